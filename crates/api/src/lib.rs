@@ -1,0 +1,1 @@
+//! Each of Orga's operations, defined once.

@@ -1,0 +1,3 @@
+//! `orga-calendar-daemon`
+
+fn main() {}

@@ -1,0 +1,3 @@
+//! `orga-calendar-write`
+
+fn main() {}

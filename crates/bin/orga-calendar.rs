@@ -1,0 +1,3 @@
+//! `orga-calendar`
+
+fn main() {}

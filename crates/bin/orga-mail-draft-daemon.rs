@@ -1,0 +1,3 @@
+//! `orga-mail-draft-daemon`
+
+fn main() {}

@@ -1,0 +1,3 @@
+//! `orga-mail-draft`
+
+fn main() {}

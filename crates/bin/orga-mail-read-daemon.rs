@@ -1,0 +1,3 @@
+//! `orga-mail-read-daemon`
+
+fn main() {}

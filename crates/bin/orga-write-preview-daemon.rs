@@ -1,0 +1,3 @@
+//! `orga-write-preview-daemon`
+
+fn main() {}

@@ -1,0 +1,3 @@
+//! `orga-write-preview`
+
+fn main() {}

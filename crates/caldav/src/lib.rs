@@ -1,0 +1,1 @@
+//! CalDAV sessions and read requests.

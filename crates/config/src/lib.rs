@@ -1,0 +1,1 @@
+//! Orga's configuration file.

@@ -1,0 +1,1 @@
+//! The skeleton of every Orga daemon.

@@ -1,0 +1,1 @@
+//! Reads, expands and edits iCalendar events.

@@ -1,0 +1,1 @@
+//! Turns a stranger's bytes into text to show, and a verdict.

@@ -1,0 +1,1 @@
+//! A private Dovecot and Radicale, for the demo and the tests.

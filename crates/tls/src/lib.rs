@@ -1,0 +1,1 @@
+//! Whom Orga trusts over TLS.

@@ -1,0 +1,1 @@
+//! The daemon that shows what a write would mean.
