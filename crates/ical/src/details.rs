@@ -1,0 +1,161 @@
+//! What an event says, apart from when it is.
+
+use jiff::{SignedDuration, Timestamp};
+
+use crate::document::Component;
+use crate::line::Line;
+use crate::time::{Frame, Length, Time};
+
+/// The fields of an event, or of one changed occurrence. Empty text is `None`.
+///
+/// All text is as its writer left it, control characters included.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Details {
+    /// The title.
+    pub summary: Option<String>,
+    /// Where it takes place.
+    pub location: Option<String>,
+    /// The notes.
+    pub description: Option<String>,
+    /// `None` if it has no status that RFC 5545 gives to events.
+    pub status: Option<Status>,
+    /// Whether it leaves its time free.
+    pub transparent: bool,
+    /// Who invited.
+    pub organizer: Option<Person>,
+    /// Who is invited.
+    pub attendees: Vec<Person>,
+    /// Its alarms of every kind. [`Occurrence::reminders`](crate::Occurrence::reminders) gives
+    /// them all as times before the start.
+    pub reminders: Vec<Reminder>,
+}
+
+/// Whether an event takes place.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    /// It may.
+    Tentative,
+    /// It does.
+    Confirmed,
+    /// It does not.
+    Cancelled,
+}
+
+/// An organizer or attendee.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Person {
+    /// The display name.
+    pub name: Option<String>,
+    /// The address without `mailto:`. It is not checked, and may be any text.
+    pub address: String,
+    /// The answer to the invitation, if there is one.
+    pub participation: Option<Participation>,
+}
+
+/// An attendee's answer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Participation {
+    /// Yes.
+    Accepted,
+    /// No.
+    Declined,
+    /// Perhaps.
+    Tentative,
+    /// Someone else goes.
+    Delegated,
+}
+
+/// When an alarm goes off. A negative duration means after.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reminder {
+    /// This long before the start.
+    BeforeStart(SignedDuration),
+    /// This long before the end.
+    BeforeEnd(SignedDuration),
+    /// At a fixed time.
+    At(Timestamp),
+}
+
+impl Details {
+    pub(crate) fn read(event: &Component) -> Self {
+        let statuses = [
+            ("TENTATIVE", Status::Tentative),
+            ("CONFIRMED", Status::Confirmed),
+            ("CANCELLED", Status::Cancelled),
+        ];
+        Self {
+            summary: event.text("SUMMARY"),
+            location: event.text("LOCATION"),
+            description: event.text("DESCRIPTION"),
+            status: event
+                .line("STATUS")
+                .and_then(|line| look_up(line.value(), &statuses)),
+            transparent: event.has_value("TRANSP", "TRANSPARENT"),
+            organizer: event.line("ORGANIZER").map(Person::read),
+            attendees: event.lines("ATTENDEE").map(Person::read).collect(),
+            reminders: event
+                .components("VALARM")
+                .filter_map(Reminder::read)
+                .collect(),
+        }
+    }
+}
+
+impl Person {
+    fn read(line: &Line) -> Self {
+        let answers = [
+            ("ACCEPTED", Participation::Accepted),
+            ("DECLINED", Participation::Declined),
+            ("TENTATIVE", Participation::Tentative),
+            ("DELEGATED", Participation::Delegated),
+        ];
+        let value = line.value().trim();
+        let address = match value.split_once(':') {
+            Some((scheme, address)) if scheme.eq_ignore_ascii_case("mailto") => address,
+            // Apple names a user by a path on the server, and gives the address beside it.
+            _ => line.parameter("EMAIL").unwrap_or(value),
+        };
+        let name = line.parameter("CN").filter(|name| !name.is_empty());
+        Self {
+            name: name.map(undo_carets),
+            address: address.to_owned(),
+            participation: line
+                .parameter("PARTSTAT")
+                .and_then(|word| look_up(word, &answers)),
+        }
+    }
+}
+
+impl Reminder {
+    pub(crate) fn read(alarm: &Component) -> Option<Self> {
+        // Apple writes such an alarm to say that there is none.
+        if alarm.has_value("ACTION", "NONE") {
+            return None;
+        }
+        let trigger = alarm.line("TRIGGER")?;
+        let Some(offset) = Length::parse(trigger.value()) else {
+            return Some(Self::At(
+                Time::parse(trigger.value(), &Frame::Floating)?.key(),
+            ));
+        };
+        if trigger.has_parameter("RELATED", "END") {
+            return Some(Self::BeforeEnd(-offset.total()));
+        }
+        Some(Self::BeforeStart(-offset.total()))
+    }
+}
+
+fn look_up<T: Copy>(word: &str, table: &[(&str, T)]) -> Option<T> {
+    let (_, value) = table
+        .iter()
+        .find(|(name, _)| name.eq_ignore_ascii_case(word.trim()))?;
+    Some(*value)
+}
+
+/// The escapes of parameter values (RFC 6868).
+fn undo_carets(text: &str) -> String {
+    let pieces = text
+        .split("^^")
+        .map(|piece| piece.replace("^n", "\n").replace("^'", "\""));
+    pieces.collect::<Vec<_>>().join("^")
+}

@@ -1,0 +1,328 @@
+//! All the events with one UID, read into one series.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::Timestamp;
+use jiff::civil::{Date, DateTime};
+
+use crate::budget::{Budget, Exhausted};
+use crate::details::Details;
+use crate::document::Component;
+use crate::error::Warning;
+use crate::line::Line;
+use crate::rule::{Recurrence, Rule};
+use crate::time::{DAY, Frame, Length, Time};
+use crate::timing::Timing;
+use crate::zone::Zones;
+
+/// One `VEVENT`.
+#[derive(Clone, Debug)]
+pub(crate) struct Event {
+    pub(crate) timing: Timing,
+    pub(crate) details: Details,
+}
+
+/// The place of one occurrence in its series, before any override moves it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Slot {
+    /// See [`Frame::key`].
+    pub(crate) key: Timestamp,
+    /// On the series' clock. In a gap this is the time that the rule gave, which the key has lost.
+    pub(crate) wall: DateTime,
+}
+
+/// An event that replaces one occurrence.
+#[derive(Clone, Debug)]
+pub(crate) struct Override {
+    pub(crate) slot: Slot,
+    /// `RANGE=THISANDFUTURE`: later occurrences move by as much, and take its length and details.
+    pub(crate) reaches_on: bool,
+    pub(crate) event: Event,
+}
+
+/// A single event is a series with only a master.
+#[derive(Clone, Debug)]
+pub(crate) struct Series {
+    pub(crate) uid: String,
+    /// The master's start, or without a master the first recurrence id. It sets the series' clock.
+    pub(crate) anchor: Time,
+    pub(crate) master: Option<Event>,
+    pub(crate) rules: Vec<Recurrence>,
+    /// The start and the `RDATE`s by key, a period with its length.
+    pub(crate) listed: BTreeMap<Timestamp, (DateTime, Option<Length>)>,
+    pub(crate) excluded: BTreeSet<Timestamp>,
+    pub(crate) excluded_days: BTreeSet<Date>,
+    /// Sorted by key, one for each.
+    pub(crate) overrides: Vec<Override>,
+    pub(crate) recurring: bool,
+}
+
+/// Reads the series of one calendar, and gathers what it could not read.
+pub(crate) struct Reader<'a> {
+    calendar: &'a Component<'a>,
+    zones: Zones<'a>,
+    budget: &'a mut Budget,
+    warnings: BTreeSet<Warning>,
+}
+
+/// A `VEVENT` with its index among the calendar's children.
+pub(crate) type Source<'a> = (usize, &'a Component<'a>);
+
+/// A calendar's events by UID. Events without one have nothing to do with each other.
+pub(crate) fn group<'a>(calendar: &'a Component<'a>) -> BTreeMap<(String, usize), Vec<Source<'a>>> {
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    for (position, child) in calendar.children.iter().enumerate() {
+        if let Some(event) = child.component().filter(|child| child.is("VEVENT")) {
+            let name = event
+                .text("UID")
+                .map_or((String::new(), position), |uid| (uid, 0));
+            groups.entry(name).or_default().push((position, event));
+        }
+    }
+    groups
+}
+
+pub(crate) fn sequence(event: &Component) -> Option<i64> {
+    event.line("SEQUENCE")?.value().trim().parse().ok()
+}
+
+impl<'a> Reader<'a> {
+    pub(crate) fn new(calendar: &'a Component<'a>, budget: &'a mut Budget) -> Self {
+        Self {
+            calendar,
+            zones: Zones::of(calendar),
+            budget,
+            warnings: BTreeSet::new(),
+        }
+    }
+
+    pub(crate) fn into_warnings(mut self) -> BTreeSet<Warning> {
+        self.warnings
+            .extend(self.zones.met_unknown().then_some(Warning::UnknownZone));
+        self.warnings
+            .extend((!self.calendar.is_closed()).then_some(Warning::Unclosed));
+        self.warnings
+    }
+
+    /// `None` if no event of the group can be read.
+    pub(crate) fn read(
+        &mut self,
+        uid: String,
+        mut sources: Vec<Source>,
+    ) -> Result<Option<Series>, Exhausted> {
+        // Of several versions of one event, the highest SEQUENCE counts, and then the first.
+        sources.sort_by_cached_key(|(_, source)| std::cmp::Reverse(sequence(source)));
+        let mut master = None;
+        let mut changed = Vec::new();
+        for (_, source) in sources {
+            let id = source
+                .line("RECURRENCE-ID")
+                .map(|line| self.zones.time(line));
+            let event = Timing::read(source, &mut self.zones).map(|timing| Event {
+                timing,
+                details: Details::read(source),
+            });
+            match (event, id) {
+                (Some(event), None) => master = master.or(Some((event, source))),
+                (Some(event), Some(Some(id))) => changed.push((id, event, source)),
+                _ => self.warn(Warning::UnreadableEvent),
+            }
+        }
+        let start = master.as_ref().map(|(event, _)| &event.timing.start);
+        let Some(anchor) = start.or(changed.first().map(|(id, ..)| id)).cloned() else {
+            return Ok(None);
+        };
+        let mut series = Series::empty(uid, anchor, !changed.is_empty());
+        let master_sequence = master.as_ref().and_then(|(_, source)| sequence(source));
+        if let Some((event, source)) = master {
+            series.master = Some(event);
+            self.read_rules(&mut series, source)?;
+            self.read_dates(&mut series, source)?;
+        }
+        for (id, event, source) in changed {
+            let slot = series.locate(&id, self.budget)?;
+            // Some programs leave an old copy of the master behind when its rule changes.
+            let is_old_copy = sequence(source) < master_sequence
+                && ["RRULE", "RDATE", "EXDATE"]
+                    .into_iter()
+                    .any(|name| source.line(name).is_some());
+            if !is_old_copy || series.generates(slot, self.budget)? {
+                let reaches_on = source
+                    .lines("RECURRENCE-ID")
+                    .any(|id| id.has_parameter("RANGE", "THISANDFUTURE"));
+                series.overrides.push(Override {
+                    slot,
+                    reaches_on,
+                    event,
+                });
+            }
+        }
+        series.overrides.sort_by_key(|changed| changed.slot.key);
+        series.overrides.dedup_by_key(|changed| changed.slot.key);
+        series.overrides.shrink_to_fit();
+        Ok(Some(series))
+    }
+
+    fn warn(&mut self, warning: Warning) {
+        self.warnings.insert(warning);
+    }
+
+    fn read_rules(&mut self, series: &mut Series, master: &Component) -> Result<(), Exhausted> {
+        for line in master.lines("RRULE").filter(|line| !line.has_value("")) {
+            series.recurring = true;
+            match Rule::parse(line.value()) {
+                Ok(rule) => series
+                    .rules
+                    .push(Recurrence::new(rule, &series.anchor, self.budget)?),
+                Err(_) => self.warn(Warning::UnreadableRule),
+            }
+        }
+        series.rules.shrink_to_fit();
+        if master.line("EXRULE").is_some() {
+            self.warn(Warning::UnreadableRule);
+        }
+        // The start is an occurrence even off the rule, but not of a series that ended before it.
+        let start = &series.anchor;
+        if series.rules.is_empty() || series.rules.iter().any(|rule| rule.last >= start.wall) {
+            series.listed.insert(start.key(), (start.wall, None));
+        }
+        Ok(())
+    }
+
+    fn read_dates(&mut self, series: &mut Series, master: &Component) -> Result<(), Exhausted> {
+        for (time, length) in self.dates(master, "RDATE") {
+            let slot = series.slot(&time);
+            let fits =
+                |length: &Length| series.anchor.frame != Frame::Date || length.is_whole_days();
+            series
+                .listed
+                .insert(slot.key, (slot.wall, length.filter(fits)));
+            series.recurring = true;
+        }
+        for (time, _) in self.dates(master, "EXDATE") {
+            if time.frame == Frame::Date {
+                series.excluded_days.insert(time.wall.date());
+            } else {
+                let slot = series.locate(&time, self.budget)?;
+                series.excluded.insert(slot.key);
+            }
+        }
+        Ok(())
+    }
+
+    fn dates(&mut self, master: &Component, name: &'static str) -> Vec<(Time, Option<Length>)> {
+        let mut dates = Vec::new();
+        for line in master.lines(name) {
+            for value in line.values() {
+                match read_date(value, line, &mut self.zones) {
+                    Some(date) => dates.push(date),
+                    None => self.warn(Warning::UnreadableDate),
+                }
+            }
+        }
+        dates
+    }
+}
+
+/// One value of an `RDATE` or `EXDATE` line, with its length if it is a period.
+pub(crate) fn read_date(
+    value: &str,
+    line: &Line,
+    zones: &mut Zones,
+) -> Option<(Time, Option<Length>)> {
+    let mut time = |text| Some(zones.localise(Time::parse(text, &Frame::Floating)?, line));
+    let Some((start, end)) = value.split_once('/') else {
+        return Some((time(value)?, None));
+    };
+    let start = time(start)?;
+    let length = Length::parse(end).or_else(|| Some(Length::between(&start, &time(end)?)))?;
+    Some((start, Some(length.abs())))
+}
+
+impl Series {
+    fn empty(uid: String, anchor: Time, recurring: bool) -> Self {
+        Self {
+            uid,
+            anchor,
+            master: None,
+            rules: Vec::new(),
+            listed: BTreeMap::new(),
+            excluded: BTreeSet::new(),
+            excluded_days: BTreeSet::new(),
+            overrides: Vec::new(),
+            recurring,
+        }
+    }
+
+    pub(crate) fn slot_at(&self, wall: DateTime) -> Slot {
+        Slot {
+            key: self.anchor.frame.key(wall),
+            wall,
+        }
+    }
+
+    /// The slot that a time of any type and zone names.
+    pub(crate) fn slot(&self, time: &Time) -> Slot {
+        match (&self.anchor.frame, &time.frame) {
+            // Some writers give a day as the local midnight in UTC.
+            (Frame::Date, _) if time.is_utc() => {
+                self.slot_at(time.wall.saturating_add(DAY / 2).start_of_day())
+            }
+            (Frame::Date, _) => self.slot_at(time.wall.start_of_day()),
+            (_, Frame::Date) => self.slot_at(time.wall.date().to_datetime(self.anchor.wall.time())),
+            (frame @ Frame::Zoned(_), Frame::Zoned(_)) => Slot {
+                key: time.key(),
+                wall: time.wall_in(frame),
+            },
+            _ => self.slot_at(time.wall),
+        }
+    }
+
+    /// The slot that an exception or override means. Writers put the wrong zone on these, so if
+    /// the time names no occurrence and another reading of it does, that reading counts.
+    pub(crate) fn locate(&self, time: &Time, budget: &mut Budget) -> Result<Slot, Exhausted> {
+        let slot = self.slot(time);
+        let frame = &self.anchor.frame;
+        if time.frame == *frame || time.frame == Frame::Date || *frame == Frame::Date {
+            return Ok(slot);
+        }
+        for reading in [
+            slot,
+            self.slot_at(time.wall),
+            self.slot_at(frame.wall(time.key())),
+        ] {
+            if self.generates(reading, budget)? {
+                return Ok(reading);
+            }
+        }
+        Ok(slot)
+    }
+
+    /// Whether the start, a rule or an `RDATE` gives this slot.
+    pub(crate) fn generates(&self, slot: Slot, budget: &mut Budget) -> Result<bool, Exhausted> {
+        for rule in &self.rules {
+            budget.spend(1)?;
+            if rule.count(slot.wall..=slot.wall, budget)? > 0 {
+                return Ok(true);
+            }
+        }
+        Ok(self.listed.contains_key(&slot.key))
+    }
+
+    pub(crate) fn is_excluded(&self, slot: Slot) -> bool {
+        self.excluded.contains(&slot.key) || self.excluded_days.contains(&slot.wall.date())
+    }
+
+    pub(crate) fn override_at(&self, key: Timestamp) -> Option<&Override> {
+        let index = self
+            .overrides
+            .binary_search_by_key(&key, |changed| changed.slot.key);
+        self.overrides.get(index.ok()?)
+    }
+
+    pub(crate) fn events(&self) -> impl Iterator<Item = &Event> {
+        self.master
+            .iter()
+            .chain(self.overrides.iter().map(|changed| &changed.event))
+    }
+}

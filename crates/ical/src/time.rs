@@ -1,0 +1,235 @@
+//! Times as calendars write them. All arithmetic saturates, so no year can cause a panic.
+
+use jiff::civil::{self, Date, DateTime};
+use jiff::tz::TimeZone;
+use jiff::{SignedDuration, Timestamp};
+
+pub(crate) const SECOND: SignedDuration = SignedDuration::from_secs(1);
+pub(crate) const DAY: SignedDuration = SignedDuration::from_hours(24);
+
+/// The start or end of an event.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Moment {
+    /// A day of an all-day event. It is the same day in every zone.
+    Date(Date),
+    /// A point in time.
+    Instant(Timestamp),
+}
+
+impl Moment {
+    /// The point in time at which this begins for someone in `zone`.
+    pub fn timestamp(self, zone: &TimeZone) -> Timestamp {
+        match self {
+            Self::Date(date) => instant(date.into(), zone),
+            Self::Instant(instant) => instant,
+        }
+    }
+}
+
+/// The instant of a wall-clock time: the first if it repeats, and by the earlier offset in a gap.
+pub(crate) fn instant(wall: DateTime, zone: &TimeZone) -> Timestamp {
+    let edge = if wall.year() < 0 {
+        Timestamp::MIN
+    } else {
+        Timestamp::MAX
+    };
+    zone.to_timestamp(wall).unwrap_or(edge)
+}
+
+pub(crate) fn later(instant: Timestamp, by: SignedDuration) -> Timestamp {
+    instant.saturating_add(by).unwrap_or(instant)
+}
+
+/// What a wall-clock time is relative to.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Frame {
+    /// A plain date, held as its midnight.
+    Date,
+    /// The same wall-clock time wherever the viewer is.
+    Floating,
+    Zoned(TimeZone),
+}
+
+impl Frame {
+    pub(crate) fn zone<'a>(&'a self, viewer: &'a TimeZone) -> &'a TimeZone {
+        match self {
+            Self::Zoned(zone) => zone,
+            Self::Date | Self::Floating => viewer,
+        }
+    }
+
+    /// The zone of its keys.
+    pub(crate) fn clock(&self) -> &TimeZone {
+        static UTC: TimeZone = TimeZone::UTC;
+        self.zone(&UTC)
+    }
+
+    pub(crate) fn is_zoned(&self) -> bool {
+        matches!(self, Self::Zoned(_))
+    }
+
+    pub(crate) fn at(&self, wall: DateTime) -> Time {
+        Time {
+            wall,
+            frame: self.clone(),
+        }
+    }
+
+    pub(crate) fn moment(&self, wall: DateTime, viewer: &TimeZone) -> Moment {
+        match self {
+            Self::Date => Moment::Date(wall.date()),
+            _ => Moment::Instant(instant(wall, self.zone(viewer))),
+        }
+    }
+
+    /// What identifies an occurrence whoever looks: its instant, with UTC standing in for no zone.
+    pub(crate) fn key(&self, wall: DateTime) -> Timestamp {
+        instant(wall, self.clock())
+    }
+
+    /// The wall-clock time of a key.
+    pub(crate) fn wall(&self, key: Timestamp) -> DateTime {
+        self.clock().to_datetime(key)
+    }
+}
+
+/// A `DATE` or `DATE-TIME` value.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Time {
+    pub(crate) wall: DateTime,
+    pub(crate) frame: Frame,
+}
+
+impl Time {
+    /// Reads a value by its shape, since `VALUE=DATE` is often missing or wrong.
+    /// A date-time without `Z` is in the frame `local`.
+    pub(crate) fn parse(text: &str, local: &Frame) -> Option<Self> {
+        let text = text.trim().to_ascii_uppercase().replace(['-', ':'], "");
+        let (text, frame) = match text.strip_suffix('Z') {
+            Some(rest) => (rest, &Frame::Zoned(TimeZone::UTC)),
+            None => (text.as_str(), local),
+        };
+        match text.split_once('T') {
+            None => Some(Frame::Date.at(parse_date(text)?.into())),
+            Some((date, time)) => Some(frame.at(parse_date(date)?.to_datetime(parse_time(time)?))),
+        }
+    }
+
+    pub(crate) fn key(&self) -> Timestamp {
+        self.frame.key(self.wall)
+    }
+
+    pub(crate) fn is_utc(&self) -> bool {
+        self.frame == Frame::Zoned(TimeZone::UTC)
+    }
+
+    /// What the clock of `frame` shows at this time. Without two zones, that is the time as written.
+    pub(crate) fn wall_in(&self, frame: &Frame) -> DateTime {
+        if self.frame.is_zoned() && frame.is_zoned() && self.frame != *frame {
+            frame.wall(self.key())
+        } else {
+            self.wall
+        }
+    }
+}
+
+/// Exactly `length` digits as a number.
+pub(crate) fn digits(text: &str, length: usize) -> Option<i32> {
+    let fits = text.len() == length && text.bytes().all(|byte| byte.is_ascii_digit());
+    fits.then(|| text.parse().ok())?
+}
+
+fn parse_date(text: &str) -> Option<Date> {
+    let number = digits(text, 8)?;
+    Date::new(
+        (number / 10_000) as i16,
+        (number / 100 % 100) as i8,
+        (number % 100) as i8,
+    )
+    .ok()
+}
+
+fn parse_time(text: &str) -> Option<civil::Time> {
+    let number = digits(text, 6).or_else(|| Some(digits(text, 4)? * 100))?;
+    // A leap second counts as the second before it.
+    let second = if number % 100 == 60 { 59 } else { number % 100 };
+    civil::Time::new(
+        (number / 10_000) as i8,
+        (number / 100 % 100) as i8,
+        second as i8,
+        0,
+    )
+    .ok()
+}
+
+/// How long something lasts. Across a clock change, a day on the wall is not 24 hours.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Length {
+    /// The part that is added to the wall clock.
+    pub(crate) wall: SignedDuration,
+    /// The part that then elapses.
+    pub(crate) exact: SignedDuration,
+}
+
+impl Length {
+    pub(crate) fn on_wall(wall: SignedDuration) -> Self {
+        Self {
+            wall,
+            exact: SignedDuration::ZERO,
+        }
+    }
+
+    pub(crate) fn elapsing(exact: SignedDuration) -> Self {
+        Self {
+            wall: SignedDuration::ZERO,
+            exact,
+        }
+    }
+
+    /// Reads a `DURATION` value, whose weeks and days are on the wall.
+    pub(crate) fn parse(text: &str) -> Option<Self> {
+        let text = text.trim().to_ascii_uppercase();
+        let sign = if text.starts_with('-') { -1 } else { 1 };
+        let text = text.trim_start_matches(['+', '-']).strip_prefix('P')?;
+        let (days, time) = text.split_once('T').unwrap_or((text, ""));
+        Some(Self {
+            wall: sum_units(days, &[('W', 604_800), ('D', 86_400)])? * sign,
+            exact: sum_units(time, &[('H', 3600), ('M', 60), ('S', 1)])? * sign,
+        })
+    }
+
+    /// From one time to another: on the wall within one zone, and as it elapses between two.
+    pub(crate) fn between(start: &Time, end: &Time) -> Self {
+        if start.frame.is_zoned() && end.frame.is_zoned() && start.frame != end.frame {
+            Self::elapsing(end.key().duration_since(start.key()))
+        } else {
+            Self::on_wall(end.wall.duration_since(start.wall))
+        }
+    }
+
+    pub(crate) fn total(self) -> SignedDuration {
+        self.wall + self.exact
+    }
+
+    pub(crate) fn abs(self) -> Self {
+        Self {
+            wall: self.wall.abs(),
+            exact: self.exact.abs(),
+        }
+    }
+
+    pub(crate) fn is_whole_days(self) -> bool {
+        self.total().as_secs() % DAY.as_secs() == 0
+    }
+}
+
+fn sum_units(mut text: &str, units: &[(char, i64)]) -> Option<SignedDuration> {
+    let mut seconds = 0;
+    for (letter, size) in units {
+        if let Some((number, rest)) = text.split_once(*letter) {
+            seconds += i64::from(number.parse::<u32>().ok()?) * size;
+            text = rest;
+        }
+    }
+    text.is_empty().then(|| SignedDuration::from_secs(seconds))
+}

@@ -1,0 +1,101 @@
+//! Turns a `TZID` into a zone.
+
+mod custom;
+
+use std::collections::HashMap;
+
+use jiff::tz::TimeZone;
+
+use crate::budget::Budget;
+use crate::document::Component;
+use crate::line::Line;
+use crate::time::{Frame, Time};
+
+const WINDOWS_NAMES: &str = include_str!("windows.txt");
+
+/// The zones of one calendar, each resolved at most once.
+pub(crate) struct Zones<'a> {
+    definitions: HashMap<String, &'a Component<'a>>,
+    resolved: HashMap<String, Frame>,
+    budget: Budget,
+}
+
+impl<'a> Zones<'a> {
+    pub(crate) fn of(calendar: &'a Component<'a>) -> Self {
+        let definitions = calendar
+            .components("VTIMEZONE")
+            .filter_map(|definition| Some((plain(&definition.text("TZID")?), definition)));
+        Self {
+            definitions: definitions.collect(),
+            resolved: HashMap::new(),
+            budget: Budget::new(),
+        }
+    }
+
+    /// The frame of a line's local times. With an unknown zone they float.
+    pub(crate) fn frame(&mut self, line: &Line) -> Frame {
+        let Some(id) = line.parameter("TZID").filter(|id| !id.is_empty()) else {
+            return Frame::Floating;
+        };
+        if let Some(frame) = self.resolved.get(id) {
+            return frame.clone();
+        }
+        // The database comes first, because a definition is often abridged or out of date.
+        let zone = by_name(id)
+            .or_else(|| custom::zone(self.definitions.get(&plain(id))?, &mut self.budget));
+        let frame = zone.map_or(Frame::Floating, Frame::Zoned);
+        self.resolved.insert(id.to_owned(), frame.clone());
+        frame
+    }
+
+    /// The time on a line with a single value.
+    pub(crate) fn time(&mut self, line: &Line) -> Option<Time> {
+        let time = Time::parse(line.value(), &Frame::Floating)?;
+        Some(self.localise(time, line))
+    }
+
+    /// Puts a floating time into its line's zone. Other times need no zone, known or not.
+    pub(crate) fn localise(&mut self, time: Time, line: &Line) -> Time {
+        match time.frame {
+            Frame::Floating => self.frame(line).at(time.wall),
+            _ => time,
+        }
+    }
+
+    pub(crate) fn met_unknown(&self) -> bool {
+        self.resolved.values().any(|frame| !frame.is_zoned())
+    }
+}
+
+/// An id without what writers disagree on between a definition and its use.
+fn plain(id: &str) -> String {
+    id.trim().replace(['"', '\\'], "").to_lowercase()
+}
+
+fn by_name(id: &str) -> Option<TimeZone> {
+    iana(id).or_else(|| windows(id)).or_else(|| prefixed(id))
+}
+
+fn iana(name: &str) -> Option<TimeZone> {
+    TimeZone::get(name).ok().filter(|zone| !zone.is_unknown())
+}
+
+fn windows(name: &str) -> Option<TimeZone> {
+    let mut pairs = WINDOWS_NAMES
+        .lines()
+        .filter_map(|line| line.split_once('='));
+    let (_, zone) = pairs.find(|(windows, _)| windows.eq_ignore_ascii_case(name))?;
+    iana(zone)
+}
+
+/// A name such as `/mozilla.org/20050126_1/Europe/Berlin`. An IANA name has up to three parts.
+fn prefixed(id: &str) -> Option<TimeZone> {
+    let id = id.trim_end_matches('/');
+    let tails = id
+        .rmatch_indices('/')
+        .take(3)
+        .map(|(slash, _)| &id[slash + 1..]);
+    // A lone last word counts only in a path: in `Canberra/Sydney/Japan` it is just a place.
+    let names = tails.filter(|tail| tail.contains('/') || id.starts_with('/'));
+    names.filter_map(iana).last()
+}
