@@ -1,1 +1,41 @@
-//! A private Dovecot and Radicale, for the demo and the tests.
+//! Real mail and calendar servers, private to one process: for the demo, tests and benchmarks.
+//!
+//! Each server runs in a temporary folder, listens on loopback, and ends when its value is dropped
+//! or this process dies. Nothing here reads a real account or touches a system service.
+
+mod certificates;
+mod dav;
+mod dovecot;
+mod listener;
+mod port;
+mod process;
+pub mod programs;
+mod tap;
+pub mod wire;
+
+pub use certificates::Certificates;
+pub use dav::{CalendarApp, DavServer, RadicaleOptions, Response};
+pub use dovecot::{Delivery, Dovecot, DovecotOptions, Flag, MailApp, Mailbox, StoredMail};
+pub use listener::Listener;
+pub use port::Port;
+pub use process::Process;
+pub use tap::{Tap, Traffic};
+
+/// A user name and its password.
+#[derive(Clone, Debug)]
+pub struct Login {
+    /// The name to log in with.
+    pub user: String,
+    /// Any text without a line break.
+    pub password: String,
+}
+
+impl Login {
+    /// A login from its two parts.
+    pub fn new(user: &str, password: &str) -> Self {
+        Self {
+            user: user.to_owned(),
+            password: password.to_owned(),
+        }
+    }
+}

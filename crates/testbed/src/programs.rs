@@ -1,0 +1,57 @@
+//! Where the servers' programs are.
+//!
+//! `xtask` compiles this file too, so that both agree without it having to build this crate.
+
+use std::env;
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// The folder that `cargo xtask` fills; programs are in its `bin`.
+///
+/// Root's is outside its home, because root runs Dovecot as `nobody`, who cannot get in there.
+pub fn cache() -> PathBuf {
+    let absolute = |name| {
+        env::var_os(name)
+            .map(PathBuf::from)
+            .filter(|path| path.is_absolute())
+    };
+    let personal = absolute("XDG_CACHE_HOME").or_else(|| Some(absolute("HOME")?.join(".cache")));
+    personal
+        .filter(|_| !nix::unistd::geteuid().is_root())
+        .unwrap_or_else(|| PathBuf::from("/var/cache"))
+        .join("orga-testbed")
+}
+
+/// Looks for a program in the cache, then on `PATH`, then among the system's servers.
+pub fn find(name: &str) -> io::Result<PathBuf> {
+    let path = env::var_os("PATH").unwrap_or_default();
+    std::iter::once(cache().join("bin"))
+        .chain(env::split_paths(&path))
+        .chain(["/usr/local/sbin", "/usr/sbin"].map(PathBuf::from))
+        .map(|folder| folder.join(name))
+        .find(|program| program.is_file() && is_complete(name, program))
+        .ok_or_else(|| {
+            let message = format!(
+                "{name} is not installed: {}, or on Debian or Ubuntu run `cargo xtask setup` in Orga's source",
+                how_to_install(name)
+            );
+            io::Error::new(io::ErrorKind::NotFound, message)
+        })
+}
+
+/// Debian's `dovecot-core` can be there without the package that speaks IMAP.
+fn is_complete(name: &str, program: &Path) -> bool {
+    let helpers = Path::new("/usr/lib/dovecot");
+    let is_debians =
+        name == "dovecot" && program.starts_with("/usr/sbin") && helpers.join("auth").exists();
+    !is_debians || helpers.join("imap").exists()
+}
+
+/// How to get a program by hand, on any system.
+pub fn how_to_install(name: &str) -> String {
+    match name {
+        "dovecot" => "install Dovecot 2.3 or 2.4 with its IMAP server".to_owned(),
+        "radicale" | "xandikos" => format!("run `pipx install {name}`"),
+        _ => format!("install {name} with your package manager"),
+    }
+}

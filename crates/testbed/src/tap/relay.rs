@@ -1,0 +1,200 @@
+//! One connection through a tap.
+
+use std::io::{self, BufReader, Read, Write};
+use std::net::{Shutdown, TcpStream};
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::{Arc, Mutex};
+use std::thread;
+use std::time::Instant;
+
+use rustls::{ServerConfig, ServerConnection};
+
+use super::{State, replies};
+use crate::listener::lock;
+use crate::{port, wire};
+
+const BUFFER: usize = 1 << 16;
+
+/// Two threads do nothing but read, so that each event has the time it really happened at.
+enum Event {
+    Request(Instant, Vec<u8>),
+    Replies(Instant, Vec<Vec<u8>>),
+    Closed,
+}
+
+pub(super) fn run(
+    client: &TcpStream,
+    upstream: u16,
+    tls: &Arc<ServerConfig>,
+    state: &Mutex<State>,
+) -> io::Result<()> {
+    let _counted = Counted::new(state);
+    if lock(state).faults.refuse {
+        return Ok(());
+    }
+    let mut tls = ServerConnection::new(Arc::clone(tls)).map_err(io::Error::other)?;
+    tls.set_buffer_limit(None);
+    let server = &port::connect(upstream)?;
+    let mut relay = Relay {
+        client,
+        server,
+        tls,
+        state,
+        answered: Some(Instant::now()),
+    };
+    relay.delay_since(Instant::now());
+
+    let (sender, events) = mpsc::channel();
+    let other_sender = sender.clone();
+    thread::scope(|scope| {
+        scope.spawn(move || read_requests(client, &sender));
+        scope.spawn(move || read_replies(server, &other_sender));
+        let _closer = Closer([client, server]);
+        relay.pump(&events)
+    })
+}
+
+fn read_requests(mut client: &TcpStream, events: &Sender<Event>) {
+    let mut buffer = vec![0; BUFFER];
+    while let Ok(length @ 1..) = client.read(&mut buffer) {
+        let _ = events.send(Event::Request(Instant::now(), buffer[..length].to_vec()));
+    }
+    let _ = events.send(Event::Closed);
+}
+
+fn read_replies(server: &TcpStream, events: &Sender<Event>) {
+    let mut server = BufReader::with_capacity(BUFFER, server);
+    while let Ok(batch) = replies::read_batch(&mut server) {
+        let _ = events.send(Event::Replies(Instant::now(), batch));
+    }
+    let _ = events.send(Event::Closed);
+}
+
+struct Relay<'a> {
+    client: &'a TcpStream,
+    server: &'a TcpStream,
+    tls: ServerConnection,
+    state: &'a Mutex<State>,
+    /// When the client first got a reply, since its last round trip began.
+    answered: Option<Instant>,
+}
+
+impl Relay<'_> {
+    fn pump(&mut self, events: &Receiver<Event>) -> io::Result<()> {
+        loop {
+            let outcome = match events.recv() {
+                Ok(Event::Request(at, records)) => self.pass_request(at, &records),
+                Ok(Event::Replies(at, batch)) => self.pass_replies(at, batch),
+                Ok(Event::Closed) | Err(_) => {
+                    self.tls.send_close_notify();
+                    return self.flush();
+                }
+            };
+            self.flush()?;
+            outcome?;
+        }
+    }
+
+    fn pass_request(&mut self, at: Instant, records: &[u8]) -> io::Result<()> {
+        let request = self.decrypt(records)?;
+        if self.tls.is_handshaking() {
+            self.delay_since(at);
+        }
+        if request.is_empty() {
+            return Ok(());
+        }
+        {
+            let mut state = lock(self.state);
+            cut_if_due(&mut state.faults.cut_before_request, &request)?;
+            if self.answered.take_if(|answered| *answered <= at).is_some() {
+                state.traffic.round_trips += 1;
+            }
+            state.traffic.sent.extend(&request);
+        }
+        self.server.write_all(&request)
+    }
+
+    fn pass_replies(&mut self, at: Instant, batch: Vec<Vec<u8>>) -> io::Result<()> {
+        self.delay_since(at);
+        let mut state = lock(self.state);
+        let mut passed = Vec::new();
+        let outcome = batch.into_iter().try_for_each(|mut reply| {
+            cut_if_due(&mut state.faults.cut_before_reply, &reply)?;
+            for rewrite in &mut state.faults.rewrites {
+                reply = replies::mend_length(rewrite(reply));
+            }
+            passed.append(&mut reply);
+            Ok(())
+        });
+        if !state.faults.mute {
+            state.traffic.received += passed.len();
+            self.answered.get_or_insert_with(Instant::now);
+            // Until the handshake is done, rustls keeps this back.
+            self.tls.writer().write_all(&passed)?;
+        }
+        outcome
+    }
+
+    fn decrypt(&mut self, mut records: &[u8]) -> io::Result<Vec<u8>> {
+        let mut plain = Vec::new();
+        while self.tls.read_tls(&mut records)? > 0 {
+            let news = self.tls.process_new_packets().map_err(io::Error::other)?;
+            let length = news.plaintext_bytes_to_read() as u64;
+            self.tls.reader().take(length).read_to_end(&mut plain)?;
+            if records.is_empty() {
+                break;
+            }
+        }
+        Ok(plain)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        while self.tls.wants_write() {
+            self.tls.write_tls(&mut self.client)?;
+        }
+        Ok(())
+    }
+
+    fn delay_since(&self, start: Instant) {
+        let delay = lock(self.state).faults.delay;
+        thread::sleep(delay.saturating_sub(start.elapsed()));
+    }
+}
+
+/// Fails, and uses the pattern up, if `bytes` match it.
+fn cut_if_due(pattern: &mut Option<String>, bytes: &[u8]) -> io::Result<()> {
+    match pattern.take_if(|pattern| wire::position(bytes, pattern).is_some()) {
+        Some(_) => Err(io::ErrorKind::ConnectionAborted.into()),
+        None => Ok(()),
+    }
+}
+
+/// Counts a connection as open for as long as it lives.
+struct Counted<'a>(&'a Mutex<State>);
+
+impl<'a> Counted<'a> {
+    fn new(shared: &'a Mutex<State>) -> Self {
+        let mut state = lock(shared);
+        state.open += 1;
+        state.traffic.connections += 1;
+        state.traffic.most_at_once = state.traffic.most_at_once.max(state.open);
+        Self(shared)
+    }
+}
+
+impl Drop for Counted<'_> {
+    fn drop(&mut self) {
+        lock(self.0).open -= 1;
+    }
+}
+
+/// Ends the reading threads, also when a rewrite panics.
+struct Closer<'a>([&'a TcpStream; 2]);
+
+impl Drop for Closer<'_> {
+    fn drop(&mut self) {
+        for stream in self.0 {
+            let _ = stream.shutdown(Shutdown::Both);
+        }
+    }
+}
