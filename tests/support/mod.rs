@@ -1,0 +1,119 @@
+//! What every black-box test stands on.
+//!
+//! ```ignore
+//! let mut world = World::new();
+//! world.set("limits.timeout_seconds", 2);
+//! world.deliver([mail().subject("Lunch?")]);
+//!
+//! let found = world.ok("mail-read", &["search", "--subject", "lunch"]);
+//!
+//! assert_eq!(each(&found["messages"], "subject"), ["Lunch?"]);
+//! assert!(!world.imap().sent().contains("SELECT"));
+//! ```
+
+#![allow(dead_code)]
+
+pub mod calls;
+pub mod daemons;
+pub mod events;
+pub mod mails;
+pub mod scripted;
+pub mod settings;
+pub mod world;
+
+use std::thread;
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+
+#[allow(unused_imports)]
+pub use {
+    events::{event, ics},
+    mails::{Mail, mail},
+    orga_testbed::Flag,
+    scripted::{ScriptedHttp, ScriptedImap},
+    world::World,
+};
+
+/// The five capabilities.
+pub const CAPABILITIES: [&str; 5] = [
+    "calendar",
+    "calendar-write",
+    "mail-read",
+    "mail-draft",
+    "write-preview",
+];
+/// The label on every reply to a read of a server.
+pub const UNTRUSTED: &str = "UNTRUSTED_EXTERNAL_DATA";
+
+/// The address and login of the mail account `main`.
+pub const OWNER: &str = "robin@home.example";
+/// Every account's password. It needs quoting in IMAP.
+pub const PASSWORD: &str = r#"hush-4be1 "open" \ sesame"#;
+/// The part of it that no quoting changes: look for this in a log.
+pub const PASSWORD_MARK: &str = "hush-4be1";
+/// The provider's name in Authentication-Results.
+pub const AUTHSERV_ID: &str = "mx.provider.example";
+/// The Drafts folder, which only its flag gives away.
+pub const DRAFTS: &str = "Entwürfe";
+/// The calendar that may be read.
+pub const PUBLIC: &str = "calendar/public";
+/// A calendar that may be written, but not read.
+pub const PRIVATE: &str = "calendar/private";
+
+/// The uid of an agent that may use every capability.
+pub const AGENT: u32 = 62_001;
+/// The uid of an agent that may use only mail-read.
+pub const READER: u32 = 62_002;
+/// A uid that the configuration does not know.
+pub const STRANGER: u32 = 62_003;
+
+/// The string that a JSON value has to be.
+#[track_caller]
+pub fn text(value: &Value) -> &str {
+    value
+        .as_str()
+        .unwrap_or_else(|| panic!("not a string: {value}"))
+}
+
+/// The list that a JSON value has to be.
+#[track_caller]
+pub fn list(value: &Value) -> &[Value] {
+    value
+        .as_array()
+        .unwrap_or_else(|| panic!("not a list: {value}"))
+}
+
+/// One field of each item in a JSON list; `null` where it is left out.
+#[track_caller]
+pub fn each(items: &Value, key: &str) -> Vec<Value> {
+    list(items).iter().map(|item| item[key].clone()).collect()
+}
+
+/// Waits for something that another process does in its own time.
+#[track_caller]
+pub fn eventually(what: &str, mut has_happened: impl FnMut() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(60);
+    while !has_happened() {
+        assert!(Instant::now() < deadline, "still waiting until {what}");
+        thread::sleep(Duration::from_millis(10));
+    }
+}
+
+/// Whether this test has to be skipped, since only root can act as other users. If so, says so.
+pub fn skipped_without_root() -> bool {
+    use std::io::Write;
+
+    let is_skipped = !nix::unistd::geteuid().is_root();
+    if is_skipped {
+        let thread = thread::current();
+        let test = thread.name().unwrap_or("a test");
+        // Unlike `eprintln!`, this shows for a test that passes.
+        writeln!(
+            std::io::stderr(),
+            "skipped {test}: only root can act as another user"
+        )
+        .unwrap();
+    }
+    is_skipped
+}
