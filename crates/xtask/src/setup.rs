@@ -1,0 +1,180 @@
+//! Fills the cache with the programs that the system lacks.
+//!
+//! Each gets a folder there, and a launcher in `bin`. The launcher is written last, so a fetch that
+//! was cut short starts again.
+
+use std::fs::{self, File, Permissions};
+use std::io;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+use std::process::Command;
+
+use nix::sys::stat::{Mode, umask};
+
+use crate::{debian, programs, run, version_of};
+
+/// A program that the demo or the tests need.
+#[derive(Clone, Copy)]
+pub enum Tool {
+    Dovecot,
+    Radicale,
+    Xandikos,
+    Shellcheck,
+}
+
+/// Makes sure that [`programs::find`] finds a working copy of each.
+pub fn provide(tools: &[Tool]) -> io::Result<()> {
+    // Root's Dovecot runs as `nobody`, who has to be able to read it.
+    let usual = umask(Mode::S_IWGRP | Mode::S_IWOTH);
+    let outcome = tools.iter().try_for_each(|tool| tool.provide());
+    umask(usual);
+    outcome
+}
+
+impl Tool {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Dovecot => "dovecot",
+            Self::Radicale => "radicale",
+            Self::Xandikos => "xandikos",
+            Self::Shellcheck => "shellcheck",
+        }
+    }
+
+    fn provide(self) -> io::Result<()> {
+        let (name, cache) = (self.name(), programs::cache());
+        fs::create_dir_all(cache.join("bin"))?;
+        let lock = File::create(cache.join("lock"))?;
+        lock.lock()?;
+        if self.is_ready() {
+            return Ok(());
+        }
+        let (folder, launcher) = (cache.join(name), cache.join("bin").join(name));
+        eprintln!("Fetching {name} into {}", folder.display());
+        let _ = fs::remove_file(&launcher);
+        debian::remove(&folder)?;
+        let script = self.fetch(&folder).map_err(|error| {
+            io::Error::other(format!(
+                "cannot fetch {name}: {error}\nInstead, {}.",
+                programs::how_to_install(name)
+            ))
+        })?;
+        fs::write(&launcher, format!("#!/bin/sh\n{script} \"$@\"\n"))?;
+        fs::set_permissions(&launcher, Permissions::from_mode(0o755))?;
+        run(Command::new(launcher).arg("--version").current_dir(folder))
+    }
+
+    fn is_ready(self) -> bool {
+        let program = programs::find(self.name()).ok();
+        let version = program
+            .and_then(|program| version_of(Command::new(program).current_dir(programs::cache())));
+        let least = match self {
+            Self::Dovecot => [2, 3],
+            Self::Radicale => [3, 9],
+            Self::Xandikos => [0, 4],
+            Self::Shellcheck => [0, 0],
+        };
+        version.is_some_and(|version| numbers(&version).as_slice() >= least.as_slice())
+    }
+
+    /// Gives the launcher's lines, up to the arguments.
+    fn fetch(self, folder: &Path) -> io::Result<String> {
+        match self {
+            Self::Dovecot => fetch_dovecot(folder),
+            Self::Radicale => fetch_from_pypi(self.name(), "3.9", folder),
+            Self::Xandikos => fetch_from_pypi(self.name(), "0.4", folder),
+            Self::Shellcheck => {
+                debian::unpack(&["shellcheck"], folder)?;
+                Ok(launch(folder, &folder.join("usr/bin/shellcheck")))
+            }
+        }
+    }
+}
+
+fn numbers(version: &str) -> Vec<u32> {
+    version
+        .split(|letter: char| !letter.is_ascii_digit())
+        .filter_map(|digits| digits.parse().ok())
+        .collect()
+}
+
+/// Dovecot has these paths compiled in, and no setting moves its TLS module or `doveconf`.
+///
+/// So our copy gets others of the same length, which lead to links in its working folder. That is
+/// its `base_dir`, where all its processes start. A mount namespace would be neater, but Ubuntu and
+/// most containers do not let a user have one.
+const DOVECOT_PATHS: [(&str, &str); 2] = [
+    ("/usr/lib/dovecot", "/proc/self/cwd/l"),
+    ("/usr/bin/doveconf", "/proc/self/cwd/dc"),
+];
+
+fn fetch_dovecot(tree: &Path) -> io::Result<String> {
+    debian::unpack(&["dovecot-core", "dovecot-imapd"], tree)?;
+    let server = tree.join("usr/sbin/dovecot");
+    let mut programs = debian::entries(&tree.join("usr/lib/dovecot"))?;
+    programs.extend([server.clone(), tree.join("usr/bin/doveconf")]);
+    for program in programs
+        .iter()
+        .filter(|path| path.is_file() && !path.is_symlink())
+    {
+        let mut bytes = fs::read(program)?;
+        for (old, new) in DOVECOT_PATHS {
+            overwrite(&mut bytes, old.as_bytes(), new.as_bytes());
+        }
+        fs::write(program, bytes)?;
+    }
+    let links = DOVECOT_PATHS.map(|(old, new)| format!("ln -sfn {}{old} {new}\n", quote(tree)));
+    Ok(links.concat() + &launch(tree, &server))
+}
+
+fn overwrite(bytes: &mut [u8], old: &[u8], new: &[u8]) {
+    for at in 0..bytes.len() {
+        if bytes[at] == old[0] && bytes[at..].starts_with(old) {
+            bytes[at..at + old.len()].copy_from_slice(new);
+        }
+    }
+}
+
+/// With `pip --target`, since `venv` is a package of its own that many systems lack.
+fn fetch_from_pypi(name: &str, version: &str, folder: &Path) -> io::Result<String> {
+    let tree = programs::cache().join("pip");
+    let has_pip = version_of(Command::new("python3").args(["-m", "pip"])).is_some();
+    let python = if has_pip {
+        programs::find("python3")?
+    } else {
+        // This brings Python along, if that is missing too.
+        debian::unpack(&["python3-pip"], &tree)?;
+        let unpacked = tree.join("usr/bin/python3");
+        if unpacked.exists() {
+            unpacked
+        } else {
+            "/usr/bin/python3".into()
+        }
+    };
+    let python = launch(&tree, &python);
+    let pip = format!(
+        "export PYTHONPATH={}/usr/lib/python3/dist-packages PIP_ROOT_USER_ACTION=ignore\n\
+         {python} -m pip install --quiet --no-warn-conflicts --target {} '{name}~={version}'",
+        quote(&tree),
+        quote(folder),
+    );
+    run(Command::new("/bin/sh").args(["-c", &pip]))?;
+    Ok(format!(
+        "export PYTHONPATH={}\n{python} -s -m {name}",
+        quote(folder)
+    ))
+}
+
+/// Shell lines that run `program` with the libraries in `tree`.
+fn launch(tree: &Path, program: &Path) -> String {
+    let libraries = debian::library_path(tree);
+    format!(
+        "export LD_LIBRARY_PATH={}\nexec {}",
+        quote(libraries.as_ref()),
+        quote(program)
+    )
+}
+
+fn quote(path: &Path) -> String {
+    format!("'{}'", path.to_string_lossy().replace('\'', r"'\''"))
+}
