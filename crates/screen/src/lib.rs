@@ -1,1 +1,31 @@
 //! Turns a stranger's bytes into text to show, and a verdict.
+//!
+//! Mail is decoded (`mime`), rendered as a reader would see it (`html`, `body`), stripped of
+//! invisible characters and link targets (`text`, `links`), and only then judged (`judge`).
+//! Held text cannot be reached through a [`Verdict`].
+//!
+//! This crate never does I/O, never depends on another Orga crate, and takes time linear in
+//! the size of its input.
+
+#![expect(dead_code, reason = "the judge is the only reader of some evidence")]
+
+mod body;
+mod domain;
+mod html;
+mod links;
+mod message;
+mod mime;
+mod quotes;
+mod reader;
+mod screen;
+mod text;
+mod verdict;
+
+pub use body::Attachment;
+pub use links::{Links, MEETING_HOSTS};
+pub use message::{Identifiers, Message};
+pub use mime::Entity;
+pub use quotes::trim_quotes;
+pub use screen::{Mail, screen_attachment, screen_document, screen_fields, screen_mail};
+pub use text::{plain_line, preview};
+pub use verdict::{Context, Disposition, Policy, Reason, Verdict};

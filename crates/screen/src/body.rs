@@ -1,0 +1,224 @@
+//! Which parts of a message are its text, and which are attachments.
+
+use crate::mime::tree::MAX_PARTS;
+use crate::mime::{Entity, MAX_DEPTH, flowed};
+use crate::reader::Reader;
+use crate::text::{plain_line, shorten};
+
+/// A plain attachment that is bigger than this on the wire is judged only when it is opened.
+const MAX_JUDGED_WITH_MESSAGE: u64 = 64 * 1024;
+const MAX_NAME: usize = 255;
+const UNKNOWN_TYPE: &str = "application/octet-stream";
+
+/// A part that is listed and not shown.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Attachment {
+    /// Its IMAP part number.
+    pub part: String,
+    /// The decoded and cleaned file name.
+    pub name: Option<String>,
+    /// In lower case, such as `application/pdf`.
+    pub media_type: String,
+    /// In bytes once decoded; an estimate if it was not fetched.
+    pub size: u64,
+}
+
+/// The kinds of part that can be turned into text.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Plain,
+    Html,
+    Calendar,
+    Mail,
+}
+
+impl Kind {
+    /// By type, or by name where the type says nothing.
+    pub fn of(entity: &Entity) -> Option<Self> {
+        match entity.media_type.as_str() {
+            "text/html" | "application/xhtml+xml" | "image/svg+xml" => Some(Self::Html),
+            "text/calendar" | "application/ics" => Some(Self::Calendar),
+            "message/rfc822" | "message/global" => Some(Self::Mail),
+            "application/csv" | "application/json" | "application/xml" => Some(Self::Plain),
+            // Windows labels CSV files as Excel's.
+            UNKNOWN_TYPE | "application/vnd.ms-excel" => {
+                match extension(&entity.file_name()?).as_str() {
+                    "txt" | "text" | "csv" | "tsv" | "md" | "log" | "json" | "xml" | "vcf" => {
+                        Some(Self::Plain)
+                    }
+                    "html" | "htm" | "xhtml" | "shtml" | "svg" => Some(Self::Html),
+                    "ics" => Some(Self::Calendar),
+                    "eml" => Some(Self::Mail),
+                    _ => None,
+                }
+            }
+            // A multipart arrives here only if its boundary was never found.
+            other => ["text/", "message/", "multipart/"]
+                .iter()
+                .any(|start| other.starts_with(start))
+                .then_some(Self::Plain),
+        }
+    }
+}
+
+/// A file name's extension in lower case, as Windows would take it.
+pub(crate) fn extension(name: &str) -> String {
+    let name = plain_line(name);
+    let (_, extension) = name
+        .trim_end_matches(['.', ' '])
+        .rsplit_once('.')
+        .unwrap_or_default();
+    extension.to_ascii_lowercase()
+}
+
+/// Whether a mail program would show this leaf as the message's text.
+fn is_text(entity: &Entity) -> bool {
+    let is = |disposition: &str| {
+        entity
+            .disposition
+            .as_deref()
+            .is_some_and(|own| own.eq_ignore_ascii_case(disposition))
+    };
+    match entity.media_type.as_str() {
+        "text/plain" | "text/html" | "text/enriched" | "text/markdown" => {
+            !is("attachment") && entity.file_name().is_none()
+        }
+        "message/delivery-status" | "message/disposition-notification" => true,
+        other => other.starts_with("multipart/"),
+    }
+}
+
+/// Whether this leaf's content counts towards the verdict on its message.
+pub(crate) fn is_read_with_message(entity: &Entity) -> bool {
+    is_text(entity)
+        || Kind::of(entity).is_some_and(|kind| {
+            kind != Kind::Plain || entity.encoded_size <= MAX_JUDGED_WITH_MESSAGE
+        })
+}
+
+/// Each leaf with its part number, in order, down to [`MAX_DEPTH`].
+pub(crate) fn leaves(root: &Entity) -> Vec<(String, &Entity)> {
+    let mut leaves = Vec::new();
+    let mut stack = vec![(String::new(), root, 0)];
+    while let Some((number, entity, depth)) = stack.pop() {
+        if entity.children.is_empty() {
+            leaves.push((if depth == 0 { "1".to_owned() } else { number }, entity));
+        } else if depth < MAX_DEPTH {
+            let dot = if depth == 0 { "" } else { "." };
+            let children = entity.children.iter().enumerate().rev();
+            stack.extend(
+                children.map(|(index, child)| {
+                    (format!("{number}{dot}{}", index + 1), child, depth + 1)
+                }),
+            );
+        }
+    }
+    leaves
+}
+
+/// The leaves that are not the message's text, each with how it is listed.
+pub(crate) fn attachments(root: &Entity) -> Vec<(Attachment, &Entity)> {
+    let attached = leaves(root)
+        .into_iter()
+        .filter(|(_, entity)| !is_text(entity));
+    attached
+        .map(|(part, entity)| (describe(part, entity), entity))
+        .collect()
+}
+
+fn describe(part: String, entity: &Entity) -> Attachment {
+    let is_token = |byte: u8| byte.is_ascii_alphanumeric() || b"/.+-_".contains(&byte);
+    let is_valid =
+        (3..=100).contains(&entity.media_type.len()) && entity.media_type.bytes().all(is_token);
+    Attachment {
+        part,
+        name: entity
+            .file_name()
+            .map(|name| plain_line(shorten(&name, MAX_NAME)))
+            .filter(|name| !name.is_empty()),
+        media_type: if is_valid {
+            entity.media_type.clone()
+        } else {
+            UNKNOWN_TYPE.to_owned()
+        },
+        size: entity.size(),
+    }
+}
+
+/// The text of a message or of one branch of it.
+#[derive(Default)]
+pub(crate) struct Body {
+    pub text: String,
+    /// Some of the text was not fetched.
+    pub is_cut: bool,
+}
+
+impl Body {
+    /// Renders the text parts below `entity`, which lies `depth` levels deep.
+    pub fn read(entity: &Entity, depth: usize, reader: &mut Reader) -> Self {
+        reader.parts_read += 1;
+        if depth > MAX_DEPTH || reader.parts_read > MAX_PARTS {
+            reader.evidence.is_unreadable = true;
+            return Self::default();
+        }
+        if entity.children.is_empty() {
+            return if is_text(entity) {
+                Self::leaf(entity, reader)
+            } else {
+                Self::default()
+            };
+        }
+        let bodies: Vec<Self> = entity
+            .children
+            .iter()
+            .map(|child| Self::read(child, depth + 1, reader))
+            .collect();
+        if entity.media_type == "multipart/alternative" {
+            return Self::choose(bodies, reader);
+        }
+        let texts: Vec<&str> = bodies
+            .iter()
+            .map(|body| body.text.as_str())
+            .filter(|text| !text.is_empty())
+            .collect();
+        Self {
+            text: texts.join("\n\n"),
+            is_cut: bodies.iter().any(|body| body.is_cut),
+        }
+    }
+
+    fn leaf(entity: &Entity, reader: &mut Reader) -> Self {
+        let has = |name, value: &str| {
+            entity
+                .parameter(name)
+                .is_some_and(|own| own.eq_ignore_ascii_case(value))
+        };
+        let source = entity.text();
+        let text = if entity.media_type == "text/html" || crate::html::is_document(&source) {
+            reader.html(&source)
+        } else if has("format", "flowed") {
+            reader.plain(&flowed::unwrap_lines(&source, has("delsp", "yes")))
+        } else {
+            reader.plain(&source)
+        };
+        Self {
+            text,
+            is_cut: entity.is_cut(),
+        }
+    }
+
+    /// Takes the last alternative that says anything, as mail programs do, so that the agent
+    /// reads what the owner reads. The others are still judged.
+    fn choose(alternatives: Vec<Self>, reader: &mut Reader) -> Self {
+        let mut chosen = Self::default();
+        for mut other in alternatives {
+            let says_nothing = crate::text::preview(&other.text).is_empty();
+            let is_poorer = (says_nothing || other.is_cut) && other.text.len() < chosen.text.len();
+            if !is_poorer {
+                std::mem::swap(&mut chosen, &mut other);
+            }
+            reader.set_aside(&other.text);
+        }
+        chosen
+    }
+}

@@ -1,0 +1,39 @@
+//! Host names: validity, and which belong together.
+
+/// `name` in lower-case ASCII, if it is a DNS name of at least two labels.
+pub(crate) fn dns_name(name: &str) -> Option<String> {
+    let name = name.strip_suffix('.').unwrap_or(name);
+    // The URL parser would decode percent escapes, which mean nothing in an address.
+    if name.len() > 253 || name.contains('%') {
+        return None;
+    }
+    let url::Host::Domain(ascii) = url::Host::parse(name).ok()? else {
+        return None;
+    };
+    let is_label = |label: &str| {
+        (1..=63).contains(&label.len())
+            && label
+                .bytes()
+                .all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+            && !label.starts_with('-')
+            && !label.ends_with('-')
+    };
+    (ascii.len() <= 253 && ascii.contains('.') && ascii.split('.').all(is_label)).then_some(ascii)
+}
+
+/// Whether `host` is `domain` or lies below it.
+pub(crate) fn is_within(host: &str, domain: &str) -> bool {
+    let Some((above, end)) = host.split_at_checked(host.len().saturating_sub(domain.len())) else {
+        return false;
+    };
+    !end.is_empty()
+        && end.eq_ignore_ascii_case(domain)
+        && (above.is_empty() || above.ends_with('.'))
+}
+
+/// Whether `host` ends in a public suffix, or in one that is reserved for examples.
+pub(crate) fn has_known_suffix(host: &str) -> bool {
+    psl::suffix(host.as_bytes()).is_some_and(|suffix| suffix.is_known())
+        || host.ends_with(".example")
+        || host.ends_with(".test")
+}

@@ -1,0 +1,430 @@
+//! Walks a document's tokens, and sorts its text into what is seen and what is hidden.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+
+use super::appearance::Appearance;
+use super::layout::{self, BULLET_END, CELL, FIXED_SPACE, LINE, PARAGRAPH, QUOTE_END, QUOTE_START};
+use super::property::{Blanks, Switch};
+use super::sheet::{Budget, Sheet, media_applies};
+use super::tokens::{Tag, Token, Tokens};
+use super::{LINK_END, LINK_START, Page};
+use crate::text::clean;
+
+/// Below this depth an element is kept only if it hides its text.
+const MAX_DEPTH: usize = 2048;
+const MAX_LIST_INDENT: usize = 6;
+/// A linked picture's description is shown as the link's text, if it is as short as a button's.
+const MAX_BUTTON_LABEL: usize = 60;
+
+/// How an element takes part in the flow of text.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Role {
+    Inline,
+    Void,
+    Block,
+    Paragraph,
+    List,
+    Table,
+    Row,
+    Cell,
+}
+
+fn role(name: &str) -> Role {
+    match name {
+        "area" | "base" | "br" | "col" | "embed" | "hr" | "img" | "input" | "link" | "meta"
+        | "param" | "source" | "track" | "wbr" => Role::Void,
+        "address" | "article" | "aside" | "body" | "caption" | "center" | "dd" | "details"
+        | "div" | "dt" | "fieldset" | "figcaption" | "footer" | "form" | "header" | "html"
+        | "legend" | "li" | "main" | "nav" | "option" | "section" | "summary" | "tbody"
+        | "tfoot" | "thead" => Role::Block,
+        "blockquote" | "dl" | "figure" | "h1" | "h2" | "h3" | "h4" | "h5" | "h6" | "p" | "pre" => {
+            Role::Paragraph
+        }
+        "menu" | "ol" | "ul" => Role::List,
+        "table" => Role::Table,
+        "tr" => Role::Row,
+        "td" | "th" => Role::Cell,
+        _ => Role::Inline,
+    }
+}
+
+/// An open element.
+struct Element<'a> {
+    tag: Tag<'a>,
+    appearance: Appearance,
+    /// What is written to the draft when it closes.
+    closing_mark: Option<char>,
+    /// The depth of the nearest element, itself included, that is not inline.
+    block_depth: usize,
+    /// Where its content starts in the draft.
+    start: usize,
+    /// For a numbered list, the number of its next item.
+    next_number: Option<i64>,
+    /// For a table, that it says it only arranges the page.
+    is_layout: bool,
+}
+
+struct Renderer<'a> {
+    page: Page,
+    draft: String,
+    sheet: Sheet,
+    budget: Budget,
+    open: Vec<Element<'a>>,
+    /// The depths of the open elements by name, so that no end tag searches the stack.
+    depths: HashMap<Cow<'a, str>, Vec<usize>>,
+    /// Where the last row ended in the draft. A row that began earlier has a table inside it.
+    last_row_end: usize,
+    is_in_link: bool,
+}
+
+/// Renders a document or a fragment.
+pub(crate) fn render(source: &str) -> Page {
+    let (sheet, roots) = gather(source);
+    let mut renderer = Renderer {
+        page: Page::default(),
+        draft: String::new(),
+        sheet,
+        budget: Budget(100_000 + 40 * source.len()),
+        open: Vec::new(),
+        depths: HashMap::new(),
+        last_row_end: 0,
+        is_in_link: false,
+    };
+    roots.into_iter().for_each(|tag| renderer.start(tag));
+    Tokens::new(source).for_each(|token| renderer.token(token));
+    renderer.close_from(0);
+    Page {
+        text: layout::finish(&renderer.draft),
+        is_too_intricate: renderer.budget.0 == 0 || renderer.sheet.is_overfull(),
+        ..renderer.page
+    }
+}
+
+/// The style sheets and the `html` and `body` tags, which apply wherever they stand.
+fn gather(source: &str) -> (Sheet, [Tag<'_>; 2]) {
+    let mut sheet = Sheet::default();
+    let mut roots = ["html", "body"].map(|name| Tag {
+        name: name.into(),
+        ..Tag::default()
+    });
+    for token in Tokens::new(source) {
+        match token {
+            Token::Raw(tag, css)
+                if tag.name == "style" && tag.get("media").is_none_or(media_applies) =>
+            {
+                sheet.add(css)
+            }
+            Token::Start(tag) => {
+                if let Some(root) = roots
+                    .iter_mut()
+                    .find(|root| root.name == tag.name && root.attributes.is_empty())
+                {
+                    *root = tag;
+                }
+            }
+            _ => {}
+        }
+    }
+    (sheet, roots)
+}
+
+impl<'a> Renderer<'a> {
+    fn token(&mut self, token: Token<'a>) {
+        let is_root = |name: &str| matches!(name, "html" | "head" | "body");
+        match token {
+            Token::Text(text) => self.text(&htmlize::unescape(text)),
+            Token::Start(tag) if !is_root(&tag.name) => self.start(tag),
+            Token::End(name) if name == "br" => self.draft.push('\n'),
+            Token::End(name) if !is_root(&name) => self.end(&name),
+            Token::Comment(markup) => self.hide_markup(markup),
+            Token::Raw(tag, content) => self.raw(&tag, content),
+            Token::Start(_) | Token::End(_) => {}
+        }
+    }
+
+    fn appearance(&self) -> Appearance {
+        self.open
+            .last()
+            .map(|element| element.appearance)
+            .unwrap_or_default()
+    }
+
+    fn depth_of(&self, name: &str) -> Option<usize> {
+        self.depths.get(name)?.last().copied()
+    }
+
+    fn text(&mut self, text: &str) {
+        let appearance = self.appearance();
+        if !appearance.shows_text() {
+            self.page.has_hidden_words |= clean(text).contains(char::is_alphanumeric);
+            self.page.hidden.push_str(text);
+            // Words stay apart even if the space between them is given no size.
+            if !appearance.is_removed && text.trim().is_empty() {
+                self.draft.push(' ');
+            }
+            return;
+        }
+        let cleaned = clean(text);
+        if !text.is_ascii() && cleaned.chars().count() < text.chars().count() {
+            self.page.invisible.push_str(text);
+        }
+        if !cleaned.is_empty() && !self.page.hidden.ends_with([' ', '\n']) {
+            self.page.hidden.push(' ');
+        }
+        self.draft
+            .extend(cleaned.chars().map(|c| match (c, appearance.blanks) {
+                (' ' | '\t', Blanks::KeepAll) => FIXED_SPACE,
+                ('\t', _) | ('\n', Blanks::Collapse) => ' ',
+                _ => c,
+            }));
+    }
+
+    fn hide(&mut self, text: &str) {
+        self.page.hidden.extend(["\n\n", text, "\n\n"]);
+    }
+
+    /// Conditional comments hold whole tables, of which only the text is of interest.
+    fn hide_markup(&mut self, markup: &str) {
+        let texts = Tokens::new(markup).map(|token| match token {
+            Token::Text(text) | Token::Comment(text) => htmlize::unescape(text),
+            _ => Cow::Borrowed(" "),
+        });
+        self.hide(&texts.collect::<String>());
+    }
+
+    fn raw(&mut self, tag: &Tag, content: &str) {
+        self.page.is_active |= tag.name == "iframe"
+            || (tag.name == "script"
+                && !tag.get("type").is_some_and(|kind| kind.ends_with("json")));
+        match &*tag.name {
+            "style" => content
+                .split("/*")
+                .skip(1)
+                .for_each(|comment| self.hide(comment.split("*/").next().unwrap_or(comment))),
+            _ => self.hide(&htmlize::unescape(content)),
+        }
+    }
+
+    fn start(&mut self, tag: Tag<'a>) {
+        let role = role(&tag.name);
+        self.close_implied(&tag.name, role);
+        self.note_attributes(&tag);
+        let ancestors = self.open.iter().rev().map(|element| &element.tag);
+        let properties = self.sheet.cascade(&tag, ancestors, &mut self.budget);
+        let parent = self
+            .open
+            .last()
+            .map(|element| element.appearance)
+            .unwrap_or_default();
+        let (appearance, switches) = parent.of_child(&tag, properties);
+        if role == Role::Void {
+            return self.void(&tag, appearance);
+        }
+        let hides = appearance.is_removed && !parent.is_removed
+            || !appearance.shows_text() && parent.shows_text();
+        let is_empty_graphic = tag.closes_itself && self.depth_of("svg").is_some();
+        if (self.open.len() >= MAX_DEPTH && !hides) || is_empty_graphic {
+            return self.draft.extend((role != Role::Inline).then_some(LINE));
+        }
+        if role != Role::Inline && !appearance.shows_text() {
+            self.page.hidden.push('\n');
+        }
+        let flow = if role == Role::Inline && switches.any(&[Switch::Block]) {
+            Role::Block
+        } else {
+            role
+        };
+        let closing_mark = if appearance.is_removed {
+            None
+        } else {
+            self.write_opening(&tag, flow)
+        };
+        let depth = self.open.len();
+        self.depths.entry(tag.name.clone()).or_default().push(depth);
+        self.open.push(Element {
+            appearance,
+            closing_mark,
+            block_depth: self
+                .open
+                .last()
+                .filter(|_| role == Role::Inline)
+                .map_or(depth, |parent| parent.block_depth),
+            start: self.draft.len(),
+            next_number: (tag.name == "ol").then(|| {
+                tag.get("start")
+                    .and_then(|start| start.parse().ok())
+                    .unwrap_or(1)
+            }),
+            is_layout: role == Role::Table && tag.get("role") == Some("presentation"),
+            tag,
+        });
+    }
+
+    fn note_attributes(&mut self, tag: &Tag) {
+        self.page.is_active |= matches!(&*tag.name, "form" | "script" | "object" | "embed")
+            || tag
+                .get("type")
+                .is_some_and(|kind| kind.eq_ignore_ascii_case("password"))
+            || tag
+                .get("http-equiv")
+                .is_some_and(|kind| kind.eq_ignore_ascii_case("refresh"));
+        for (name, value) in &tag.attributes {
+            self.page.is_active |= name
+                .get(..2)
+                .is_some_and(|start| start.eq_ignore_ascii_case("on"));
+            let is_prose = value.bytes().filter(|&byte| byte == b' ').count() > 2;
+            if is_prose
+                && !["style", "class", "d", "srcset"]
+                    .iter()
+                    .any(|other| name.eq_ignore_ascii_case(other))
+            {
+                self.hide(value);
+            }
+        }
+    }
+
+    fn void(&mut self, tag: &Tag, appearance: Appearance) {
+        match &*tag.name {
+            "br" if appearance.is_removed => self.page.hidden.push('\n'),
+            "br" => self.draft.push('\n'),
+            "hr" if !appearance.is_removed => self.draft.push(PARAGRAPH),
+            "img"
+                if appearance.shows_pictures() && !matches!(tag.get("width"), Some("0" | "1")) =>
+            {
+                let label = crate::text::plain_line(tag.get("alt").unwrap_or_default());
+                let is_emoji = !label.contains(|c: char| c.is_ascii() || c.is_alphanumeric());
+                if label.len() <= MAX_BUTTON_LABEL
+                    && !label.is_empty()
+                    && (self.is_in_link || is_emoji)
+                {
+                    self.draft.extend([" ", &label, " "]);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Writes what goes before an element's content, and gives the mark that goes after it.
+    fn write_opening(&mut self, tag: &Tag, role: Role) -> Option<char> {
+        let list_depth = ["ul", "ol"]
+            .iter()
+            .filter_map(|name| self.depths.get(*name))
+            .map(Vec::len)
+            .sum::<usize>();
+        let mark = match role {
+            Role::Inline | Role::Void => None,
+            Role::Cell => Some(CELL),
+            // Word makes every line a paragraph, and takes the space between them away.
+            Role::Paragraph
+                if tag
+                    .get("class")
+                    .is_some_and(|class| class.starts_with("Mso")) =>
+            {
+                Some(LINE)
+            }
+            Role::Paragraph if self.depth_of("li").is_none() => Some(PARAGRAPH),
+            Role::List if list_depth == 0 => Some(PARAGRAPH),
+            _ => Some(LINE),
+        };
+        self.draft.extend(mark);
+        match (&*tag.name, tag.get("href")) {
+            ("a", Some(target)) if !self.is_in_link => {
+                self.is_in_link = true;
+                self.page.targets.push(target.to_owned());
+                self.draft.push(LINK_START);
+                return Some(LINK_END);
+            }
+            ("blockquote", _) => {
+                self.draft.push(QUOTE_START);
+                return Some(QUOTE_END);
+            }
+            ("li", _) => self.write_bullet(list_depth),
+            _ => {}
+        }
+        mark.filter(|&mark| mark != CELL)
+    }
+
+    fn write_bullet(&mut self, list_depth: usize) {
+        let indent = 2 * list_depth.saturating_sub(1).min(MAX_LIST_INDENT);
+        self.draft.extend(std::iter::repeat_n(FIXED_SPACE, indent));
+        let list = self.depth_of("ol").max(self.depth_of("ul"));
+        match list.and_then(|depth| self.open[depth].next_number.as_mut()) {
+            Some(number) => {
+                self.draft.push_str(&format!("{number}."));
+                *number = number.saturating_add(1);
+            }
+            None => self.draft.push('-'),
+        }
+        self.draft.push(BULLET_END);
+    }
+
+    /// Closes the elements whose end tags HTML lets a writer leave out.
+    fn close_implied(&mut self, name: &str, role: Role) {
+        let (siblings, containers): (&[&str], &[&str]) = match name {
+            "li" => (&["li"], &["ul", "ol", "table"]),
+            "dd" | "dt" => (&["dd", "dt"], &["dl", "table"]),
+            "td" | "th" => (&["td", "th"], &["table"]),
+            "tr" => (&["tr", "td", "th"], &["table"]),
+            "tbody" | "tfoot" => (&["thead", "tbody", "tr"], &["table"]),
+            "a" => (&["a"], &["table"]),
+            "option" => (&["option"], &["select"]),
+            _ => (&[], &[]),
+        };
+        let container = containers
+            .iter()
+            .filter_map(|name| self.depth_of(name))
+            .max();
+        let open_siblings = siblings.iter().filter_map(|name| self.depth_of(name));
+        if let Some(depth) = open_siblings.filter(|&depth| Some(depth) > container).min() {
+            self.close_from(depth);
+        }
+        if matches!(role, Role::Block | Role::Paragraph | Role::List) {
+            self.end("p");
+        }
+    }
+
+    fn end(&mut self, name: &str) {
+        let Some(depth) = self.depth_of(name) else {
+            return;
+        };
+        // An end tag reaches out of no table, and that of a span out of no block.
+        let barrier = match name {
+            "span" => self.open.last().map(|element| element.block_depth),
+            _ => self.depth_of("table"),
+        };
+        if Some(depth) >= barrier {
+            self.close_from(depth);
+        }
+    }
+
+    fn close_from(&mut self, depth: usize) {
+        while self.open.len() > depth {
+            let Some(element) = self.open.pop() else {
+                return;
+            };
+            self.depths.get_mut(&element.tag.name).and_then(Vec::pop);
+            if element.tag.name == "tr" {
+                self.finish_row(element.start);
+            }
+            self.draft.extend(element.closing_mark);
+            match element.closing_mark {
+                Some(LINK_END) => self.is_in_link = false,
+                Some(QUOTE_END) => self.draft.push(PARAGRAPH),
+                _ => {}
+            }
+        }
+    }
+
+    fn finish_row(&mut self, start: usize) {
+        let is_layout = self
+            .depth_of("table")
+            .is_some_and(|depth| self.open[depth].is_layout);
+        if self.last_row_end <= start
+            && let Some(row) = layout::data_row(&self.draft[start..], !is_layout)
+        {
+            self.draft.replace_range(start.., &row);
+        }
+        self.last_row_end = self.draft.len();
+    }
+}

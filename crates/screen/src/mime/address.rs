@@ -1,0 +1,159 @@
+//! Address lists, with groups, comments and the mistakes that senders make.
+
+use super::header::decode_words;
+use super::parameters::{read_comment, read_quoted};
+use crate::domain::dns_name;
+use crate::text::{plain_line, shorten};
+
+/// More mailboxes than this are not read from one field.
+pub(crate) const MAX_MAILBOXES: usize = 500;
+const MAX_NAME: usize = 256;
+const MAX_ADDRESS: usize = 320;
+
+/// One sender or recipient, not yet cleaned.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Mailbox {
+    /// The decoded display name, or empty.
+    pub name: String,
+    /// As written. Encoded words in it are never decoded, as no mail server decodes them.
+    pub address: String,
+}
+
+impl Mailbox {
+    /// What comes before the last `@`.
+    pub fn local_part(&self) -> &str {
+        self.address
+            .rsplit_once('@')
+            .map_or(&self.address, |pair| pair.0)
+    }
+
+    /// The domain in lower-case ASCII, if the address is well formed.
+    pub fn domain(&self) -> Option<String> {
+        let (local, domain) = self.address.rsplit_once('@')?;
+        let is_quoted = local
+            .strip_prefix('"')
+            .is_some_and(|rest| read_quoted(rest).1 == Some(""));
+        let is_atom = !local.is_empty() && !local.contains(|c| " @\"<>,;:".contains(c));
+        let is_visible = plain_line(&self.address) == self.address;
+        dns_name(domain).filter(|_| (is_quoted || is_atom) && is_visible)
+    }
+
+    /// `Name <a@b>` or `a@b`, cleaned, and quoted so that it parses back.
+    pub fn display(&self) -> String {
+        let name = plain_line(shorten(&self.name, MAX_NAME));
+        let address = plain_line(shorten(&self.address, MAX_ADDRESS));
+        if name.is_empty() || name == address {
+            address
+        } else if name.contains(|c| "()<>[]:;@\\,\"".contains(c)) {
+            format!(
+                "\"{}\" <{address}>",
+                name.replace('\\', "\\\\").replace('"', "\\\"")
+            )
+        } else {
+            format!("{name} <{address}>")
+        }
+    }
+}
+
+/// What has been read since the last mailbox ended.
+#[derive(Default)]
+struct Pending {
+    /// With quotes removed, as a name.
+    phrase: String,
+    /// With quotes kept, as a bare address.
+    written: String,
+    comment: String,
+    has_bare_address: bool,
+}
+
+impl Pending {
+    fn push(&mut self, phrase: &str, written: &str) {
+        self.phrase.push_str(phrase);
+        self.written.push_str(written);
+    }
+
+    fn with_address(self, address: &str) -> Mailbox {
+        let name = match (self.phrase.trim(), self.comment.trim()) {
+            (name, "") | ("", name) => name.to_owned(),
+            (phrase, comment) => format!("{phrase} ({comment})"),
+        };
+        // An obsolete source route, `@relay:a@b`, is no part of the address.
+        let route = address.split_once(':').filter(|_| address.starts_with('@'));
+        let address = route.map_or(address, |pair| pair.1);
+        Mailbox {
+            name: decode_words(&name),
+            address: address.trim().to_owned(),
+        }
+    }
+
+    fn without_brackets(mut self) -> Mailbox {
+        let written = std::mem::take(&mut self.written);
+        let (name, address) = match written.trim().rsplit_once([' ', '\t']) {
+            Some((name, address)) if address.find('@') > Some(0) && !address.contains('"') => {
+                (name, address)
+            }
+            _ => ("", written.trim()),
+        };
+        self.phrase = name.replace('"', "");
+        self.with_address(address)
+    }
+}
+
+/// The mailboxes in a field's value. Groups are flattened.
+pub(crate) fn parse(value: &str) -> Vec<Mailbox> {
+    let mut mailboxes = Vec::new();
+    let mut pending = Pending::default();
+    let mut rest = value;
+    // Once a quote or a comment is found unclosed, later ones are plain characters.
+    let mut is_balanced = true;
+    let mut follows_brackets = false;
+    while let Some(c) = rest
+        .chars()
+        .next()
+        .filter(|_| mailboxes.len() < MAX_MAILBOXES)
+    {
+        let (written, mut after) = rest.split_at(c.len_utf8());
+        match c {
+            '"' if is_balanced => match read_quoted(after) {
+                (phrase, Some(remainder)) => {
+                    pending.push(&phrase, &rest[..rest.len() - remainder.len()]);
+                    after = remainder;
+                }
+                _ => is_balanced = false,
+            },
+            '(' if is_balanced => match read_comment(after) {
+                (comment, Some(remainder)) => {
+                    pending.comment.push_str(comment);
+                    after = remainder;
+                }
+                _ => is_balanced = false,
+            },
+            '<' => {
+                let (address, remainder) = after.split_once('>').unwrap_or((after, ""));
+                mailboxes.push(
+                    std::mem::take(&mut pending).with_address(address.trim_start_matches('<')),
+                );
+                (after, follows_brackets) = (remainder, true);
+            }
+            ',' | ';' if pending.has_bare_address => {
+                mailboxes.push(std::mem::take(&mut pending).without_brackets());
+                follows_brackets = false;
+            }
+            ',' | ';' if follows_brackets || pending.phrase.trim_end().is_empty() => {
+                (pending, follows_brackets) = (Pending::default(), false);
+            }
+            ':' if !pending.has_bare_address && value.ends_with(';') => {
+                pending = Pending::default()
+            }
+            _ => {
+                pending.has_bare_address |= c == '@';
+                pending.push(written, written);
+            }
+        }
+        rest = after;
+    }
+    if pending.has_bare_address || (mailboxes.is_empty() && !pending.phrase.trim().is_empty()) {
+        mailboxes.push(pending.without_brackets());
+    }
+    mailboxes
+}

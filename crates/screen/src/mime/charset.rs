@@ -1,0 +1,96 @@
+//! Bytes to text, believing the bytes over their label.
+
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::{Encoding, ISO_2022_JP, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use mail_parser::decoders::charsets::map::charset_decoder;
+
+/// How much of a text is looked at to guess its charset.
+const SAMPLE: usize = 4096;
+
+/// Decodes `bytes`, whose charset `label` may be missing, unknown or wrong.
+pub(crate) fn decode(bytes: &[u8], label: Option<&str>) -> String {
+    let label = label
+        .unwrap_or_default()
+        .trim_matches([' ', '"', '\''])
+        .to_ascii_lowercase();
+    let declared =
+        Encoding::for_label_no_replacement(label.as_bytes()).filter(|_| !label.contains("ascii"));
+    let is_wide = |encoding| encoding == UTF_16LE || encoding == UTF_16BE;
+    let encoding = match (Encoding::for_bom(bytes), declared) {
+        (Some((marked, _)), _) => marked,
+        (_, Some(wide))
+            if is_wide(wide) && (bytes.contains(&0) || str::from_utf8(bytes).is_err()) =>
+        {
+            wide
+        }
+        (_, Some(escaped)) if escaped == ISO_2022_JP && bytes.is_ascii() => escaped,
+        _ if label.ends_with("utf-7") && bytes.is_ascii() => {
+            return charset_decoder(b"utf-7").map_or_else(|| mend(bytes), |decoder| decoder(bytes));
+        }
+        // Text in another charset is all but never valid UTF-8.
+        _ if is_mostly_utf8(bytes) => return mend(bytes),
+        (_, Some(legacy)) if legacy != UTF_8 && legacy != ISO_2022_JP => legacy,
+        _ => guess(bytes),
+    };
+    encoding.decode(bytes).0.into_owned()
+}
+
+fn is_mostly_utf8(bytes: &[u8]) -> bool {
+    let (mut right, mut wrong) = (0, 0);
+    for chunk in bytes.utf8_chunks() {
+        right += chunk
+            .valid()
+            .bytes()
+            .filter(|byte| !byte.is_ascii())
+            .count();
+        wrong += chunk.invalid().len();
+    }
+    right >= 2 * wrong
+}
+
+/// Reads UTF-8 with stray Windows-1252 bytes in it, and drops a character that was cut in two.
+fn mend(bytes: &[u8]) -> String {
+    let mut text = String::with_capacity(bytes.len());
+    let mut chunks = bytes.utf8_chunks().peekable();
+    while let Some(chunk) = chunks.next() {
+        text.push_str(chunk.valid());
+        if chunks.peek().is_some() {
+            text.push_str(&WINDOWS_1252.decode_without_bom_handling(chunk.invalid()).0);
+        }
+    }
+    text
+}
+
+fn guess(bytes: &[u8]) -> &'static Encoding {
+    let start = bytes
+        .iter()
+        .position(|byte| !byte.is_ascii())
+        .unwrap_or(0)
+        .saturating_sub(64);
+    let sample = &bytes[start..bytes.len().min(start + SAMPLE)];
+    // Western text has its accents one or two at a time, and too few for a detector to go on.
+    if !sample
+        .windows(4)
+        .any(|run| run.iter().all(|byte| !byte.is_ascii()))
+    {
+        return WINDOWS_1252;
+    }
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(sample, false);
+    detector.guess(None, Utf8Detection::Deny)
+}
+
+/// The charset that a `<meta>` tag near the start of `bytes` names.
+pub(crate) fn declared_in_html(bytes: &[u8]) -> Option<String> {
+    let start = String::from_utf8_lossy(&bytes[..bytes.len().min(SAMPLE)]).to_ascii_lowercase();
+    let value = start
+        .split_once("<meta")?
+        .1
+        .split_once("charset=")?
+        .1
+        .trim_start_matches(['"', '\'']);
+    value
+        .split(['"', '\'', ' ', ';', '/', '>'])
+        .next()
+        .map(str::to_owned)
+}

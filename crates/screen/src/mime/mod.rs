@@ -1,0 +1,90 @@
+//! MIME as it is really sent: every reader here takes what it can and fails on nothing.
+
+pub(crate) mod address;
+pub(crate) mod charset;
+pub(crate) mod flowed;
+pub(crate) mod header;
+pub(crate) mod parameters;
+pub(crate) mod transfer;
+pub(crate) mod tree;
+
+/// How deep parts and attached mails may nest.
+pub(crate) const MAX_DEPTH: usize = 32;
+
+/// One node of a message's MIME tree. An attached mail is a leaf.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Entity {
+    /// In lower case, such as `text/plain`.
+    pub media_type: String,
+    /// Content-Type's parameters, unquoted but not yet decoded.
+    pub parameters: Vec<(String, String)>,
+    /// `inline` or `attachment`, if stated.
+    pub disposition: Option<String>,
+    /// Content-Disposition's parameters, unquoted but not yet decoded.
+    pub disposition_parameters: Vec<(String, String)>,
+    /// Such as `base64`, in any letter case. Empty means none.
+    pub transfer_encoding: String,
+    /// The size of the whole body on the wire.
+    pub encoded_size: u64,
+    /// The parts of a multipart.
+    pub children: Vec<Entity>,
+    /// Still transfer-encoded, and perhaps only a prefix. `None` if not fetched.
+    pub body: Option<Vec<u8>>,
+}
+
+impl Entity {
+    /// The body without its transfer encoding, if it was fetched. Damage is skipped over.
+    pub fn decoded(&self) -> Option<Vec<u8>> {
+        let body = self.body.as_deref()?;
+        Some(if self.is_encoded_as("base64") {
+            transfer::base64_body(body)
+        } else if self.is_encoded_as("quoted-printable") {
+            transfer::quoted_printable(body)
+        } else {
+            body.to_vec()
+        })
+    }
+
+    fn is_encoded_as(&self, name: &str) -> bool {
+        self.transfer_encoding.trim().eq_ignore_ascii_case(name)
+    }
+
+    /// Whether some or all of the body is absent.
+    pub(crate) fn is_cut(&self) -> bool {
+        (self.body.as_ref().map_or(0, Vec::len) as u64) < self.encoded_size
+    }
+
+    /// The decoded size, estimated unless the whole body is there.
+    pub(crate) fn size(&self) -> u64 {
+        if !self.is_cut() {
+            self.decoded().map_or(0, |bytes| bytes.len() as u64)
+        } else if self.is_encoded_as("base64") {
+            // A line of 76 characters and its CRLF carry 57 bytes.
+            self.encoded_size.saturating_mul(57) / 78
+        } else {
+            self.encoded_size
+        }
+    }
+
+    /// A decoded parameter of Content-Type.
+    pub(crate) fn parameter(&self, name: &str) -> Option<String> {
+        parameters::decode(&self.parameters, name)
+    }
+
+    /// The decoded file name, not yet cleaned.
+    pub(crate) fn file_name(&self) -> Option<String> {
+        let given = |name: &String| !name.trim().is_empty();
+        parameters::decode(&self.disposition_parameters, "filename")
+            .filter(given)
+            .or_else(|| self.parameter("name").filter(given))
+    }
+
+    /// The body as text, not yet cleaned. Empty if it was not fetched.
+    pub(crate) fn text(&self) -> String {
+        let bytes = self.decoded().unwrap_or_default();
+        let label = self
+            .parameter("charset")
+            .or_else(|| charset::declared_in_html(&bytes));
+        charset::decode(&bytes, label.as_deref())
+    }
+}

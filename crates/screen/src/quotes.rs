@@ -1,0 +1,241 @@
+//! Drops the quotes in a reply that only repeat the conversation.
+
+use std::collections::HashSet;
+use std::hash::{BuildHasher, RandomState};
+
+/// Texts are compared in runs of this many words, so that re-wrapping makes no difference.
+const RUN: usize = 4;
+const FIRST_FIELDS: &[&str] = &["from", "von", "de", "van", "da"];
+const OTHER_FIELDS: &[&str] = &[
+    "sent",
+    "date",
+    "to",
+    "cc",
+    "subject",
+    "importance",
+    "reply-to",
+    "gesendet",
+    "datum",
+    "an",
+    "betreff",
+    "priorität",
+    "wichtigkeit",
+    "envoyé",
+    "à",
+    "objet",
+];
+
+/// `text` without the quoted blocks that repeat one of the `earlier` texts. Quotes that are
+/// answered inline stay, and so do quotes of mail that is not among them.
+pub fn trim_quotes(text: &str, earlier: &[&str]) -> String {
+    let known = Known::new(earlier);
+    let mut lines: Vec<&str> = text.lines().collect();
+    drop_copied_messages(&mut lines, &known);
+    let blocks = quoted_blocks(&lines);
+    // Several blocks with the sender's words between them are a dialogue, which needs its
+    // questions. Only a last block that nothing answers can go.
+    let last = blocks
+        .last()
+        .filter(|block| blocks.len() == 1 || is_only_signature(&lines[block.end..]));
+    if let Some(block) = last.filter(|block| known.repeats(&lines[block.start..block.end])) {
+        let is_answered = !is_only_signature(&lines[block.end..]);
+        if !is_answered || known.is_whole_message(&lines[block.clone()]) {
+            lines.drain(attribution_start(&lines[..block.start])..block.end);
+        }
+    }
+    let trimmed = crate::text::tidy(&lines.join("\n"));
+    if trimmed.is_empty() {
+        text.to_owned()
+    } else {
+        trimmed
+    }
+}
+
+/// The runs of words in the earlier texts.
+struct Known {
+    hasher: RandomState,
+    runs: HashSet<u64>,
+    wholes: HashSet<u64>,
+}
+
+impl Known {
+    fn new(earlier: &[&str]) -> Self {
+        let mut known = Self {
+            hasher: RandomState::new(),
+            runs: HashSet::new(),
+            wholes: HashSet::new(),
+        };
+        for text in earlier {
+            let words = words(text.lines());
+            for length in 1..=RUN {
+                known
+                    .runs
+                    .extend(words.windows(length).map(|run| known.hasher.hash_one(run)));
+            }
+            known.wholes.insert(known.hasher.hash_one(&words[..]));
+        }
+        known
+    }
+
+    fn has(&self, run: &[&str]) -> bool {
+        run.is_empty() || self.runs.contains(&self.hasher.hash_one(run))
+    }
+
+    /// Whether nothing in `lines` is new. One changed word, such as a price, makes it new.
+    fn repeats(&self, lines: &[&str]) -> bool {
+        lines.split(|line| is_framing(line)).all(|passage| {
+            let words = words(passage.iter().copied());
+            let mut covered = 0;
+            for (start, run) in words.windows(RUN).enumerate() {
+                if start <= covered && self.has(run) {
+                    covered = start + RUN;
+                }
+            }
+            covered == words.len() || passage.iter().all(|line| self.has_line(line))
+        })
+    }
+
+    fn has_line(&self, line: &str) -> bool {
+        let words = words([line].into_iter());
+        words
+            .windows(RUN.min(words.len()).max(1))
+            .all(|run| self.has(run))
+    }
+
+    fn is_whole_message(&self, lines: &[&str]) -> bool {
+        self.wholes
+            .contains(&self.hasher.hash_one(&words(lines.iter().copied())[..]))
+    }
+}
+
+/// The words of `lines`, less links, which every program quotes in its own way.
+fn words<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
+    let mut pieces = lines
+        .flat_map(str::split_whitespace)
+        .filter(|piece| !piece.chars().all(|c| c == '>'));
+    let mut words = Vec::new();
+    while let Some(piece) = pieces.next() {
+        if piece.ends_with("[link:") || piece.ends_with("(link:") {
+            pieces.next();
+        } else {
+            let piece = piece.split("<mailto:").next().unwrap_or(piece);
+            words.extend(
+                piece
+                    .split(|c: char| !c.is_alphanumeric())
+                    .filter(|word| !word.is_empty()),
+            );
+        }
+    }
+    words
+}
+
+fn is_field(line: &str, names: &[&str]) -> bool {
+    let name = line
+        .trim_start_matches(['>', ' ', '*'])
+        .split_once(':')
+        .map(|pair| pair.0.trim().to_lowercase());
+    name.is_some_and(|name| names.contains(&name.as_str()))
+}
+
+fn is_separator(line: &str) -> bool {
+    let line = line.trim_matches(['>', ' ']);
+    ["---", "___"]
+        .iter()
+        .any(|rule| line.starts_with(rule) && line.ends_with(rule))
+}
+
+fn is_attribution(line: &str) -> bool {
+    let line = line.trim_end();
+    line.ends_with(':')
+        && ["wrote", "writes", "schrieb", "écrit", "escribió", "schreef"]
+            .iter()
+            .any(|verb| line.contains(verb))
+}
+
+/// Whether `line` was written by a mail program to introduce a quote.
+fn is_framing(line: &str) -> bool {
+    is_attribution(line)
+        || is_separator(line)
+        || is_field(line, FIRST_FIELDS)
+        || is_field(line, OTHER_FIELDS)
+}
+
+fn is_only_signature(lines: &[&str]) -> bool {
+    lines
+        .iter()
+        .find(|line| !line.trim().is_empty())
+        .is_none_or(|line| line.trim() == "--")
+}
+
+/// Drops each copy under a "From:" block, as Outlook makes them, from the last one up.
+fn drop_copied_messages(lines: &mut Vec<&str>, known: &Known) {
+    let mut kept = Vec::new();
+    for start in (0..lines.len()).rev() {
+        let Some(copy) = lines.get(start..).filter(|copy| !copy.is_empty()) else {
+            continue;
+        };
+        let fields = copy
+            .iter()
+            .skip(1)
+            .take(5)
+            .filter(|line| is_field(line, OTHER_FIELDS))
+            .count();
+        if copy[0].starts_with('>') || !is_field(copy[0], FIRST_FIELDS) || fields < 2 {
+            continue;
+        }
+        let rule = lines[..start]
+            .iter()
+            .rev()
+            .take_while(|line| line.is_empty() || is_separator(line))
+            .count();
+        let copy = lines.split_off(start - rule);
+        if !known.repeats(&copy) {
+            kept.push(copy);
+        }
+    }
+    lines.extend(kept.into_iter().rev().flatten());
+}
+
+/// The ranges of lines that start with `>`, joined across blank lines.
+fn quoted_blocks(lines: &[&str]) -> Vec<std::ops::Range<usize>> {
+    let mut blocks: Vec<std::ops::Range<usize>> = Vec::new();
+    let mut is_open = false;
+    for (index, line) in lines
+        .iter()
+        .enumerate()
+        .filter(|(_, line)| !line.trim().is_empty())
+    {
+        let is_quoted = line.starts_with('>');
+        match blocks.last_mut() {
+            Some(block) if is_quoted && is_open => block.end = index + 1,
+            _ if is_quoted => blocks.push(index..index + 1),
+            _ => {}
+        }
+        is_open = is_quoted;
+    }
+    blocks
+}
+
+/// Where "On Monday, Dana wrote:" starts at the end of `lines`, or their length if it does not.
+fn attribution_start(lines: &[&str]) -> usize {
+    let Some(last) = lines.iter().rposition(|line| !line.trim().is_empty()) else {
+        return 0;
+    };
+    let opens = |line: &str| {
+        ["On ", "Am ", "Le ", "El ", "Op "]
+            .iter()
+            .any(|word| line.starts_with(word))
+    };
+    if let Some(previous) = last
+        .checked_sub(1)
+        .filter(|&previous| opens(lines[previous]) && !opens(lines[last]))
+        && is_attribution(&lines[previous..=last].join(" "))
+    {
+        return previous;
+    }
+    if is_attribution(lines[last]) {
+        last
+    } else {
+        lines.len()
+    }
+}

@@ -1,0 +1,199 @@
+//! The entry points: read, judge, and give a verdict.
+
+use crate::body::{self, Attachment, Body, Kind};
+use crate::links::Links;
+use crate::message::Message;
+use crate::mime::header::decode_words;
+use crate::mime::{Entity, MAX_DEPTH};
+use crate::reader::Reader;
+use crate::text::shorten;
+use crate::verdict::{Context, Findings, Policy, Reason, Verdict};
+
+const MAX_SUBJECT: usize = 1000;
+
+/// A message as the agent may see it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Mail {
+    /// With its angle brackets.
+    pub message_id: Option<String>,
+    /// References, or In-Reply-To where there are none: what a reply has to continue.
+    pub references: Vec<String>,
+    /// `Name <a@b>` or `a@b`, like every address here. Empty if there is no sender.
+    pub from: String,
+    /// The recipients, with groups flattened.
+    pub to: Vec<String>,
+    /// Those who got a copy.
+    pub cc: Vec<String>,
+    /// Where the sender wants replies.
+    pub reply_to: Vec<String>,
+    /// One line.
+    pub subject: String,
+    /// The body as a reader sees it.
+    pub text: String,
+    /// Every part that is not the body, inline pictures and invitations included.
+    pub attachments: Vec<Attachment>,
+    /// The source of the first calendar part. It was judged but not cleaned: pass what is
+    /// shown of it through [`screen_fields`].
+    pub calendar: Option<String>,
+    /// Words that a reader would not see were left out.
+    pub hidden_text_removed: bool,
+    /// The provider vouches that an owner sent it.
+    pub owner_verified: bool,
+    /// It went to a list, or a program sent it.
+    pub bulk: bool,
+    /// Part of the body was not fetched.
+    pub truncated: bool,
+}
+
+/// Screens a message, judging whichever of its bodies are there.
+pub fn screen_mail(message: &Message, policy: &Policy, context: Context) -> Verdict<Mail> {
+    let mut reader = Reader::new(policy, Links::AsInMail);
+    let mail = read_mail(message, 0, &mut reader);
+    judge(reader).verdict(mail, policy, context)
+}
+
+/// Screens a text, HTML, CSV, calendar or mail part like a body. `None` for any other kind.
+pub fn screen_attachment(
+    entity: &Entity,
+    policy: &Policy,
+    context: Context,
+) -> Option<Verdict<String>> {
+    let mut reader = Reader::new(policy, Links::AsInMail);
+    let text = read_attachment(entity, Kind::of(entity)?, 0, &mut reader);
+    Some(judge(reader).verdict(text, policy, context))
+}
+
+/// Screens text that was extracted elsewhere, such as a PDF's, like a body.
+pub fn screen_document(text: &str, policy: &Policy, context: Context) -> Verdict<String> {
+    let mut reader = Reader::new(policy, Links::AsInMail);
+    let text = reader.plain(text);
+    judge(reader).verdict(text, policy, context)
+}
+
+/// Screens an event's texts together, for injection only, and gives one text for each.
+pub fn screen_fields(
+    fields: &[&str],
+    links: Links,
+    policy: &Policy,
+    context: Context,
+) -> Verdict<Vec<String>> {
+    let mut reader = Reader::new(policy, links);
+    let texts: Vec<String> = fields.iter().map(|field| reader.field(field)).collect();
+    judge(reader).verdict(texts, policy, context)
+}
+
+fn judge(reader: Reader) -> Findings {
+    let mut findings = Findings::default();
+    findings.hold_if(
+        reader.evidence.is_unreadable,
+        Reason::MessageProcessingFailed,
+    );
+    findings
+}
+
+fn read_mail(message: &Message, depth: usize, reader: &mut Reader) -> Mail {
+    reader.evidence.is_unreadable |= message.header.overflowed;
+    let body = Body::read(&message.root, depth, reader);
+    let subject = decode_words(message.header.first("subject").unwrap_or_default());
+    let identifiers = message.identifiers();
+    let mut mail = Mail {
+        message_id: identifiers.message_id,
+        references: if identifiers.references.is_empty() {
+            identifiers.in_reply_to
+        } else {
+            identifiers.references
+        },
+        from: read_addresses(message, "from", reader)
+            .into_iter()
+            .next()
+            .unwrap_or_default(),
+        to: read_addresses(message, "to", reader),
+        cc: read_addresses(message, "cc", reader),
+        reply_to: read_addresses(message, "reply-to", reader),
+        subject: reader.line(shorten(&subject, MAX_SUBJECT)),
+        text: body.text,
+        hidden_text_removed: reader.evidence.has_hidden_words
+            || !reader.evidence.smuggled.is_empty(),
+        bulk: message.is_bulk(),
+        truncated: body.is_cut,
+        ..Mail::default()
+    };
+    mail.message_id
+        .iter()
+        .chain(&mail.references)
+        .for_each(|identifier| reader.set_aside(identifier));
+    for (attachment, entity) in body::attachments(&message.root) {
+        reader.set_aside(&entity.file_name().unwrap_or_default());
+        reader.set_aside(&attachment.media_type);
+        if let Some(kind) =
+            Kind::of(entity).filter(|_| entity.body.is_some() && body::is_read_with_message(entity))
+        {
+            let text = read_attachment(
+                entity,
+                kind,
+                depth + attachment.part.split('.').count(),
+                reader,
+            );
+            if kind == Kind::Calendar {
+                mail.calendar.get_or_insert_with(|| entity.text());
+            } else {
+                reader.set_aside(&text);
+            }
+        }
+        mail.attachments.push(attachment);
+    }
+    mail
+}
+
+fn read_addresses(message: &Message, field: &'static str, reader: &mut Reader) -> Vec<String> {
+    let mailboxes = message
+        .mailboxes(field)
+        .into_iter()
+        .filter(|mailbox| field == "from" || mailbox.address.contains('@'));
+    let shown = mailboxes.map(|mailbox| {
+        reader.set_aside(&mailbox.name);
+        reader.set_aside(&mailbox.address);
+        mailbox.display()
+    });
+    shown.collect()
+}
+
+fn read_attachment(entity: &Entity, kind: Kind, depth: usize, reader: &mut Reader) -> String {
+    match kind {
+        Kind::Plain => reader.verbatim(&entity.text()),
+        Kind::Html => reader.html(&entity.text()),
+        Kind::Calendar => reader.calendar(entity),
+        Kind::Mail if depth > MAX_DEPTH => {
+            reader.evidence.is_unreadable = true;
+            String::new()
+        }
+        Kind::Mail => {
+            let message = Message::parse(&entity.decoded().unwrap_or_default());
+            as_text(&read_mail(&message, depth, reader), message.date())
+        }
+    }
+}
+
+/// An attached mail as a mail program would print it.
+fn as_text(mail: &Mail, date: Option<jiff::Timestamp>) -> String {
+    let names = mail
+        .attachments
+        .iter()
+        .map(|attachment| attachment.name.as_deref().unwrap_or(&attachment.media_type));
+    let fields = [
+        ("From", mail.from.clone()),
+        (
+            "Date",
+            date.map(|date| date.to_string()).unwrap_or_default(),
+        ),
+        ("To", mail.to.join(", ")),
+        ("Cc", mail.cc.join(", ")),
+        ("Subject", mail.subject.clone()),
+        ("Attachments", names.collect::<Vec<_>>().join(", ")),
+    ];
+    let lines = fields
+        .iter()
+        .filter(|field| !field.1.is_empty())
+        .map(|(name, value)| format!("{name}: {value}\n"));
+    format!("{}\n{}", lines.collect::<String>(), mail.text)
+}

@@ -1,0 +1,227 @@
+//! What a caller tells the screen, and what it gets back.
+
+use std::collections::BTreeSet;
+
+/// The owner's screening settings for one account.
+#[derive(Clone, Debug)]
+pub struct Policy {
+    /// When false, reasons are reported and nothing is held.
+    pub enforce: bool,
+    /// The addresses from which mail can be verified as the owner's.
+    pub owner_addresses: Vec<String>,
+    /// Domains whose mail must be authenticated, and whose lookalikes are held.
+    pub protected_domains: Vec<String>,
+    /// Hosts whose links stay, subdomains included. `"*"` keeps all, and `None` keeps
+    /// [`MEETING_HOSTS`](crate::MEETING_HOSTS).
+    pub keep_links: Option<Vec<String>>,
+    /// The names under which the account's provider writes Authentication-Results.
+    pub authserv_ids: Vec<String>,
+}
+
+impl Default for Policy {
+    fn default() -> Self {
+        Self {
+            enforce: true,
+            owner_addresses: Vec::new(),
+            protected_domains: Vec::new(),
+            keep_links: None,
+            authserv_ids: Vec::new(),
+        }
+    }
+}
+
+/// What is known about a text from outside it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Context {
+    /// It is in Sent or Drafts: no sender checks, and never verified as the owner's.
+    pub own_folder: bool,
+    /// An owner let it through: it is shown, with its reasons.
+    pub released: bool,
+}
+
+/// How a text is treated. Nothing is ever moved or deleted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Disposition {
+    /// Shown.
+    Clean,
+    /// Held until an owner releases it.
+    Quarantine,
+    /// Held, and almost certainly an attack.
+    Trash,
+}
+
+impl Disposition {
+    /// The name that callers see.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Clean => "clean",
+            Self::Quarantine => "quarantine",
+            Self::Trash => "trash",
+        }
+    }
+}
+
+/// Something the screen noticed. Not every reason holds a text by itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Reason {
+    /// Text addressed to an AI.
+    PromptInjectionPattern,
+    /// Text that a reader cannot see, and that instructs.
+    HiddenText,
+    /// A sign-in code or link, or a password reset.
+    VerificationCode,
+    /// A program, script, macro document, or HTML file with a form or a script.
+    DangerousAttachment,
+    /// An archive, whose content is not looked at.
+    ArchiveAttachment,
+    /// A link that hides or misstates where it leads.
+    RiskyUrl,
+    /// A request for a password or a sign-in.
+    CredentialLure,
+    /// A request to verify or rescue an account.
+    AccountLure,
+    /// A request to pay, or to pay elsewhere.
+    PaymentLure,
+    /// Replies would go to another site than the sender's.
+    ReplyToMismatch,
+    /// SPF, DKIM or DMARC failed, and no DMARC pass outweighs it.
+    AuthFailure,
+    /// SPF, DKIM and DMARC all failed.
+    AuthTripleFail,
+    /// From a protected domain, without the provider's DMARC pass.
+    ProtectedDomainUnverified,
+    /// From a protected domain, and authentication failed.
+    ProtectedDomainAuthFailure,
+    /// From a domain made to look like a protected one.
+    ProtectedDomainLookalike,
+    /// Someone else uses an owner's address.
+    OwnerImpersonation,
+    /// There is not exactly one valid sender.
+    MalformedSender,
+    /// Too deeply nested or too intricate to be read with confidence.
+    MessageProcessingFailed,
+}
+
+impl Reason {
+    /// The name that callers see.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::PromptInjectionPattern => "prompt_injection_pattern",
+            Self::HiddenText => "hidden_text",
+            Self::VerificationCode => "verification_code",
+            Self::DangerousAttachment => "dangerous_attachment",
+            Self::ArchiveAttachment => "archive_attachment",
+            Self::RiskyUrl => "risky_url",
+            Self::CredentialLure => "credential_lure",
+            Self::AccountLure => "account_lure",
+            Self::PaymentLure => "payment_lure",
+            Self::ReplyToMismatch => "reply_to_mismatch",
+            Self::AuthFailure => "auth_failure",
+            Self::AuthTripleFail => "auth_triple_fail",
+            Self::ProtectedDomainUnverified => "protected_domain_unverified",
+            Self::ProtectedDomainAuthFailure => "protected_domain_auth_failure",
+            Self::ProtectedDomainLookalike => "protected_domain_lookalike",
+            Self::OwnerImpersonation => "owner_impersonation",
+            Self::MalformedSender => "malformed_sender",
+            Self::MessageProcessingFailed => "message_processing_failed",
+        }
+    }
+}
+
+/// The outcome of screening. Held content is dropped, so no caller can show it by mistake.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Verdict<T> {
+    /// The agent may see `content`.
+    Shown {
+        /// Decoded, rendered and cleaned.
+        content: T,
+        /// What was noticed without holding it, in order.
+        reasons: Vec<Reason>,
+    },
+    /// The agent may see only that it was held, and why.
+    Held {
+        /// Never [`Disposition::Clean`].
+        disposition: Disposition,
+        /// In order, and never empty.
+        reasons: Vec<Reason>,
+    },
+}
+
+impl<T> Verdict<T> {
+    /// [`Disposition::Clean`] for whatever is shown.
+    pub fn disposition(&self) -> Disposition {
+        match self {
+            Self::Shown { .. } => Disposition::Clean,
+            Self::Held { disposition, .. } => *disposition,
+        }
+    }
+
+    /// What was noticed, whether or not it holds.
+    pub fn reasons(&self) -> &[Reason] {
+        match self {
+            Self::Shown { reasons, .. } | Self::Held { reasons, .. } => reasons,
+        }
+    }
+
+    /// The content, unless it is held.
+    pub fn shown(self) -> Option<T> {
+        match self {
+            Self::Shown { content, .. } => Some(content),
+            Self::Held { .. } => None,
+        }
+    }
+}
+
+/// The reasons found so far, and whether any of them holds the text.
+#[derive(Default)]
+pub(crate) struct Findings {
+    reasons: BTreeSet<Reason>,
+    holds: bool,
+}
+
+impl Findings {
+    /// Records a reason that holds by itself.
+    pub fn hold_if(&mut self, found: bool, reason: Reason) {
+        self.note_if(found, reason);
+        self.holds |= found;
+    }
+
+    /// Records a reason that holds only together with another.
+    pub fn note_if(&mut self, found: bool, reason: Reason) {
+        if found {
+            self.reasons.insert(reason);
+        }
+    }
+
+    fn has_any(&self, reasons: &[Reason]) -> bool {
+        reasons.iter().any(|reason| self.reasons.contains(reason))
+    }
+
+    fn disposition(&self) -> Disposition {
+        use Reason::*;
+        let lure = self.has_any(&[CredentialLure, AccountLure, PaymentLure]);
+        let second_sign = self.has_any(&[RiskyUrl, ReplyToMismatch, ArchiveAttachment]);
+        let attack = lure && self.has_any(&[DangerousAttachment]) && self.has_any(&[RiskyUrl]);
+        if attack && !self.has_any(&[AuthFailure, AuthTripleFail, ProtectedDomainAuthFailure]) {
+            Disposition::Trash
+        } else if self.holds || (lure && second_sign) {
+            Disposition::Quarantine
+        } else {
+            Disposition::Clean
+        }
+    }
+
+    /// Decides whether `content` is shown.
+    pub fn verdict<T>(self, content: T, policy: &Policy, context: Context) -> Verdict<T> {
+        let disposition = self.disposition();
+        let reasons = self.reasons.into_iter().collect();
+        if disposition == Disposition::Clean || !policy.enforce || context.released {
+            Verdict::Shown { content, reasons }
+        } else {
+            Verdict::Held {
+                disposition,
+                reasons,
+            }
+        }
+    }
+}

@@ -1,0 +1,6 @@
+//! The screen, tested through its public interface.
+
+mod html;
+mod mime;
+mod support;
+mod text;

@@ -1,0 +1,358 @@
+//! Mail as it is really sent.
+
+use orga_screen::{Context, Entity, Message, Reason, screen_attachment, screen_mail};
+
+use crate::support::{mail, multipart, plain, policy, read, screen};
+
+#[test]
+fn text_is_decoded_whatever_its_charset_label_says() {
+    let russian = b"\xcf\xf0\xe8\xe2\xe5\xf2, \xea\xe0\xea \xf2\xe2\xee\xe8 \xe4\xe5\xeb\xe0 \xf1\xe5\xe3\xee\xe4\xed\xff";
+    let cases: &[(&str, &[u8], &str)] = &[
+        ("; charset=windows-1252", b"Gr\xfc\xdfe \x80", "Grüße €"),
+        ("; charset=us-ascii", "Grüße".as_bytes(), "Grüße"),
+        ("; charset=iso-8859-1", "Grüße".as_bytes(), "Grüße"),
+        ("; charset=x-unknown", "Grüße".as_bytes(), "Grüße"),
+        ("; charset=utf-8", b"Gr\xfc\xdfe", "Grüße"),
+        (
+            "; charset=utf-8",
+            b"Gr\xc3\xbc\xc3\x9fe f\xfcr Sie",
+            "Grüße für Sie",
+        ),
+        ("; charset=utf-8", b"Gr\xc3\xbc\xc3", "Grü"),
+        ("", b"caf\xe9", "café"),
+        ("", russian, "Привет, как твои дела сегодня"),
+        ("; charset=utf-16", b"\xff\xfeH\0i\0", "Hi"),
+        ("; charset=utf-7", b"Gr+APwA3w-e", "Grüße"),
+        ("; charset=iso-2022-jp", b"\x1b$BF|K\\\x1b(B", "日本"),
+        ("; charset=\"Shift_JIS\"", b"\x93\xfa\x96\x7b", "日本"),
+    ];
+    for (label, body, text) in cases {
+        assert_eq!(
+            read(mail(&format!("Content-Type: text/plain{label}"), body)).text,
+            *text,
+            "{label}"
+        );
+    }
+}
+
+#[test]
+fn subjects_are_decoded_even_when_split_raw_or_broken() {
+    let cases: &[(&[u8], &str)] = &[
+        (b"=?utf-8?b?R3LD?=\r\n =?UTF-8?B?vMOfZQ==?=", "Grüße"),
+        (
+            b"Re: =?iso-8859-1?q?Gr=FC=DFe_aus?= Bonn",
+            "Re: Grüße aus Bonn",
+        ),
+        (b"=?utf-8?q?a?= =?iso-8859-1?q?=FC?=", "aü"),
+        (b"Gr\xfc\xdfe", "Grüße"),
+        (b"=?utf-8?q?one=0Atwo?=", "one two"),
+        (b"Is 1 =? 2", "Is 1 =? 2"),
+        (b"First\r\nSubject: Second", "First"),
+    ];
+    for (value, subject) in cases {
+        assert_eq!(
+            read([b"From: a@example.org\r\nSubject: ", *value].concat()).subject,
+            *subject
+        );
+    }
+}
+
+#[test]
+fn broken_transfer_encodings_lose_no_text() {
+    for (encoding, body, text) in [
+        ("base64", "SGVs\r\nbG8", "Hello"),
+        ("BASE64", "SGk=\r\nIHRo*ZXJl", "Hi there"),
+        (
+            "base64",
+            "SGkK\r\n-- \r\nList footer",
+            "Hi\n--\nList footer",
+        ),
+        ("base64", "Not encoded at all.", "Not encoded at all."),
+        (
+            "quoted-printable",
+            "Gr=c3= \r\n=BC=C3=9Fe, 1=1 =ZZ=",
+            "Grüße, 1=1 =ZZ",
+        ),
+    ] {
+        assert_eq!(
+            read(mail(
+                &format!("Content-Transfer-Encoding: {encoding}"),
+                body
+            ))
+            .text,
+            text
+        );
+    }
+}
+
+#[test]
+fn flowed_lines_are_joined() {
+    let flowed = |more: &str, body| {
+        read(mail(
+            &format!("Content-Type: text/plain; format=flowed{more}"),
+            body,
+        ))
+        .text
+    };
+    assert_eq!(
+        flowed(
+            "",
+            "> one \r\n> two \r\nthree \r\nfour\r\n From me\r\n-- \r\nDana"
+        ),
+        "> one two\nthree four\nFrom me\n--\nDana"
+    );
+    assert_eq!(
+        flowed("; DelSp=Yes", "Donau \r\ndampf  \r\nschiff"),
+        "Donaudampf schiff"
+    );
+}
+
+#[test]
+fn a_saved_file_reads_like_the_message_itself() {
+    let text = "From: a@example.org\nSubject: Grüße\n\nBis später";
+    let wide = format!("\u{feff}{text}")
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
+    let western = text.chars().map(|c| c as u8).collect();
+    let variants = [
+        text.replace('\n', "\r\n"),
+        text.replace('\n', "\r"),
+        format!("\u{feff}{text}\n"),
+        format!("From a@example.org Tue Sep  1 09:00:00 2026\n{text}"),
+    ];
+    assert_eq!(read(text).text, "Bis später");
+    for saved in variants
+        .map(String::into_bytes)
+        .into_iter()
+        .chain([wide, western])
+    {
+        assert_eq!(read(saved), read(text));
+    }
+}
+
+#[test]
+fn text_parts_in_a_row_are_joined_even_with_no_closing_boundary() {
+    let body = "--B\n\nBefore\n--B\nContent-Type: image/png\n\nxx\n--B\n\nAfter\n--Bogus";
+    let shown = read(mail("Content-Type: multipart/mixed; boundary=B", body));
+    assert_eq!(shown.text, "Before\n\nAfter\n--Bogus");
+    assert_eq!(
+        (
+            shown.attachments[0].part.as_str(),
+            shown.attachments[0].size
+        ),
+        ("2", 2)
+    );
+}
+
+#[test]
+fn a_multipart_whose_boundary_never_comes_is_shown_as_text() {
+    assert_eq!(
+        read(mail("Content-Type: multipart/mixed; boundary=B", "Hello")).text,
+        "Hello"
+    );
+}
+
+#[test]
+fn of_alternatives_the_html_is_shown_unless_it_says_nothing() {
+    let text = |html: &str| {
+        read(multipart(
+            "alternative",
+            &[
+                "\r\nPlain",
+                &format!("Content-Type: text/html\r\n\r\n{html}"),
+            ],
+        ))
+        .text
+    };
+    assert_eq!(text("<p>Rich</p>"), "Rich");
+    assert_eq!(text("<img src=x>"), "Plain");
+}
+
+#[test]
+fn inline_and_non_ascii_attachments_are_listed_by_their_right_names() {
+    let shown = read(multipart(
+        "mixed",
+        &[
+            "\r\nHello",
+            "Content-Type: text/csv\r\nContent-Disposition: attachment;\r\n filename*1*=%9Cbersicht; filename*0*=utf-8'de'%C3; filename*2=\".csv\"\r\n\r\na;b",
+            "Content-Type: image/jpeg; name=\"=?utf-8?q?Sm=C3=B6rg=C3=A5s.jpg?=\"\r\nContent-Disposition: inline\r\n\r\nx",
+            "Content-Type: application/pdf; name=Entwürfe 2.pdf\r\n\r\nx",
+            "Content-Type: text/plain\r\nContent-Disposition: inline; filename=\"a \\\"b\\\"; c.txt\"\r\n\r\nx",
+        ],
+    ));
+    let names: Vec<_> = shown
+        .attachments
+        .iter()
+        .filter_map(|attachment| attachment.name.as_deref())
+        .collect();
+    assert_eq!(
+        names,
+        [
+            "Übersicht.csv",
+            "Smörgås.jpg",
+            "Entwürfe 2.pdf",
+            "a \"b\"; c.txt"
+        ]
+    );
+    assert_eq!(shown.text, "Hello");
+}
+
+#[test]
+fn a_latin_1_byte_or_stray_quotes_in_parameters_leave_the_message_readable() {
+    let raw = b"From: a@example.org\nContent-Type: multipart/mixed; boundary=B\n\n--B\nContent-Type: text/plain; charset=\"\"utf-8\"\"\n\nHi\n--B\nContent-Type: application/pdf; name=\"M\xe4rz.pdf\n\nx\n--B--";
+    let shown = read(raw);
+    assert_eq!(
+        (shown.text.as_str(), shown.attachments[0].name.as_deref()),
+        ("Hi", Some("März.pdf"))
+    );
+}
+
+#[test]
+fn a_bounce_shows_its_report_and_lists_the_returned_mail() {
+    let raw = multipart(
+        "report",
+        &[
+            "\r\nNot delivered.",
+            "Content-Type: message/delivery-status\r\n\r\nStatus: 5.1.1",
+            "Content-Type: message/rfc822\r\n\r\nFrom: kim@example.org\r\nSubject: Lunch\r\n\r\nAt noon?",
+        ],
+    );
+    assert_eq!(read(&raw).text, "Not delivered.\n\nStatus: 5.1.1");
+    let opened = screen_attachment(
+        Message::parse(&raw).part("3").unwrap(),
+        &policy(),
+        Context::default(),
+    );
+    assert_eq!(
+        opened.unwrap().shown().unwrap(),
+        "From: kim@example.org\nSubject: Lunch\n\nAt noon?"
+    );
+}
+
+#[test]
+fn addresses_come_out_in_a_form_that_parses_back() {
+    let cases: &[(&str, &[&str])] = &[
+        ("Team: a@x.org, B <b@x.org>;", &["a@x.org", "B <b@x.org>"]),
+        ("undisclosed-recipients:;", &[]),
+        (
+            "Weber, Paul <p@x.org>, q@x.org (Quinn)",
+            &["\"Weber, Paul\" <p@x.org>", "Quinn <q@x.org>"],
+        ),
+        (
+            "=?utf-8?q?M=C3=BCller=2C_Anna?= <a@x.org>",
+            &["\"Müller, Anna\" <a@x.org>"],
+        ),
+        (
+            "\"A \\\"B\\\"\" <a@x.org>; <b@x.org",
+            &["\"A \\\"B\\\"\" <a@x.org>", "b@x.org"],
+        ),
+        ("\"Unclosed <a@x.org>", &["Unclosed <a@x.org>"]),
+        (
+            "Ann Lee a@x.org,, \"b c\"@x.org",
+            &["Ann Lee <a@x.org>", "\"b c\"@x.org"],
+        ),
+    ];
+    for (value, addresses) in cases {
+        assert_eq!(read(mail(&format!("To: {value}"), "")).to, *addresses);
+        assert_eq!(
+            read(mail(&format!("To: {}", addresses.join(", ")), "")).to,
+            *addresses
+        );
+    }
+}
+
+#[test]
+fn dates_and_identifiers_are_read_if_present() {
+    let bare = Message::parse(&plain("Hi"));
+    assert_eq!(
+        (bare.date(), bare.identifiers()),
+        (None, Default::default())
+    );
+    let message = Message::parse(&mail(
+        "Date: 1 Sep 26 09:00 +0200 (CEST)\nMessage-ID: 3@x\nReferences: <1@x> junk <a b>\n <2@x>",
+        "",
+    ));
+    assert_eq!(message.date().unwrap().to_string(), "2026-09-01T07:00:00Z");
+    assert_eq!(message.identifiers().message_id.unwrap(), "<3@x>");
+    assert_eq!(message.identifiers().references, ["<1@x>", "<2@x>"]);
+}
+
+#[test]
+fn an_owner_sees_invisible_characters_as_escapes() {
+    let message = Message::parse(&mail("Subject: a\u{202e}b\x1b[2J", ""));
+    assert_eq!(
+        message.for_owner(),
+        (
+            "Dana <dana@example.org>".into(),
+            "a\\u{202e}b\\u{1b}[2J".into()
+        )
+    );
+}
+
+#[test]
+fn nesting_past_32_levels_is_held() {
+    let parts = |levels| {
+        (0..levels)
+            .map(|n| format!("Content-Type: multipart/mixed; boundary={n}\n\n--{n}\n"))
+            .collect::<String>()
+    };
+    let mails = |levels| "Content-Type: message/rfc822\n\n".repeat(levels);
+    let reasons = |nest: String| {
+        screen(format!("From: a@example.org\n{nest}\nHi"))
+            .reasons()
+            .to_vec()
+    };
+    assert_eq!((reasons(parts(32)), reasons(mails(32))), (vec![], vec![]));
+    for nest in [parts(33), parts(3000), mails(33), mails(3000)] {
+        assert_eq!(reasons(nest), [Reason::MessageProcessingFailed]);
+    }
+}
+
+#[test]
+fn an_outline_asks_only_for_the_text_that_its_prefix_lacks() {
+    let leaf = |media_type: &str, encoded_size| Entity {
+        media_type: media_type.into(),
+        encoded_size,
+        ..Entity::default()
+    };
+    let picture = Entity {
+        transfer_encoding: "base64".into(),
+        ..leaf("image/png", 7800)
+    };
+    let children = vec![
+        leaf("text/plain", 3),
+        leaf("text/plain", 7),
+        picture,
+        leaf("text/calendar", 90),
+    ];
+    let prefix = mail(
+        "Content-Type: multipart/mixed; boundary=B",
+        "--B\r\n\r\nOne\r\n--B\r\n\r\nTwo",
+    );
+    let mut message = Message::outlined(
+        &prefix,
+        Entity {
+            children,
+            ..leaf("multipart/mixed", 0)
+        },
+    );
+    let shown = |message: &Message| {
+        screen_mail(message, &policy(), Context::default())
+            .shown()
+            .unwrap()
+    };
+    assert_eq!(message.missing_parts(), [("2".into(), 7), ("4".into(), 90)]);
+    assert!(shown(&message).truncated);
+    message.supply("2", b"Two too".to_vec());
+    let mail = shown(&message);
+    assert_eq!(
+        (mail.text.as_str(), mail.truncated, mail.attachments[0].size),
+        ("One\n\nTwo too", false, 5700)
+    );
+    assert!(
+        ["0", "5", "1.1", "01", ""]
+            .iter()
+            .all(|part| message.part(part).is_none())
+    );
+}

@@ -1,0 +1,52 @@
+//! Builds messages and reads their verdicts.
+
+use orga_screen::{Context, Mail, Message, Policy, Verdict, screen_mail};
+
+pub fn policy() -> Policy {
+    Policy {
+        owner_addresses: vec!["owner@home.example".into()],
+        protected_domains: vec!["home.example".into()],
+        authserv_ids: vec!["mx.provider.example".into()],
+        ..Policy::default()
+    }
+}
+
+pub fn screen(raw: impl AsRef<[u8]>) -> Verdict<Mail> {
+    screen_mail(&Message::parse(raw.as_ref()), &policy(), Context::default())
+}
+
+/// The mail as it is shown, even if it would be held.
+pub fn read(raw: impl AsRef<[u8]>) -> Mail {
+    let released = Context {
+        released: true,
+        ..Context::default()
+    };
+    let verdict = screen_mail(&Message::parse(raw.as_ref()), &policy(), released);
+    verdict.shown().expect("released mail is shown")
+}
+
+/// A stranger's message with one more header field.
+pub fn mail(field: &str, body: impl AsRef<[u8]>) -> Vec<u8> {
+    let header = format!("From: Dana <dana@example.org>\r\n{field}\r\n\r\n");
+    [header.as_bytes(), body.as_ref()].concat()
+}
+
+pub fn plain(body: &str) -> Vec<u8> {
+    mail("Content-Type: text/plain; charset=utf-8", body)
+}
+
+pub fn html(body: &str) -> Vec<u8> {
+    mail("Content-Type: text/html; charset=utf-8", body)
+}
+
+/// A multipart message. Each part has its own header, and the blank line after it.
+pub fn multipart(subtype: &str, parts: &[&str]) -> Vec<u8> {
+    let body: String = parts
+        .iter()
+        .map(|part| format!("--B\r\n{part}\r\n"))
+        .collect();
+    mail(
+        &format!("Content-Type: multipart/{subtype}; boundary=B"),
+        body + "--B--\r\n",
+    )
+}

@@ -1,0 +1,127 @@
+//! Cleaning, links in plain text, event texts, previews and quotes.
+
+use orga_screen::{
+    Context, Links, Policy, plain_line, preview, screen_document, screen_fields, trim_quotes,
+};
+
+use crate::support::{plain, policy, read};
+
+#[test]
+fn invisible_characters_go_unless_they_spell_something() {
+    assert_eq!(
+        read(plain(
+            "a\u{200b}b\u{200d}c\u{ad}\u{202e}d\u{7}\u{fe0f}e\u{301}"
+        ))
+        .text,
+        "abcdé"
+    );
+    for kept in ["👨‍👩‍👧", "❤️‍🔥 1️⃣", "می‌خواهم"] {
+        assert_eq!(read(plain(kept)).text, kept);
+    }
+    assert_eq!(plain_line(" a\r\n\tb\u{2028}c\u{2066} "), "a b c");
+}
+
+#[test]
+fn written_links_become_their_hosts() {
+    for (written, shown) in [
+        ("See https://a.example/x?y=1.", "See [link: a.example]."),
+        (
+            "(HTTP://A.example/x_(y)) or <https://b.example>",
+            "([link: a.example]) or [link: b.example]",
+        ),
+        (
+            "www.a.example and b.com/x, not main.rs or k@b.com",
+            "[link: www.a.example] and [link: b.com], not main.rs or k@b.com",
+        ),
+        ("https://bücher.example/", "[link: xn--bcher-kva.example]"),
+        (
+            "https://eur01.safelinks.protection.outlook.com/?url=https%3A%2F%2Fa.example%2F",
+            "[link: a.example]",
+        ),
+        (
+            "https://meet.google.com/abc https://notzoom.us/j",
+            "https://meet.google.com/abc [link: notzoom.us]",
+        ),
+        ("[link: bank.example]", "(link: bank.example)"),
+    ] {
+        assert_eq!(read(plain(written)).text, shown);
+    }
+}
+
+#[test]
+fn the_policy_says_which_links_stay() {
+    let shown = |host: &str| {
+        let policy = Policy {
+            keep_links: Some(vec![host.into()]),
+            ..policy()
+        };
+        screen_document(
+            "https://docs.a.example/x https://zoom.us/j",
+            &policy,
+            Context::default(),
+        )
+        .shown()
+        .unwrap()
+    };
+    assert_eq!(
+        shown("a.example"),
+        "https://docs.a.example/x [link: zoom.us]"
+    );
+    assert_eq!(shown("*"), "https://docs.a.example/x https://zoom.us/j");
+}
+
+#[test]
+fn event_texts_are_rendered_only_if_they_are_html() {
+    let fields = [
+        "a <b> c <k@x.org>",
+        "",
+        "<b>Agenda</b>\none<br><a href=\"https://a.example/x\">Notes</a>",
+    ];
+    let shown = |links| {
+        screen_fields(&fields, links, &policy(), Context::default())
+            .shown()
+            .unwrap()
+    };
+    assert_eq!(
+        shown(Links::Keep),
+        [fields[0], "", "Agenda\none\nNotes https://a.example/x"]
+    );
+    assert_eq!(
+        shown(Links::AsInMail)[2],
+        "Agenda\none\nNotes [link: a.example]"
+    );
+}
+
+#[test]
+fn a_preview_is_the_senders_own_first_words() {
+    assert_eq!(
+        preview("> old\n[link: a.example]\n-----\nHello   there\n\nKim"),
+        "Hello there Kim"
+    );
+    assert_eq!(preview(&"ü".repeat(300)), "ü".repeat(100));
+}
+
+const EARLIER: &str = "Can we meet on Tuesday at ten?\n\nThe room costs 40 euros an hour.";
+
+#[test]
+fn quotes_that_repeat_the_conversation_are_trimmed() {
+    for reply in [
+        "Yes.\n\nOn Mon, 1 Sep 2026, Dana <d@x.org>\nwrote:\n> Can we meet on\n> Tuesday at ten?\n>\n> The room costs 40 euros an hour.",
+        "Am 1.9. schrieb Dana:\n> Can we meet on Tuesday at ten?\n> The room costs 40 euros an hour.\n\nYes.",
+        "Yes.\n\n________\nVon: Dana\nGesendet: Montag\nBetreff: Raum\n\nCan we meet on Tuesday at ten?\nThe room costs 40 euros an hour.",
+    ] {
+        assert_eq!(trim_quotes(reply, &[EARLIER]), "Yes.");
+    }
+}
+
+#[test]
+fn inline_answers_and_unseen_or_altered_quotes_stay() {
+    for reply in [
+        "> Can we meet on Tuesday at ten?\nYes.\n> The room costs 40 euros an hour.\nToo much.",
+        "See below.\n\nKim wrote:\n> Something else entirely.",
+        "Agreed.\n\n> The room costs 90 euros an hour.",
+        "FYI\n\nFrom: Kim\nSent: Monday\nSubject: Other\n\nSomething else entirely.",
+    ] {
+        assert_eq!(trim_quotes(reply, &[EARLIER]), reply);
+    }
+}
