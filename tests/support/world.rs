@@ -7,11 +7,10 @@ use std::path::PathBuf;
 use std::sync::{Mutex, OnceLock};
 
 use orga_testbed::{
-    CalendarApp, Certificates, DavServer, Delivery, Dovecot, DovecotOptions, Listener, Login,
-    MailApp, Mailbox, Process, RadicaleOptions, StoredMail, Tap,
+    CalendarApp, Certificates, DavServer, Delivery, Dovecot, DovecotOptions, Folder, Listener,
+    Login, MailApp, Mailbox, Process, RadicaleOptions, StoredMail, Tap,
 };
 use serde_json::Value;
-use tempfile::TempDir;
 
 use super::settings::Settings;
 use super::{
@@ -44,18 +43,15 @@ pub struct World {
     dav: OnceLock<Tap>,
     dovecot: OnceLock<Dovecot>,
     dav_server: OnceLock<DavServer>,
-    folder: TempDir,
+    folder: Folder,
 }
 
 /// Setting up.
 impl World {
     pub fn new() -> Self {
         // Not $TMPDIR, since other users have to reach the sockets.
-        let folder = tempfile::Builder::new()
-            .prefix("orga-test-")
-            .tempdir_in("/tmp")
-            .unwrap();
-        fs::set_permissions(&folder, Permissions::from_mode(0o755)).unwrap();
+        let folder = Folder::new_in("/tmp").unwrap();
+        fs::set_permissions(folder.path(), Permissions::from_mode(0o755)).unwrap();
         // The zone is far from the configured one, so that using the wrong one shows.
         let environment = [("TZ", "Pacific/Auckland"), ("RUST_LOG", "trace")];
         let mut world = Self {

@@ -11,6 +11,7 @@ mod port;
 mod process;
 pub mod programs;
 mod tap;
+mod watchdog;
 pub mod wire;
 
 pub use certificates::Certificates;
@@ -20,6 +21,7 @@ pub use listener::Listener;
 pub use port::Port;
 pub use process::Process;
 pub use tap::{Tap, Traffic};
+pub use watchdog::Folder;
 
 /// A user name and its password.
 #[derive(Clone, Debug)]

@@ -11,6 +11,8 @@ use std::time::{Duration, Instant};
 use nix::sys::signal::{Signal, kill, killpg};
 use nix::unistd::Pid;
 
+use crate::watchdog::Watchdog;
+
 /// Generous, since a loaded machine starts Python slowly.
 const TIME_TO_START: Duration = Duration::from_secs(60);
 const TIME_TO_STOP: Duration = Duration::from_secs(10);
@@ -24,7 +26,7 @@ const POLL: Duration = Duration::from_millis(5);
 pub struct Process {
     name: String,
     child: Child,
-    watchdog: Child,
+    _watchdog: Watchdog,
     log: Option<PathBuf>,
 }
 
@@ -39,14 +41,15 @@ impl Process {
                 let program = command.get_program().display();
                 io::Error::new(error.kind(), format!("cannot run {program}: {error}"))
             })?;
-        let watchdog = watchdog(child.id()).inspect_err(|_| {
+        let watchdog = Watchdog::post(r#"kill -s KILL -- "-$0""#, child.id().to_string());
+        let watchdog = watchdog.inspect_err(|_| {
             let _ = child.kill();
             let _ = child.wait();
         })?;
         Ok(Self {
             name: name.to_owned(),
             child,
-            watchdog,
+            _watchdog: watchdog,
             log: None,
         })
     }
@@ -136,22 +139,6 @@ impl Process {
 impl Drop for Process {
     fn drop(&mut self) {
         let _ = killpg(self.pid(), Signal::SIGKILL);
-        for child in [&mut self.watchdog, &mut self.child] {
-            let _ = child.kill();
-            let _ = child.wait();
-        }
+        let _ = self.child.wait();
     }
-}
-
-/// A shell that kills `group` once its input closes, which happens however this process ends.
-///
-/// `PR_SET_PDEATHSIG` would need `unsafe`, and fires when the spawning *thread* ends.
-fn watchdog(group: u32) -> io::Result<Child> {
-    Command::new("/bin/sh")
-        .args(["-c", &format!("read -r _; kill -s KILL -- -{group}")])
-        .stdin(Stdio::piped())
-        .stdout(Stdio::null())
-        .stderr(Stdio::null())
-        .process_group(0)
-        .spawn()
 }

@@ -2,16 +2,15 @@
 
 mod app;
 
+use std::env;
 use std::fs;
 use std::io;
 use std::path::PathBuf;
 use std::process::Command;
 
-use tempfile::TempDir;
-
 pub use app::{CalendarApp, Response};
 
-use crate::{Login, Port, Process, programs};
+use crate::{Folder, Login, Port, Process, programs};
 
 /// What can differ from one Radicale to the next.
 #[derive(Clone, Debug)]
@@ -40,7 +39,7 @@ impl RadicaleOptions {
 pub struct DavServer {
     // Declared first, so that it has ended when its folder is removed.
     _process: Process,
-    folder: TempDir,
+    folder: Folder,
     port: Port,
     collections: PathBuf,
     human: Login,
@@ -53,7 +52,7 @@ impl DavServer {
             .logins
             .first()
             .ok_or_else(|| io::Error::other("Radicale needs a user"))?;
-        let (folder, port) = (new_folder()?, Port::reserve()?);
+        let (folder, port) = (Folder::new_in(env::temp_dir())?, Port::reserve()?);
         let root = folder.path();
         let users = options
             .logins
@@ -85,7 +84,7 @@ impl DavServer {
 
     /// Starts a Xandikos, which takes any password. Calendars go below `USER/`, as on Radicale.
     pub fn xandikos(human: &Login) -> io::Result<Self> {
-        let (folder, port) = (new_folder()?, Port::reserve()?);
+        let (folder, port) = (Folder::new_in(env::temp_dir())?, Port::reserve()?);
         let mut command = Command::new(programs::find("xandikos")?);
         command.args([
             "serve",
@@ -108,7 +107,7 @@ impl DavServer {
     fn start(
         name: &str,
         mut command: Command,
-        folder: TempDir,
+        folder: Folder,
         port: Port,
         collections: &str,
         human: &Login,
@@ -142,11 +141,7 @@ impl DavServer {
     }
 }
 
-fn new_folder() -> io::Result<TempDir> {
-    tempfile::Builder::new().prefix("orga-dav-").tempdir()
-}
-
-fn radicale_configuration(folder: &TempDir, port: &Port) -> String {
+fn radicale_configuration(folder: &Folder, port: &Port) -> String {
     let (root, port) = (folder.path().display(), port.number());
     format!(
         "\

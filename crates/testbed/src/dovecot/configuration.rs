@@ -1,4 +1,6 @@
 //! `dovecot.conf`, whose language changed between 2.3 and 2.4.
+//!
+//! Both forms were run: on Debian 12's 2.3.19 and Debian 13's 2.4.1.
 
 use super::{DovecotOptions, Site};
 

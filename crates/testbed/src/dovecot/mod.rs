@@ -13,12 +13,11 @@ use std::process::Command;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use nix::unistd::{Group, User, geteuid};
-use tempfile::TempDir;
 
 pub use app::{MailApp, StoredMail};
 pub use mailbox::{Delivery, Flag, Mailbox};
 
-use crate::{Certificates, Login, Port, Process, programs};
+use crate::{Certificates, Folder, Login, Port, Process, programs};
 
 /// What can differ from one Dovecot to the next.
 #[derive(Clone, Debug)]
@@ -57,7 +56,7 @@ pub struct Dovecot {
 /// Where and as whom a Dovecot runs.
 #[derive(Debug)]
 struct Site {
-    folder: TempDir,
+    folder: Folder,
     user: User,
     group: Group,
     plain: Port,
@@ -135,9 +134,7 @@ impl Site {
         let group = Group::from_gid(user.gid)?;
         let group = group.ok_or_else(|| io::Error::other("Dovecot needs a group with a name"))?;
         // Not $TMPDIR: that may be closed to `nobody`, or too long for the sockets below it.
-        let folder = tempfile::Builder::new()
-            .prefix("orga-dovecot-")
-            .tempdir_in("/tmp")?;
+        let folder = Folder::new_in("/tmp")?;
         let site = Self {
             folder,
             user,
