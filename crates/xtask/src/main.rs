@@ -66,7 +66,7 @@ fn demo(arguments: &[OsString]) -> io::Result<()> {
     setup::provide(&[Tool::Dovecot, Tool::Radicale])?;
     run(&mut cargo("build --locked --package orga --bins"))?;
     Err(
-        cargo("run --quiet --locked --package orga --bin orga -- demo")
+        cargo("run --quiet --locked --package orga --bin orga -- --pretty demo")
             .args(arguments)
             .exec(),
     )

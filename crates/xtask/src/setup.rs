@@ -6,7 +6,7 @@
 use std::fs::{self, File, Permissions};
 use std::io;
 use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use nix::sys::stat::{Mode, umask};
@@ -61,6 +61,10 @@ impl Tool {
         })?;
         fs::write(&launcher, format!("#!/bin/sh\n{script} \"$@\"\n"))?;
         fs::set_permissions(&launcher, Permissions::from_mode(0o755))?;
+        if self.is_ready() {
+            return Ok(());
+        }
+        // Again, this time to show what it says.
         run(Command::new(launcher).arg("--version").current_dir(folder))
     }
 
@@ -138,18 +142,9 @@ fn overwrite(bytes: &mut [u8], old: &[u8], new: &[u8]) {
 /// With `pip --target`, since `venv` is a package of its own that many systems lack.
 fn fetch_from_pypi(name: &str, version: &str, folder: &Path) -> io::Result<String> {
     let tree = programs::cache().join("pip");
-    let has_pip = version_of(Command::new("python3").args(["-m", "pip"])).is_some();
-    let python = if has_pip {
-        programs::find("python3")?
-    } else {
-        // This brings Python along, if that is missing too.
-        debian::unpack(&["python3-pip"], &tree)?;
-        let unpacked = tree.join("usr/bin/python3");
-        if unpacked.exists() {
-            unpacked
-        } else {
-            "/usr/bin/python3".into()
-        }
+    let python = match python_with_pip() {
+        Some(python) => python,
+        None => unpack_pip(&tree)?,
     };
     let python = launch(&tree, &python);
     let pip = format!(
@@ -163,6 +158,25 @@ fn fetch_from_pypi(name: &str, version: &str, folder: &Path) -> io::Result<Strin
         "export PYTHONPATH={}\n{python} -s -m {name}",
         quote(folder)
     ))
+}
+
+/// The interpreter itself: what is on `PATH` may be a version manager's slow stand-in.
+fn python_with_pip() -> Option<PathBuf> {
+    let script = "import pip, sys; print(sys.executable, end='')";
+    let output = Command::new("python3").args(["-c", script]).output().ok()?;
+    let path = String::from_utf8(output.stdout).ok()?;
+    output.status.success().then(|| path.into())
+}
+
+/// Gives the interpreter for it, which comes along if the system has none.
+fn unpack_pip(tree: &Path) -> io::Result<PathBuf> {
+    debian::unpack(&["python3-pip"], tree)?;
+    let unpacked = tree.join("usr/bin/python3");
+    Ok(if unpacked.exists() {
+        unpacked
+    } else {
+        "/usr/bin/python3".into()
+    })
 }
 
 /// Shell lines that run `program` with the libraries in `tree`.
