@@ -1,0 +1,184 @@
+//! `orga-mail-draft`: keeps drafts in the real Drafts folder, for the owner to read and send.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::mail_read::Reference;
+use crate::status::Status;
+use crate::value::{AccountName, Address, ClientOnly, FilePath, Key, List};
+use crate::{About, Capability, Definition, Effect, MIB, Operation};
+
+mod fields;
+mod reply;
+
+pub use fields::*;
+pub use reply::*;
+
+/// The operations of `orga-mail-draft`.
+pub const CAPABILITY: Capability = Capability {
+    name: "mail-draft",
+    summary: "Keep drafts in the owner's Drafts folder. The owner reads and sends them.",
+    never: &[
+        "send mail",
+        "open a folder other than Drafts",
+        "list, show, change or delete a draft that the owner wrote or edited",
+    ],
+    max_request_bytes: 40 * MIB,
+    default_operation: None,
+    operations: &[
+        Definition::of::<Create>(),
+        Definition::of::<Update>(),
+        Definition::of::<Show>(),
+        Definition::of::<ListDrafts>(),
+        Definition::of::<Delete>(),
+        Definition::of::<Status>(),
+    ],
+};
+
+/// Save a new draft. It needs a body, and a recipient unless it is a reply.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Create {
+    /// A recipient: `a@b` or `Name <a@b>`.
+    pub to: Recipients,
+    /// A recipient of a copy.
+    pub cc: Recipients,
+    /// A recipient of a blind copy.
+    pub bcc: Recipients,
+    /// One of the account's aliases.
+    pub from: Option<Address>,
+    /// The subject.
+    pub subject: Option<Subject>,
+    /// The text.
+    pub body: Option<Body>,
+    /// Read the text from a file (`-` is stdin).
+    pub body_file: Option<ClientOnly<FilePath>>,
+    /// A file to attach.
+    pub attach: Option<ClientOnly<Vec<FilePath>>>,
+    /// Answer this message: fills in recipients, subject and threading.
+    pub reply: Option<ClientOnly<Reference>>,
+    /// With `reply`: to its other recipients too.
+    pub all: Option<ClientOnly<bool>>,
+    /// With `reply`: quote it below the body.
+    pub quote: Option<ClientOnly<bool>>,
+    /// Pass this message on, below the body.
+    pub forward: Option<ClientOnly<Reference>>,
+    /// Any name for this call. Repeating it makes no second draft.
+    pub key: Option<Key>,
+    /// The account, if you have several.
+    pub account: Option<AccountName>,
+    /// The files to attach: `{name, type?, data}`, with `data` in base64.
+    #[schemars(extend("x-wire-only" = true))]
+    pub attachments: Files,
+    /// The Message-ID of the message that this answers.
+    #[schemars(extend("x-wire-only" = true))]
+    pub in_reply_to: Option<MessageId>,
+    /// The Message-IDs of the conversation so far.
+    #[schemars(extend("x-wire-only" = true))]
+    pub references: List<MessageId, MAX_REFERENCES>,
+    /// Text below the body, which an update of the body keeps.
+    #[schemars(extend("x-wire-only" = true))]
+    pub quoted: Option<Body>,
+}
+
+impl Operation for Create {
+    const ABOUT: About = About::new(
+        "create",
+        Effect::Creates,
+        "--reply REF --quote --body 'Thursday at ten suits me.'",
+    );
+    type Reply = Saved;
+}
+
+/// Revise a draft. What you do not name stays. Fails if the owner has edited it.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Update {
+    /// The draft.
+    pub id: DraftId,
+    /// Its current revision.
+    pub revision: u32,
+    /// Replaces the recipients.
+    pub to: Option<Recipients>,
+    /// Replaces the recipients of copies.
+    pub cc: Option<Recipients>,
+    /// Replaces the recipients of blind copies.
+    pub bcc: Option<Recipients>,
+    /// One of the account's aliases.
+    pub from: Option<Address>,
+    /// The subject.
+    pub subject: Option<Subject>,
+    /// Replaces the text above the quote.
+    pub body: Option<Body>,
+    /// Read the text from a file (`-` is stdin).
+    pub body_file: Option<ClientOnly<FilePath>>,
+    /// One more file to attach.
+    pub attach: Option<ClientOnly<Vec<FilePath>>>,
+    /// Remove the attachment of this name.
+    #[serde(default)]
+    pub detach: List<FileName, MAX_ATTACHMENTS>,
+    /// Empty a field.
+    #[serde(default)]
+    #[schemars(extend("x-value" = "FIELD"))]
+    pub clear: List<Field, 20>,
+    /// The account, if you have several.
+    pub account: Option<AccountName>,
+    /// More files to attach, as for `create`.
+    #[serde(default)]
+    #[schemars(extend("x-wire-only" = true))]
+    pub attachments: Files,
+}
+
+impl Operation for Update {
+    const ABOUT: About = About::new(
+        "update",
+        Effect::Alters,
+        "--id ID --revision 1 --body 'Friday suits me better.'",
+    );
+    type Reply = Saved;
+}
+
+/// Read a draft that Orga saved.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Show {
+    /// The draft.
+    pub id: DraftId,
+    /// Only this account.
+    pub account: Option<AccountName>,
+}
+
+impl Operation for Show {
+    const ABOUT: About = About::new("show", Effect::Reads, "--id ID");
+    type Reply = Shown;
+}
+
+/// List the drafts that Orga saved, newest first.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ListDrafts {
+    /// Only this account.
+    pub account: Option<AccountName>,
+}
+
+impl Operation for ListDrafts {
+    const ABOUT: About = About::new("list", Effect::Reads, "");
+    type Reply = Drafts;
+}
+
+/// Delete a draft that Orga saved. Fails if the owner has edited it.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Delete {
+    /// The draft.
+    pub id: DraftId,
+    /// Only if this is its current revision.
+    pub revision: Option<u32>,
+    /// The account, if you have several.
+    pub account: Option<AccountName>,
+}
+
+impl Operation for Delete {
+    const ABOUT: About = About::new("delete", Effect::Alters, "--id ID");
+    type Reply = Deleted;
+}

@@ -1,0 +1,102 @@
+//! What `orga-mail-draft` answers.
+
+use serde::{Deserialize, Serialize};
+
+use super::DraftId;
+use crate::value::Address;
+
+/// One revision of a draft.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Revision {
+    pub id: DraftId,
+    pub revision: u32,
+    pub content_hash: String,
+}
+
+/// The reply to `create` and `update`.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Saved {
+    pub draft: Revision,
+    /// What the caller should know although the draft was saved.
+    pub warning: Option<String>,
+}
+
+/// A draft that is still Orga's, or all that is said of one that the owner has edited.
+#[derive(Debug, Serialize)]
+#[serde(untagged)]
+pub enum Draft<T> {
+    Ours {
+        #[serde(flatten)]
+        revision: Revision,
+        account: Option<String>,
+        #[serde(flatten)]
+        content: T,
+    },
+    Edited {
+        id: DraftId,
+        account: Option<String>,
+        edited_by_owner: bool,
+    },
+}
+
+/// The reply to `show`.
+#[derive(Debug, Serialize)]
+pub struct Shown {
+    pub draft: Draft<Details>,
+}
+
+/// What a draft says.
+#[derive(Debug, Serialize)]
+pub struct Details {
+    pub from: Address,
+    pub to: Vec<Address>,
+    pub cc: Vec<Address>,
+    pub bcc: Vec<Address>,
+    pub subject: String,
+    /// The text above the quote, which is what `update` replaces.
+    pub body: String,
+    pub quoted: Option<String>,
+    pub in_reply_to: Option<String>,
+    pub attachments: Vec<AttachedFile>,
+}
+
+/// An attachment as a draft lists it.
+#[derive(Debug, Serialize)]
+pub struct AttachedFile {
+    pub name: String,
+    #[serde(rename = "type")]
+    pub media_type: Option<String>,
+    pub size: usize,
+}
+
+/// The reply to `list`.
+#[derive(Debug, Serialize)]
+pub struct Drafts {
+    pub drafts: Vec<Draft<Heading>>,
+}
+
+/// A line of `list`.
+#[derive(Clone, Debug, Serialize)]
+pub struct Heading {
+    pub to: Vec<Address>,
+    pub subject: String,
+    pub date: String,
+}
+
+/// The reply to `delete`.
+#[derive(Debug, Serialize)]
+pub struct Deleted {
+    pub id: DraftId,
+}
+
+/// An account as `status` reports it.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct AccountStatus {
+    /// The sender of a draft that names none.
+    pub from: Address,
+    /// The other senders that a draft may name.
+    #[serde(default)]
+    pub aliases: Vec<Address>,
+    /// Every address of the owner's, which a reply to all leaves out.
+    pub owner_addresses: Vec<Address>,
+}

@@ -1,0 +1,272 @@
+//! `orga-mail-read`: reads mail, screened, and changes nothing on the server.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::status::Status;
+use crate::value::{
+    AccountName, ClientOnly, Count, Cursor, FilePath, List, PastTime, Term, check_line, invalid,
+};
+use crate::{About, Capability, Definition, Effect, KIB, Operation, checked_string};
+
+mod reply;
+
+pub use reply::*;
+
+/// The operations of `orga-mail-read`.
+pub const CAPABILITY: Capability = Capability {
+    name: "mail-read",
+    summary: "Read the owner's mail. What looks hostile is held back.",
+    never: &[
+        "send mail",
+        "move, flag or delete mail, or mark it as read",
+        "show the text of held mail to an agent",
+    ],
+    max_request_bytes: 256 * KIB,
+    default_operation: None,
+    operations: &[
+        Definition::of::<Folders>(),
+        Definition::of::<Search>(),
+        Definition::of::<Show>(),
+        Definition::of::<Thread>(),
+        Definition::of::<Attachment>(),
+        Definition::of::<Inbox>(),
+        Definition::of::<Ack>(),
+        Definition::of::<ListHeld>(),
+        Definition::of::<Release>(),
+        Definition::of::<Status>(),
+    ],
+};
+
+checked_string! {
+    /// A message, as a summary's `ref` names it.
+    Reference, "REF", |text| check_line(text, 64)
+}
+
+checked_string! {
+    /// A folder's name, in UTF-8.
+    FolderName, "FOLDER", |text| check_line(text, 1000)
+}
+
+checked_string! {
+    /// A MIME part by its IMAP number, such as `2` or `1.2`.
+    PartNumber, "PART", |text| {
+        let is_number = |step: &str| step.parse::<u16>().is_ok() && !step.starts_with(['0', '+']);
+        if text.len() > 200 || !text.split('.').all(is_number) {
+            return Err(invalid("expected the `part` of an attachment, such as 2 or 1.2"));
+        }
+        Ok(text.to_owned())
+    }
+}
+
+/// How many summaries a page has.
+pub type PageSize = Count<20, 200>;
+
+/// How many characters of a text a reply has.
+pub type MaxChars = Count<8000, 100_000>;
+
+/// List the folders, with their roles and counts.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Folders {
+    /// Only this account.
+    pub account: Option<AccountName>,
+}
+
+impl Operation for Folders {
+    const ABOUT: About = About::new("folders", Effect::Reads, "");
+    type Reply = FolderList;
+}
+
+/// Find mail, last arrived first. Terms are substrings in any letter case, and all must match.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Search {
+    /// Where to look, by name or role. Default INBOX.
+    pub folder: List<FolderName, 100>,
+    /// Look in every folder.
+    pub all_folders: bool,
+    /// Arrived at or after this. `7d` is seven days ago.
+    pub since: Option<PastTime>,
+    /// Arrived before this.
+    pub before: Option<PastTime>,
+    /// In the sender's name or address.
+    pub from: Option<Term>,
+    /// In a To or Cc name or address.
+    pub to: Option<Term>,
+    /// In the subject.
+    pub subject: Option<Term>,
+    /// Anywhere in what `show` gives.
+    pub text: Option<Term>,
+    /// Only unread mail.
+    pub unread: bool,
+    /// Only mail that was not answered.
+    pub unanswered: bool,
+    /// Only flagged mail.
+    pub flagged: bool,
+    /// Only mail with an attachment.
+    pub has_attachment: bool,
+    /// Messages on a page.
+    pub limit: PageSize,
+    /// The `next_cursor` of the same search.
+    pub cursor: Option<Cursor>,
+    /// Only this account.
+    pub account: Option<AccountName>,
+}
+
+impl Operation for Search {
+    const ABOUT: About = About::new("search", Effect::Reads, "--from dana --since 7d --unread");
+    type Reply = Messages<Summary>;
+}
+
+/// Read messages as text. Does not mark them as read.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Show {
+    /// Up to 20 messages.
+    #[schemars(extend("x-positional" = true))]
+    pub refs: List<Reference, 20>,
+    /// Go on from a `next_offset`.
+    #[serde(default)]
+    pub offset: usize,
+    /// Characters of each text.
+    #[serde(default)]
+    pub max_chars: MaxChars,
+    /// Refuse a ref of another account.
+    pub account: Option<AccountName>,
+}
+
+impl Operation for Show {
+    const ABOUT: About = About::new("show", Effect::Reads, "REF");
+    type Reply = Messages<Message>;
+}
+
+/// Read a whole conversation, sent mail included, oldest first, without repeated quotes.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Thread {
+    /// Any message of it.
+    #[serde(rename = "ref")]
+    #[schemars(extend("x-positional" = true))]
+    pub reference: Reference,
+    /// Characters of each text.
+    #[serde(default)]
+    pub max_chars: MaxChars,
+    /// Refuse a ref of another account.
+    pub account: Option<AccountName>,
+}
+
+impl Operation for Thread {
+    const ABOUT: About = About::new("thread", Effect::Reads, "REF");
+    type Reply = Messages<Message>;
+}
+
+/// Read a text, HTML, CSV, calendar, mail or PDF attachment as text.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Attachment {
+    /// The message.
+    #[serde(rename = "ref")]
+    #[schemars(extend("x-positional" = true))]
+    pub reference: Reference,
+    /// The `part` that `show` lists.
+    #[schemars(extend("x-positional" = true))]
+    pub part: PartNumber,
+    /// Go on from a `next_offset`.
+    #[serde(default)]
+    pub offset: usize,
+    /// Characters of the text.
+    #[serde(default)]
+    pub max_chars: MaxChars,
+    /// Save the unscreened bytes to a new file instead. Needs `raw_attachments`.
+    pub output: Option<ClientOnly<FilePath>>,
+    /// Answer with the next stretch of the unscreened bytes, as base64 in `data`.
+    #[serde(default)]
+    #[schemars(extend("x-wire-only" = true))]
+    pub raw: bool,
+    /// Refuse a ref of another account.
+    pub account: Option<AccountName>,
+}
+
+impl Operation for Attachment {
+    const ABOUT: About = About::new("attachment", Effect::Reads, "REF 2");
+    type Reply = AttachmentContent;
+}
+
+/// List INBOX mail that you have not acknowledged, oldest first. It starts with what is unread at
+/// your first call.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Inbox {
+    /// Messages at most.
+    pub limit: PageSize,
+    /// If there is none, wait up to this long for one (at most 3600).
+    #[schemars(extend("x-value" = "SECONDS"))]
+    pub wait: u64,
+    /// Only this account.
+    pub account: Option<AccountName>,
+}
+
+impl Inbox {
+    /// The longest `wait`.
+    pub const MAX_WAIT: u64 = 3600;
+}
+
+impl Operation for Inbox {
+    const ABOUT: About = About::new("inbox", Effect::Reads, "--wait 600");
+    type Reply = Messages<Summary>;
+}
+
+/// Take messages off your `inbox`. The server's flags stay as they are.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Ack {
+    /// Up to 20 messages.
+    #[schemars(extend("x-positional" = true))]
+    pub refs: List<Reference, 20>,
+    /// Refuse a ref of another account.
+    pub account: Option<AccountName>,
+}
+
+impl Operation for Ack {
+    const ABOUT: About = About::new("ack", Effect::Remembers, "REF");
+    type Reply = Acknowledged;
+}
+
+/// List held mail with its sender and subject, last arrived first.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct ListHeld {
+    /// Where to look, by name or role. Default INBOX.
+    pub folder: List<FolderName, 100>,
+    /// Arrived at or after this. Default `30d`.
+    pub since: Option<PastTime>,
+    /// Messages on a page.
+    pub limit: PageSize,
+    /// The `next_cursor` of the same call.
+    pub cursor: Option<Cursor>,
+    /// Only this account.
+    pub account: Option<AccountName>,
+}
+
+impl Operation for ListHeld {
+    const ABOUT: About = About::new("held", Effect::Reads, "--since 7d").owners_only();
+    type Reply = HeldList;
+}
+
+/// Let one held message through to agents, and back into their `inbox`.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Release {
+    /// The message.
+    #[serde(rename = "ref")]
+    #[schemars(extend("x-positional" = true))]
+    pub reference: Reference,
+    /// Refuse a ref of another account.
+    pub account: Option<AccountName>,
+}
+
+impl Operation for Release {
+    const ABOUT: About = About::new("release", Effect::Remembers, "REF").owners_only();
+    type Reply = Released;
+}

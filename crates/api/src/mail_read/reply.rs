@@ -1,0 +1,183 @@
+//! What `orga-mail-read` answers. What is false, empty or absent is left out on the wire.
+
+use serde::{Deserialize, Serialize};
+
+use crate::value::Bytes;
+
+/// The reply to `folders`.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct FolderList {
+    pub folders: Vec<Folder>,
+}
+
+/// A folder that may be opened.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Folder {
+    pub account: Option<String>,
+    pub name: String,
+    pub role: Option<String>,
+    /// Absent if the server refused to count this folder.
+    pub messages: Option<u32>,
+    pub unread: Option<u32>,
+}
+
+/// A list of messages.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Messages<T> {
+    pub messages: Vec<Item<T>>,
+    pub next_cursor: Option<String>,
+    /// What the list lacks, and why.
+    pub warning: Option<String>,
+}
+
+impl<T> Messages<T> {
+    /// A list that is complete.
+    pub fn new(messages: Vec<Item<T>>) -> Self {
+        Self {
+            messages,
+            next_cursor: None,
+            warning: None,
+        }
+    }
+}
+
+/// A message, or all that an agent learns of a held one.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Item<T> {
+    Held(Held),
+    Shown(T),
+}
+
+/// Held mail. No field has room for a stranger's words.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Held {
+    #[serde(rename = "ref")]
+    pub reference: String,
+    pub date: String,
+    pub disposition: String,
+    pub reasons: Vec<String>,
+    pub sender_domain: Option<String>,
+}
+
+/// A line of a search.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Summary {
+    #[serde(rename = "ref")]
+    pub reference: String,
+    pub account: Option<String>,
+    pub folder: Option<String>,
+    /// When it arrived.
+    pub date: String,
+    pub from: String,
+    /// Only for the owner's own mail.
+    pub to: Vec<String>,
+    pub subject: String,
+    pub preview: String,
+    pub unread: bool,
+    pub flagged: bool,
+    pub answered: bool,
+    pub bulk: bool,
+    pub attachments: Option<usize>,
+    pub owner_verified: bool,
+    pub reasons: Vec<String>,
+}
+
+/// A message in full.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Message {
+    #[serde(rename = "ref")]
+    pub reference: String,
+    pub account: Option<String>,
+    pub folder: String,
+    pub message_id: Option<String>,
+    pub references: Vec<String>,
+    /// When it arrived.
+    pub date: String,
+    /// Its Date header, if that is more than an hour from its arrival.
+    pub sent: Option<String>,
+    pub from: String,
+    pub to: Vec<String>,
+    pub cc: Vec<String>,
+    pub reply_to: Vec<String>,
+    pub subject: String,
+    pub text: String,
+    pub next_offset: Option<usize>,
+    /// Whether the message has more than the daemon reads of one.
+    pub truncated: bool,
+    pub attachments: Vec<AttachmentEntry>,
+    pub invitation: Option<Invitation>,
+    pub hidden_text_removed: bool,
+    pub owner_verified: bool,
+    pub reasons: Vec<String>,
+}
+
+/// An attachment as a message lists it.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct AttachmentEntry {
+    pub part: String,
+    pub name: Option<String>,
+    #[serde(rename = "type")]
+    pub media_type: String,
+    /// In bytes. Estimated for a part that was not fetched.
+    pub size: u64,
+}
+
+/// The event that a message invites to, or answers about.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Invitation {
+    pub method: Option<String>,
+    pub summary: Option<String>,
+    pub start: String,
+    pub end: String,
+    pub location: Option<String>,
+}
+
+/// The reply to `attachment`: screened `text`, or raw `data`.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct AttachmentContent {
+    pub name: Option<String>,
+    #[serde(rename = "type")]
+    pub media_type: String,
+    pub text: Option<String>,
+    /// `false` beside `data`.
+    pub screened: Option<bool>,
+    pub data: Option<Bytes>,
+    pub next_offset: Option<usize>,
+    /// Whether the attachment has more text than the daemon reads of one.
+    pub truncated: Option<bool>,
+    pub reasons: Option<Vec<String>>,
+}
+
+/// The reply to `ack`.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Acknowledged {
+    pub acknowledged: usize,
+}
+
+/// The reply to `held`.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct HeldList {
+    pub messages: Vec<HeldForOwner>,
+    pub next_cursor: Option<String>,
+}
+
+/// Held mail as an owner sees it, with control and invisible characters made visible.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct HeldForOwner {
+    #[serde(flatten)]
+    pub held: Held,
+    pub account: Option<String>,
+    #[serde(default)]
+    pub from: String,
+    #[serde(default)]
+    pub subject: String,
+}
+
+/// The reply to `release`.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Released {
+    pub released: String,
+}

@@ -1,0 +1,154 @@
+//! What an operation is, and the closed table of them that makes a capability.
+
+use schemars::generate::SchemaSettings;
+use schemars::{JsonSchema, Schema};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::{Code, Parameter, Result, wire};
+
+/// An operation. The implementing struct is its arguments: each field is a flag and a key on the
+/// wire, and the doc comments are the help.
+pub trait Operation: DeserializeOwned + JsonSchema + 'static {
+    /// Its name, effect and example.
+    const ABOUT: About;
+    /// What follows `"ok":true`.
+    type Reply: Serialize;
+}
+
+/// What there is to say of an operation besides its arguments.
+#[derive(Clone, Copy, Debug)]
+pub struct About {
+    /// The subcommand, and `op` on the wire.
+    pub name: &'static str,
+    /// What it does to the world.
+    pub effect: Effect,
+    /// Who may call it.
+    pub audience: Audience,
+    /// The arguments of a typical call, as typed in a shell.
+    pub example: &'static str,
+}
+
+impl About {
+    /// An operation for every caller who has the capability.
+    pub const fn new(name: &'static str, effect: Effect, example: &'static str) -> Self {
+        Self {
+            name,
+            effect,
+            audience: Audience::Granted,
+            example,
+        }
+    }
+
+    /// Keeps it from agents, whatever they were granted.
+    #[must_use]
+    pub const fn owners_only(mut self) -> Self {
+        self.audience = Audience::Owners;
+        self
+    }
+}
+
+/// What an operation does to the world.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effect {
+    /// Contacts no server and changes nothing.
+    None,
+    /// Changes only what the daemon remembers.
+    Remembers,
+    /// Reads what others wrote, so its reply is labelled as untrusted.
+    Reads,
+    /// Adds something on a server.
+    Creates,
+    /// Replaces or removes something on a server.
+    Alters,
+}
+
+impl Effect {
+    /// Whether a server is changed.
+    pub fn writes(self) -> bool {
+        matches!(self, Self::Creates | Self::Alters)
+    }
+}
+
+/// Who may call an operation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Audience {
+    /// Owners, and agents whose `allow` has the capability.
+    Granted,
+    /// Owners alone.
+    Owners,
+}
+
+/// An [`Operation`] with its type erased, so that it fits in a table.
+#[derive(Clone, Copy, Debug)]
+pub struct Definition {
+    /// Its name, effect and example.
+    pub about: About,
+    schema: fn() -> Schema,
+    check: fn(&str) -> Result<()>,
+}
+
+impl Definition {
+    /// The definition of `O`.
+    pub const fn of<O: Operation>() -> Self {
+        Self {
+            about: O::ABOUT,
+            schema: || {
+                SchemaSettings::default()
+                    .with(|settings| settings.inline_subschemas = true)
+                    .into_generator()
+                    .into_root_schema_for::<O>()
+            },
+            check: |arguments| wire::arguments::<O>(arguments).map(drop),
+        }
+    }
+
+    /// What it does, and its parameters in the order of their definition.
+    pub fn describe(&self) -> (String, Vec<Parameter>) {
+        crate::parameter::describe(&(self.schema)())
+    }
+
+    /// Checks arguments, given as JSON, with the code that the daemon uses.
+    pub fn check(&self, arguments: &str) -> Result<()> {
+        (self.check)(arguments)
+    }
+}
+
+/// What one daemon and its client can do, and nothing else.
+#[derive(Debug)]
+pub struct Capability {
+    /// As in `orga-NAME`, `NAME.sock` and `allow`.
+    pub name: &'static str,
+    /// What it is for, in a sentence.
+    pub summary: &'static str,
+    /// What it cannot be made to do.
+    pub never: &'static [&'static str],
+    /// The longest request line.
+    pub max_request_bytes: usize,
+    /// The operation that a command line without one means.
+    pub default_operation: Option<&'static str>,
+    /// The closed table.
+    pub operations: &'static [Definition],
+}
+
+impl Capability {
+    /// The operation of that name.
+    pub fn operation(&self, name: &str) -> Result<&'static Definition> {
+        let found = self.operations.iter().find(|one| one.about.name == name);
+        found.ok_or_else(|| {
+            let names: Vec<_> = self.operations.iter().map(|one| one.about.name).collect();
+            Code::InvalidRequest
+                .because(format!("{} has no such operation", self.name))
+                .hint(format!("It has: {}.", names.join(", ")))
+        })
+    }
+
+    /// The answer to a request line that is longer than [`Self::max_request_bytes`].
+    pub fn request_too_large(&self) -> crate::Error {
+        Code::TooLarge.because(format!(
+            "a request to {} has at most {}",
+            self.name,
+            crate::value::size_in_words(self.max_request_bytes)
+        ))
+    }
+}

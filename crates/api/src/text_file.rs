@@ -1,0 +1,119 @@
+//! Text files as people save them.
+
+use encoding_rs::{Encoding, UTF_16BE, UTF_16LE, WINDOWS_1252};
+
+use crate::{Code, Result};
+
+/// The text of a file in UTF-8, UTF-16 or Windows-1252, with or without a byte order mark, with
+/// `\n` for each kind of line end. What could be misread is refused instead.
+pub fn decode(bytes: &[u8]) -> Result<String> {
+    let refuse = |cause: &str| {
+        let error = Code::InvalidRequest.because(cause);
+        Err(error.hint("Save it as UTF-8 text."))
+    };
+    let text = if let Some((encoding, body)) = unicode_encoding(bytes) {
+        match encoding.decode_without_bom_handling_and_without_replacement(body) {
+            Some(text) => text,
+            None => return refuse(&format!("it is not valid {}", encoding.name())),
+        }
+    } else if let Ok(text) = std::str::from_utf8(bytes) {
+        text.into()
+    } else if is_mostly_utf8(bytes) {
+        return refuse("it mixes UTF-8 with another encoding");
+    } else if has_foreign_run(bytes) {
+        return refuse("it is not UTF-8, UTF-16 or Western European text");
+    } else {
+        WINDOWS_1252.decode_without_bom_handling(bytes).0
+    };
+    if text
+        .chars()
+        .any(|c| c.is_control() && !c.is_ascii_whitespace())
+    {
+        return refuse("it has control characters, so it is not plain text in a known encoding");
+    }
+    Ok(unix_line_ends(&text))
+}
+
+/// The text with `\n` in place of `\r\n` and of a lone `\r`.
+pub fn unix_line_ends(text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\r', "\n")
+}
+
+/// The encoding that a byte order mark, or the zero bytes of UTF-16, give away, and the bytes
+/// after the mark.
+pub fn unicode_encoding(bytes: &[u8]) -> Option<(&'static Encoding, &[u8])> {
+    if let Some((encoding, mark)) = Encoding::for_bom(bytes) {
+        return Some((encoding, &bytes[mark..]));
+    }
+    let mostly_zero = |first: usize| {
+        let zeros = bytes.iter().skip(first).step_by(2).filter(|&&b| b == 0);
+        zeros.count() * 4 > bytes.len()
+    };
+    match (mostly_zero(0), mostly_zero(1)) {
+        (false, true) => Some((UTF_16LE, bytes)),
+        (true, false) => Some((UTF_16BE, bytes)),
+        _ => None,
+    }
+}
+
+/// Windows-1252 text forms a UTF-8 sequence only by rare accident, as in `ß“`.
+fn is_mostly_utf8(bytes: &[u8]) -> bool {
+    let (mut good, mut bad) = (0, 0);
+    for chunk in bytes.utf8_chunks() {
+        good += chunk.valid().chars().filter(|c| !c.is_ascii()).count();
+        bad += chunk.invalid().len();
+    }
+    good * 3 > bad
+}
+
+/// Western European words never have five accented letters in a row. Cyrillic, Greek and East
+/// Asian ones, read as Windows-1252, do.
+fn has_foreign_run(bytes: &[u8]) -> bool {
+    (bytes.split(|&byte| byte < 0xA1)).any(|run| run.len() >= 5 && run.iter().any(|b| *b != run[0]))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const TEXT: &str = "Grüße, 5 €\nRobin\n";
+
+    fn utf16(text: &str, unit: fn(u16) -> [u8; 2]) -> Vec<u8> {
+        text.encode_utf16().flat_map(unit).collect()
+    }
+
+    #[test]
+    fn every_usual_way_to_save_gives_the_same_text() {
+        let marked = format!("\u{feff}{TEXT}");
+        for bytes in [
+            TEXT.as_bytes().to_vec(),
+            marked.as_bytes().to_vec(),
+            TEXT.replace('\n', "\r\n").into_bytes(),
+            TEXT.replace('\n', "\r").into_bytes(),
+            WINDOWS_1252.encode(TEXT).0.into_owned(),
+            utf16(&marked, u16::to_le_bytes),
+            utf16(&marked, u16::to_be_bytes),
+            utf16(TEXT, u16::to_le_bytes),
+            utf16(TEXT, u16::to_be_bytes),
+        ] {
+            assert_eq!(decode(&bytes).unwrap(), TEXT);
+        }
+    }
+
+    #[test]
+    fn what_could_be_misread_is_refused() {
+        let cyrillic = encoding_rs::WINDOWS_1251.encode("Привет, Робин").0;
+        for (bytes, cause) in [
+            (&b"Gr\xc3\xbc\xdfe"[..], "mixes UTF-8"),
+            (&cyrillic, "not UTF-8, UTF-16 or Western"),
+            (b"\xff\xfea\0b", "not valid UTF-16LE"),
+            (b"\xef\xbb\xbfGr\xfc", "not valid UTF-8"),
+            (b"\xff\xfe\0\0a\0\0\0", "control characters"),
+            (b"%PDF-1.4\n\x01\x02", "control characters"),
+            (b"Gr\x81\xe1e", "control characters"),
+        ] {
+            let message = decode(bytes).unwrap_err().message;
+            assert!(message.contains(cause), "{message}");
+        }
+    }
+}

@@ -1,0 +1,165 @@
+//! The wire: one line of JSON each way.
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use serde_json::{Map, Value};
+
+use crate::{Code, Effect, Error, Operation, Result};
+
+mod unique_keys;
+
+/// The version of the wire, `v` in each request.
+pub const VERSION: u32 = 1;
+
+/// The label on every reply that holds what others wrote.
+pub const UNTRUSTED: &str = "UNTRUSTED_EXTERNAL_DATA";
+
+/// The most that `timeout_seconds` can be, so that a client knows when to give up on a daemon.
+pub const MAX_TIMEOUT_SECONDS: usize = 600;
+
+/// serde's errors are bare strings, so a value that is past a limit says so with this prefix.
+pub(crate) const TOO_LARGE: &str = "too large: ";
+
+/// A request whose arguments are not parsed yet.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Request<'a> {
+    v: u32,
+    /// The name of the operation.
+    pub op: String,
+    #[serde(borrow)]
+    args: Option<&'a RawValue>,
+}
+
+impl<'a> Request<'a> {
+    /// A request for `operation`.
+    pub fn new(operation: &str, arguments: &'a RawValue) -> Self {
+        Self {
+            v: VERSION,
+            op: operation.to_owned(),
+            args: Some(arguments),
+        }
+    }
+
+    /// Reads a request line.
+    pub fn parse(line: &'a [u8]) -> Result<Self> {
+        let shape = r#"A request is one line: {"v":1,"op":"NAME","args":{…}}."#;
+        let text = std::str::from_utf8(line)
+            .map_err(|_| Code::InvalidRequest.because("the request is not UTF-8"))?;
+        let request: Self = object(text).map_err(|error| error.hint(shape))?;
+        if request.v != VERSION {
+            let message = format!("this daemon speaks version {VERSION}, not {}", request.v);
+            return Err(Code::InvalidRequest.because(message).hint(shape));
+        }
+        Ok(request)
+    }
+
+    /// The arguments, as JSON.
+    pub fn arguments(&self) -> &'a str {
+        self.args.map_or("{}", RawValue::get)
+    }
+}
+
+/// Parses and checks the arguments of an operation.
+pub fn arguments<O: DeserializeOwned>(json: &str) -> Result<O> {
+    object(json)
+}
+
+/// Parses a JSON object, refusing a key that is repeated at any depth.
+pub fn strict_object(json: &str) -> Result<Map<String, Value>> {
+    object::<unique_keys::UniqueKeys>(json)?;
+    object(json)
+}
+
+fn object<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T> {
+    // serde would also fill a struct from an array, by position.
+    if !json.trim_start().starts_with('{') {
+        return Err(Code::InvalidRequest.because("expected one JSON object"));
+    }
+    let mut deserializer = serde_json::Deserializer::from_str(json);
+    let value = serde_path_to_error::deserialize(&mut deserializer)
+        .map_err(|error| explain(&error.path().to_string(), error.inner()))?;
+    deserializer.end().map_err(|error| explain(".", &error))?;
+    Ok(value)
+}
+
+fn explain(path: &str, error: &serde_json::Error) -> Error {
+    let text = error.to_string();
+    if !error.is_data() {
+        return Code::InvalidRequest.because(format!("not valid JSON: {text}"));
+    }
+    // The path says more than a column of a line that the caller may never have seen.
+    let cause = text
+        .rsplit_once(" at line ")
+        .map_or(&*text, |(cause, _)| cause);
+    let error = match cause.strip_prefix(TOO_LARGE) {
+        Some(cause) => Code::TooLarge.because(cause),
+        None => Code::InvalidRequest.because(shortened(cause)),
+    };
+    if path == "." || cause.starts_with("unknown field") {
+        error
+    } else {
+        error.within(shortened(path))
+    }
+}
+
+/// serde quotes the offending value, which can be megabytes.
+fn shortened(text: &str) -> String {
+    match text.char_indices().nth(500) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}
+
+/// The reply to an operation that succeeded.
+pub fn success<O: Operation>(reply: &O::Reply) -> Result<Value> {
+    let Ok(Value::Object(fields)) = serde_json::to_value(reply) else {
+        return Err(Code::Internal.because("a reply is not a JSON object"));
+    };
+    let mut line = Map::from_iter([("ok".to_owned(), true.into())]);
+    if O::ABOUT.effect == Effect::Reads {
+        line.insert("trust".to_owned(), UNTRUSTED.into());
+    }
+    line.extend(fields);
+    let mut line = Value::Object(line);
+    prune(&mut line, false);
+    Ok(line)
+}
+
+/// The reply to an operation that failed.
+pub fn failure(error: &Error) -> Value {
+    serde_json::json!({"ok": false, "error": error})
+}
+
+/// Reads a reply line: the whole object of a success, or the error of a failure.
+pub fn parse_reply(line: &[u8]) -> Option<Result<Value>> {
+    let reply: Value = serde_json::from_slice(line).ok()?;
+    if reply["ok"].as_bool()? {
+        Some(Ok(reply))
+    } else {
+        Error::deserialize(&reply["error"]).ok().map(Err)
+    }
+}
+
+/// Leaves out null everywhere, and inside list items also what is false or empty: an agent pays
+/// for each byte.
+fn prune(value: &mut Value, in_item: bool) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(|item| prune(item, true)),
+        Value::Object(fields) => fields.retain(|_, field| {
+            prune(field, in_item);
+            match field {
+                Value::Null => false,
+                Value::Bool(set) => *set || !in_item,
+                Value::String(text) => !text.is_empty() || !in_item,
+                Value::Array(items) => !items.is_empty() || !in_item,
+                Value::Number(_) | Value::Object(_) => true,
+            }
+        }),
+        _ => {}
+    }
+}
+
+#[cfg(test)]
+mod tests;
