@@ -1,1 +1,182 @@
-//! Orga's configuration file.
+//! Orga's configuration: one TOML file, parsed into checked types.
+//!
+//! It never holds a secret, and loading it contacts nothing.
+
+mod accounts;
+mod pattern;
+mod users;
+
+use std::collections::BTreeMap;
+use std::num::NonZeroU32;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use jiff::tz::TimeZone;
+use orga_api::value::{AccountName, Address, Zone, invalid};
+use orga_api::{Result, text_file};
+use serde::Deserialize;
+
+pub use accounts::{CalendarAccount, Host, MailAccount, ServerUrl, Tls};
+pub use pattern::Allowlist;
+pub use users::{Agent, CapabilityName, User};
+
+/// Where the configuration is unless `--config` says otherwise.
+pub const DEFAULT_PATH: &str = "/etc/orga/orga.toml";
+
+/// The whole file.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Config {
+    timezone: Option<Zone>,
+    /// Who may use every capability, and an owner's commands.
+    #[serde(default)]
+    pub owners: Vec<User>,
+    /// While this file exists, no daemon writes to a server.
+    #[serde(default = "default_stop_file")]
+    pub stop_file: PathBuf,
+    /// Who else may call, and what.
+    #[serde(default)]
+    pub agents: BTreeMap<User, Agent>,
+    /// The IMAP accounts.
+    #[serde(default)]
+    pub mail: BTreeMap<AccountName, MailAccount>,
+    /// The CalDAV accounts.
+    #[serde(default)]
+    pub calendar: BTreeMap<AccountName, CalendarAccount>,
+    /// How a stranger's text is judged.
+    #[serde(default)]
+    pub screening: Screening,
+    /// How much a caller may ask.
+    #[serde(default)]
+    pub limits: Limits,
+}
+
+fn default_stop_file() -> PathBuf {
+    "/var/lib/orga/STOP".into()
+}
+
+/// The `[screening]` table.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Screening {
+    /// Whether what looks hostile is held.
+    pub mode: Mode,
+    /// The senders that can be `owner_verified`.
+    pub owner_addresses: Vec<Address>,
+    /// Domains whose mail must be authentic, and whose lookalikes are held.
+    pub protected_domains: Vec<Host>,
+    /// Hosts whose links stay. The screen has a default.
+    pub keep_links: Option<Vec<Host>>,
+}
+
+/// What the screen does with what looks hostile.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Mode {
+    /// Holds it.
+    #[default]
+    Enforce,
+    /// Reports the reasons, and holds nothing.
+    Flag,
+}
+
+/// The `[limits]` table.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Limits {
+    /// For each caller and daemon.
+    pub requests_per_minute: NonZeroU32,
+    /// For each caller and daemon. Zero allows no write.
+    pub writes_per_hour: u32,
+    /// For one request, all told.
+    pub timeout_seconds: orga_api::value::Count<30, { orga_api::wire::MAX_TIMEOUT_SECONDS }>,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            requests_per_minute: const { NonZeroU32::new(600).unwrap() },
+            writes_per_hour: 120,
+            timeout_seconds: Default::default(),
+        }
+    }
+}
+
+impl Limits {
+    /// The time that one request has.
+    pub fn timeout(&self) -> Duration {
+        Duration::from_secs(self.timeout_seconds.get() as u64)
+    }
+}
+
+impl Config {
+    /// Reads and checks a file. An error names the file and, where there is one, the line.
+    pub fn load(path: &Path) -> Result<Self> {
+        let bytes = std::fs::read(path).map_err(|error| {
+            invalid(format!("cannot read it: {error}")).hint("Name the file with --config.")
+        });
+        bytes
+            .and_then(|bytes| Self::parse(&text_file::decode(&bytes)?))
+            .map_err(|error| error.within(path.display()))
+    }
+
+    /// Parses and checks the text of a file.
+    pub fn parse(text: &str) -> Result<Self> {
+        let config: Self = toml::from_str(text).map_err(|error| {
+            // Not `error` itself, which prints the line: someone may have put a password there.
+            let cause = invalid(error.message().trim_end());
+            match error.span().and_then(|span| text.get(..span.start)) {
+                Some(before) => cause.within(format!("line {}", before.split('\n').count())),
+                None => cause,
+            }
+        })?;
+        config.check_agents()?;
+        if !config.stop_file.is_absolute() {
+            return Err(invalid("stop_file must be an absolute path"));
+        }
+        Ok(config)
+    }
+
+    /// The configured zone, or else the system's.
+    pub fn zone(&self) -> Result<TimeZone> {
+        match &self.timezone {
+            Some(zone) => Ok(zone.0.clone()),
+            None => system_zone().ok_or_else(|| {
+                invalid("the system's time zone has no name")
+                    .hint("Set `timezone`, as in timezone = \"Europe/Berlin\".")
+            }),
+        }
+    }
+
+    fn check_agents(&self) -> Result<()> {
+        let mut seen = BTreeMap::new();
+        for (user, agent) in &self.agents {
+            let refuse = |cause: String| Err(invalid(cause).within(format!("agents.{user}")));
+            if user.uid() == Some(0) || self.owners.iter().any(|owner| owner.is_same(user)) {
+                return refuse("an agent is never also an owner, and root is always one".into());
+            }
+            if let Some(twin) = user.uid().and_then(|uid| seen.insert(uid, user)) {
+                return refuse(format!("this is the same user as agents.{twin}"));
+            }
+            let names = || self.mail.keys().chain(self.calendar.keys());
+            let is_known = |listed: &str| listed.contains('*') || names().any(|n| **n == *listed);
+            if let Some(unknown) = agent.accounts.iter().find(|listed| !is_known(listed)) {
+                return refuse(format!("there is no account `{unknown}`"));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Events are stored with the zone's name, so a zone without one will not do. A system that has
+/// no zone at all, as containers often do, is in UTC.
+fn system_zone() -> Option<TimeZone> {
+    match TimeZone::try_system() {
+        Ok(zone) if zone.iana_name().is_some() => Some(zone),
+        Err(_) if !Path::new("/etc/localtime").exists() => Some(TimeZone::UTC),
+        _ => TimeZone::get(std::fs::read_to_string("/etc/timezone").ok()?.trim()).ok(),
+    }
+}
+
+#[cfg(test)]
+mod tests;

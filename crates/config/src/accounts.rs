@@ -1,0 +1,158 @@
+//! The `[mail.NAME]` and `[calendar.NAME]` tables.
+
+use std::num::NonZeroU16;
+use std::path::PathBuf;
+
+use orga_api::value::{Address, invalid};
+use orga_api::{Error, Result};
+use serde::Deserialize;
+use url::Url;
+
+use crate::Allowlist;
+
+/// An IMAP account.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct MailAccount {
+    /// The server, whose certificate must have this name.
+    pub host: Host,
+    port: Option<NonZeroU16>,
+    /// How TLS starts.
+    #[serde(default)]
+    pub tls: Tls,
+    /// One more trust root.
+    pub ca_file: Option<PathBuf>,
+    /// The login.
+    pub user: String,
+    /// The sender of drafts.
+    pub from: Address,
+    /// The owner's other addresses at this account.
+    #[serde(default)]
+    pub aliases: Vec<Address>,
+    /// The folders that mail-read may open.
+    #[serde(default)]
+    pub folders: Allowlist,
+    /// The names under which this provider writes Authentication-Results.
+    #[serde(default)]
+    pub authserv_ids: Vec<Host>,
+}
+
+impl MailAccount {
+    /// The configured port, or the usual one for the kind of TLS.
+    pub fn port(&self) -> u16 {
+        let usual = match self.tls {
+            Tls::Implicit => 993,
+            Tls::Starttls => 143,
+        };
+        self.port.map_or(usual, NonZeroU16::get)
+    }
+}
+
+/// How TLS starts. There is no way to go without.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Tls {
+    /// With the first byte.
+    #[default]
+    Implicit,
+    /// After the greeting, and before anything else.
+    Starttls,
+}
+
+/// A CalDAV account.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CalendarAccount {
+    /// Collections are paths below this.
+    pub url: ServerUrl,
+    /// The login.
+    pub user: String,
+    /// Another login for calendar-write.
+    pub write_user: Option<String>,
+    /// One more trust root.
+    pub ca_file: Option<PathBuf>,
+    /// The collections whose events are shown.
+    #[serde(default = "default_read")]
+    pub read: Vec<String>,
+    /// The collections that count for `free` and are never shown.
+    #[serde(default)]
+    pub busy: Vec<String>,
+    /// The collections that calendar-write may change.
+    #[serde(default)]
+    pub write: Allowlist,
+    /// Whether events with guests may be changed, which makes the server send mail.
+    #[serde(default)]
+    pub allow_scheduling: bool,
+}
+
+fn default_read() -> Vec<String> {
+    vec!["calendar/public".to_owned()]
+}
+
+/// A host's name or address in lower case. In lists, `*` and `*.example.org` stand for many.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Host(String);
+
+impl TryFrom<String> for Host {
+    type Error = Error;
+
+    fn try_from(text: String) -> Result<Self> {
+        let is_name = |c: char| c.is_alphanumeric() || "-._*".contains(c);
+        let is_address = text.parse::<std::net::IpAddr>().is_ok();
+        if text.is_empty() || !(is_address || text.chars().all(is_name)) {
+            return Err(invalid(
+                "expected a host such as imap.example.org, with no scheme, port or `@`",
+            ));
+        }
+        Ok(Self(text.to_lowercase()))
+    }
+}
+
+impl std::ops::Deref for Host {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+/// A URL that a password may be sent to: https, or http on loopback. Its path ends in `/`.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct ServerUrl(Url);
+
+impl TryFrom<String> for ServerUrl {
+    type Error = Error;
+
+    fn try_from(text: String) -> Result<Self> {
+        let mut url = Url::parse(&text).map_err(|error| invalid(format!("not a URL: {error}")))?;
+        let is_loopback = match url.host() {
+            Some(url::Host::Domain(name)) => name == "localhost",
+            Some(url::Host::Ipv4(address)) => address.is_loopback(),
+            Some(url::Host::Ipv6(address)) => address.is_loopback(),
+            None => false,
+        };
+        if !(url.scheme() == "https" || url.scheme() == "http" && is_loopback) {
+            return Err(invalid("the URL must be https; http is only for loopback"));
+        }
+        if !url.username().is_empty() || url.password().is_some() {
+            return Err(invalid("the URL must not hold a user or a password"));
+        }
+        if url.query().is_some() || url.fragment().is_some() {
+            return Err(invalid("the URL must not have a query or a fragment"));
+        }
+        if !url.path().ends_with('/') {
+            url.set_path(&format!("{}/", url.path()));
+        }
+        Ok(Self(url))
+    }
+}
+
+impl std::ops::Deref for ServerUrl {
+    type Target = Url;
+
+    fn deref(&self) -> &Url {
+        &self.0
+    }
+}

@@ -1,0 +1,65 @@
+//! Lists of names in which `*` stands for any text.
+
+use serde::{Deserialize, Serialize};
+
+/// Names that are allowed. A `*` in one stands for any text, so the default, `["*"]`, allows all.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Allowlist(Vec<String>);
+
+impl Default for Allowlist {
+    fn default() -> Self {
+        Self(vec!["*".to_owned()])
+    }
+}
+
+impl Allowlist {
+    /// Whether an entry matches the whole of `name`.
+    pub fn allows(&self, name: &str) -> bool {
+        self.iter().any(|pattern| matches(pattern, name))
+    }
+
+    /// The entries.
+    pub fn iter(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(String::as_str)
+    }
+}
+
+impl FromIterator<String> for Allowlist {
+    fn from_iter<I: IntoIterator<Item = String>>(entries: I) -> Self {
+        Self(entries.into_iter().collect())
+    }
+}
+
+fn matches(pattern: &str, name: &str) -> bool {
+    let Some((head, rest)) = pattern.split_once('*') else {
+        return pattern == name;
+    };
+    let (middle, tail) = rest.rsplit_once('*').unwrap_or(("", rest));
+    let between = name.strip_prefix(head).and_then(|n| n.strip_suffix(tail));
+    between.is_some_and(|between| {
+        (middle.split('*'))
+            .try_fold(between, |left, piece| Some(left.split_once(piece)?.1))
+            .is_some()
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::matches;
+
+    #[test]
+    fn a_star_stands_for_any_text_and_the_rest_is_exact() {
+        for (pattern, name, expected) in [
+            ("*", "", true),
+            ("Work", "Work", true),
+            ("Work", "Workshop", false),
+            ("Work/*", "Work/2026/Q1", true),
+            ("Work/*", "Work", false),
+            ("a*a", "a", false),
+            ("*/x*y/*", "a/x-y/b", true),
+            ("*x*y*", "yx", false),
+        ] {
+            assert_eq!(matches(pattern, name), expected, "{pattern} {name}");
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! Who may call.
+
+use orga_api::value::invalid;
+use orga_api::{CAPABILITIES, Error, Result};
+use serde::Deserialize;
+
+use crate::Allowlist;
+
+/// A Unix user, by name or by uid.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(untagged, expecting = "expected a user's name or a uid")]
+pub enum User {
+    /// A TOML number.
+    Uid(u32),
+    /// A name, or a uid in a string.
+    Name(String),
+}
+
+impl User {
+    /// The uid, unless this system has no user of that name.
+    pub fn uid(&self) -> Option<u32> {
+        match self {
+            Self::Uid(uid) => Some(*uid),
+            Self::Name(name) => name.parse().ok().or_else(|| {
+                let user = nix::unistd::User::from_name(name).ok()??;
+                Some(user.uid.as_raw())
+            }),
+        }
+    }
+
+    pub(crate) fn is_same(&self, other: &Self) -> bool {
+        self == other || self.uid().is_some_and(|uid| other.uid() == Some(uid))
+    }
+}
+
+impl std::fmt::Display for User {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Uid(uid) => uid.fmt(formatter),
+            Self::Name(name) => name.fmt(formatter),
+        }
+    }
+}
+
+/// An `[agents.USER]` table.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Agent {
+    /// The capabilities that it has.
+    pub allow: Vec<CapabilityName>,
+    /// The accounts that it may use.
+    #[serde(default)]
+    pub accounts: Allowlist,
+    /// Whether it may have attachments' bytes, which no screen has read.
+    #[serde(default)]
+    pub raw_attachments: bool,
+}
+
+/// The name of a capability that exists.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct CapabilityName(pub &'static str);
+
+impl std::str::FromStr for CapabilityName {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        let names: Vec<_> = CAPABILITIES.iter().map(|one| one.name).collect();
+        let found = names.iter().find(|known| **known == name);
+        found.map(|name| Self(name)).ok_or_else(|| {
+            let names = names.join(", ");
+            invalid(format!(
+                "there is no capability `{name}`; there are: {names}"
+            ))
+        })
+    }
+}
+
+impl<'de> Deserialize<'de> for CapabilityName {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let name = String::deserialize(deserializer)?;
+        name.parse().map_err(serde::de::Error::custom)
+    }
+}
