@@ -1,0 +1,156 @@
+//! An account's secret, and the caution that keeps a wrong one from locking the account.
+
+use std::cell::Cell;
+use std::path::Path;
+use std::time::Duration;
+
+use orga_api::value::AccountName;
+use orga_api::{Code, Error, Result};
+use secrecy::SecretString;
+use secrecy::zeroize::Zeroizing;
+use tokio::sync::Mutex;
+use tokio::time::Instant;
+
+const FIRST_PAUSE: Duration = Duration::from_secs(60);
+const LONGEST_PAUSE: Duration = Duration::from_secs(3600);
+
+/// A secret that can only be presented: it has no `Serialize`, `Display` or `Debug`.
+pub struct Credential {
+    account: AccountName,
+    secret: Result<SecretString>,
+    standing: Cell<Standing>,
+    /// Until the secret is known to be right, one attempt is made at a time.
+    trial: Mutex<()>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Standing {
+    Untried,
+    Accepted,
+    Refused { at: Instant, pause: Duration },
+}
+
+impl Credential {
+    pub(crate) fn load(folder: Option<&Path>, account: &AccountName) -> Self {
+        let file = format!("secret_{account}");
+        let secret = folder
+            .ok_or_else(|| "the daemon has no credentials folder".to_owned())
+            .and_then(|folder| std::fs::read(folder.join(&file)).map_err(|error| error.to_string()))
+            .and_then(|bytes| parse(&Zeroizing::new(bytes)).map_err(str::to_owned))
+            .map_err(|cause| {
+                tracing::warn!(%account, cause, "no usable secret");
+                Code::AuthFailed
+                    .because(format!(
+                        "the account {account} has no usable secret: {cause}"
+                    ))
+                    .hint(format!(
+                        "An operator must put the password in {file} in the daemon's \
+                         credentials folder, and restart it."
+                    ))
+            });
+        Self {
+            account: account.clone(),
+            secret,
+            standing: Cell::new(Standing::Untried),
+            trial: Mutex::new(()),
+        }
+    }
+
+    /// Runs `attempt` with the secret, unless the server refused it a short while ago. `attempt`
+    /// reports a refusal as [`Code::AuthFailed`]; each one doubles the pause.
+    pub async fn present<T>(
+        &self,
+        attempt: impl AsyncFnOnce(&SecretString) -> Result<T>,
+    ) -> Result<T> {
+        let secret = self.secret.as_ref().map_err(Error::clone)?;
+        let mut turn = None;
+        if self.standing.get() != Standing::Accepted {
+            turn = Some(self.trial.lock().await);
+        }
+        let before = self.standing.get();
+        let pause = match before {
+            Standing::Refused { at, pause } if at.elapsed() < pause => {
+                return Err(self.refused(pause.saturating_sub(at.elapsed())));
+            }
+            Standing::Refused { pause, .. } => LONGEST_PAUSE.min(pause * 2),
+            Standing::Untried | Standing::Accepted => FIRST_PAUSE,
+        };
+        let _turn = turn.filter(|_| before != Standing::Accepted);
+
+        match attempt(secret).await {
+            Ok(done) => {
+                self.standing.set(Standing::Accepted);
+                Ok(done)
+            }
+            Err(error) if error.code == Code::AuthFailed => {
+                let at = Instant::now();
+                self.standing.set(Standing::Refused { at, pause });
+                Err(self.refused(pause))
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    fn refused(&self, pause: Duration) -> Error {
+        let (account, seconds) = (&self.account, pause.as_secs());
+        Code::AuthFailed
+            .because(format!(
+                "the server refused the user or password of the account {account}"
+            ))
+            .hint(format!(
+                "An operator must correct them (many providers want an app password) and restart \
+                 the daemon. Until then, the next attempt is in {seconds} s."
+            ))
+    }
+}
+
+/// The secret in a file: one line, whose line end and byte order mark are no part of it.
+fn parse(bytes: &[u8]) -> Result<SecretString, &'static str> {
+    let text = std::str::from_utf8(bytes).map_err(|_| "it is not UTF-8")?;
+    let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+    let line = (text.strip_suffix("\r\n").or(text.strip_suffix('\n'))).unwrap_or(text);
+    if line.is_empty() {
+        return Err("it is empty");
+    }
+    if line.contains(['\r', '\n', '\0']) {
+        return Err("it is not one line of text");
+    }
+    Ok(line.into())
+}
+
+#[cfg(test)]
+mod tests {
+    use secrecy::ExposeSecret;
+
+    use super::*;
+
+    #[test]
+    fn only_one_line_end_is_dropped() {
+        for file in [" p w ", " p w \n", " p w \r\n", "\u{feff} p w \r\n"] {
+            assert_eq!(parse(file.as_bytes()).unwrap().expose_secret(), " p w ");
+        }
+        for file in [&b""[..], b"\n", b"pw\n\n", b"user\npw", b"\xff\xfep\0"] {
+            assert!(parse(file).is_err());
+        }
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_refused_secret_is_tried_ever_more_rarely() {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join("secret_main"), "pw").unwrap();
+        let credential = Credential::load(Some(folder.path()), &"main".parse().unwrap());
+        let attempts = Cell::new(0);
+        let refuse = async |_: &SecretString| -> Result<()> {
+            attempts.set(attempts.get() + 1);
+            tokio::task::yield_now().await;
+            Err(Code::AuthFailed.because("no"))
+        };
+
+        for (seconds, expected) in [(0, 1), (59, 1), (1, 2), (119, 2), (1, 3)] {
+            tokio::time::advance(Duration::from_secs(seconds)).await;
+            let (one, other) = tokio::join!(credential.present(refuse), credential.present(refuse));
+            assert!(one.is_err() && other.is_err());
+            assert_eq!(attempts.get(), expected);
+        }
+    }
+}

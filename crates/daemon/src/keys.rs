@@ -1,0 +1,129 @@
+//! `--key`: what makes a create safe to repeat.
+
+use orga_api::value::{AccountName, Key};
+use orga_api::{Code, Result};
+use rusqlite::{OptionalExtension, params};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::{Call, Setup, State};
+
+const LIFETIME_SECONDS: i64 = 30 * 24 * 3600;
+
+const MIGRATIONS: &[&str] = &["
+    CREATE TABLE keys (
+        caller INTEGER NOT NULL,
+        account TEXT NOT NULL,
+        key TEXT NOT NULL,
+        fingerprint TEXT NOT NULL,
+        record TEXT NOT NULL,
+        done INTEGER NOT NULL DEFAULT 0,
+        created INTEGER NOT NULL,
+        PRIMARY KEY (caller, account, key)
+    ) WITHOUT ROWID;
+    CREATE INDEX keys_by_age ON keys (created);
+"];
+
+/// The keys that callers have used in the last 30 days.
+///
+/// Creates with a key must take turns, so that a [`Claim::Unfinished`] is never one under way.
+pub struct Keys(State);
+
+/// What is known of a key. `R` is the daemon's own record of the create, and is a stored format.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Claim<R> {
+    /// It is new, and is now stored with the record that was offered.
+    New(R),
+    /// An earlier call began this create, and may or may not have reached the server.
+    Unfinished(R),
+    /// An earlier call made it. It is not made again, even if it is gone by now.
+    Done(R),
+}
+
+impl Keys {
+    /// Opens `keys.sqlite` in the state folder.
+    pub fn open(setup: &Setup) -> Result<Self> {
+        setup.state("keys.sqlite", MIGRATIONS).map(Self)
+    }
+
+    /// Looks a key up, and stores it durably with `fresh` if it is new. `fingerprint` stands for
+    /// the arguments: a key that comes back with another one is a `conflict`.
+    pub fn claim<R: Serialize + DeserializeOwned>(
+        &self,
+        call: &Call,
+        account: &AccountName,
+        key: &Key,
+        fingerprint: &str,
+        fresh: R,
+    ) -> Result<Claim<R>> {
+        let (uid, now) = (call.caller.uid, call.now.timestamp().as_second());
+        let record = to_json(&fresh)?;
+        let earlier: Option<(String, String, bool)> = self.0.write(|db| {
+            db.execute(
+                "DELETE FROM keys WHERE created < ?",
+                [now - LIFETIME_SECONDS],
+            )?;
+            let earlier = db.query_one(
+                "SELECT fingerprint, record, done FROM keys
+                 WHERE caller = ? AND account = ? AND key = ?",
+                params![uid, &**account, &**key],
+                |row| row.try_into(),
+            );
+            db.execute(
+                "INSERT OR IGNORE INTO keys VALUES (?, ?, ?, ?, ?, 0, ?)",
+                params![uid, &**account, &**key, fingerprint, record, now],
+            )?;
+            earlier.optional()
+        })?;
+
+        let Some((earlier_fingerprint, record, done)) = earlier else {
+            return Ok(Claim::New(fresh));
+        };
+        if earlier_fingerprint != fingerprint {
+            return Err(Code::Conflict
+                .because("this key was already used with other arguments")
+                .hint("Use a new key for something new."));
+        }
+        let record = serde_json::from_str(&record)
+            .map_err(|_| Code::Internal.because("the record of this key cannot be read"))?;
+        Ok(if done {
+            Claim::Done(record)
+        } else {
+            Claim::Unfinished(record)
+        })
+    }
+
+    /// Notes that the create happened. If even that cannot be stored, the key stays unfinished,
+    /// which is safe, and the caller still hears the truth about the create.
+    pub fn finish(&self, call: &Call, account: &AccountName, key: &Key, record: &impl Serialize) {
+        let outcome = to_json(record).and_then(|record| {
+            self.0.write(|db| {
+                db.execute(
+                    "UPDATE keys SET done = 1, record = ?
+                     WHERE caller = ? AND account = ? AND key = ?",
+                    params![record, call.caller.uid, &**account, &**key],
+                )
+            })
+        });
+        if let Err(error) = outcome {
+            tracing::warn!(%error, "a key could not be marked as done");
+        }
+    }
+
+    /// Frees a new key whose create is known not to have happened.
+    pub fn forget(&self, call: &Call, account: &AccountName, key: &Key) {
+        let outcome = self.0.write(|db| {
+            db.execute(
+                "DELETE FROM keys WHERE caller = ? AND account = ? AND key = ?",
+                params![call.caller.uid, &**account, &**key],
+            )
+        });
+        if let Err(error) = outcome {
+            tracing::warn!(%error, "a key could not be freed");
+        }
+    }
+}
+
+fn to_json(record: &impl Serialize) -> Result<String> {
+    serde_json::to_string(record).map_err(|_| Code::Internal.because("a key's record is not JSON"))
+}

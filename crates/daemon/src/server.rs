@@ -1,0 +1,102 @@
+//! Accepts connections until the daemon is asked to stop, then lets requests finish.
+
+use std::collections::HashMap;
+use std::io;
+use std::rc::{Rc, Weak};
+use std::time::Duration;
+
+use sd_notify::NotifyState;
+use tokio::net::{UnixListener, UnixStream};
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::task::{JoinSet, LocalSet};
+
+use crate::Service;
+use crate::connection::{self, Peer};
+use crate::dispatch::Daemon;
+
+/// Threads for name resolution and for [`compute`](crate::compute).
+const HELPER_THREADS: usize = 4;
+
+pub(crate) fn run<S: Service>(
+    daemon: Daemon<S>,
+    listener: std::os::unix::net::UnixListener,
+) -> io::Result<()> {
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .max_blocking_threads(HELPER_THREADS)
+        .build()?;
+    let served = LocalSet::new().block_on(&runtime, async {
+        accept_all(Rc::new(daemon), UnixListener::from_std(listener)?).await
+    });
+    // Nobody waits for what a helper thread may still be doing.
+    runtime.shutdown_background();
+    served
+}
+
+async fn accept_all<S: Service>(daemon: Rc<Daemon<S>>, listener: UnixListener) -> io::Result<()> {
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let mut connections = JoinSet::new();
+    let mut peers = Peers::default();
+    notify(NotifyState::Ready);
+    tracing::info!(
+        version = orga_api::VERSION,
+        "{} is ready",
+        S::CAPABILITY.name
+    );
+
+    loop {
+        tokio::select! {
+            _ = terminate.recv() => break,
+            _ = interrupt.recv() => break,
+            Some(_) = connections.join_next() => {}
+            accepted = accept(&listener) => match accepted {
+                Ok((stream, uid)) => {
+                    let peer = peers.get(uid, || Peer::new(daemon.grants.caller(uid)));
+                    connections.spawn_local(connection::serve(daemon.clone(), peer, stream));
+                    // Lets it take its place, or be turned away, before the next is accepted.
+                    tokio::task::yield_now().await;
+                }
+                Err(error) => {
+                    // Out of descriptors, most likely. Trying again at once would spin.
+                    tracing::warn!(%error, "cannot accept a connection");
+                    tokio::time::sleep(Duration::from_millis(100)).await;
+                }
+            },
+        }
+    }
+
+    notify(NotifyState::Stopping);
+    drop(listener);
+    daemon.rules.shutdown.cancel();
+    while connections.join_next().await.is_some() {}
+    tracing::info!("stopped");
+    Ok(())
+}
+
+async fn accept(listener: &UnixListener) -> io::Result<(UnixStream, u32)> {
+    let (stream, _) = listener.accept().await?;
+    let uid = stream.peer_cred()?.uid();
+    Ok((stream, uid))
+}
+
+fn notify(state: NotifyState<'_>) {
+    if let Err(error) = sd_notify::notify(&[state]) {
+        tracing::warn!(%error, "cannot notify systemd");
+    }
+}
+
+/// The users who have a connection open.
+#[derive(Default)]
+struct Peers(HashMap<u32, Weak<Peer>>);
+
+impl Peers {
+    fn get(&mut self, uid: u32, new: impl FnOnce() -> Peer) -> Rc<Peer> {
+        self.0.get(&uid).and_then(Weak::upgrade).unwrap_or_else(|| {
+            self.0.retain(|_, peer| peer.strong_count() > 0);
+            let peer = Rc::new(new());
+            self.0.insert(uid, Rc::downgrade(&peer));
+            peer
+        })
+    }
+}

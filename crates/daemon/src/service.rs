@@ -1,0 +1,113 @@
+//! What a daemon brings to the skeleton.
+
+use std::path::PathBuf;
+
+use futures_util::FutureExt;
+use futures_util::future::LocalBoxFuture;
+use orga_api::value::{AccountName, invalid};
+use orga_api::{Capability, Code, Operation, Result, wire};
+use orga_config::Config;
+use serde_json::Value;
+
+use crate::{Call, Credential, State};
+
+/// One daemon.
+pub trait Service: Sized + 'static {
+    /// The operations that it answers.
+    const CAPABILITY: &'static Capability;
+
+    /// Reads what it needs from files. It contacts no server, so it starts while that is down.
+    fn start(setup: &Setup) -> Result<Self>;
+
+    /// A handler for each operation but `status`, which the skeleton answers.
+    fn operations() -> Table<Self>;
+
+    /// The caller's accounts for `status`, from [`Accounts::describe`](crate::Accounts::describe).
+    fn accounts(&self, call: &Call) -> Vec<Value>;
+}
+
+/// What a daemon has while it starts.
+pub struct Setup {
+    /// The configuration.
+    pub config: Config,
+    pub(crate) credentials: Option<PathBuf>,
+    pub(crate) state: Option<PathBuf>,
+}
+
+impl Setup {
+    /// The secret of an account. If it is missing, that account's requests say so, and the other
+    /// accounts work.
+    pub fn credential(&self, account: &AccountName) -> Credential {
+        Credential::load(self.credentials.as_deref(), account)
+    }
+
+    /// Opens a database in the state folder. See [`State::open`].
+    pub fn state(&self, file: &str, migrations: &[&str]) -> Result<State> {
+        let folder = self.state.as_ref().ok_or_else(|| {
+            invalid("this daemon needs a folder for its state")
+                .hint("Give --state DIR, or StateDirectory= in its unit.")
+        })?;
+        State::open(&folder.join(file), migrations)
+    }
+}
+
+type Handler<S> = Box<dyn for<'a> Fn(&'a S, &'a Call, &str) -> Result<Pending<'a>>>;
+type Pending<'a> = LocalBoxFuture<'a, Result<Value>>;
+
+/// A daemon's handlers.
+pub struct Table<S>(Vec<(&'static str, Handler<S>)>);
+
+impl<S> Default for Table<S> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<S> Table<S> {
+    /// Adds the handler of `O`. It runs only for a caller who may, with checked arguments, and
+    /// is dropped when the request's time is up.
+    #[must_use]
+    pub fn with<O: Operation>(
+        mut self,
+        handler: impl AsyncFn(&S, &Call, O) -> Result<O::Reply> + Copy + 'static,
+    ) -> Self {
+        let erased: Handler<S> = Box::new(move |service, call, json| {
+            let arguments = wire::arguments(json)?;
+            let reply =
+                async move { wire::success::<O>(&handler(service, call, arguments).await?) };
+            Ok(reply.boxed_local())
+        });
+        self.0.push((O::ABOUT.name, erased));
+        self
+    }
+
+    /// Parses the arguments. What is returned no longer borrows them, so that a large request
+    /// line can be freed while it runs.
+    pub(crate) fn prepare<'a>(
+        &self,
+        name: &str,
+        service: &'a S,
+        call: &'a Call,
+        arguments: &str,
+    ) -> Result<Pending<'a>> {
+        self.handler(name)?(service, call, arguments)
+    }
+
+    /// Checks that no operation of the capability was forgotten.
+    pub(crate) fn covers(&self, capability: &Capability) -> Result<()> {
+        (capability.operations.iter()).try_for_each(|one| self.handler(one.about.name).map(drop))
+    }
+
+    fn handler(&self, name: &str) -> Result<&Handler<S>> {
+        let found = self.0.iter().find(|(known, _)| *known == name);
+        found
+            .map(|(_, handler)| handler)
+            .ok_or_else(|| Code::Internal.because(format!("`{name}` has no handler")))
+    }
+}
+
+/// Runs work that can take long on another thread, so that other callers are served meanwhile.
+pub async fn compute<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
+    let outcome = tokio::task::spawn_blocking(work).await;
+    outcome.map_err(|_| crate::dispatch::panicked())
+}

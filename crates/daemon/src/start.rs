@@ -1,0 +1,73 @@
+//! A daemon's `main`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, FromArgMatches, Parser};
+use nix::sys::stat::{Mode, umask};
+use orga_api::status::Sandbox;
+use orga_api::value::invalid;
+use orga_api::{Code, Result};
+use orga_config::Config;
+
+use crate::dispatch::Daemon;
+use crate::{Service, Setup, listener, logging, server};
+
+#[derive(Parser)]
+#[command(version)]
+struct Options {
+    /// The configuration
+    #[arg(long, value_name = "FILE", default_value = orga_config::DEFAULT_PATH)]
+    config: PathBuf,
+    /// Listen here, and not on the socket that systemd passes
+    #[arg(long, value_name = "PATH")]
+    socket: Option<PathBuf>,
+    /// The folder with a file secret_ACCOUNT for each account
+    #[arg(long, value_name = "DIR", env = "CREDENTIALS_DIRECTORY")]
+    credentials: Option<PathBuf>,
+    /// The folder for what the daemon remembers
+    #[arg(long, value_name = "DIR", env = "STATE_DIRECTORY")]
+    state: Option<PathBuf>,
+}
+
+/// Runs the daemon until it gets SIGTERM or SIGINT.
+pub fn main<S: Service>() -> ExitCode {
+    let name = S::CAPABILITY.name;
+    let command = Options::command()
+        .name(format!("orga-{name}-daemon"))
+        .about(format!("The daemon behind orga-{name}."));
+    let options =
+        Options::from_arg_matches(&command.get_matches()).unwrap_or_else(|error| error.exit());
+    logging::init();
+
+    match run::<S>(options) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            tracing::error!("{error}. {}", error.hint.as_deref().unwrap_or_default());
+            error.code.exit_status().into()
+        }
+    }
+}
+
+fn run<S: Service>(options: Options) -> Result<()> {
+    umask(Mode::S_IRWXG | Mode::S_IRWXO);
+    let setup = Setup {
+        config: Config::load(&options.config)?,
+        credentials: options.credentials,
+        state: options.state,
+    };
+    if let Some(folder) = &setup.state {
+        std::fs::create_dir_all(folder)
+            .map_err(|error| invalid(error.to_string()).within(folder.display()))?;
+    }
+    let service = S::start(&setup)?;
+    let listener = listener::open(options.socket.as_deref())?;
+    let daemon = Daemon::new(service, &setup.config, Sandbox::default())?;
+
+    let served = server::run(daemon, listener);
+    if let Some(path) = options.socket {
+        // A socket file that stays behind is replaced at the next start.
+        let _ = std::fs::remove_file(path);
+    }
+    served.map_err(|error| Code::Internal.because(format!("cannot serve: {error}")))
+}
