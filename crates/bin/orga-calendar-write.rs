@@ -1,3 +1,5 @@
 //! `orga-calendar-write`
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    orga_client::main(&orga_client::calendar_write::CAPABILITY)
+}

@@ -1,3 +1,5 @@
 //! `orga-calendar`
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    orga_client::main(&orga_client::calendar::CAPABILITY)
+}

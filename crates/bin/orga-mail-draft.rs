@@ -1,3 +1,5 @@
 //! `orga-mail-draft`
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    orga_client::main(&orga_client::mail_draft::CAPABILITY)
+}

@@ -1,3 +1,5 @@
 //! `orga-mail-read`
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    orga_client::main(&orga_client::mail_read::CAPABILITY)
+}

@@ -1,3 +1,5 @@
 //! `orga-write-preview`
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    orga_client::main(&orga_client::write_preview::CAPABILITY)
+}

@@ -1,0 +1,213 @@
+//! The command line, built from the operations' definitions.
+
+use std::ffi::OsString;
+
+use clap::error::{ContextKind, ErrorKind};
+use clap::{Arg, ArgAction, ArgMatches, Command};
+use orga_api::value::invalid;
+use orga_api::{Audience, Capability, Definition, Error, Kind, Parameter, Result, wire};
+use serde_json::Value;
+
+use crate::{Arguments, files};
+
+const CAPABILITIES: &str = "capabilities";
+
+/// What a command line asks for.
+pub(crate) enum Invocation {
+    Help(String),
+    Capabilities,
+    Operation(&'static str, Arguments),
+}
+
+/// The command line of a capability's client.
+pub fn command(capability: &Capability) -> Command {
+    let program = format!("orga-{}", capability.name);
+    let pretty = Arg::new("pretty")
+        .long("pretty")
+        .global(true)
+        .action(ArgAction::SetTrue)
+        .help("Print for people, in place of one line of JSON");
+    let operations = (capability.operations.iter()).map(|one| subcommand(&program, one));
+    let capabilities = Command::new(CAPABILITIES)
+        .about("List the operations, and what this can never do. Needs no daemon.");
+    let command = Command::new(&program)
+        .version(orga_api::VERSION)
+        .about(capability.summary)
+        .after_help(format!(
+            "It will never:\n  {}",
+            capability.never.join("\n  ")
+        ))
+        .subcommand_value_name("OPERATION")
+        .subcommand_help_heading("Operations")
+        .arg(pretty)
+        .subcommands(operations)
+        .subcommand(capabilities);
+    match capability.default_operation {
+        Some(_) => command.arg(input()),
+        None => command,
+    }
+}
+
+fn subcommand(program: &str, definition: &Definition) -> Command {
+    let about = definition.about;
+    let (mut summary, parameters) = definition.describe();
+    if about.audience == Audience::Owners {
+        summary.push_str(" For owners only.");
+    }
+    let example = format!("Example:\n  {program} {} {}", about.name, about.example);
+    Command::new(about.name)
+        .about(summary)
+        .after_help(example.trim_end().to_owned())
+        .args(parameters.iter().filter(|one| !one.wire_only).map(flag))
+        .arg(input())
+}
+
+fn input() -> Arg {
+    Arg::new("input")
+        .long("input")
+        .value_name("FILE")
+        .help("Read arguments from one JSON object (`-` is stdin)")
+}
+
+/// Nothing is required or has a default here, since `--input` may bring it: the definition's own
+/// check decides, once both are merged.
+fn flag(parameter: &Parameter) -> Arg {
+    let mut help = parameter.help.clone();
+    if !parameter.choices.is_empty() {
+        help += &format!(" [one of: {}]", parameter.choices.join(", "));
+    }
+    if let Some(default) = &parameter.default {
+        help += &format!(" [default: {default}]");
+    }
+    if parameter.required {
+        help += " [required]";
+    }
+    if parameter.repeated && !parameter.positional {
+        help += " [repeatable]";
+    }
+
+    let arg = Arg::new(&parameter.name).help(help);
+    if parameter.kind == Kind::Switch {
+        return arg.long(parameter.flag()).action(ArgAction::SetTrue);
+    }
+    let action = if parameter.repeated {
+        ArgAction::Append
+    } else {
+        ArgAction::Set
+    };
+    let arg = arg.value_name(&parameter.value_name).action(action);
+    if parameter.positional {
+        arg
+    } else {
+        // A body may well begin with a dash.
+        arg.long(parameter.flag()).allow_hyphen_values(true)
+    }
+}
+
+pub(crate) fn parse(capability: &Capability, words: Vec<OsString>) -> Result<Invocation> {
+    let matches = match command(capability).try_get_matches_from(words) {
+        Ok(matches) => matches,
+        Err(error)
+            if matches!(
+                error.kind(),
+                ErrorKind::DisplayHelp | ErrorKind::DisplayVersion
+            ) =>
+        {
+            return Ok(Invocation::Help(error.to_string()));
+        }
+        Err(error) => return Err(usage_error(capability, &error)),
+    };
+    let input = |matches: &ArgMatches| matches.try_get_one::<String>("input").ok()?.cloned();
+
+    match (
+        matches.subcommand(),
+        capability.default_operation,
+        input(&matches),
+    ) {
+        (Some((CAPABILITIES, _)), ..) => Ok(Invocation::Capabilities),
+        (Some((name, flags)), _, outer_input) => {
+            let definition = capability.operation(name)?;
+            let mut arguments = read_input(capability, input(flags).or(outer_input))?;
+            add_flags(&mut arguments, &definition.describe().1, flags)?;
+            Ok(Invocation::Operation(definition.about.name, arguments))
+        }
+        (None, Some(name), input @ Some(_)) => {
+            Ok(Invocation::Operation(name, read_input(capability, input)?))
+        }
+        (None, ..) => Err(invalid("no operation was given").hint(see_help(capability))),
+    }
+}
+
+fn read_input(capability: &Capability, path: Option<String>) -> Result<Arguments> {
+    let Some(path) = path else {
+        return Ok(Arguments::new());
+    };
+    files::read_text(&path, capability.max_request_bytes)
+        .and_then(|text| wire::strict_object(&text))
+        .map_err(|error| error.within(format!("--input {path}")))
+}
+
+fn add_flags(
+    arguments: &mut Arguments,
+    parameters: &[Parameter],
+    flags: &ArgMatches,
+) -> Result<()> {
+    for parameter in parameters.iter().filter(|one| !one.wire_only) {
+        let value = value(parameter, parameters, flags)
+            .map_err(|error| error.within(format!("--{}", parameter.flag())))?;
+        if value.is_some_and(|value| arguments.insert(parameter.name.clone(), value).is_some()) {
+            let name = &parameter.name;
+            return Err(invalid(format!(
+                "`{name}` is both on the command line and in --input"
+            )));
+        }
+    }
+    Ok(())
+}
+
+fn value(parameter: &Parameter, all: &[Parameter], flags: &ArgMatches) -> Result<Option<Value>> {
+    if parameter.kind == Kind::Switch {
+        return Ok(flags.get_flag(&parameter.name).then_some(Value::Bool(true)));
+    }
+    let is_flag = |name: &str| name == "pretty" || all.iter().any(|one| one.flag() == name);
+    let convert = |text: &String| match parameter.kind {
+        _ if text.strip_prefix("--").is_some_and(is_flag) => {
+            Err(invalid(format!("its value is missing before {text}")))
+        }
+        Kind::Integer => (text.parse::<i64>().map(Value::from))
+            .map_err(|_| invalid(format!("`{text}` is not a whole number"))),
+        _ => Ok(Value::from(text.as_str())),
+    };
+    let Some(given) = flags.get_many::<String>(&parameter.name) else {
+        return Ok(None);
+    };
+    let mut values = given.map(convert).collect::<Result<Vec<_>>>()?;
+    Ok(if parameter.repeated {
+        Some(values.into())
+    } else {
+        values.pop()
+    })
+}
+
+fn usage_error(capability: &Capability, error: &clap::Error) -> Error {
+    let text = error.to_string();
+    let cause = text
+        .lines()
+        .next()
+        .unwrap_or_default()
+        .trim_start_matches("error: ");
+    let suggestion = [ContextKind::SuggestedArg, ContextKind::SuggestedSubcommand]
+        .into_iter()
+        .find_map(|kind| error.get(kind));
+    invalid(cause).hint(match suggestion {
+        Some(meant) => format!("Did you mean {meant}?"),
+        None => see_help(capability),
+    })
+}
+
+fn see_help(capability: &Capability) -> String {
+    format!("See `orga-{} [OPERATION] --help`.", capability.name)
+}
+
+#[cfg(test)]
+mod tests;

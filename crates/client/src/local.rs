@@ -1,0 +1,62 @@
+//! The steps of an operation that happen on the caller's side: opening its files, and asking
+//! another daemon with the caller's own rights.
+
+mod answer;
+mod download;
+mod draft;
+
+use orga_api::value::invalid;
+use orga_api::{Capability, Code, Operation, Result, mail_draft, mail_read};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use crate::Arguments;
+
+type Steps = fn(Arguments) -> Result<Value>;
+
+/// How to do an operation that has such steps.
+pub(crate) fn steps(capability: &Capability, operation: &str) -> Option<Steps> {
+    let table: [(&str, &str, Steps); 3] = [
+        (
+            mail_draft::CAPABILITY.name,
+            mail_draft::Create::ABOUT.name,
+            draft::create,
+        ),
+        (
+            mail_draft::CAPABILITY.name,
+            mail_draft::Update::ABOUT.name,
+            draft::update,
+        ),
+        (
+            mail_read::CAPABILITY.name,
+            mail_read::Attachment::ABOUT.name,
+            download::attachment,
+        ),
+    ];
+    (table.into_iter()).find_map(|(owner, name, steps)| {
+        ((owner, name) == (capability.name, operation)).then_some(steps)
+    })
+}
+
+/// Takes an argument out, to resolve it.
+fn take<T: DeserializeOwned>(arguments: &mut Arguments, name: &str) -> Result<Option<T>> {
+    serde_json::from_value(arguments.remove(name).unwrap_or_default())
+        .map_err(|error| invalid(error.to_string()).within(name))
+}
+
+/// Calls `O`, and reads its reply into its type.
+fn ask<O>(capability: &Capability, arguments: Value) -> Result<O::Reply>
+where
+    O: Operation<Reply: DeserializeOwned>,
+{
+    let arguments = arguments.as_object().cloned().unwrap_or_default();
+    understand(crate::call(capability, O::ABOUT.name, &arguments)?)
+}
+
+fn understand<T: DeserializeOwned>(reply: Value) -> Result<T> {
+    serde_json::from_value(reply).map_err(|_| {
+        Code::Internal
+            .because("the daemon's reply is not as this client expects")
+            .hint("Check that both are of the same version.")
+    })
+}
