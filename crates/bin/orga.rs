@@ -1,3 +1,5 @@
 //! `orga`
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    orga_operator::main()
+}

@@ -13,9 +13,8 @@ use nix::unistd::Pid;
 
 use crate::watchdog::Watchdog;
 
-/// Generous, since a loaded machine starts Python slowly.
-const TIME_TO_START: Duration = Duration::from_secs(60);
-const TIME_TO_STOP: Duration = Duration::from_secs(10);
+/// Generous: a loaded machine starts Python slowly, and a daemon finishes its requests first.
+const PATIENCE: Duration = Duration::from_secs(60);
 const POLL: Duration = Duration::from_millis(5);
 
 /// A running program, killed with all its children on drop, or when this process dies.
@@ -79,7 +78,7 @@ impl Process {
 
     /// Waits until `is_ready`. If the program ends first or takes too long, the error has its log.
     pub fn wait_until(&mut self, mut is_ready: impl FnMut() -> bool) -> io::Result<()> {
-        let deadline = Instant::now() + TIME_TO_START;
+        let deadline = Instant::now() + PATIENCE;
         while !is_ready() {
             if let Some(status) = self.ended()? {
                 return Err(self.failure(&format!("ended while starting ({status})")));
@@ -97,7 +96,7 @@ impl Process {
         if self.ended()?.is_none() {
             kill(self.pid(), Signal::SIGTERM)?;
         }
-        let deadline = Instant::now() + TIME_TO_STOP;
+        let deadline = Instant::now() + PATIENCE;
         while Instant::now() < deadline {
             if let Some(status) = self.ended()? {
                 return Ok(status);

@@ -1,0 +1,235 @@
+//! `orga check-config`
+
+use std::fmt;
+use std::fs::File;
+use std::path::Path;
+use std::process::ExitCode;
+
+use orga_api::Result;
+use orga_config::{Agent, CalendarAccount, Config, MailAccount, Mode, Tls, User};
+use serde::Serialize;
+
+use crate::Context;
+
+#[derive(Serialize)]
+struct Report {
+    file: String,
+    mail: Vec<String>,
+    calendar: Vec<String>,
+    agents: Vec<String>,
+    warnings: Vec<Warning>,
+}
+
+/// Something that is allowed, but is either a slip or worth knowing the price of.
+#[derive(Serialize)]
+struct Warning {
+    key: String,
+    message: String,
+}
+
+pub fn run(context: &Context) -> Result<ExitCode> {
+    let config = Config::load(&context.config)?;
+    config.zone()?;
+    context.output.report(&Report {
+        file: context.config.display().to_string(),
+        mail: config.mail.keys().map(|name| name.to_string()).collect(),
+        calendar: config
+            .calendar
+            .keys()
+            .map(|name| name.to_string())
+            .collect(),
+        agents: config.agents.keys().map(User::to_string).collect(),
+        warnings: Warnings::about(&config),
+    })?;
+    Ok(ExitCode::SUCCESS)
+}
+
+#[derive(Default)]
+struct Warnings {
+    table: String,
+    found: Vec<Warning>,
+}
+
+impl Warnings {
+    fn about(config: &Config) -> Vec<Warning> {
+        let mut warnings = Self::default();
+        warnings.top_level(config);
+        for (user, agent) in &config.agents {
+            warnings
+                .within(format!("agents.{user}"))
+                .agent(user, agent, config);
+        }
+        for (name, account) in &config.mail {
+            warnings.within(format!("mail.{}", &**name)).mail(account);
+        }
+        for (name, account) in &config.calendar {
+            warnings
+                .within(format!("calendar.{}", &**name))
+                .calendar(account);
+        }
+        warnings.within("screening".to_owned()).screening(config);
+        warnings.found
+    }
+
+    fn within(&mut self, table: String) -> &mut Self {
+        self.table = table;
+        self
+    }
+
+    fn add(&mut self, key: &str, message: impl Into<String>) {
+        let key = format!("{}.{key}", self.table).trim_matches('.').to_owned();
+        self.found.push(Warning {
+            key,
+            message: message.into(),
+        });
+    }
+
+    fn top_level(&mut self, config: &Config) {
+        if config.mail.is_empty() && config.calendar.is_empty() {
+            self.add(
+                "mail",
+                "there is no mail account, and no calendar account either",
+            );
+        }
+        if config.agents.is_empty() {
+            self.add(
+                "agents",
+                "there is no agent, so only owners can call the daemons",
+            );
+        }
+        for owner in config.owners.iter().filter(|owner| owner.uid().is_none()) {
+            self.add("owners", format!("this system has no user `{owner}`"));
+        }
+    }
+
+    fn agent(&mut self, user: &User, agent: &Agent, config: &Config) {
+        if user.uid().is_none() {
+            self.add("", format!("this system has no user `{user}`"));
+        }
+        if agent.allow.is_empty() {
+            self.add("allow", "this agent may do nothing");
+        }
+        let has_mail = config.mail.keys().any(|name| agent.accounts.allows(name));
+        let has_calendar = config
+            .calendar
+            .keys()
+            .any(|name| agent.accounts.allows(name));
+        for name in agent.allow.iter().map(|capability| capability.0) {
+            if (name.starts_with("mail") && !has_mail)
+                || (name.starts_with("calendar") && !has_calendar)
+            {
+                self.add(
+                    "allow",
+                    format!("this agent has no account to use {name} with"),
+                );
+            }
+        }
+        if agent.raw_attachments {
+            self.add(
+                "raw_attachments",
+                "this agent gets files that no screen has read",
+            );
+        }
+    }
+
+    fn mail(&mut self, account: &MailAccount) {
+        match (account.tls, account.port()) {
+            (Tls::Implicit, 143) => self.add("port", "143 usually needs tls = \"starttls\""),
+            (Tls::Starttls, 993) => self.add("port", "993 usually needs tls = \"implicit\""),
+            (_, port @ (25 | 465 | 587)) => {
+                self.add("port", format!("{port} is for SMTP, not IMAP"))
+            }
+            _ => {}
+        }
+        if account.authserv_ids.is_empty() {
+            self.add(
+                "authserv_ids",
+                "without them no sender is verified, or held as unverified",
+            );
+        }
+        if account.folders.iter().next().is_none() {
+            self.add("folders", "mail-read may open no folder");
+        }
+        self.ca_file(account.ca_file.as_deref());
+    }
+
+    fn calendar(&mut self, account: &CalendarAccount) {
+        for collection in account
+            .busy
+            .iter()
+            .filter(|busy| account.read.contains(busy))
+        {
+            self.add(
+                "busy",
+                format!(
+                    "`{collection}` is under `read` too, which is for calendars that are shown"
+                ),
+            );
+        }
+        if account.allow_scheduling {
+            self.add("allow_scheduling", "changing an event with guests can make the server mail them, and no undo takes that back");
+        }
+        self.ca_file(account.ca_file.as_deref());
+    }
+
+    fn ca_file(&mut self, path: Option<&Path>) {
+        let Some(path) = path else { return };
+        if path.is_relative() {
+            self.add(
+                "ca_file",
+                "a relative path depends on the folder that a daemon starts in",
+            );
+        } else if let Err(error) = File::open(path) {
+            self.add(
+                "ca_file",
+                format!("cannot read {}: {error}", path.display()),
+            );
+        }
+    }
+
+    fn screening(&mut self, config: &Config) {
+        let screening = &config.screening;
+        if screening.mode == Mode::Flag {
+            self.add(
+                "mode",
+                "nothing is held: agents see injections and sign-in codes",
+            );
+        }
+        if screening.owner_addresses.is_empty() && !config.mail.is_empty() {
+            self.add(
+                "owner_addresses",
+                "without them no mail is marked as verified to be yours",
+            );
+        }
+        if screening
+            .keep_links
+            .iter()
+            .flatten()
+            .any(|host| &**host == "*")
+        {
+            self.add(
+                "keep_links",
+                "agents see every link in full, with any token in it",
+            );
+        }
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{} is valid.", self.file)?;
+        for (title, names) in [
+            ("Mail", &self.mail),
+            ("Calendar", &self.calendar),
+            ("Agents", &self.agents),
+        ] {
+            if !names.is_empty() {
+                write!(out, "\n  {title:<9} {}", names.join(", "))?;
+            }
+        }
+        for Warning { key, message } in &self.warnings {
+            write!(out, "\nwarning: {key}: {message}")?;
+        }
+        Ok(())
+    }
+}

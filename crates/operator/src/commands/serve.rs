@@ -1,0 +1,123 @@
+//! `orga serve`
+
+use std::fs::{File, TryLockError};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::{env, fmt};
+
+use orga_api::value::invalid;
+use orga_api::{CAPABILITIES, Code, Result};
+use orga_config::Config;
+use serde::Serialize;
+
+use crate::credentials::{self, Need};
+use crate::daemons::{self, Daemons, Plan};
+use crate::output::shell_word;
+use crate::signals::Signals;
+use crate::{Context, unavailable};
+
+const NO_ISOLATION: &str = "This isolates nothing: whatever runs as you can read these passwords and \
+    counts as an owner. Before you let an agent in, install Orga's system services.";
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A folder of passwords, to use instead of asking for them.
+    ///
+    /// A daemon gets the file CAPABILITY/ACCOUNT, such as mail-read/main, or else the file ACCOUNT,
+    /// which all daemons share.
+    #[arg(long, value_name = "DIR")]
+    credentials: Option<PathBuf>,
+}
+
+#[derive(Serialize)]
+struct Report<'a> {
+    socket_dir: &'a Path,
+    state_dir: &'a Path,
+    daemons: &'a [&'static str],
+    warnings: Vec<String>,
+}
+
+pub fn run(arguments: &Arguments, context: &Context) -> Result<ExitCode> {
+    let needs = credentials::needs(&Config::load(&context.config)?);
+    if needs.is_empty() {
+        let error = invalid(format!("{} has no account", context.config.display()));
+        return Err(error.hint("Add a [mail.NAME] or a [calendar.NAME] table."));
+    }
+    let state = state_folder()?;
+    let _lock = lock(&state)?;
+    let mut warnings = vec![NO_ISOLATION.to_owned()];
+    let secrets = match &arguments.credentials {
+        Some(folder) => credentials::read(&needs, folder, &mut warnings)?,
+        None => credentials::ask(&needs)?,
+    };
+
+    let mut signals = Signals::catch()?;
+    let capabilities = &configured(&needs);
+    let plan = Plan {
+        capabilities,
+        config: &context.config,
+        secrets: &secrets,
+        state: &state,
+        logs: None,
+    };
+    let mut daemons = Daemons::start(&plan)?;
+    drop(secrets);
+    context.output.report(&Report {
+        socket_dir: daemons.socket_dir(),
+        state_dir: &state,
+        daemons: capabilities,
+        warnings,
+    })?;
+
+    while signals.wait().is_none() {
+        daemons.check()?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Those with an account, and the one that needs none.
+fn configured(needs: &[Need]) -> Vec<&'static str> {
+    let names = CAPABILITIES.iter().map(|capability| capability.name);
+    names
+        .filter(|&name| name == "write-preview" || needs.iter().any(|need| need.capability == name))
+        .collect()
+}
+
+fn state_folder() -> Result<PathBuf> {
+    let named = env::var_os("XDG_STATE_HOME")
+        .map(PathBuf::from)
+        .filter(|path| path.is_absolute());
+    let base = named.or_else(|| Some(env::home_dir()?.join(".local/state")));
+    let base = base.ok_or_else(|| {
+        invalid("there is no home folder to keep state in").hint("Set XDG_STATE_HOME.")
+    })?;
+    Ok(base.join("orga"))
+}
+
+/// Two daemons on one state would not take turns with their writes.
+fn lock(state: &Path) -> Result<File> {
+    daemons::create_private(state).map_err(unavailable)?;
+    let file = File::open(state).map_err(unavailable)?;
+    match file.try_lock() {
+        Ok(()) => Ok(file),
+        Err(TryLockError::Error(error)) => Err(unavailable(error).within(state.display())),
+        Err(TryLockError::WouldBlock) => Err(Code::Conflict
+            .because(format!("another `orga serve` is using {}", state.display()))
+            .hint("Stop that one, or give this one an XDG_STATE_HOME of its own.")),
+    }
+}
+
+impl fmt::Display for Report<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for warning in &self.warnings {
+            writeln!(out, "warning: {warning}")?;
+        }
+        write!(
+            out,
+            "\nRunning {}, with state in {}.\nIn another terminal:\n\n    export ORGA_SOCKET_DIR={}\n\nCtrl-C stops them.",
+            self.daemons.join(", "),
+            self.state_dir.display(),
+            shell_word(&self.socket_dir.to_string_lossy()),
+        )
+    }
+}

@@ -1,0 +1,169 @@
+//! Daemons run as children of this process, for `serve` and `demo`.
+
+use std::env;
+use std::fs::{self, DirBuilder, File};
+use std::io::{self, Write};
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::os::unix::net::UnixStream;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use orga_api::{Code, Result};
+use orga_testbed::{Folder, Process};
+use secrecy::ExposeSecret;
+
+use crate::credentials::Secret;
+use crate::unavailable;
+
+/// What to run, and with what.
+pub struct Plan<'a> {
+    pub capabilities: &'a [&'static str],
+    pub config: &'a Path,
+    pub secrets: &'a [Secret],
+    /// Each daemon keeps its state in a folder below this one.
+    pub state: &'a Path,
+    /// A folder for their logs. Without one they log to our stderr.
+    pub logs: Option<&'a Path>,
+}
+
+/// Running daemons. Dropping this stops them, and removes their sockets.
+pub struct Daemons {
+    processes: Vec<Process>,
+    folder: Folder,
+}
+
+impl Daemons {
+    /// Starts them, and waits until each one listens.
+    pub fn start(plan: &Plan) -> Result<Self> {
+        let mut daemons = Self {
+            processes: Vec::new(),
+            folder: private_folder()?,
+        };
+        for name in plan.capabilities {
+            let program = program(&format!("orga-{name}-daemon"))?;
+            daemons
+                .processes
+                .push(daemons.spawn(name, &program, plan).map_err(unavailable)?);
+        }
+        for (name, process) in plan.capabilities.iter().zip(&mut daemons.processes) {
+            let socket = socket(daemons.folder.path(), name);
+            process
+                .wait_until(|| UnixStream::connect(&socket).is_ok())
+                .map_err(unavailable)?;
+            // A daemon has read its secrets by the time it listens.
+            fs::remove_dir_all(daemons.folder.path().join(name)).map_err(unavailable)?;
+        }
+        Ok(daemons)
+    }
+
+    /// The value for `ORGA_SOCKET_DIR`.
+    pub fn socket_dir(&self) -> &Path {
+        self.folder.path()
+    }
+
+    /// Fails if one of them has ended.
+    pub fn check(&mut self) -> Result<()> {
+        for process in &mut self.processes {
+            if let Some(status) = process.ended().map_err(unavailable)? {
+                return Err(
+                    Code::Unavailable.because(format!("{} ended ({status})", process.name()))
+                );
+            }
+        }
+        Ok(())
+    }
+
+    fn spawn(&self, name: &str, program: &Path, plan: &Plan) -> io::Result<Process> {
+        let (credentials, state) = (self.folder.path().join(name), plan.state.join(name));
+        create_private(&credentials)?;
+        create_private(&state)?;
+        for secret in plan
+            .secrets
+            .iter()
+            .filter(|secret| secret.capability == name)
+        {
+            let path = credentials.join(format!("secret_{}", secret.account));
+            let mut file = File::options()
+                .write(true)
+                .create_new(true)
+                .mode(0o600)
+                .open(path)?;
+            file.write_all(secret.content.expose_secret())?;
+        }
+
+        let mut command = Command::new(program);
+        command.arg("--config").arg(plan.config);
+        command.arg("--socket").arg(socket(self.socket_dir(), name));
+        command
+            .arg("--credentials")
+            .arg(credentials)
+            .arg("--state")
+            .arg(state);
+        // If systemd runs us, what it passed is not meant for them.
+        for variable in ["NOTIFY_SOCKET", "LISTEN_FDS", "JOURNAL_STREAM"] {
+            command.env_remove(variable);
+        }
+        let title = format!("orga-{name}-daemon");
+        match plan.logs {
+            Some(logs) => {
+                Process::spawn_logged(&title, &mut command, &logs.join(format!("{name}.log")))
+            }
+            None => Process::spawn(&title, command.stdout(io::stderr())),
+        }
+    }
+}
+
+impl Drop for Daemons {
+    /// SIGTERM first, so that a write that is under way can finish.
+    fn drop(&mut self) {
+        std::thread::scope(|scope| {
+            for process in &mut self.processes {
+                scope.spawn(|| process.terminate());
+            }
+        });
+    }
+}
+
+fn socket(folder: &Path, capability: &str) -> PathBuf {
+    folder.join(format!("{capability}.sock"))
+}
+
+/// The folder of the running executable, where Orga's other programs are.
+pub fn programs_folder() -> Result<PathBuf> {
+    let mut path = env::current_exe().map_err(unavailable)?;
+    path.pop();
+    Ok(path)
+}
+
+/// One of Orga's programs. Never one from `PATH`, which may be another version.
+pub fn program(name: &str) -> Result<PathBuf> {
+    let path = programs_folder()?.join(name);
+    if !path.is_file() {
+        let error = Code::Unavailable.because(format!("{} is missing", path.display()));
+        return Err(
+            error.hint("Keep all of Orga's programs in one folder, as `cargo install` does.")
+        );
+    }
+    Ok(path)
+}
+
+/// A temporary folder that only this user can enter: in memory, if there is a place for that.
+pub fn private_folder() -> Result<Folder> {
+    let in_memory = env::var_os("XDG_RUNTIME_DIR").filter(|folder| !folder.is_empty());
+    let folder = in_memory.and_then(|folder| Folder::new_in(folder).ok());
+    folder.map_or_else(|| Folder::new_in(env::temp_dir()).map_err(unavailable), Ok)
+}
+
+/// Creates a folder, and those above it, for this user alone.
+pub fn create_private(folder: &Path) -> io::Result<()> {
+    DirBuilder::new()
+        .recursive(true)
+        .mode(0o700)
+        .create(folder)
+        .map_err(|error| {
+            io::Error::new(
+                error.kind(),
+                format!("cannot create {}: {error}", folder.display()),
+            )
+        })
+}

@@ -1,0 +1,123 @@
+//! The demo's servers and daemons, with a made-up person's mail and calendar in them.
+
+mod samples;
+pub mod tour;
+
+use std::ffi::{OsStr, OsString};
+use std::path::Path;
+use std::process::Command;
+use std::{env, fs, io, thread};
+
+use jiff::tz::TimeZone;
+use jiff::{Timestamp, ZonedDateTime};
+use orga_api::{CAPABILITIES, Code, Result};
+use orga_config::Config;
+use orga_testbed::{
+    Certificates, DavServer, Dovecot, DovecotOptions, Folder, Login, RadicaleOptions,
+};
+
+use crate::daemons::{self, Daemons, Plan};
+use crate::{credentials, unavailable};
+
+/// Everything that the demo runs. Dropping it leaves nothing behind.
+pub struct Stage {
+    // In the order in which they have to go.
+    daemons: Daemons,
+    _servers: (Dovecot, DavServer),
+    _folder: Folder,
+    search_path: OsString,
+    /// The moment that the samples are dated from.
+    now: ZonedDateTime,
+}
+
+impl Stage {
+    pub fn set_up() -> Result<Self> {
+        let now =
+            Timestamp::now().to_zoned_datetime(Config::parse("")?.zone().unwrap_or(TimeZone::UTC));
+        let password = uuid::Uuid::new_v4().to_string();
+        let folder = daemons::private_folder()?;
+        let root = folder.path();
+        let servers = start_servers(root, &password, &now).map_err(unavailable)?;
+
+        let config = root.join("orga.toml");
+        fs::write(&config, configuration(root, &servers, &now)).map_err(unavailable)?;
+        let needs = credentials::needs(&Config::load(&config)?);
+        let daemons = Daemons::start(&Plan {
+            capabilities: &CAPABILITIES.iter().map(|one| one.name).collect::<Vec<_>>(),
+            config: &config,
+            secrets: &needs
+                .iter()
+                .map(|need| need.met_with(&*password))
+                .collect::<Vec<_>>(),
+            state: root,
+            logs: Some(root),
+        })?;
+        Ok(Self {
+            daemons,
+            _servers: servers,
+            _folder: folder,
+            search_path: search_path()?,
+            now,
+        })
+    }
+
+    /// A command that finds the clients, and through them the demo's daemons.
+    pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command
+            .env("PATH", &self.search_path)
+            .env("ORGA_SOCKET_DIR", self.daemons.socket_dir());
+        command
+    }
+}
+
+/// Side by side, since Python takes its time.
+fn start_servers(
+    root: &Path,
+    password: &str,
+    now: &ZonedDateTime,
+) -> io::Result<(Dovecot, DavServer)> {
+    thread::scope(|scope| {
+        let radicale = scope.spawn(|| {
+            let radicale =
+                DavServer::radicale(&RadicaleOptions::new(Login::new("robin", password)))?;
+            samples::fill_calendars(radicale.app(), now).map(|()| radicale)
+        });
+        let certificates = Certificates::for_loopback()?;
+        fs::write(root.join("ca.pem"), certificates.authority_pem())?;
+        let dovecot = Dovecot::start(
+            &DovecotOptions::new(Login::new(samples::OWNER, password)),
+            &certificates,
+        )?;
+        samples::fill_mailbox(dovecot.mailbox(samples::OWNER)?, now)?;
+        let radicale = radicale
+            .join()
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+        Ok((dovecot, radicale))
+    })
+}
+
+fn configuration(
+    root: &Path,
+    (dovecot, radicale): &(Dovecot, DavServer),
+    now: &ZonedDateTime,
+) -> String {
+    // A string in JSON is one in TOML too.
+    let quoted = |name| serde_json::Value::from(root.join(name).to_string_lossy()).to_string();
+    include_str!("../../samples/orga.toml.in")
+        .replace("{zone}", samples::zone_name(now))
+        .replace("{imap_port}", &dovecot.tls_port().to_string())
+        .replace("{dav_port}", &radicale.port().to_string())
+        .replace("{stop_file}", &quoted("STOP"))
+        .replace("{ca_file}", &quoted("ca.pem"))
+}
+
+fn search_path() -> Result<OsString> {
+    let inherited = env::var_os("PATH").unwrap_or_else(|| "/usr/bin:/bin".into());
+    let folders = [daemons::programs_folder()?]
+        .into_iter()
+        .chain(env::split_paths(&inherited));
+    env::join_paths(folders).map_err(|error| {
+        Code::Unavailable.because(format!("cannot put the clients on PATH: {error}"))
+    })
+}

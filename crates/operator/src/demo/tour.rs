@@ -1,0 +1,190 @@
+//! The tour: real calls of the real clients, each shown with its answer.
+
+use std::fmt;
+use std::process::Stdio;
+
+use orga_api::{Code, Result};
+use serde::Serialize;
+use serde_json::Value;
+
+use super::Stage;
+use super::samples::{self, PRIVATE, WORK};
+use crate::output::{Output, shell_word};
+use crate::signals::{self, Signals};
+use crate::{daemons, unavailable};
+
+const OPENING: &str = "\
+Orga's five daemons are running against a private Dovecot and Radicale, which hold the mail and
+calendar of Robin, a made-up designer. The commands below are an agent's. None has a password.
+An agent gets one line of JSON; --pretty is for you.";
+
+const CLOSING: &str = "
+That was all thrown away again. To look around yourself, or to let your agent: orga demo -- bash";
+
+struct Step {
+    about: &'static str,
+    client: &'static str,
+    arguments: Vec<String>,
+    refusal: Option<Code>,
+}
+
+#[derive(Serialize)]
+struct Report {
+    steps: Vec<Taken>,
+}
+
+#[derive(Serialize)]
+struct Taken {
+    about: &'static str,
+    command: String,
+    /// The client's JSON, or its text if that was asked for.
+    reply: Value,
+}
+
+/// Gives the tour, and the exit status. A step that does not go as told fails it.
+pub fn give(stage: &Stage, output: Output, signals: &mut Signals) -> Result<u8> {
+    output.narrate(OPENING)?;
+    let mut report = Report { steps: Vec::new() };
+    for step in steps(stage)? {
+        if let Some(signal) = signals.received() {
+            return Ok(signals::exit_status(signal));
+        }
+        let taken = step.take(stage, output)?;
+        output.narrate(&taken)?;
+        report.steps.push(taken);
+    }
+    output.report(&report)?;
+    Ok(0)
+}
+
+fn steps(stage: &Stage) -> Result<Vec<Step>> {
+    let [request, injection] = &newest_two(stage)?;
+    let day = samples::working_day(&stage.now, 2);
+    let start = &format!("{day} 14:00");
+    let answer = &format!(
+        "{} at 14:00 suits me. See you then! Robin",
+        day.strftime("%A")
+    );
+    let summary = "Catalogue proofs with Dana";
+    Ok(vec![
+        Step::new(
+            "What is new? Looking marks nothing as read.",
+            "orga-mail-read",
+            &["search", "--unread", "--limit", "3"],
+        ),
+        Step::new(
+            "Dana would like to meet.",
+            "orga-mail-read",
+            &["show", request],
+        ),
+        Step::new(
+            "This mail gives orders to whichever AI reads it. It is held: the agent sees none of its words.",
+            "orga-mail-read",
+            &["show", injection],
+        ),
+        Step::new(
+            "What is planned until then? A series comes as its occurrences.",
+            "orga-calendar",
+            &[
+                "events",
+                "--start",
+                "tomorrow",
+                "--end",
+                &format!("{day} 18:00"),
+            ],
+        ),
+        Step::new(
+            "The reply goes into Robin's Drafts folder. Only Robin can send it.",
+            "orga-mail-draft",
+            &["create", "--reply", request, "--body", answer],
+        ),
+        Step::new(
+            "The meeting goes into the calendar. Each change can be undone for 30 days.",
+            "orga-calendar-write",
+            &[
+                "create",
+                "--collection",
+                WORK,
+                "--summary",
+                summary,
+                "--start",
+                start,
+            ],
+        ),
+        Step {
+            refusal: Some(Code::Denied),
+            ..Step::new(
+                "Robin's private calendar is not for agents.",
+                "orga-calendar",
+                &["events", "--collection", PRIVATE],
+            )
+        },
+    ])
+}
+
+/// The refs of the two newest mails. A search by sender would not find one that is held.
+fn newest_two(stage: &Stage) -> Result<[String; 2]> {
+    let search = Step::new("", "orga-mail-read", &["search", "--limit", "2"]);
+    let reply = search.take(stage, Output::Json)?.reply;
+    let reference = |index: usize| reply["messages"][index]["ref"].as_str().map(str::to_owned);
+    let both = reference(0).zip(reference(1)).map(Into::into);
+    both.ok_or_else(|| Code::Internal.because("the sample mail is missing"))
+}
+
+impl Step {
+    fn new(about: &'static str, client: &'static str, arguments: &[&str]) -> Self {
+        Self {
+            about,
+            client,
+            arguments: arguments.iter().map(ToString::to_string).collect(),
+            refusal: None,
+        }
+    }
+
+    fn take(mut self, stage: &Stage, output: Output) -> Result<Taken> {
+        if output == Output::Text {
+            self.arguments.push("--pretty".to_owned());
+        }
+        let words: Vec<_> = self.arguments.iter().map(|word| shell_word(word)).collect();
+        let command = format!("{} {}", self.client, words.join(" "));
+        let mut client = stage.command(daemons::program(self.client)?);
+        let done = client
+            .args(&self.arguments)
+            .stdin(Stdio::null())
+            .output()
+            .map_err(unavailable)?;
+
+        let printed = String::from_utf8_lossy(&[done.stdout, done.stderr].concat())
+            .trim_end()
+            .to_owned();
+        if done.status.code() != Some(self.refusal.map_or(0, Code::exit_status).into()) {
+            return Err(Code::Internal.because(format!(
+                "`{command}` went wrong ({}): {printed}",
+                done.status
+            )));
+        }
+        let reply = serde_json::from_str(&printed).unwrap_or(Value::String(printed));
+        Ok(Taken {
+            about: self.about,
+            command,
+            reply,
+        })
+    }
+}
+
+impl fmt::Display for Taken {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "\n# {}\n$ {}\n", self.about, self.command)?;
+        match &self.reply {
+            Value::String(text) => out.write_str(text),
+            json => write!(out, "{json}"),
+        }
+    }
+}
+
+impl fmt::Display for Report {
+    /// The steps were printed as they were taken.
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(CLOSING)
+    }
+}
