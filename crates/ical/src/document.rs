@@ -28,6 +28,13 @@ impl<'a> Node<'a> {
         }
     }
 
+    pub(crate) fn into_component(self) -> Option<Component<'a>> {
+        match self {
+            Self::Line(_) => None,
+            Self::Component(component) => Some(*component),
+        }
+    }
+
     pub(crate) fn component(&self) -> Option<&Component<'a>> {
         match self {
             Self::Line(_) => None,
@@ -127,5 +134,53 @@ impl<'a> Component<'a> {
     pub(crate) fn components(&self, name: &'static str) -> impl Iterator<Item = &Self> {
         let components = self.children.iter().filter_map(Node::component);
         components.filter(move |component| component.is(name))
+    }
+}
+
+/// Changes. Each leaves all other children as they are.
+impl<'a> Component<'a> {
+    pub(crate) fn new(name: &str, lines: impl IntoIterator<Item = Line<'a>>) -> Self {
+        Self {
+            begin: Some(Line::new("BEGIN", name)),
+            children: lines.into_iter().map(Node::Line).collect(),
+            end: Some(Line::new("END", name)),
+        }
+    }
+
+    /// Adds a line before any inner component, as the grammar asks.
+    pub(crate) fn add(&mut self, line: Line<'a>) {
+        let inner = self
+            .children
+            .iter()
+            .position(|child| child.component().is_some());
+        self.children
+            .insert(inner.unwrap_or(self.children.len()), Node::Line(line));
+    }
+
+    /// Makes `line` the only one of its name, in the place of the first.
+    pub(crate) fn set(&mut self, name: &str, line: Line<'a>) {
+        let mut unplaced = Some(line);
+        self.replace(name, |_| unplaced.take());
+        unplaced.into_iter().for_each(|line| self.add(line));
+    }
+
+    pub(crate) fn remove(&mut self, name: &str) {
+        self.replace(name, |_| None);
+    }
+
+    /// Replaces each line of a name with any number of lines.
+    pub(crate) fn replace<Lines: IntoIterator<Item = Line<'a>>>(
+        &mut self,
+        name: &str,
+        mut with: impl FnMut(Line<'a>) -> Lines,
+    ) {
+        for child in std::mem::take(&mut self.children) {
+            match child {
+                Node::Line(line) if line.is(name) => {
+                    self.children.extend(with(line).into_iter().map(Node::Line))
+                }
+                other => self.children.push(other),
+            }
+        }
     }
 }

@@ -65,7 +65,7 @@ impl Occurrence<'_> {
 
 /// A run of slots that one event shapes: the master, or an override that reaches on.
 pub(crate) struct Stretch<'a> {
-    keys: Range<Timestamp>,
+    pub(crate) keys: Range<Timestamp>,
     pub(crate) event: &'a Event,
     frame: &'a Frame,
     /// From a slot's wall-clock time to its occurrence's, which is in `frame`.
@@ -111,7 +111,7 @@ impl Stretch<'_> {
 }
 
 /// The earliest and latest time that a clock can show at an instant, by the offsets around it.
-fn wall_bounds(instant: Timestamp, zone: &TimeZone) -> (DateTime, DateTime) {
+pub(crate) fn wall_bounds(instant: Timestamp, zone: &TimeZone) -> (DateTime, DateTime) {
     let [before, after] =
         [-DAY, DAY].map(|by| zone.to_offset(later(instant, by)).to_datetime(instant));
     (before.min(after), before.max(after))
@@ -226,7 +226,7 @@ impl Series {
     }
 
     /// The slot of a time that a rule gave, unless it is listed anyway or is no day of an all-day series.
-    fn ruled_slot(&self, wall: DateTime) -> Option<Slot> {
+    pub(crate) fn ruled_slot(&self, wall: DateTime) -> Option<Slot> {
         let slot = self.slot_at(wall);
         let fits = self.anchor.frame != Frame::Date || wall == wall.start_of_day();
         (fits && !self.listed.contains_key(&slot.key)).then_some(slot)

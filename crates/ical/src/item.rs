@@ -11,7 +11,8 @@ use crate::details::Details;
 use crate::document::Component;
 use crate::error::{ExpandError, ReadError, Warning};
 use crate::expand::Occurrence;
-use crate::series::{Reader, Series, group};
+use crate::series::{Override, Reader, Series, group};
+use crate::time::Moment;
 
 /// The events of one calendar item, with zones and rules resolved and without the source text.
 ///
@@ -24,6 +25,17 @@ pub struct Item {
     earliest: Timestamp,
     latest: Timestamp,
     warnings: Box<[Warning]>,
+}
+
+/// An item at a glance, for showing it before and after a change.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Overview<'a> {
+    /// The event, or the series with its first start and its rule.
+    pub main: Occurrence<'a>,
+    /// The occurrences that differ from the series, by original start.
+    pub changed: Vec<Occurrence<'a>>,
+    /// The original starts of the deleted occurrences.
+    pub deleted: Vec<Moment>,
 }
 
 impl Item {
@@ -78,6 +90,37 @@ impl Item {
             .iter()
             .flat_map(Series::events)
             .map(|event| &event.details)
+    }
+
+    /// The main fields of its event, if it has one. `zone` places floating times.
+    pub fn overview(&self, zone: &TimeZone) -> Option<Overview<'_>> {
+        let series = self.series.first()?;
+        let overrides = series
+            .overrides
+            .iter()
+            .filter(|changed| !series.is_excluded(changed.slot));
+        let changed: Vec<_> = overrides
+            .map(|Override { slot, event, .. }| {
+                series.occurrence(*slot, &event.timing, event, zone)
+            })
+            .collect();
+        let main = match &series.master {
+            Some(master) => {
+                series.occurrence(series.slot(&series.anchor), &master.timing, master, zone)
+            }
+            None => *changed.first()?,
+        };
+        let frame = &series.anchor.frame;
+        let times = series
+            .excluded
+            .iter()
+            .map(|key| frame.moment(frame.wall(*key), zone));
+        let days = series.excluded_days.iter().copied().map(Moment::Date);
+        Some(Overview {
+            main,
+            changed,
+            deleted: times.chain(days).collect(),
+        })
     }
 
     /// The occurrences that overlap `window`, by start. One of no length counts if it is inside.

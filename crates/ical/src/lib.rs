@@ -6,12 +6,18 @@
 //!
 //! To read, parse each stored item once with [`Item::parse`], keep it, and ask it for
 //! [`Item::occurrences`] in any window. [`invitation`] reads the calendar part of a mail.
+//!
+//! To write, use [`create`], [`update`] and [`delete`], which turn stored bytes into new bytes.
+//! Before a change, [`has_event`] says whether an item is the one meant, and [`may_send_mail`]
+//! whether a server might mail someone about it. [`Item::overview`] shows what a change did.
 
 mod budget;
 mod details;
 mod document;
+mod edit;
 mod error;
 mod expand;
+mod inspect;
 mod invitation;
 mod item;
 mod line;
@@ -22,8 +28,14 @@ mod timing;
 mod zone;
 
 pub use details::{Details, Participation, Person, Reminder, Status};
+pub use edit::{
+    Change, Changes, Context, Deleted, EditError, End, NewEvent, Scope, Updated, create, delete,
+    normalize_rule, update,
+};
 pub use error::{ExpandError, ReadError, Warning};
 pub use expand::{MAX_OCCURRENCES, Occurrence};
+pub use inspect::{has_event, is_event, may_send_mail};
 pub use invitation::{Invitation, invitation};
-pub use item::Item;
+pub use item::{Item, Overview};
+pub use rule::RuleError;
 pub use time::Moment;

@@ -39,6 +39,24 @@ impl<'a> Line<'a> {
         }
     }
 
+    /// A new line, folded. icalendar escapes the value if `head` names a text property.
+    pub(crate) fn new(head: &str, value: &str) -> Self {
+        let printed: Result<String, _> = icalendar::Property::new(head, value).try_into();
+        let raw = printed.unwrap_or_default().into_bytes();
+        let text = unfold(&raw).into_owned();
+        Self::from_parts(raw.into(), text.into())
+    }
+
+    /// The same name and parameters with another value.
+    pub(crate) fn with_value(&self, value: &str) -> Self {
+        Self::new(&self.text[..self.head_end], value)
+    }
+
+    /// The whole line, unfolded.
+    pub(crate) fn text(&self) -> &str {
+        &self.text
+    }
+
     pub(crate) fn raw(&self) -> &[u8] {
         &self.raw
     }

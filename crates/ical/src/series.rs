@@ -18,6 +18,8 @@ use crate::zone::Zones;
 /// One `VEVENT`.
 #[derive(Clone, Debug)]
 pub(crate) struct Event {
+    /// Its index among the calendar's children.
+    pub(crate) position: usize,
     pub(crate) timing: Timing,
     pub(crate) details: Details,
 }
@@ -114,11 +116,12 @@ impl<'a> Reader<'a> {
         sources.sort_by_cached_key(|(_, source)| std::cmp::Reverse(sequence(source)));
         let mut master = None;
         let mut changed = Vec::new();
-        for (_, source) in sources {
+        for (position, source) in sources {
             let id = source
                 .line("RECURRENCE-ID")
                 .map(|line| self.zones.time(line));
             let event = Timing::read(source, &mut self.zones).map(|timing| Event {
+                position,
                 timing,
                 details: Details::read(source),
             });
@@ -301,8 +304,7 @@ impl Series {
     /// Whether the start, a rule or an `RDATE` gives this slot.
     pub(crate) fn generates(&self, slot: Slot, budget: &mut Budget) -> Result<bool, Exhausted> {
         for rule in &self.rules {
-            budget.spend(1)?;
-            if rule.count(slot.wall..=slot.wall, budget)? > 0 {
+            if rule.gives(slot.wall, budget)? {
                 return Ok(true);
             }
         }

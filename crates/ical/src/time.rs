@@ -75,6 +75,23 @@ impl Frame {
         }
     }
 
+    /// A moment on this clock. No `TZID` can name the second pass of a repeated hour, so that is in UTC.
+    pub(crate) fn time(&self, moment: Moment, viewer: &TimeZone) -> Time {
+        let instant = match moment {
+            Moment::Date(date) => return Self::Date.at(date.into()),
+            Moment::Instant(instant) => later(
+                instant,
+                -SignedDuration::new(0, instant.subsec_nanosecond()),
+            ),
+        };
+        let time = self.at(self.zone(viewer).to_datetime(instant));
+        if self.moment(time.wall, viewer) == Moment::Instant(instant) {
+            time
+        } else {
+            Time::utc(instant)
+        }
+    }
+
     pub(crate) fn moment(&self, wall: DateTime, viewer: &TimeZone) -> Moment {
         match self {
             Self::Date => Moment::Date(wall.date()),
@@ -117,6 +134,24 @@ impl Time {
 
     pub(crate) fn key(&self) -> Timestamp {
         self.frame.key(self.wall)
+    }
+
+    pub(crate) fn utc(instant: Timestamp) -> Self {
+        Frame::Zoned(TimeZone::UTC).at(TimeZone::UTC.to_datetime(instant))
+    }
+
+    /// The value as a calendar writes it, without its zone's name.
+    pub(crate) fn text(&self) -> String {
+        let format = match self.frame {
+            Frame::Date => "%Y%m%d",
+            _ if self.is_utc() => "%Y%m%dT%H%M%SZ",
+            _ => "%Y%m%dT%H%M%S",
+        };
+        self.wall.strftime(format).to_string()
+    }
+
+    pub(crate) fn is_date(&self) -> bool {
+        self.frame == Frame::Date
     }
 
     pub(crate) fn is_utc(&self) -> bool {
@@ -232,4 +267,16 @@ fn sum_units(mut text: &str, units: &[(char, i64)]) -> Option<SignedDuration> {
         }
     }
     text.is_empty().then(|| SignedDuration::from_secs(seconds))
+}
+
+/// A `DURATION` value. Whole days are written as days, which keep their time across a clock change.
+pub(crate) fn duration_text(duration: SignedDuration) -> String {
+    let sign = if duration.is_negative() { "-" } else { "" };
+    match duration.as_secs().unsigned_abs() {
+        0 => "PT0S".to_owned(),
+        seconds if seconds % 86_400 == 0 => format!("{sign}P{}D", seconds / 86_400),
+        seconds if seconds % 3600 == 0 => format!("{sign}PT{}H", seconds / 3600),
+        seconds if seconds % 60 == 0 => format!("{sign}PT{}M", seconds / 60),
+        seconds => format!("{sign}PT{seconds}S"),
+    }
 }

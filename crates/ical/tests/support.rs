@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use orga_ical::{Item, Moment, Occurrence};
+use orga_ical::{Context, Item, Moment, NewEvent, Occurrence};
 use proptest::test_runner::{Config, RngSeed};
 
 pub fn seeded(cases: u32) -> Config {
@@ -90,4 +90,34 @@ pub fn spans(source: impl AsRef<[u8]>) -> String {
     describe(source, year(), |found| {
         format!("{}/{}", short(found.start), short(found.end))
     })
+}
+
+pub fn context() -> Context {
+    Context {
+        zone: berlin(),
+        now: "2026-02-01T12:00Z".parse().unwrap(),
+    }
+}
+
+pub fn new_event(start: Moment) -> NewEvent {
+    NewEvent {
+        uid: "u".into(),
+        summary: "Standup".into(),
+        start,
+        end: None,
+        location: None,
+        description: None,
+        rrule: None,
+        reminders: Vec::new(),
+        transparent: false,
+    }
+}
+
+/// Unfolded, with `|` for each line end and `@` for Berlin's `TZID`.
+pub fn text(source: &[u8]) -> String {
+    let text = String::from_utf8(source.to_vec())
+        .unwrap()
+        .replace("\r\n ", "");
+    text.replace("\r\n", "|")
+        .replace(";TZID=Europe/Berlin:", "@:")
 }

@@ -5,18 +5,20 @@
 
 mod days;
 mod recurrence;
+mod writing;
 
 use std::ops::RangeInclusive;
 
 use jiff::civil::Weekday;
 use thiserror::Error;
 
-pub(crate) use recurrence::Recurrence;
+pub(crate) use recurrence::{HORIZON, Recurrence};
+pub(crate) use writing::weekday_name;
 
 use crate::time::{Frame, Time};
 
 /// Monday first.
-pub(crate) const WEEKDAYS: [&str; 7] = ["MO", "TU", "WE", "TH", "FR", "SA", "SU"];
+const WEEKDAYS: [&str; 7] = ["MO", "TU", "WE", "TH", "FR", "SA", "SU"];
 
 /// What is wrong with a recurrence rule.
 #[derive(Clone, Copy, Debug, Error, PartialEq, Eq)]
@@ -33,6 +35,12 @@ pub enum RuleError {
     /// The named part is there twice.
     #[error("it has {0} twice")]
     Repeated(&'static str),
+    /// The first thing named rules out the second.
+    #[error("{0} cannot go with {1}")]
+    Conflict(&'static str, &'static str),
+    /// `UNTIL` is before the event's start.
+    #[error("its UNTIL is before the start")]
+    EndsBeforeStart,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]

@@ -10,8 +10,8 @@ use super::days::{Days, Walked};
 use crate::budget::{Budget, Exhausted};
 use crate::time::{Frame, SECOND, Time, later};
 
-/// A `COUNT` that is not used up by then is taken as endless.
-const COUNTING_HORIZON: DateTime = date(2400, 1, 1).at(0, 0, 0, 0);
+/// Counting and searching stop here. A `COUNT` that is not used up by then is taken as endless.
+pub(crate) const HORIZON: DateTime = date(2400, 1, 1).at(0, 0, 0, 0);
 /// What a visitor's work on one time is worth in steps of the budget.
 const STEPS_PER_VISIT: usize = 8;
 
@@ -38,7 +38,7 @@ impl Recurrence {
             Some(until) if until.frame == Frame::Date => {
                 until.wall.date().to_datetime(civil::Time::MAX)
             }
-            Some(until) => last_wall(until, &start.frame),
+            Some(until) => last_wall(until, start),
         };
         let mut recurrence = Self {
             rule,
@@ -52,26 +52,34 @@ impl Recurrence {
     }
 
     /// The time with this number, counted from 1.
-    fn nth(&self, number: u64, budget: &mut Budget) -> Result<Option<DateTime>, Exhausted> {
+    pub(crate) fn nth(
+        &self,
+        number: u64,
+        budget: &mut Budget,
+    ) -> Result<Option<DateTime>, Exhausted> {
         let Some(mut index) = number.checked_sub(1) else {
             return Ok(Some(self.start));
         };
-        let flow =
-            self.walk(
-                self.start..=COUNTING_HORIZON,
-                budget,
-                |day, times| match usize::try_from(index)
-                    .ok()
-                    .and_then(|index| times.get(index))
-                {
-                    Some(time) => ControlFlow::Break(at(day, *time)),
-                    None => {
-                        index -= times.len() as u64;
-                        ControlFlow::Continue(())
-                    }
-                },
-            )?;
+        let flow = self.walk(
+            self.start..=HORIZON,
+            budget,
+            |day, times| match usize::try_from(index)
+                .ok()
+                .and_then(|index| times.get(index))
+            {
+                Some(time) => ControlFlow::Break(at(day, *time)),
+                None => {
+                    index -= times.len() as u64;
+                    ControlFlow::Continue(())
+                }
+            },
+        )?;
         Ok(flow.break_value())
+    }
+
+    pub(crate) fn gives(&self, wall: DateTime, budget: &mut Budget) -> Result<bool, Exhausted> {
+        budget.spend(1)?;
+        Ok(self.count(wall..=wall, budget)? > 0)
     }
 
     /// How many times fall in `range`.
@@ -142,12 +150,18 @@ impl Recurrence {
     }
 }
 
-/// The latest wall-clock time in `frame` that is not after `until`.
-fn last_wall(until: &Time, frame: &Frame) -> DateTime {
+/// The latest time on the start's clock that is not after `until`.
+fn last_wall(until: &Time, start: &Time) -> DateTime {
+    let frame = &start.frame;
     let wall = until.wall_in(frame);
     let Frame::Zoned(zone) = frame else {
         return wall;
     };
+    // An occurrence in a gap is pushed forward, perhaps past the end.
+    let usual = wall.date().to_datetime(start.wall.time());
+    if until.frame.is_zoned() && usual <= wall && frame.key(usual) > until.key() {
+        return usual.saturating_sub(SECOND);
+    }
     // In the second pass of a repeated hour, the whole first pass is over.
     let in_second_pass = until.frame.is_zoned() && frame.key(wall) < until.key();
     let change = zone.preceding(later(until.key(), SECOND)).next();

@@ -1,10 +1,13 @@
 //! Turns a `TZID` into a zone.
 
 mod custom;
+mod definition;
 
 use std::collections::HashMap;
 
 use jiff::tz::TimeZone;
+
+pub(crate) use definition::{definition, offset_text};
 
 use crate::budget::Budget;
 use crate::document::Component;

@@ -1,0 +1,188 @@
+//! Creating, changing and deleting events, from bytes to bytes.
+
+mod draft;
+mod fields;
+mod occurrence;
+mod request;
+mod reschedule;
+mod rules;
+mod slots;
+mod split;
+mod stored;
+mod times;
+mod whole;
+
+pub use request::{Change, Changes, Context, Deleted, EditError, End, NewEvent, Scope, Updated};
+
+use jiff::Timestamp;
+
+use crate::budget::Budget;
+use crate::document::Component;
+use crate::line::Line;
+use crate::rule::{Rule, RuleError};
+use crate::time::{Moment, Time};
+use draft::Draft;
+use stored::Stored;
+use times::Pen;
+
+/// A new item with one event.
+///
+/// It always has a `DTEND`. A timed event is stored in the context's zone with a `TZID` and a
+/// `VTIMEZONE`, unless that zone is UTC. A rule's `UNTIL` is put in the form that the start calls
+/// for: a date includes its day, and a time without `Z` is local. In text, CR and CRLF become LF.
+pub fn create(event: &NewEvent, context: &Context) -> Result<Vec<u8>, EditError> {
+    let set = |text: &Option<String>| text.clone().map_or(Change::Keep, Change::Set);
+    let changes = Changes {
+        summary: Some(event.summary.clone()),
+        location: set(&event.location),
+        description: set(&event.description),
+        reminders: Some(event.reminders.clone()),
+        transparent: Some(event.transparent),
+        ..Changes::default()
+    };
+    fields::check(&changes)?;
+    let mut pen = Pen::new(context, Vec::new());
+    let timing = pen.first_timing(event.start, event.end)?;
+    let now = Time::utc(context.now).text();
+    let stamps = ["DTSTAMP", "CREATED", "LAST-MODIFIED"].map(|name| Line::new(name, &now));
+    let mut component = Component::new(
+        "VEVENT",
+        [fields::uid_line(&event.uid)?].into_iter().chain(stamps),
+    );
+    pen.write_times(&mut component, &timing, None);
+    if let Some(rule) = &event.rrule {
+        pen.check_series_start(&timing.start, &pen.own_frame())?;
+        let rule = rules::for_start(rule, &timing.start, context, &mut Budget::new())?;
+        component.add(Line::new("RRULE", &rule.text));
+    }
+    fields::apply(&mut component, &changes, None);
+    let mut calendar = Component::new(
+        "VCALENDAR",
+        [
+            Line::new("VERSION", "2.0"),
+            Line::new("PRODID", "-//Orga//Orga//EN"),
+        ],
+    );
+    calendar.children.push(component.into());
+    pen.define_zone(&mut calendar);
+    Ok(calendar.to_bytes())
+}
+
+/// Changes the event with this UID in a stored item.
+///
+/// Every line that was not asked to change stays byte for byte, except that each changed `VEVENT`
+/// gets a higher `SEQUENCE` and a new `DTSTAMP` and `LAST-MODIFIED`. A new override or item is a
+/// copy, attendees included, so ask [`may_send_mail`](crate::may_send_mail) first.
+///
+/// With [`Scope::Series`], the start and end are those of the series' first occurrence (its
+/// `DTSTART`, even if that one was deleted or moved), and:
+///
+/// - An override takes each change to a field in which it did not differ from the series. So an
+///   occurrence that was renamed keeps its name, and one that was moved stays where it was put.
+/// - Exceptions, added dates, overrides and `UNTIL` move with their occurrences.
+/// - A rule part that only repeats the start, such as `BYDAY=MO` on a Monday, moves with it. Where
+///   that leaves doubt, as for `BYDAY=MO,WE` and another weekday, the answer is
+///   [`EditError::StartOffRule`], and the caller must give the new rule too.
+/// - A new rule removes the overrides of occurrences that it no longer gives.
+///
+/// With [`Scope::Following`], the series ends before that occurrence, and the rest becomes a new
+/// item with `new_uid`, changed as a series is. The start and end are those of the named
+/// occurrence, which takes every change. From the first occurrence on there is no split, and
+/// `new_uid` is not used.
+pub fn update(
+    source: impl AsRef<[u8]>,
+    uid: &str,
+    scope: Scope,
+    changes: &Changes,
+    new_uid: &str,
+    context: &Context,
+) -> Result<Updated, EditError> {
+    fields::check(changes)?;
+    let stored = Stored::open(source.as_ref(), uid)?;
+    stored.check_scope(scope)?;
+    let mut draft = Draft::of(&stored, context)?;
+    match scope {
+        Scope::Single | Scope::Series => draft.change_series(changes, draft.series, None)?,
+        Scope::Occurrence(start) => draft.change_occurrence(start, changes)?,
+        Scope::Following(start) => return update_following(draft, start, changes, new_uid),
+    }
+    Ok(Updated {
+        item: draft.finish(),
+        following: None,
+    })
+}
+
+fn update_following(
+    mut head: Draft,
+    start: Moment,
+    changes: &Changes,
+    new_uid: &str,
+) -> Result<Updated, EditError> {
+    let slot = head.find(start)?;
+    let splits = head.series.occurs_before(slot.key, &mut head.budget)?;
+    let mut tail = Draft::of(head.stored, head.pen.context)?;
+    tail.keep_from(slot)?;
+    let source = if splits {
+        tail.print_alone(&fields::uid_line(new_uid)?)
+    } else {
+        tail.print()
+    };
+    let stored = Stored::open(&source, if splits { new_uid } else { &head.series.uid })?;
+    let mut tail = Draft::of(&stored, head.pen.context)?;
+    let named = tail.find(start)?;
+    tail.change_series(changes, head.series, Some(named))?;
+    if !splits {
+        return Ok(Updated {
+            item: tail.finish(),
+            following: None,
+        });
+    }
+    head.keep_before(slot)?;
+    Ok(Updated {
+        item: head.finish(),
+        following: Some(tail.finish()),
+    })
+}
+
+/// Deletes the event with this UID, or some of its occurrences, from a stored item.
+///
+/// What stays is kept as by [`update`]. An event that is too damaged to change can still be
+/// deleted whole.
+pub fn delete(
+    source: impl AsRef<[u8]>,
+    uid: &str,
+    scope: Scope,
+    context: &Context,
+) -> Result<Deleted, EditError> {
+    let stored = Stored::open(source.as_ref(), uid)?;
+    stored.check_scope(scope)?;
+    let (Scope::Occurrence(start) | Scope::Following(start)) = scope else {
+        return Ok(stored.without_event());
+    };
+    let mut draft = Draft::of(&stored, context)?;
+    let slot = draft.find(start)?;
+    match scope {
+        Scope::Following(_) => draft.keep_before(slot)?,
+        _ => draft.exclude(slot)?,
+    }
+    let rest = draft.finish();
+    let occurs = match Stored::open(&rest, uid) {
+        Err(EditError::NoSuchEvent) => false,
+        reopened => reopened?
+            .series()?
+            .occurs_before(Timestamp::MAX, &mut Budget::new())?,
+    };
+    Ok(if occurs {
+        Deleted::Leaving(rest)
+    } else {
+        stored.without_event()
+    })
+}
+
+/// Checks an `RRULE` value as far as that is possible without its event.
+///
+/// It may be in any letter case and begin with `RRULE:`. It comes back in upper case, with `FREQ`
+/// first. [`create`] and [`update`] do this themselves.
+pub fn normalize_rule(rule: &str) -> Result<String, RuleError> {
+    Ok(Rule::parse_strictly(rule)?.text)
+}

@@ -1,0 +1,203 @@
+//! Gives a series a new start, end or rule, and takes its exceptions and overrides along.
+
+use super::draft::Draft;
+use super::rules::{Move, for_start};
+use super::times::restarted;
+use super::whole::Focus;
+use super::{Change, Changes, EditError, End};
+use crate::line::Line;
+use crate::rule::{Recurrence, Rule};
+use crate::series::{Event, Override};
+use crate::time::{Frame, Time, duration_text};
+use crate::timing::Timing;
+
+impl Draft<'_> {
+    pub(super) fn reschedule(
+        &mut self,
+        master: &Event,
+        focus: &Focus,
+        changes: &Changes,
+    ) -> Result<(), EditError> {
+        let series = self.series;
+        let new = self.series_timing(focus, changes)?;
+        let moves = new.start != focus.timing.start;
+        let mut shift = moves.then(|| Move::new(focus.timing.start.wall, &new.start));
+        let start = shift.as_ref().map_or(series.anchor.clone(), |shift| {
+            shift.step(series.anchor.wall)
+        });
+        if let Change::Set(text) = &changes.rrule {
+            let rule = for_start(text, &start, self.pen.context, &mut self.budget)?;
+            self.set_rule(master, &rule);
+            self.drop_unruled(rule, &start, shift.as_ref())?;
+        } else if let Some(shift) = &mut shift
+            && let Some(rule) = shift.adapt(series, &mut self.budget)?
+        {
+            self.set_rule(master, &rule);
+        }
+        let length = if start.is_date() == new.start.is_date() {
+            new.length
+        } else {
+            master.timing.length
+        };
+        self.set_times(master.position, &Timing { start, length });
+        if let Some(shift) = &shift {
+            self.require_complete()?;
+            self.move_dates(master, shift)?;
+            self.move_ids(shift)?;
+        }
+        for changed in &series.overrides {
+            let timing = if focus
+                .own
+                .is_some_and(|own| own.slot == changed.slot && !own.reaches_on)
+            {
+                self.pen.changed_timing(&changed.event.timing, changes)?
+            } else {
+                self.followed(changed, focus, &new, shift.as_ref())?
+            };
+            if self.events.contains_key(&changed.event.position) {
+                self.set_times(changed.event.position, &timing);
+            }
+        }
+        Ok(())
+    }
+
+    fn set_rule(&mut self, master: &Event, rule: &Rule) {
+        if !matches!(&self.series.rules[..], [only] if only.rule.text == rule.text) {
+            self.event(master.position)
+                .set("RRULE", Line::new("RRULE", &rule.text));
+        }
+    }
+
+    /// The times that the series is to give the occurrence in focus.
+    fn series_timing(&self, focus: &Focus, changes: &Changes) -> Result<Timing, EditError> {
+        let (old, zone) = (&focus.timing, &self.pen.context.zone);
+        // In UTC, a new series would not keep its hour.
+        let leaves_utc = !self.series.recurring && old.start.is_utc();
+        let Some(start) = changes.start.or(leaves_utc.then(|| old.moments(zone).0)) else {
+            // An end alone is measured from where the caller sees the occurrence start.
+            let seen = focus.own.filter(|_| changes.end.is_some());
+            let seen = seen.map(|own| self.pen.ending(own.event.timing.clone(), changes.end));
+            let end = seen
+                .transpose()?
+                .map(|seen| End::After(seen.length.total()));
+            return self.pen.ending(old.clone(), end.or(changes.end));
+        };
+        let frame = self.pen.frame_for(&old.start, changes.rezone || leaves_utc);
+        let start = frame.time(start, zone);
+        self.pen.check_series_start(&start, &frame)?;
+        self.pen.ending(restarted(old, start), changes.end)
+    }
+
+    /// An override's times once the occurrence in focus has the `new` ones.
+    fn followed(
+        &mut self,
+        changed: &Override,
+        focus: &Focus,
+        new: &Timing,
+        shift: Option<&Move>,
+    ) -> Result<Timing, EditError> {
+        let (old, slot) = (&focus.timing, changed.slot);
+        let mut timing = changed.event.timing.clone();
+        let alike = timing.start.is_date() == old.start.is_date();
+        let Some(stretch) = focus.uncut.stretch_at(slot).filter(|_| alike) else {
+            return Ok(timing);
+        };
+        let has_usual_length = timing.length.total() == old.length.total();
+        let usual = stretch.timing(slot, None).start;
+        if let Some(shift) = shift.filter(|_| timing.start.wall_in(&usual.frame) == usual.wall) {
+            let moved = shift.slot(slot.wall, &mut self.budget)?;
+            let uneven = moved.wall.duration_since(shift.step(slot.wall).wall);
+            timing = restarted(&timing, shift.step(usual.wall.saturating_add(uneven)));
+        }
+        if has_usual_length
+            && new.length != old.length
+            && timing.start.is_date() == new.start.is_date()
+        {
+            timing.length = new.length;
+        }
+        Ok(timing)
+    }
+
+    fn move_ids(&mut self, shift: &Move) -> Result<(), EditError> {
+        for (position, slot) in self.slots.clone() {
+            let id = self.event(position).line("RECURRENCE-ID");
+            let reaches_on = id.is_some_and(|id| id.has_parameter("RANGE", "THISANDFUTURE"));
+            let id = shift.slot(slot.wall, &mut self.budget)?;
+            self.set_id(position, &id, reaches_on);
+        }
+        Ok(())
+    }
+
+    fn move_dates(&mut self, master: &Event, shift: &Move) -> Result<(), EditError> {
+        for name in ["RDATE", "EXDATE"] {
+            self.rewrite_dates(master, name, |draft, line| {
+                line.values()
+                    .filter_map(|value| draft.moved_date(value, line, shift).transpose())
+                    .collect()
+            })?;
+        }
+        Ok(())
+    }
+
+    /// `None` for an exception that excludes nothing, since after the move it might.
+    fn moved_date(
+        &mut self,
+        value: &str,
+        line: &Line,
+        shift: &Move,
+    ) -> Result<Option<Line<'static>>, EditError> {
+        let series = self.series;
+        let (slot, is_date) = self.read_slot(value, line)?;
+        let mut time = shift.slot(slot.wall, &mut self.budget)?;
+        if line.is("RDATE") {
+            let Some(length) = series.period_at(slot).filter(|_| !time.is_date()) else {
+                return Ok(Some(self.pen.line("RDATE", &time)));
+            };
+            let period = format!("{}/{}", time.text(), duration_text(length.total()));
+            return Ok(Some(Line::new(
+                &self.pen.head("RDATE;VALUE=PERIOD", &time),
+                &period,
+            )));
+        }
+        if is_date && !series.anchor.is_date() {
+            time.frame = Frame::Date;
+        } else if !series.generates(slot, &mut self.budget)?
+            && series.override_at(slot.key).is_none()
+        {
+            return Ok(None);
+        }
+        Ok(Some(self.pen.line("EXDATE", &time)))
+    }
+
+    /// Removes the overrides of occurrences that the old rule gave and the new one does not.
+    fn drop_unruled(
+        &mut self,
+        rule: Rule,
+        start: &Time,
+        shift: Option<&Move>,
+    ) -> Result<(), EditError> {
+        let series = self.series;
+        let new = Recurrence::new(rule, start, &mut self.budget)?;
+        let mut lost = Vec::new();
+        for Override {
+            slot,
+            reaches_on,
+            event,
+        } in &series.overrides
+        {
+            if *reaches_on
+                && event.timing.start.wall_in(&series.anchor.frame).date() != slot.wall.date()
+            {
+                return Err(EditError::MovedRange);
+            }
+            let wall = shift.map_or(slot.wall, |shift| shift.step(slot.wall).wall);
+            let ruled = !series.listed.contains_key(&slot.key)
+                && series.generates(*slot, &mut self.budget)?;
+            if ruled && !new.gives(wall, &mut self.budget)? {
+                lost.push(slot.key);
+            }
+        }
+        self.remove_overrides(|slot| lost.contains(&slot.key));
+        Ok(())
+    }
+}

@@ -1,0 +1,259 @@
+//! Works out an event's new times, and writes times under the zone names that its item uses.
+
+use jiff::{SignedDuration, Timestamp};
+
+use super::{Changes, Context, EditError, End};
+use crate::document::{Component, Node};
+use crate::line::Line;
+use crate::time::{DAY, Frame, Length, Moment, Time, later};
+use crate::timing::Timing;
+use crate::zone::{definition, offset_text};
+
+const HOUR: SignedDuration = SignedDuration::from_hours(1);
+
+/// Writes times, and remembers whether the context's zone then needs a definition.
+pub(super) struct Pen<'a> {
+    pub(super) context: &'a Context,
+    /// The item's `TZID`s. That of an unknown zone stands for floating times.
+    names: Vec<(Frame, String)>,
+    /// The earliest time written in a zone that the item had no name for.
+    undefined_from: Option<Timestamp>,
+}
+
+impl<'a> Pen<'a> {
+    pub(super) fn new(context: &'a Context, names: Vec<(Frame, String)>) -> Self {
+        Self {
+            context,
+            names,
+            undefined_from: None,
+        }
+    }
+
+    pub(super) fn own_frame(&self) -> Frame {
+        Frame::Zoned(self.context.zone.clone())
+    }
+
+    fn name_of(&self, frame: &Frame) -> Option<&str> {
+        self.names
+            .iter()
+            .find(|(named, _)| named == frame)
+            .map(|(_, name)| name.as_str())
+    }
+
+    fn own_name(&self) -> String {
+        let Context { zone, now } = self.context;
+        zone.iana_name().map_or_else(
+            || format!("Local{}", offset_text(zone.to_offset(*now))),
+            str::to_owned,
+        )
+    }
+
+    /// The frame for a new time of day on an event that is now in `current`.
+    pub(super) fn frame_for(&self, current: &Time, rezone: bool) -> Frame {
+        let unknown = current.frame == Frame::Floating && self.name_of(&current.frame).is_some();
+        if rezone || unknown || current.is_date() {
+            self.own_frame()
+        } else {
+            current.frame.clone()
+        }
+    }
+
+    /// The times of a new event.
+    pub(super) fn first_timing(
+        &self,
+        start: Moment,
+        end: Option<End>,
+    ) -> Result<Timing, EditError> {
+        let start = self.own_frame().time(start, &self.context.zone);
+        let length = if start.is_date() {
+            Length::on_wall(DAY)
+        } else {
+            Length::elapsing(HOUR)
+        };
+        self.ending(Timing { start, length }, end)
+    }
+
+    /// The times of a single event or one occurrence after the changes.
+    pub(super) fn changed_timing(
+        &self,
+        current: &Timing,
+        changes: &Changes,
+    ) -> Result<Timing, EditError> {
+        let mut timing = current.clone();
+        if let Some(start) = changes.start {
+            let zone = &self.context.zone;
+            let frame = self.frame_for(&current.start, changes.rezone || current.start.is_utc());
+            // A meeting keeps the time it takes. What goes on for days keeps its hour of ending.
+            let (from, to) = current.moments(zone);
+            if !current.start.is_date() && current.length.total() < DAY {
+                timing.length =
+                    Length::elapsing(to.timestamp(zone).duration_since(from.timestamp(zone)));
+            }
+            timing = restarted(&timing, frame.time(start, zone));
+        }
+        self.ending(timing, changes.end)
+    }
+
+    /// With the given end, if there is one, and checked.
+    pub(super) fn ending(&self, mut timing: Timing, end: Option<End>) -> Result<Timing, EditError> {
+        if let Some(end) = end {
+            timing.length = self.length(&timing.start, end)?;
+        }
+        let last = timing.start.wall.saturating_add(timing.length.total());
+        if timing.start.wall.year() < 1 || last.year() > 9998 {
+            return Err(EditError::OutOfRange);
+        }
+        Ok(timing)
+    }
+
+    fn length(&self, start: &Time, end: End) -> Result<Length, EditError> {
+        let zone = &self.context.zone;
+        let length = match end {
+            End::After(after) if start.is_date() => Length::on_wall(after),
+            End::After(after) => Length::elapsing(SignedDuration::from_secs(after.as_secs())),
+            End::At(end) if matches!(end, Moment::Date(_)) != start.is_date() => {
+                return Err(EditError::MixedKinds);
+            }
+            End::At(end) => {
+                let from = start.frame.moment(start.wall, zone).timestamp(zone);
+                let elapsed = end.timestamp(zone).duration_since(from);
+                let end = start.frame.time(end, zone);
+                let on_wall = end.frame == start.frame && elapsed.is_positive();
+                if on_wall {
+                    Length::between(start, &end)
+                } else {
+                    Length::elapsing(elapsed)
+                }
+            }
+        };
+        if !length.total().is_positive() {
+            return Err(EditError::EndNotAfterStart);
+        }
+        if start.is_date() && !length.is_whole_days() {
+            return Err(EditError::PartialDay);
+        }
+        Ok(length)
+    }
+
+    /// A timed series that had to leave its frame for UTC would drift at each clock change.
+    pub(super) fn check_series_start(&self, start: &Time, frame: &Frame) -> Result<(), EditError> {
+        if start.is_date() || start.frame == *frame {
+            Ok(())
+        } else {
+            Err(EditError::RepeatedHour)
+        }
+    }
+
+    /// The name and parameters of a line that holds `time`.
+    pub(super) fn head(&mut self, name: &str, time: &Time) -> String {
+        if time.is_date() {
+            return format!("{name};VALUE=DATE");
+        }
+        let id = match self.name_of(&time.frame) {
+            _ if time.is_utc() => return name.to_owned(),
+            Some(id) => id.replace('"', ""),
+            None if time.frame.is_zoned() => {
+                let key = time.key();
+                self.undefined_from = Some(self.undefined_from.map_or(key, |from| from.min(key)));
+                self.own_name()
+            }
+            None => return name.to_owned(),
+        };
+        let quote = if id.contains([':', ';', ',']) {
+            "\""
+        } else {
+            ""
+        };
+        format!("{name};TZID={quote}{id}{quote}")
+    }
+
+    pub(super) fn line(&mut self, name: &str, time: &Time) -> Line<'static> {
+        Line::new(&self.head(name, time), &time.text())
+    }
+
+    /// Gives an event these times. `written` is its start and end as its lines have them now.
+    pub(super) fn write_times(
+        &mut self,
+        event: &mut Component,
+        timing: &Timing,
+        written: Option<&Written>,
+    ) {
+        let zone = &self.context.zone;
+        let start = &timing.start;
+        if written.is_none_or(|written| written.start.as_ref() != Some(start)) {
+            event.set("DTSTART", self.line("DTSTART", start));
+        }
+        let old_end = written.and_then(|written| written.end.as_ref());
+        let implied = written.and_then(|written| written.implied_length(start));
+        if implied.is_some_and(|length| length.total() == timing.length.total()) {
+            return;
+        }
+        // A flight keeps the zone in which it lands.
+        let same_zone = written
+            .and_then(|written| written.start.as_ref())
+            .is_some_and(|old| old.frame == start.frame);
+        let landing =
+            old_end.filter(|end| same_zone && start.frame.is_zoned() && end.frame.is_zoned());
+        let frame = landing.map_or(&start.frame, |end| &end.frame);
+        let end = if *frame == start.frame && timing.length.exact.is_zero() {
+            frame.at(start.wall.saturating_add(timing.length.wall))
+        } else {
+            frame.time(timing.moments(zone).1, zone)
+        };
+        if old_end != Some(&end) {
+            event.remove("DURATION");
+            event.set("DTEND", self.line("DTEND", &end));
+        }
+    }
+
+    /// Adds the context's zone to the calendar, if a time was written in it and it is not there.
+    pub(super) fn define_zone(&self, calendar: &mut Component) {
+        let name = self.own_name();
+        let defined = calendar
+            .components("VTIMEZONE")
+            .any(|zone| zone.has_value("TZID", &name));
+        if let Some(from) = self.undefined_from.filter(|_| !defined) {
+            let first = calendar
+                .children
+                .iter()
+                .position(|child| matches!(child, Node::Component(_)));
+            let zone = definition(&name, &self.context.zone, later(from, -DAY));
+            calendar
+                .children
+                .insert(first.unwrap_or_default(), zone.into());
+        }
+    }
+}
+
+/// What an event's `DTSTART`, `DTEND` and `DURATION` lines say.
+pub(super) struct Written {
+    pub(super) start: Option<Time>,
+    pub(super) end: Option<Time>,
+    pub(super) duration: Option<Length>,
+}
+
+impl Written {
+    /// The length that the event would have from `start` with no change to how it ends.
+    fn implied_length(&self, start: &Time) -> Option<Length> {
+        let old = self
+            .start
+            .as_ref()
+            .filter(|old| old.is_date() == start.is_date() && self.end.is_none())?;
+        Some(self.duration.unwrap_or(Length::on_wall(if old.is_date() {
+            DAY
+        } else {
+            SignedDuration::ZERO
+        })))
+    }
+}
+
+/// With another start and the same length, or a fitting one if it changes between all-day and timed.
+pub(super) fn restarted(timing: &Timing, start: Time) -> Timing {
+    let days = (timing.length.total() - SignedDuration::from_secs(1)).as_secs() / DAY.as_secs() + 1;
+    let length = match (timing.start.is_date(), start.is_date()) {
+        (true, false) => Length::elapsing(HOUR),
+        (false, true) => Length::on_wall(SignedDuration::from_secs(days * DAY.as_secs())),
+        _ => timing.length,
+    };
+    Timing { start, length }
+}

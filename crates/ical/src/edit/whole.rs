@@ -1,0 +1,90 @@
+//! Changes to a whole series, or to a single event.
+
+use super::draft::Draft;
+use super::occurrence::make_single;
+use super::{Change, Changes, EditError, fields};
+use crate::details::Details;
+use crate::series::{Event, Override, Series, Slot};
+use crate::timing::Timing;
+
+/// The occurrence that a change to a series speaks of.
+pub(super) struct Focus<'a> {
+    /// The series before any split, which knows where each occurrence usually is.
+    pub(super) uncut: &'a Series,
+    /// What the series gives this occurrence, its own override aside.
+    pub(super) timing: Timing,
+    details: &'a Details,
+    pub(super) own: Option<&'a Override>,
+}
+
+impl Draft<'_> {
+    /// Without a `named` occurrence, the changes speak of the series' start.
+    pub(super) fn change_series(
+        &mut self,
+        changes: &Changes,
+        uncut: &Series,
+        named: Option<Slot>,
+    ) -> Result<(), EditError> {
+        let series = self.series;
+        let reschedules =
+            changes.start.is_some() || changes.end.is_some() || changes.rrule != Change::Keep;
+        let Some(master) = &series.master else {
+            for event in series.events() {
+                fields::apply(self.event(event.position), changes, None);
+            }
+            return if reschedules {
+                Err(EditError::NoMaster)
+            } else {
+                Ok(())
+            };
+        };
+        if changes.rrule == Change::Clear || (!series.recurring && changes.rrule == Change::Keep) {
+            return self.change_to_single(master, named, changes);
+        }
+        let (timing, event) = named
+            .and_then(|slot| {
+                uncut
+                    .stretch_at(slot)
+                    .map(|stretch| (stretch.timing(slot, None), stretch.event))
+            })
+            .unwrap_or((master.timing.clone(), master));
+        let own = named.and_then(|slot| series.override_at(slot.key));
+        let focus = Focus {
+            uncut,
+            timing,
+            details: &event.details,
+            own,
+        };
+        fields::apply(self.event(master.position), changes, None);
+        for Override { slot, event, .. } in &series.overrides {
+            let is_named = own.is_some_and(|own| own.slot == *slot);
+            fields::apply(
+                self.event(event.position),
+                changes,
+                (!is_named).then_some(focus.details),
+            );
+        }
+        if reschedules {
+            self.reschedule(master, &focus, changes)?;
+        }
+        Ok(())
+    }
+
+    /// Leaves only the master, or only the named occurrence, as an event that does not recur.
+    fn change_to_single(
+        &mut self,
+        master: &Event,
+        slot: Option<Slot>,
+        changes: &Changes,
+    ) -> Result<(), EditError> {
+        let (position, timing) = match slot {
+            Some(slot) if self.series.recurring => self.detach(slot)?,
+            _ => (master.position, master.timing.clone()),
+        };
+        if self.series.recurring {
+            self.events.retain(|other, _| *other == position);
+            make_single(self.event(position));
+        }
+        self.change_event(position, &timing, changes)
+    }
+}
