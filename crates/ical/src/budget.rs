@@ -16,9 +16,10 @@ impl Budget {
         Self(3_000_000)
     }
 
+    /// Once this has failed, it always does.
     pub(crate) fn spend(&mut self, steps: usize) -> Result<(), Exhausted> {
-        self.0 = self.0.checked_sub(steps).ok_or(Exhausted)?;
-        Ok(())
+        self.0 = self.0.saturating_sub(steps);
+        if self.0 == 0 { Err(Exhausted) } else { Ok(()) }
     }
 }
 

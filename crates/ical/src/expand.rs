@@ -20,7 +20,7 @@ pub const MAX_OCCURRENCES: usize = 20_000;
 /// One occurrence of an event.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Occurrence<'a> {
-    /// Empty if the event has none. Like the details, this is text that a stranger may have written.
+    /// Empty if the event has none. Like the details, a stranger may have written it.
     pub uid: &'a str,
     /// Where the series put this occurrence before any move, which is how an edit names it.
     /// `None` for a single event.
@@ -156,12 +156,12 @@ impl Series {
 
     /// Instants between which every occurrence lies, for every viewer.
     pub(crate) fn bounds(&self) -> impl Iterator<Item = (Timestamp, Timestamp)> {
-        let walls = || self.listed.values().map(|(wall, _)| *wall);
+        let walls = || self.listed.iter().map(|listed| listed.slot.wall);
         let first = walls().fold(self.anchor.wall, DateTime::min);
         let last = walls()
             .chain(self.rules.iter().map(|rule| rule.last))
             .fold(first, DateTime::max);
-        let periods = self.listed.values().filter_map(|(_, length)| *length);
+        let periods = self.listed.iter().filter_map(|listed| listed.period);
         let longest = periods.max_by_key(|length| length.total());
         let edges = self.stretches().into_iter().flat_map(move |stretch| {
             [(first, None), (last, None), (last, longest)]
@@ -202,14 +202,8 @@ impl Series {
                 }
                 offer(slot, &stretch.timing(slot, length), stretch.event)
             };
-            for (key, (wall, length)) in self.listed.range(stretch.keys.clone()) {
-                stop_on(offer(
-                    Slot {
-                        key: *key,
-                        wall: *wall,
-                    },
-                    *length,
-                ))?;
+            for listed in self.listed_in(&stretch.keys) {
+                stop_on(offer(listed.slot, listed.period))?;
             }
             for rule in &self.rules {
                 budget.spend(10)?;
@@ -225,11 +219,11 @@ impl Series {
         Ok(())
     }
 
-    /// The slot of a time that a rule gave, unless it is listed anyway or is no day of an all-day series.
+    /// The slot of a rule's time, unless it is listed anyway or is no day of an all-day series.
     pub(crate) fn ruled_slot(&self, wall: DateTime) -> Option<Slot> {
         let slot = self.slot_at(wall);
-        let fits = self.anchor.frame != Frame::Date || wall == wall.start_of_day();
-        (fits && !self.listed.contains_key(&slot.key)).then_some(slot)
+        let fits = !self.anchor.is_date() || wall == wall.start_of_day();
+        (fits && self.listed_at(slot.key).is_none()).then_some(slot)
     }
 
     pub(crate) fn occurrence<'a>(

@@ -14,6 +14,9 @@ use crate::expand::Occurrence;
 use crate::series::{Override, Reader, Series, group};
 use crate::time::Moment;
 
+/// An item should hold one. Each has zones of its own to work out, so their number is bounded.
+const MAX_CALENDARS: usize = 8;
+
 /// The events of one calendar item, with zones and rules resolved and without the source text.
 ///
 /// An item usually holds one event or series. One that holds only tasks or notes has no
@@ -45,10 +48,11 @@ impl Item {
     /// as the item's own `VTIMEZONE`.
     pub fn parse(source: impl AsRef<[u8]>) -> Result<Self, ReadError> {
         let document = Component::parse(source.as_ref())?;
-        document
-            .components("VCALENDAR")
-            .next()
-            .ok_or(ReadError::NotCalendar)?;
+        match document.components("VCALENDAR").count() {
+            0 => return Err(ReadError::NotCalendar),
+            1..=MAX_CALENDARS => {}
+            _ => return Err(ReadError::TooComplex),
+        }
         let mut budget = Budget::new();
         let mut series = Vec::new();
         let mut warnings = BTreeSet::new();

@@ -1,6 +1,7 @@
 //! All the events with one UID, read into one series.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 use jiff::Timestamp;
 use jiff::civil::{Date, DateTime};
@@ -33,6 +34,14 @@ pub(crate) struct Slot {
     pub(crate) wall: DateTime,
 }
 
+/// A slot that needs no rule: the start, or an `RDATE`.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Listed {
+    pub(crate) slot: Slot,
+    /// Its own length, if it is a period.
+    pub(crate) period: Option<Length>,
+}
+
 /// An event that replaces one occurrence.
 #[derive(Clone, Debug)]
 pub(crate) struct Override {
@@ -50,8 +59,8 @@ pub(crate) struct Series {
     pub(crate) anchor: Time,
     pub(crate) master: Option<Event>,
     pub(crate) rules: Vec<Recurrence>,
-    /// The start and the `RDATE`s by key, a period with its length.
-    pub(crate) listed: BTreeMap<Timestamp, (DateTime, Option<Length>)>,
+    /// Sorted by key, one for each.
+    pub(crate) listed: Vec<Listed>,
     pub(crate) excluded: BTreeSet<Timestamp>,
     pub(crate) excluded_days: BTreeSet<Date>,
     /// Sorted by key, one for each.
@@ -187,7 +196,10 @@ impl<'a> Reader<'a> {
         // The start is an occurrence even off the rule, but not of a series that ended before it.
         let start = &series.anchor;
         if series.rules.is_empty() || series.rules.iter().any(|rule| rule.last >= start.wall) {
-            series.listed.insert(start.key(), (start.wall, None));
+            series.listed = vec![Listed {
+                slot: series.slot_at(start.wall),
+                period: None,
+            }];
         }
         Ok(())
     }
@@ -195,15 +207,19 @@ impl<'a> Reader<'a> {
     fn read_dates(&mut self, series: &mut Series, master: &Component) -> Result<(), Exhausted> {
         for (time, length) in self.dates(master, "RDATE") {
             let slot = series.slot(&time);
-            let fits =
-                |length: &Length| series.anchor.frame != Frame::Date || length.is_whole_days();
-            series
-                .listed
-                .insert(slot.key, (slot.wall, length.filter(fits)));
+            let fits = |length: &Length| !series.anchor.is_date() || length.is_whole_days();
+            series.listed.push(Listed {
+                slot,
+                period: length.filter(fits),
+            });
             series.recurring = true;
         }
+        series
+            .listed
+            .sort_by_key(|listed| (listed.slot.key, listed.period.is_none()));
+        series.listed.dedup_by_key(|listed| listed.slot.key);
         for (time, _) in self.dates(master, "EXDATE") {
-            if time.frame == Frame::Date {
+            if time.is_date() {
                 series.excluded_days.insert(time.wall.date());
             } else {
                 let slot = series.locate(&time, self.budget)?;
@@ -249,7 +265,7 @@ impl Series {
             anchor,
             master: None,
             rules: Vec::new(),
-            listed: BTreeMap::new(),
+            listed: Vec::new(),
             excluded: BTreeSet::new(),
             excluded_days: BTreeSet::new(),
             overrides: Vec::new(),
@@ -286,7 +302,7 @@ impl Series {
     pub(crate) fn locate(&self, time: &Time, budget: &mut Budget) -> Result<Slot, Exhausted> {
         let slot = self.slot(time);
         let frame = &self.anchor.frame;
-        if time.frame == *frame || time.frame == Frame::Date || *frame == Frame::Date {
+        if time.frame == *frame || time.is_date() || *frame == Frame::Date {
             return Ok(slot);
         }
         for reading in [
@@ -308,7 +324,21 @@ impl Series {
                 return Ok(true);
             }
         }
-        Ok(self.listed.contains_key(&slot.key))
+        Ok(self.listed_at(slot.key).is_some())
+    }
+
+    pub(crate) fn listed_at(&self, key: Timestamp) -> Option<&Listed> {
+        let index = self
+            .listed
+            .binary_search_by_key(&key, |listed| listed.slot.key);
+        self.listed.get(index.ok()?)
+    }
+
+    pub(crate) fn listed_in(&self, keys: &Range<Timestamp>) -> &[Listed] {
+        let index = |key| self.listed.partition_point(|listed| listed.slot.key < key);
+        self.listed
+            .get(index(keys.start)..index(keys.end))
+            .unwrap_or_default()
     }
 
     pub(crate) fn is_excluded(&self, slot: Slot) -> bool {

@@ -75,7 +75,7 @@ impl Frame {
         }
     }
 
-    /// A moment on this clock. No `TZID` can name the second pass of a repeated hour, so that is in UTC.
+    /// A moment on this clock. The second pass of a repeated hour can only be given in UTC.
     pub(crate) fn time(&self, moment: Moment, viewer: &TimeZone) -> Time {
         let instant = match moment {
             Moment::Date(date) => return Self::Date.at(date.into()),
@@ -158,7 +158,7 @@ impl Time {
         self.frame == Frame::Zoned(TimeZone::UTC)
     }
 
-    /// What the clock of `frame` shows at this time. Without two zones, that is the time as written.
+    /// What the clock of `frame` shows at this time. Without two zones, it is the time as written.
     pub(crate) fn wall_in(&self, frame: &Frame) -> DateTime {
         if self.frame.is_zoned() && frame.is_zoned() && self.frame != *frame {
             frame.wall(self.key())

@@ -28,14 +28,14 @@ impl Timing {
         }
         let length = match filled("DURATION") {
             Some(duration) => Length::parse(duration.value())?,
-            None if start.frame == Frame::Date => Length::on_wall(DAY),
+            None if start.is_date() => Length::on_wall(DAY),
             None => Length::default(),
         };
         Some(Self::lasting(start, length))
     }
 
     fn between(mut start: Time, end: Time) -> Self {
-        if !start.frame.is_zoned() && end.frame != Frame::Date {
+        if !start.frame.is_zoned() && !end.is_date() {
             start.frame = end.frame.clone();
         }
         let length = Length::between(&start, &end);
@@ -44,7 +44,7 @@ impl Timing {
 
     /// An end before the start is swapped with it.
     fn lasting(mut start: Time, length: Length) -> Self {
-        if start.frame == Frame::Date && !length.is_whole_days() {
+        if start.is_date() && !length.is_whole_days() {
             start.frame = Frame::Floating;
         }
         if length.total().is_negative() {

@@ -178,6 +178,15 @@ fn a_new_zone_gets_its_definition() {
 }
 
 #[test]
+fn a_zone_that_is_written_is_defined_once() {
+    let source = calendar(&["DTSTART;TZID=Tokyo Standard Time:20260302T170000|RRULE:FREQ=DAILY"]);
+    let once = left(source, one("2026-03-03T09:00")).unwrap();
+    let twice = text(&left(once, one("2026-03-04T09:00")).unwrap());
+    assert_eq!(twice.matches("|TZID:Tokyo Standard Time|").count(), 1);
+    assert!(twice.contains("|EXDATE;TZID=Tokyo Standard Time:20260304T170000|"));
+}
+
+#[test]
 fn fields_can_be_cleared_and_a_wanted_alarm_stays() {
     let sound = "BEGIN:VALARM|ACTION:AUDIO|TRIGGER:-PT600S|END:VALARM";
     let lines = format!(
@@ -214,10 +223,10 @@ fn one_occurrence_gets_one_override_however_often_it_changes() {
         agenda(&renamed),
         "03-16T09:00a 03-23T09:00a 03-31T11:00b 04-06T09:00a 04-13T09:00a"
     );
-    assert!(renamed.starts_with(source.trim_end_matches("END:VCALENDAR\r\n").as_bytes()));
+    assert!(text(&renamed).contains(&format!("UID:u|{WEEKLY}|X-KEPT:1|BEGIN:VALARM")));
     let counts = [
         "RECURRENCE-ID@:20260330T090000",
-        "RRULE",
+        "FREQ=WEEKLY",
         "X-KEPT",
         "TRIGGER",
     ]

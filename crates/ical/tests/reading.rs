@@ -35,6 +35,26 @@ fn what_is_no_calendar_is_an_error() {
 }
 
 #[test]
+fn a_few_calendars_in_one_item_are_all_read() {
+    assert_eq!(
+        starts(calendar(&[START]).repeat(2)),
+        "03-02T09:00 03-02T09:00"
+    );
+    assert_eq!(
+        Item::parse(calendar(&[START]).repeat(9)).unwrap_err(),
+        ReadError::TooComplex
+    );
+}
+
+#[test]
+fn a_zone_that_changes_every_second_is_unknown() {
+    let definition = "BEGIN:VTIMEZONE|TZID:Restless|BEGIN:STANDARD|DTSTART:19700101T000000|\
+        TZOFFSETTO:+0100|RRULE:FREQ=SECONDLY|END:STANDARD|END:VTIMEZONE|";
+    let item = Item::parse(in_zone("Restless", definition, "20260302T090000")).unwrap();
+    assert_eq!(item.warnings(), [Warning::UnknownZone]);
+}
+
+#[test]
 fn a_task_has_no_occurrences() {
     assert_eq!(starts(calendar(&[START]).replace("VEVENT", "VTODO")), "");
 }

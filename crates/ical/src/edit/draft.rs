@@ -58,7 +58,7 @@ impl<'a> Draft<'a> {
             events,
             slots,
             zones,
-            pen: Pen::new(context, names),
+            pen: Pen::new(context, names, series.anchor.key()),
             budget,
         })
     }
@@ -170,7 +170,7 @@ impl<'a> Draft<'a> {
         calendar
             .children
             .extend(self.events.into_values().map(Into::into));
-        self.pen.define_zone(&mut calendar);
+        self.pen.define_zones(&mut calendar);
         self.stored.print(calendar)
     }
 }

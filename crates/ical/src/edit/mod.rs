@@ -41,7 +41,7 @@ pub fn create(event: &NewEvent, context: &Context) -> Result<Vec<u8>, EditError>
         ..Changes::default()
     };
     fields::check(&changes)?;
-    let mut pen = Pen::new(context, Vec::new());
+    let mut pen = Pen::new(context, Vec::new(), event.start.timestamp(&context.zone));
     let timing = pen.first_timing(event.start, event.end)?;
     let now = Time::utc(context.now).text();
     let stamps = ["DTSTAMP", "CREATED", "LAST-MODIFIED"].map(|name| Line::new(name, &now));
@@ -64,15 +64,16 @@ pub fn create(event: &NewEvent, context: &Context) -> Result<Vec<u8>, EditError>
         ],
     );
     calendar.children.push(component.into());
-    pen.define_zone(&mut calendar);
+    pen.define_zones(&mut calendar);
     Ok(calendar.to_bytes())
 }
 
 /// Changes the event with this UID in a stored item.
 ///
 /// Every line that was not asked to change stays byte for byte, except that each changed `VEVENT`
-/// gets a higher `SEQUENCE` and a new `DTSTAMP` and `LAST-MODIFIED`. A new override or item is a
-/// copy, attendees included, so ask [`may_send_mail`](crate::may_send_mail) first.
+/// gets a higher `SEQUENCE` and a new `DTSTAMP` and `LAST-MODIFIED`. A time that is written
+/// brings its `VTIMEZONE` if the item lacks it. A new override or item is a copy, attendees
+/// included, so ask [`may_send_mail`](crate::may_send_mail) first.
 ///
 /// With [`Scope::Series`], the start and end are those of the series' first occurrence (its
 /// `DTSTART`, even if that one was deleted or moved), and:

@@ -96,7 +96,7 @@ impl Draft<'_> {
         Ok(())
     }
 
-    /// Repeats the override that reaches `slot`, if one does, at its first occurrence from `from` on.
+    /// Repeats any override that reaches `slot` at its first occurrence from `from` on.
     pub(super) fn restate_reach(
         &mut self,
         slot: Slot,

@@ -180,9 +180,7 @@ pub enum EditError {
     #[error("only single occurrences of this series are stored, so they must be moved one by one")]
     NoMaster,
     /// A `THISANDFUTURE` override would move the new rule's occurrences to other days.
-    #[error(
-        "an earlier change moved the rest of this series to other days, so its rule cannot be replaced"
-    )]
+    #[error("part of this series was moved to other days, so its rule cannot be replaced")]
     MovedRange,
 }
 

@@ -191,7 +191,7 @@ impl Draft<'_> {
                 return Err(EditError::MovedRange);
             }
             let wall = shift.map_or(slot.wall, |shift| shift.step(slot.wall).wall);
-            let ruled = !series.listed.contains_key(&slot.key)
+            let ruled = series.listed_at(slot.key).is_none()
                 && series.generates(*slot, &mut self.budget)?;
             if ruled && !new.gives(wall, &mut self.budget)? {
                 lost.push(slot.key);

@@ -39,10 +39,7 @@ impl Series {
         });
         for slot in fitting.map(|wall| self.slot_at(wall)).chain(second_pass) {
             let known = self.override_at(slot.key).map(|changed| changed.slot);
-            let known = known.or(self.listed.get(&slot.key).map(|(wall, _)| Slot {
-                key: slot.key,
-                wall: *wall,
-            }));
+            let known = known.or(self.listed_at(slot.key).map(|listed| listed.slot));
             if known.is_some()
                 || (self.ruled_slot(slot.wall) == Some(slot) && self.generates(slot, budget)?)
             {
@@ -63,13 +60,7 @@ impl Series {
                 && !self.is_excluded(*slot)
                 && self.override_at(slot.key).is_none()
         };
-        let mut listed = self
-            .listed
-            .range(keys.start..)
-            .map(|(key, (wall, _))| Slot {
-                key: *key,
-                wall: *wall,
-            });
+        let mut listed = self.listed_in(&keys).iter().map(|listed| listed.slot);
         let mut firsts = Vec::from_iter(listed.find(plain));
         let clock = self.anchor.frame.clock();
         let walls = wall_bounds(keys.start, clock).0..=wall_bounds(keys.end, clock).1;
@@ -105,7 +96,7 @@ impl Series {
 
     /// The slot's own length, if it is an `RDATE` period.
     pub(super) fn period_at(&self, slot: Slot) -> Option<Length> {
-        self.listed.get(&slot.key)?.1
+        self.listed_at(slot.key)?.period
     }
 
     /// The slot as a `RECURRENCE-ID` or an `EXDATE` names it.

@@ -26,16 +26,14 @@ impl Draft<'_> {
             return Ok(());
         }
         // What comes before the start can only be added dates, or overrides of nothing.
-        match series.listed.range(..cut.key).next() {
-            Some((key, (wall, _))) => {
+        match series
+            .listed
+            .first()
+            .filter(|first| first.slot.key < cut.key)
+        {
+            Some(first) => {
                 self.event(master.position).remove("RRULE");
-                self.restart(
-                    master,
-                    Slot {
-                        key: *key,
-                        wall: *wall,
-                    },
-                );
+                self.restart(master, first.slot);
             }
             None => self
                 .events

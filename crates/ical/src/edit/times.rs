@@ -1,31 +1,41 @@
 //! Works out an event's new times, and writes times under the zone names that its item uses.
 
+use std::collections::BTreeMap;
+
+use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 
 use super::{Changes, Context, EditError, End};
-use crate::document::{Component, Node};
+use crate::document::Component;
 use crate::line::Line;
-use crate::time::{DAY, Frame, Length, Moment, Time, later};
+use crate::time::{DAY, Frame, Length, Moment, Time};
 use crate::timing::Timing;
-use crate::zone::{definition, offset_text};
+use crate::zone::{Zones, definition, offset_text};
 
 const HOUR: SignedDuration = SignedDuration::from_hours(1);
 
-/// Writes times, and remembers whether the context's zone then needs a definition.
+/// Writes times, and remembers their zones, which then need a definition.
 pub(super) struct Pen<'a> {
     pub(super) context: &'a Context,
     /// The item's `TZID`s. That of an unknown zone stands for floating times.
     names: Vec<(Frame, String)>,
-    /// The earliest time written in a zone that the item had no name for.
-    undefined_from: Option<Timestamp>,
+    /// The zones written, by `TZID`.
+    used: BTreeMap<String, TimeZone>,
+    /// From when a definition must be right.
+    earliest: Timestamp,
 }
 
 impl<'a> Pen<'a> {
-    pub(super) fn new(context: &'a Context, names: Vec<(Frame, String)>) -> Self {
+    pub(super) fn new(
+        context: &'a Context,
+        names: Vec<(Frame, String)>,
+        earliest: Timestamp,
+    ) -> Self {
         Self {
             context,
             names,
-            undefined_from: None,
+            used: BTreeMap::new(),
+            earliest,
         }
     }
 
@@ -152,13 +162,13 @@ impl<'a> Pen<'a> {
         let id = match self.name_of(&time.frame) {
             _ if time.is_utc() => return name.to_owned(),
             Some(id) => id.replace('"', ""),
-            None if time.frame.is_zoned() => {
-                let key = time.key();
-                self.undefined_from = Some(self.undefined_from.map_or(key, |from| from.min(key)));
-                self.own_name()
-            }
+            None if time.frame.is_zoned() => self.own_name(),
             None => return name.to_owned(),
         };
+        if let Frame::Zoned(zone) = &time.frame {
+            self.used.insert(id.clone(), zone.clone());
+            self.earliest = self.earliest.min(time.key());
+        }
         let quote = if id.contains([':', ';', ',']) {
             "\""
         } else {
@@ -206,21 +216,20 @@ impl<'a> Pen<'a> {
         }
     }
 
-    /// Adds the context's zone to the calendar, if a time was written in it and it is not there.
-    pub(super) fn define_zone(&self, calendar: &mut Component) {
-        let name = self.own_name();
-        let defined = calendar
-            .components("VTIMEZONE")
-            .any(|zone| zone.has_value("TZID", &name));
-        if let Some(from) = self.undefined_from.filter(|_| !defined) {
-            let first = calendar
-                .children
-                .iter()
-                .position(|child| matches!(child, Node::Component(_)));
-            let zone = definition(&name, &self.context.zone, later(from, -DAY));
-            calendar
-                .children
-                .insert(first.unwrap_or_default(), zone.into());
+    /// Defines each zone that was written and that the calendar lacks. Radicale refuses an
+    /// `EXDATE` in an undefined Windows zone, though it takes a `DTSTART` in one.
+    pub(super) fn define_zones(&self, calendar: &mut Component) {
+        for (id, zone) in &self.used {
+            if !Zones::of(calendar).defines(id) {
+                let first = calendar
+                    .children
+                    .iter()
+                    .position(|child| child.component().is_some());
+                calendar.children.insert(
+                    first.unwrap_or_default(),
+                    definition(id, zone, self.earliest).into(),
+                );
+            }
         }
     }
 }
@@ -247,7 +256,7 @@ impl Written {
     }
 }
 
-/// With another start and the same length, or a fitting one if it changes between all-day and timed.
+/// With another start. The length stays, unless it changes between all-day and timed.
 pub(super) fn restarted(timing: &Timing, start: Time) -> Timing {
     let days = (timing.length.total() - SignedDuration::from_secs(1)).as_secs() / DAY.as_secs() + 1;
     let length = match (timing.start.is_date(), start.is_date()) {

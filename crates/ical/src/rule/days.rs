@@ -83,6 +83,11 @@ impl Days<'_> {
         indexes.into_iter()
     }
 
+    /// `BYDAY` is the one list that is searched from end to end, and it can have 749 items.
+    fn steps_per_day(&self) -> usize {
+        1 + self.rule.weekdays.len() / 8
+    }
+
     /// For periods of a day or longer.
     fn walk_periods<B>(
         &self,
@@ -97,7 +102,8 @@ impl Days<'_> {
         let mut days = Vec::new();
         for period in (first..=self.period_of(*dates.end())).step_by(self.rule.interval as usize) {
             days.clear();
-            budget.spend(self.collect_days(period, &mut days) + self.rule.positions.len())?;
+            let looked_at = self.collect_days(period, &mut days);
+            budget.spend(looked_at * self.steps_per_day() + self.rule.positions.len())?;
             let flow = if self.rule.positions.is_empty() {
                 days.iter().try_for_each(|day| visit(*day, times))
             } else {
@@ -170,7 +176,7 @@ impl Days<'_> {
             .div_euclid(unit);
         let mut times_by_phase: HashMap<i64, Vec<i32>> = HashMap::new();
         for number in day_number(*dates.start())..=day_number(*dates.end()) {
-            budget.spend(1)?;
+            budget.spend(self.steps_per_day())?;
             let phase = (origin - number * per_day).rem_euclid(i64::from(self.rule.interval));
             let Some(day) =
                 numbered_day(number).filter(|day| phase < per_day && self.has_day(*day))

@@ -30,14 +30,12 @@ impl Recurrence {
         start: &Time,
         budget: &mut Budget,
     ) -> Result<Self, Exhausted> {
-        if start.frame == Frame::Date {
+        if start.is_date() {
             (rule.hours, rule.minutes, rule.seconds) = Default::default();
         }
         let last = match &rule.until {
             None => DateTime::MAX,
-            Some(until) if until.frame == Frame::Date => {
-                until.wall.date().to_datetime(civil::Time::MAX)
-            }
+            Some(until) if until.is_date() => until.wall.date().to_datetime(civil::Time::MAX),
             Some(until) => last_wall(until, start),
         };
         let mut recurrence = Self {

@@ -3,7 +3,7 @@
 use jiff::civil::{DateTime, Weekday};
 
 use super::{ByDay, Frequency, PARTS, Rule, RuleError, WEEKDAYS, says_nothing};
-use crate::time::{Frame, Time};
+use crate::time::Time;
 
 pub(crate) fn weekday_name(weekday: Weekday) -> &'static str {
     WEEKDAYS[weekday.to_monday_zero_offset() as usize]
@@ -32,11 +32,10 @@ impl Rule {
         let mut parts: Vec<&str> = rule.text.split(';').collect();
         parts.sort_by_key(|part| part_name(part) != "FREQ");
         rule.text = parts.join(";");
-        Ok(rule
-            .until
-            .clone()
-            .into_iter()
-            .fold(rule, |rule, until| rule.with("UNTIL", &until.text())))
+        Ok(match rule.until.clone() {
+            Some(until) => rule.with("UNTIL", &until.text()),
+            None => rule,
+        })
     }
 
     /// The combinations that RFC 5545 forbids.
@@ -149,7 +148,7 @@ impl Rule {
     /// For a start that moves: the parts that only repeat the old start now repeat the new one.
     /// `None` if it cannot be told what should become of the other parts.
     pub(crate) fn moved(mut self, from: DateTime, to: &Time) -> Option<Self> {
-        if to.frame == Frame::Date && self.needs_times() {
+        if to.is_date() && self.needs_times() {
             return None;
         }
         if from.time() != to.wall.time() {

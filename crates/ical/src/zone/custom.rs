@@ -27,7 +27,10 @@ type Transitions = BTreeMap<i64, (Offset, Offset)>;
 
 pub(super) fn zone(definition: &Component, budget: &mut Budget) -> Option<TimeZone> {
     let shared = || SHARED.lock().unwrap_or_else(PoisonError::into_inner);
+    // Many spellings of one id can each ask for the same large definition.
+    budget.spend(1).ok()?;
     let bytes = definition.to_bytes();
+    budget.spend(bytes.len() / 8).ok()?;
     if let Some(zone) = shared().get(&bytes) {
         return Some(zone.clone());
     }

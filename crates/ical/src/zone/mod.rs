@@ -65,6 +65,10 @@ impl<'a> Zones<'a> {
         }
     }
 
+    pub(crate) fn defines(&self, id: &str) -> bool {
+        self.definitions.contains_key(&plain(id))
+    }
+
     pub(crate) fn met_unknown(&self) -> bool {
         self.resolved.values().any(|frame| !frame.is_zoned())
     }
