@@ -1,1 +1,28 @@
-//! IMAP sessions and read commands.
+//! IMAP sessions, and the commands that read.
+//!
+//! This crate never has a command that changes a mailbox: the daemon that writes defines its own.
+//! It never reports a refusal or a broken connection as an empty result, and never puts a
+//! server's words in an error.
+//!
+//! async-imap is only the transport. Its high-level calls hide NO, BAD and BYE and do not escape
+//! their arguments, so commands are built by [`Command`], sent together by [`Session::exchange`],
+//! and each must end in its own tagged OK.
+
+mod command;
+mod connect;
+mod folder;
+mod guard;
+mod idle;
+mod outline;
+mod pool;
+mod read;
+mod response;
+mod session;
+
+pub use command::{Command, UidSet};
+pub use folder::{Folder, FolderName, Role};
+pub use outline::Outline;
+pub use pool::{Lease, Pool};
+pub use read::{Criterion, Fetch, Item, Section, Seen, Visit};
+pub use response::{Answer, Counts, Fetched, Flags};
+pub use session::Session;

@@ -1,0 +1,131 @@
+//! What becomes of a response that async-imap cannot parse.
+
+use async_imap::imap_proto::Response;
+
+use super::Fault;
+use super::frame::Frame;
+
+/// Far more than the 32 levels past which a message is held, and far less than fills a stack.
+const MAX_DEPTH: usize = 80;
+
+/// The bytes to hand on in place of a response. None, if nothing depends on it.
+pub(super) fn mend(frame: Frame) -> Result<Vec<u8>, Fault> {
+    let bytes = frame.bytes;
+    let kind = kind(&bytes);
+    if kind == "SEARCH" {
+        return split_search(&bytes);
+    }
+    if frame.depth <= MAX_DEPTH && parses(&bytes) {
+        return Ok(bytes);
+    }
+    let has = |text: &[u8]| {
+        bytes
+            .windows(text.len())
+            .any(|part| part.eq_ignore_ascii_case(text))
+    };
+    match &*kind {
+        "LIST" | "STATUS" => quote_name(&bytes, &kind).ok_or(Fault::Garbled),
+        // It is always fetched on its own, and the reader can do without it.
+        "FETCH" if has(b"BODYSTRUCTURE") && !has(b"BODY[") => Ok(Vec::new()),
+        // To skip one of these would pass for "no such mail". The empty kind is a tagged response.
+        "FETCH" | "ESEARCH" | "EXISTS" | "BYE" | "CAPABILITY" | "" => Err(Fault::Garbled),
+        _ => Ok(Vec::new()),
+    }
+}
+
+fn parses(bytes: &[u8]) -> bool {
+    Response::parse(bytes).is_ok_and(|(rest, _)| rest.is_empty())
+}
+
+/// `LIST` for `* LIST …`, and `FETCH` for `* 3 FETCH …`.
+fn kind(response: &[u8]) -> String {
+    let untagged = response.strip_prefix(b"* ").unwrap_or_default();
+    let mut words = untagged.split(u8::is_ascii_whitespace);
+    let word = words.find(|word| !word.iter().all(u8::is_ascii_digit));
+    String::from_utf8_lossy(word.unwrap_or_default()).to_ascii_uppercase()
+}
+
+/// async-imap parses a line anew for each 4 KiB of it, which is quadratic for the UIDs of a large
+/// folder. Hits may come in several responses, so they are handed on in short ones.
+fn split_search(response: &[u8]) -> Result<Vec<u8>, Fault> {
+    let text = std::str::from_utf8(response).map_err(|_| Fault::Garbled)?;
+    let hits: Vec<_> = (text.split_ascii_whitespace().skip(2))
+        .take_while(|word| !word.eq_ignore_ascii_case("(MODSEQ"))
+        .collect();
+    if !hits.iter().all(|hit| hit.parse::<u32>().is_ok()) {
+        return Err(Fault::Garbled);
+    }
+    let lines = hits
+        .chunks(256)
+        .map(|hits| format!("* SEARCH {}\r\n", hits.join(" ")));
+    Ok(lines.collect::<String>().into())
+}
+
+/// Some servers leave a folder's name unquoted although it has a space.
+fn quote_name(response: &[u8], kind: &str) -> Option<Vec<u8>> {
+    let line = std::str::from_utf8(response).ok()?.trim_end();
+    let (start, end) = if kind == "LIST" {
+        let delimiter = line.find(") ")? + 2;
+        (delimiter + line[delimiter..].find(' ')? + 1, line.len())
+    } else {
+        ("* STATUS ".len(), line.rfind(" (")?)
+    };
+    let name = line
+        .get(start..end)
+        .filter(|name| !name.starts_with(['"', '{']))?;
+    let name = name.replace('\\', r"\\").replace('"', "\\\"");
+    let mended = format!("{}\"{name}\"{}\r\n", &line[..start], &line[end..]);
+    parses(mended.as_bytes()).then(|| mended.into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn mended(line: &str) -> Result<String, Fault> {
+        let bytes = format!("{line}\r\n").into();
+        mend(Frame { bytes, depth: 0 }).map(|bytes| String::from_utf8(bytes).unwrap())
+    }
+
+    #[test]
+    fn a_name_with_a_space_is_quoted() {
+        assert_eq!(
+            mended(r#"* LIST (\Sent) "/" Sent Items"#).unwrap(),
+            "* LIST (\\Sent) \"/\" \"Sent Items\"\r\n"
+        );
+        assert_eq!(
+            mended("* STATUS Old (2020) (MESSAGES 2)").unwrap(),
+            "* STATUS \"Old (2020)\" (MESSAGES 2)\r\n"
+        );
+    }
+
+    #[test]
+    fn only_what_no_answer_depends_on_is_skipped() {
+        for line in [
+            r#"* NAMESPACE (("" "/")) NIL NIL"#,
+            r#"* XLIST (\Inbox) "/" "Inbox""#,
+            "* THREAD (1)(2 3)",
+            r#"* 1 FETCH (UID 1 BODYSTRUCTURE ("TEXT" "PLAIN" ("NAME" "a"b"c") NIL NIL "7BIT" 1 1))"#,
+        ] {
+            assert_eq!(mended(line).unwrap(), "", "{line}");
+        }
+        for line in [
+            "* ESEARCH UID ALL 1:3",
+            "* SEARCH 1 x",
+            "* 1 FETCH (UID",
+            "<html>",
+            "* LIST",
+        ] {
+            assert_eq!(mended(line), Err(Fault::Garbled), "{line}");
+        }
+    }
+
+    #[test]
+    fn a_long_search_result_loses_no_hit() {
+        let hits: Vec<_> = (1..=1000).map(|uid| uid.to_string()).collect();
+        let lines = mended(&format!("* SEARCH {} (MODSEQ 5)", hits.join(" "))).unwrap();
+        let words = lines.lines().flat_map(|line| line.split(' ').skip(2));
+        assert_eq!(words.collect::<Vec<_>>(), hits);
+        assert_eq!(lines.lines().count(), 4);
+    }
+}

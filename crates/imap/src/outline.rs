@@ -1,0 +1,67 @@
+//! A message's MIME tree as the server describes it, without any content.
+
+use async_imap::imap_proto::{BodyParams, BodyStructure, ContentEncoding};
+
+use crate::response::unescape;
+
+/// One part of a BODYSTRUCTURE. An attached mail has no children here.
+#[derive(Debug, Default)]
+pub struct Outline {
+    /// In lower case, such as `text/plain`.
+    pub media_type: String,
+    /// Those of Content-Type, not decoded.
+    pub parameters: Vec<(String, String)>,
+    /// In lower case, such as `attachment`.
+    pub disposition: Option<String>,
+    /// Those of Content-Disposition, not decoded.
+    pub disposition_parameters: Vec<(String, String)>,
+    /// In lower case, such as `base64`.
+    pub transfer_encoding: String,
+    /// The size of the part as it is stored.
+    pub encoded_size: u64,
+    /// The parts of a multipart.
+    pub children: Vec<Outline>,
+}
+
+impl From<&BodyStructure<'_>> for Outline {
+    fn from(structure: &BodyStructure<'_>) -> Self {
+        let (common, leaf, children) = match structure {
+            BodyStructure::Multipart { common, bodies, .. } => (common, None, &bodies[..]),
+            BodyStructure::Basic { common, other, .. }
+            | BodyStructure::Text { common, other, .. }
+            | BodyStructure::Message { common, other, .. } => (common, Some(other), &[][..]),
+        };
+        let disposition = common.disposition.as_ref();
+        Self {
+            media_type: format!("{}/{}", common.ty.ty, common.ty.subtype).to_ascii_lowercase(),
+            parameters: parameters(&common.ty.params),
+            disposition: disposition.map(|one| one.ty.to_ascii_lowercase()),
+            disposition_parameters: disposition
+                .map(|one| parameters(&one.params))
+                .unwrap_or_default(),
+            transfer_encoding: leaf
+                .map(|one| encoding(&one.transfer_encoding))
+                .unwrap_or_default(),
+            encoded_size: leaf.map_or(0, |one| one.octets.into()),
+            children: children.iter().map(Self::from).collect(),
+        }
+    }
+}
+
+fn parameters(listed: &BodyParams<'_>) -> Vec<(String, String)> {
+    (listed.iter().flatten())
+        .map(|(name, value)| (name.to_ascii_lowercase(), unescape(value)))
+        .collect()
+}
+
+fn encoding(encoding: &ContentEncoding<'_>) -> String {
+    match encoding {
+        ContentEncoding::SevenBit => "7bit",
+        ContentEncoding::EightBit => "8bit",
+        ContentEncoding::Binary => "binary",
+        ContentEncoding::Base64 => "base64",
+        ContentEncoding::QuotedPrintable => "quoted-printable",
+        ContentEncoding::Other(name) => name,
+    }
+    .to_ascii_lowercase()
+}

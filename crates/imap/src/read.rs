@@ -1,0 +1,372 @@
+//! The commands that read. Folders are opened with `EXAMINE` and mail is fetched with
+//! `BODY.PEEK`, so not even a `\Seen` flag changes.
+
+use std::collections::{BTreeMap, HashMap};
+
+use jiff::civil::Date;
+use orga_api::{Code, KIB, Result};
+
+use crate::{Answer, Command, Counts, Fetched, Folder, FolderName, Session, UidSet, folder};
+
+/// What a header or a BODYSTRUCTURE may add to the budget of an exchange.
+const HEADER_BUDGET: usize = 16 * KIB;
+/// No fetch asks for mail of more messages than this, though its set may be open-ended.
+const BUDGETED_MESSAGES: usize = 1000;
+
+/// Opening one folder, and what to do there.
+#[derive(Clone, Debug)]
+pub struct Visit<'a> {
+    folder: &'a FolderName,
+    criteria: Option<Vec<Criterion>>,
+    fetches: Vec<Fetch>,
+}
+
+impl<'a> Visit<'a> {
+    /// Only opens it.
+    pub fn new(folder: &'a FolderName) -> Self {
+        Self {
+            folder,
+            criteria: None,
+            fetches: Vec::new(),
+        }
+    }
+
+    /// Also finds the messages that meet all of `criteria` and are not `\Deleted`.
+    #[must_use]
+    pub fn search(mut self, criteria: Vec<Criterion>) -> Self {
+        self.criteria = Some(criteria);
+        self
+    }
+
+    /// Also fetches.
+    #[must_use]
+    pub fn fetch(mut self, fetches: impl IntoIterator<Item = Fetch>) -> Self {
+        self.fetches.extend(fetches);
+        self
+    }
+
+    fn commands(&self) -> Vec<Command> {
+        let examine = Command::new("EXAMINE").string(self.folder.wire());
+        let search = self.criteria.as_deref().map(search_command);
+        let fetches = self.fetches.iter().map(Fetch::command);
+        [examine].into_iter().chain(search).chain(fetches).collect()
+    }
+}
+
+/// What a visit found.
+#[derive(Debug, Default)]
+pub struct Seen {
+    /// UIDs mean the same messages only while this stays the same.
+    pub uid_validity: u32,
+    /// Rises when mail arrives. The number of messages, for a server that does not say.
+    pub uid_next: u32,
+    /// The number of messages.
+    pub exists: u32,
+    /// The UIDs that the search found, rising.
+    pub hits: Vec<u32>,
+    /// What was fetched, by UID. A message that is gone is missing, and a server may add others.
+    pub messages: BTreeMap<u32, Fetched>,
+}
+
+/// A condition of a search.
+#[derive(Clone, Debug)]
+pub enum Criterion {
+    /// Not `\Seen`.
+    Unread,
+    /// Not `\Answered`.
+    Unanswered,
+    /// `\Flagged`.
+    Flagged,
+    /// Arrived on or after this day, in a zone of the server's choosing.
+    Since(Date),
+    /// Arrived before this day, in a zone of the server's choosing.
+    Before(Date),
+    /// One of these.
+    Uids(UidSet),
+    /// A search key such as `FROM`, `TEXT` or `HEADER References`, and the text that it takes.
+    Contains(&'static str, String),
+    /// At least one of these, of which there must be one.
+    Any(Vec<Criterion>),
+    /// All of these. Not inside [`Criterion::Any`].
+    All(Vec<Criterion>),
+}
+
+impl Criterion {
+    fn append_to(&self, command: Command) -> Command {
+        let day = |date: &Date| date.strftime("%d-%b-%Y").to_string();
+        match self {
+            Self::Unread => command.keyword("UNSEEN"),
+            Self::Unanswered => command.keyword("UNANSWERED"),
+            Self::Flagged => command.keyword("FLAGGED"),
+            Self::Since(date) => command.keyword("SINCE").raw(day(date)),
+            Self::Before(date) => command.keyword("BEFORE").raw(day(date)),
+            Self::Uids(set) => command.keyword("UID").set(set),
+            Self::Contains(key, text) => command.keyword(key).string(text),
+            Self::Any(options) => append_any(command, options),
+            Self::All(all) => all.iter().fold(command, |command, one| one.append_to(command)),
+        }
+    }
+
+    fn is_ascii(&self) -> bool {
+        match self {
+            Self::Contains(_, text) => text.is_ascii(),
+            Self::Any(inner) | Self::All(inner) => inner.iter().all(Self::is_ascii),
+            _ => true,
+        }
+    }
+}
+
+/// OR takes two. A balanced tree keeps the nesting within what servers allow.
+fn append_any(command: Command, options: &[Criterion]) -> Command {
+    match options {
+        [] => command.keyword("NOT ALL"),
+        [only] => only.append_to(command),
+        _ => {
+            let (left, right) = options.split_at(options.len() / 2);
+            append_any(append_any(command.keyword("OR"), left), right)
+        }
+    }
+}
+
+fn search_command(criteria: &[Criterion]) -> Command {
+    let mut command = Command::new("UID SEARCH");
+    if !criteria.iter().all(Criterion::is_ascii) {
+        command = command.keyword("CHARSET UTF-8");
+    }
+    (criteria.iter()).fold(command.keyword("UNDELETED"), |command, one| {
+        one.append_to(command)
+    })
+}
+
+/// One FETCH.
+#[derive(Clone, Debug)]
+pub struct Fetch {
+    name: &'static str,
+    set: UidSet,
+    items: Vec<Item>,
+}
+
+/// Something to fetch of each message.
+#[derive(Clone, Debug)]
+pub enum Item {
+    /// Flags, arrival and size.
+    Facts,
+    /// The BODYSTRUCTURE. Give it a [`Fetch`] of its own: one that cannot be parsed is skipped
+    /// with all that shares its response.
+    Outline,
+    /// These header fields, separated by spaces, as [`Section::Header`].
+    Fields(&'static str),
+    /// So many bytes of a section, from an offset.
+    Bytes {
+        /// What of the message.
+        section: Section,
+        /// Where to begin.
+        offset: usize,
+        /// How many at most.
+        length: usize,
+    },
+}
+
+impl Item {
+    /// The first `length` bytes of a section.
+    pub fn first(length: usize, section: Section) -> Self {
+        Self::Bytes {
+            section,
+            offset: 0,
+            length,
+        }
+    }
+}
+
+/// A stretch of a message.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Section {
+    /// All of it.
+    Whole,
+    /// Its header.
+    Header,
+    /// The body of a MIME part, by its path.
+    Part(Vec<u32>),
+}
+
+impl Section {
+    /// The part with a number such as `1.2`.
+    pub fn part(number: &str) -> Self {
+        Self::Part(
+            number
+                .split('.')
+                .filter_map(|step| step.parse().ok())
+                .collect(),
+        )
+    }
+}
+
+impl std::fmt::Display for Section {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Whole => Ok(()),
+            Self::Header => formatter.write_str("HEADER"),
+            Self::Part(path) => {
+                let steps: Vec<_> = path.iter().map(u32::to_string).collect();
+                formatter.write_str(&steps.join("."))
+            }
+        }
+    }
+}
+
+impl Fetch {
+    /// Of the messages with these UIDs.
+    pub fn by_uid(set: UidSet, items: Vec<Item>) -> Self {
+        Self {
+            name: "UID FETCH",
+            set,
+            items,
+        }
+    }
+
+    /// Of the messages at these positions. A position past the end is a refusal.
+    pub fn by_position(set: UidSet, items: Vec<Item>) -> Self {
+        Self {
+            name: "FETCH",
+            ..Self::by_uid(set, items)
+        }
+    }
+
+    fn command(&self) -> Command {
+        let (mut names, mut bytes) = (String::from("UID"), 0);
+        for item in &self.items {
+            let (name, length) = match item {
+                Item::Facts => (" FLAGS INTERNALDATE RFC822.SIZE".to_owned(), 0),
+                Item::Outline => (" BODYSTRUCTURE".to_owned(), HEADER_BUDGET),
+                Item::Fields(fields) => (
+                    format!(" BODY.PEEK[HEADER.FIELDS ({fields})]"),
+                    HEADER_BUDGET,
+                ),
+                Item::Bytes {
+                    section,
+                    offset,
+                    length,
+                } => (format!(" BODY.PEEK[{section}]<{offset}.{length}>"), *length),
+            };
+            names += &name;
+            bytes += length;
+        }
+        let mut command = Command::new(self.name)
+            .set(&self.set)
+            .raw(format_args!("({names})"));
+        command.expected_bytes = bytes.saturating_mul(self.set.len().min(BUDGETED_MESSAGES));
+        command
+    }
+}
+
+impl Session {
+    /// The folders that can be opened, with their roles.
+    pub async fn folders(&mut self) -> Result<Vec<Folder>> {
+        // NOOP brings the open folder up to date, for a STATUS that follows.
+        let commands = [
+            Command::new("NOOP"),
+            Command::new("LIST").keyword(r#""" "*""#),
+        ];
+        let mut folders = Vec::new();
+        for answer in self.exchange(&commands).await? {
+            folders.extend(answer.ok()?.folders);
+        }
+        if folders.is_empty() {
+            return Err(Code::UpstreamError.because("the mail server lists no folder at all"));
+        }
+        folder::guess_roles(&mut folders);
+        Ok(folders)
+    }
+
+    /// The counts of each folder, in one round trip.
+    pub async fn count(&mut self, folders: &[&FolderName]) -> Result<Vec<Result<Counts>>> {
+        let status = |name: &&FolderName| {
+            Command::new("STATUS")
+                .string(name.wire())
+                .keyword("(MESSAGES UNSEEN)")
+        };
+        let mut answers = self
+            .exchange(&folders.iter().map(status).collect::<Vec<_>>())
+            .await?;
+        let counts: HashMap<_, _> = answers
+            .iter_mut()
+            .flat_map(|one| one.counts.drain())
+            .collect();
+        let counted = |(name, answer): (&&FolderName, Answer)| {
+            answer.ok()?;
+            let missing = || Code::UpstreamError.because("the mail server did not count a folder");
+            counts.get(name).copied().ok_or_else(missing)
+        };
+        Ok(folders.iter().zip(answers).map(counted).collect())
+    }
+
+    /// Makes all the visits in one round trip. A refusal fails only its own visit.
+    pub async fn visit(&mut self, visits: &[Visit<'_>]) -> Result<Vec<Result<Seen>>> {
+        let commands: Vec<_> = visits.iter().map(Visit::commands).collect();
+        let lengths: Vec<_> = commands.iter().map(Vec::len).collect();
+        let mut answers = self.exchange(&commands.concat()).await?.into_iter();
+        let seen = |length| merge(answers.by_ref().take(length).collect());
+        Ok(lengths.into_iter().map(seen).collect())
+    }
+
+    /// Makes one visit.
+    pub async fn visit_one(&mut self, visit: Visit<'_>) -> Result<Seen> {
+        merge(self.exchange(&visit.commands()).await?)
+    }
+}
+
+fn merge(answers: Vec<Answer>) -> Result<Seen> {
+    let mut answers = answers.into_iter();
+    let opened = answers.next().unwrap_or_default().ok()?;
+    let (Some(uid_validity), Some(exists)) = (opened.uid_validity, opened.exists) else {
+        let cause = "the mail server opened a folder without its UIDVALIDITY and size";
+        return Err(Code::UpstreamError.because(cause));
+    };
+    let mut seen = Seen {
+        uid_validity,
+        uid_next: opened.uid_next.unwrap_or(exists),
+        exists,
+        ..Seen::default()
+    };
+    // Some servers refuse any search or fetch in an empty folder, where the answer is known.
+    if exists == 0 {
+        return Ok(seen);
+    }
+    let answers = answers.map(Answer::ok).collect::<Result<Vec<_>>>()?;
+    for answer in [opened].into_iter().chain(answers) {
+        seen.hits.extend(answer.hits);
+        for message in answer.fetched {
+            seen.messages.entry(message.uid).or_default().merge(message);
+        }
+    }
+    seen.hits.sort_unstable();
+    seen.hits.dedup();
+    Ok(seen)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn alternatives_form_a_balanced_tree() {
+        let options = ["a", "b", "c"].map(|text| Criterion::Contains("TO", text.into()));
+        let criteria = [
+            Criterion::Any(options.into()),
+            Criterion::Since(Date::constant(2026, 9, 1)),
+        ];
+        assert_eq!(
+            search_command(&criteria).tail,
+            r#"UID SEARCH UNDELETED OR TO "a" OR TO "b" TO "c" SINCE 01-Sep-2026"#
+        );
+    }
+
+    #[test]
+    fn a_term_beyond_ascii_names_its_charset() {
+        let command = search_command(&[Criterion::Contains("SUBJECT", "Büro".into())]);
+        assert_eq!(
+            command.literals[0].0,
+            "UID SEARCH CHARSET UTF-8 UNDELETED SUBJECT"
+        );
+    }
+}

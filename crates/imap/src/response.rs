@@ -1,0 +1,227 @@
+//! What a server answered, without its words.
+
+use std::collections::{BTreeMap, HashMap};
+
+use async_imap::imap_proto::rfc4315::UidSetMember;
+use async_imap::imap_proto::{
+    AttributeValue, Capability, MailboxDatum, Outcome, Response, ResponseCode, SectionPath, Status,
+    StatusAttribute,
+};
+use jiff::Timestamp;
+use orga_api::{Code, Error, Result};
+
+use crate::{Folder, FolderName, Outline, Section};
+
+/// How one command ended, and the data that came while it was the oldest one under way.
+///
+/// A server may interleave the data of commands that were sent together. Merge the answers of
+/// those that share a folder, as [`Session::visit`](crate::Session::visit) does.
+#[derive(Debug, Default)]
+pub struct Answer {
+    pub(crate) refusal: Option<Error>,
+    /// From `APPENDUID`: the folder's UIDVALIDITY and the new UID.
+    pub appended: Option<(u32, u32)>,
+    /// The UIDVALIDITY of the folder that was opened.
+    pub uid_validity: Option<u32>,
+    /// The UIDs that a search found.
+    pub hits: Vec<u32>,
+    pub(crate) uid_next: Option<u32>,
+    pub(crate) exists: Option<u32>,
+    pub(crate) capabilities: Vec<String>,
+    pub(crate) folders: Vec<Folder>,
+    pub(crate) counts: HashMap<FolderName, Counts>,
+    pub(crate) fetched: Vec<Fetched>,
+}
+
+/// How much mail a folder has.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Counts {
+    /// All of it.
+    pub messages: u32,
+    /// What is not `\Seen`.
+    pub unread: u32,
+}
+
+/// What was fetched of one message.
+#[derive(Debug, Default)]
+pub struct Fetched {
+    /// Its position in the folder, from 1.
+    pub sequence: u32,
+    /// Its UID.
+    pub uid: u32,
+    /// Its flags.
+    pub flags: Option<Flags>,
+    /// Its INTERNALDATE.
+    pub arrived: Option<Timestamp>,
+    /// Its size in bytes.
+    pub size: Option<u32>,
+    /// Its BODYSTRUCTURE, if the server's was readable.
+    pub outline: Option<Outline>,
+    /// The sections that were asked for.
+    pub sections: BTreeMap<Section, Vec<u8>>,
+}
+
+/// The system flags that Orga looks at.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Flags {
+    /// `\Seen`
+    pub seen: bool,
+    /// `\Answered`
+    pub answered: bool,
+    /// `\Flagged`
+    pub flagged: bool,
+    /// `\Deleted`
+    pub deleted: bool,
+}
+
+impl Answer {
+    /// The answer, if the command ended in OK.
+    pub fn ok(mut self) -> Result<Self> {
+        self.refusal.take().map_or(Ok(self), Err)
+    }
+
+    pub(crate) fn finish(&mut self, command: &str, status: &Status, outcome: &Outcome<'_>) {
+        self.note_code(outcome);
+        if *status != Status::Ok {
+            self.refusal = Some(refusal(command, status, outcome));
+        }
+    }
+
+    pub(crate) fn note(&mut self, response: &Response<'_>) {
+        match response {
+            Response::Data { outcome, .. } => self.note_code(outcome),
+            Response::Capabilities(listed) => self.capabilities = capability_names(listed),
+            Response::Fetch(sequence, items) => self.fetched.extend(fetched(*sequence, items)),
+            Response::MailboxData(MailboxDatum::Exists(count)) => self.exists = Some(*count),
+            Response::MailboxData(MailboxDatum::Search(uids)) => self.hits.extend(uids),
+            Response::MailboxData(MailboxDatum::List(listed)) => {
+                self.folders.extend(Folder::from_server(listed));
+            }
+            Response::MailboxData(MailboxDatum::Status { mailbox, status }) => {
+                let counts = self
+                    .counts
+                    .entry(FolderName::from_server(mailbox))
+                    .or_default();
+                for item in status {
+                    match item {
+                        StatusAttribute::Messages(count) => counts.messages = *count,
+                        StatusAttribute::Unseen(count) => counts.unread = *count,
+                        _ => {}
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn note_code(&mut self, outcome: &Outcome<'_>) {
+        match &outcome.code {
+            Some(ResponseCode::UidValidity(number)) => self.uid_validity = Some(*number),
+            Some(ResponseCode::UidNext(uid)) => self.uid_next = Some(*uid),
+            Some(ResponseCode::Capabilities(listed)) => {
+                self.capabilities = capability_names(listed)
+            }
+            Some(ResponseCode::AppendUid(validity, uids)) => {
+                if let [UidSetMember::Uid(uid)] = uids[..] {
+                    self.appended = Some((*validity, uid));
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+/// In upper case, and without the ways to authenticate.
+pub(crate) fn capability_names(listed: &[Capability<'_>]) -> Vec<String> {
+    let name = |one: &Capability<'_>| match one {
+        Capability::Atom(name) => Some(name.to_ascii_uppercase()),
+        Capability::Imap4rev1 | Capability::Auth(_) => None,
+    };
+    listed.iter().filter_map(name).collect()
+}
+
+/// The RFC 5530 codes that mean "later".
+pub(crate) fn is_temporary(text: &str) -> bool {
+    let text = text.to_ascii_uppercase();
+    ["[UNAVAILABLE]", "[INUSE]", "[LIMIT]", "[THROTTLED]"]
+        .iter()
+        .any(|code| text.contains(code))
+}
+
+fn refusal(command: &str, status: &Status, outcome: &Outcome<'_>) -> Error {
+    let text = outcome.information.as_deref().unwrap_or_default();
+    let refused = |why: &str| format!("the mail server refused {command}{why}");
+    match outcome.code {
+        Some(ResponseCode::BadCharset(_)) => Code::Unsupported
+            .because("the mail server cannot search for text beyond ASCII")
+            .hint("Search for a part of the term that is plain ASCII."),
+        _ if text.starts_with("[OVERQUOTA]") => Code::UpstreamError
+            .because(refused(": the mailbox is full"))
+            .hint("The owner must make room."),
+        _ if text.starts_with("[TOOBIG]") => Code::TooLarge.because(refused(": it is too big")),
+        _ if is_temporary(text) => Code::Unavailable
+            .because(refused(" for now"))
+            .hint("Try again later."),
+        _ if *status == Status::No => Code::UpstreamError.because(refused(" (NO)")),
+        _ => Code::UpstreamError.because(refused(" (BAD)")),
+    }
+}
+
+/// `None` without a UID: that is a server's own news of a flag, which nobody asked for.
+fn fetched(sequence: u32, items: &[AttributeValue<'_>]) -> Option<Fetched> {
+    let mut message = Fetched {
+        sequence,
+        ..Fetched::default()
+    };
+    for item in items {
+        match item {
+            AttributeValue::Uid(uid) => message.uid = *uid,
+            AttributeValue::Rfc822Size(size) => message.size = Some(*size),
+            AttributeValue::InternalDate(text) => {
+                message.arrived = Timestamp::strptime("%d-%b-%Y %H:%M:%S %z", text.trim()).ok();
+            }
+            AttributeValue::Flags(flags) => {
+                let has = |name: &str| flags.iter().any(|flag| flag.eq_ignore_ascii_case(name));
+                message.flags = Some(Flags {
+                    seen: has(r"\Seen"),
+                    answered: has(r"\Answered"),
+                    flagged: has(r"\Flagged"),
+                    deleted: has(r"\Deleted"),
+                });
+            }
+            AttributeValue::BodyStructure(outline) => message.outline = Some(outline.into()),
+            AttributeValue::BodySection { section, data, .. } => {
+                let section = match section {
+                    None => Section::Whole,
+                    Some(SectionPath::Part(path, _)) => Section::Part(path.clone()),
+                    Some(SectionPath::Full(_)) => Section::Header,
+                };
+                message
+                    .sections
+                    .extend(data.as_ref().map(|data| (section, data.to_vec())));
+            }
+            _ => {}
+        }
+    }
+    (message.uid != 0).then_some(message)
+}
+
+impl Fetched {
+    pub(crate) fn merge(&mut self, more: Self) {
+        (self.sequence, self.uid) = (more.sequence, more.uid);
+        self.flags = more.flags.or(self.flags);
+        self.arrived = more.arrived.or(self.arrived);
+        self.size = more.size.or(self.size);
+        self.outline = more.outline.or(self.outline.take());
+        self.sections.extend(more.sections);
+    }
+}
+
+/// Undoes the escapes of a quoted string, which the parser leaves in.
+pub(crate) fn unescape(quoted: &str) -> String {
+    let pieces: Vec<_> = quoted
+        .split(r"\\")
+        .map(|piece| piece.replace("\\\"", "\""))
+        .collect();
+    pieces.join("\\")
+}

@@ -1,0 +1,242 @@
+//! One connection that is logged in, and the exchange of commands and answers on it.
+
+use std::collections::VecDeque;
+use std::io;
+
+use async_imap::imap_proto::{RequestId, Response, Status};
+use futures_util::FutureExt;
+use orga_api::{Code, Error, Result};
+
+use crate::connect::{Stream, transport_error};
+use crate::guard::Fault;
+use crate::{Answer, Command};
+
+/// LITERAL- lets literals up to this size go without waiting for the server.
+const SMALL_LITERAL: usize = 4096;
+
+/// A connection that is logged in.
+pub struct Session {
+    transport: async_imap::Session<Stream>,
+    capabilities: Vec<String>,
+    /// The commands under way, oldest first, each with the place of its answer.
+    pending: VecDeque<(RequestId, &'static str, usize)>,
+    answers: Vec<Answer>,
+    lost: bool,
+}
+
+impl Session {
+    pub(crate) async fn start(transport: async_imap::Session<Stream>) -> Result<Self> {
+        let mut session = Self {
+            transport,
+            capabilities: Vec::new(),
+            pending: VecDeque::new(),
+            answers: Vec::new(),
+            lost: false,
+        };
+        // Those from before the login are often only a part.
+        session.capabilities = session.run(Command::new("CAPABILITY")).await?.capabilities;
+        if session.has("ID") {
+            // Some servers open no folder before this. A refusal of it means nothing.
+            session
+                .exchange(&[Command::new("ID").keyword(r#"("name" "Orga")"#)])
+                .await?;
+        }
+        Ok(session)
+    }
+
+    /// Whether the server has a capability, named in upper case.
+    pub fn has(&self, capability: &str) -> bool {
+        self.capabilities.iter().any(|listed| listed == capability)
+    }
+
+    /// Runs one command, which must end in OK.
+    pub async fn run(&mut self, command: Command) -> Result<Answer> {
+        self.exchange(&[command])
+            .await?
+            .pop()
+            .unwrap_or_default()
+            .ok()
+    }
+
+    /// Sends commands together, in one round trip, and returns an answer for each. An error means
+    /// that the connection is gone, and any of them may have been carried out.
+    pub async fn exchange(&mut self, commands: &[Command]) -> Result<Vec<Answer>> {
+        let expected = commands.iter().map(|command| command.expected_bytes);
+        self.begin(expected.fold(0, usize::saturating_add));
+        for command in commands {
+            self.send(command).await?;
+        }
+        self.finish().await
+    }
+
+    /// Whether the connection broke, as opposed to the server refusing or talking nonsense.
+    pub(crate) fn is_lost(&self) -> bool {
+        self.lost
+    }
+
+    /// Whether the next exchange can have it. If one was given up halfway, the rest of its answers
+    /// would be taken for the next one's.
+    pub(crate) fn is_reusable(&mut self) -> bool {
+        if self.lost || !self.pending.is_empty() {
+            return false;
+        }
+        // What came while it was idle is old news, but a goodbye shows here without a round trip.
+        self.begin(0);
+        loop {
+            match self.receive().now_or_never() {
+                None => return true,
+                Some(Ok(_)) => {}
+                Some(Err(_)) => return false,
+            }
+        }
+    }
+
+    pub(crate) fn begin(&mut self, expected_bytes: usize) {
+        self.transport.get_mut().expect(expected_bytes);
+        self.answers.clear();
+    }
+
+    pub(crate) async fn finish(&mut self) -> Result<Vec<Answer>> {
+        while !self.pending.is_empty() {
+            self.receive().await?;
+        }
+        Ok(std::mem::take(&mut self.answers))
+    }
+
+    pub(crate) async fn send(&mut self, command: &Command) -> Result<()> {
+        tracing::trace!(command = command.name, "sending");
+        let mut is_first_line = true;
+        for (text, literal) in &command.literals {
+            let at_once =
+                self.has("LITERAL+") || self.has("LITERAL-") && literal.len() <= SMALL_LITERAL;
+            let line = format!(
+                "{text} {{{}{}}}",
+                literal.len(),
+                if at_once { "+" } else { "" }
+            );
+            self.send_line(&line, is_first_line.then_some(command.name))
+                .await?;
+            is_first_line = false;
+            if !at_once && !self.may_go_on().await? {
+                return Ok(());
+            }
+            self.transport.get_mut().queue(literal);
+        }
+        self.send_line(&command.tail, is_first_line.then_some(command.name))
+            .await
+    }
+
+    /// Sends the first line of the command `begins`, or else a line that continues one.
+    pub(crate) async fn send_line(
+        &mut self,
+        line: &str,
+        begins: Option<&'static str>,
+    ) -> Result<()> {
+        let sent = match begins {
+            None => self.transport.run_command_untagged(line).await,
+            Some(name) => self.transport.run_command(line).await.map(|tag| {
+                self.pending.push_back((tag, name, self.answers.len()));
+                self.answers.push(Answer::default());
+            }),
+        };
+        sent.map_err(|error| transport_error(&error))
+    }
+
+    /// Waits for the server's `+`. False if it ended the latest command instead.
+    pub(crate) async fn may_go_on(&mut self) -> Result<bool> {
+        while self
+            .pending
+            .back()
+            .is_some_and(|(_, _, place)| place + 1 == self.answers.len())
+        {
+            if self.receive().await? == Received::GoOn {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// The answer to the latest command, as far as it has come.
+    pub(crate) fn latest(&self) -> Option<&Answer> {
+        self.answers.last()
+    }
+
+    pub(crate) fn is_waiting(&self) -> bool {
+        !self.pending.is_empty()
+    }
+
+    /// Reads one response into the answer that it belongs to. Safe to cancel.
+    pub(crate) async fn receive(&mut self) -> Result<Received> {
+        let response = match self.transport.read_response().await {
+            Ok(Some(response)) => response,
+            Ok(None) => return Err(self.lose(closed())),
+            Err(error) => return Err(self.lose(broken(&error))),
+        };
+        match response.parsed() {
+            Response::Continue(_) => return Ok(Received::GoOn),
+            Response::Data {
+                status: Status::Bye,
+                ..
+            } => return Err(self.lose(closed())),
+            // The server could not even make out a tag, so that command will never end.
+            Response::Data {
+                status: Status::Bad,
+                ..
+            } => return Err(garbled()),
+            Response::Done {
+                tag,
+                status,
+                outcome,
+            } => {
+                let at = self.pending.iter().position(|(sent, ..)| sent == tag);
+                let (_, name, place) = at
+                    .and_then(|at| self.pending.remove(at))
+                    .ok_or_else(garbled)?;
+                self.answers[place].finish(name, status, outcome);
+            }
+            data => {
+                if let Some((_, _, place)) = self.pending.front() {
+                    self.answers[*place].note(data);
+                }
+            }
+        }
+        Ok(Received::Other)
+    }
+
+    fn lose(&mut self, error: Error) -> Error {
+        self.lost = error.code == Code::Unavailable;
+        error
+    }
+}
+
+#[derive(PartialEq)]
+pub(crate) enum Received {
+    GoOn,
+    Other,
+}
+
+fn garbled() -> Error {
+    Code::UpstreamError.because(Fault::Garbled.to_string())
+}
+
+pub(crate) fn closed() -> Error {
+    Code::Unavailable
+        .because("the mail server closed the connection")
+        .hint("Try again.")
+}
+
+/// Names only the kind of an I/O error: async-imap's quote the bytes that they failed on.
+pub(crate) fn broken(error: &io::Error) -> Error {
+    if let Some(fault) = error
+        .get_ref()
+        .and_then(|inner| inner.downcast_ref::<Fault>())
+    {
+        return Code::UpstreamError.because(fault.to_string());
+    }
+    orga_tls::explain(error).unwrap_or_else(|| match error.kind() {
+        io::ErrorKind::UnexpectedEof => closed(),
+        kind => Code::Unavailable
+            .because(format!("the connection to the mail server broke: {kind}"))
+            .hint("Try again."),
+    })
+}
