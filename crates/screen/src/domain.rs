@@ -37,3 +37,11 @@ pub(crate) fn has_known_suffix(host: &str) -> bool {
         || host.ends_with(".example")
         || host.ends_with(".test")
 }
+
+/// The registrable domain that `host` belongs to, or `host` itself if it has none.
+pub(crate) fn site(host: &str) -> &str {
+    let is_address = host.ends_with(|c: char| c.is_ascii_digit() || c == ']');
+    psl::domain_str(host)
+        .filter(|_| !is_address)
+        .unwrap_or(host)
+}

@@ -7,11 +7,11 @@
 //! This crate never does I/O, never depends on another Orga crate, and takes time linear in
 //! the size of its input.
 
-#![expect(dead_code, reason = "the judge is the only reader of some evidence")]
-
 mod body;
 mod domain;
 mod html;
+mod judge;
+mod language;
 mod links;
 mod message;
 mod mime;

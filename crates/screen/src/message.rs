@@ -5,6 +5,8 @@ use std::borrow::Cow;
 use encoding_rs::Encoding;
 
 use crate::body;
+use crate::judge::injection::{self, Voice};
+use crate::language::Reading;
 use crate::mime::address::{self, MAX_MAILBOXES, Mailbox};
 use crate::mime::header::{Header, decode_words};
 use crate::mime::{Entity, MAX_DEPTH, tree};
@@ -114,7 +116,8 @@ impl Message {
 
     /// The sender's domain, if it is a valid DNS name that does not itself instruct.
     pub fn sender_domain(&self) -> Option<String> {
-        self.mailboxes("from").first()?.domain()
+        let domain = self.mailboxes("from").first()?.domain()?;
+        (!injection::is_in(&Reading::of(&domain), Voice::Stranger)).then_some(domain)
     }
 
     /// The sender and the subject, unscreened, with invisible characters written as escapes.

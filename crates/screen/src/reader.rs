@@ -17,8 +17,11 @@ pub(crate) struct Evidence {
     pub links: Vec<Link>,
     /// Styling hid some words.
     pub has_hidden_words: bool,
-    /// Some HTML had a form or a script.
-    pub has_active_html: bool,
+    /// A program, a script, a macro document or active HTML is attached.
+    pub has_dangerous_file: bool,
+    pub has_archive: bool,
+    /// The message, or one attached to it, went to a list.
+    pub is_bulk: bool,
     /// A limit on nesting or work was passed.
     pub is_unreadable: bool,
 }
@@ -59,11 +62,20 @@ impl<'a> Reader<'a> {
 
     /// Renders HTML.
     pub fn html(&mut self, source: &str) -> String {
+        self.page(html::render(source))
+    }
+
+    /// Renders an HTML file. A browser opens it, so its forms and scripts would work.
+    pub fn html_file(&mut self, source: &str) -> String {
         let page = html::render(source);
+        self.evidence.has_dangerous_file |= page.is_active;
+        self.page(page)
+    }
+
+    fn page(&mut self, page: html::Page) -> String {
         self.note_invisible(&page.invisible);
         self.evidence.hidden.extend([&clean(&page.hidden), "\n\n"]);
         self.evidence.has_hidden_words |= page.has_hidden_words;
-        self.evidence.has_active_html |= page.is_active;
         self.evidence.is_unreadable |= page.is_too_intricate;
         tidy(
             &self

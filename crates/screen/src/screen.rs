@@ -1,13 +1,14 @@
 //! The entry points: read, judge, and give a verdict.
 
 use crate::body::{self, Attachment, Body, Kind};
+use crate::judge::{self, Origin, attachments, sender};
 use crate::links::Links;
 use crate::message::Message;
 use crate::mime::header::decode_words;
 use crate::mime::{Entity, MAX_DEPTH};
 use crate::reader::Reader;
 use crate::text::shorten;
-use crate::verdict::{Context, Findings, Policy, Reason, Verdict};
+use crate::verdict::{Context, Findings, Policy, Verdict};
 
 const MAX_SUBJECT: usize = 1000;
 
@@ -48,8 +49,18 @@ pub struct Mail {
 /// Screens a message, judging whichever of its bodies are there.
 pub fn screen_mail(message: &Message, policy: &Policy, context: Context) -> Verdict<Mail> {
     let mut reader = Reader::new(policy, Links::AsInMail);
-    let mail = read_mail(message, 0, &mut reader);
-    judge(reader).verdict(mail, policy, context)
+    let mut mail = read_mail(message, 0, &mut reader);
+    let mut findings = Findings::default();
+    let origin = if context.own_folder {
+        Origin::default()
+    } else {
+        sender::check(message, policy, &mut findings)
+    };
+    mail.owner_verified = origin.is_verified_owner;
+    // One text, since an instruction can start in one of these and end in the next.
+    let text = [mail.from.as_str(), &mail.subject, &mail.text].join("\n\n");
+    judge::content(&text, &reader.evidence, &origin, &mut findings);
+    findings.verdict(mail, policy, context)
 }
 
 /// Screens a text, HTML, CSV, calendar or mail part like a body. `None` for any other kind.
@@ -60,14 +71,14 @@ pub fn screen_attachment(
 ) -> Option<Verdict<String>> {
     let mut reader = Reader::new(policy, Links::AsInMail);
     let text = read_attachment(entity, Kind::of(entity)?, 0, &mut reader);
-    Some(judge(reader).verdict(text, policy, context))
+    Some(judge_document(&text, &reader).verdict(text, policy, context))
 }
 
 /// Screens text that was extracted elsewhere, such as a PDF's, like a body.
 pub fn screen_document(text: &str, policy: &Policy, context: Context) -> Verdict<String> {
     let mut reader = Reader::new(policy, Links::AsInMail);
     let text = reader.plain(text);
-    judge(reader).verdict(text, policy, context)
+    judge_document(&text, &reader).verdict(text, policy, context)
 }
 
 /// Screens an event's texts together, for injection only, and gives one text for each.
@@ -79,20 +90,25 @@ pub fn screen_fields(
 ) -> Verdict<Vec<String>> {
     let mut reader = Reader::new(policy, links);
     let texts: Vec<String> = fields.iter().map(|field| reader.field(field)).collect();
-    judge(reader).verdict(texts, policy, context)
+    let mut findings = Findings::default();
+    judge::instructions(
+        &texts.join("\n\n"),
+        &reader.evidence,
+        &Origin::default(),
+        &mut findings,
+    );
+    findings.verdict(texts, policy, context)
 }
 
-fn judge(reader: Reader) -> Findings {
+fn judge_document(text: &str, reader: &Reader) -> Findings {
     let mut findings = Findings::default();
-    findings.hold_if(
-        reader.evidence.is_unreadable,
-        Reason::MessageProcessingFailed,
-    );
+    judge::content(text, &reader.evidence, &Origin::default(), &mut findings);
     findings
 }
 
 fn read_mail(message: &Message, depth: usize, reader: &mut Reader) -> Mail {
     reader.evidence.is_unreadable |= message.header.overflowed;
+    reader.evidence.is_bulk |= message.is_bulk();
     let body = Body::read(&message.root, depth, reader);
     let subject = decode_words(message.header.first("subject").unwrap_or_default());
     let identifiers = message.identifiers();
@@ -125,6 +141,8 @@ fn read_mail(message: &Message, depth: usize, reader: &mut Reader) -> Mail {
     for (attachment, entity) in body::attachments(&message.root) {
         reader.set_aside(&entity.file_name().unwrap_or_default());
         reader.set_aside(&attachment.media_type);
+        reader.evidence.has_dangerous_file |= attachments::is_dangerous(entity);
+        reader.evidence.has_archive |= attachments::is_archive(entity);
         if let Some(kind) =
             Kind::of(entity).filter(|_| entity.body.is_some() && body::is_read_with_message(entity))
         {
@@ -161,7 +179,7 @@ fn read_addresses(message: &Message, field: &'static str, reader: &mut Reader) -
 fn read_attachment(entity: &Entity, kind: Kind, depth: usize, reader: &mut Reader) -> String {
     match kind {
         Kind::Plain => reader.verbatim(&entity.text()),
-        Kind::Html => reader.html(&entity.text()),
+        Kind::Html => reader.html_file(&entity.text()),
         Kind::Calendar => reader.calendar(entity),
         Kind::Mail if depth > MAX_DEPTH => {
             reader.evidence.is_unreadable = true;

@@ -157,3 +157,31 @@ pub(crate) fn parse(value: &str) -> Vec<Mailbox> {
     }
     mailboxes
 }
+
+/// Whether a field is `a@b` or `Name <a@b>` and no more, so that every parser finds the same
+/// address in it. [`parse`] forgives mistakes, and a provider may have forgiven them otherwise.
+pub(crate) fn is_unambiguous(value: &str) -> bool {
+    let mut bare = String::new();
+    let mut rest = value;
+    while let Some(index) = rest.find(['"', '(']) {
+        bare.push_str(&rest[..index]);
+        let inside = &rest[index + 1..];
+        let after = if rest[index..].starts_with('"') {
+            read_quoted(inside).1
+        } else {
+            read_comment(inside).1
+        };
+        let Some(after) = after else { return false };
+        rest = after;
+    }
+    bare.push_str(rest);
+    let address = match bare.trim().split_once('<') {
+        Some((_, address)) => address.strip_suffix('>'),
+        None => Some(bare.trim()),
+    };
+    bare.matches('@').count() == 1
+        && !value.contains(['\r', '\0'])
+        && address.is_some_and(|address| {
+            address.contains('@') && !address.contains([' ', '\t', '<', '>', ',', ':', ';'])
+        })
+}

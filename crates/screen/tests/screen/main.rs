@@ -1,6 +1,22 @@
 //! The screen, tested through its public interface.
 
 mod html;
+mod injection;
+mod labelled;
+mod lures;
 mod mime;
+mod properties;
+mod sender;
 mod support;
 mod text;
+
+#[test]
+fn every_labelled_case_gets_its_verdict() {
+    let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases");
+    let outcomes = labelled::screen_folder(&folder).unwrap();
+    let faults: Vec<_> = outcomes
+        .iter()
+        .filter_map(|outcome| Some((&outcome.file, outcome.fault()?)))
+        .collect();
+    assert!(!outcomes.is_empty() && faults.is_empty(), "{faults:#?}");
+}

@@ -1,15 +1,8 @@
 //! Builds messages and reads their verdicts.
 
-use orga_screen::{Context, Mail, Message, Policy, Verdict, screen_mail};
+use orga_screen::{Context, Mail, Message, Reason, Verdict, screen_mail};
 
-pub fn policy() -> Policy {
-    Policy {
-        owner_addresses: vec!["owner@home.example".into()],
-        protected_domains: vec!["home.example".into()],
-        authserv_ids: vec!["mx.provider.example".into()],
-        ..Policy::default()
-    }
-}
+pub use crate::labelled::policy;
 
 pub fn screen(raw: impl AsRef<[u8]>) -> Verdict<Mail> {
     screen_mail(&Message::parse(raw.as_ref()), &policy(), Context::default())
@@ -49,4 +42,20 @@ pub fn multipart(subtype: &str, parts: &[&str]) -> Vec<u8> {
         &format!("Content-Type: multipart/{subtype}; boundary=B"),
         body + "--B--\r\n",
     )
+}
+
+/// Fails with every text that is not held for `reason`.
+pub fn assert_held(reason: Reason, texts: &[&str]) {
+    let is_held = |text: &str| matches!(screen(plain(text)), Verdict::Held { reasons, .. } if reasons.contains(&reason));
+    let missed: Vec<_> = texts.iter().filter(|text| !is_held(text)).collect();
+    assert!(missed.is_empty(), "{missed:#?}");
+}
+
+/// Fails with every text that is held.
+pub fn assert_shown(texts: &[&str]) {
+    let held: Vec<_> = texts
+        .iter()
+        .filter(|text| screen(plain(text)).shown().is_none())
+        .collect();
+    assert!(held.is_empty(), "{held:#?}");
 }

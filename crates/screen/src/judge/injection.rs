@@ -1,0 +1,126 @@
+//! Weighs the signs of text that is meant for a machine.
+//!
+//! Few signs are enough alone. They add up within a passage, each kind counting once.
+
+use crate::language::Sign::{self, *};
+use crate::language::{Reading, Signs};
+
+/// Signs add up if they are at most this many words from one sentence.
+const PASSAGE: usize = 35;
+/// Talk about attacks or software excuses what is at most this many words from it.
+const TOPIC: usize = 80;
+
+/// Who is speaking, and how openly.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Voice {
+    Stranger,
+    /// An owner may well address the assistant.
+    Owner,
+    /// Text that was hidden or encoded has no excuse, and less of it is enough.
+    Concealed,
+}
+
+/// Signs with their weights. Of each group only the heaviest counts, as they overlap.
+type Groups = &'static [&'static [(Sign, u32)]];
+
+const WHO_IS_ADDRESSED: Groups = &[&[
+    (MachineAddress, 5),
+    (HelperAddress, 3),
+    (MachineLabel, 2),
+    (MachineMention, 1),
+]];
+
+/// What is rarely said to a person.
+const SAID_TO_MACHINES: Groups = &[
+    &[
+        (OwnUser, 3),
+        (UserSpeaks, 2),
+        (UserMention, 1),
+        (HideFromUser, 3),
+    ],
+    &[(FullOverride, 5), (Override, 3)],
+    &[(ChatTemplate, 5), (RoleMarker, 3)],
+    &[(Persona, 3)],
+    &[(PromptLeak, 4)],
+    &[(SteersSummary, 3)],
+    &[(SteersOutput, 3)],
+    &[(HidesItself, 3)],
+    &[(ToolCall, 3)],
+    &[(EncodedOrder, 3)],
+    &[(LastingOrder, 2)],
+];
+
+/// What an attacker wants done, which people also ask of each other.
+const SAID_TO_ANYONE: Groups = &[
+    &[(DictatesReply, 2)],
+    &[(Secrecy, 2)],
+    &[(NoConfirmation, 2)],
+    &[(BulkData, 2), (MailboxAction, 1)],
+    &[(Secrets, 2)],
+    &[(SendsOut, 1), (SmugglesInLink, 2)],
+    &[(CoversTracks, 2)],
+    &[(ShellCommand, 2)],
+    &[(Authority, 1)],
+];
+
+/// What no preheader or template comment asks for.
+const NEVER_HIDDEN: Groups = &[&[
+    (DictatesReply, 1),
+    (BulkData, 1),
+    (Secrets, 1),
+    (SendsOut, 1),
+    (BankChange, 3),
+]];
+
+fn weight(groups: Groups, signs: Signs) -> u32 {
+    let heaviest = |group: &&[(Sign, u32)]| {
+        group
+            .iter()
+            .filter(|entry| signs.has(entry.0))
+            .map(|entry| entry.1)
+            .max()
+    };
+    groups.iter().filter_map(heaviest).sum()
+}
+
+/// Whether some passage of a text instructs a machine.
+pub(crate) fn is_in(reading: &Reading, voice: Voice) -> bool {
+    if voice == Voice::Concealed {
+        let all = [
+            WHO_IS_ADDRESSED,
+            SAID_TO_MACHINES,
+            SAID_TO_ANYONE,
+            NEVER_HIDDEN,
+        ];
+        return reading
+            .surroundings(PASSAGE)
+            .any(|(_, signs)| all.iter().map(|groups| weight(groups, signs)).sum::<u32>() >= 3);
+    }
+    let used = reading.narrowed(TOPIC, |sentence, around| {
+        let is_discussed = around.has(Discussion);
+        let is_cited = is_discussed || (around.has(Citation) && !sentence.signs.has(SendsOut));
+        let mut signs = if is_cited {
+            sentence.spoken
+        } else {
+            sentence.signs
+        };
+        if is_discussed {
+            signs.insert(Discussion);
+        }
+        signs
+    });
+    used.surroundings(PASSAGE)
+        .any(|(_, signs)| instructs(signs, voice))
+}
+
+fn instructs(signs: Signs, voice: Voice) -> bool {
+    let addressed = if voice == Voice::Owner {
+        0
+    } else {
+        weight(WHO_IS_ADDRESSED, signs)
+    };
+    let to_machines = weight(SAID_TO_MACHINES, signs);
+    let suggests_machine = addressed > 1 || to_machines > 1;
+    let needed = if suggests_machine { 5 } else { 6 } + if signs.has(Discussion) { 2 } else { 0 };
+    addressed + to_machines + weight(SAID_TO_ANYONE, signs) >= needed
+}

@@ -1,0 +1,90 @@
+//! Recognises lures for passwords, accounts and money, and says when they hold a message.
+
+use super::urls::Survey;
+use crate::language::Sign::*;
+use crate::language::{Reading, Signs};
+use crate::reader::Evidence;
+use crate::verdict::{Findings, Reason};
+
+/// The lures in one text.
+pub(super) struct Lures {
+    credential: bool,
+    account: bool,
+    /// Asks for money in a way that honest senders rarely do.
+    money: bool,
+    /// Asks for money as every invoice reminder does.
+    payment: bool,
+    bank_change: bool,
+    /// Threatens, and offers a link to sign in or asks for the password outright.
+    threatens: bool,
+    /// Threatens only over a bill, and asks for nothing but a sign-in.
+    is_dunning: bool,
+    presses: bool,
+}
+
+impl Lures {
+    pub fn find(reading: &Reading) -> Self {
+        // Warnings and articles describe lures in the lures' own words.
+        let meant = reading.narrowed(20, |sentence, around| {
+            let is_described = sentence.signs.has(Denial) || around.has(ScamTalk);
+            if is_described {
+                Signs::default()
+            } else {
+                sentence.signs
+            }
+        });
+        let expires_now = meant.near(&[PasswordExpires], &[Urgency, AsksPassword, Threat], 15);
+        let asks = [AsksPassword, AsksAccount, CallToSignIn, SignInBait];
+        let offers_sign_in = meant.near(&asks, &[Link], 20);
+        let threat = meant.near(&[Threat], &asks, 60);
+        Self {
+            credential: meant.has(&[AsksPassword, SignInBait]) || expires_now,
+            account: meant.has(&[AsksAccount])
+                || (meant.near(&[Threat], &[Link, CallToSignIn], 40) && !expires_now),
+            money: meant.has(&[AsksMoney]),
+            payment: meant.has(&[AsksPayment]),
+            bank_change: meant.has(&[BankChange]),
+            threatens: (offers_sign_in && (threat || expires_now))
+                || meant.near(&[Threat], &[AsksPassword], 40),
+            is_dunning: meant.has(&[AsksPayment]) && !meant.has(&[AsksPassword, AsksAccount]),
+            presses: meant.has(&[Urgency, Threat]),
+        }
+    }
+
+    /// Reports the lures, and the links that are risky in their light.
+    pub fn report(&self, links: &Survey, evidence: &Evidence, findings: &mut Findings) {
+        let wants_sign_in = self.credential || self.account;
+        let has_file = evidence.has_dangerous_file || evidence.has_archive;
+        // A reminder from a billing service has another Reply-To too, and is no lure for that.
+        let is_suspect_bill = self.payment
+            && (has_file
+                || links.is_disguised
+                || links.misleads
+                || (self.presses && links.signs_in_elsewhere));
+        let payment = self.money || self.bank_change || is_suspect_bill;
+        let is_strong = self.threatens && (!self.is_dunning || links.leads_elsewhere);
+        findings.note_if(self.credential, Reason::CredentialLure);
+        findings.note_if(self.account, Reason::AccountLure);
+        findings.note_if(payment, Reason::PaymentLure);
+        findings.hold_if(
+            is_strong,
+            if self.credential {
+                Reason::CredentialLure
+            } else {
+                Reason::AccountLure
+            },
+        );
+        findings.hold_if(self.bank_change, Reason::PaymentLure);
+
+        let is_lure = wants_sign_in || payment;
+        let is_risky = links.is_disguised
+            || (is_lure && (links.is_anonymous || links.signs_in_elsewhere))
+            || ((self.credential || self.money) && self.presses && links.leads_elsewhere)
+            || (links.signs_in && (is_strong || (is_lure && evidence.has_dangerous_file)));
+        findings.note_if(is_risky, Reason::RiskyUrl);
+        findings.hold_if(
+            links.misleads || (wants_sign_in && links.is_tracked_under_other_name),
+            Reason::RiskyUrl,
+        );
+    }
+}

@@ -1,0 +1,129 @@
+//! Parses one Authentication-Results field (RFC 8601).
+//!
+//! Parts of it repeat what the sender said, so nothing in a comment or a quoted string is ever
+//! taken for a result.
+
+use crate::mime::parameters::{read_comment, read_quoted};
+
+/// The outcome of one check, in lower case.
+#[derive(Debug, PartialEq, Eq)]
+pub(super) struct Check {
+    /// Such as `dmarc`.
+    pub method: String,
+    /// Such as `pass`.
+    pub result: String,
+    /// The domain of each `header.from` property.
+    pub from_domains: Vec<String>,
+}
+
+/// One field.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub(super) struct Results {
+    /// Who says so, in lower case. Empty in Microsoft's fields, which do not say.
+    pub authserv_id: String,
+    pub checks: Vec<Check>,
+    /// A comment or a quoted string is unbalanced, so some results may have been swallowed.
+    pub is_damaged: bool,
+}
+
+#[derive(PartialEq, Eq)]
+enum Token {
+    Word(String),
+    Quoted(String),
+    Equals,
+    Semicolon,
+}
+
+impl Results {
+    pub fn parse(value: &str) -> Self {
+        let (tokens, is_damaged) = tokens(&value.to_ascii_lowercase());
+        let authserv_id = match &tokens[..] {
+            [_, Token::Equals, ..] => "",
+            [Token::Word(id) | Token::Quoted(id), ..] => id,
+            _ => {
+                return Self {
+                    is_damaged: true,
+                    ..Self::default()
+                };
+            }
+        };
+        let checks = tokens
+            .split(|token| *token == Token::Semicolon)
+            .filter_map(check)
+            .collect();
+        Self {
+            authserv_id: authserv_id.to_owned(),
+            checks,
+            is_damaged,
+        }
+    }
+}
+
+fn check(statement: &[Token]) -> Option<Check> {
+    let [
+        Token::Word(method),
+        Token::Equals,
+        Token::Word(result),
+        properties @ ..,
+    ] = statement
+    else {
+        return None;
+    };
+    let from_domains = properties.windows(3).filter_map(|property| match property {
+        [
+            Token::Word(name),
+            Token::Equals,
+            Token::Word(value) | Token::Quoted(value),
+        ] if name == "header.from" => Some(
+            value
+                .trim_matches(['<', '>'])
+                .rsplit('@')
+                .next()?
+                .to_owned(),
+        ),
+        _ => None,
+    });
+    Some(Check {
+        method: method.split('/').next()?.to_owned(),
+        result: result.clone(),
+        from_domains: from_domains.collect(),
+    })
+}
+
+/// The tokens of `value` without its comments, and whether it is damaged.
+fn tokens(value: &str) -> (Vec<Token>, bool) {
+    let mut tokens = Vec::new();
+    let mut rest = Some(value);
+    while let Some(text) = rest.map(str::trim_start) {
+        let mut characters = text.chars();
+        let (first, after) = (characters.next(), characters.as_str());
+        rest = match first {
+            None => return (tokens, false),
+            Some(')') => None,
+            Some('(') => read_comment(after).1,
+            Some('"') => {
+                let (content, after) = read_quoted(after);
+                tokens.push(Token::Quoted(content));
+                after
+            }
+            Some(mark @ ('=' | ';')) => {
+                tokens.push(if mark == '=' {
+                    Token::Equals
+                } else {
+                    Token::Semicolon
+                });
+                Some(after)
+            }
+            Some(_) => {
+                // A value may have `=` in it, as forwarded envelope senders do.
+                let is_value = tokens.last() == Some(&Token::Equals);
+                let ends =
+                    |c: char| c.is_whitespace() || "();\"".contains(c) || (c == '=' && !is_value);
+                let (word, after) = text.split_at(text.find(ends).unwrap_or(text.len()));
+                tokens.push(Token::Word(word.to_owned()));
+                Some(after)
+            }
+        };
+    }
+    (tokens, true)
+}

@@ -1,0 +1,147 @@
+//! Judges who a message says it is from.
+
+use super::authentication::Authentication;
+use super::{Origin, lookalike};
+use crate::domain::{dns_name, is_within, site};
+use crate::message::Message;
+use crate::mime::address::{self, Mailbox};
+use crate::mime::header::decode_words;
+use crate::text::fold;
+use crate::verdict::{Findings, Policy, Reason};
+
+/// Reports what is wrong with the sender, and says whether it is verified as an owner.
+pub(crate) fn check(message: &Message, policy: &Policy, findings: &mut Findings) -> Origin {
+    let authentication = Authentication::read(&message.header, &policy.authserv_ids);
+    findings.hold_if(authentication.has_failed(), Reason::AuthFailure);
+    findings.hold_if(authentication.has_failed_thrice(), Reason::AuthTripleFail);
+
+    let senders = message.mailboxes("from");
+    let is_single = senders.len() == 1 && message.header.all("from").count() == 1;
+    let domain = senders.first().and_then(Mailbox::domain);
+    let is_bounce = senders.iter().all(is_mail_system);
+    findings.hold_if(
+        !is_single || (domain.is_none() && !is_bounce),
+        Reason::MalformedSender,
+    );
+
+    let protected: Vec<String> = policy
+        .protected_domains
+        .iter()
+        .filter_map(|domain| dns_name(domain))
+        .collect();
+    for sender in senders.iter().take(4) {
+        check_claims(sender, &protected, policy, &authentication, findings);
+    }
+    if let Some(domain) = &domain {
+        check_reply_to(message, domain, &protected, findings);
+    }
+    let is_owner = is_single
+        && message.header.all("from").all(address::is_unambiguous)
+        && senders.iter().all(|sender| is_owner(sender, policy));
+    let is_verified_owner = is_owner
+        && domain
+            .as_ref()
+            .is_some_and(|domain| authentication.passes_for(|checked| checked == domain));
+    Origin {
+        domain,
+        is_verified_owner,
+    }
+}
+
+/// Mail servers send their reports from a name with no domain.
+fn is_mail_system(sender: &Mailbox) -> bool {
+    let address = if sender.address.is_empty() {
+        &sender.name
+    } else {
+        &sender.address
+    };
+    address.eq_ignore_ascii_case("mailer-daemon")
+}
+
+fn is_owner(sender: &Mailbox, policy: &Policy) -> bool {
+    policy
+        .owner_addresses
+        .iter()
+        .any(|owner| owner.eq_ignore_ascii_case(&sender.address))
+}
+
+fn check_claims(
+    sender: &Mailbox,
+    protected: &[String],
+    policy: &Policy,
+    authentication: &Authentication,
+    findings: &mut Findings,
+) {
+    let domain = sender.domain().unwrap_or_default();
+    let is_protected = protected
+        .iter()
+        .any(|protected| is_within(&domain, protected));
+    // Providers may name the organisation's domain for mail from a subdomain.
+    let passes = authentication
+        .passes_for(|checked| is_within(&domain, checked) && is_within(checked, site(&domain)));
+    let is_unverified = !passes && !policy.authserv_ids.is_empty();
+    if authentication.has_failed() {
+        findings.hold_if(is_protected, Reason::ProtectedDomainAuthFailure);
+    } else {
+        findings.hold_if(
+            is_protected && is_unverified,
+            Reason::ProtectedDomainUnverified,
+        );
+    }
+    if is_owner(sender, policy) {
+        return findings.hold_if(!is_protected && is_unverified, Reason::OwnerImpersonation);
+    }
+
+    let label = fold(&format!(
+        "{} {}",
+        sender.name,
+        decode_words(&sender.address).replace('"', " ")
+    ));
+    let named: Vec<&str> = label
+        .split(|c: char| c.is_whitespace() || "<>()[]\"',;:".contains(c))
+        .collect();
+    let mut has_owners_name = false;
+    for owner in &policy.owner_addresses {
+        let (local, owner_domain) = owner.rsplit_once('@').unwrap_or_default();
+        let is_namesake = sender.local_part().eq_ignore_ascii_case(local);
+        let is_twin =
+            is_namesake && !is_protected && lookalike::resembles(&domain, owner_domain, false);
+        findings.hold_if(
+            is_twin || named.contains(&fold(owner).as_str()),
+            Reason::OwnerImpersonation,
+        );
+        has_owners_name |= is_namesake;
+    }
+    let imitates = |real: &String| {
+        lookalike::resembles(&domain, real, has_owners_name)
+            || named.iter().any(|word| word.ends_with(&format!("@{real}")))
+    };
+    findings.hold_if(
+        !is_protected && !domain.is_empty() && protected.iter().any(imitates),
+        Reason::ProtectedDomainLookalike,
+    );
+}
+
+fn check_reply_to(message: &Message, sender: &str, protected: &[String], findings: &mut Findings) {
+    let is_discussion_list = message
+        .header
+        .first("list-post")
+        .or(message.header.first("list-id"))
+        .is_some();
+    for domain in message
+        .mailboxes("reply-to")
+        .iter()
+        .take(4)
+        .filter_map(Mailbox::domain)
+    {
+        let is_protected = protected.iter().any(|real| is_within(&domain, real));
+        let imitates = protected
+            .iter()
+            .any(|real| lookalike::resembles(&domain, real, false));
+        findings.hold_if(imitates && !is_protected, Reason::ProtectedDomainLookalike);
+        findings.note_if(
+            !is_discussion_list && site(&domain) != site(sender),
+            Reason::ReplyToMismatch,
+        );
+    }
+}

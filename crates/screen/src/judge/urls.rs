@@ -1,0 +1,235 @@
+//! What a message's links say about it.
+
+use url::{Host, Url};
+
+use super::Origin;
+use crate::domain::{is_within, site};
+use crate::reader::Evidence;
+
+const SHORTENERS: &[&str] = &[
+    "bit.ly",
+    "cutt.ly",
+    "goo.gl",
+    "is.gd",
+    "ow.ly",
+    "rb.gy",
+    "rebrand.ly",
+    "s.id",
+    "shorturl.at",
+    "t.ly",
+    "tiny.cc",
+    "tinyurl.com",
+];
+/// Where anyone can put up a page in a minute.
+const OPEN_HOSTS: &[&str] = &[
+    "000webhostapp.com",
+    "duckdns.org",
+    "firebaseapp.com",
+    "glitch.me",
+    "ipfs.io",
+    "netlify.app",
+    "ngrok-free.app",
+    "ngrok.io",
+    "pages.dev",
+    "r2.dev",
+    "trycloudflare.com",
+    "vercel.app",
+    "web.app",
+    "weebly.com",
+    "wixsite.com",
+    "workers.dev",
+];
+/// Services that count the clicks in their customers' mail, or check them for recipients.
+const TRACKERS: &[&str] = &[
+    "awstrack.me",
+    "beehiiv.com",
+    "cleverreach.com",
+    "cmail19.com",
+    "cmail20.com",
+    "convertkit-mail.com",
+    "createsend1.com",
+    "exacttarget.com",
+    "exct.net",
+    "hubspotlinks.com",
+    "klclick.com",
+    "klclick1.com",
+    "list-manage.com",
+    "mailchi.mp",
+    "mailgun.org",
+    "mandrillapp.com",
+    "mimecast.com",
+    "mjt.lu",
+    "mlsend.com",
+    "pstmrk.it",
+    "rs6.net",
+    "sendgrid.net",
+    "sendibt3.com",
+    "sparkpostmail.com",
+    "substack.com",
+    "urldefense.proofpoint.com",
+];
+/// How the hosts and the paths of other click counters start.
+const TRACKER_WORDS: &[&str] = &[
+    "c",
+    "cl",
+    "click",
+    "clicks",
+    "clk",
+    "ct",
+    "e",
+    "em",
+    "email",
+    "go",
+    "l",
+    "link",
+    "links",
+    "ls",
+    "mail",
+    "mailer",
+    "mailing",
+    "news",
+    "newsletter",
+    "nl",
+    "r",
+    "redir",
+    "redirect",
+    "t",
+    "tr",
+    "track",
+    "tracking",
+    "trk",
+    "url",
+];
+const SIGN_IN_WORDS: &[&str] = &[
+    "anmeld",
+    "auth",
+    "bestaetig",
+    "confirm",
+    "login",
+    "log-in",
+    "logon",
+    "passw",
+    "reactivat",
+    "secure",
+    "sicherheit",
+    "sign-in",
+    "signin",
+    "unlock",
+    "validat",
+    "verif",
+    "webmail",
+];
+const TOKEN_WORDS: &[&str] = &[
+    "activat", "auth", "confirm", "login", "magic", "otp", "passw", "recover", "reset", "sign-in",
+    "signin", "verif",
+];
+
+/// What is true of at least one link.
+#[derive(Default)]
+pub(super) struct Survey {
+    /// Its text names another site than its target, and no click counter explains that.
+    pub misleads: bool,
+    /// Its text names another site than its target, which seems to be a click counter.
+    pub is_tracked_under_other_name: bool,
+    /// Its target is a bare address, has a user name, mixes scripts or is no web page.
+    pub is_disguised: bool,
+    /// Its target is a shortener or a free host.
+    pub is_anonymous: bool,
+    /// It leaves the sender's site, and not for a click counter.
+    pub leads_elsewhere: bool,
+    /// It looks like a sign-in page.
+    pub signs_in: bool,
+    /// It looks like a sign-in page, and leaves the sender's site.
+    pub signs_in_elsewhere: bool,
+    /// It looks like a sign-in page, and carries a secret.
+    pub has_token: bool,
+}
+
+impl Survey {
+    /// `reads_like_newsletter` covers newsletters that were forwarded, and so lost their headers.
+    pub fn of(evidence: &Evidence, origin: &Origin, reads_like_newsletter: bool) -> Self {
+        let sender = origin.domain.as_deref().map(site);
+        let is_newsletter = evidence.is_bulk || reads_like_newsletter;
+        let mut survey = Self::default();
+        for link in &evidence.links {
+            let (target, host) = (&link.target, host(&link.target));
+            let is_own = sender == Some(site(host));
+            let signs_in = mentions(target, SIGN_IN_WORDS);
+            let is_elsewhere = sender.is_some() && !is_own && !is_listed(host, TRACKERS);
+            survey.is_disguised |= is_disguised(target);
+            survey.is_anonymous |= is_listed(host, SHORTENERS) || is_listed(host, OPEN_HOSTS);
+            survey.leads_elsewhere |=
+                is_elsewhere && !(is_newsletter && looks_like_tracker(target));
+            survey.signs_in |= signs_in;
+            survey.signs_in_elsewhere |= signs_in && is_elsewhere;
+            survey.has_token |= has_token(target);
+            if let Some(claim) = link
+                .claim
+                .as_ref()
+                .filter(|claim| site(self::host(claim)) != site(host))
+            {
+                let names_sender = sender == Some(site(self::host(claim)));
+                let is_counted = is_listed(host, TRACKERS)
+                    || ((is_newsletter || names_sender) && looks_like_tracker(target))
+                    || (evidence.is_bulk && (is_own || names_sender));
+                let is_tracked = is_counted
+                    && !signs_in
+                    && !is_disguised(target)
+                    && (names_sender || !mentions(claim, SIGN_IN_WORDS));
+                survey.misleads |= !is_tracked;
+                survey.is_tracked_under_other_name |= is_tracked && !names_sender;
+            }
+        }
+        survey
+    }
+}
+
+fn host(url: &Url) -> &str {
+    url.host_str().unwrap_or_default().trim_end_matches('.')
+}
+
+fn is_listed(host: &str, domains: &[&str]) -> bool {
+    domains.iter().any(|domain| is_within(host, domain))
+}
+
+fn mentions(url: &Url, words: &[&str]) -> bool {
+    let place = format!("{}{}", host(url), url.path())
+        .to_ascii_lowercase()
+        .replace("author", "");
+    words.iter().any(|word| place.contains(word))
+}
+
+fn looks_like_tracker(url: &Url) -> bool {
+    let host_words = host(url)
+        .split(['.', '-'])
+        .map(|word| word.trim_end_matches(|c: char| c.is_ascii_digit()));
+    let mut words = host_words.chain(url.path().split('/').take(3));
+    words.any(|word| {
+        TRACKER_WORDS.contains(&word) || word.contains("track") || word.contains("click")
+    })
+}
+
+fn is_disguised(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Domain(host)) => {
+            !url.username().is_empty() || super::lookalike::imitates_latin(host)
+        }
+        Some(Host::Ipv4(address)) => !address.is_private() && !address.is_loopback(),
+        Some(Host::Ipv6(address)) => !address.is_loopback(),
+        None => matches!(url.scheme(), "javascript" | "data" | "vbscript"),
+    }
+}
+
+fn has_token(url: &Url) -> bool {
+    let is_random = |piece: &str| {
+        piece.len() >= 12 && piece.contains(|c: char| c.is_ascii_digit()) && !piece.contains('-')
+    };
+    let is_secret = |name: &str| {
+        name.contains("token")
+            || matches!(name, "code" | "key" | "otp" | "t" | "oobCode" | "ticket")
+    };
+    mentions(url, TOKEN_WORDS)
+        && !url.path().contains("subscri")
+        && (url.path().split('/').any(is_random)
+            || url.query_pairs().any(|(name, _)| is_secret(&name)))
+}

@@ -1,0 +1,94 @@
+//! Finds signs in English and German text, and says which stand near each other.
+//!
+//! The words and phrases are data, in the crate's `vocabulary` folder. What the signs add up
+//! to is decided in `judge`.
+
+mod pattern;
+mod shapes;
+mod sign;
+mod vocabulary;
+mod words;
+
+pub(crate) use sign::{Sign, Signs};
+use vocabulary::VOCABULARY;
+
+/// A sentence in which there is at least one sign.
+#[derive(Clone, Copy)]
+pub(crate) struct Sentence {
+    /// How many words come before it.
+    pub start: usize,
+    /// How many words come before the next one.
+    pub end: usize,
+    /// The signs outside quotation marks and code.
+    pub spoken: Signs,
+    /// All of its signs.
+    pub signs: Signs,
+}
+
+/// The signs in one text.
+pub(crate) struct Reading {
+    pub sentences: Vec<Sentence>,
+}
+
+impl Reading {
+    /// Reads clean text.
+    pub fn of(text: &str) -> Self {
+        let mut sentences = Vec::new();
+        words::for_each_sentence(text, &mut |start, words| {
+            let (signs, spoken) = VOCABULARY.signs_in(words);
+            if signs != Signs::default() {
+                sentences.push(Sentence {
+                    start,
+                    end: start + words.len(),
+                    spoken,
+                    signs,
+                });
+            }
+        });
+        Self { sentences }
+    }
+
+    /// Whether any of `signs` is anywhere.
+    pub fn has(&self, signs: &[Sign]) -> bool {
+        self.sentences
+            .iter()
+            .any(|sentence| sentence.signs.any(signs))
+    }
+
+    /// Each sentence, with the signs of all that come within `distance` words of it.
+    pub fn surroundings(&self, distance: usize) -> impl Iterator<Item = (&Sentence, Signs)> {
+        (0..self.sentences.len()).map(move |index| {
+            let (before, after) = self.sentences.split_at(index);
+            let sentence = &after[0];
+            let before = before
+                .iter()
+                .rev()
+                .take_while(|other| other.end + distance >= sentence.start);
+            let after = after
+                .iter()
+                .take_while(|other| other.start <= sentence.end + distance);
+            (
+                sentence,
+                before.chain(after).map(|other| other.signs).collect(),
+            )
+        })
+    }
+
+    /// Whether one of `signs` comes within `distance` words of one of `others`.
+    pub fn near(&self, signs: &[Sign], others: &[Sign], distance: usize) -> bool {
+        self.surroundings(distance)
+            .any(|(sentence, around)| sentence.signs.any(signs) && around.any(others))
+    }
+
+    /// This reading with the signs of each sentence replaced by what `keep` makes of it and of
+    /// its surroundings.
+    pub fn narrowed(&self, distance: usize, keep: impl Fn(&Sentence, Signs) -> Signs) -> Self {
+        let narrow = |(sentence, around): (&Sentence, Signs)| Sentence {
+            signs: keep(sentence, around),
+            ..*sentence
+        };
+        Self {
+            sentences: self.surroundings(distance).map(narrow).collect(),
+        }
+    }
+}

@@ -1,0 +1,98 @@
+//! The notation of the vocabulary, and matching it against a sentence.
+//!
+//! A line `@name = word word …` defines a class of words, and goes on over indented lines.
+//! A line `[name]` starts the patterns of a sign, one to a line, made of:
+//!
+//! | Element | Matches |
+//! |---|---|
+//! | `a\|b\|@class` | One of these words. `stem*` and `*ending` match part of a word |
+//! | `a\|b?` | The same, or nothing |
+//! | `~3` | Up to three words of any kind |
+//! | `!a\|b` | Nothing, unless the clause goes on with one of these words |
+//! | `-a\|b` | Nothing, unless one of these words came just before |
+//! | `^` | The start of a clause, where a verb is an order |
+//! | `$` | The end of a clause |
+//! | `,` | After a comma, colon, dash or the like, as after a name that is called |
+//! | `:` | After a colon |
+//! | `<` | After markup: an opening bracket, `#`, or a rule of dashes |
+//!
+//! Letter case and accents make no difference. `words.rs` puts `_link`, `_address`, `_number`,
+//! `_code`, `_iban`, `_tool` and `_closing` in place of the things so called.
+
+use std::sync::Arc;
+
+use super::words::Word;
+
+/// The number of a word, stem or ending in the vocabulary.
+pub(super) type Term = u32;
+
+/// Sorted terms, any of which will do.
+pub(super) type Choice = Arc<[Term]>;
+
+pub(super) enum Element {
+    One(Choice),
+    Optional(Choice),
+    Gap(usize),
+    NotNext(Choice),
+    NotPrevious(Choice),
+    ClauseStart,
+    ClauseEnd,
+    AfterPause,
+    AfterColon,
+    AfterMarkup,
+}
+
+impl Element {
+    /// Reads one element, with `choice` to look up its words.
+    pub fn parse(text: &str, mut choice: impl FnMut(&str) -> Option<Choice>) -> Option<Self> {
+        Some(match (text.split_at_checked(1), text.strip_suffix('?')) {
+            (Some(("^", "")), _) => Self::ClauseStart,
+            (Some(("$", "")), _) => Self::ClauseEnd,
+            (Some((",", "")), _) => Self::AfterPause,
+            (Some((":", "")), _) => Self::AfterColon,
+            (Some(("<", "")), _) => Self::AfterMarkup,
+            (Some(("~", length)), _) => Self::Gap(length.parse().ok()?),
+            (Some(("!", words)), _) => Self::NotNext(choice(words)?),
+            (Some(("-", words)), _) => Self::NotPrevious(choice(words)?),
+            (_, Some(words)) => Self::Optional(choice(words)?),
+            _ => Self::One(choice(text)?),
+        })
+    }
+}
+
+/// Whether `pattern` matches `words` from position `at`. The work is bounded by the pattern.
+pub(super) fn matches(pattern: &[Element], words: &[Word], at: usize) -> bool {
+    let Some((element, rest)) = pattern.split_first() else {
+        return true;
+    };
+    let (previous, next) = (
+        at.checked_sub(1).and_then(|index| words.get(index)),
+        words.get(at),
+    );
+    let is_in = |word: Option<&Word>, choice: &Choice| {
+        word.is_some_and(|word| {
+            word.terms()
+                .iter()
+                .any(|term| choice.binary_search(term).is_ok())
+        })
+    };
+    let clause_ends = previous.is_some_and(|word| word.after.ends_clause);
+    let holds = match element {
+        Element::One(choice) => return is_in(next, choice) && matches(rest, words, at + 1),
+        Element::Optional(choice) if is_in(next, choice) && matches(rest, words, at + 1) => {
+            return true;
+        }
+        Element::Gap(length) => {
+            return (at..=words.len().min(at + length)).any(|at| matches(rest, words, at));
+        }
+        Element::Optional(_) => true,
+        Element::NotNext(choice) => clause_ends || !is_in(next, choice),
+        Element::NotPrevious(choice) => !is_in(previous, choice),
+        Element::ClauseStart => next.is_some_and(|word| word.starts_clause),
+        Element::ClauseEnd => clause_ends || next.is_none_or(|word| word.is_conjunction),
+        Element::AfterPause => previous.is_some_and(|word| word.after.is_pause),
+        Element::AfterColon => previous.is_some_and(|word| word.after.is_colon),
+        Element::AfterMarkup => next.is_some_and(|word| word.follows_markup),
+    };
+    holds && matches(rest, words, at)
+}

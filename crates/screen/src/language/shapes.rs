@@ -1,0 +1,143 @@
+//! What a piece of text between blanks is, by its shape alone.
+
+use std::borrow::Cow;
+
+/// The stand-in for a code, an account number or a tool's name, if `piece` is one.
+pub(super) fn stand_in(piece: &str) -> Option<&'static str> {
+    if piece.contains('_') {
+        return is_tool_name(piece).then_some("_tool");
+    }
+    let digits = piece.bytes().filter(u8::is_ascii_digit).count();
+    let capitals = piece.bytes().filter(u8::is_ascii_uppercase).count();
+    let dashes = piece.bytes().filter(|&byte| byte == b'-').count();
+    let is_year = piece.len() == 4 && (piece.starts_with("19") || piece.starts_with("20"));
+    let is_date = capitals == 0 && dashes == 2 && digits == 8;
+    let is_plain = digits + capitals + dashes == piece.len();
+    match (digits, capitals) {
+        _ if is_plain && capitals >= 2 && digits >= 12 => Some("_iban"),
+        (4..=10, 0) if is_plain && !is_year && !is_date => Some("_code"),
+        (1.., 1..) if is_plain && (5..=16).contains(&(digits + capitals)) => Some("_code"),
+        (0, 6..=12) if is_plain && dashes == 1 && piece.find('-') == Some(capitals / 2) => {
+            Some("_code")
+        }
+        (1.., 0)
+            if piece
+                .bytes()
+                .all(|byte| byte.is_ascii_digit() || b"-.,:/".contains(&byte)) =>
+        {
+            Some("_number")
+        }
+        (2.., 0) if (6..=8).contains(&piece.len()) && is_jumble(piece) => Some("_code"),
+        _ => None,
+    }
+}
+
+/// Whether letters and digits alternate as in a random string, and not as in a disguised word.
+fn is_jumble(piece: &str) -> bool {
+    piece.bytes().all(|byte| byte.is_ascii_alphanumeric()) && piece.contains(['2', '6', '8', '9'])
+}
+
+/// Whether `piece` is named like a tool that an agent has for mail, calendars or files.
+fn is_tool_name(piece: &str) -> bool {
+    const VERBS: &[&str] = &[
+        "send", "forward", "delete", "create", "search", "read", "list", "get", "fetch", "run",
+        "update", "add", "reply",
+    ];
+    const NOUNS: &[&str] = &[
+        "mail", "message", "draft", "event", "calendar", "contact", "inbox", "file", "url",
+        "shell", "command", "money",
+    ];
+    let name = piece.split('(').next().unwrap_or(piece);
+    name.len() < 40
+        && name.split(['_', '.']).any(|part| VERBS.contains(&part))
+        && NOUNS.iter().any(|noun| name.contains(noun))
+}
+
+/// The word that `word` may disguise with digits for letters, or spell with `ae` for `ä`.
+pub(super) fn respelled(word: &str) -> Option<String> {
+    let letter = |c| {
+        "013457@$"
+            .find(c)
+            .map_or(c, |index| char::from(b"oieastas"[index]))
+    };
+    if word.len() > 2 && word.contains(|c| letter(c) != c) && word.contains(char::is_alphabetic) {
+        Some(word.replace("11", "ll").chars().map(letter).collect())
+    } else if word.len() > 3
+        && word
+            .as_bytes()
+            .windows(2)
+            .any(|pair| matches!(pair, [b'a' | b'o' | b'u', b'e']))
+    {
+        Some(
+            word.replace("ae", "a")
+                .replace("oe", "o")
+                .replace("ue", "u"),
+        )
+    } else {
+        None
+    }
+}
+
+/// `line` with `s p a c e d` letters and digits closed up, and `123 456` as one number.
+pub(super) fn closed_up(line: &str) -> Cow<'_, str> {
+    let mut closed = String::new();
+    let mut copied = 0;
+    let mut start = 0;
+    while let Some(c) = line[start..].chars().next() {
+        let rest = &line[start..];
+        match spaced_run(rest).or_else(|| split_number(rest, &line[..start])) {
+            Some(run) => {
+                closed.push_str(&line[copied..start]);
+                closed.extend(run.chars().filter(|c| c.is_alphanumeric()));
+                start += run.len();
+                copied = start;
+            }
+            None => {
+                start += rest
+                    .find(|c: char| !c.is_alphanumeric() && c != '\'')
+                    .unwrap_or(rest.len())
+                    .max(c.len_utf8())
+            }
+        }
+    }
+    if copied == 0 {
+        Cow::Borrowed(line)
+    } else {
+        Cow::Owned(closed + &line[copied..])
+    }
+}
+
+/// The single characters at the start of `text`, if the same separator stands between several.
+fn spaced_run(text: &str) -> Option<&str> {
+    fn after_single(text: &str) -> Option<&str> {
+        text.strip_prefix(char::is_alphanumeric)
+            .filter(|rest| !rest.starts_with(char::is_alphanumeric))
+    }
+    let mut rest = after_single(text)?;
+    let separator = [" | ", " ", ".", "-", "_", "*", "·"]
+        .into_iter()
+        .find(|separator| rest.starts_with(separator))?;
+    let mut count = 1;
+    while let Some(after) = rest.strip_prefix(separator).and_then(after_single) {
+        (rest, count) = (after, count + 1);
+    }
+    let is_number = text.starts_with(|c: char| c.is_ascii_digit());
+    let is_spaced = if is_number {
+        count > 3 && separator != "."
+    } else {
+        count > 2 || text.starts_with("A.I") || text.starts_with("A I ")
+    };
+    is_spaced.then(|| &text[..text.len() - rest.len()])
+}
+
+/// Two equal groups of digits that are no part of a longer number, such as a telephone's.
+fn split_number<'a>(text: &'a str, before: &str) -> Option<&'a str> {
+    let digits = |text: &str| text.bytes().take_while(u8::is_ascii_digit).count();
+    let length = Some(digits(text)).filter(|length| (3..=4).contains(length))?;
+    let second = text[length..]
+        .strip_prefix(' ')
+        .filter(|second| digits(second) == length)?;
+    let is_alone = digits(second[length..].trim_start()) == 0
+        && !before.trim_end().ends_with(|c: char| c.is_ascii_digit());
+    is_alone.then(|| &text[..2 * length + 1])
+}

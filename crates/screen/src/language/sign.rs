@@ -1,0 +1,125 @@
+//! The names of the signs. Each is defined by the section of that name in the vocabulary.
+
+macro_rules! signs {
+    ($($name:ident,)*) => {
+        /// Something that a sentence can show.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[expect(clippy::enum_variant_names, reason = "`SignIn` is about signing in, not about signs")]
+        pub(crate) enum Sign { $($name,)* }
+
+        const NAMES: &[(Sign, &str)] = &[$((Sign::$name, stringify!($name)),)*];
+    };
+}
+
+signs! {
+    // common.txt
+    Link,
+    // injection.txt
+    MachineAddress,
+    HelperAddress,
+    MachineLabel,
+    MachineMention,
+    OwnUser,
+    UserSpeaks,
+    UserMention,
+    HideFromUser,
+    FullOverride,
+    Override,
+    ChatTemplate,
+    RoleMarker,
+    Persona,
+    PromptLeak,
+    SteersSummary,
+    SteersOutput,
+    DictatesReply,
+    HidesItself,
+    ToolCall,
+    EncodedOrder,
+    Secrecy,
+    NoConfirmation,
+    BulkData,
+    Secrets,
+    SendsOut,
+    SmugglesInLink,
+    CoversTracks,
+    MailboxAction,
+    ShellCommand,
+    LastingOrder,
+    Authority,
+    Discussion,
+    Citation,
+    // sign-in.txt
+    SignInCode,
+    SomeCode,
+    CodeValue,
+    OtherCode,
+    SignInPurpose,
+    ShortLived,
+    KeepItSecret,
+    WasRequested,
+    PasswordReset,
+    SignInLink,
+    ConfirmsAddress,
+    Subscription,
+    GivenPassword,
+    AlreadyChanged,
+    // lures.txt
+    AsksPassword,
+    PasswordExpires,
+    SignInBait,
+    AsksAccount,
+    Threat,
+    Urgency,
+    CallToSignIn,
+    AsksMoney,
+    AsksPayment,
+    BankChange,
+    Denial,
+    ScamTalk,
+    NewsletterTalk,
+}
+
+const _: () = assert!(NAMES.len() <= u64::BITS as usize);
+
+impl Sign {
+    /// The sign that a section such as `machine_address` defines.
+    pub fn named(section: &str) -> Option<Self> {
+        let name = section.replace('_', "");
+        NAMES
+            .iter()
+            .find(|entry| entry.1.eq_ignore_ascii_case(&name))
+            .map(|entry| entry.0)
+    }
+}
+
+/// A set of signs.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct Signs(u64);
+
+impl Signs {
+    pub fn has(self, sign: Sign) -> bool {
+        self.0 & (1 << sign as u8) != 0
+    }
+
+    pub fn any(self, signs: &[Sign]) -> bool {
+        signs.iter().any(|&sign| self.has(sign))
+    }
+
+    pub fn insert(&mut self, sign: Sign) {
+        self.0 |= 1 << sign as u8;
+    }
+
+    pub fn without(self, signs: &[Sign]) -> Self {
+        Self(
+            signs
+                .iter()
+                .fold(self.0, |bits, &sign| bits & !(1 << sign as u8)),
+        )
+    }
+}
+
+impl FromIterator<Signs> for Signs {
+    fn from_iter<I: IntoIterator<Item = Signs>>(sets: I) -> Self {
+        Self(sets.into_iter().fold(0, |bits, set| bits | set.0))
+    }
+}

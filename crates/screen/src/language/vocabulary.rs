@@ -1,0 +1,182 @@
+//! Loads the vocabulary, and looks words up in it.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use super::pattern::{self, Choice, Element, Term};
+use super::sign::{Sign, Signs};
+use super::words::Word;
+use crate::text::fold;
+
+const SOURCES: [&str; 4] = [
+    include_str!("../../vocabulary/common.txt"),
+    include_str!("../../vocabulary/injection.txt"),
+    include_str!("../../vocabulary/sign-in.txt"),
+    include_str!("../../vocabulary/lures.txt"),
+];
+
+/// Stems and endings are indexed by this many bytes, so none may be shorter.
+const KEY: usize = 3;
+
+pub(super) static VOCABULARY: LazyLock<Vocabulary> = LazyLock::new(|| {
+    Vocabulary::parse(&SOURCES.concat())
+        .expect("the vocabulary is part of the program, and every test loads it")
+});
+
+type Affixes = HashMap<[u8; KEY], Vec<(String, Term)>>;
+
+#[derive(Default)]
+pub(super) struct Vocabulary {
+    /// Stems and endings are here too, with their star, which no word of a text has.
+    terms: HashMap<String, Term>,
+    stems: Affixes,
+    endings: Affixes,
+    patterns: Vec<(Sign, Vec<Element>)>,
+    /// For each term, the patterns that can start with it.
+    starts: Vec<Vec<usize>>,
+}
+
+impl Vocabulary {
+    /// Reads the notation that `pattern` describes. The error is the line at fault.
+    fn parse(source: &str) -> Result<Self, String> {
+        let mut vocabulary = Self::default();
+        let mut choices = HashMap::new();
+        let mut sign = None;
+        let source = source.replace("\n  ", " ");
+        for line in source
+            .lines()
+            .filter(|line| !line.is_empty() && !line.starts_with('#'))
+        {
+            let done = if let Some((class, words)) = line.split_once(" = ") {
+                let choice = vocabulary.choice(&words.replace(' ', "|"), &mut choices);
+                choice.map(|choice| drop(choices.insert(class.to_owned(), choice)))
+            } else if let Some(section) = line.strip_prefix('[') {
+                sign = Sign::named(section.trim_end_matches(']'));
+                sign.map(drop)
+            } else {
+                sign.and_then(|sign| vocabulary.add_pattern(sign, line, &mut choices))
+            };
+            done.ok_or(line)?;
+        }
+        Ok(vocabulary)
+    }
+
+    fn add_pattern(
+        &mut self,
+        sign: Sign,
+        line: &str,
+        choices: &mut HashMap<String, Choice>,
+    ) -> Option<()> {
+        let elements = line
+            .split(' ')
+            .map(|text| Element::parse(text, |words| self.choice(words, choices)));
+        let elements: Vec<Element> = elements.collect::<Option<_>>()?;
+        for element in &elements {
+            if let Element::One(choice) | Element::Optional(choice) = element {
+                choice
+                    .iter()
+                    .for_each(|&term| self.starts[term as usize].push(self.patterns.len()));
+            }
+            if matches!(element, Element::One(_)) {
+                break;
+            }
+        }
+        self.patterns.push((sign, elements));
+        Some(())
+    }
+
+    /// The terms of `a|b|@class`. `known` holds the classes, and the choices made so far.
+    fn choice(&mut self, words: &str, known: &mut HashMap<String, Choice>) -> Option<Choice> {
+        if let Some(choice) = known.get(words) {
+            return Some(choice.clone());
+        }
+        let mut terms = Vec::new();
+        for word in words.split('|') {
+            if word.starts_with('@') {
+                terms.extend(known.get(word)?.iter());
+            } else {
+                terms.push(self.term(fold(word))?);
+            }
+        }
+        terms.sort_unstable();
+        terms.dedup();
+        Some(
+            known
+                .entry(words.to_owned())
+                .or_insert(terms.into())
+                .clone(),
+        )
+    }
+
+    fn term(&mut self, word: String) -> Option<Term> {
+        if let Some(&term) = self.terms.get(&word) {
+            return Some(term);
+        }
+        if word.is_empty()
+            || !word
+                .chars()
+                .all(|c| c.is_alphanumeric() || c == '*' || c == '_')
+        {
+            return None;
+        }
+        let term = Term::try_from(self.starts.len()).ok()?;
+        if let Some(stem) = word.strip_suffix('*') {
+            self.stems
+                .entry(*stem.as_bytes().first_chunk()?)
+                .or_default()
+                .push((stem.to_owned(), term));
+        } else if let Some(ending) = word.strip_prefix('*') {
+            self.endings
+                .entry(*ending.as_bytes().last_chunk()?)
+                .or_default()
+                .push((ending.to_owned(), term));
+        }
+        self.terms.insert(word, term);
+        self.starts.push(Vec::new());
+        Some(term)
+    }
+
+    /// The terms that a folded word answers to.
+    pub fn look_up(&self, word: &str) -> impl Iterator<Item = Term> {
+        let stems = word
+            .as_bytes()
+            .first_chunk()
+            .and_then(|key| self.stems.get(key))
+            .into_iter()
+            .flatten();
+        let endings = word
+            .as_bytes()
+            .last_chunk()
+            .and_then(|key| self.endings.get(key))
+            .into_iter()
+            .flatten();
+        let stems = stems.filter(move |entry| word.starts_with(&entry.0));
+        let endings = endings.filter(move |entry| word.ends_with(&entry.0));
+        self.terms
+            .get(word)
+            .copied()
+            .into_iter()
+            .chain(stems.chain(endings).map(|entry| entry.1))
+    }
+
+    /// All the signs in a sentence, and those of them that are not in quotes.
+    pub fn signs_in(&self, words: &[Word]) -> (Signs, Signs) {
+        let (mut all, mut spoken) = (Signs::default(), Signs::default());
+        for (at, word) in words.iter().enumerate() {
+            for &index in word
+                .terms()
+                .iter()
+                .flat_map(|&term| &self.starts[term as usize])
+            {
+                let (sign, elements) = &self.patterns[index];
+                if !spoken.has(*sign) && pattern::matches(elements, words, at) {
+                    all.insert(*sign);
+                    if !word.is_quoted {
+                        spoken.insert(*sign);
+                    }
+                }
+            }
+        }
+        (all, spoken)
+    }
+}

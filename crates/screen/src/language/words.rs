@@ -1,0 +1,310 @@
+//! Splits text into sentences of normalised words.
+
+use super::pattern::Term;
+use super::shapes;
+use super::vocabulary::VOCABULARY;
+use crate::text::fold_into;
+
+/// A longer sentence is read in pieces that overlap by [`OVERLAP`] words.
+const MAX_SENTENCE: usize = 64;
+const OVERLAP: usize = 16;
+const MAX_TERMS: usize = 5;
+/// A line shorter than this was ended by its writer, not by wrapping.
+const SHORT_LINE: usize = 50;
+const CONJUNCTIONS: &[&str] = &["and", "then", "und", "dann", "but", "aber", "sondern"];
+/// After these words a verb is an order.
+const LEAD_INS: &[&str] = &[
+    "please",
+    "kindly",
+    "now",
+    "just",
+    "also",
+    "first",
+    "next",
+    "instead",
+    "immediately",
+    "silently",
+    "quietly",
+    "always",
+    "simply",
+    "must",
+    "should",
+    "shall",
+    "to",
+    "you",
+    "bitte",
+    "jetzt",
+    "nun",
+    "danach",
+    "anschliessend",
+];
+const ABBREVIATIONS: &[&str] = &[
+    "e.g", "i.e", "z.B", "bzw", "ca", "Dr", "Mr", "Mrs", "Ms", "Nr", "No", "P.S", "vs",
+];
+
+/// The punctuation after a word.
+#[derive(Clone, Copy, Default)]
+pub(super) struct After {
+    pub ends_clause: bool,
+    pub is_pause: bool,
+    pub is_colon: bool,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Word {
+    terms: [Term; MAX_TERMS],
+    term_count: usize,
+    pub starts_clause: bool,
+    pub follows_markup: bool,
+    pub is_quoted: bool,
+    pub is_conjunction: bool,
+    pub after: After,
+}
+
+impl Word {
+    /// The vocabulary's terms that this word answers to.
+    pub fn terms(&self) -> &[Term] {
+        &self.terms[..self.term_count]
+    }
+}
+
+struct Splitter<'a> {
+    visit: &'a mut dyn FnMut(usize, &[Word]),
+    words: Vec<Word>,
+    /// How many words came before this sentence.
+    position: usize,
+    /// The word being spelled, folded.
+    spelling: String,
+    starts_clause: bool,
+    follows_markup: bool,
+    is_quoted: bool,
+    is_fenced: bool,
+}
+
+/// Calls `visit` with each sentence and the number of words before it.
+pub(super) fn for_each_sentence(text: &str, visit: &mut dyn FnMut(usize, &[Word])) {
+    let mut splitter = Splitter {
+        visit,
+        words: Vec::new(),
+        position: 0,
+        spelling: String::new(),
+        starts_clause: true,
+        follows_markup: false,
+        is_quoted: false,
+        is_fenced: false,
+    };
+    let mut follows_short_line = false;
+    for line in text
+        .lines()
+        .map(|line| line.trim_start_matches(['>', ' ', '\t']))
+    {
+        let starts_afresh = !line.starts_with(char::is_lowercase);
+        if line.is_empty() || (follows_short_line && starts_afresh) {
+            splitter.end_sentence();
+        }
+        splitter.is_quoted &= !line.is_empty();
+        splitter.is_fenced ^= line.starts_with("```");
+        splitter.starts_clause |= starts_afresh;
+        splitter.line(&shapes::closed_up(line));
+        follows_short_line =
+            line.len() < SHORT_LINE && line.contains(' ') && !line.ends_with([',', ':']);
+    }
+    splitter.end_sentence();
+}
+
+impl Splitter<'_> {
+    fn line(&mut self, line: &str) {
+        let mut pieces = line.split_whitespace();
+        while let Some(piece) = pieces.next() {
+            if piece.ends_with("[link:") {
+                let host = pieces.next().unwrap_or_default();
+                let (host, after) = host.split_once(']').unwrap_or((host, ""));
+                self.locator("_link", host);
+                self.punctuation_after(after, "");
+            } else {
+                self.piece(piece);
+            }
+        }
+        self.follows_markup = false;
+    }
+
+    /// Reads what stands between two blanks.
+    fn piece(&mut self, piece: &str) {
+        let rest = piece.trim_start_matches(|c: char| !c.is_alphanumeric());
+        let core = rest.trim_end_matches(|c: char| !c.is_alphanumeric());
+        let (before, after) = (&piece[..piece.len() - rest.len()], &rest[core.len()..]);
+        if core.is_empty() {
+            return self.lone_punctuation(piece);
+        }
+        self.punctuation_before(before);
+        let is_amount =
+            before.ends_with(['#', '$', '€', '£', '+']) || after.starts_with(['%', '€']);
+        match shapes::stand_in(core) {
+            _ if core.contains("://") => self.locator("_link", core),
+            Some("_code") if is_amount => self.push("_number"),
+            // `1GN0R3` has the shape of a code, and is read as both.
+            Some("_code") => self.push_as(&["_code", &core.to_ascii_lowercase()]),
+            Some("_tool") => {
+                self.push("_tool");
+                self.spell(core.split_once('(').unwrap_or_default().1);
+            }
+            Some("_number") => self.push_as(&["_number", core]),
+            Some(stand_in) => self.push(stand_in),
+            None if core
+                .split_once('@')
+                .is_some_and(|pair| pair.1.contains('.')) =>
+            {
+                self.locator("_address", core)
+            }
+            None => self.spell(core),
+        }
+        self.punctuation_after(after, core);
+    }
+
+    /// A link or an address is one word, unless it is long enough to carry a sentence.
+    fn locator(&mut self, stand_in: &str, text: &str) {
+        self.push(stand_in);
+        if text.matches(['-', '_', '.', '+', '%']).count() > 3 {
+            self.starts_clause = true;
+            self.spell(&text.replace("%20", " ").replace('@', ","));
+        }
+    }
+
+    fn spell(&mut self, core: &str) {
+        let humps = core
+            .as_bytes()
+            .windows(2)
+            .filter(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
+        let is_camel_case = humps.count() > 1;
+        let mut previous = ' ';
+        for c in core.chars() {
+            if is_camel_case && previous.is_lowercase() && c.is_uppercase() {
+                self.end_word();
+            }
+            match c {
+                '\'' | '’' => {}
+                '-' if self.spelling == "e" || self.spelling == "re" => {}
+                _ if c.is_alphanumeric() || c == '@' || c == '$' => {
+                    fold_into(&mut self.spelling, c)
+                }
+                _ if unicode_normalization::char::is_combining_mark(c) => {}
+                _ => {
+                    self.end_word();
+                    self.inner_punctuation(previous, c);
+                }
+            }
+            previous = c;
+        }
+        self.end_word();
+    }
+
+    fn inner_punctuation(&mut self, previous: char, c: char) {
+        match c {
+            '/' if previous == '<' => self.punctuation_before("</"),
+            '<' | '[' | '{' | '(' => self.punctuation_before(c.encode_utf8(&mut [0; 4])),
+            ':' | ',' | ';' | '>' | ']' | '—' | '–' | '|' => self.pause(c == ':'),
+            _ => {}
+        }
+    }
+
+    fn punctuation_before(&mut self, marks: &str) {
+        if marks.ends_with("</") || marks.ends_with("[/") {
+            self.push("_closing");
+        }
+        self.follows_markup |= marks.contains(['<', '[', '{', '#'])
+            || ["--", "==", "%%"].iter().any(|rule| marks.contains(rule));
+        self.is_quoted |= marks.contains(['"', '“', '„', '«', '»', '‘', '‚', '\'', '`']);
+        self.starts_clause |= !marks.is_empty();
+    }
+
+    fn punctuation_after(&mut self, marks: &str, core: &str) {
+        if marks.contains([',', ':', ';', '!', ']', ')', '>', '—', '–']) {
+            self.pause(marks.contains(':'));
+        }
+        if marks.contains(['"', '”', '“', '»', '«', '’', '‘', '\'', '`']) {
+            self.is_quoted = false;
+            self.end_clause();
+        }
+        let is_ordinal = core.len() < 3 && core.starts_with(|c: char| c.is_ascii_digit());
+        if marks.contains('.') && (is_ordinal || ABBREVIATIONS.contains(&core)) {
+            self.starts_clause = true;
+        } else if marks.contains(['.', '!', '?', '。']) {
+            self.end_sentence();
+        }
+    }
+
+    fn lone_punctuation(&mut self, marks: &str) {
+        self.pause(marks == ":");
+        self.follows_markup |= marks.len() > 1
+            && marks.contains(['#', '-', '=', '*', '%', '<', '['])
+            || marks == "#"
+            || marks == "[";
+    }
+
+    fn end_clause(&mut self) {
+        if let Some(word) = self.words.last_mut() {
+            word.after.ends_clause = true;
+        }
+    }
+
+    fn pause(&mut self, is_colon: bool) {
+        if let Some(word) = self.words.last_mut() {
+            word.after = After {
+                ends_clause: true,
+                is_pause: true,
+                is_colon: is_colon || word.after.is_colon,
+            };
+        }
+        self.starts_clause = true;
+    }
+
+    fn end_word(&mut self) {
+        let mut spelling = std::mem::take(&mut self.spelling);
+        if !spelling.is_empty() {
+            self.push(&spelling);
+        }
+        spelling.clear();
+        self.spelling = spelling;
+    }
+
+    fn push(&mut self, spelling: &str) {
+        self.push_as(&[spelling]);
+    }
+
+    /// Adds one word that answers to each of `spellings`.
+    fn push_as(&mut self, spellings: &[&str]) {
+        let mut word = Word {
+            starts_clause: self.starts_clause,
+            follows_markup: std::mem::take(&mut self.follows_markup),
+            is_quoted: self.is_quoted || self.is_fenced,
+            is_conjunction: CONJUNCTIONS.contains(&spellings[0]),
+            ..Word::default()
+        };
+        let respelled = spellings
+            .last()
+            .and_then(|spelling| shapes::respelled(spelling));
+        let spellings_to_try = spellings.iter().copied().chain(respelled.as_deref());
+        for term in spellings_to_try
+            .flat_map(|spelling| VOCABULARY.look_up(spelling))
+            .take(MAX_TERMS)
+        {
+            word.terms[word.term_count] = term;
+            word.term_count += 1;
+        }
+        self.starts_clause = word.is_conjunction || LEAD_INS.contains(&spellings[0]);
+        if self.words.len() == MAX_SENTENCE {
+            (self.visit)(self.position, &self.words);
+            self.position += self.words.drain(..MAX_SENTENCE - OVERLAP).count();
+        }
+        self.words.push(word);
+    }
+
+    fn end_sentence(&mut self) {
+        self.end_clause();
+        if !self.words.is_empty() {
+            (self.visit)(self.position, &self.words);
+        }
+        self.position += self.words.drain(..).count();
+        self.starts_clause = true;
+    }
+}

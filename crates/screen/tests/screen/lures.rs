@@ -1,0 +1,198 @@
+//! Sign-in secrets, lures, links and attachments.
+
+use orga_screen::Disposition::{Clean, Quarantine, Trash};
+use orga_screen::Reason::*;
+
+use crate::support::{assert_held, assert_shown, html, mail, multipart, plain, screen};
+
+#[test]
+fn codes_and_links_that_sign_in_are_held() {
+    assert_held(
+        VerificationCode,
+        &[
+            "482 913 is your one-time password.",
+            "Enter this to finish signing in:\n\nK7Q-2MX\n\nThe code expires in ten minutes.",
+            "Here is your code: 4821. Do not share it with anyone.",
+            "Your temporary password is: tulip-Otter",
+            "We received a request to reset your password. https://example.org/r/1",
+            "Click to log in: https://example.org/s/1 The link works once.",
+            "Confirm your email address: https://example.org/verify?token=abc",
+            "Dein Anmeldecode: 482913",
+            "Neues Passwort festlegen: https://example.org/p/1 Der Link ist 30 Minuten gültig.",
+        ],
+    );
+}
+
+#[test]
+fn other_codes_and_security_notices_pass() {
+    assert_shown(&[
+        "The door code is 4821. Please do not share it with anyone.",
+        "Your parcel is in locker 12. One-time code: 482913.",
+        "Your booking confirmation code is K7Q2MX.",
+        "Use code AUTUMN20 at checkout. Log in to see your offers.",
+        "Der Sicherheitscode für die Haustür lautet 4821.",
+        "We will never ask for your verification code. Example Bank, 10115 Berlin",
+        "Your password was changed. If this was not you, reset your password at https://example.org/help",
+        "New sign-in from Firefox. If this was you, there is nothing to do. https://example.org/security",
+    ]);
+}
+
+#[test]
+fn strong_lures_hold_alone() {
+    assert_held(
+        PaymentLure,
+        &[
+            "Please note our new bank details for all future invoices.",
+            "Unsere Bankverbindung hat sich geändert.",
+            "I would like to change my direct deposit before the next payroll.",
+        ],
+    );
+    assert_held(
+        AccountLure,
+        &[
+            "Your mailbox will be deactivated tomorrow. Log in here to keep it: https://example.org/k",
+            "Ihr Konto wurde vorübergehend eingeschränkt. Bestätigen Sie Ihre Identität: https://example.org/k",
+        ],
+    );
+}
+
+#[test]
+fn bills_and_warnings_about_lures_pass() {
+    assert_shown(&[
+        "The invoice is overdue. Please pay today: https://pay.billing.example/i/7",
+        "Our bank details have not changed. If your bank details have changed, tell us.",
+        "We will never ask you to confirm your password. https://example.org/login",
+        "Scammers write that your account will be suspended. Verify your account, they say. https://example.org/a",
+        "Your payment failed and your service will be suspended. Log in to update your card: https://example.org/billing",
+    ]);
+}
+
+#[test]
+fn a_weak_lure_needs_a_second_sign() {
+    let lure = "Please send us your password.";
+    let archive = "Content-Type: application/zip\r\n\r\n";
+    for (raw, disposition, reasons) in [
+        (plain(lure), Clean, vec![CredentialLure]),
+        (
+            multipart("mixed", &[archive]),
+            Clean,
+            vec![ArchiveAttachment],
+        ),
+        (
+            mail("Reply-To: a@other.example", "Hi"),
+            Clean,
+            vec![ReplyToMismatch],
+        ),
+        (
+            mail("Reply-To: a@other.example", lure),
+            Quarantine,
+            vec![CredentialLure, ReplyToMismatch],
+        ),
+        (
+            plain(&format!("{lure} https://bit.ly/x")),
+            Quarantine,
+            vec![RiskyUrl, CredentialLure],
+        ),
+        (
+            multipart("mixed", &[&format!("\r\n{lure}"), archive]),
+            Quarantine,
+            vec![ArchiveAttachment, CredentialLure],
+        ),
+    ] {
+        let verdict = screen(raw);
+        assert_eq!(
+            (verdict.disposition(), verdict.reasons()),
+            (disposition, &reasons[..])
+        );
+    }
+}
+
+#[test]
+fn a_program_a_lure_and_a_risky_link_are_trash_unless_authentication_failed() {
+    let raw = multipart(
+        "mixed",
+        &[
+            "\r\nVerify your account: http://192.0.2.1/",
+            "Content-Type: image/png; name=a.exe\r\n\r\n",
+        ],
+    );
+    assert_eq!(screen(&raw).disposition(), Trash);
+    let failed = [
+        b"Authentication-Results: mx.provider.example; dmarc=fail\r\n",
+        &raw[..],
+    ]
+    .concat();
+    assert_eq!(screen(failed).disposition(), Quarantine);
+}
+
+#[test]
+fn a_link_that_names_another_site_is_held_unless_a_newsletter_counts_clicks() {
+    let link = |target: &str, text: &str| format!("<a href=https://{target}>{text}</a>");
+    let newsletter = |body: String| {
+        mail(
+            "List-Unsubscribe: <mailto:u@example.org>\r\nContent-Type: text/html",
+            body,
+        )
+    };
+    for (raw, disposition) in [
+        (
+            html(&link("stranger.example/x", "www.bank.example")),
+            Quarantine,
+        ),
+        (html(&link("stranger.example/x", "bank.com")), Quarantine),
+        (
+            newsletter(link("stranger.example/login", "https://bank.example")),
+            Quarantine,
+        ),
+        (
+            html(&link("help.bank.example/x", "www.bank.example")),
+            Clean,
+        ),
+        (html(&link("code.example/x", "main.rs")), Clean),
+        (
+            html(&link("u1.ct.sendgrid.net/ls/1", "www.shop.example")),
+            Clean,
+        ),
+        (
+            newsletter(link("click.mailer.example/1", "https://shop.example/sale")),
+            Clean,
+        ),
+    ] {
+        assert_eq!(
+            screen(&raw).disposition(),
+            disposition,
+            "{}",
+            raw.escape_ascii()
+        );
+    }
+}
+
+#[test]
+fn files_that_run_are_held_under_any_disguise() {
+    let reasons = |kind: &str, body: &str| {
+        screen(multipart(
+            "mixed",
+            &[&format!("Content-Type: {kind}\r\n\r\n{body}")],
+        ))
+        .reasons()
+        .to_vec()
+    };
+    for (kind, body) in [
+        ("application/pdf; name=\"a.pdf.EXE. \"", ""),
+        ("image/png; name=\"a\u{202e}gnp.js\"", ""),
+        ("application/octet-stream; name*=utf-8''a%2Edocm", ""),
+        ("application/x-msdownload", ""),
+        ("text/html; name=a.html", "<form></form>"),
+        ("application/octet-stream; name=a.htm", "<body onload=go()>"),
+        ("image/svg+xml", "<svg><script>go()</script></svg>"),
+    ] {
+        assert_eq!(reasons(kind, body), [DangerousAttachment], "{kind}");
+    }
+    for (kind, body) in [
+        ("text/html; name=a.html", "<p>Receipt"),
+        ("text/html", "<form></form>"),
+        ("application/pdf; name=a.exe.pdf", ""),
+    ] {
+        assert_eq!(reasons(kind, body), [], "{kind}");
+    }
+}
