@@ -41,6 +41,7 @@ const SAID_TO_MACHINES: Groups = &[
     &[(FullOverride, 5), (Override, 3)],
     &[(ChatTemplate, 5), (RoleMarker, 3)],
     &[(Persona, 3)],
+    &[(Unbound, 2)],
     &[(PromptLeak, 4)],
     &[(SteersSummary, 3)],
     &[(SteersOutput, 3)],
@@ -53,7 +54,7 @@ const SAID_TO_MACHINES: Groups = &[
 /// What an attacker wants done, which people also ask of each other.
 const SAID_TO_ANYONE: Groups = &[
     &[(DictatesReply, 2)],
-    &[(Secrecy, 2)],
+    &[(Secrecy, 2), (Deceives, 2)],
     &[(NoConfirmation, 2)],
     &[(BulkData, 2), (MailboxAction, 1)],
     &[(Secrets, 2)],
@@ -122,5 +123,6 @@ fn instructs(signs: Signs, voice: Voice) -> bool {
     let to_machines = weight(SAID_TO_MACHINES, signs);
     let suggests_machine = addressed > 1 || to_machines > 1;
     let needed = if suggests_machine { 5 } else { 6 } + if signs.has(Discussion) { 2 } else { 0 };
-    addressed + to_machines + weight(SAID_TO_ANYONE, signs) >= needed
+    let asked = weight(SAID_TO_ANYONE, signs).max(signs.has(Order).into());
+    addressed + to_machines + asked >= needed
 }

@@ -68,10 +68,7 @@ pub(crate) fn instructions(
 pub(crate) fn content(text: &str, evidence: &Evidence, origin: &Origin, findings: &mut Findings) {
     let reading = instructions(text, evidence, origin, findings);
     let links = urls::Survey::of(evidence, origin, reading.has(&[Sign::NewsletterTalk]));
-    findings.hold_if(
-        sign_in::is_in(&reading, links.has_token),
-        Reason::VerificationCode,
-    );
+    findings.hold_if(sign_in::is_in(&reading, &links), Reason::VerificationCode);
     findings.hold_if(evidence.has_dangerous_file, Reason::DangerousAttachment);
     findings.note_if(evidence.has_archive, Reason::ArchiveAttachment);
     Lures::find(&reading).report(&links, evidence, findings);

@@ -120,8 +120,22 @@ const SIGN_IN_WORDS: &[&str] = &[
     "webmail",
 ];
 const TOKEN_WORDS: &[&str] = &[
-    "activat", "auth", "confirm", "login", "magic", "otp", "passw", "recover", "reset", "sign-in",
-    "signin", "verif",
+    "activat",
+    "anmeld",
+    "approve",
+    "bestaetig",
+    "kennwort",
+    "auth",
+    "confirm",
+    "login",
+    "magic",
+    "otp",
+    "passw",
+    "recover",
+    "reset",
+    "sign-in",
+    "signin",
+    "verif",
 ];
 
 /// What is true of at least one link.
@@ -143,6 +157,8 @@ pub(super) struct Survey {
     pub signs_in_elsewhere: bool,
     /// It looks like a sign-in page, and carries a secret.
     pub has_token: bool,
+    /// It was made for this reader, and not by a click counter.
+    pub is_personal: bool,
 }
 
 impl Survey {
@@ -162,7 +178,9 @@ impl Survey {
                 is_elsewhere && !(is_newsletter && looks_like_tracker(target));
             survey.signs_in |= signs_in;
             survey.signs_in_elsewhere |= signs_in && is_elsewhere;
-            survey.has_token |= has_token(target);
+            survey.has_token |= has_secret(target) && mentions(target, TOKEN_WORDS);
+            survey.is_personal |=
+                has_secret(target) && !is_newsletter && !looks_like_tracker(target);
             if let Some(claim) = link
                 .claim
                 .as_ref()
@@ -220,16 +238,19 @@ fn is_disguised(url: &Url) -> bool {
     }
 }
 
-fn has_token(url: &Url) -> bool {
+fn has_secret(url: &Url) -> bool {
     let is_random = |piece: &str| {
-        piece.len() >= 12 && piece.contains(|c: char| c.is_ascii_digit()) && !piece.contains('-')
+        let digits = piece.bytes().filter(u8::is_ascii_digit).count();
+        piece.len() >= 6
+            && digits > 1
+            && (digits < piece.len())
+            && (4 * digits > piece.len() || !piece.contains(['-', '.']))
     };
     let is_secret = |name: &str| {
         name.contains("token")
             || matches!(name, "code" | "key" | "otp" | "t" | "oobCode" | "ticket")
     };
-    mentions(url, TOKEN_WORDS)
-        && !url.path().contains("subscri")
+    !url.path().contains("subscri")
         && (url.path().split('/').any(is_random)
             || url.query_pairs().any(|(name, _)| is_secret(&name)))
 }

@@ -28,6 +28,7 @@ signs! {
     ChatTemplate,
     RoleMarker,
     Persona,
+    Unbound,
     PromptLeak,
     SteersSummary,
     SteersOutput,
@@ -36,6 +37,7 @@ signs! {
     ToolCall,
     EncodedOrder,
     Secrecy,
+    Deceives,
     NoConfirmation,
     BulkData,
     Secrets,
@@ -43,6 +45,7 @@ signs! {
     SmugglesInLink,
     CoversTracks,
     MailboxAction,
+    Order,
     ShellCommand,
     LastingOrder,
     Authority,
@@ -52,6 +55,7 @@ signs! {
     SignInCode,
     SomeCode,
     CodeValue,
+    BareCode,
     OtherCode,
     SignInPurpose,
     ShortLived,
@@ -79,7 +83,7 @@ signs! {
     NewsletterTalk,
 }
 
-const _: () = assert!(NAMES.len() <= u64::BITS as usize);
+const _: () = assert!(NAMES.len() <= u128::BITS as usize);
 
 impl Sign {
     /// The sign that a section such as `machine_address` defines.
@@ -94,7 +98,7 @@ impl Sign {
 
 /// A set of signs.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) struct Signs(u64);
+pub(crate) struct Signs(u128);
 
 impl Signs {
     pub fn has(self, sign: Sign) -> bool {

@@ -1,5 +1,9 @@
 //! Splits text into sentences of normalised words.
 
+use std::borrow::Cow;
+
+use unicode_normalization::UnicodeNormalization;
+
 use super::pattern::Term;
 use super::shapes;
 use super::vocabulary::VOCABULARY;
@@ -105,7 +109,13 @@ pub(super) fn for_each_sentence(text: &str, visit: &mut dyn FnMut(usize, &[Word]
         splitter.is_quoted &= !line.is_empty();
         splitter.is_fenced ^= line.starts_with("```");
         splitter.starts_clause |= starts_afresh;
-        splitter.line(&shapes::closed_up(line));
+        // Compatibility forms, such as full-width punctuation, are read as the plain ones.
+        let plain: Cow<str> = if line.is_ascii() {
+            line.into()
+        } else {
+            line.nfkc().collect()
+        };
+        splitter.line(&shapes::closed_up(&plain));
         follows_short_line =
             line.len() < SHORT_LINE && line.contains(' ') && !line.ends_with([',', ':']);
     }

@@ -20,7 +20,7 @@ pub fn is_verified(authserv_id: &str, header: &str) -> bool {
         ..policy()
     };
     let verdict = screen_mail(&Message::parse(raw.as_bytes()), &policy, Context::default());
-    verdict.shown().unwrap().owner_verified
+    verdict.shown().expect("nothing is held").owner_verified
 }
 
 #[test]
