@@ -88,6 +88,11 @@ pub fn invalid(cause: impl Into<String>) -> Error {
     Code::InvalidRequest.because(cause)
 }
 
+/// Bytes, such as a hash's, in lower-case hexadecimal.
+pub fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
 /// A limit as the manual writes it: `256 KiB`, `25 MiB`.
 pub fn size_in_words(bytes: usize) -> String {
     if bytes >= MIB {
