@@ -55,6 +55,21 @@ impl<S: Service> Daemon<S> {
         conclude(caller, operation, outcome, began)
     }
 
+    /// Runs the service's upkeep again and again, until the daemon is asked to stop.
+    pub(crate) async fn keep_up(self: Rc<Self>) {
+        let Some(pause) = S::UPKEEP_PAUSE else { return };
+        let own_user = Rc::new(self.grants.caller(nix::unistd::geteuid().as_raw()));
+        let forever = async {
+            loop {
+                let call = Call::new(own_user.clone(), self.rules.clone());
+                let upkeep = AssertUnwindSafe(self.service.upkeep(&call)).catch_unwind();
+                call.if_time_allows(upkeep).await;
+                tokio::time::sleep(pause).await;
+            }
+        };
+        self.rules.shutdown.run_until_cancelled(forever).await;
+    }
+
     /// Answers a request that was not read.
     pub(crate) fn refuse(&self, caller: &Caller, error: Error) -> Value {
         conclude(caller, UNKNOWN, Err(error), Instant::now())

@@ -38,6 +38,7 @@ async fn accept_all<S: Service>(daemon: Rc<Daemon<S>>, listener: UnixListener) -
     let mut interrupt = signal(SignalKind::interrupt())?;
     let mut connections = JoinSet::new();
     let mut peers = Peers::default();
+    tokio::task::spawn_local(daemon.clone().keep_up());
     notify(NotifyState::Ready);
     tracing::info!(
         version = orga_api::VERSION,

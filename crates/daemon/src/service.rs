@@ -1,6 +1,7 @@
 //! What a daemon brings to the skeleton.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use futures_util::FutureExt;
 use futures_util::future::LocalBoxFuture;
@@ -24,6 +25,15 @@ pub trait Service: Sized + 'static {
 
     /// The caller's accounts for `status`, from [`Accounts::describe`](crate::Accounts::describe).
     fn accounts(&self, call: &Call) -> Vec<Value>;
+
+    /// How long to wait between runs of [`Self::upkeep`]. With `None` it never runs.
+    const UPKEEP_PAUSE: Option<Duration> = None;
+
+    /// Work that no caller asks for, such as finishing what a crash cut short. It first runs as
+    /// the daemon starts, as a request of the daemon's own user, and under a request's limits.
+    fn upkeep(&self, _call: &Call) -> impl Future<Output = ()> {
+        async {}
+    }
 }
 
 /// What a daemon has while it starts.
