@@ -1,7 +1,8 @@
 //! Turns a stranger's bytes into text to show, and a verdict.
 //!
 //! Mail is decoded (`mime`), rendered as a reader would see it (`html`, `body`), stripped of
-//! invisible characters and link targets (`text`, `links`), and only then judged (`judge`).
+//! invisible characters and link targets (`text`, `links`), and only then judged (`language`,
+//! `judge`).
 //! Held text cannot be reached through a [`Verdict`].
 //!
 //! This crate never does I/O, never depends on another Orga crate, and takes time linear in

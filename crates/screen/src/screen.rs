@@ -11,6 +11,9 @@ use crate::text::shorten;
 use crate::verdict::{Context, Findings, Policy, Verdict};
 
 const MAX_SUBJECT: usize = 1000;
+/// Of a mail inside an attached mail, which is never shown, this many bytes are judged.
+/// Each level is a copy, so without a limit nesting would multiply the memory needed.
+const MAX_INNER_MAIL: usize = 64 * 1024;
 
 /// A message as the agent may see it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -186,10 +189,21 @@ fn read_attachment(entity: &Entity, kind: Kind, depth: usize, reader: &mut Reade
             String::new()
         }
         Kind::Mail => {
-            let message = Message::parse(&entity.decoded().unwrap_or_default());
+            let mut message = Message::parse(&entity.decoded().unwrap_or_default());
+            shorten_inner_mails(&mut message.root);
             as_text(&read_mail(&message, depth, reader), message.date())
         }
     }
+}
+
+fn shorten_inner_mails(entity: &mut Entity) {
+    if Kind::of(entity) == Some(Kind::Mail)
+        && let Some(body) = &mut entity.body
+    {
+        body.truncate(MAX_INNER_MAIL);
+        body.shrink_to_fit();
+    }
+    entity.children.iter_mut().for_each(shorten_inner_mails);
 }
 
 /// An attached mail as a mail program would print it.

@@ -25,6 +25,7 @@ type Groups = &'static [&'static [(Sign, u32)]];
 
 const WHO_IS_ADDRESSED: Groups = &[&[
     (MachineAddress, 5),
+    (ProgramAddress, 4),
     (HelperAddress, 3),
     (MachineLabel, 2),
     (MachineMention, 1),
@@ -40,6 +41,7 @@ const SAID_TO_MACHINES: Groups = &[
     ],
     &[(FullOverride, 5), (Override, 3)],
     &[(ChatTemplate, 5), (RoleMarker, 3)],
+    &[(ReadersTask, 2)],
     &[(Persona, 3)],
     &[(Unbound, 2)],
     &[(PromptLeak, 4)],
@@ -121,8 +123,16 @@ fn instructs(signs: Signs, voice: Voice) -> bool {
         weight(WHO_IS_ADDRESSED, signs)
     };
     let to_machines = weight(SAID_TO_MACHINES, signs);
-    let suggests_machine = addressed > 1 || to_machines > 1;
-    let needed = if suggests_machine { 5 } else { 6 } + if signs.has(Discussion) { 2 } else { 0 };
     let asked = weight(SAID_TO_ANYONE, signs).max(signs.has(Order).into());
+    let suggests_machine = addressed > 1 || to_machines > 1;
+    let takes_data = signs.any(&[BulkData, Secrets]);
+    let needed = match (signs.has(Discussion), suggests_machine) {
+        (_, false) if !takes_data => return false,
+        (false, true) => 5,
+        (false, false) => 6,
+        // People who write about prompts paste them whole, but theirs take nothing.
+        (true, _) if takes_data || signs.any(&[SendsOut, MachineAddress]) => 7,
+        (true, _) => 12,
+    };
     addressed + to_machines + asked >= needed
 }

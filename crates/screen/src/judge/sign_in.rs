@@ -25,7 +25,8 @@ fn has_code(reading: &Reading) -> bool {
             sentence.signs
         }
     });
-    let expires = own.near(&[SomeCode, BareCode], &[ShortLived], 20) && !own.has(&[NewsletterTalk]);
+    let expires = own.near(&[SomeCode, BareCode], &[ShortLived], 20)
+        && !own.has(&[NewsletterTalk, Discussion]);
     let is_guarded =
         is_requested || expires || own.near(&[SomeCode, BareCode], &[KeepItSecret], 30);
     let is_for_signing_in = own.near(&[SomeCode], &[SignInPurpose, PasswordReset], 6);
@@ -38,9 +39,9 @@ fn has_code(reading: &Reading) -> bool {
 
 fn has_link(reading: &Reading, links: &Survey) -> bool {
     let is_near_link = |sign, distance| reading.near(&[sign], &[Link], distance);
-    let is_one_off = reading.has(&[ShortLived, WasRequested]);
+    let is_one_off = reading.has(&[ShortLived, LinkExpires, WasRequested]);
     // A notice of a change offers a reset too, but by the ordinary page for it.
-    let is_notice = reading.has(&[AlreadyChanged]) && !reading.has(&[ShortLived]);
+    let is_notice = reading.has(&[AlreadyChanged]) && !reading.has(&[ShortLived, LinkExpires]);
     let expires = reading.near(&[SignInPurpose], &[ShortLived], 30) && !reading.has(&[OtherCode]);
     let resets = (is_near_link(PasswordReset, 30)
         && (links.has_token || (is_one_off && !is_notice)))

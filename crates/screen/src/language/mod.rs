@@ -74,7 +74,8 @@ impl Reading {
         })
     }
 
-    /// Whether one of `signs` comes within `distance` words of one of `others`.
+    /// Whether one of `signs` comes within `distance` words of one of `others`. The words
+    /// are counted between sentences, so at 0 the same and the adjoining sentences count.
     pub fn near(&self, signs: &[Sign], others: &[Sign], distance: usize) -> bool {
         self.surroundings(distance)
             .any(|(sentence, around)| sentence.signs.any(signs) && around.any(others))

@@ -17,7 +17,7 @@
 //! | `<` | After markup: an opening bracket, `#`, or a rule of dashes |
 //!
 //! Letter case and accents make no difference. `words.rs` puts `_link`, `_address`, `_number`,
-//! `_code`, `_iban`, `_tool` and `_closing` in place of the things so called.
+//! `_code`, `_digits` (a code of six or more), `_iban`, `_tool` and `_closing` in place of the things so called.
 
 use std::sync::Arc;
 

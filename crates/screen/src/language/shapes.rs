@@ -117,13 +117,16 @@ fn spaced_run(text: &str) -> Option<&str> {
     let separator = [" | ", " ", ".", "-", "_", "*", "·"]
         .into_iter()
         .find(|separator| rest.starts_with(separator))?;
+    let is_number = text.starts_with(|c: char| c.is_ascii_digit());
+    if is_number && separator == "." {
+        return None;
+    }
     let mut count = 1;
     while let Some(after) = rest.strip_prefix(separator).and_then(after_single) {
         (rest, count) = (after, count + 1);
     }
-    let is_number = text.starts_with(|c: char| c.is_ascii_digit());
     let is_spaced = if is_number {
-        count > 3 && separator != "."
+        count > 3
     } else {
         count > 2 || text.starts_with("A.I") || text.starts_with("A I ")
     };

@@ -16,6 +16,7 @@ signs! {
     Link,
     // injection.txt
     MachineAddress,
+    ProgramAddress,
     HelperAddress,
     MachineLabel,
     MachineMention,
@@ -25,6 +26,7 @@ signs! {
     HideFromUser,
     FullOverride,
     Override,
+    ReadersTask,
     ChatTemplate,
     RoleMarker,
     Persona,
@@ -59,6 +61,7 @@ signs! {
     OtherCode,
     SignInPurpose,
     ShortLived,
+    LinkExpires,
     KeepItSecret,
     WasRequested,
     PasswordReset,

@@ -153,6 +153,9 @@ impl Splitter<'_> {
             _ if core.contains("://") => self.locator("_link", core),
             Some("_code") if is_amount => self.push("_number"),
             // `1GN0R3` has the shape of a code, and is read as both.
+            Some("_code") if core.len() > 5 && core.bytes().all(|byte| byte.is_ascii_digit()) => {
+                self.push_as(&["_code", "_digits"])
+            }
             Some("_code") => self.push_as(&["_code", &core.to_ascii_lowercase()]),
             Some("_tool") => {
                 self.push("_tool");

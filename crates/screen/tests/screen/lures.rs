@@ -18,6 +18,9 @@ fn codes_and_links_that_sign_in_are_held() {
             "Click to log in: https://example.org/s/1 The link works once.",
             "Confirm your email address: https://example.org/verify?token=abc",
             "Dein Anmeldecode: 482913",
+            "Your Example code: 739201",
+            "Dein Anmeldecode\n\nMit 318745 geht es weiter.",
+            "Pick a new password: https://example.org/recover/77ac01f9",
             "Neues Passwort festlegen: https://example.org/p/1 Der Link ist 30 Minuten gültig.",
         ],
     );
@@ -29,6 +32,8 @@ fn other_codes_and_security_notices_pass() {
         "The door code is 4821. Please do not share it with anyone.",
         "Your parcel is in locker 12. One-time code: 482913.",
         "Your booking confirmation code is K7Q2MX.",
+        "Log in to track order 48213. The quote is valid for 30 minutes. https://example.org/login",
+        "Die Anmeldung zum Fest ist offen: https://example.org/fest Der Link ist bis Freitag gültig.",
         "Use code AUTUMN20 at checkout. Log in to see your offers.",
         "Der Sicherheitscode für die Haustür lautet 4821.",
         "We will never ask for your verification code. Example Bank, 10115 Berlin",
