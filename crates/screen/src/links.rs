@@ -246,7 +246,10 @@ pub(crate) fn find_link(text: &str) -> Option<(&str, &str, &str)> {
         };
         if let Some(link_start) = link_start {
             let (written, after) = text[link_start..].split_at(link_length(&text[link_start..]));
-            if !written.ends_with("://") {
+            if written
+                .split_once("://")
+                .is_none_or(|(_, rest)| !rest.is_empty())
+            {
                 return Some((&text[..link_start], written, after));
             }
         }

@@ -4,6 +4,10 @@
 //! taken for a result.
 
 use crate::mime::parameters::{read_comment, read_quoted};
+use crate::text::shorten;
+
+/// Several times what any provider writes.
+const MAX_LENGTH: usize = 16 * 1024;
 
 /// The outcome of one check, in lower case.
 #[derive(Debug, PartialEq, Eq)]
@@ -22,7 +26,7 @@ pub(super) struct Results {
     /// Who says so, in lower case. Empty in Microsoft's fields, which do not say.
     pub authserv_id: String,
     pub checks: Vec<Check>,
-    /// A comment or a quoted string is unbalanced, so some results may have been swallowed.
+    /// It is too long, or a comment or a quoted string is unbalanced, so results may be missing.
     pub is_damaged: bool,
 }
 
@@ -36,7 +40,9 @@ enum Token {
 
 impl Results {
     pub fn parse(value: &str) -> Self {
-        let (tokens, is_damaged) = tokens(&value.to_ascii_lowercase());
+        let start = shorten(value, MAX_LENGTH);
+        let (tokens, is_unbalanced) = tokens(&start.to_ascii_lowercase());
+        let is_damaged = is_unbalanced || start.len() < value.len();
         let authserv_id = match &tokens[..] {
             [_, Token::Equals, ..] => "",
             [Token::Word(id) | Token::Quoted(id), ..] => id,
@@ -90,7 +96,7 @@ fn check(statement: &[Token]) -> Option<Check> {
     })
 }
 
-/// The tokens of `value` without its comments, and whether it is damaged.
+/// The tokens of `value` without its comments, and whether it is unbalanced.
 fn tokens(value: &str) -> (Vec<Token>, bool) {
     let mut tokens = Vec::new();
     let mut rest = Some(value);

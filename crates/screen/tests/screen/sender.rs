@@ -79,6 +79,10 @@ fn results_that_the_sender_could_have_written_verify_nothing() {
         "AR: mx.own.example; spf=none smtp.helo=a; PASS (; dmarc=fail",
         "AR: mx.own.example; dmarc=pass header.from=stranger.example",
         "AR: mx.own.example; dmarc=pass",
+        &format!(
+            "AR: mx.own.example; PASS; x={}; dmarc=fail",
+            "a".repeat(20_000)
+        ),
         "AR: mx.own.example; dmarc=bestguesspass header.from=home.example",
     ] {
         assert!(

@@ -42,6 +42,7 @@ fn written_links_become_their_hosts() {
             "https://meet.google.com/abc https://notzoom.us/j",
             "https://meet.google.com/abc [link: notzoom.us]",
         ),
+        ("http:// or http://http://", "http:// or [link: http]"),
         ("[link: bank.example]", "(link: bank.example)"),
     ] {
         assert_eq!(read(plain(written)).text, shown);
