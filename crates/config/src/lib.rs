@@ -163,6 +163,21 @@ impl Config {
         }
     }
 
+    /// Every address that is the owner's at this account.
+    pub fn owner_addresses(&self, account: &MailAccount) -> Vec<Address> {
+        let mut addresses = vec![account.from.clone()];
+        for address in account
+            .aliases
+            .iter()
+            .chain(&self.screening.owner_addresses)
+        {
+            if !addresses.iter().any(|known| known.same_mailbox(address)) {
+                addresses.push(address.clone());
+            }
+        }
+        addresses
+    }
+
     fn check_agents(&self) -> Result<()> {
         let mut seen = BTreeMap::new();
         for (user, agent) in &self.agents {

@@ -167,6 +167,11 @@ impl WritePermit<'_> {
         Ok(())
     }
 
+    /// Whether this request has tried to write.
+    pub fn has_begun(&self) -> bool {
+        self.counted.get()
+    }
+
     /// Takes back [`Self::begin`]'s doubt: it is known that the server changed nothing.
     pub fn nothing_changed(&self) {
         self.call.if_cut_short.take();

@@ -1,6 +1,7 @@
 //! Commands, and the one place where a string is encoded.
 
 use std::fmt::Write;
+use std::rc::Rc;
 
 /// A command without its tag. Its keywords are `&'static str`, so text from outside can only
 /// enter as a number or through [`Command::string`].
@@ -8,7 +9,7 @@ use std::fmt::Write;
 pub struct Command {
     pub(crate) name: &'static str,
     /// Each literal, with the text that comes before it.
-    pub(crate) literals: Vec<(String, Vec<u8>)>,
+    pub(crate) literals: Vec<(String, Rc<[u8]>)>,
     /// The text after the last literal.
     pub(crate) tail: String,
     /// How many bytes of mail it asks for, at most.
@@ -43,7 +44,7 @@ impl Command {
     #[must_use]
     pub fn string(self, text: &str) -> Self {
         if !text.bytes().all(|byte| (b' '..=b'~').contains(&byte)) {
-            return self.literal(text.into());
+            return self.literal(text.as_bytes().into());
         }
         let escaped = text.replace('\\', r"\\").replace('"', "\\\"");
         self.raw(format_args!("\"{escaped}\""))
@@ -51,7 +52,7 @@ impl Command {
 
     /// Adds bytes as a literal.
     #[must_use]
-    pub fn literal(mut self, bytes: Vec<u8>) -> Self {
+    pub fn literal(mut self, bytes: Rc<[u8]>) -> Self {
         self.literals.push((std::mem::take(&mut self.tail), bytes));
         self
     }
@@ -128,7 +129,7 @@ mod tests {
         assert_eq!(quoted.tail, r#"X "say \"hi\" \\ {5}""#);
         for text in ["a\r\nb CREATE Oops", "Grüße", "a\0"] {
             let command = Command::new("X").string(text).keyword("Y");
-            assert_eq!(command.literals, [("X".to_owned(), text.into())]);
+            assert_eq!(command.literals, [("X".to_owned(), text.as_bytes().into())]);
             assert_eq!(command.tail, " Y");
         }
     }

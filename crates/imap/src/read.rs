@@ -103,7 +103,9 @@ impl Criterion {
             Self::Uids(set) => command.keyword("UID").set(set),
             Self::Contains(key, text) => command.keyword(key).string(text),
             Self::Any(options) => append_any(command, options),
-            Self::All(all) => all.iter().fold(command, |command, one| one.append_to(command)),
+            Self::All(all) => all
+                .iter()
+                .fold(command, |command, one| one.append_to(command)),
         }
     }
 

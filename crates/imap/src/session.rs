@@ -76,7 +76,7 @@ impl Session {
 
     /// Whether the next exchange can have it. If one was given up halfway, the rest of its answers
     /// would be taken for the next one's.
-    pub(crate) fn is_reusable(&mut self) -> bool {
+    pub fn is_reusable(&mut self) -> bool {
         if self.lost || !self.pending.is_empty() {
             return false;
         }

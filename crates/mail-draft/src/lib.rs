@@ -1,1 +1,59 @@
-//! The daemon that keeps drafts.
+//! The daemon behind `orga-mail-draft`.
+//!
+//! It never sends, never opens a folder other than Drafts, and never shows or removes a message
+//! that it cannot prove to be its own and unchanged.
+//!
+//! IMAP cannot change a message in place, so an update appends the next revision and then removes
+//! the old one. A cut between the two leaves both, and loses nothing.
+
+mod account;
+mod commands;
+mod content;
+mod create;
+mod message;
+mod plan;
+mod read;
+mod revise;
+mod survey;
+
+use orga_api::mail_draft::AccountStatus;
+use orga_api::{Capability, Result};
+use orga_daemon::{Accounts, Call, Keys, Service, Setup, Table};
+
+use account::Account;
+
+/// The daemon's state.
+pub struct MailDraft {
+    accounts: Accounts<Account>,
+    keys: Keys,
+}
+
+impl Service for MailDraft {
+    const CAPABILITY: &'static Capability = &orga_api::mail_draft::CAPABILITY;
+
+    fn start(setup: &Setup) -> Result<Self> {
+        Ok(Self {
+            accounts: Accounts::new(&setup.config.mail, |name, table| {
+                Account::new(setup, name, table)
+            })?,
+            keys: Keys::open(setup)?,
+        })
+    }
+
+    fn operations() -> Table<Self> {
+        Table::default()
+            .with(create::create)
+            .with(revise::update)
+            .with(revise::delete)
+            .with(read::show)
+            .with(read::list)
+    }
+
+    fn accounts(&self, call: &Call) -> Vec<serde_json::Value> {
+        self.accounts.describe(call, |account| AccountStatus {
+            from: account.senders.main.clone(),
+            aliases: account.senders.aliases.clone(),
+            owner_addresses: account.owner_addresses.clone(),
+        })
+    }
+}

@@ -1,0 +1,98 @@
+//! An account, and the one folder of it that this daemon opens.
+
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+
+use orga_api::value::{AccountName, Address};
+use orga_api::{Code, Result};
+use orga_config::MailAccount;
+use orga_daemon::Setup;
+use orga_imap::{FolderName, Pool, Role, Session};
+use tokio::sync::Mutex;
+
+use crate::content::Senders;
+use crate::message::OwnDraft;
+use crate::survey::Position;
+
+pub(crate) struct Account {
+    pub(crate) pool: Pool,
+    pub(crate) senders: Senders,
+    pub(crate) owner_addresses: Vec<Address>,
+    /// Held by whatever decides on a write from what the folder has.
+    pub(crate) turn: Mutex<()>,
+    /// The verdict on each marked message. What is at a position never changes.
+    pub(crate) verified: RefCell<HashMap<Position, Option<OwnDraft>>>,
+    /// No message that arrives from now on is below this.
+    pub(crate) next: Cell<Option<Position>>,
+    /// Whether the server keeps our headers, once a draft was read back.
+    pub(crate) keeps_marker: Cell<Option<bool>>,
+    /// Whether an old revision may still be there.
+    pub(crate) is_untidy: Cell<bool>,
+    drafts: RefCell<Option<FolderName>>,
+}
+
+impl Account {
+    pub(crate) fn new(setup: &Setup, name: &AccountName, table: &MailAccount) -> Result<Self> {
+        Ok(Self {
+            pool: Pool::new(table, setup.credential(name))?,
+            senders: Senders {
+                main: table.from.clone(),
+                aliases: table.aliases.clone(),
+            },
+            owner_addresses: setup.config.owner_addresses(table),
+            turn: Mutex::new(()),
+            verified: RefCell::default(),
+            next: Cell::new(None),
+            keeps_marker: Cell::new(None),
+            is_untidy: Cell::new(true),
+            drafts: RefCell::new(None),
+        })
+    }
+
+    /// Runs work in the Drafts folder. If the server refuses it and the folder turns out to have
+    /// been renamed, it runs again in the new one.
+    pub(crate) async fn in_drafts<T>(
+        &self,
+        session: &mut Session,
+        mut work: impl AsyncFnMut(&mut Session, &FolderName) -> Result<T>,
+    ) -> Result<T> {
+        let known = self.drafts.borrow().clone();
+        let Some(known) = known else {
+            let found = self.find_drafts(session).await?;
+            return work(session, &found).await;
+        };
+        match work(session, &known).await {
+            Err(refusal) if refusal.code == Code::UpstreamError && session.is_reusable() => {
+                match self.find_drafts(session).await? {
+                    found if found == known => Err(refusal),
+                    found => work(session, &found).await,
+                }
+            }
+            outcome => outcome,
+        }
+    }
+
+    /// [`Self::in_drafts`] for work that is safe to repeat on a new connection.
+    pub(crate) async fn run<T>(
+        &self,
+        work: impl AsyncFn(&mut Session, &FolderName) -> Result<T>,
+    ) -> Result<T> {
+        self.pool
+            .run(async |session| self.in_drafts(session, &work).await)
+            .await
+    }
+
+    async fn find_drafts(&self, session: &mut Session) -> Result<FolderName> {
+        let folders = session.folders().await?;
+        let found = folders
+            .into_iter()
+            .find(|folder| folder.role == Some(Role::Drafts));
+        let name = found.map(|folder| folder.name);
+        self.drafts.replace(name.clone());
+        name.ok_or_else(|| {
+            Code::Unsupported
+                .because("the account has no Drafts folder")
+                .hint("The owner must make one called Drafts, or save a draft in their mail app.")
+        })
+    }
+}

@@ -1,0 +1,159 @@
+//! The only IMAP commands in Orga that change a mailbox: `APPEND`, and `UID STORE` with
+//! `UID EXPUNGE`. A plain `EXPUNGE` or `CLOSE` would also remove what the owner has flagged as
+//! deleted and may still want back, so neither is ever sent.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use orga_api::mail_draft::{DraftId, Revision};
+use orga_api::{Code, Error, Result};
+use orga_daemon::WritePermit;
+use orga_imap::{Command, FolderName, Session, UidSet};
+
+use crate::account::Account;
+use crate::message::Composed;
+use crate::plan::Removal;
+use crate::survey::Position;
+
+/// Proof that the server can expunge single messages.
+pub(crate) struct UidPlus(());
+
+/// The answer when it is not known whether a write happened.
+pub(crate) fn in_doubt(id: &DraftId) -> Error {
+    Code::OutcomeUnknown
+        .because("the mail server's answer was lost, so the draft may or may not have changed")
+        .hint("Look at it with `show`. A create with a --key is safe to repeat.")
+        .lead("id", id.to_string())
+}
+
+impl Account {
+    pub(crate) async fn uid_plus(&self) -> Result<UidPlus> {
+        let has_it = self.pool.lease().await?.session().has("UIDPLUS");
+        has_it.then_some(UidPlus(())).ok_or_else(|| {
+            Code::Unsupported
+                .because("the mail server lacks UIDPLUS, so no single draft can be removed safely")
+                .hint("Create a new draft, and let the owner delete the old one.")
+        })
+    }
+
+    /// Appends a revision. If the answer is lost, it looks whether the revision arrived, and
+    /// sends it once more if not. Any error but `outcome_unknown` means that nothing was saved.
+    pub(crate) async fn save(&self, permit: &WritePermit<'_>, composed: Composed) -> Result<()> {
+        let Composed { revision, bytes } = composed;
+        let bytes = Rc::from(bytes);
+        if self.append(permit, &revision.id, &bytes).await? {
+            return Ok(());
+        }
+        self.is_untidy.set(true);
+        let settle = async {
+            if self.has(&revision).await? {
+                return Ok(true);
+            }
+            // The first one could still arrive late, so only go on if a twin can be removed.
+            self.uid_plus().await?;
+            Ok::<_, Error>(
+                self.append(permit, &revision.id, &bytes).await? || self.has(&revision).await?,
+            )
+        };
+        match settle.await {
+            Ok(true) => Ok(()),
+            _ => Err(in_doubt(&revision.id)),
+        }
+    }
+
+    async fn has(&self, revision: &Revision) -> Result<bool> {
+        let survey = self.survey(Some(&revision.id)).await?;
+        let mut copies = survey.copies.iter().filter(|copy| copy.id == revision.id);
+        // Any copy of a new draft is this one, even if the server has dropped the marker.
+        Ok(copies.any(|copy| {
+            copy.own
+                .as_ref()
+                .map_or(revision.revision == 1, |own| own.revision() == revision)
+        }))
+    }
+
+    /// False if the connection broke, so that it may or may not have been appended.
+    async fn append(
+        &self,
+        permit: &WritePermit<'_>,
+        id: &DraftId,
+        bytes: &Rc<[u8]>,
+    ) -> Result<bool> {
+        let append = async |session: &mut Session, drafts: &FolderName| {
+            let command = Command::new("APPEND")
+                .string(drafts.wire())
+                .keyword(r"(\Draft \Seen)");
+            permit.begin(in_doubt(id))?;
+            let Ok(mut answers) = session.exchange(&[command.literal(bytes.clone())]).await else {
+                return Ok(false);
+            };
+            let answer = answers
+                .remove(0)
+                .ok()
+                .inspect_err(|_| permit.nothing_changed())?;
+            if let Some((validity, uid)) = answer.appended {
+                self.next.set(Some(Position {
+                    validity,
+                    uid: uid.saturating_add(1),
+                }));
+            }
+            Ok(true)
+        };
+        self.run(append).await
+    }
+
+    /// Removes messages, and checks that they are gone. It is safe to repeat.
+    pub(crate) async fn remove(
+        &self,
+        permit: &WritePermit<'_>,
+        id: &DraftId,
+        removal: &Removal,
+        _: &UidPlus,
+    ) -> Result<()> {
+        let Some(first) = removal.positions().first() else {
+            return Ok(());
+        };
+        let uids: UidSet = removal.positions().iter().map(|at| at.uid).collect();
+        let has_begun = Cell::new(false);
+        let remove = async |session: &mut Session, drafts: &FolderName| {
+            // Not sent with the rest: under another UIDVALIDITY, these UIDs are other messages.
+            let opened = session
+                .run(Command::new("SELECT").string(drafts.wire()))
+                .await?;
+            if opened.uid_validity != Some(first.validity) {
+                return Err(Code::Conflict
+                    .because("the server renumbered the Drafts folder")
+                    .hint("Try again."));
+            }
+            permit.begin(in_doubt(id))?;
+            let had_begun = has_begun.replace(true);
+            let flag = Command::new("UID STORE")
+                .set(&uids)
+                .keyword(r"+FLAGS.SILENT (\Deleted)");
+            let mut answers = session.exchange(&[flag]).await?;
+            answers
+                .remove(0)
+                .ok()
+                .inspect_err(|_| has_begun.set(had_begun))?;
+
+            session.run(Command::new("UID EXPUNGE").set(&uids)).await?;
+            // A server says OK to both also where it did nothing.
+            let left = session
+                .run(Command::new("UID SEARCH").keyword("UID").set(&uids))
+                .await?;
+            if left.hits.iter().any(|uid| uids.contains(*uid)) {
+                return Err(Code::UpstreamError.because("the mail server did not remove the draft"));
+            }
+            Ok(())
+        };
+        self.run(remove)
+            .await
+            .map_err(|error| match has_begun.get() {
+                true => Error {
+                    message: format!("the draft may or may not be gone: {error}"),
+                    ..in_doubt(id)
+                },
+                false => error,
+            })
+    }
+}

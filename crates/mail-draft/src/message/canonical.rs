@@ -1,0 +1,99 @@
+//! The content hash: SHA-256 of all that the owner could change in a mail app.
+//!
+//! It covers every address header, the subject, threading and each MIME part, all decoded, so that
+//! a server that refolds headers or picks other boundaries changes nothing. Each value is hashed
+//! behind its length (8 bytes, big-endian). Stored drafts have this hash, so it never changes.
+
+use std::borrow::Cow;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use mail_parser::{Encoding, HeaderValue, Message, MessagePart, MimeHeaders, PartType};
+use sha2::{Digest, Sha256};
+
+const FIELDS: [&str; 9] = [
+    "from",
+    "sender",
+    "reply-to",
+    "to",
+    "cc",
+    "bcc",
+    "subject",
+    "in-reply-to",
+    "references",
+];
+
+pub(super) fn hash(message: &Message<'_>) -> String {
+    let mut digest = Sha256::new();
+    let mut add = |bytes: &[u8]| {
+        digest.update((bytes.len() as u64).to_be_bytes());
+        digest.update(bytes);
+    };
+    for name in FIELDS {
+        // Every field of the name: the parser's getters would give only the last.
+        let fields = message
+            .headers()
+            .iter()
+            .filter(|one| one.name().eq_ignore_ascii_case(name));
+        let values: Vec<_> = fields.flat_map(|one| values(one.value())).collect();
+        add(format!("{name} {}", values.len()).as_bytes());
+        values.iter().for_each(|value| add(value.as_bytes()));
+    }
+    for part in &message.parts {
+        add(media_type(part).as_bytes());
+        add(part.attachment_name().unwrap_or_default().as_bytes());
+        add(&match &part.body {
+            PartType::Multipart(children) => children.len().to_string().into_bytes().into(),
+            PartType::Text(body) if part.attachment_name().is_none() => {
+                text(body).into_bytes().into()
+            }
+            _ => file_bytes(message, part),
+        });
+    }
+    digest
+        .finalize()
+        .iter()
+        .map(|byte| format!("{byte:02x}"))
+        .collect()
+}
+
+fn values<'a>(value: &'a HeaderValue<'_>) -> Vec<&'a str> {
+    match value {
+        HeaderValue::Address(list) => (list.iter())
+            .flat_map(|one| [one.name(), one.address()].map(Option::unwrap_or_default))
+            .collect(),
+        HeaderValue::Text(text) => vec![text],
+        HeaderValue::TextList(texts) => texts.iter().map(|text| &**text).collect(),
+        _ => Vec::new(),
+    }
+}
+
+pub(super) fn media_type(part: &MessagePart<'_>) -> String {
+    part.content_type()
+        .map_or("text/plain".to_owned(), |given| {
+            format!("{}/{}", given.ctype(), given.subtype().unwrap_or_default())
+                .to_ascii_lowercase()
+        })
+}
+
+/// With `\n` between lines and none at the end, which transport may change.
+pub(super) fn text(body: &str) -> String {
+    body.replace("\r\n", "\n").trim_end_matches('\n').to_owned()
+}
+
+/// An attachment's very bytes. The parser's own would be recoded to UTF-8 if the type is text.
+pub(super) fn file_bytes<'a>(message: &'a Message<'_>, part: &'a MessagePart<'_>) -> Cow<'a, [u8]> {
+    let is_recoded = part.encoding == Encoding::Base64 && part.is_text();
+    let raw = message
+        .raw_message()
+        .get(part.offset_body as usize..part.offset_end as usize);
+    let decoded = raw.filter(|_| is_recoded).and_then(|raw| {
+        let digits: Vec<u8> = raw
+            .iter()
+            .copied()
+            .filter(|byte| !byte.is_ascii_whitespace())
+            .collect();
+        STANDARD.decode(digits).ok()
+    });
+    decoded.map_or(part.contents().into(), Cow::Owned)
+}

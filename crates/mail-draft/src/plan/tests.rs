@@ -1,0 +1,107 @@
+use jiff::Timestamp;
+
+use super::*;
+use crate::content::{Content, Senders};
+use crate::message::Composed;
+
+fn id(number: u128) -> DraftId {
+    DraftId::from_number(number)
+}
+
+fn ours(number: u128, revision: u32, uid: u32) -> Copy {
+    let senders = Senders {
+        main: "robin@home.example".parse().unwrap(),
+        aliases: Vec::new(),
+    };
+    let asked = orga_api::wire::arguments(r#"{"to":["a@example.org"],"body":"Hi"}"#).unwrap();
+    let content = Content::new(asked, &senders).unwrap();
+    let bytes = Composed::new(content, id(number), revision, Timestamp::UNIX_EPOCH)
+        .unwrap()
+        .bytes;
+    let own = OwnDraft::verify(Position { validity: 1, uid }, &bytes);
+    Copy {
+        own,
+        ..owners(number)
+    }
+}
+
+fn owners(number: u128) -> Copy {
+    Copy {
+        id: id(number),
+        has_marker: true,
+        is_deleted: false,
+        own: None,
+    }
+}
+
+fn flagged(copy: Copy) -> Copy {
+    Copy {
+        is_deleted: true,
+        ..copy
+    }
+}
+
+fn uids(removal: &Removal) -> Vec<u32> {
+    removal.positions().iter().map(|at| at.uid).collect()
+}
+
+#[test]
+fn the_newest_revision_wins_and_then_the_highest_uid() {
+    let copies = [
+        ours(1, 2, 10),
+        ours(1, 2, 11),
+        ours(1, 1, 12),
+        ours(2, 1, 13),
+    ];
+    assert_eq!(
+        current(&copies, &id(1), Some(2)).unwrap().position().uid,
+        11
+    );
+    assert_eq!(
+        current(&copies, &id(1), Some(1)).unwrap_err().code,
+        Code::Conflict
+    );
+    assert_eq!(uids(&leftovers(&copies)), [10, 12]);
+}
+
+#[test]
+fn nothing_of_a_draft_that_the_owner_edited_is_removed() {
+    let copies = [ours(1, 1, 10), ours(1, 2, 11), owners(1)];
+    assert_eq!(
+        delete(&copies, &id(1), None).unwrap_err().code,
+        Code::Conflict
+    );
+    assert_eq!(leftovers(&copies), Removal::default());
+}
+
+#[test]
+fn a_draft_that_the_owner_flagged_as_deleted_is_gone_but_not_expunged_in_passing() {
+    let copies = [flagged(ours(1, 1, 10)), ours(2, 1, 11), flagged(owners(3))];
+    assert_eq!(
+        current(&copies, &id(1), None).unwrap_err().code,
+        Code::NotFound
+    );
+    assert_eq!(uids(&delete(&copies, &id(2), None).unwrap()), [11]);
+    assert_eq!(uids(&delete(&copies, &id(1), None).unwrap()), [10]);
+    assert_eq!(
+        delete(&copies, &id(3), None).unwrap_err().code,
+        Code::NotFound
+    );
+}
+
+#[test]
+fn an_update_is_taken_back_if_the_owner_got_there_first() {
+    let (base, new) = (ours(1, 1, 10).own.unwrap(), ours(1, 2, 12).own.unwrap());
+    let outcome = |others: Vec<Copy>| {
+        let copies: Vec<_> = others.into_iter().chain([ours(1, 2, 12)]).collect();
+        match after_update(&copies, &base, new.revision()) {
+            Outcome::Stands(removal) => (true, uids(&removal)),
+            Outcome::Overtaken(removal) => (false, uids(&removal)),
+        }
+    };
+    assert_eq!(outcome(vec![ours(1, 1, 10)]), (true, vec![10]));
+    assert_eq!(outcome(vec![ours(1, 1, 11)]), (true, vec![11]));
+    assert_eq!(outcome(vec![ours(1, 1, 10), owners(1)]), (false, vec![12]));
+    assert_eq!(outcome(vec![flagged(ours(1, 1, 10))]), (false, vec![12]));
+    assert_eq!(outcome(vec![]), (false, vec![12]));
+}

@@ -1,0 +1,202 @@
+//! Finding our drafts in the Drafts folder.
+//!
+//! A search by header fails on some servers, so the two fields that matter are fetched of every
+//! message and looked at here. Only a message with our id and marker is ever fetched whole.
+
+use std::collections::{BTreeSet, HashMap};
+
+use orga_api::mail_draft::DraftId;
+use orga_api::{Code, KIB, MIB, Result};
+use orga_daemon::compute;
+use orga_imap::{Fetch, Item, Section, Seen, UidSet, Visit};
+use serde::{Deserialize, Serialize};
+
+use crate::account::Account;
+use crate::content::Content;
+use crate::message::{LABEL_FIELDS, Label, OwnDraft};
+use crate::plan::Copy;
+
+/// More than the largest draft that the limits allow.
+const LARGEST: usize = 48 * MIB;
+/// Messages are fetched in batches of about this size, to bound memory.
+const BATCH_BYTES: usize = 2 * MIB;
+const BATCH_MESSAGES: usize = 200;
+
+/// A place in the Drafts folder. No other message ever has it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Position {
+    pub(crate) validity: u32,
+    pub(crate) uid: u32,
+}
+
+/// The Drafts folder at one moment.
+pub(crate) struct Survey {
+    /// The messages with the id that was asked for, and those that may be leftovers.
+    pub(crate) copies: Vec<Copy>,
+    /// Where the next message will be.
+    pub(crate) next: Position,
+    uids: BTreeSet<u32>,
+}
+
+impl Survey {
+    /// Whether all that arrived from `first` on is still there.
+    pub(crate) fn has_all_since(&self, first: Position) -> bool {
+        first.validity == self.next.validity
+            && (first.uid..self.next.uid).all(|uid| self.uids.contains(&uid))
+    }
+}
+
+struct Labelled {
+    position: Position,
+    label: Label,
+    is_deleted: bool,
+    size: usize,
+}
+
+impl Account {
+    /// Looks at one draft, or else at all.
+    pub(crate) async fn survey(&self, only: Option<&DraftId>) -> Result<Survey> {
+        let seen = self
+            .fetch(
+                UidSet::from(1),
+                vec![Item::Facts, Item::Fields(LABEL_FIELDS)],
+            )
+            .await?;
+        let next = Position {
+            validity: seen.uid_validity,
+            uid: seen.uid_next,
+        };
+        self.next.set(Some(next));
+        let is_there =
+            |at: &Position| at.validity == next.validity && seen.messages.contains_key(&at.uid);
+        self.verified.borrow_mut().retain(|at, _| is_there(at));
+
+        let labelled = of_interest(labelled(&seen), only);
+        let mut copies = Vec::new();
+        for (one, own) in labelled.iter().zip(self.verify(&labelled).await?) {
+            copies.extend(own.map(|own| Copy {
+                id: one.label.id.clone(),
+                has_marker: one.label.has_marker,
+                is_deleted: one.is_deleted,
+                own,
+            }));
+        }
+        Ok(Survey {
+            copies,
+            next,
+            uids: seen.messages.into_keys().collect(),
+        })
+    }
+
+    /// For each message: whether it is ours, or `None` if it has just gone.
+    async fn verify(&self, messages: &[Labelled]) -> Result<Vec<Option<Option<OwnDraft>>>> {
+        let known = |one: &Labelled| match one.label.has_marker && one.size <= LARGEST {
+            true => self.verified.borrow().get(&one.position).cloned(),
+            false => Some(None),
+        };
+        let mut verdicts: HashMap<_, _> = messages
+            .iter()
+            .filter_map(|one| Some((one.position, known(one)?)))
+            .collect();
+        let unknown: Vec<_> = messages
+            .iter()
+            .filter(|one| !verdicts.contains_key(&one.position))
+            .collect();
+
+        for batch in batches(&unknown) {
+            let length = batch.iter().map(|one| one.size).max().unwrap_or(0) * 2 + 64 * KIB;
+            let bodies = self
+                .bodies(batch.iter().map(|one| one.position).collect(), length)
+                .await?;
+            let verify = |(at, bytes): (Position, Vec<u8>)| (at, OwnDraft::verify(at, &bytes));
+            let found: Vec<_> = compute(move || bodies.into_iter().map(verify).collect()).await?;
+            self.verified.borrow_mut().extend(found.iter().cloned());
+            verdicts.extend(found);
+        }
+        Ok(messages
+            .iter()
+            .map(|one| verdicts.remove(&one.position))
+            .collect())
+    }
+
+    /// What a draft says.
+    pub(crate) async fn content(&self, draft: &OwnDraft) -> Result<Content> {
+        let (_, bytes) = self
+            .bodies(vec![draft.position()], LARGEST)
+            .await?
+            .pop()
+            .ok_or_else(|| {
+                Code::Conflict
+                    .because("the owner has just edited, sent or deleted this draft")
+                    .hint("`show` says which.")
+            })?;
+        let draft = draft.clone();
+        compute(move || draft.content(&bytes)).await?
+    }
+
+    async fn bodies(
+        &self,
+        positions: Vec<Position>,
+        length: usize,
+    ) -> Result<Vec<(Position, Vec<u8>)>> {
+        let uids = positions.iter().map(|at| at.uid).collect();
+        let mut seen = self
+            .fetch(uids, vec![Item::first(length, Section::Whole)])
+            .await?;
+        let bodies = positions.into_iter().filter_map(|at| {
+            let mut fetched = seen
+                .messages
+                .remove(&at.uid)
+                .filter(|_| seen.uid_validity == at.validity)?;
+            Some((at, fetched.sections.remove(&Section::Whole)?))
+        });
+        Ok(bodies.collect())
+    }
+
+    async fn fetch(&self, uids: UidSet, items: Vec<Item>) -> Result<Seen> {
+        let fetch = Fetch::by_uid(uids, items);
+        self.run(async |session, drafts| {
+            session
+                .visit_one(Visit::new(drafts).fetch([fetch.clone()]))
+                .await
+        })
+        .await
+    }
+}
+
+fn labelled(seen: &Seen) -> Vec<Labelled> {
+    let labelled = seen.messages.values().filter_map(|one| {
+        Some(Labelled {
+            position: Position {
+                validity: seen.uid_validity,
+                uid: one.uid,
+            },
+            label: Label::read(one.sections.get(&Section::Header)?)?,
+            is_deleted: one.flags.is_some_and(|flags| flags.deleted),
+            size: one.size.map_or(LARGEST, |size| size as usize),
+        })
+    });
+    labelled.collect()
+}
+
+/// The copies of one draft, and of each other one that has several.
+fn of_interest(mut all: Vec<Labelled>, only: Option<&DraftId>) -> Vec<Labelled> {
+    let mut counts = HashMap::<DraftId, usize>::new();
+    for one in &all {
+        *counts.entry(one.label.id.clone()).or_default() += 1;
+    }
+    all.retain(|one| only.is_none_or(|id| *id == one.label.id) || counts[&one.label.id] > 1);
+    all
+}
+
+fn batches<'a>(messages: &'a [&'a Labelled]) -> impl Iterator<Item = &'a [&'a Labelled]> {
+    let (mut bytes, mut count) = (0, 0);
+    messages.chunk_by(move |previous, next| {
+        (bytes, count) = (bytes + previous.size, count + 1);
+        let fits = bytes + next.size <= BATCH_BYTES && count < BATCH_MESSAGES;
+        if !fits {
+            (bytes, count) = (0, 0);
+        }
+        fits
+    })
+}
