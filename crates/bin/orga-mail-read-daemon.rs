@@ -1,3 +1,5 @@
 //! `orga-mail-read-daemon`
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    orga_daemon::main::<orga_mail_read::MailRead>()
+}

@@ -1,0 +1,5 @@
+//! `orga-pdf-text`
+
+fn main() -> std::process::ExitCode {
+    orga_pdf::main()
+}

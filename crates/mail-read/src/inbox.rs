@@ -1,0 +1,174 @@
+//! `inbox` and `ack`: each caller's own queue of new mail.
+
+use std::time::Duration;
+
+use futures_util::future::try_join_all;
+use jiff::Timestamp;
+use orga_api::mail_read::{Ack, Acknowledged, Inbox, Item, Messages, Summary};
+use orga_api::{Code, Result};
+use orga_daemon::Call;
+use orga_imap::{Criterion, Role, UidSet};
+use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
+
+use crate::MailRead;
+use crate::account::Place;
+use crate::memory::Progress;
+use crate::search::{BATCH, named_anywhere};
+use crate::show::locate_all;
+use crate::stored::{Depth, Location};
+
+pub(crate) async fn inbox(
+    daemon: &MailRead,
+    call: &Call,
+    asked: Inbox,
+) -> Result<Messages<Summary>> {
+    if asked.wait > Inbox::MAX_WAIT {
+        return Err(Code::TooLarge.because(format!("wait: at most {}", Inbox::MAX_WAIT)));
+    }
+    let accounts = daemon.accounts.for_read(call, asked.account.as_ref())?;
+    let places = named_anywhere(&accounts, "INBOX").await?;
+    let (limit, wait) = (asked.limit.get(), Duration::from_secs(asked.wait));
+    let until = Instant::now() + wait;
+    call.extend(wait);
+
+    loop {
+        // Before looking, so that no news falls between the look and the wait.
+        let news = daemon.news.notified();
+        let looks =
+            try_join_all(places.iter().map(|place| look(daemon, call, place, limit))).await?;
+        let uid_nexts: Vec<_> = looks.iter().map(|look| look.uid_next).collect();
+        let mut waiting: Vec<_> = looks.into_iter().flat_map(|look| look.waiting).collect();
+        if places.len() > 1 {
+            waiting.sort_by_key(|(arrived, _)| *arrived);
+        }
+        let messages: Vec<_> = waiting
+            .into_iter()
+            .map(|(_, item)| item)
+            .take(limit)
+            .collect();
+        if !messages.is_empty() || Instant::now() >= until {
+            return Ok(Messages::new(messages));
+        }
+
+        let stop = CancellationToken::new();
+        let watches = places
+            .iter()
+            .zip(uid_nexts)
+            .map(|(place, next)| watch(daemon, place, next, &stop));
+        let alarm = async {
+            let is_shutdown = tokio::select! {
+                () = news => false,
+                () = tokio::time::sleep_until(until) => false,
+                () = call.shutdown() => true,
+            };
+            stop.cancel();
+            Ok(is_shutdown)
+        };
+        if let (_, true) = tokio::try_join!(try_join_all(watches), alarm)? {
+            return Ok(Messages::new(messages));
+        }
+    }
+}
+
+struct Look {
+    waiting: Vec<(Timestamp, Item<Summary>)>,
+    uid_next: u32,
+}
+
+async fn look(daemon: &MailRead, call: &Call, place: &Place<'_>, limit: usize) -> Result<Look> {
+    let (caller, account) = (call.caller.uid, &*place.account().name);
+    let (validity, uid_next) = catch_up(daemon, caller, place).await?;
+    let mut waiting = Vec::new();
+    let mut last_uid = 0;
+    while waiting.len() < limit {
+        let count = BATCH.min(limit - waiting.len());
+        let uids = daemon
+            .memory
+            .waiting(caller, account, validity, last_uid, count)?;
+        let Some(last) = uids.last() else { break };
+        last_uid = *last;
+
+        let mut gone: Vec<_> = uids
+            .iter()
+            .map(|&uid| Location {
+                place: place.clone(),
+                validity,
+                uid,
+            })
+            .collect();
+        for one in daemon.read(&gone, Depth::Glance).await? {
+            if !one.stored.flags.deleted {
+                gone.retain(|location| location.uid != one.stored.location.uid);
+                waiting.push((one.stored.arrived, one.summary(daemon, call, false)));
+            }
+        }
+        daemon.memory.acknowledge(caller, &gone)?;
+    }
+    Ok(Look { waiting, uid_next })
+}
+
+/// Adds what has arrived to the caller's inbox, and gives INBOX's UIDVALIDITY and UIDNEXT. A new
+/// inbox, or one that the server has renumbered, starts with what is unread.
+async fn catch_up(daemon: &MailRead, caller: u32, place: &Place<'_>) -> Result<(u32, u32)> {
+    let account = &*place.account().name;
+    let mut progress = daemon.memory.progress(caller, account)?;
+    loop {
+        let criterion = progress.map_or(Criterion::Unread, |known| {
+            Criterion::Uids(UidSet::from(known.next_uid))
+        });
+        let seen = place.visit(place.open().search(vec![criterion])).await?;
+        if progress
+            .take()
+            .is_some_and(|known| known.validity != seen.uid_validity)
+        {
+            continue;
+        }
+        let past_hits = seen.hits.last().map_or(1, |uid| uid.saturating_add(1));
+        let to = Progress {
+            validity: seen.uid_validity,
+            next_uid: seen.uid_next.max(past_hits),
+        };
+        daemon.memory.advance(caller, account, to, &seen.hits)?;
+        return Ok((seen.uid_validity, seen.uid_next));
+    }
+}
+
+/// One waiter watches an account for all of them, so that waiting costs it one connection.
+async fn watch(
+    daemon: &MailRead,
+    place: &Place<'_>,
+    uid_next: u32,
+    stop: &CancellationToken,
+) -> Result<()> {
+    let account = place.account();
+    let Some(_turn) = stop.run_until_cancelled(account.watch.lock()).await else {
+        return Ok(());
+    };
+    let name = &place.folder().name;
+    let watched = account
+        .pool
+        .run(async |session| session.await_mail(name, uid_next, stop.cancelled()).await);
+    if watched.await? {
+        daemon.news.notify_waiters();
+    }
+    Ok(())
+}
+
+pub(crate) async fn ack(daemon: &MailRead, call: &Call, asked: Ack) -> Result<Acknowledged> {
+    let mut locations = locate_all(daemon, call, &asked.refs, asked.account.as_ref()).await?;
+    // A thread's other messages are in no inbox, so there is nothing to do for them.
+    locations.retain(|location| location.place.role() == Some(Role::Inbox));
+    for location in &locations {
+        let progress = daemon
+            .memory
+            .progress(call.caller.uid, &location.place.account().name)?;
+        if progress.is_some_and(|known| known.validity > location.validity) {
+            return Err(location.reference().stale());
+        }
+    }
+    daemon.memory.acknowledge(call.caller.uid, &locations)?;
+    Ok(Acknowledged {
+        acknowledged: locations.len(),
+    })
+}

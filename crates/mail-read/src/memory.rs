@@ -1,0 +1,178 @@
+//! What the daemon remembers: released mail, and each caller's inbox.
+
+use orga_api::Result;
+use orga_daemon::{Setup, State};
+use orga_imap::Role;
+use rusqlite::{OptionalExtension, params};
+
+use crate::stored::Location;
+
+/// An inbox is the marks that are not acknowledged. Mail from `next_uid` up is not marked yet,
+/// unless it was acknowledged in advance; below it, an acknowledged mark can be dropped.
+const MIGRATIONS: &[&str] = &["
+    CREATE TABLE released (
+        account TEXT NOT NULL,
+        folder TEXT NOT NULL,
+        validity INTEGER NOT NULL,
+        uid INTEGER NOT NULL,
+        PRIMARY KEY (account, folder, validity, uid)
+    ) WITHOUT ROWID;
+    CREATE TABLE inboxes (
+        caller INTEGER NOT NULL,
+        account TEXT NOT NULL,
+        validity INTEGER NOT NULL,
+        next_uid INTEGER NOT NULL,
+        PRIMARY KEY (caller, account)
+    ) WITHOUT ROWID;
+    CREATE TABLE marks (
+        caller INTEGER NOT NULL,
+        account TEXT NOT NULL,
+        validity INTEGER NOT NULL,
+        uid INTEGER NOT NULL,
+        acknowledged INTEGER NOT NULL,
+        PRIMARY KEY (caller, account, validity, uid)
+    ) WITHOUT ROWID;
+"];
+
+pub(crate) struct Memory(State);
+
+/// How far a caller's inbox has followed an account's INBOX.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Progress {
+    pub(crate) validity: u32,
+    pub(crate) next_uid: u32,
+}
+
+impl Memory {
+    pub(crate) fn open(setup: &Setup) -> Result<Self> {
+        setup.state("mail-read.sqlite", MIGRATIONS).map(Self)
+    }
+
+    pub(crate) fn is_released(&self, location: &Location<'_>) -> Result<bool> {
+        self.0.read(|db| {
+            db.prepare(
+                "SELECT 1 FROM released
+                 WHERE account = ? AND folder = ? AND validity = ? AND uid = ?",
+            )?
+            .exists(key(location))
+        })
+    }
+
+    /// Releases a message, and puts one in INBOX back into every caller's inbox.
+    pub(crate) fn release(&self, location: &Location<'_>) -> Result<()> {
+        let (account, _, validity, uid) = key(location);
+        self.0.write(|db| {
+            db.execute(
+                "INSERT OR IGNORE INTO released VALUES (?, ?, ?, ?)",
+                key(location),
+            )?;
+            if location.place.role() == Some(Role::Inbox) {
+                let message = params![account, validity, uid];
+                db.execute(
+                    "DELETE FROM marks WHERE account = ? AND validity = ? AND uid = ?",
+                    message,
+                )?;
+                db.execute(
+                    "INSERT INTO marks SELECT caller, account, validity, ?3, 0 FROM inboxes
+                     WHERE account = ?1 AND validity = ?2",
+                    message,
+                )?;
+            }
+            Ok(())
+        })
+    }
+
+    pub(crate) fn progress(&self, caller: u32, account: &str) -> Result<Option<Progress>> {
+        self.0.read(|db| {
+            db.query_one(
+                "SELECT validity, next_uid FROM inboxes WHERE caller = ? AND account = ?",
+                params![caller, account],
+                |row| {
+                    Ok(Progress {
+                        validity: row.get(0)?,
+                        next_uid: row.get(1)?,
+                    })
+                },
+            )
+            .optional()
+        })
+    }
+
+    /// Moves an inbox on to `to`, adding `arrived` unless a concurrent call has passed them.
+    pub(crate) fn advance(
+        &self,
+        caller: u32,
+        account: &str,
+        to: Progress,
+        arrived: &[u32],
+    ) -> Result<()> {
+        let before = self
+            .progress(caller, account)?
+            .filter(|now| now.validity == to.validity);
+        let first_new = before.map_or(0, |before| before.next_uid);
+        if to.next_uid <= first_new {
+            return Ok(());
+        }
+        self.0.write(|db| {
+            let mut mark = db.prepare("INSERT OR IGNORE INTO marks VALUES (?, ?, ?, ?, 0)")?;
+            for uid in arrived.iter().filter(|uid| **uid >= first_new) {
+                mark.execute(params![caller, account, to.validity, uid])?;
+            }
+            let inbox = params![caller, account, to.validity, to.next_uid];
+            db.execute("INSERT OR REPLACE INTO inboxes VALUES (?, ?, ?, ?)", inbox)?;
+            db.execute(
+                "DELETE FROM marks WHERE caller = ? AND account = ?
+                 AND (validity != ? OR acknowledged AND uid < ?)",
+                inbox,
+            )?;
+            Ok(())
+        })
+    }
+
+    /// The oldest UIDs of an inbox that are above `after`.
+    pub(crate) fn waiting(
+        &self,
+        caller: u32,
+        account: &str,
+        validity: u32,
+        after: u32,
+        limit: usize,
+    ) -> Result<Vec<u32>> {
+        self.0.read(|db| {
+            db.prepare(
+                "SELECT uid FROM marks
+                 WHERE caller = ? AND account = ? AND validity = ? AND uid > ? AND NOT acknowledged
+                 ORDER BY uid LIMIT ?",
+            )?
+            .query_map(
+                params![caller, account, validity, after, limit as i64],
+                |row| row.get(0),
+            )?
+            .collect()
+        })
+    }
+
+    /// Takes messages of INBOX off a caller's inbox.
+    pub(crate) fn acknowledge(&self, caller: u32, locations: &[Location<'_>]) -> Result<()> {
+        self.0.write(|db| {
+            let mut mark = db.prepare("INSERT OR REPLACE INTO marks VALUES (?, ?, ?, ?, 1)")?;
+            locations
+                .iter()
+                .map(key)
+                .try_for_each(|(account, _, validity, uid)| {
+                    mark.execute(params![caller, account, validity, uid])
+                        .map(drop)
+                })
+        })
+    }
+}
+
+fn key<'a>(location: &'a Location<'_>) -> (&'a str, &'a str, u32, u32) {
+    let place = &location.place;
+    (
+        &place.account().name,
+        place.folder().name.wire(),
+        location.validity,
+        location.uid,
+    )
+}

@@ -1,0 +1,88 @@
+//! A PDF's text, from a process that has no secret and no network.
+
+use std::path::PathBuf;
+use std::process::Stdio;
+
+use orga_api::{Code, Error, Result};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::process::{ChildStdin, Command};
+use tokio::sync::Mutex;
+
+use crate::attachment::{MAX_TEXT, Part};
+
+const PROGRAM: &str = "orga-pdf-text";
+
+pub(crate) struct Reader {
+    program: PathBuf,
+    /// One at a time, since each may take much memory.
+    turn: Mutex<()>,
+}
+
+impl Reader {
+    /// Uses the program that is installed beside this one.
+    pub(crate) fn new() -> Self {
+        Self {
+            program: std::env::current_exe()
+                .unwrap_or_default()
+                .with_file_name(PROGRAM),
+            turn: Mutex::new(()),
+        }
+    }
+
+    /// The text, not screened yet, and whether there is more. A crash or a loop in the parser
+    /// costs this one answer: the process is killed when the request's time is up.
+    pub(crate) async fn text_of(&self, part: &Part<'_>) -> Result<(String, bool)> {
+        let _turn = self.turn.lock().await;
+        let mut child = Command::new(&self.program)
+            .env_clear()
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .kill_on_drop(true)
+            .spawn()
+            .map_err(|error| {
+                Code::Unsupported
+                    .because(format!("cannot start {PROGRAM}: {error}"))
+                    .hint("An operator must install it beside the daemon.")
+            })?;
+        let (input, output) = child
+            .stdin
+            .take()
+            .zip(child.stdout.take())
+            .ok_or_else(unreadable)?;
+
+        feed(input, part).await?;
+        let mut text = Vec::new();
+        output
+            .take(MAX_TEXT as u64)
+            .read_to_end(&mut text)
+            .await
+            .map_err(|_| unreadable())?;
+        let is_cut = text.len() == MAX_TEXT;
+        if !is_cut && !child.wait().await.is_ok_and(|status| status.success()) {
+            return Err(unreadable());
+        }
+        if text.trim_ascii().is_empty() {
+            return Err(Code::Unsupported
+                .because("this PDF has no text; it may be a scan")
+                .hint("Save it with --output, if you have `raw_attachments`."));
+        }
+        Ok((String::from_utf8_lossy(&text).into_owned(), is_cut))
+    }
+}
+
+async fn feed(mut input: ChildStdin, part: &Part<'_>) -> Result<()> {
+    let mut next = Some(0);
+    while let Some(offset) = next {
+        let bytes;
+        (bytes, next) = part.decoded_stretch(offset).await?;
+        input.write_all(&bytes).await.map_err(|_| unreadable())?;
+    }
+    Ok(())
+}
+
+fn unreadable() -> Error {
+    Code::Unsupported
+        .because("this PDF cannot be read; it may be damaged or have a password")
+        .hint("Save it with --output, if you have `raw_attachments`.")
+}

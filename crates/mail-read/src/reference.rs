@@ -1,0 +1,181 @@
+//! Refs: short names for messages that need no memory in the daemon.
+//!
+//! Version 1 is `m` and then, in URL-safe base64: 2 bytes of the SHA-256 of the account's name, 4
+//! of the SHA-256 of the folder's name on the wire, the UIDVALIDITY (4), the UID (1 to 4, without
+//! leading zeros), and 1 of the SHA-256 of all that. The last makes a mistyped ref an error, and
+//! not another message. A ref is no secret and grants nothing.
+
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use orga_api::value::{AccountName, invalid};
+use orga_api::{Code, Error, Result};
+use orga_daemon::{Call, Named};
+use sha2::{Digest, Sha256};
+
+use crate::MailRead;
+use crate::account::{Account, Place};
+use crate::stored::Location;
+
+const VERSION: char = 'm';
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Ref {
+    account: [u8; 2],
+    folder: [u8; 4],
+    pub(crate) validity: u32,
+    pub(crate) uid: u32,
+}
+
+impl Ref {
+    pub(crate) fn new(place: &Place<'_>, validity: u32, uid: u32) -> Self {
+        Self {
+            account: digest(&*place.account().name),
+            folder: digest(place.folder().name.wire()),
+            validity,
+            uid,
+        }
+    }
+
+    pub(crate) fn is_in(&self, place: &Place<'_>) -> bool {
+        *self == Self::new(place, self.validity, self.uid)
+    }
+
+    /// Its account, if the caller may use it and did not ask for another.
+    fn account<'a>(
+        &self,
+        daemon: &'a MailRead,
+        call: &Call,
+        asked: Option<&AccountName>,
+    ) -> Result<&'a Named<Account>> {
+        let name = daemon
+            .accounts
+            .name_where(|one| digest(&*one.name) == self.account);
+        let account = daemon
+            .accounts
+            .for_write(call, Some(name.ok_or_else(|| self.stale())?))?;
+        if asked.is_some_and(|asked| *asked != account.name) {
+            return Err(invalid(format!(
+                "{self} is in the account {}",
+                account.name
+            )));
+        }
+        Ok(account)
+    }
+
+    /// Where it points, if the caller may look there.
+    pub(crate) async fn locate<'a>(
+        &self,
+        daemon: &'a MailRead,
+        call: &Call,
+        asked: Option<&AccountName>,
+    ) -> Result<Location<'a>> {
+        let account = self.account(daemon, call, asked)?;
+        let place =
+            Place::find(account, |folder| digest(folder.name.wire()) == self.folder).await?;
+        Ok(Location {
+            place,
+            validity: self.validity,
+            uid: self.uid,
+        })
+    }
+
+    pub(crate) fn stale(&self) -> Error {
+        Code::NotFound
+            .because(format!("the message {self} is no longer there"))
+            .hint("It was moved or deleted, or the server renumbered its folder. Search again.")
+    }
+}
+
+impl std::fmt::Display for Ref {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let uid = &self.uid.to_be_bytes()[self.uid.leading_zeros() as usize / 8..];
+        let mut bytes = [
+            &self.account[..],
+            &self.folder,
+            &self.validity.to_be_bytes(),
+            uid,
+        ]
+        .concat();
+        bytes.extend(digest::<1>(&bytes));
+        write!(formatter, "{VERSION}{}", URL_SAFE_NO_PAD.encode(bytes))
+    }
+}
+
+impl std::str::FromStr for Ref {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let parse = || {
+            let bytes = URL_SAFE_NO_PAD.decode(text.strip_prefix(VERSION)?).ok()?;
+            let (account, rest) = bytes.split_first_chunk()?;
+            let (folder, rest) = rest.split_first_chunk()?;
+            let (validity, rest) = rest.split_first_chunk()?;
+            let (_check, uid) = rest.split_last()?;
+            Some(Self {
+                account: *account,
+                folder: *folder,
+                validity: u32::from_be_bytes(*validity),
+                uid: uid.iter().fold(0, |uid, byte| uid << 8 | u32::from(*byte)),
+            })
+        };
+        parse()
+            .filter(|parsed| parsed.uid != 0 && parsed.to_string() == text)
+            .ok_or_else(|| {
+                invalid(format!("`{text}` is not a ref")).hint("Copy it from `search` or `inbox`.")
+            })
+    }
+}
+
+/// Refuses the one pair of names in 65,536 that refs could not tell apart.
+pub(crate) fn check_distinct<'a>(names: impl Iterator<Item = &'a AccountName>) -> Result<()> {
+    let mut seen = std::collections::HashMap::new();
+    for name in names {
+        if let Some(twin) = seen.insert(digest::<2>(&**name), name) {
+            let cause = format!("refs cannot tell the accounts {twin} and {name} apart");
+            return Err(invalid(cause).hint("Rename one of them."));
+        }
+    }
+    Ok(())
+}
+
+fn digest<const N: usize>(bytes: impl AsRef<[u8]>) -> [u8; N] {
+    let hash = Sha256::digest(bytes);
+    std::array::from_fn(|at| hash[at])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn sample(uid: u32) -> Ref {
+        Ref {
+            account: digest("main"),
+            folder: digest("INBOX"),
+            validity: 1_790_000_000,
+            uid,
+        }
+    }
+
+    #[test]
+    fn version_1_stays_readable() {
+        assert_eq!("mDW6D7LUharE7gBJnhw".parse(), Ok(sample(4711)));
+    }
+
+    #[test]
+    fn every_size_of_uid_comes_back() {
+        for uid in [1, 255, 256, 65_536, u32::MAX] {
+            assert_eq!(sample(uid).to_string().parse(), Ok(sample(uid)));
+        }
+    }
+
+    #[test]
+    fn a_mistyped_ref_is_not_another_message() {
+        let good = sample(4711).to_string();
+        for at in 0..good.len() {
+            let (head, tail) = (&good[..at], &good[at + 1..]);
+            assert!(format!("{head}~{tail}").parse::<Ref>().is_err());
+            assert!(format!("{head}{tail}").parse::<Ref>().is_err());
+        }
+        assert!(good.replace(&good[15..16], "x").parse::<Ref>().is_err());
+    }
+}

@@ -1,0 +1,62 @@
+//! Where a page ended: the ref of the last message that it gave from each folder, joined by dots.
+//!
+//! The caller already has those refs, so a cursor tells nothing. And since new mail gets higher
+//! UIDs, it never shifts a later page.
+
+use orga_api::value::invalid;
+use orga_api::{Error, Result};
+
+use crate::account::Place;
+use crate::reference::Ref;
+use crate::stored::Location;
+
+#[derive(Default)]
+pub(super) struct Cursor(Vec<Ref>);
+
+impl Cursor {
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// The last message given from this folder.
+    pub(super) fn position(&self, place: &Place<'_>) -> Option<Ref> {
+        self.0.iter().find(|one| one.is_in(place)).copied()
+    }
+
+    pub(super) fn move_to(&mut self, location: &Location<'_>) {
+        self.0.retain(|one| !one.is_in(&location.place));
+        self.0.push(location.reference());
+    }
+
+    pub(super) fn check_belongs_to(&self, places: &[Place<'_>]) -> Result<()> {
+        if self
+            .0
+            .iter()
+            .all(|one| places.iter().any(|place| one.is_in(place)))
+        {
+            return Ok(());
+        }
+        Err(not_a_cursor())
+    }
+}
+
+impl std::str::FromStr for Cursor {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let refs = text.split('.').map(str::parse).collect::<Result<_>>();
+        refs.map(Self).map_err(|_| not_a_cursor())
+    }
+}
+
+impl std::fmt::Display for Cursor {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let refs: Vec<_> = self.0.iter().map(Ref::to_string).collect();
+        formatter.write_str(&refs.join("."))
+    }
+}
+
+fn not_a_cursor() -> Error {
+    invalid("cursor: it is not from this search")
+        .hint("Repeat the search as it was, with the `next_cursor` that it gave.")
+}

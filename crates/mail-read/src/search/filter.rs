@@ -1,0 +1,200 @@
+//! What a search asks of the server, and which of its hits are kept. No I/O.
+
+use jiff::tz::TimeZone;
+use jiff::{Timestamp, ToSpan, ZonedDateTime};
+use orga_api::Result;
+use orga_api::mail_read::Search;
+use orga_api::value::{PastTime, Term, invalid};
+use orga_imap::{Criterion, Outline};
+use orga_screen::{Mail, plain_line};
+
+use crate::judged::Judged;
+use crate::stored::Depth;
+
+pub(crate) struct Filter {
+    /// They match at least what is wanted.
+    pub(super) criteria: Vec<Criterion>,
+    since: Option<Timestamp>,
+    before: Option<Timestamp>,
+    /// Each field with its term, folded.
+    terms: Vec<(Field, String)>,
+    has_attachment: bool,
+    only_held: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Field {
+    From,
+    To,
+    Subject,
+    Text,
+}
+
+impl Filter {
+    pub(crate) fn new(asked: &Search, now: &ZonedDateTime) -> Result<Self> {
+        let instant =
+            |time: Option<PastTime>| time.map(|time| Ok(time.0.instant(now)?.timestamp()));
+        let since: Option<Timestamp> = instant(asked.since).transpose()?;
+        let before: Option<Timestamp> = instant(asked.before).transpose()?;
+        if since
+            .zip(before)
+            .is_some_and(|(since, before)| since >= before)
+        {
+            return Err(invalid("--since must be earlier than --before"));
+        }
+        let fields = [
+            (Field::From, &asked.from),
+            (Field::To, &asked.to),
+            (Field::Subject, &asked.subject),
+            (Field::Text, &asked.text),
+        ];
+        let terms: Vec<(Field, &Term)> = fields
+            .into_iter()
+            .filter_map(|(field, term)| Some((field, term.as_ref()?)))
+            .collect();
+
+        // A server compares days in its own zone, so ask for a day more at each end.
+        let day = |time: Timestamp, shift: i8| {
+            TimeZone::UTC
+                .to_datetime(time)
+                .date()
+                .saturating_add(shift.days())
+        };
+        let criteria = [
+            asked.unread.then_some(Criterion::Unread),
+            asked.unanswered.then_some(Criterion::Unanswered),
+            asked.flagged.then_some(Criterion::Flagged),
+            since.map(|time| Criterion::Since(day(time, -1))),
+            before.map(|time| Criterion::Before(day(time, 2))),
+        ];
+        let of_terms = terms.iter().map(|(field, term)| field.criterion(term));
+        Ok(Self {
+            criteria: criteria.into_iter().flatten().chain(of_terms).collect(),
+            since,
+            before,
+            terms: terms
+                .iter()
+                .map(|(field, term)| (*field, fold(&plain_line(term))))
+                .collect(),
+            has_attachment: asked.has_attachment,
+            only_held: false,
+        })
+    }
+
+    /// Keeps only held mail, judged on all of its text.
+    pub(crate) fn only_held(self) -> Self {
+        Self {
+            only_held: true,
+            ..self
+        }
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.criteria.is_empty() && !self.has_attachment && !self.only_held
+    }
+
+    pub(super) fn depth(&self) -> Depth {
+        let needs_text =
+            self.only_held || self.terms.iter().any(|(field, _)| *field == Field::Text);
+        if needs_text {
+            Depth::Whole
+        } else {
+            Depth::Glance
+        }
+    }
+
+    /// Whether many of the server's newest hits can be ruled out without their content.
+    pub(super) fn is_worth_sifting(&self) -> bool {
+        self.before.is_some() || self.has_attachment
+    }
+
+    pub(super) fn needs_outline(&self) -> bool {
+        self.has_attachment
+    }
+
+    /// False only for what [`Self::keeps`] would drop.
+    pub(super) fn may_keep(&self, arrived: Timestamp, outline: Option<&Outline>) -> bool {
+        self.since.is_none_or(|since| since <= arrived)
+            && self.before.is_none_or(|before| arrived < before)
+            && (!self.has_attachment || outline.is_none_or(may_have_attachment))
+    }
+
+    /// A term counts only where the caller would see it. Otherwise a search would give hidden and
+    /// held text away, word by word.
+    pub(super) fn keeps(&self, hit: &Judged<'_>) -> bool {
+        if !self.may_keep(hit.stored.arrived, None) {
+            return false;
+        }
+        let Some(mail) = hit.mail() else {
+            let domain = hit.stored.message.sender_domain().unwrap_or_default();
+            let is_in_domain =
+                |(field, term): &(Field, String)| *field == Field::From && domain.contains(term);
+            return !self.has_attachment && self.terms.iter().all(is_in_domain);
+        };
+        let is_shown = |(field, term): &(Field, String)| {
+            field
+                .texts(mail)
+                .into_iter()
+                .any(|text| fold(text).contains(term))
+        };
+        !self.only_held
+            && !(self.has_attachment && mail.attachments.is_empty())
+            && self.terms.iter().all(is_shown)
+    }
+}
+
+impl Field {
+    fn criterion(self, term: &str) -> Criterion {
+        // A caller often passes an address as it was shown, which is not how a header has it.
+        let bare = term
+            .trim()
+            .strip_suffix('>')
+            .and_then(|rest| rest.rsplit_once('<'));
+        let address = bare.map_or(term, |(_, address)| address);
+        let contains = |key, text: &str| Criterion::Contains(key, text.trim().to_owned());
+        match self {
+            Self::From => contains("FROM", address),
+            Self::To => Criterion::Any(vec![contains("TO", address), contains("CC", address)]),
+            Self::Subject => contains("SUBJECT", term),
+            // A server sees the line breaks and markup between words, which the caller does not.
+            Self::Text => {
+                let words = term.split_whitespace().map(|word| contains("TEXT", word));
+                Criterion::All(words.take(8).collect())
+            }
+        }
+    }
+
+    fn texts(self, mail: &Mail) -> Vec<&String> {
+        let recipients = mail.to.iter().chain(&mail.cc);
+        match self {
+            Self::From => vec![&mail.from],
+            Self::To => recipients.collect(),
+            Self::Subject => vec![&mail.subject],
+            Self::Text => {
+                let names = mail.attachments.iter().filter_map(|one| one.name.as_ref());
+                [&mail.subject, &mail.from, &mail.text]
+                    .into_iter()
+                    .chain(recipients)
+                    .chain(names)
+                    .collect()
+            }
+        }
+    }
+}
+
+fn fold(text: &str) -> String {
+    text.split_whitespace()
+        .collect::<Vec<_>>()
+        .join(" ")
+        .to_lowercase()
+}
+
+fn may_have_attachment(part: &Outline) -> bool {
+    if !part.children.is_empty() {
+        return part.children.iter().any(may_have_attachment);
+    }
+    let mut parameters = part.parameters.iter().chain(&part.disposition_parameters);
+    !matches!(&*part.media_type, "text/plain" | "text/html")
+        || part.disposition.as_deref() == Some("attachment")
+        || parameters.any(|(name, _)| name.contains("name"))
+}

@@ -1,0 +1,167 @@
+//! The server's hits in one or more folders, last arrived first.
+//!
+//! Within a folder that is the order of UIDs. Several folders are merged by arrival time.
+
+use std::collections::VecDeque;
+
+use jiff::Timestamp;
+use orga_api::{Code, Result};
+use orga_imap::{Criterion, Fetch, Item, Role, UidSet};
+
+use super::{Cursor, Filter};
+use crate::account::{self, Place};
+use crate::stored::Location;
+
+/// Hits whose facts are fetched at a time when many of them may be ruled out.
+const SIFTED_AT_ONCE: usize = 400;
+
+pub(super) struct Scan<'a, 'f> {
+    sources: Vec<Source<'a>>,
+    filter: &'f Filter,
+}
+
+struct Source<'a> {
+    place: Place<'a>,
+    validity: u32,
+    /// Hits of which only the UID is known, rising.
+    unsifted: Vec<u32>,
+    /// The next hits, with their arrival, newest first.
+    sifted: VecDeque<(u32, Timestamp)>,
+}
+
+impl<'a, 'f> Scan<'a, 'f> {
+    /// Searches all folders in one round trip. If `is_broad`, also names those that stayed shut.
+    pub(super) async fn begin(
+        places: Vec<Place<'a>>,
+        filter: &'f Filter,
+        cursor: &Cursor,
+        is_broad: bool,
+    ) -> Result<(Self, Vec<String>)> {
+        let visits = places.iter().map(|place| {
+            let older = cursor
+                .position(place)
+                .map(|last| Criterion::Uids(UidSet::range(1, last.uid)));
+            (
+                place,
+                place
+                    .open()
+                    .search(filter.criteria.iter().cloned().chain(older).collect()),
+            )
+        });
+        let outcomes = account::visit(visits.collect()).await?;
+
+        let (mut sources, mut shut) = (Vec::new(), Vec::new());
+        for (place, outcome) in places.into_iter().zip(outcomes) {
+            let outcome = if is_broad {
+                place.unless_foreign(outcome)?
+            } else {
+                Some(outcome?)
+            };
+            let Some(mut seen) = outcome else {
+                shut.push(place.name());
+                continue;
+            };
+            if let Some(last) = cursor.position(&place) {
+                if last.validity != seen.uid_validity {
+                    return Err(Code::NotFound
+                        .because("the server renumbered the folder, so the cursor is stale")
+                        .hint("Search again without it."));
+                }
+                seen.hits.retain(|uid| *uid < last.uid);
+            }
+            sources.push(Source {
+                place,
+                validity: seen.uid_validity,
+                unsifted: seen.hits,
+                sifted: VecDeque::new(),
+            });
+        }
+        sources.retain(|source| !source.unsifted.is_empty());
+        Ok((Self { sources, filter }, shut))
+    }
+
+    /// The next `count` hits. None at the end.
+    pub(super) async fn next(&mut self, count: usize) -> Result<Vec<Location<'a>>> {
+        if let ([only], false) = (&mut self.sources[..], self.filter.is_worth_sifting()) {
+            let uids = only.take_unsifted(count);
+            return Ok(uids
+                .into_iter()
+                .rev()
+                .map(|uid| only.location(uid))
+                .collect());
+        }
+        while self.sift(count).await? {}
+        Ok(std::iter::from_fn(|| self.pop_newest())
+            .take(count)
+            .collect())
+    }
+
+    /// Learns the arrival of more hits, wherever fewer than `count` are known. False if nowhere.
+    async fn sift(&mut self, count: usize) -> Result<bool> {
+        let filter = self.filter;
+        let at_once = if filter.is_worth_sifting() {
+            SIFTED_AT_ONCE
+        } else {
+            count
+        };
+        let mut short: Vec<_> = (self.sources.iter_mut())
+            .filter(|source| source.sifted.len() < count && !source.unsifted.is_empty())
+            .map(|source| (source.take_unsifted(at_once), source))
+            .collect();
+        let visits = short.iter().map(|(uids, source)| {
+            let fetch = |item| Fetch::by_uid(uids.iter().copied().collect(), vec![item]);
+            let outline = filter.needs_outline().then(|| fetch(Item::Outline));
+            (
+                &source.place,
+                source
+                    .place
+                    .open()
+                    .fetch([fetch(Item::Facts)])
+                    .fetch(outline),
+            )
+        });
+        let outcomes = account::visit(visits.collect()).await?;
+
+        for ((uids, source), seen) in short.iter_mut().zip(outcomes) {
+            let mut seen = seen?;
+            for &uid in uids.iter().rev() {
+                let Some(fetched) = source.location(uid).take_from(&mut seen) else {
+                    continue;
+                };
+                let arrived = fetched.arrived.unwrap_or_default();
+                if filter.may_keep(arrived, fetched.outline.as_ref()) {
+                    source.sifted.push_back((uid, arrived));
+                }
+            }
+        }
+        Ok(!short.is_empty())
+    }
+
+    /// At the same time, a real folder goes before a view of it, whose copy is then left out.
+    fn pop_newest(&mut self) -> Option<Location<'a>> {
+        let source = self.sources.iter_mut().rev().max_by_key(|source| {
+            let is_view = matches!(source.place.role(), Some(Role::All | Role::Flagged));
+            source
+                .sifted
+                .front()
+                .map(|(_, arrived)| (*arrived, !is_view))
+        })?;
+        let (uid, _) = source.sifted.pop_front()?;
+        Some(source.location(uid))
+    }
+}
+
+impl<'a> Source<'a> {
+    fn take_unsifted(&mut self, count: usize) -> Vec<u32> {
+        self.unsifted
+            .split_off(self.unsifted.len().saturating_sub(count))
+    }
+
+    fn location(&self, uid: u32) -> Location<'a> {
+        Location {
+            place: self.place.clone(),
+            validity: self.validity,
+            uid,
+        }
+    }
+}
