@@ -1,0 +1,76 @@
+//! What `orga-calendar-write` answers.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+/// The reply to a write. No field has room for what a stored event says.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Outcome {
+    pub collection: String,
+    /// After a split, that of the later part. Absent if a dry run would have made it up.
+    pub uid: Option<String>,
+    /// Absent if the event is gone, or if the server did not say.
+    pub etag: Option<String>,
+    /// What `undo` takes.
+    pub change: Option<String>,
+    /// `false` after a dry run.
+    pub executed: Option<bool>,
+    /// After a dry run: the caller's own request, with its times resolved.
+    pub request: Option<Value>,
+}
+
+/// The reply to `changes`.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct ChangeList {
+    pub changes: Vec<ChangeEntry>,
+    pub next_cursor: Option<String>,
+}
+
+/// One change in the journal.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ChangeEntry {
+    pub change: String,
+    pub time: String,
+    pub caller: String,
+    pub operation: String,
+    pub account: String,
+    pub collection: String,
+    /// `done`, `undone`, `unfinished`, `uncertain` or `not_made`.
+    pub state: String,
+    /// For an undo, the change that it took back.
+    pub undoes: Option<String>,
+    /// One, or two for a series that was split.
+    pub events: Vec<ChangedEvent>,
+}
+
+/// One event that a change touched.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ChangedEvent {
+    pub uid: String,
+    /// Absent if it was created.
+    pub before: Option<Snapshot>,
+    /// Absent if it was deleted.
+    pub after: Option<Snapshot>,
+}
+
+/// An event at one time, with control and invisible characters made visible.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Snapshot {
+    /// The original start, in a changed occurrence.
+    pub occurrence: Option<String>,
+    pub summary: String,
+    pub start: String,
+    pub end: String,
+    pub location: String,
+    pub description: String,
+    pub rrule: Option<String>,
+    pub reminders: Vec<String>,
+    pub transparent: bool,
+    /// The occurrences that differ from the series.
+    pub changed: Vec<Snapshot>,
+    /// The original starts of the deleted occurrences.
+    pub deleted: Vec<String>,
+}
