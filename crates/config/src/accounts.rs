@@ -3,6 +3,7 @@
 use std::num::NonZeroU16;
 use std::path::PathBuf;
 
+use orga_api::calendar::CollectionPath;
 use orga_api::value::{Address, invalid};
 use orga_api::{Error, Result};
 use serde::Deserialize;
@@ -73,10 +74,10 @@ pub struct CalendarAccount {
     pub ca_file: Option<PathBuf>,
     /// The collections whose events are shown.
     #[serde(default = "default_read")]
-    pub read: Vec<String>,
+    pub read: Vec<CollectionPath>,
     /// The collections that count for `free` and are never shown.
     #[serde(default)]
-    pub busy: Vec<String>,
+    pub busy: Vec<CollectionPath>,
     /// The collections that calendar-write may change.
     #[serde(default)]
     pub write: Allowlist,
@@ -85,8 +86,8 @@ pub struct CalendarAccount {
     pub allow_scheduling: bool,
 }
 
-fn default_read() -> Vec<String> {
-    vec!["calendar/public".to_owned()]
+fn default_read() -> Vec<CollectionPath> {
+    Vec::from_iter("calendar/public".parse())
 }
 
 /// A host's name or address in lower case. In lists, `*` and `*.example.org` stand for many.
