@@ -1,1 +1,17 @@
-//! CalDAV sessions and read requests.
+//! CalDAV sessions, and the requests that read.
+//!
+//! It never defines a request that writes: calendar-write does that, on [`Collection::send`], which
+//! reaches items and never a collection. It never follows a redirect or an href, so every request
+//! goes to a path below the account's `url`. No error quotes the server.
+
+mod body;
+mod collection;
+mod multistatus;
+mod name;
+mod session;
+
+pub use collection::{Collection, Description, Query, Resource, Stored};
+pub use name::{Etag, ItemName};
+pub use session::{Failure, Session, refusal};
+
+use session::nonsense;
