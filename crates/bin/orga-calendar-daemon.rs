@@ -1,3 +1,5 @@
 //! `orga-calendar-daemon`
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    orga_daemon::main::<orga_calendar::Calendars>()
+}

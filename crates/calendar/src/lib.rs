@@ -1,1 +1,60 @@
-//! The daemon that reads calendars.
+//! The daemon that reads calendars: a local copy of each, expanded and screened on demand.
+//!
+//! It never sends anything but `PROPFIND` and `REPORT`, and only to the configured collections. No
+//! text of an event reaches an agent except through the screen.
+
+mod account;
+mod copy;
+mod events;
+mod free;
+mod held;
+mod present;
+mod warnings;
+mod window;
+
+use orga_api::{Capability, Result, calendar};
+use orga_daemon::{Accounts, Call, Service, Setup, Table};
+use serde_json::Value;
+
+use account::Account;
+use held::Releases;
+
+/// `orga-calendar-daemon`.
+pub struct Calendars {
+    accounts: Accounts<Account>,
+    policy: orga_screen::Policy,
+    releases: Releases,
+}
+
+impl Service for Calendars {
+    const CAPABILITY: &'static Capability = &calendar::CAPABILITY;
+
+    fn start(setup: &Setup) -> Result<Self> {
+        let config = &setup.config;
+        Ok(Self {
+            accounts: Accounts::new(&config.calendar, |name, table| {
+                Account::new(table, setup.credential(name), config.limits.timeout())
+            })?,
+            policy: config.screening.policy(&[]),
+            releases: Releases::open(setup)?,
+        })
+    }
+
+    fn operations() -> Table<Self> {
+        Table::default()
+            .with(events::events)
+            .with(free::free)
+            .with(held::held)
+            .with(held::release)
+    }
+
+    fn accounts(&self, call: &Call) -> Vec<Value> {
+        self.accounts.describe(call, Account::describe)
+    }
+}
+
+impl Calendars {
+    fn screen(&self) -> present::Screen {
+        present::Screen::new(self.policy.clone(), self.releases.all())
+    }
+}

@@ -1,0 +1,262 @@
+//! What a caller is shown of an event. All of a stranger's text passes through here.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use orga_api::calendar::{Content, Event, Uid, format_duration, make_visible};
+use orga_api::value::hex;
+use orga_ical::{Details, Occurrence, Participation, Person, Status};
+use orga_screen::{Context, Links, Policy, Verdict, plain_line, screen_fields};
+use sha2::{Digest, Sha256};
+
+use crate::account::View;
+use crate::copy::Entry;
+use crate::window::Window;
+
+/// Stands for one event's text, in one calendar. Releases are stored as these.
+pub(crate) type Fingerprint = [u8; 32];
+
+/// The screen, with what owners have let through.
+pub(crate) struct Screen {
+    policy: Policy,
+    released: Arc<HashSet<Fingerprint>>,
+}
+
+/// The text of a series, or of one changed occurrence, and where it is from.
+#[derive(Clone, Copy)]
+pub(crate) struct Source<'a> {
+    pub(crate) view: &'a View,
+    pub(crate) entry: &'a Entry,
+    pub(crate) uid: &'a str,
+    pub(crate) details: &'a Details,
+}
+
+/// What the screen made of a [`Source`].
+pub(crate) struct Judged {
+    uid: String,
+    pub(crate) verdict: Verdict<Content>,
+}
+
+impl<'a> Source<'a> {
+    pub(crate) fn of(view: &'a View, entry: &'a Entry, occurrence: &Occurrence<'a>) -> Self {
+        Self {
+            view,
+            entry,
+            uid: occurrence.uid,
+            details: occurrence.details,
+        }
+    }
+
+    /// The same for all occurrences that have this text.
+    pub(crate) fn identity(&self) -> *const Details {
+        self.details
+    }
+
+    /// It covers the text and not the times, so that a released event can still be moved.
+    pub(crate) fn fingerprint(&self) -> Fingerprint {
+        let texts = self.texts();
+        let place = [&*self.view.account, &*self.view.path, self.uid];
+        let mut hash = Sha256::new();
+        for text in place.into_iter().chain(texts.iter().map(String::as_str)) {
+            hash.update((text.len() as u64).to_be_bytes());
+            hash.update(text);
+        }
+        hash.finalize().into()
+    }
+
+    /// The text unscreened, for an owner.
+    pub(crate) fn reveal(&self) -> Content {
+        self.content(self.texts().iter().map(|text| make_visible(text)))
+    }
+
+    /// Summary, location, description, organizer, and then each attendee.
+    fn texts(&self) -> Vec<String> {
+        let details = self.details;
+        let fields = [&details.summary, &details.location, &details.description];
+        let fields = fields.map(|field| field.clone().unwrap_or_default());
+        let organizer = details.organizer.as_ref().map(address);
+        let people = [organizer.unwrap_or_default()].into_iter();
+        let people = people.chain(details.attendees.iter().map(address));
+        fields.into_iter().chain(people).collect()
+    }
+
+    /// Puts [`Self::texts`], cleaned, back in their places.
+    fn content(&self, mut texts: impl Iterator<Item = String>) -> Content {
+        let mut next = || texts.next().unwrap_or_default();
+        let mut content = Content {
+            summary: plain_line(&next()),
+            location: next(),
+            description: next(),
+            organizer: plain_line(&next()),
+            ..Content::default()
+        };
+        for person in &self.details.attendees {
+            let attendee = plain_line(&next());
+            if person.participation == Some(Participation::Declined) {
+                content.declined.push(attendee.clone());
+            }
+            content.attendees.push(attendee);
+        }
+        content
+    }
+
+    /// A changed occurrence may lack the organizer that its series has.
+    fn links(&self) -> Links {
+        let mut all = self.entry.item.iter().flat_map(|item| item.details());
+        if all.any(|details| details.organizer.is_some()) {
+            Links::AsInMail
+        } else {
+            Links::Keep
+        }
+    }
+}
+
+impl Screen {
+    pub(crate) fn new(policy: Policy, released: Arc<HashSet<Fingerprint>>) -> Self {
+        Self { policy, released }
+    }
+
+    pub(crate) fn judge(&self, source: Source<'_>) -> Judged {
+        let (texts, uid_words) = (source.texts(), as_words(source.uid));
+        let fields = texts.iter().map(String::as_str);
+        let fields: Vec<&str> = fields.chain([source.uid, &uid_words]).collect();
+        let context = Context {
+            released: !self.released.is_empty() && self.released.contains(&source.fingerprint()),
+            ..Context::default()
+        };
+        match screen_fields(&fields, source.links(), &self.policy, context) {
+            Verdict::Shown { content, reasons } => {
+                let mut content = source.content(content.into_iter());
+                let etag = source.entry.etag.as_ref().map(|etag| etag.as_str());
+                content.etag = (etag.filter(|etag| self.is_harmless(etag))).map(str::to_owned);
+                Judged {
+                    uid: uid_if(source.uid, is_printable(source.uid)),
+                    verdict: Verdict::Shown { content, reasons },
+                }
+            }
+            Verdict::Held {
+                disposition,
+                reasons,
+            } => Judged {
+                uid: self.bare_uid(source.uid),
+                verdict: Verdict::Held {
+                    disposition,
+                    reasons,
+                },
+            },
+        }
+    }
+
+    /// The UID of an event whose text is not shown: only if it is one word that says nothing.
+    pub(crate) fn bare_uid(&self, uid: &str) -> String {
+        let is_word = uid.len() <= 255 && uid.bytes().all(|byte| byte.is_ascii_graphic());
+        uid_if(uid, is_word && self.is_harmless(uid))
+    }
+
+    fn is_harmless(&self, identifier: &str) -> bool {
+        let is_number = |byte: u8| byte.is_ascii_hexdigit() || b"\"-".contains(&byte);
+        identifier.bytes().all(is_number) || {
+            let fields = [identifier, &as_words(identifier)];
+            let verdict = screen_fields(&fields, Links::Keep, &self.policy, Context::default());
+            verdict.shown().is_some()
+        }
+    }
+}
+
+impl Judged {
+    /// Whether a term, cleaned and in lower case, is in what is shown.
+    pub(crate) fn shows(&self, term: &str) -> bool {
+        let Verdict::Shown { content, .. } = &self.verdict else {
+            return false;
+        };
+        shown_texts(content).any(|text| text.to_lowercase().contains(term))
+    }
+
+    /// One occurrence that has this text.
+    pub(crate) fn event(&self, view: &View, occurrence: &Occurrence<'_>, window: &Window) -> Event {
+        let (content, disposition) = match &self.verdict {
+            Verdict::Held { disposition, .. } => (Content::default(), Some(disposition.as_str())),
+            Verdict::Shown { content, .. } => {
+                let reminders = occurrence.reminders(&window.zone);
+                let content = Content {
+                    rrule: occurrence.rrule.map(str::to_owned),
+                    reminders: reminders.into_iter().map(format_duration).collect(),
+                    ..content.clone()
+                };
+                (content, None)
+            }
+        };
+        let reasons = self.verdict.reasons().iter();
+        Event {
+            account: view.label.clone(),
+            collection: view.path.to_string(),
+            uid: self.uid.clone(),
+            occurrence: occurrence.original_start.map(|start| window.format(start)),
+            start: window.format(occurrence.start),
+            end: window.format(occurrence.end),
+            all_day: occurrence.is_all_day(),
+            content,
+            status: occurrence.details.status.map(status_name),
+            transparent: occurrence.details.transparent,
+            disposition: disposition.map(str::to_owned),
+            reasons: reasons.map(|reason| reason.as_str().to_owned()).collect(),
+        }
+    }
+}
+
+/// The words of an event, as opposed to its identifiers.
+pub(crate) fn shown_texts(content: &Content) -> impl Iterator<Item = &String> {
+    let fields = [
+        &content.summary,
+        &content.location,
+        &content.description,
+        &content.organizer,
+    ];
+    fields.into_iter().chain(&content.attendees)
+}
+
+/// What stands in for a UID that is not shown. `release` takes it too.
+pub(crate) fn stand_in(uid: &str) -> String {
+    format!("withheld-{}", hex(&Sha256::digest(uid)[..8]))
+}
+
+/// A UID is shown exactly or not at all, since a cleaned one would name no event.
+fn uid_if(uid: &str, is_fit: bool) -> String {
+    if is_fit && !uid.is_empty() {
+        uid.to_owned()
+    } else {
+        stand_in(uid)
+    }
+}
+
+fn is_printable(uid: &str) -> bool {
+    uid.len() <= Uid::MAX_CHARS && plain_line(uid) == uid.trim_matches(' ')
+}
+
+/// An identifier as a model would read it: `doThis_now` is "do This now".
+fn as_words(identifier: &str) -> String {
+    let mut words = String::with_capacity(identifier.len());
+    for c in identifier.chars() {
+        if c.is_uppercase() && words.ends_with(char::is_lowercase) {
+            words.push(' ');
+        }
+        words.push(if c.is_ascii_punctuation() { ' ' } else { c });
+    }
+    words
+}
+
+fn address(person: &Person) -> String {
+    match &person.name {
+        Some(name) if *name != person.address => format!("{name} <{}>", person.address),
+        _ => person.address.clone(),
+    }
+}
+
+fn status_name(status: Status) -> String {
+    let name = match status {
+        Status::Tentative => "tentative",
+        Status::Confirmed => "confirmed",
+        Status::Cancelled => "cancelled",
+    };
+    name.to_owned()
+}

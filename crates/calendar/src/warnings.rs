@@ -1,0 +1,78 @@
+//! Expands items, and notes what an answer lacks because one could not be read.
+
+use orga_api::calendar::Warning;
+use orga_ical::Occurrence;
+
+use crate::account::View;
+use crate::copy::Entry;
+use crate::present::Screen;
+use crate::window::Window;
+
+const MAX_WARNINGS: usize = 200;
+
+/// Expands items in one window.
+pub(crate) struct Expander<'a> {
+    window: &'a Window,
+    screen: &'a Screen,
+    warnings: Vec<Warning>,
+    unlisted: usize,
+}
+
+impl<'a> Expander<'a> {
+    pub(crate) fn new(window: &'a Window, screen: &'a Screen) -> Self {
+        Self {
+            window,
+            screen,
+            warnings: Vec::new(),
+            unlisted: 0,
+        }
+    }
+
+    /// An item's occurrences by start. Whatever may be missing from them leaves a warning.
+    pub(crate) fn expand<'e>(&mut self, view: &View, entry: &'e Entry) -> Vec<Occurrence<'e>> {
+        let item = match &entry.item {
+            Ok(item) => item,
+            Err(fault) => {
+                self.warn(view, None, fault.to_string());
+                return Vec::new();
+            }
+        };
+        let expanded = item.occurrences(self.window.range.clone(), &self.window.zone);
+        let mut faults = Vec::from_iter(expanded.as_ref().err().map(ToString::to_string));
+        let occurrences = expanded.unwrap_or_default();
+        // An unknown zone moves an event by hours, so it says nothing about other weeks.
+        let matters = |warning: &&orga_ical::Warning| {
+            **warning != orga_ical::Warning::UnknownZone || !occurrences.is_empty()
+        };
+        let warnings = item.warnings().iter().filter(matters);
+        faults.extend(warnings.map(ToString::to_string));
+        if !faults.is_empty() {
+            self.warn(view, item.uid(), faults.join("; "));
+        }
+        occurrences
+    }
+
+    pub(crate) fn into_warnings(mut self) -> Vec<Warning> {
+        if self.unlisted > 0 {
+            self.warnings.push(Warning {
+                message: format!("{} more items could not be read in full", self.unlisted),
+                ..Warning::default()
+            });
+        }
+        self.warnings
+    }
+
+    fn warn(&mut self, view: &View, uid: Option<&str>, message: String) {
+        if self.warnings.len() == MAX_WARNINGS {
+            self.unlisted += 1;
+            return;
+        }
+        let uid = uid.filter(|_| view.is_shown);
+        self.warnings.push(Warning {
+            account: view.label.clone(),
+            collection: view.is_shown.then(|| view.path.to_string()),
+            uid: uid.map(|uid| self.screen.bare_uid(uid)),
+            message,
+        });
+    }
+}
