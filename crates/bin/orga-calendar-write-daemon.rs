@@ -1,3 +1,5 @@
 //! `orga-calendar-write-daemon`
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    orga_daemon::main::<orga_calendar_write::CalendarWrite>()
+}

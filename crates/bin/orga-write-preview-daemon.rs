@@ -1,3 +1,5 @@
 //! `orga-write-preview-daemon`
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    orga_daemon::main::<orga_write_preview::WritePreview>()
+}

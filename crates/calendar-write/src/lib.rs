@@ -1,1 +1,71 @@
-//! The daemon that changes events.
+//! The daemon that changes events: each write is conditional, and in the journal before it is sent.
+//!
+//! It never tells an agent what a stored event says, never writes a guest or an e-mail alarm of its
+//! own, and leaves events that have one alone unless the owner allows otherwise.
+//!
+//! An operation plans [`Step`](step::Step)s without writing. `commit` carries them out, and
+//! `settle` deals with a change whose end nobody saw.
+
+mod account;
+mod changes;
+mod commit;
+mod compare;
+mod create;
+mod edit;
+mod find;
+mod journal;
+mod settle;
+mod step;
+mod undo;
+mod write;
+
+use std::time::Duration;
+
+use orga_api::{Capability, Result, calendar_write};
+use orga_daemon::{Accounts, Call, Keys, Service, Setup, Table};
+use serde_json::Value;
+
+use account::Account;
+use journal::Journal;
+
+/// `orga-calendar-write-daemon`.
+pub struct CalendarWrite {
+    accounts: Accounts<Account>,
+    journal: Journal,
+    keys: Keys,
+}
+
+impl Service for CalendarWrite {
+    const CAPABILITY: &'static Capability = &calendar_write::CAPABILITY;
+    const UPKEEP_PAUSE: Option<Duration> = Some(Duration::from_secs(5));
+
+    fn start(setup: &Setup) -> Result<Self> {
+        Ok(Self {
+            accounts: Accounts::new(&setup.config.calendar, |name, table| {
+                Account::new(table, setup.credential(name))
+            })?,
+            journal: Journal::open(setup)?,
+            keys: Keys::open(setup)?,
+        })
+    }
+
+    fn operations() -> Table<Self> {
+        Table::default()
+            .with(create::create)
+            .with(edit::update)
+            .with(edit::delete)
+            .with(undo::undo)
+            .with(changes::changes)
+    }
+
+    fn accounts(&self, call: &Call) -> Vec<Value> {
+        self.accounts.describe(call, Account::describe)
+    }
+
+    async fn upkeep(&self, call: &Call) {
+        let outcome = settle::settle_all(self, call).await;
+        if let Err(error) = outcome.and_then(|()| self.journal.forget_old(call)) {
+            tracing::warn!(%error, "the journal cannot be kept up");
+        }
+    }
+}

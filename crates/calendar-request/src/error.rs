@@ -1,0 +1,37 @@
+//! Why an event cannot be written, as a caller hears it.
+
+use orga_api::{Code, Error};
+use orga_ical::EditError;
+
+/// The error for a caller, with what to do next.
+pub fn explain(error: EditError) -> Error {
+    let (code, hint) = match error {
+        EditError::NoSuchEvent => (Code::NotFound, "Take `collection` and `uid` from `events`."),
+        EditError::NoSuchOccurrence => (
+            Code::NotFound,
+            "Give the `occurrence` that `events` shows, which stays the same when it is moved.",
+        ),
+        EditError::ScopeNeeded => (
+            Code::InvalidRequest,
+            "Give --occurrence, with or without --following, or --series.",
+        ),
+        EditError::NotASeries => (Code::InvalidRequest, "Leave --occurrence out."),
+        EditError::NoChanges => (
+            Code::InvalidRequest,
+            "Give a field such as --start, or --clear.",
+        ),
+        EditError::EndNotAfterStart => (
+            Code::InvalidRequest,
+            "The end is exclusive: an all-day event of one day ends on the next.",
+        ),
+        EditError::Read(_)
+        | EditError::Damaged
+        | EditError::SeveralRules
+        | EditError::MovedRange => (
+            Code::Unsupported,
+            "Ask the owner to make this change in a calendar app.",
+        ),
+        _ => return Code::InvalidRequest.because(error.to_string()),
+    };
+    code.because(error.to_string()).hint(hint)
+}

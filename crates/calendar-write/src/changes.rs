@@ -1,0 +1,105 @@
+//! `changes`: the journal, for owners.
+
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use orga_api::Result;
+use orga_api::calendar::{format_duration, make_visible};
+use orga_api::calendar_write::{ChangeEntry, ChangeList, ChangedEvent, ListChanges, Snapshot};
+use orga_api::value::{format_time, invalid};
+use orga_calendar_request::format_moment;
+use orga_daemon::{Call, compute};
+use orga_ical::{Item, Occurrence};
+
+use crate::CalendarWrite;
+use crate::journal::Change;
+use crate::step::Step;
+
+/// Begins a cursor, and is the version of its format.
+const CURSOR: &str = "c1.";
+
+pub(crate) async fn changes(
+    service: &CalendarWrite,
+    call: &Call,
+    asked: ListChanges,
+) -> Result<ChangeList> {
+    if asked.account.is_some() {
+        service.accounts.for_read(call, asked.account.as_ref())?;
+    }
+    let since = match asked.since {
+        Some(since) => since.0.instant(&call.now)?.timestamp(),
+        None => Timestamp::MIN,
+    };
+    let below = match &asked.cursor {
+        Some(cursor) => (cursor
+            .strip_prefix(CURSOR)
+            .and_then(|rest| rest.parse().ok()))
+        .ok_or_else(|| invalid("cursor: expected the `next_cursor` of a `changes` call"))?,
+        None => i64::MAX,
+    };
+    let (account, limit) = (asked.account.as_deref(), asked.limit.get());
+    let page = service.journal.page(since, account, below, limit + 1)?;
+
+    let zone = call.zone().clone();
+    compute(move || {
+        let last = page.get(limit).and(page.get(limit - 1));
+        let shown = page.iter().take(limit);
+        ChangeList {
+            changes: shown.map(|(_, change)| entry(change, &zone)).collect(),
+            next_cursor: last.map(|(number, _)| format!("{CURSOR}{number}")),
+        }
+    })
+    .await
+}
+
+fn entry(change: &Change, zone: &TimeZone) -> ChangeEntry {
+    let event = |step: &Step| ChangedEvent {
+        uid: make_visible(&step.uid),
+        before: (step.before.as_ref()).map(|before| snapshot(&before.bytes, zone)),
+        after: step.after.as_ref().map(|after| snapshot(after, zone)),
+    };
+    ChangeEntry {
+        change: change.id.clone(),
+        time: format_time(change.time, zone),
+        caller: change.caller_name.clone(),
+        operation: change.operation.clone(),
+        account: change.account.to_string(),
+        collection: change.collection.to_string(),
+        state: change.progress.name().to_owned(),
+        undoes: change.undoes.clone(),
+        events: change.steps.iter().map(event).collect(),
+    }
+}
+
+/// Empty for an item that is too damaged to read.
+fn snapshot(item: &[u8], zone: &TimeZone) -> Snapshot {
+    let item = Item::parse(item).ok();
+    let Some(overview) = item.as_ref().and_then(|item| item.overview(zone)) else {
+        return Snapshot::default();
+    };
+    let changed = overview.changed.iter().map(|one| Snapshot {
+        occurrence: one.original_start.map(|start| format_moment(start, zone)),
+        ..fields(one, zone)
+    });
+    let deleted = overview.deleted.iter();
+    Snapshot {
+        rrule: overview.main.rrule.map(str::to_owned),
+        changed: changed.collect(),
+        deleted: deleted.map(|start| format_moment(*start, zone)).collect(),
+        ..fields(&overview.main, zone)
+    }
+}
+
+fn fields(occurrence: &Occurrence<'_>, zone: &TimeZone) -> Snapshot {
+    let text = |text: &Option<String>| make_visible(text.as_deref().unwrap_or_default());
+    let (details, reminders) = (occurrence.details, occurrence.reminders(zone));
+    Snapshot {
+        summary: text(&details.summary),
+        start: format_moment(occurrence.start, zone),
+        end: format_moment(occurrence.end, zone),
+        location: text(&details.location),
+        description: text(&details.description),
+        reminders: reminders.into_iter().map(format_duration).collect(),
+        transparent: details.transparent,
+        ..Snapshot::default()
+    }
+}

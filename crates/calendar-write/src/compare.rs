@@ -1,0 +1,110 @@
+//! Whether two texts of an item say the same. Servers reorder, refold and requote what they store.
+
+use std::collections::BTreeSet;
+
+use jiff::tz::TimeZone;
+use orga_api::value::Duration;
+use orga_ical::Item;
+
+/// Whether every line of the events is the same, those that Orga does not understand included.
+pub(crate) fn same_lines(one: &[u8], other: &[u8]) -> bool {
+    one == other || {
+        let events = events(one);
+        !events.is_empty() && events == self::events(other)
+    }
+}
+
+/// Whether both would be shown alike. It overlooks what a server adds, and so also a small edit.
+pub(crate) fn look_alike(one: &[u8], other: &[u8]) -> bool {
+    let (Ok(one), Ok(other)) = (Item::parse(one), Item::parse(other)) else {
+        return false;
+    };
+    one.overview(&TimeZone::UTC) == other.overview(&TimeZone::UTC)
+}
+
+/// The lines that say on which days a series takes place.
+pub(crate) fn recurrence(item: &[u8]) -> BTreeSet<String> {
+    let lines = events(item).into_iter().flatten();
+    lines
+        .filter(|line| line.starts_with("RRULE") || line.starts_with("RDATE"))
+        .collect()
+}
+
+/// The lines of each event, in a form and an order that do not depend on who printed them.
+fn events(item: &[u8]) -> Vec<Vec<String>> {
+    let text = String::from_utf8_lossy(item).replace('\r', "");
+    let unfolded = text.replace("\n ", "").replace("\n\t", "");
+    let (mut events, mut open) = (Vec::new(), None);
+    for line in unfolded.lines().filter(|line| !line.is_empty()).map(plain) {
+        match (line.to_ascii_uppercase().as_str(), &mut open) {
+            ("BEGIN:VEVENT", _) => open = Some(Vec::new()),
+            ("END:VEVENT", _) => events.extend(open.take()),
+            (_, Some(lines)) => lines.push(line),
+            (_, None) => {}
+        }
+    }
+    events.iter_mut().for_each(|lines| lines.sort());
+    events.sort();
+    events
+}
+
+fn plain(line: &str) -> String {
+    let line = line.replace(['\\', '"'], "");
+    let (head, value) = line.split_once(':').unwrap_or((&line, ""));
+    let head = head.to_ascii_uppercase();
+    let (name, parameters) = head.split_once(';').unwrap_or((&head, ""));
+    let value = match name {
+        "RRULE" => in_order(value),
+        "DURATION" | "TRIGGER" => in_seconds(value).unwrap_or_else(|| value.to_owned()),
+        _ => value.to_owned(),
+    };
+    format!("{name}{}:{value}", in_order(parameters))
+}
+
+fn in_order(parts: &str) -> String {
+    let says_something = |part: &&str| !["", "VALUE=DATE-TIME", "VALUE=DURATION"].contains(part);
+    let parts: BTreeSet<&str> = parts.split(';').filter(says_something).collect();
+    parts.into_iter().flat_map(|part| [";", part]).collect()
+}
+
+fn in_seconds(duration: &str) -> Option<String> {
+    let seconds = duration
+        .trim_start_matches('-')
+        .parse::<Duration>()
+        .ok()?
+        .seconds();
+    let sign = if duration.starts_with('-') { -1 } else { 1 };
+    Some((seconds * sign).to_string())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SENT: &str = "BEGIN:VCALENDAR\r\nBEGIN:VEVENT\r\nUID:a\r\nSUMMARY:Tea\\, cake\r\n\
+        DTSTART;TZID=Europe/Berlin:20261012T090000\r\nRRULE:FREQ=DAILY;COUNT=2\r\n\
+        BEGIN:VALARM\r\nTRIGGER:-PT90M\r\nEND:VALARM\r\nEND:VEVENT\r\nEND:VCALENDAR\r\n";
+
+    #[test]
+    fn the_way_a_server_prints_an_item_is_no_change() {
+        let stored = "BEGIN:VCALENDAR\nPRODID:server\nBEGIN:VEVENT\nRRULE:COUNT=2;FREQ=DAILY\n\
+            dtstart;VALUE=DATE-TIME;TZID=\"Europe/Berlin\":20261012T090000\nSUMMARY:Tea, c\n ake\n\
+            UID:a\nBEGIN:VALARM\nTRIGGER:-PT1H30M\nEND:VALARM\nEND:VEVENT\nEND:VCALENDAR\n";
+        assert!(same_lines(SENT.as_bytes(), stored.as_bytes()));
+    }
+
+    #[test]
+    fn any_edit_is_a_change() {
+        for (from, to) in [
+            ("Tea", "tea"),
+            ("-PT90M", "PT90M"),
+            ("Berlin", "London"),
+            ("COUNT=2", "COUNT=3"),
+            ("UID:a", "UID:a\r\nCOLOR:red"),
+        ] {
+            let edited = SENT.replace(from, to);
+            assert!(!same_lines(SENT.as_bytes(), edited.as_bytes()), "{to}");
+        }
+        assert!(!same_lines(b"one", b"other"));
+    }
+}

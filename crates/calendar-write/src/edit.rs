@@ -1,0 +1,103 @@
+//! `update` and `delete`.
+
+use orga_api::Result;
+use orga_api::calendar_write::{Delete, Outcome, Update};
+use orga_api::value::AccountName;
+use orga_caldav::{ItemName, Stored};
+use orga_calendar_request::{Edit, explain};
+use orga_daemon::{Call, compute};
+use orga_ical::{Deleted, EditError, Scope, Updated};
+
+use crate::CalendarWrite;
+use crate::account::Calendar;
+use crate::find::find;
+use crate::step::Step;
+use crate::write::{Attempt, changed_meanwhile};
+
+pub(crate) async fn update(service: &CalendarWrite, call: &Call, asked: Update) -> Result<Outcome> {
+    let edit = Edit::check_update(&asked, &call.now)?;
+    run(service, call, asked.account.as_ref(), edit, asked.dry_run).await
+}
+
+pub(crate) async fn delete(service: &CalendarWrite, call: &Call, asked: Delete) -> Result<Outcome> {
+    let edit = Edit::check_delete(&asked, &call.now)?;
+    run(service, call, asked.account.as_ref(), edit, asked.dry_run).await
+}
+
+async fn run(
+    service: &CalendarWrite,
+    call: &Call,
+    account: Option<&AccountName>,
+    edit: Edit,
+    dry_run: bool,
+) -> Result<Outcome> {
+    let target = &edit.target;
+    let calendar = service.calendar(call, account, &target.collection).await?;
+    if dry_run {
+        prepare(&calendar, edit.clone()).await?;
+        return Ok(calendar.dry_run(Some(&target.uid), Some(edit.canonical())));
+    }
+    let permit = call.permit_write()?;
+    calendar.settle_event(&target.uid, &permit).await?;
+    let operation = edit.changes.as_ref().map_or("delete", |_| "update");
+    let change = calendar.change(operation, prepare(&calendar, edit).await?);
+    calendar.commit(change, Attempt::First, &permit).await
+}
+
+/// Fetches the event, and plans the writes.
+async fn prepare(calendar: &Calendar<'_>, edit: Edit) -> Result<Vec<Step>> {
+    let target = &edit.target;
+    let description = calendar.check_kind().await?;
+    let found = find(&calendar.collection, &description, &target.uid).await?;
+    let (name, stored) = found.ok_or_else(|| explain(EditError::NoSuchEvent))?;
+    calendar.account.check_scheduling(&stored.bytes)?;
+    if (target.etag.as_ref()).is_some_and(|seen| !seen.matches(stored.etag.as_str())) {
+        return Err(changed_meanwhile());
+    }
+    let new_uid = calendar.account.new_uid();
+    compute(move || plan(&edit, name, stored, &new_uid)).await?
+}
+
+fn plan(edit: &Edit, name: ItemName, stored: Stored, new_uid: &str) -> Result<Vec<Step>> {
+    let scope = edit.target.scope;
+    let edited = match apply(edit, scope, &stored.bytes, new_uid) {
+        // All of a single event is that event.
+        Err(EditError::NotASeries) if scope == Scope::Series => {
+            apply(edit, Scope::Single, &stored.bytes, new_uid)
+        }
+        edited => edited,
+    };
+    let (after, following) = match edited.map_err(explain)? {
+        Some(Updated { item, following }) => (Some(item), following),
+        None => (None, None),
+    };
+    let rest = following.map(|item| Step::creating(new_uid, item));
+    let own = Step {
+        name,
+        uid: edit.target.uid.to_string(),
+        before: Some(stored),
+        after,
+        after_etag: None,
+    };
+    Ok(rest.transpose()?.into_iter().chain([own]).collect())
+}
+
+/// `None` if nothing is left of the item.
+fn apply(
+    edit: &Edit,
+    scope: Scope,
+    item: &[u8],
+    new_uid: &str,
+) -> Result<Option<Updated>, EditError> {
+    let (uid, context) = (&edit.target.uid, &edit.target.context);
+    if let Some(changes) = &edit.changes {
+        return orga_ical::update(item, uid, scope, changes, new_uid, context).map(Some);
+    }
+    Ok(match orga_ical::delete(item, uid, scope, context)? {
+        Deleted::Item => None,
+        Deleted::Leaving(item) => Some(Updated {
+            item,
+            following: None,
+        }),
+    })
+}

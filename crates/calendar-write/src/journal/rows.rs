@@ -1,0 +1,91 @@
+//! A change as the rows of the journal.
+
+use jiff::Timestamp;
+use orga_caldav::{Etag, ItemName, Stored};
+use rusqlite::{Connection, Error, Params, Result, Row, params};
+
+use super::{Change, Progress, after_etag};
+use crate::step::Step;
+
+pub(super) fn insert(db: &Connection, change: &Change) -> Result<()> {
+    db.execute(
+        "INSERT INTO changes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        params![
+            change.id,
+            change.time.as_second(),
+            change.caller,
+            change.caller_name,
+            &*change.account,
+            &*change.collection,
+            change.operation,
+            change.undoes,
+            change.progress.name(),
+        ],
+    )?;
+    for (position, step) in (0_u32..).zip(&change.steps) {
+        let before = step.before.as_ref();
+        db.execute(
+            "INSERT INTO steps VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            params![
+                change.id,
+                position,
+                step.name.as_str(),
+                step.uid,
+                before.map(|before| before.etag.as_str()),
+                after_etag(step),
+                before.map(|before| &before.bytes),
+                step.after,
+            ],
+        )?;
+    }
+    Ok(())
+}
+
+/// The changes that meet an SQL condition, each with its number.
+pub(super) fn select(
+    db: &Connection,
+    condition: &'static str,
+    arguments: impl Params,
+) -> Result<Vec<(i64, Change)>> {
+    let mut query = db.prepare(&format!("SELECT * FROM changes WHERE {condition}"))?;
+    let numbered = |row: &Row<'_>| Ok((row.get("number")?, change(db, row)?));
+    query.query_map(arguments, numbered)?.collect()
+}
+
+fn change(db: &Connection, row: &Row<'_>) -> Result<Change> {
+    let id: String = row.get("id")?;
+    let mut query = db.prepare("SELECT * FROM steps WHERE change = ? ORDER BY position")?;
+    let steps = query.query_map([&id], step)?.collect::<Result<_>>()?;
+    let progress = |name: &str| Progress::ALL.into_iter().find(|one| one.name() == name);
+    Ok(Change {
+        id,
+        time: Timestamp::from_second(row.get("time")?).map_err(|_| Error::InvalidQuery)?,
+        caller: row.get("caller")?,
+        caller_name: row.get("caller_name")?,
+        account: parsed(row, "account", |text| text.parse().ok())?,
+        collection: parsed(row, "collection", |text| text.parse().ok())?,
+        operation: row.get("operation")?,
+        undoes: row.get("undoes")?,
+        progress: parsed(row, "progress", progress)?,
+        steps,
+    })
+}
+
+fn step(row: &Row<'_>) -> Result<Step> {
+    let before = |bytes| -> Result<Stored> {
+        let etag = parsed(row, "before_etag", Etag::new)?;
+        Ok(Stored { etag, bytes })
+    };
+    let after_etag: Option<String> = row.get("after_etag")?;
+    Ok(Step {
+        name: parsed(row, "name", ItemName::from_escaped)?,
+        uid: row.get("uid")?,
+        before: row.get::<_, Option<_>>("before")?.map(before).transpose()?,
+        after: row.get("after")?,
+        after_etag: after_etag.as_deref().and_then(Etag::new),
+    })
+}
+
+fn parsed<T>(row: &Row<'_>, column: &str, parse: impl Fn(&str) -> Option<T>) -> Result<T> {
+    parse(&row.get::<_, String>(column)?).ok_or(Error::InvalidQuery)
+}

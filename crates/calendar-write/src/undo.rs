@@ -1,0 +1,87 @@
+//! `undo`: puts back the bytes that a change replaced.
+
+use orga_api::calendar_write::{Outcome, Undo};
+use orga_api::value::invalid;
+use orga_api::{Code, Error, Result};
+use orga_daemon::Call;
+
+use crate::CalendarWrite;
+use crate::account::Calendar;
+use crate::find::find;
+use crate::journal::{Change, Journal, Progress};
+use crate::step::Step;
+use crate::write::Attempt;
+
+pub(crate) async fn undo(service: &CalendarWrite, call: &Call, asked: Undo) -> Result<Outcome> {
+    let change = own_change(&service.journal, call, &asked)?;
+    let account = Some(&change.account);
+    let calendar = service.calendar(call, account, &change.collection).await?;
+    if asked.dry_run {
+        let steps = plan(&calendar, &change).await?;
+        return Ok(calendar.dry_run(steps.first().map(|step| &*step.uid), None));
+    }
+    let permit = call.permit_repair()?;
+    calendar.settle_event(change.uid(), &permit).await?;
+
+    // It may have been settled or undone while this request waited for its turn.
+    let change = own_change(&service.journal, call, &asked)?;
+    let undo = Change {
+        undoes: Some(change.id.clone()),
+        ..calendar.change("undo", plan(&calendar, &change).await?)
+    };
+    calendar.commit(undo, Attempt::First, &permit).await
+}
+
+fn own_change(journal: &Journal, call: &Call, asked: &Undo) -> Result<Change> {
+    let change = journal.find(call, &asked.change)?.ok_or_else(|| {
+        Code::NotFound
+            .because("there is no such change in the last 30 days")
+            .hint("Give the `change` that the write answered with.")
+    })?;
+    if change.caller != call.caller.uid && !call.caller.is_owner() {
+        return Err(Code::Denied
+            .because("someone else made this change")
+            .hint("Ask the owner to undo it."));
+    }
+    if (asked.account.as_ref()).is_some_and(|account| *account != change.account) {
+        return Err(invalid("this change was made in another account"));
+    }
+    Ok(change)
+}
+
+/// The steps that take a change back, if all that it touched is still as it left it.
+async fn plan(calendar: &Calendar<'_>, change: &Change) -> Result<Vec<Step>> {
+    if change.progress == Progress::Undone {
+        return Err(Code::Conflict.because("this change was already undone"));
+    }
+    let description = calendar.check_kind().await?;
+    let mut steps = Vec::new();
+    for step in change.steps.iter().rev() {
+        let current = calendar.collection.get(&step.name).await?;
+        if change.progress != Progress::Done && step.is_before(current.as_ref()) {
+            continue;
+        }
+        let back = step.inverse(current).ok_or_else(changed_since)?;
+        let present = back.before.iter().map(|stored| &stored.bytes);
+        for item in present.chain(&back.after) {
+            calendar.account.check_scheduling(item)?;
+        }
+        // The owner may have put a deleted event back, under another name.
+        if back.before.is_none()
+            && (find(&calendar.collection, &description, &back.uid).await?).is_some()
+        {
+            return Err(changed_since());
+        }
+        steps.push(back);
+    }
+    if steps.is_empty() {
+        return Err(Code::Conflict.because("this change was never made, so nothing is to undo"));
+    }
+    Ok(steps)
+}
+
+fn changed_since() -> Error {
+    Code::Conflict
+        .because("the event has changed since")
+        .hint("Undo later changes first. An edit that was made elsewhere is never overwritten.")
+}
