@@ -3,4 +3,5 @@
 // This also tells clippy that the helpers are test code, where `unwrap` is welcome.
 #![cfg(test)]
 
+mod operator;
 mod support;
