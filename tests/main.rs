@@ -3,5 +3,10 @@
 // This also tells clippy that the helpers are test code, where `unwrap` is welcome.
 #![cfg(test)]
 
+mod clients;
+mod mail_draft;
+mod mail_read;
+mod never;
 mod operator;
+mod skeleton;
 mod support;

@@ -13,6 +13,7 @@
 
 #![allow(dead_code)]
 
+pub mod assistant;
 pub mod calls;
 pub mod daemons;
 pub mod events;

@@ -5,6 +5,7 @@ use std::io;
 use std::rc::{Rc, Weak};
 use std::time::Duration;
 
+use nix::sys::signal::{SigSet, Signal};
 use sd_notify::NotifyState;
 use tokio::net::{UnixListener, UnixStream};
 use tokio::signal::unix::{SignalKind, signal};
@@ -16,6 +17,15 @@ use crate::dispatch::Daemon;
 
 /// Threads for name resolution and for [`compute`](crate::compute).
 const HELPER_THREADS: usize = 4;
+
+/// Keeps a request to stop waiting until [`run`] can act on it.
+pub(crate) fn defer_signals() -> io::Result<()> {
+    Ok(stop_signals().thread_block()?)
+}
+
+fn stop_signals() -> SigSet {
+    SigSet::from_iter([Signal::SIGTERM, Signal::SIGINT])
+}
 
 pub(crate) fn run<S: Service>(
     daemon: Daemon<S>,
@@ -36,6 +46,7 @@ pub(crate) fn run<S: Service>(
 async fn accept_all<S: Service>(daemon: Rc<Daemon<S>>, listener: UnixListener) -> io::Result<()> {
     let mut terminate = signal(SignalKind::terminate())?;
     let mut interrupt = signal(SignalKind::interrupt())?;
+    stop_signals().thread_unblock()?;
     let mut connections = JoinSet::new();
     let mut peers = Peers::default();
     tokio::task::spawn_local(daemon.clone().keep_up());

@@ -7,7 +7,7 @@ use clap::{CommandFactory, FromArgMatches, Parser};
 use nix::sys::stat::{Mode, umask};
 use orga_api::status::Sandbox;
 use orga_api::value::invalid;
-use orga_api::{Code, Result};
+use orga_api::{Code, Error, Result};
 use orga_config::Config;
 
 use crate::dispatch::Daemon;
@@ -50,6 +50,7 @@ pub fn main<S: Service>() -> ExitCode {
 }
 
 fn run<S: Service>(options: Options) -> Result<()> {
+    server::defer_signals().map_err(cannot_serve)?;
     umask(Mode::S_IRWXG | Mode::S_IRWXO);
     let setup = Setup {
         config: Config::load(&options.config)?,
@@ -69,5 +70,9 @@ fn run<S: Service>(options: Options) -> Result<()> {
         // A socket file that stays behind is replaced at the next start.
         let _ = std::fs::remove_file(path);
     }
-    served.map_err(|error| Code::Internal.because(format!("cannot serve: {error}")))
+    served.map_err(cannot_serve)
+}
+
+fn cannot_serve(error: std::io::Error) -> Error {
+    Code::Internal.because(format!("cannot serve: {error}"))
 }

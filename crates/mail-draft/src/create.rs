@@ -45,10 +45,10 @@ pub(crate) async fn create(daemon: &MailDraft, call: &Call, mut asked: Create) -
         call.if_time_allows(read_back(account, &permit, &draft.id))
             .await;
     }
-    let warning = (account.keeps_marker.get() == Some(false)).then(|| {
+    let warning = (account.keeps_marker.get() == Some(false)).then_some(
         "This server drops the header that marks a draft as Orga's. The owner will find the \
-         draft, but it cannot be listed, shown, updated or deleted."
-    });
+         draft, but it cannot be listed, shown, updated or deleted.",
+    );
     Ok(Saved {
         draft,
         warning: warning.map(str::to_owned),

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use orga_api::mail_read::{Ack, Acknowledged, Inbox, Item, Messages, Summary};
 use orga_api::{Code, Result};
 use orga_daemon::Call;
-use orga_imap::{Criterion, Role, UidSet};
+use orga_imap::{Criterion, Role, Session, UidSet};
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
@@ -17,6 +17,9 @@ use crate::memory::Progress;
 use crate::search::{BATCH, named_anywhere};
 use crate::show::locate_all;
 use crate::stored::{Depth, Location};
+
+/// Between two attempts to reach a server that is down.
+const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 
 pub(crate) async fn inbox(
     daemon: &MailRead,
@@ -146,11 +149,23 @@ async fn watch(
         return Ok(());
     };
     let name = &place.folder().name;
-    let watched = account
-        .pool
-        .run(async |session| session.await_mail(name, uid_next, stop.cancelled()).await);
-    if watched.await? {
-        daemon.news.notify_waiters();
+    let idle =
+        async |session: &mut Session| session.await_mail(name, uid_next, stop.cancelled()).await;
+    let mut pause = Duration::from_millis(250);
+    while !stop.is_cancelled() {
+        match account.pool.run(&idle).await {
+            Ok(false) => {}
+            Ok(true) => {
+                daemon.news.notify_waiters();
+                break;
+            }
+            // An hour's wait outlasts a hiccup. If it is more, the last look will say so.
+            Err(error) if error.code == Code::Unavailable => {
+                stop.run_until_cancelled(tokio::time::sleep(pause)).await;
+                pause = LONGEST_PAUSE.min(pause * 2);
+            }
+            Err(error) => return Err(error),
+        }
     }
     Ok(())
 }

@@ -58,6 +58,12 @@ impl From<Vec<u8>> for Delivery {
     }
 }
 
+impl From<String> for Delivery {
+    fn from(text: String) -> Self {
+        text.into_bytes().into()
+    }
+}
+
 impl From<&str> for Delivery {
     fn from(text: &str) -> Self {
         text.as_bytes().to_vec().into()

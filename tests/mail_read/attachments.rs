@@ -1,0 +1,201 @@
+use serde_json::json;
+
+use crate::support::assistant::INJECTION;
+use crate::support::calls::Reply;
+use crate::support::*;
+
+/// A PDF of one page with one line of text.
+fn pdf(line: &str) -> String {
+    let content = format!("BT /F 12 Tf 20 700 Td ({line}) Tj ET");
+    let objects = [
+        "<</Type/Catalog/Pages 2 0 R>>".to_owned(),
+        "<</Type/Pages/Kids[3 0 R]/Count 1>>".to_owned(),
+        "<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Contents 4 0 R\
+         /Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>>>"
+            .to_owned(),
+        format!(
+            "<</Length {}>>\nstream\n{content}\nendstream",
+            content.len()
+        ),
+    ];
+    let (mut file, mut table) = ("%PDF-1.4\n".to_owned(), String::new());
+    for (number, object) in (1..).zip(objects) {
+        table += &format!("{:010} 00000 n \n", file.len());
+        file += &format!("{number} 0 obj\n{object}\nendobj\n");
+    }
+    let start = file.len();
+    format!(
+        "{file}xref\n0 5\n0000000000 65535 f \n{table}trailer\n<</Size 5/Root 1 0 R>>\nstartxref\n{start}\n%%EOF"
+    )
+}
+
+fn read(world: &World, name: &str, media_type: &str, content: impl AsRef<[u8]>) -> Reply {
+    world.deliver([mail().attach(name, media_type, content)]);
+    world.call("mail-read", &["attachment", &world.newest_ref(), "2"])
+}
+
+#[test]
+fn each_kind_of_document_is_read_as_text() {
+    let world = World::new();
+    let inner = mail().subject("Inner").body("Forwarded words").bytes();
+    for (name, media_type, content, expected) in [
+        (
+            "a.txt",
+            "text/plain; charset=windows-1252",
+            b"Gr\xfc\xdfe".to_vec(),
+            "Grüße",
+        ),
+        (
+            "a.csv",
+            "application/octet-stream",
+            b"a;b\r\n1;2".to_vec(),
+            "a;b\n1;2",
+        ),
+        (
+            "a.html",
+            "text/html",
+            b"<p>Shown<i hidden> not</i>.</p>".to_vec(),
+            "Shown.",
+        ),
+        (
+            "a.ics",
+            "text/calendar",
+            ics([event("e").summary("Picnic")]).into(),
+            "Picnic",
+        ),
+        (
+            "a.eml",
+            "application/octet-stream",
+            inner,
+            "Forwarded words",
+        ),
+        (
+            "a.pdf",
+            "application/pdf",
+            pdf("Total 42 EUR").into(),
+            "Total 42 EUR",
+        ),
+    ] {
+        let reply = read(&world, name, media_type, content).ok();
+        assert!(text(&reply["text"]).contains(expected), "{reply}");
+        assert_eq!(
+            (text(&reply["name"]), text(&reply["trust"])),
+            (name, UNTRUSTED)
+        );
+    }
+}
+
+#[test]
+fn what_has_no_text_says_why() {
+    let world = World::new();
+    assert!(
+        read(&world, "a.png", "image/png", "x")
+            .message()
+            .contains("image/png cannot be read")
+    );
+    assert!(
+        read(&world, "a.pdf", "application/pdf", pdf(""))
+            .message()
+            .contains("has no text")
+    );
+    for part in ["1", "3", "2.1"] {
+        assert_eq!(
+            world.error("mail-read", &["attachment", &world.newest_ref(), part]),
+            "not_found"
+        );
+    }
+}
+
+#[test]
+fn a_pdf_that_crashes_the_parser_costs_one_answer() {
+    let world = World::new();
+    for broken in [
+        "%PDF-1.4 nonsense".to_owned(),
+        pdf("x").replace("BT /F 12 Tf", "BT /G 12 Tf"),
+    ] {
+        assert_eq!(
+            read(&world, "a.pdf", "application/pdf", broken).code(),
+            "unsupported"
+        );
+    }
+    assert_eq!(
+        read(&world, "a.pdf", "application/pdf", pdf("Fine")).ok()["text"],
+        "Fine"
+    );
+}
+
+#[test]
+fn an_attachment_is_judged_whole_before_its_first_page() {
+    let world = World::new();
+    let long = format!("{}{INJECTION}", "Nothing to see here.\n".repeat(20_000));
+    for refused in [
+        read(&world, "a.txt", "text/plain", long),
+        read(&world, "a.pdf", "application/pdf", pdf(INJECTION)),
+    ] {
+        assert_eq!(refused.code(), "denied");
+        assert!(
+            refused.message().contains("prompt_injection_pattern")
+                && !refused.line.contains("MARMOT")
+        );
+    }
+}
+
+#[test]
+fn bytes_are_saved_exactly_and_over_no_file() {
+    let world = World::new();
+    let bytes: Vec<u8> = (0..3_000_001_u32).map(|at| (at % 251) as u8).collect();
+    world.deliver([mail().attach("a.bin", "application/octet-stream", &bytes)]);
+    let save = ["attachment", &world.newest_ref(), "2", "--output", "saved"];
+
+    let reply = world.ok("mail-read", &save);
+    assert_eq!(
+        (&reply["screened"], &reply["size"]),
+        (&json!(false), &json!(bytes.len()))
+    );
+    assert!(std::fs::read(world.path("saved")).unwrap() == bytes);
+
+    world.write("saved", "mine");
+    assert!(
+        world
+            .call("mail-read", &save)
+            .message()
+            .contains("it exists")
+    );
+    assert_eq!(
+        std::fs::read_to_string(world.path("saved")).unwrap(),
+        "mine"
+    );
+}
+
+#[test]
+fn a_failed_download_leaves_no_file() {
+    let world = World::new();
+    world.deliver([mail()]);
+    world.error(
+        "mail-read",
+        &["attachment", &world.newest_ref(), "2", "--output", "saved"],
+    );
+    assert!(!std::fs::exists(world.path("saved")).unwrap());
+}
+
+#[test]
+fn bytes_need_their_own_grant() {
+    if skipped_without_root() {
+        return;
+    }
+    let mut world = World::new();
+    world.set(&format!("agents.{READER}.raw_attachments"), true);
+    world.deliver([mail().attach("a.txt", "text/plain", "Hi")]);
+    let raw = json!({"ref": world.newest_ref(), "part": "2", "raw": true});
+
+    assert_eq!(
+        world
+            .wire_as(AGENT, "mail-read", "attachment", raw.clone())
+            .code(),
+        "denied"
+    );
+    assert_eq!(
+        world.wire_as(READER, "mail-read", "attachment", raw).ok()["data"],
+        "SGk="
+    );
+}

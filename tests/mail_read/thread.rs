@@ -1,0 +1,99 @@
+use serde_json::Value;
+
+use crate::support::*;
+
+/// A conversation in three folders, beside mail that only has the same subject.
+fn conversation(world: &World) {
+    let on =
+        |day: u32, message: Mail| message.header("Date", &format!("{day} Sep 2026 09:00:00 +0200"));
+    let first = on(
+        1,
+        mail()
+            .subject("Move")
+            .body("Shall we move the office in May?"),
+    );
+    let second = on(
+        2,
+        mail()
+            .from(OWNER)
+            .without("Authentication-Results")
+            .replying_to(&first),
+    )
+    .body("Yes.\n\nDana wrote:\n> Shall we move the office in May?");
+    // Some programs send only In-Reply-To.
+    let third = on(
+        3,
+        mail()
+            .replying_to(&second)
+            .without("References")
+            .body("Good."),
+    );
+    let fourth = on(4, mail().replying_to(&third).body("Booked."));
+    world.deliver_to("Sent", [second]);
+    world.deliver_to("Projects", [third.clone()]);
+    world.deliver_to("Archive", [third]);
+    world.deliver([fourth, first, mail().subject("Move").body("Unrelated")]);
+}
+
+fn texts(world: &World, member: &Value) -> Vec<Value> {
+    each(
+        &world.ok("mail-read", &["thread", text(&member["ref"])])["messages"],
+        "text",
+    )
+}
+
+const WHOLE: [&str; 4] = [
+    "Shall we move the office in May?",
+    "Yes.",
+    "Good.",
+    "Booked.",
+];
+
+#[test]
+fn any_member_gives_the_whole_conversation_once_without_repeated_quotes() {
+    let world = World::new();
+    conversation(&world);
+    let (unrelated, members): (Vec<_>, Vec<_>) = world
+        .search(&["--all-folders"])
+        .into_iter()
+        .partition(|one| one["preview"] == "Unrelated");
+
+    assert_eq!(members.len(), 5);
+    for member in &members {
+        assert_eq!(texts(&world, member), WHOLE);
+    }
+    assert_eq!(texts(&world, &unrelated[0]), ["Unrelated"]);
+}
+
+#[test]
+fn a_server_that_cannot_search_by_header_still_gives_it() {
+    for failure in ["NO not supported", "OK nothing found"] {
+        let world = World::new();
+        conversation(&world);
+        let member = world.search(&["--text", "Booked"]).remove(0);
+        // The first round of searches is by header: one for each of four folders.
+        let mut left = 4;
+        world
+            .imap()
+            .rewrite_text(move |reply| match reply.split_once(" OK Search") {
+                Some((tag, _)) if left > 0 => {
+                    left -= 1;
+                    format!("{tag} {failure}\r\n")
+                }
+                _ if left > 0 && reply.starts_with("* SEARCH") => String::new(),
+                _ => reply,
+            });
+
+        assert_eq!(texts(&world, &member), WHOLE);
+        assert!(world.imap().sent().contains(r#"SUBJECT "Move""#));
+    }
+}
+
+#[test]
+fn a_conversation_stays_within_the_allowed_folders() {
+    let mut world = World::new();
+    world.set("mail.main.folders", ["INBOX", "Projects"]);
+    conversation(&world);
+    let member = world.search(&["--text", "Booked"]).remove(0);
+    assert_eq!(texts(&world, &member), ["Good.", "Booked."]);
+}
