@@ -50,6 +50,21 @@ impl Parameter {
         self.name.replace('_', "-")
     }
 
+    /// What it means, with its choices, its default and whether it is required.
+    pub fn full_help(&self) -> String {
+        let mut help = self.help.clone();
+        if !self.choices.is_empty() {
+            help += &format!(" [one of: {}]", self.choices.join(", "));
+        }
+        if let Some(default) = &self.default {
+            help += &format!(" [default: {default}]");
+        }
+        if self.required {
+            help += " [required]";
+        }
+        help
+    }
+
     fn from_schema(name: &str, field: &Value, required: bool) -> Self {
         let repeated = has_type(field, "array");
         let value = if repeated { &field["items"] } else { field };

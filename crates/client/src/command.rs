@@ -25,6 +25,7 @@ pub fn command(capability: &Capability) -> Command {
     let pretty = Arg::new("pretty")
         .long("pretty")
         .global(true)
+        .display_order(100)
         .action(ArgAction::SetTrue)
         .help("Print for people, in place of one line of JSON");
     let operations = (capability.operations.iter()).map(|one| subcommand(&program, one));
@@ -72,16 +73,7 @@ fn input() -> Arg {
 /// Nothing is required or has a default here, since `--input` may bring it: the definition's own
 /// check decides, once both are merged.
 fn flag(parameter: &Parameter) -> Arg {
-    let mut help = parameter.help.clone();
-    if !parameter.choices.is_empty() {
-        help += &format!(" [one of: {}]", parameter.choices.join(", "));
-    }
-    if let Some(default) = &parameter.default {
-        help += &format!(" [default: {default}]");
-    }
-    if parameter.required {
-        help += " [required]";
-    }
+    let mut help = parameter.full_help();
     if parameter.repeated && !parameter.positional {
         help += " [repeatable]";
     }

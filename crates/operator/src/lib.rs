@@ -8,6 +8,7 @@ mod credentials;
 mod daemons;
 mod demo;
 mod output;
+mod relay;
 mod signals;
 
 use std::env;
@@ -41,6 +42,11 @@ struct Arguments {
 struct Context {
     config: PathBuf,
     output: Output,
+}
+
+/// The command line, for the manual.
+pub fn command() -> clap::Command {
+    <Arguments as clap::CommandFactory>::command()
 }
 
 /// Runs the command line of this process.

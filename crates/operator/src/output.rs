@@ -33,10 +33,19 @@ impl Output {
 
     /// Prints a success: `report` as text, or its fields after `"ok":true`.
     pub fn report(self, report: &(impl Serialize + Display)) -> Result<()> {
+        self.either(report, &Success { ok: true, report })
+    }
+
+    /// Prints one of several results: as text, or as a line of JSON with its fields alone.
+    pub fn line(self, result: &(impl Serialize + Display)) -> Result<()> {
+        self.either(result, result)
+    }
+
+    fn either(self, text: &impl Display, json: &impl Serialize) -> Result<()> {
         match self {
-            Self::Text => print(report),
+            Self::Text => print(text),
             Self::Json => {
-                let line = serde_json::to_string(&Success { ok: true, report });
+                let line = serde_json::to_string(json);
                 print(line.map_err(|error| Code::Internal.because(error.to_string()))?)
             }
         }

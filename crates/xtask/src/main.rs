@@ -21,6 +21,7 @@ use setup::Tool;
 const USAGE: &str = "\
 cargo xtask test                 format, lint and every test
 cargo xtask demo [-- COMMAND...] `orga demo`: a tour on sample data, or COMMAND among it
+cargo xtask docs                 write the part of the manual that is generated
 cargo xtask setup                only fetch the servers, so that `cargo test` finds them";
 
 const TEST_TOOLS: [Tool; 4] = [
@@ -34,6 +35,7 @@ fn main() -> ExitCode {
     let arguments: Vec<OsString> = env::args_os().skip(1).collect();
     let outcome = match arguments.as_slice() {
         [task] if task == "test" => test(),
+        [task] if task == "docs" => run(&mut cargo("run --quiet --package orga-manual")),
         [task] if task == "setup" => setup::provide(&TEST_TOOLS),
         [task, rest @ ..] if task == "demo" => demo(rest),
         _ => {

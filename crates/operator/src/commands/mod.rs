@@ -2,6 +2,9 @@
 
 mod check_config;
 mod demo;
+mod held;
+mod release;
+mod screen;
 mod serve;
 
 use std::process::ExitCode;
@@ -18,6 +21,12 @@ pub enum Subcommand {
     Serve(serve::Arguments),
     /// Check the configuration file, contacting nothing.
     CheckConfig,
+    /// Show the screen's verdict on saved mail, and what an agent would see of it.
+    Screen(screen::Arguments),
+    /// List the mail and events that the screen holds, with sender, subject and reasons.
+    Held(held::Arguments),
+    /// Let one held message or event through to agents.
+    Release(release::Arguments),
 }
 
 impl Subcommand {
@@ -26,6 +35,9 @@ impl Subcommand {
             Self::Demo(arguments) => demo::run(&arguments, context),
             Self::Serve(arguments) => serve::run(&arguments, context),
             Self::CheckConfig => check_config::run(context),
+            Self::Screen(arguments) => screen::run(&arguments, context),
+            Self::Held(arguments) => held::run(&arguments, context),
+            Self::Release(arguments) => release::run(&arguments, context),
         }
     }
 }

@@ -1,0 +1,129 @@
+//! `docs/commands.md`
+
+use orga_api::{Audience, CAPABILITIES, Capability, Definition, Kind, Parameter};
+
+const OPENING: &str = "\
+# Commands
+
+<!-- Generated from the definitions by `cargo xtask docs`. -->
+
+[Conventions](conventions.md) has what all commands share: output, errors, `--input`, times and limits.
+`…` marks what can be repeated. Every client also has `capabilities`, which needs no daemon.
+";
+
+const TABLE: &str = "\n| Argument | |\n|---|---|\n";
+
+pub fn page() -> String {
+    let clients: String = CAPABILITIES.iter().copied().map(client).collect();
+    format!("{OPENING}{clients}{}", operator())
+}
+
+fn client(capability: &Capability) -> String {
+    let program = format!("orga-{}", capability.name);
+    let never = capability.never.join("; ");
+    let operations: String = capability
+        .operations
+        .iter()
+        .map(|one| operation(&program, one))
+        .collect();
+    format!(
+        "\n## {program}\n\n{} It will never: {never}.\n{operations}",
+        capability.summary
+    )
+}
+
+fn operation(program: &str, definition: &Definition) -> String {
+    let (about, (summary, parameters)) = (definition.about, definition.describe());
+    let audience = if about.audience == Audience::Owners {
+        " For owners only."
+    } else {
+        ""
+    };
+    let example = format!("{program} {} {}", about.name, about.example);
+    let rows: String = parameters
+        .iter()
+        .map(|one| row(&usage(one), &one.full_help()))
+        .collect();
+    format!(
+        "\n### {program} {}\n\n{summary}{audience}\n\n    {}\n{}",
+        about.name,
+        example.trim_end(),
+        table(&rows)
+    )
+}
+
+fn usage(parameter: &Parameter) -> String {
+    let (flag, value) = (parameter.flag(), &parameter.value_name);
+    let more = if parameter.repeated { "…" } else { "" };
+    match parameter.kind {
+        _ if parameter.wire_only => format!("`\"{}\"`, on the wire", parameter.name),
+        _ if parameter.positional => format!("`{value}{more}`"),
+        Kind::Switch => format!("`--{flag}`"),
+        _ => format!("`--{flag} {value}`{more}"),
+    }
+}
+
+fn operator() -> String {
+    let command = orga_operator::command();
+    let subcommands: String = (command.get_subcommands())
+        .map(|one| {
+            let about = one.get_about().map(ToString::to_string).unwrap_or_default();
+            format!(
+                "\n### orga {}\n\n{about}.\n{}",
+                one.get_name(),
+                arguments(one)
+            )
+        })
+        .collect();
+    format!(
+        "\n## orga\n\nThe command for owners and operators.\n{}{subcommands}",
+        arguments(&command)
+    )
+}
+
+fn arguments(command: &clap::Command) -> String {
+    let rows = command.get_arguments().map(|arg| {
+        let value = arg
+            .get_value_names()
+            .and_then(<[_]>::first)
+            .map(ToString::to_string);
+        let value = value.filter(|_| arg.get_action().takes_values());
+        let words: Vec<_> = arg
+            .get_long()
+            .map(|flag| format!("--{flag}"))
+            .into_iter()
+            .chain(value)
+            .collect();
+        let help = arg
+            .get_long_help()
+            .or(arg.get_help())
+            .map(ToString::to_string)
+            .unwrap_or_default();
+        let default = arg
+            .get_default_values()
+            .first()
+            .map(|value| format!(" [default: {}]", value.display()));
+        row(
+            &format!("`{}`", words.join(" ")),
+            &(help + &default.unwrap_or_default()),
+        )
+    });
+    table(&rows.collect::<String>())
+}
+
+fn table(rows: &str) -> String {
+    if rows.is_empty() {
+        String::new()
+    } else {
+        format!("{TABLE}{rows}")
+    }
+}
+
+fn row(usage: &str, help: &str) -> String {
+    let help = help
+        .split_whitespace()
+        .collect::<Vec<_>>()
+        .join(" ")
+        .replace('|', r"\|");
+    format!("| {usage} | {help} |\n")
+}

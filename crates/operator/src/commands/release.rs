@@ -1,0 +1,45 @@
+//! `orga release`
+
+use std::fmt::{self, Display, Formatter};
+use std::process::ExitCode;
+
+use orga_api::mail_read::Released;
+use orga_api::{Result, calendar, mail_read};
+use serde::Serialize;
+
+use crate::Context;
+use crate::relay::{Relayed, ask};
+
+#[derive(clap::Args, Serialize)]
+pub struct Arguments {
+    /// A message, as `orga held` names it.
+    #[arg(value_name = "REF", required_unless_present = "uid", conflicts_with_all = ["collection", "uid"])]
+    #[serde(rename = "ref")]
+    reference: Option<String>,
+    /// The calendar of an event.
+    #[arg(long, requires = "uid")]
+    collection: Option<String>,
+    /// An event, as `orga held` names it.
+    #[arg(long, requires = "collection")]
+    uid: Option<String>,
+    /// The account, if several have that calendar.
+    #[arg(long, value_name = "NAME")]
+    account: Option<String>,
+}
+
+pub fn run(arguments: &Arguments, context: &Context) -> Result<ExitCode> {
+    let capability = match arguments.reference {
+        Some(_) => &mail_read::CAPABILITY,
+        None => &calendar::CAPABILITY,
+    };
+    context
+        .output
+        .report(&ask::<Released>(capability, "release", arguments)?)?;
+    Ok(ExitCode::SUCCESS)
+}
+
+impl Display for Relayed<Released> {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        write!(out, "Agents can now read {}.", self.reply.released)
+    }
+}

@@ -1,0 +1,44 @@
+//! An owner's command that a daemon answers.
+
+use orga_api::{Capability, Code, Error, Result};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+/// A daemon's reply: as it came for programs, and parsed for people.
+#[derive(Serialize)]
+pub struct Relayed<R> {
+    /// All but `ok`.
+    #[serde(flatten)]
+    pub fields: orga_client::Arguments,
+    #[serde(skip)]
+    pub reply: R,
+}
+
+/// Calls an operation with the fields of `arguments` that are set.
+pub fn ask<R: DeserializeOwned>(
+    capability: &Capability,
+    operation: &str,
+    arguments: impl Serialize,
+) -> Result<Relayed<R>> {
+    let mut arguments = object(serde_json::to_value(arguments).map_err(unexpected)?);
+    arguments.retain(|_, value| !value.is_null());
+    let answer = orga_client::call(capability, operation, &arguments)?;
+    let reply = R::deserialize(&answer).map_err(unexpected)?;
+    let mut fields = object(answer);
+    fields.shift_remove("ok");
+    Ok(Relayed { fields, reply })
+}
+
+fn object(value: Value) -> orga_client::Arguments {
+    match value {
+        Value::Object(fields) => fields,
+        _ => orga_client::Arguments::new(),
+    }
+}
+
+fn unexpected(_: serde_json::Error) -> Error {
+    Code::Internal
+        .because("the daemon's reply is not as this program expects")
+        .hint("Check that both are of the same version.")
+}
