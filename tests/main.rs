@@ -7,6 +7,7 @@ mod clients;
 mod holding;
 mod mail_draft;
 mod mail_read;
+mod manual;
 mod never;
 mod operator;
 mod skeleton;
