@@ -1,5 +1,7 @@
 //! `orga check-config`, `orga serve` and `orga demo`.
 
+mod init;
+
 use std::fs::{self, File, Permissions};
 use std::io::{BufRead, BufReader, Read, Write};
 use std::os::unix::fs::PermissionsExt;

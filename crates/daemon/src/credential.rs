@@ -36,7 +36,7 @@ impl Credential {
         let secret = folder
             .ok_or_else(|| "the daemon has no credentials folder".to_owned())
             .and_then(|folder| std::fs::read(folder.join(&file)).map_err(|error| error.to_string()))
-            .and_then(|bytes| parse(&Zeroizing::new(bytes)).map_err(str::to_owned))
+            .and_then(|bytes| parse_secret(&Zeroizing::new(bytes)).map_err(str::to_owned))
             .map_err(|cause| {
                 tracing::warn!(%account, cause, "no usable secret");
                 Code::AuthFailed
@@ -105,7 +105,7 @@ impl Credential {
 }
 
 /// The secret in a file: one line, whose line end and byte order mark are no part of it.
-fn parse(bytes: &[u8]) -> Result<SecretString, &'static str> {
+pub fn parse_secret(bytes: &[u8]) -> Result<SecretString, &'static str> {
     let text = std::str::from_utf8(bytes).map_err(|_| "it is not UTF-8")?;
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
     let line = (text.strip_suffix("\r\n").or(text.strip_suffix('\n'))).unwrap_or(text);
@@ -127,10 +127,13 @@ mod tests {
     #[test]
     fn only_one_line_end_is_dropped() {
         for file in [" p w ", " p w \n", " p w \r\n", "\u{feff} p w \r\n"] {
-            assert_eq!(parse(file.as_bytes()).unwrap().expose_secret(), " p w ");
+            assert_eq!(
+                parse_secret(file.as_bytes()).unwrap().expose_secret(),
+                " p w "
+            );
         }
         for file in [&b""[..], b"\n", b"pw\n\n", b"user\npw", b"\xff\xfep\0"] {
-            assert!(parse(file).is_err());
+            assert!(parse_secret(file).is_err());
         }
     }
 

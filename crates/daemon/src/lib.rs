@@ -24,7 +24,7 @@ mod state;
 pub use accounts::{Accounts, Named};
 pub use call::{Call, WritePermit};
 pub use caller::Caller;
-pub use credential::Credential;
+pub use credential::{Credential, parse_secret};
 pub use keys::{Claim, Keys};
 pub use secrecy::{ExposeSecret, SecretString};
 pub use service::{Service, Setup, Table, compute};

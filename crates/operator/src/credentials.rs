@@ -22,7 +22,7 @@ pub struct Secret {
 /// A login that a daemon will make.
 pub struct Need {
     pub capability: &'static str,
-    account: String,
+    pub account: String,
     user: String,
     host: String,
 }
@@ -64,6 +64,16 @@ impl Need {
             account: self.account.clone(),
             content: content.into().into(),
         }
+    }
+
+    /// What to ask a person. Needs with the same question have the same answer.
+    pub fn question(&self) -> String {
+        let kind = if self.capability.starts_with("mail") {
+            "Mail"
+        } else {
+            "Calendar"
+        };
+        format!("{kind} password for {} at {}: ", self.user, self.host)
     }
 
     /// This daemon's own file, or else the one that the daemons share.
@@ -138,15 +148,7 @@ pub fn ask(needs: &[Need]) -> Result<Vec<Secret>> {
     let mut answers = BTreeMap::new();
     let mut secrets = Vec::new();
     for need in needs {
-        let kind = if need.capability.starts_with("mail") {
-            "Mail"
-        } else {
-            "Calendar"
-        };
-        let password = match answers.entry(format!(
-            "{kind} password for {} at {}: ",
-            need.user, need.host
-        )) {
+        let password = match answers.entry(need.question()) {
             Entry::Occupied(answered) => answered.into_mut(),
             Entry::Vacant(open) => {
                 let password = prompt(open.key())?;
@@ -159,9 +161,14 @@ pub fn ask(needs: &[Need]) -> Result<Vec<Secret>> {
 }
 
 fn prompt(question: &str) -> Result<String> {
-    match rpassword::prompt_password(question) {
-        Ok(password) if password.is_empty() => Err(invalid("no password was given")),
-        Ok(password) => Ok(password),
-        Err(error) => Err(invalid(format!("cannot read the password: {error}"))),
+    match read_unseen(question)? {
+        password if password.is_empty() => Err(invalid("no password was given")),
+        password => Ok(password),
     }
+}
+
+/// A line from the terminal, without echo.
+pub fn read_unseen(question: &str) -> Result<String> {
+    rpassword::prompt_password(question)
+        .map_err(|error| invalid(format!("cannot read the password: {error}")))
 }

@@ -7,12 +7,13 @@ mod commands;
 mod credentials;
 mod daemons;
 mod demo;
+mod layout;
 mod output;
 mod relay;
 mod signals;
 
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -95,4 +96,13 @@ fn usage(error: &clap::Error) -> ExitCode {
 /// For a program or a file of ours that the system would not provide.
 fn unavailable(error: std::io::Error) -> Error {
     Code::Unavailable.because(error.to_string())
+}
+
+/// For a file that could not be read, written or removed, as `verb` says.
+fn file_error(verb: &str, path: &Path, error: &std::io::Error) -> Error {
+    let cause = format!("cannot {verb} {}: {error}", path.display());
+    match error.kind() {
+        std::io::ErrorKind::PermissionDenied => Code::Denied.because(cause).hint("Use sudo."),
+        _ => Code::Unavailable.because(cause),
+    }
 }

@@ -3,6 +3,7 @@
 mod check_config;
 mod demo;
 mod held;
+mod init;
 mod release;
 mod screen;
 mod serve;
@@ -19,6 +20,8 @@ pub enum Subcommand {
     Demo(demo::Arguments),
     /// Run the configured daemons as yourself, for a first try on a real account.
     Serve(serve::Arguments),
+    /// Write the configuration and the passwords, and start the services.
+    Init(Box<init::Arguments>),
     /// Check the configuration file, contacting nothing.
     CheckConfig,
     /// Show the screen's verdict on saved mail, and what an agent would see of it.
@@ -34,6 +37,7 @@ impl Subcommand {
         match self {
             Self::Demo(arguments) => demo::run(&arguments, context),
             Self::Serve(arguments) => serve::run(&arguments, context),
+            Self::Init(arguments) => init::run(&arguments, context),
             Self::CheckConfig => check_config::run(context),
             Self::Screen(arguments) => screen::run(&arguments, context),
             Self::Held(arguments) => held::run(&arguments, context),

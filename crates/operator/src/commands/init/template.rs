@@ -1,0 +1,135 @@
+//! The text of the configuration.
+
+use serde_json::Value;
+
+use super::answers::{Answers, Calendar, Mail};
+use crate::layout::{Layout, TARGET};
+
+pub fn render(answers: &Answers, layout: &Layout) -> String {
+    let ca_file = match answers.certificates {
+        Some(_) => format!("ca_file = {}\n", quote(&layout.ca_file().to_string_lossy())),
+        None => String::new(),
+    };
+    let name = &answers.account;
+    let mut tables = vec![top(answers, layout), agent(answers)];
+    tables.extend((answers.mail.as_ref()).map(|account| mail(name, account, &ca_file)));
+    tables.extend((answers.calendar.as_ref()).map(|account| calendar(name, account, &ca_file)));
+    tables.extend(answers.mail.as_ref().map(screening));
+    tables.join("\n")
+}
+
+fn top(answers: &Answers, layout: &Layout) -> String {
+    let (after_a_change, stop_file) = if layout.is_installed() {
+        let restart = format!("run `orga check-config` and `sudo systemctl restart {TARGET}`");
+        (restart, String::new())
+    } else {
+        // The usual place is root's, and belongs to the system's services.
+        let path = quote(&layout.folder().join("STOP").to_string_lossy());
+        let setting = format!("# `orga stop` makes this file.\nstop_file = {path}\n");
+        ("start `orga serve` again".to_owned(), setting)
+    };
+    format!(
+        "\
+# Orga's configuration. It holds no secret: the passwords are in the folder `credentials` beside it.
+# After a change, {after_a_change}.
+
+timezone = {}
+# Who may see held mail, release it and undo any change. Root always may.
+owners = {}
+{stop_file}",
+        quote(&answers.timezone),
+        list(&answers.owners),
+    )
+}
+
+fn agent(answers: &Answers) -> String {
+    let is_bare = |c: char| c.is_ascii_alphanumeric() || "-_".contains(c);
+    let user = match &answers.agent {
+        name if name.chars().all(is_bare) => name.clone(),
+        name => quote(name),
+    };
+    format!(
+        "\
+# One table for each agent's Unix user. Anyone else is denied.
+[agents.{user}]
+allow = {}
+",
+        list(&answers.allow),
+    )
+}
+
+fn mail(name: &str, account: &Mail, ca_file: &str) -> String {
+    format!(
+        "\
+[mail.{name}]
+host = {}
+port = {}
+tls = \"{}\"
+{ca_file}user = {}
+from = {}
+# Your other addresses at this account.
+aliases = []
+# The folders that agents may read.
+folders = [\"*\"]
+# The provider's name in Authentication-Results. Without it no sender is verified.
+authserv_ids = {}
+",
+        quote(&account.host),
+        account.port,
+        if account.starttls {
+            "starttls"
+        } else {
+            "implicit"
+        },
+        quote(&account.user),
+        quote(&account.from.to_string()),
+        list(&account.authserv_ids),
+    )
+}
+
+fn calendar(name: &str, account: &Calendar, ca_file: &str) -> String {
+    let write_user = account.write_user.as_deref();
+    let write_user = write_user.map(|user| format!("write_user = {}\n", quote(user)));
+    format!(
+        "\
+[calendar.{name}]
+url = {}
+{ca_file}user = {}
+{}# The calendars that agents may read, as paths below `url`. `orga doctor` lists those it finds.
+read = {}
+# Those that count as busy, and are never shown.
+busy = {}
+# Those that agents may change. \"*\" is all of them.
+write = {}
+",
+        quote(account.url.as_str()),
+        quote(&account.user),
+        write_user.unwrap_or_default(),
+        list(&account.read),
+        list(&account.busy),
+        list(&account.write),
+    )
+}
+
+fn screening(account: &Mail) -> String {
+    format!(
+        "\
+[screening]
+# Mail from these addresses is marked as yours, if the provider verified it.
+owner_addresses = {}
+# Domains of your own. Unverified mail from them, and mail from lookalikes, is held.
+protected_domains = []
+",
+        list(&[account.from.email()]),
+    )
+}
+
+/// A JSON string is a TOML string too.
+fn quote(text: &str) -> String {
+    Value::from(text).to_string()
+}
+
+fn list(items: &[impl AsRef<str>]) -> String {
+    let items = Vec::from_iter(items.iter().map(|item| quote(item.as_ref())));
+    format!("[{}]", items.join(", "))
+}
