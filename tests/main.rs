@@ -4,6 +4,7 @@
 #![cfg(test)]
 
 mod clients;
+mod confinement;
 mod holding;
 mod mail_draft;
 mod mail_read;

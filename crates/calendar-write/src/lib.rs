@@ -40,6 +40,13 @@ impl Service for CalendarWrite {
     const UPKEEP_PAUSE: Option<Duration> = Some(Duration::from_secs(5));
 
     fn start(setup: &Setup) -> Result<Self> {
+        setup.allow_ports(
+            setup
+                .config
+                .calendar
+                .values()
+                .filter_map(|account| account.url.port_or_known_default()),
+        );
         Ok(Self {
             accounts: Accounts::new(&setup.config.calendar, |name, table| {
                 Account::new(table, setup.credential(name))

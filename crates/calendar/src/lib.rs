@@ -30,6 +30,13 @@ impl Service for Calendars {
     const CAPABILITY: &'static Capability = &calendar::CAPABILITY;
 
     fn start(setup: &Setup) -> Result<Self> {
+        setup.allow_ports(
+            setup
+                .config
+                .calendar
+                .values()
+                .filter_map(|account| account.url.port_or_known_default()),
+        );
         let config = &setup.config;
         Ok(Self {
             accounts: Accounts::new(&config.calendar, |name, table| {

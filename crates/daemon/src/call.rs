@@ -20,7 +20,7 @@ use crate::rate::Rate;
 pub(crate) struct Rules {
     pub(crate) zone: TimeZone,
     pub(crate) limits: Limits,
-    pub(crate) sandbox: Sandbox,
+    pub(crate) sandbox: Cell<Sandbox>,
     pub(crate) requests: Rate,
     pub(crate) shutdown: CancellationToken,
     writes: Rate,
@@ -28,12 +28,12 @@ pub(crate) struct Rules {
 }
 
 impl Rules {
-    pub(crate) fn new(config: &Config, sandbox: Sandbox) -> Result<Self> {
+    pub(crate) fn new(config: &Config) -> Result<Self> {
         let limits = config.limits;
         Ok(Self {
             zone: config.zone()?,
             limits,
-            sandbox,
+            sandbox: Cell::default(),
             requests: Rate::new(limits.requests_per_minute.get(), 60, "requests a minute"),
             shutdown: CancellationToken::new(),
             writes: Rate::new(limits.writes_per_hour, 3600, "writes an hour"),

@@ -4,7 +4,7 @@ use std::panic::AssertUnwindSafe;
 use std::rc::Rc;
 
 use futures_util::FutureExt;
-use orga_api::status::{Limits, Sandbox, Status, StatusReply};
+use orga_api::status::{Limits, Status, StatusReply};
 use orga_api::wire::{self, Request};
 use orga_api::{Code, Error, Result};
 use orga_config::Config;
@@ -27,12 +27,12 @@ pub(crate) struct Daemon<S> {
 }
 
 impl<S: Service> Daemon<S> {
-    pub(crate) fn new(service: S, config: &Config, sandbox: Sandbox) -> Result<Self> {
+    pub(crate) fn new(service: S, config: &Config) -> Result<Self> {
         let table = S::operations().with(status);
         table.covers(S::CAPABILITY)?;
         Ok(Self {
             grants: Grants::new(config),
-            rules: Rc::new(Rules::new(config, sandbox)?),
+            rules: Rc::new(Rules::new(config)?),
             service,
             table,
         })
@@ -159,6 +159,6 @@ async fn status<S: Service>(service: &S, call: &Call, asked: Status) -> Result<S
             timeout_seconds: limits.timeout().as_secs(),
             request_bytes: S::CAPABILITY.max_request_bytes,
         },
-        sandbox: call.rules.sandbox,
+        sandbox: call.rules.sandbox.get(),
     })
 }

@@ -1,6 +1,7 @@
 //! What a daemon brings to the skeleton.
 
-use std::path::PathBuf;
+use std::cell::RefCell;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use futures_util::FutureExt;
@@ -8,6 +9,7 @@ use futures_util::future::LocalBoxFuture;
 use orga_api::value::{AccountName, invalid};
 use orga_api::{Capability, Code, Operation, Result, wire};
 use orga_config::Config;
+use orga_sandbox::Needs;
 use serde_json::Value;
 
 use crate::{Call, Credential, State};
@@ -18,6 +20,8 @@ pub trait Service: Sized + 'static {
     const CAPABILITY: &'static Capability;
 
     /// Reads what it needs from files. It contacts no server, so it starts while that is down.
+    ///
+    /// It starts no thread. Afterwards the daemon is confined to what it asked of `setup`.
     fn start(setup: &Setup) -> Result<Self>;
 
     /// A handler for each operation but `status`, which the skeleton answers.
@@ -42,6 +46,7 @@ pub struct Setup {
     pub config: Config,
     pub(crate) credentials: Option<PathBuf>,
     pub(crate) state: Option<PathBuf>,
+    pub(crate) needs: RefCell<Needs>,
 }
 
 impl Setup {
@@ -57,7 +62,18 @@ impl Setup {
             invalid("this daemon needs a folder for its state")
                 .hint("Give --state DIR, or StateDirectory= in its unit.")
         })?;
+        self.needs.borrow_mut().state = Some(folder.clone());
         State::open(&folder.join(file), migrations)
+    }
+
+    /// Lets the daemon connect to these TCP ports, and resolve names. With none it has no network.
+    pub fn allow_ports(&self, ports: impl IntoIterator<Item = u16>) {
+        self.needs.borrow_mut().ports.extend(ports);
+    }
+
+    /// Lets the daemon start this program, which inherits its confinement.
+    pub fn allow_program(&self, program: &Path) {
+        self.needs.borrow_mut().programs.push(program.to_owned());
     }
 }
 

@@ -1,6 +1,7 @@
 //! A daemon's `main`.
 
-use std::path::PathBuf;
+use std::cell::RefCell;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser};
@@ -9,6 +10,7 @@ use orga_api::status::Sandbox;
 use orga_api::value::invalid;
 use orga_api::{Code, Error, Result};
 use orga_config::Config;
+use orga_sandbox::Needs;
 
 use crate::dispatch::Daemon;
 use crate::{Service, Setup, listener, logging, server};
@@ -52,10 +54,14 @@ pub fn main<S: Service>() -> ExitCode {
 fn run<S: Service>(options: Options) -> Result<()> {
     server::defer_signals().map_err(cannot_serve)?;
     umask(Mode::S_IRWXG | Mode::S_IRWXO);
+    if let Err(error) = orga_sandbox::hide_memory() {
+        tracing::warn!(%error, "other processes of this user can read this one's memory");
+    }
     let setup = Setup {
         config: Config::load(&options.config)?,
         credentials: options.credentials,
         state: options.state,
+        needs: RefCell::default(),
     };
     if let Some(folder) = &setup.state {
         std::fs::create_dir_all(folder)
@@ -63,7 +69,9 @@ fn run<S: Service>(options: Options) -> Result<()> {
     }
     let service = S::start(&setup)?;
     let listener = listener::open(options.socket.as_deref())?;
-    let daemon = Daemon::new(service, &setup.config, Sandbox::default())?;
+    let daemon = Daemon::new(service, &setup.config)?;
+    let sandbox = confine(setup.needs.take(), options.socket.as_deref());
+    daemon.rules.sandbox.set(sandbox);
 
     let served = server::run(daemon, listener);
     if let Some(path) = options.socket {
@@ -75,4 +83,23 @@ fn run<S: Service>(options: Options) -> Result<()> {
 
 fn cannot_serve(error: std::io::Error) -> Error {
     Code::Internal.because(format!("cannot serve: {error}"))
+}
+
+/// Runs before the first thread starts and the first connection is accepted. What the kernel
+/// cannot do is logged, and `status` tells of it.
+fn confine(mut needs: Needs, own_socket: Option<&Path>) -> Sandbox {
+    needs.own_socket = own_socket.map(Path::to_owned);
+    needs.sockets.push("/run/systemd/journal".into());
+    (needs.sockets).extend(std::env::var_os("NOTIFY_SOCKET").map(PathBuf::from));
+
+    let confinement = orga_sandbox::confine(&needs);
+    let holds = |name: &str, outcome: std::io::Result<()>| {
+        outcome
+            .inspect_err(|error| tracing::warn!("running without full {name}: {error}"))
+            .is_ok()
+    };
+    Sandbox {
+        landlock: holds("Landlock", confinement.landlock),
+        seccomp: holds("seccomp", confinement.seccomp),
+    }
 }

@@ -32,6 +32,7 @@ impl Service for MailDraft {
     const CAPABILITY: &'static Capability = &orga_api::mail_draft::CAPABILITY;
 
     fn start(setup: &Setup) -> Result<Self> {
+        setup.allow_ports(setup.config.mail.values().map(|account| account.port()));
         Ok(Self {
             accounts: Accounts::new(&setup.config.mail, |name, table| {
                 Account::new(setup, name, table)

@@ -38,13 +38,14 @@ impl Service for MailRead {
     const CAPABILITY: &'static Capability = &orga_api::mail_read::CAPABILITY;
 
     fn start(setup: &Setup) -> Result<Self> {
+        setup.allow_ports(setup.config.mail.values().map(|account| account.port()));
         reference::check_distinct(setup.config.mail.keys())?;
         Ok(Self {
             accounts: Accounts::new(&setup.config.mail, |name, table| {
                 Account::new(setup, name, table)
             })?,
             memory: Memory::open(setup)?,
-            pdf: pdf::Reader::new(),
+            pdf: pdf::Reader::new(setup),
             news: Notify::new(),
         })
     }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::process::Stdio;
 
 use orga_api::{Code, Error, Result};
+use orga_daemon::Setup;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::process::{ChildStdin, Command};
 use tokio::sync::Mutex;
@@ -20,11 +21,13 @@ pub(crate) struct Reader {
 
 impl Reader {
     /// Uses the program that is installed beside this one.
-    pub(crate) fn new() -> Self {
+    pub(crate) fn new(setup: &Setup) -> Self {
+        let program = std::env::current_exe()
+            .unwrap_or_default()
+            .with_file_name(PROGRAM);
+        setup.allow_program(&program);
         Self {
-            program: std::env::current_exe()
-                .unwrap_or_default()
-                .with_file_name(PROGRAM),
+            program,
             turn: Mutex::new(()),
         }
     }

@@ -5,6 +5,8 @@ use std::io;
 use nix::libc;
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 
+use crate::filter::Filter;
+
 /// Enough to compute and to use descriptors that are already open. Nothing here opens a file,
 /// makes a socket, starts a process or reaches into one.
 const CALLS: &[libc::c_long] = &[
@@ -37,12 +39,14 @@ pub fn confine_to_pipes(memory_bytes: u64, processor_seconds: u64) -> io::Result
         let limit = limit.min(getrlimit(resource)?.1);
         setrlimit(resource, limit, limit)?;
     }
-    crate::filter::allow_only(CALLS)
+    Filter::default().allow(CALLS).apply()
 }
 
 #[cfg(test)]
 mod tests {
-    use std::io::ErrorKind::PermissionDenied;
+    use std::io::ErrorKind::Unsupported;
+
+    use super::*;
 
     /// A filter holds for one thread, so the other tests go on unconfined.
     #[test]
@@ -56,10 +60,10 @@ mod tests {
             .map(|outcome| outcome.map_err(|error| error.kind()))
         };
         let confined = std::thread::spawn(move || {
-            crate::filter::allow_only(super::CALLS).unwrap();
+            Filter::default().allow(CALLS).apply().unwrap();
             attempts()
         });
-        assert_eq!(confined.join().unwrap(), [Err(PermissionDenied); 3]);
+        assert_eq!(confined.join().unwrap(), [Err(Unsupported); 3]);
         assert_eq!(attempts(), [Ok(()); 3]);
     }
 }
