@@ -3,6 +3,7 @@
 // This also tells clippy that the helpers are test code, where `unwrap` is welcome.
 #![cfg(test)]
 
+mod agents;
 mod clients;
 mod confinement;
 mod holding;

@@ -1,8 +1,7 @@
 //! Calling the daemons: through their clients, or on the wire.
 
-use std::fs::{self, File, Permissions};
+use std::fs::{self, Permissions};
 use std::io::{BufRead, BufReader, Seek, Write};
-use std::os::fd::AsRawFd;
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
@@ -139,16 +138,30 @@ impl World {
     #[track_caller]
     pub fn call_as(&self, uid: u32, name: &str, arguments: &[&str]) -> Reply {
         self.open_to_everyone(name);
-        // By descriptor, since that user may be shut out of the folders above the program.
-        let client = File::open(program(&format!("orga-{name}"))).unwrap();
-        let mut command = self.command_at(format!("/proc/self/fd/{}", client.as_raw_fd()).as_ref());
         Reply::of(
-            command
-                .arg0(format!("orga-{name}"))
-                .args(arguments)
-                .uid(uid)
-                .gid(uid),
+            self.command_as(uid, &format!("orga-{name}"))
+                .args(arguments),
         )
+    }
+
+    /// The command for one of the built programs, as another user.
+    pub fn command_as(&self, uid: u32, name: &str) -> Command {
+        // A copy, since that user may be shut out of the folders above the program. It is made by
+        // another process, so that no child of this one inherits it open for writing.
+        let copy = self.path(name);
+        if !fs::exists(&copy).unwrap() {
+            assert!(
+                Command::new("cp")
+                    .arg(program(name))
+                    .arg(&copy)
+                    .status()
+                    .unwrap()
+                    .success()
+            );
+        }
+        let mut command = self.command_at(copy.as_ref());
+        command.uid(uid).gid(uid);
+        command
     }
 
     /// The command for a client, for a test that wants its output unchecked.
@@ -206,7 +219,7 @@ impl World {
     }
 
     /// Leaves it to the daemon, not the socket's mode, to turn a caller away.
-    fn open_to_everyone(&self, name: &str) {
+    pub fn open_to_everyone(&self, name: &str) {
         self.start(name);
         fs::set_permissions(self.socket(name), Permissions::from_mode(0o666)).unwrap();
     }

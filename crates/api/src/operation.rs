@@ -143,6 +143,11 @@ impl Capability {
         })
     }
 
+    /// The operations that an agent with this capability may call.
+    pub fn agents_operations(&self) -> impl Iterator<Item = &'static Definition> + use<> {
+        (self.operations.iter()).filter(|one| one.about.audience == Audience::Granted)
+    }
+
     /// The answer to a request line that is longer than [`Self::max_request_bytes`].
     pub fn request_too_large(&self) -> crate::Error {
         Code::TooLarge.because(format!(

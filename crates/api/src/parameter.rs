@@ -50,6 +50,11 @@ impl Parameter {
         self.name.replace('_', "-")
     }
 
+    /// Whether its value is a [`FilePath`](crate::value::FilePath).
+    pub fn names_a_file(&self) -> bool {
+        self.value_name == "FILE"
+    }
+
     /// What it means, with its choices, its default and whether it is required.
     pub fn full_help(&self) -> String {
         let mut help = self.help.clone();

@@ -6,6 +6,7 @@
 mod command;
 mod files;
 mod local;
+mod offer;
 mod pretty;
 mod socket;
 
@@ -16,6 +17,7 @@ use orga_api::{Capability, Result, wire};
 use serde_json::{Map, Value, json};
 
 pub use command::command;
+pub use offer::Offer;
 pub use orga_api::{calendar, calendar_write, mail_draft, mail_read, write_preview};
 pub use pretty::render as pretty;
 pub use socket::{call, socket_folder, socket_path};

@@ -53,7 +53,7 @@ where
     understand(crate::call(capability, O::ABOUT.name, &arguments)?)
 }
 
-fn understand<T: DeserializeOwned>(reply: Value) -> Result<T> {
+pub(crate) fn understand<T: DeserializeOwned>(reply: Value) -> Result<T> {
     serde_json::from_value(reply).map_err(|_| {
         Code::Internal
             .because("the daemon's reply is not as this client expects")

@@ -43,6 +43,8 @@ struct Arguments {
 struct Context {
     config: PathBuf,
     output: Output,
+    /// For a page that is meant to be saved: text, unless JSON was asked for.
+    document_output: Output,
 }
 
 /// The command line, for the manual.
@@ -60,6 +62,7 @@ pub fn main() -> ExitCode {
     let context = Context {
         config: arguments.config,
         output,
+        document_output: Output::choose(arguments.json, true),
     };
     arguments
         .subcommand

@@ -4,6 +4,7 @@ mod check_config;
 mod demo;
 mod held;
 mod init;
+mod instructions;
 mod release;
 mod screen;
 mod serve;
@@ -30,6 +31,8 @@ pub enum Subcommand {
     Held(held::Arguments),
     /// Let one held message or event through to agents.
     Release(release::Arguments),
+    /// Print a page for an agent's prompt or skill file. Run it as the agent's user.
+    Instructions(instructions::Arguments),
 }
 
 impl Subcommand {
@@ -41,6 +44,7 @@ impl Subcommand {
             Self::CheckConfig => check_config::run(context),
             Self::Screen(arguments) => screen::run(&arguments, context),
             Self::Held(arguments) => held::run(&arguments, context),
+            Self::Instructions(arguments) => instructions::run(&arguments, context),
             Self::Release(arguments) => release::run(&arguments, context),
         }
     }

@@ -1,0 +1,5 @@
+//! `orga-mcp`
+
+fn main() -> std::process::ExitCode {
+    orga_mcp::main()
+}

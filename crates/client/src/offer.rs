@@ -1,0 +1,78 @@
+//! What this user may do, as the daemons tell it.
+
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
+
+use orga_api::status::{Status, StatusReply};
+use orga_api::{CAPABILITIES, Capability, Code, Operation, Result};
+
+use crate::Arguments;
+use crate::local::understand;
+
+/// `status` contacts no server, so a daemon that takes longer than this is stuck.
+const PATIENCE: Duration = Duration::from_secs(3);
+
+/// A capability that this user has, or may have.
+pub struct Offer {
+    /// The capability.
+    pub capability: &'static Capability,
+    /// `None` if its daemon is down. It may be back when it is needed.
+    pub status: Option<StatusReply>,
+}
+
+impl Offer {
+    /// Asks all daemons at once, and leaves out those that deny this user or have no account.
+    pub fn ask_all() -> Vec<Self> {
+        let deadline = Instant::now() + PATIENCE;
+        let asking = CAPABILITIES.iter().map(|&capability| {
+            let (answer, answered) = mpsc::channel();
+            std::thread::spawn(move || answer.send(status(capability)));
+            (capability, answered)
+        });
+        let asking: Vec<_> = asking.collect();
+        let offers = asking.into_iter().filter_map(|(capability, answered)| {
+            let outcome = answered.recv_timeout(deadline.saturating_duration_since(Instant::now()));
+            Self::new(capability, outcome.ok())
+        });
+        offers.collect()
+    }
+
+    /// Whether the user may have to say which account is meant.
+    pub fn needs_account(&self) -> bool {
+        self.status
+            .as_ref()
+            .is_none_or(|status| status.accounts.len() > 1)
+    }
+
+    fn new(capability: &'static Capability, outcome: Option<Result<StatusReply>>) -> Option<Self> {
+        match outcome {
+            Some(Err(error)) if error.code == Code::Denied => None,
+            Some(Ok(status)) if status.accounts.is_empty() && has_accounts(capability) => None,
+            outcome => Some(Self {
+                capability,
+                status: outcome.and_then(Result::ok),
+            }),
+        }
+    }
+}
+
+fn status(capability: &Capability) -> Result<StatusReply> {
+    understand(crate::call(
+        capability,
+        Status::ABOUT.name,
+        &Arguments::new(),
+    )?)
+}
+
+fn has_accounts(capability: &Capability) -> bool {
+    let mut work = capability
+        .operations
+        .iter()
+        .filter(|one| one.about.name != Status::ABOUT.name);
+    work.any(|one| {
+        one.describe()
+            .1
+            .iter()
+            .any(|parameter| parameter.name == "account")
+    })
+}

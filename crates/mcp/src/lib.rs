@@ -1,0 +1,48 @@
+//! `orga-mcp`: Orga's operations as MCP tools, on stdio.
+//!
+//! It is one more thin client, with the rights of the user who runs it. It never has a secret or a
+//! network, never opens a file for a caller, and never offers an owner's operation.
+
+mod server;
+mod tools;
+
+use std::process::ExitCode;
+
+use rmcp::ServiceExt;
+
+/// The command line, which takes no arguments.
+pub fn command() -> clap::Command {
+    clap::Command::new("orga-mcp")
+        .version(orga_api::VERSION)
+        .about("Offer the owner's mail and calendar as MCP tools, on stdin and stdout.")
+        .after_help("An MCP client starts this. It finds the daemons through ORGA_SOCKET_DIR.")
+}
+
+/// The program's `main`. It ends when its input does.
+pub fn main() -> ExitCode {
+    command().get_matches();
+    match serve() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("orga-mcp: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn serve() -> Result<(), Box<dyn std::error::Error>> {
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?;
+    let served = runtime.block_on(async {
+        server::Server
+            .serve(rmcp::transport::stdio())
+            .await?
+            .waiting()
+            .await?;
+        Ok(())
+    });
+    // A call may still be waiting for mail, and nobody is left to hear of it.
+    runtime.shutdown_background();
+    served
+}

@@ -1,0 +1,107 @@
+//! `orga instructions`: a page for an agent's prompt or skill file.
+
+use std::fmt::{self, Display, Formatter};
+use std::process::ExitCode;
+
+use orga_api::status::StatusReply;
+use orga_api::{Code, Result};
+use orga_client::Offer;
+use serde::Serialize;
+
+use crate::Context;
+
+const FRONT_MATTER: &str = "\
+---
+name: orga
+description: Read the owner's mail and calendar, draft replies, find free time and change events.
+---
+
+";
+const OPENING: &str = include_str!("instructions/opening.md");
+
+/// Each worked example, with the capabilities that it needs.
+const EXAMPLES: &[(&[&str], &str)] = &[
+    (&["mail-read"], include_str!("instructions/triage.md")),
+    (
+        &["mail-read", "mail-draft"],
+        include_str!("instructions/reply.md"),
+    ),
+    (&["calendar"], include_str!("instructions/find-time.md")),
+    (
+        &["calendar", "calendar-write"],
+        include_str!("instructions/change-events.md"),
+    ),
+];
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Begin with the front matter of a SKILL.md.
+    #[arg(long)]
+    skill: bool,
+}
+
+#[derive(Serialize)]
+struct Page {
+    instructions: String,
+}
+
+/// The page is meant for a file, so it is text there too, unless `--json` is given.
+pub fn run(arguments: &Arguments, context: &Context) -> Result<ExitCode> {
+    let offers = Offer::ask_all();
+    if offers.is_empty() {
+        return Err(Code::Denied
+            .because("this user may use nothing of Orga")
+            .hint("Run this as the agent's user."));
+    }
+    let front_matter = if arguments.skill { FRONT_MATTER } else { "" };
+    let capabilities: String = offers.iter().map(capability).collect();
+    let has = |name: &&str| offers.iter().any(|offer| offer.capability.name == *name);
+    let examples = EXAMPLES.iter().filter(|(needs, _)| needs.iter().all(has));
+    let examples: String = examples.map(|(_, text)| format!("\n{text}")).collect();
+
+    let instructions =
+        format!("{front_matter}{OPENING}\n## What you may do\n{capabilities}{examples}");
+    context.document_output.report(&Page { instructions })?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn capability(offer: &Offer) -> String {
+    let Offer { capability, status } = offer;
+    let mut text = format!(
+        "\n### orga-{}\n\n{}\n\n",
+        capability.name, capability.summary
+    );
+    for definition in capability
+        .agents_operations()
+        .filter(|one| one.about.name != "status")
+    {
+        text += &format!(
+            "- `{}`: {}\n",
+            definition.about.name,
+            definition.describe().0
+        );
+    }
+    text + &status.as_ref().map(accounts).unwrap_or_default()
+}
+
+/// All of this is from the configuration. None of it is a server's.
+fn accounts(status: &StatusReply) -> String {
+    let lines: String = status
+        .accounts
+        .iter()
+        .map(|account| format!("    {account}\n"))
+        .collect();
+    if lines.is_empty() {
+        return lines;
+    }
+    format!(
+        "\nYour accounts (times are in {}):\n\n{lines}",
+        status.timezone
+    )
+}
+
+impl Display for Page {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        out.write_str(self.instructions.trim_end())
+    }
+}
