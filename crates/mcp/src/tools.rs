@@ -110,6 +110,10 @@ fn property(parameter: &Parameter) -> Value {
     if parameter.repeated {
         schema = json!({"type": "array", "items": schema});
     }
+    if parameter.name == "account" {
+        // Nearly every tool has it, and the server's instructions explain it once.
+        return schema;
+    }
     let help = parameter.help.trim_end_matches('.');
     schema["description"] = match &parameter.default {
         Some(default) => format!("{help}. Default {default}").into(),
