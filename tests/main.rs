@@ -6,6 +6,7 @@
 mod agents;
 mod clients;
 mod confinement;
+mod examples;
 mod holding;
 mod mail_draft;
 mod mail_read;

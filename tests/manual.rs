@@ -7,7 +7,7 @@ fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
 }
 
-fn pages() -> Vec<(PathBuf, String)> {
+pub fn pages() -> Vec<(PathBuf, String)> {
     let docs = std::fs::read_dir(root().join("docs"))
         .unwrap()
         .map(|entry| entry.unwrap().path());
@@ -18,7 +18,7 @@ fn pages() -> Vec<(PathBuf, String)> {
 }
 
 /// The contents of each fenced block of a language.
-fn blocks<'a>(page: &'a str, language: &'a str) -> impl Iterator<Item = &'a str> {
+pub fn blocks<'a>(page: &'a str, language: &'a str) -> impl Iterator<Item = &'a str> {
     let fenced = page.split("```").skip(1).step_by(2);
     fenced.filter_map(move |block| block.strip_prefix(language)?.strip_prefix('\n'))
 }
@@ -65,10 +65,7 @@ fn each_configuration_is_valid() {
         .flat_map(|(_, page)| blocks(page, "toml"))
         .collect();
     assert!(!examples.is_empty());
-    for example in examples
-        .iter()
-        .filter(|example| !example.contains("mcp_servers"))
-    {
+    for example in examples {
         orga_config::Config::parse(example).unwrap();
     }
 }

@@ -35,7 +35,7 @@ owner_addresses = ["robin@home.example"]
 "#;
 
 /// `orga`, with its temporary files and its state inside the world.
-fn orga(world: &World, arguments: &[&str]) -> Command {
+pub fn orga(world: &World, arguments: &[&str]) -> Command {
     let mut command = world.command("orga");
     // What finding Dovecot and Radicale depends on.
     for name in ["PATH", "HOME", "XDG_CACHE_HOME"] {
@@ -506,7 +506,7 @@ mod demo {
             ["Studio meeting", "Press check: annual report"]
         );
         assert_eq!(draft["draft"]["revision"], 1);
-        assert_eq!(booked["collection"], "robin/work");
+        assert_eq!(booked["collection"], "calendar/public");
         assert_eq!(refused["error"]["code"], "denied");
         assert_no_temporary_files(&world);
     }

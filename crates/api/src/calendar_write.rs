@@ -134,7 +134,7 @@ impl Operation for Update {
     const ABOUT: About = About::new(
         "update",
         Effect::Alters,
-        "--collection calendar/public --uid UID --occurrence '2026-10-19 09:00' \
+        "--collection calendar/public --uid UID --occurrence OCCURRENCE \
          --start '2026-10-20 11:00'",
     );
     type Reply = Outcome;
@@ -190,7 +190,7 @@ pub struct Undo {
 }
 
 impl Operation for Undo {
-    const ABOUT: About = About::new("undo", Effect::Alters, "--change ID");
+    const ABOUT: About = About::new("undo", Effect::Alters, "--change CHANGE");
     type Reply = Outcome;
 }
 

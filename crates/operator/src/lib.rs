@@ -27,7 +27,7 @@ use output::Output;
 #[command(name = "orga", version)]
 struct Arguments {
     /// The configuration file.
-    #[arg(long, global = true, value_name = "FILE", default_value = orga_config::DEFAULT_PATH)]
+    #[arg(long, global = true, value_name = "FILE", env = "ORGA_CONFIG", default_value = orga_config::DEFAULT_PATH)]
     config: PathBuf,
     /// Print JSON, even on a terminal.
     #[arg(long, global = true)]

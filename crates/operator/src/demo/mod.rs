@@ -19,12 +19,14 @@ use orga_testbed::{
 use crate::daemons::{self, Daemons, Plan};
 use crate::{credentials, unavailable};
 
+const CONFIG: &str = "orga.toml";
+
 /// Everything that the demo runs. Dropping it leaves nothing behind.
 pub struct Stage {
     // In the order in which they have to go.
     daemons: Daemons,
     _servers: (Dovecot, DavServer),
-    _folder: Folder,
+    folder: Folder,
     search_path: OsString,
     /// The moment that the samples are dated from.
     now: ZonedDateTime,
@@ -39,7 +41,7 @@ impl Stage {
         let root = folder.path();
         let servers = start_servers(root, &password, &now).map_err(unavailable)?;
 
-        let config = root.join("orga.toml");
+        let config = root.join(CONFIG);
         fs::write(&config, configuration(root, &servers, &now)).map_err(unavailable)?;
         let needs = credentials::needs(&Config::load(&config)?);
         let daemons = Daemons::start(&Plan {
@@ -55,7 +57,7 @@ impl Stage {
         Ok(Self {
             daemons,
             _servers: servers,
-            _folder: folder,
+            folder,
             search_path: search_path()?,
             now,
         })
@@ -66,6 +68,7 @@ impl Stage {
         let mut command = Command::new(program);
         command
             .env("PATH", &self.search_path)
+            .env("ORGA_CONFIG", self.folder.path().join(CONFIG))
             .env("ORGA_SOCKET_DIR", self.daemons.socket_dir());
         command
     }
@@ -80,7 +83,7 @@ fn start_servers(
     thread::scope(|scope| {
         let radicale = scope.spawn(|| {
             let radicale =
-                DavServer::radicale(&RadicaleOptions::new(Login::new("robin", password)))?;
+                DavServer::radicale(&RadicaleOptions::new(Login::new("calendar", password)))?;
             samples::fill_calendars(radicale.app(), now).map(|()| radicale)
         });
         let certificates = Certificates::for_loopback()?;

@@ -12,9 +12,9 @@ use orga_testbed::{CalendarApp, Delivery, Flag, Mailbox};
 /// Robin's address.
 pub const OWNER: &str = "robin@home.example";
 /// The calendar that agents may read and write.
-pub const WORK: &str = "robin/work";
+pub const WORK: &str = "calendar/public";
 /// The calendar that only counts for free time.
-pub const PRIVATE: &str = "robin/private";
+pub const PRIVATE: &str = "calendar/private";
 
 macro_rules! sample {
     ($name:literal) => {
