@@ -69,6 +69,20 @@ impl HttpMessage {
         Ok(message)
     }
 
+    /// Reads a chunked body, which Xandikos sends, and makes this a message with a length.
+    pub(crate) fn join_chunks(&mut self, input: &mut impl BufRead) -> io::Result<()> {
+        let mut length = 1;
+        while length > 0 {
+            let line = String::from_utf8_lossy(&read_line(input)?).into_owned();
+            length = u64::from_str_radix(line.trim(), 16).map_err(io::Error::other)?;
+            read_exactly(input, length, &mut self.body)?;
+            read_line(input)?;
+        }
+        let framing = format!("Content-Length: {}", self.body.len());
+        self.head = self.head.replace("Transfer-Encoding: chunked", &framing);
+        Ok(())
+    }
+
     /// The value of the first header with this name.
     pub fn header(&self, name: &str) -> Option<&str> {
         header(&self.head, name)

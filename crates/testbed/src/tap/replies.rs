@@ -18,11 +18,13 @@ pub(super) fn read_batch(server: &mut BufReader<&TcpStream>) -> io::Result<Vec<V
     Ok(batch)
 }
 
-/// None of our servers sends chunks, so a body without a length ends with the connection.
+/// A body that has neither a length nor chunks ends with the connection.
 fn read_http(server: &mut BufReader<&TcpStream>) -> io::Result<Vec<u8>> {
     let mut reply = HttpMessage::read(server)?;
     let has_no_body = matches!(reply.head.split(' ').nth(1), Some("100" | "204" | "304"));
-    if reply.header("Content-Length").is_none() && !has_no_body {
+    if reply.header("Transfer-Encoding").is_some() && !has_no_body {
+        reply.join_chunks(server)?;
+    } else if reply.header("Content-Length").is_none() && !has_no_body {
         server.read_to_end(&mut reply.body)?;
     }
     Ok(reply.to_bytes())
