@@ -1,5 +1,6 @@
 //! The requests that read a collection.
 
+use std::cell::Cell;
 use std::rc::Rc;
 
 use jiff::Timestamp;
@@ -15,6 +16,8 @@ use crate::{Etag, Failure, ItemName, Session, body, nonsense, refusal};
 
 /// Hosted servers refuse a longer multiget.
 const MULTIGET_ITEMS: usize = 100;
+/// Radicale lists the whole folder for each.
+const RADICALE_MULTIGET_ITEMS: usize = 2500;
 const MAX_ITEMS: usize = 200_000;
 
 /// A calendar on a server.
@@ -23,6 +26,8 @@ pub struct Collection {
     session: Rc<Session>,
     /// Ends in `/`.
     url: Url,
+    /// As [`Self::describe`] last found.
+    is_radicale: Cell<bool>,
 }
 
 /// What a calendar says of itself.
@@ -43,7 +48,8 @@ pub struct Description {
 pub enum Query<'a> {
     /// The entity tag of each.
     Tags,
-    /// The tag and the text of each. No time range is sent: servers get those wrong.
+    /// The tag and the text of each, or the tag alone if the server will not send that much. No
+    /// time range is sent: servers get those wrong.
     Everything,
     /// The same for those whose UID has this text in it.
     Uid(&'a str),
@@ -71,7 +77,11 @@ pub struct Stored {
 
 impl Collection {
     pub(crate) fn new(session: Rc<Session>, url: Url) -> Self {
-        Self { session, url }
+        Self {
+            session,
+            url,
+            is_radicale: Cell::new(false),
+        }
     }
 
     /// Asks only what is cheap on every server. It fails unless this is a calendar.
@@ -91,10 +101,12 @@ impl Collection {
         }
         let optional = |namespace, name| found.property(namespace, name).ok().flatten();
         let is_event = |component: &Element| component.label.as_deref() == Some("VEVENT");
+        self.is_radicale
+            .set(optional(RADICALE, "displayname").is_some());
         Ok(Description {
             takes_events: optional(CALDAV, "supported-calendar-component-set")
                 .is_none_or(|set| set.children.is_empty() || set.children.iter().any(is_event)),
-            is_radicale: optional(RADICALE, "displayname").is_some(),
+            is_radicale: self.is_radicale.get(),
             last_modified: optional(DAV, "getlastmodified").and_then(|date| http_date(&date.text)),
             answered,
         })
@@ -113,8 +125,17 @@ impl Collection {
         Ok((!tokens.is_empty()).then(|| tokens.join(" ")))
     }
 
-    /// Hands over each item that has an event, as it arrives.
-    pub async fn query(&self, query: Query<'_>, visit: impl FnMut(Resource)) -> Result<()> {
+    /// Hands over each item that has an event, as it arrives, and perhaps more than once.
+    pub async fn query(&self, query: Query<'_>, mut visit: impl FnMut(Resource)) -> Result<()> {
+        match self.query_once(query, &mut visit).await {
+            Err(error) if matches!(query, Query::Everything) && may_be_too_much(&error) => {
+                self.query_once(Query::Tags, visit).await
+            }
+            outcome => outcome,
+        }
+    }
+
+    async fn query_once(&self, query: Query<'_>, visit: impl FnMut(Resource)) -> Result<()> {
         let data = match query {
             Query::Tags => "",
             Query::Everything | Query::Uid(_) => "<C:calendar-data/>",
@@ -134,28 +155,44 @@ impl Collection {
         self.report("C:calendar-query", &content, visit).await
     }
 
-    /// Hands over each of these items that is still there, with its text.
+    /// Hands over each of these items that is still there, with its text. If the server refuses,
+    /// it is asked for fewer at a time.
     pub async fn multiget(
         &self,
-        names: &[ItemName],
+        mut names: &[ItemName],
         mut visit: impl FnMut(Resource),
     ) -> Result<()> {
-        for batch in names.chunks(MULTIGET_ITEMS) {
-            let mut content = String::from("<D:prop><D:getetag/><C:calendar-data/></D:prop>");
-            for name in batch {
-                content += &format!("<D:href>{}</D:href>", escape(self.item(name).path()));
+        let mut at_once = if self.is_radicale.get() {
+            RADICALE_MULTIGET_ITEMS
+        } else {
+            MULTIGET_ITEMS
+        };
+        while !names.is_empty() {
+            let (batch, rest) = names.split_at(at_once.min(names.len()));
+            match self.fetch(batch, &mut visit).await {
+                Ok(()) => names = rest,
+                Err(error) if may_be_too_much(&error) && batch.len() > 1 => {
+                    at_once = batch.len().div_ceil(4);
+                }
+                Err(error) => return Err(error),
             }
-            let mut lacks_data = false;
-            self.report("C:calendar-multiget", &content, |resource| {
-                match resource.data {
-                    Some(_) => visit(resource),
-                    None => lacks_data = true,
-                };
-            })
-            .await?;
-            if lacks_data {
-                return Err(nonsense("lacks the text of an item"));
-            }
+        }
+        Ok(())
+    }
+
+    async fn fetch(&self, names: &[ItemName], mut visit: impl FnMut(Resource)) -> Result<()> {
+        let mut content = String::from("<D:prop><D:getetag/><C:calendar-data/></D:prop>");
+        for name in names {
+            content += &format!("<D:href>{}</D:href>", escape(self.item(name).path()));
+        }
+        let mut lacks_data = false;
+        let sort = |resource: Resource| match resource.data {
+            Some(_) => visit(resource),
+            None => lacks_data = true,
+        };
+        self.report("C:calendar-multiget", &content, sort).await?;
+        if lacks_data {
+            return Err(nonsense("lacks the text of an item"));
         }
         Ok(())
     }
@@ -257,12 +294,9 @@ impl Collection {
             Some(status) if !status.is_success() => return Err(refusal(status)),
             _ => {}
         }
-        let Some(name) = name else {
-            return Ok(None);
-        };
         let etag = response.property(DAV, "getetag")?;
         let data = response.property(CALDAV, "calendar-data")?;
-        Ok(Some(Resource {
+        Ok(name.map(|name| Resource {
             name,
             etag: etag.and_then(|etag| Etag::new(&etag.text)),
             data: data
@@ -290,6 +324,11 @@ impl Collection {
         );
         self.session.read(&method, &self.url, headers, body).await
     }
+}
+
+/// Servers limit a report, and have no one way to say so. Radicale answers 400 past 10,000 events.
+fn may_be_too_much(error: &Error) -> bool {
+    error.code == Code::UpstreamError
 }
 
 fn http_date(text: &str) -> Option<Timestamp> {
