@@ -1,6 +1,7 @@
 //! A request to change or delete an event.
 
-use jiff::ZonedDateTime;
+use jiff::tz::TimeZone;
+use jiff::{Timestamp, ZonedDateTime};
 use orga_api::Result;
 use orga_api::calendar::{CollectionPath, Uid, format_duration};
 use orga_api::calendar_write::{Delete, Field, Tag, Update};
@@ -66,11 +67,13 @@ impl Edit {
         Ok(Self { target, changes })
     }
 
-    /// What is asked for, apart from the account and a dry run.
-    pub fn canonical(&self) -> Value {
+    /// What is asked for, apart from the account and a dry run. Times are in the `configured` zone,
+    /// unless the event is to be stored in another.
+    pub fn canonical(&self, configured: &TimeZone) -> Value {
         let target = &self.target;
         let changes = self.changes.clone().unwrap_or_default();
-        let moment = |moment| canonical::moment(moment, &target.context.zone);
+        let new_zone = changes.rezone.then_some(&target.context.zone);
+        let moment = |moment| canonical::moment(moment, new_zone.unwrap_or(configured));
         let occurrence = match target.scope {
             Scope::Occurrence(start) | Scope::Following(start) => Some(start),
             Scope::Single | Scope::Series => None,
@@ -99,7 +102,7 @@ impl Edit {
             "start": changes.start.map(moment),
             "end": end.map(moment),
             "duration": duration.map(format_duration),
-            "timezone": target.context.zone.iana_name().filter(|_| changes.rezone),
+            "timezone": new_zone.and_then(TimeZone::iana_name),
             "location": text(&changes.location),
             "description": text(&changes.description),
             "rrule": text(&changes.rrule).as_deref().map(canonical::rule),
@@ -173,7 +176,7 @@ fn try_out(changes: &Changes, context: &Context) -> Result<()> {
     let event = NewEvent {
         uid: "trial".to_owned(),
         summary: changes.summary.clone().unwrap_or_default(),
-        start: (changes.start).unwrap_or(Moment::Instant(jiff::Timestamp::UNIX_EPOCH)),
+        start: (changes.start).unwrap_or(Moment::Instant(Timestamp::UNIX_EPOCH)),
         end: changes.start.and(changes.end),
         location: text(&changes.location),
         description: text(&changes.description),

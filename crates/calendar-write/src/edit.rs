@@ -35,7 +35,8 @@ async fn run(
     let calendar = service.calendar(call, account, &target.collection).await?;
     if dry_run {
         prepare(&calendar, edit.clone()).await?;
-        return Ok(calendar.dry_run(Some(&target.uid), Some(edit.canonical())));
+        let request = edit.canonical(call.zone());
+        return Ok(calendar.dry_run(Some(&target.uid), Some(request)));
     }
     let permit = call.permit_write()?;
     calendar.settle_event(&target.uid, &permit).await?;

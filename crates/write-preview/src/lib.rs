@@ -50,11 +50,11 @@ fn canonical(request: &Preview, now: &ZonedDateTime) -> Result<Value> {
             (content, &create.account, &create.key, create.dry_run)
         }
         Preview::CalendarUpdate(update) => {
-            let content = Edit::check_update(update, now)?.canonical();
+            let content = Edit::check_update(update, now)?.canonical(now.time_zone());
             (content, &update.account, &None, update.dry_run)
         }
         Preview::CalendarDelete(delete) => {
-            let content = Edit::check_delete(delete, now)?.canonical();
+            let content = Edit::check_delete(delete, now)?.canonical(now.time_zone());
             (content, &delete.account, &None, delete.dry_run)
         }
         Preview::MailSend(mail) => (canonical_mail(mail)?, &None, &None, false),
