@@ -1,5 +1,6 @@
 //! The subcommands. Each is a file with its `Arguments` and a `run`.
 
+mod changes;
 mod check_config;
 mod demo;
 mod held;
@@ -33,6 +34,8 @@ pub enum Subcommand {
     Release(release::Arguments),
     /// Print a page for an agent's prompt or skill file. Run it as the agent's user.
     Instructions(instructions::Arguments),
+    /// List the calendar changes of the last 30 days, with before and after.
+    Changes(changes::Arguments),
 }
 
 impl Subcommand {
@@ -46,6 +49,7 @@ impl Subcommand {
             Self::Held(arguments) => held::run(&arguments, context),
             Self::Instructions(arguments) => instructions::run(&arguments, context),
             Self::Release(arguments) => release::run(&arguments, context),
+            Self::Changes(arguments) => changes::run(&arguments, context),
         }
     }
 }
