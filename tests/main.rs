@@ -14,4 +14,6 @@ mod manual;
 mod never;
 mod operator;
 mod skeleton;
+mod calendar;
 mod support;
+mod write_preview;

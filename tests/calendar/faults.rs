@@ -1,0 +1,158 @@
+//! Writes whose connection is cut, whose daemon dies, or whose event is edited meanwhile.
+
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
+
+use super::*;
+use crate::support::{each, eventually, ics};
+
+const CREATED: &str = " 201 Created";
+
+/// Does something once, after the server has created an item and before the daemon hears of it.
+fn once_created(world: &World, action: impl FnOnce() + Send + 'static) {
+    let mut action = Some(action);
+    world.dav().rewrite_text(move |reply| {
+        if let Some(action) = action.take_if(|_| reply.contains(CREATED)) {
+            action();
+        }
+        reply
+    });
+}
+
+/// Loses the answer to the next create, and every answer after it.
+fn lose_answers(world: &World) {
+    let mut is_lost = false;
+    world.dav().rewrite_text(move |reply| {
+        is_lost |= reply.contains(CREATED);
+        if is_lost { String::new() } else { reply }
+    });
+}
+
+fn crash_between_the_writes_of_a_split(world: &World) {
+    world.start(WRITE);
+    let daemon = Pid::from_raw(world.pid(WRITE) as i32);
+    once_created(world, move || kill(daemon, Signal::SIGKILL).unwrap());
+    let request = with(split(), json!({"collection": PUBLIC})).to_string();
+    let reply = world.call_with_input(WRITE, &["update", "--input", "-"], request);
+    assert_eq!(reply.code(), "outcome_unknown");
+    assert_eq!(starts(world).len(), 6, "doubled, and never missing");
+}
+
+/// The newest change, once the daemon has settled it without being asked.
+fn settled(world: &World) -> Value {
+    let newest = || world.ok(WRITE, &["changes"])["changes"][0].take();
+    eventually("it is settled", || newest()["state"] != "unfinished");
+    newest()
+}
+
+#[test]
+fn one_cut_connection_goes_unnoticed_wherever_it_is() {
+    let world = world_with_series();
+    let tap = world.dav();
+    for request in ["PROPFIND", "REPORT", "GET", "if-none-match", "if-match"] {
+        tap.cut_before_request(request);
+        let change = write(&world, "update", split()).ok();
+        assert_eq!(starts(&world), SPLIT, "{request}");
+        undo(&world, &change).ok();
+    }
+    for reply in [CREATED, " 204 No Content"] {
+        tap.cut_before_reply(reply);
+        let change = write(&world, "update", split()).ok();
+        assert_eq!(starts(&world), SPLIT, "{reply}");
+        tap.cut_before_request("DELETE");
+        undo(&world, &change).ok();
+    }
+    assert_eq!(starts(&world), MONDAYS);
+}
+
+#[test]
+fn a_write_that_cannot_be_confirmed_says_what_to_look_for() {
+    let world = World::new();
+    let keyed = with(dentist(), json!({"key": "k"}));
+    lose_answers(&world);
+
+    let unknown = write(&world, "create", keyed.clone());
+    world.dav().heal();
+
+    assert_eq!(unknown.code(), "outcome_unknown");
+    let leads = &unknown.json["error"];
+    let repeated = write(&world, "create", keyed).ok();
+    assert_eq!(repeated["change"], leads["change"]);
+    assert_eq!(each(&events(&world), "uid"), [leads["uid"].clone()]);
+    undo(&world, leads).ok();
+    assert_eq!(events(&world), json!([]));
+}
+
+#[test]
+fn a_server_error_is_checked_against_the_calendar() {
+    let world = World::new();
+    world.dav().replace(CREATED, " 500 Oops");
+
+    let made = write(&world, "create", dentist()).ok();
+
+    assert_eq!(events(&world)[0]["etag"], made["etag"]);
+}
+
+#[test]
+fn a_split_is_finished_after_a_crash() {
+    let world = world_with_series();
+    crash_between_the_writes_of_a_split(&world);
+
+    world.restart(WRITE);
+
+    let change = settled(&world);
+    assert_eq!(change["state"], "done");
+    assert_eq!(starts(&world), SPLIT);
+    undo(&world, &change).ok();
+    assert_eq!(starts(&world), MONDAYS);
+}
+
+#[test]
+fn a_split_is_rolled_back_if_the_owner_edited_the_series_after_the_crash() {
+    let world = world_with_series();
+    crash_between_the_writes_of_a_split(&world);
+    world.put(PUBLIC, "phone.ics", [series().summary("Mine")]);
+
+    world.restart(WRITE);
+
+    assert_eq!(settled(&world)["state"], "not_made");
+    assert_eq!(each(&events(&world), "summary"), ["Mine"; 4]);
+}
+
+#[test]
+fn a_split_is_rolled_back_if_the_owner_edits_between_its_writes() {
+    let world = world_with_series();
+    let file = world.calendar_app().folder(PUBLIC).join("phone.ics");
+    let edited = ics([series().summary("Mine")]);
+    once_created(&world, move || std::fs::write(file, edited).unwrap());
+
+    assert_eq!(write(&world, "update", split()).code(), "conflict");
+
+    assert_eq!(each(&events(&world), "summary"), ["Mine"; 4]);
+}
+
+#[test]
+fn a_split_is_finished_when_the_server_is_back() {
+    let world = world_with_series();
+    lose_answers(&world);
+    assert_eq!(write(&world, "update", split()).code(), "outcome_unknown");
+
+    world.dav().heal();
+
+    assert_eq!(settled(&world)["state"], "done");
+    assert_eq!(starts(&world), SPLIT);
+}
+
+#[test]
+fn a_server_that_is_down_or_refuses_the_login_has_changed_nothing() {
+    let mut world = World::new();
+    world.secrets.insert("main".into(), "wrong".into());
+    world.dav().go_down();
+    assert_eq!(write(&world, "create", dentist()).code(), "unavailable");
+
+    world.dav().heal();
+    for _ in 0..3 {
+        assert_eq!(write(&world, "create", dentist()).code(), "auth_failed");
+    }
+    assert_eq!(world.dav().sent().matches("authorization").count(), 1);
+}
