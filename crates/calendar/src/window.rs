@@ -37,8 +37,11 @@ impl Window {
         };
         let range = whole_second(&start)?..whole_second(&end)?;
         if range.is_empty() {
-            return Err(invalid("the end is not after the start")
-                .hint("The end is exclusive: for one day, give the next day."));
+            let [start, end] = [range.start, range.end].map(|edge| format_time(edge, &zone));
+            return Err(
+                invalid(format!("the end, {end}, is not after the start, {start}"))
+                    .hint("The end is exclusive, and `+7d` counts from now."),
+            );
         }
         if end > start.saturating_add(MAX_YEARS.years()) {
             return Err(Code::TooLarge.because(format!("a window has at most {MAX_YEARS} years")));
