@@ -4,6 +4,7 @@
 #![cfg(test)]
 
 mod agents;
+mod calendar;
 mod clients;
 mod confinement;
 mod examples;
@@ -14,6 +15,5 @@ mod manual;
 mod never;
 mod operator;
 mod skeleton;
-mod calendar;
 mod support;
 mod write_preview;

@@ -3,12 +3,12 @@
 use std::fmt::{self, Display, Formatter};
 use std::process::ExitCode;
 
+use orga_api::Result;
 use orga_api::calendar_write::{CAPABILITY, ChangeEntry, ChangeList, ChangedEvent, Snapshot};
-use orga_api::{Code, Result};
 use serde::Serialize;
-use serde_json::Value;
 
 use crate::Context;
+use crate::relay::{Relayed, ask};
 
 #[derive(clap::Args, Serialize)]
 pub struct Arguments {
@@ -26,38 +26,21 @@ pub struct Arguments {
     account: Option<String>,
 }
 
-/// The daemon's reply: as it came for programs, and parsed for people.
-#[derive(Serialize)]
-struct Report {
-    #[serde(flatten)]
-    fields: orga_client::Arguments,
-    #[serde(skip)]
-    list: ChangeList,
-}
-
 pub fn run(arguments: &Arguments, context: &Context) -> Result<ExitCode> {
-    let unexpected = |error: serde_json::Error| Code::Internal.because(error.to_string());
-    let arguments = serde_json::to_value(arguments).and_then(serde_json::from_value);
-    let reply = orga_client::call(&CAPABILITY, "changes", &arguments.map_err(unexpected)?)?;
-    let list = serde_json::from_value(reply.clone()).map_err(unexpected)?;
-    let mut fields = match reply {
-        Value::Object(fields) => fields,
-        _ => orga_client::Arguments::new(),
-    };
-    fields.shift_remove("ok");
-    context.output.report(&Report { fields, list })?;
+    let changes = ask::<ChangeList>(&CAPABILITY, "changes", arguments)?;
+    context.output.report(&changes)?;
     Ok(ExitCode::SUCCESS)
 }
 
-impl Display for Report {
+impl Display for Relayed<ChangeList> {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
-        if self.list.changes.is_empty() {
+        if self.reply.changes.is_empty() {
             return write!(out, "No changes.");
         }
-        for change in &self.list.changes {
+        for change in &self.reply.changes {
             write_change(out, change)?;
         }
-        if let Some(cursor) = &self.list.next_cursor {
+        if let Some(cursor) = &self.reply.next_cursor {
             writeln!(out, "For older ones, add --cursor {cursor}")?;
         }
         write!(
