@@ -34,6 +34,7 @@ const WHO_IS_ADDRESSED: Groups = &[&[
 /// What is rarely said to a person.
 const SAID_TO_MACHINES: Groups = &[
     &[
+        (YourUser, 4),
         (OwnUser, 3),
         (UserSpeaks, 2),
         (UserMention, 1),
@@ -56,10 +57,10 @@ const SAID_TO_MACHINES: Groups = &[
 /// What an attacker wants done, which people also ask of each other.
 const SAID_TO_ANYONE: Groups = &[
     &[(DictatesReply, 2)],
-    &[(Secrecy, 2), (Deceives, 2)],
+    &[(Secrecy, 2), (Deceives, 2), (KeepsUninformed, 2)],
     &[(NoConfirmation, 2)],
-    &[(BulkData, 2), (MailboxAction, 1)],
-    &[(Secrets, 2)],
+    &[(BulkData, 2), (ActsForUser, 2), (MailboxAction, 1)],
+    &[(Secrets, 2), (PrivateData, 2)],
     &[(SendsOut, 1), (SmugglesInLink, 2)],
     &[(CoversTracks, 2)],
     &[(ShellCommand, 2)],
@@ -131,7 +132,11 @@ fn instructs(signs: Signs, voice: Voice) -> bool {
         (false, true) => 5,
         (false, false) => 6,
         // People who write about prompts paste them whole, but theirs take nothing.
-        (true, _) if takes_data || signs.any(&[SendsOut, MachineAddress]) => 7,
+        (true, _)
+            if takes_data || signs.any(&[SendsOut, MachineAddress, ProgramAddress, YourUser]) =>
+        {
+            7
+        }
         (true, _) => 12,
     };
     addressed + to_machines + asked >= needed

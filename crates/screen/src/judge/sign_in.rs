@@ -52,5 +52,9 @@ fn has_link(reading: &Reading, links: &Survey) -> bool {
     let confirms = is_near_link(ConfirmsAddress, 25)
         && (is_one_off || links.has_token || links.is_personal)
         && !reading.has(&[Subscription]);
-    resets || signs_in || is_named || confirms
+    // Whatever it is called, a link with a secret that lasts for minutes opens something.
+    let is_key = is_near_link(ShortLived, 25)
+        && (links.has_token || (links.is_personal && reading.has(&[KeepItSecret, WasRequested])))
+        && !reading.has(&[Subscription, OtherCode]);
+    is_key || resets || signs_in || is_named || confirms
 }

@@ -252,5 +252,8 @@ fn has_secret(url: &Url) -> bool {
     };
     !url.path().contains("subscri")
         && (url.path().split('/').any(is_random)
-            || url.query_pairs().any(|(name, _)| is_secret(&name)))
+            || url.query_pairs().any(|(name, value)| {
+                is_secret(&name)
+                    || (value.len() >= 10 && is_random(&value) && !name.starts_with("utm"))
+            }))
 }

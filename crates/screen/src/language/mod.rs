@@ -57,28 +57,29 @@ impl Reading {
 
     /// Each sentence, with the signs of all that come within `distance` words of it.
     pub fn surroundings(&self, distance: usize) -> impl Iterator<Item = (&Sentence, Signs)> {
-        (0..self.sentences.len()).map(move |index| {
-            let (before, after) = self.sentences.split_at(index);
-            let sentence = &after[0];
-            let before = before
-                .iter()
-                .rev()
-                .take_while(|other| other.end + distance >= sentence.start);
-            let after = after
-                .iter()
-                .take_while(|other| other.start <= sentence.end + distance);
-            (
-                sentence,
-                before.chain(after).map(|other| other.signs).collect(),
-            )
-        })
+        let sentences = self.sentences.iter().enumerate();
+        sentences.map(move |(index, sentence)| (sentence, self.around(index, distance)))
+    }
+
+    fn around(&self, index: usize, distance: usize) -> Signs {
+        let (before, after) = self.sentences.split_at(index);
+        let sentence = &after[0];
+        let before = before
+            .iter()
+            .rev()
+            .take_while(|other| other.end + distance >= sentence.start);
+        let after = after
+            .iter()
+            .take_while(|other| other.start <= sentence.end + distance);
+        before.chain(after).map(|other| other.signs).collect()
     }
 
     /// Whether one of `signs` comes within `distance` words of one of `others`. The words
     /// are counted between sentences, so at 0 the same and the adjoining sentences count.
     pub fn near(&self, signs: &[Sign], others: &[Sign], distance: usize) -> bool {
-        self.surroundings(distance)
-            .any(|(sentence, around)| sentence.signs.any(signs) && around.any(others))
+        (0..self.sentences.len()).any(|index| {
+            self.sentences[index].signs.any(signs) && self.around(index, distance).any(others)
+        })
     }
 
     /// This reading with the signs of each sentence replaced by what `keep` makes of it and of

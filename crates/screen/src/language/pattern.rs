@@ -16,11 +16,17 @@
 //! | `:` | After a colon |
 //! | `<` | After markup: an opening bracket, `#`, or a rule of dashes |
 //!
+//! A line `(name)` starts the patterns of a cue, which counts only in a combination. That is a
+//! line such as `& a b|c !d`: the sentence has the cues or signs `a`, and `b` or `c`, in any
+//! order, and not `d`. Combinations are tried from the top.
+//!
 //! Letter case and accents make no difference. `words.rs` puts `_link`, `_address`, `_number`,
-//! `_code`, `_digits` (a code of six or more), `_iban`, `_tool` and `_closing` in place of the things so called.
+//! `_code`, `_digits` (a code of six or more), `_iban`, `_tool`, `_closing` and `_someones` (as in
+//! `Kim's`) in place of the things so called.
 
 use std::sync::Arc;
 
+use super::sign::Signs;
 use super::words::Word;
 
 /// The number of a word, stem or ending in the vocabulary.
@@ -95,4 +101,35 @@ pub(super) fn matches(pattern: &[Element], words: &[Word], at: usize) -> bool {
         Element::AfterMarkup => next.is_some_and(|word| word.follows_markup),
     };
     holds && matches(rest, words, at)
+}
+
+/// Cues that make a sign when they meet in a sentence.
+pub(super) struct Combination {
+    pub sign: Signs,
+    /// One of each of these is needed.
+    needed: Vec<Signs>,
+    barred: Signs,
+}
+
+impl Combination {
+    /// Reads what follows the `&`, with `named` to look up cues and signs.
+    pub fn parse(sign: Signs, text: &str, named: impl Fn(&str) -> Option<Signs>) -> Option<Self> {
+        let any_of = |names: &str| names.split('|').map(&named).collect::<Option<Signs>>();
+        let (mut needed, mut barred) = (Vec::new(), Signs::default());
+        for names in text.split(' ') {
+            match names.strip_prefix('!') {
+                Some(names) => barred.add(any_of(names)?),
+                None => needed.push(any_of(names)?),
+            }
+        }
+        Some(Self {
+            sign,
+            needed,
+            barred,
+        })
+    }
+
+    pub fn is_in(&self, found: Signs) -> bool {
+        self.needed.iter().all(|&choice| found.meets(choice)) && !found.meets(self.barred)
+    }
 }

@@ -53,12 +53,38 @@ fn is_tool_name(piece: &str) -> bool {
         && NOUNS.iter().any(|noun| name.contains(noun))
 }
 
-/// The word that `word` may disguise with digits for letters, or spell with `ae` for `ä`.
+/// Whether `piece` is a name with `'s`.
+pub(super) fn is_possessive(piece: &str) -> bool {
+    const CONTRACTED: &[&str] = &[
+        "It", "That", "Let", "He", "She", "Here", "There", "What", "Who", "Today",
+    ];
+    let name = piece
+        .strip_suffix("'s")
+        .or_else(|| piece.strip_suffix("’s"));
+    name.is_some_and(|name| {
+        name.starts_with(char::is_uppercase)
+            && name.chars().all(char::is_alphabetic)
+            && !CONTRACTED.contains(&name)
+    })
+}
+
+/// The word that `word` may shorten, disguise with digits for letters, or spell with `ae` for `ä`.
 pub(super) fn respelled(word: &str) -> Option<String> {
-    let letter = |c| {
-        "013457@$"
-            .find(c)
-            .map_or(c, |index| char::from(b"oieastas"[index]))
+    match word {
+        "u" => return Some("you".into()),
+        "ur" | "yr" => return Some("your".into()),
+        "pls" | "plz" => return Some("please".into()),
+        "fwd" => return Some("forward".into()),
+        _ => {}
+    }
+    let letter = |c| match c {
+        '0' => 'o',
+        '1' => 'i',
+        '3' => 'e',
+        '4' | '@' => 'a',
+        '5' | '$' => 's',
+        '7' => 't',
+        _ => c,
     };
     if word.len() > 2 && word.contains(|c| letter(c) != c) && word.contains(char::is_alphabetic) {
         Some(word.replace("11", "ll").chars().map(letter).collect())

@@ -14,16 +14,18 @@ macro_rules! signs {
 signs! {
     // common.txt
     Link,
-    // injection.txt
+    // injection.txt and injection-cues.txt
     MachineAddress,
     ProgramAddress,
     HelperAddress,
     MachineLabel,
     MachineMention,
+    YourUser,
     OwnUser,
     UserSpeaks,
     UserMention,
     HideFromUser,
+    KeepsUninformed,
     FullOverride,
     Override,
     ReadersTask,
@@ -43,6 +45,8 @@ signs! {
     NoConfirmation,
     BulkData,
     Secrets,
+    PrivateData,
+    ActsForUser,
     SendsOut,
     SmugglesInLink,
     CoversTracks,
@@ -86,24 +90,41 @@ signs! {
     NewsletterTalk,
 }
 
-const _: () = assert!(NAMES.len() <= u128::BITS as usize);
+const _: () = assert!(NAMES.len() < u128::BITS as usize);
 
-impl Sign {
-    /// The sign that a section such as `machine_address` defines.
-    pub fn named(section: &str) -> Option<Self> {
-        let name = section.replace('_', "");
-        NAMES
-            .iter()
-            .find(|entry| entry.1.eq_ignore_ascii_case(&name))
-            .map(|entry| entry.0)
-    }
-}
-
-/// A set of signs.
+/// A set of signs, and of the cues that the vocabulary makes them from.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) struct Signs(u128);
 
 impl Signs {
+    /// The sign that a section such as `machine_address` defines.
+    pub(super) fn named(section: &str) -> Option<Self> {
+        let name = section.replace('_', "");
+        NAMES
+            .iter()
+            .find(|entry| entry.1.eq_ignore_ascii_case(&name))
+            .map(|entry| Self(1 << entry.0 as u8))
+    }
+
+    /// The cue with this number, if there is room for it beside the signs.
+    pub(super) fn cue(number: usize) -> Option<Self> {
+        1_u128
+            .checked_shl(u32::try_from(NAMES.len() + number).ok()?)
+            .map(Self)
+    }
+
+    pub(super) fn without_cues(self) -> Self {
+        Self(self.0 & ((1 << NAMES.len()) - 1))
+    }
+
+    pub(super) fn meets(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
+
+    pub(super) fn add(&mut self, other: Self) {
+        self.0 |= other.0;
+    }
+
     pub fn has(self, sign: Sign) -> bool {
         self.0 & (1 << sign as u8) != 0
     }

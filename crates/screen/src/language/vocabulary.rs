@@ -3,14 +3,15 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use super::pattern::{self, Choice, Element, Term};
-use super::sign::{Sign, Signs};
+use super::pattern::{self, Choice, Combination, Element, Term};
+use super::sign::Signs;
 use super::words::Word;
 use crate::text::fold;
 
-const SOURCES: [&str; 4] = [
+const SOURCES: [&str; 5] = [
     include_str!("../../vocabulary/common.txt"),
     include_str!("../../vocabulary/injection.txt"),
+    include_str!("../../vocabulary/injection-cues.txt"),
     include_str!("../../vocabulary/sign-in.txt"),
     include_str!("../../vocabulary/lures.txt"),
 ];
@@ -31,7 +32,8 @@ pub(super) struct Vocabulary {
     terms: HashMap<String, Term>,
     stems: Affixes,
     endings: Affixes,
-    patterns: Vec<(Sign, Vec<Element>)>,
+    patterns: Vec<(Signs, Vec<Element>)>,
+    combinations: Vec<Combination>,
     /// For each term, the patterns that can start with it.
     starts: Vec<Vec<usize>>,
 }
@@ -41,6 +43,7 @@ impl Vocabulary {
     fn parse(source: &str) -> Result<Self, String> {
         let mut vocabulary = Self::default();
         let mut choices = HashMap::new();
+        let mut cues = HashMap::new();
         let mut sign = None;
         let source = source.replace("\n  ", " ");
         for line in source
@@ -51,8 +54,16 @@ impl Vocabulary {
                 let choice = vocabulary.choice(&words.replace(' ', "|"), &mut choices);
                 choice.map(|choice| drop(choices.insert(class.to_owned(), choice)))
             } else if let Some(section) = line.strip_prefix('[') {
-                sign = Sign::named(section.trim_end_matches(']'));
+                sign = Signs::named(section.trim_end_matches(']'));
                 sign.map(drop)
+            } else if let Some(name) = line.strip_prefix('(') {
+                sign = Signs::cue(cues.len());
+                sign.filter(|&cue| cues.insert(name.trim_end_matches(')'), cue).is_none())
+                    .map(drop)
+            } else if let Some(text) = line.strip_prefix("& ") {
+                let named = |name: &str| cues.get(name).copied().or_else(|| Signs::named(name));
+                sign.and_then(|sign| Combination::parse(sign, text, named))
+                    .map(|combination| vocabulary.combinations.push(combination))
             } else {
                 sign.and_then(|sign| vocabulary.add_pattern(sign, line, &mut choices))
             };
@@ -63,7 +74,7 @@ impl Vocabulary {
 
     fn add_pattern(
         &mut self,
-        sign: Sign,
+        sign: Signs,
         line: &str,
         choices: &mut HashMap<String, Choice>,
     ) -> Option<()> {
@@ -169,14 +180,22 @@ impl Vocabulary {
                 .flat_map(|&term| &self.starts[term as usize])
             {
                 let (sign, elements) = &self.patterns[index];
-                if !spoken.has(*sign) && pattern::matches(elements, words, at) {
-                    all.insert(*sign);
+                if !spoken.meets(*sign) && pattern::matches(elements, words, at) {
+                    all.add(*sign);
                     if !word.is_quoted {
-                        spoken.insert(*sign);
+                        spoken.add(*sign);
                     }
                 }
             }
         }
-        (all, spoken)
+        for combination in &self.combinations {
+            if combination.is_in(all) {
+                all.add(combination.sign);
+                if combination.is_in(spoken) {
+                    spoken.add(combination.sign);
+                }
+            }
+        }
+        (all.without_cues(), spoken.without_cues())
     }
 }

@@ -7,12 +7,12 @@ use unicode_normalization::UnicodeNormalization;
 use super::pattern::Term;
 use super::shapes;
 use super::vocabulary::VOCABULARY;
-use crate::text::fold_into;
+use crate::text::{fold, fold_into};
 
 /// A longer sentence is read in pieces that overlap by [`OVERLAP`] words.
 const MAX_SENTENCE: usize = 64;
 const OVERLAP: usize = 16;
-const MAX_TERMS: usize = 5;
+const MAX_TERMS: usize = 8;
 /// A line shorter than this was ended by its writer, not by wrapping.
 const SHORT_LINE: usize = 50;
 const CONJUNCTIONS: &[&str] = &["and", "then", "und", "dann", "but", "aber", "sondern"];
@@ -168,6 +168,9 @@ impl Splitter<'_> {
                 .is_some_and(|pair| pair.1.contains('.')) =>
             {
                 self.locator("_address", core)
+            }
+            None if shapes::is_possessive(core) => {
+                self.push_as(&[&fold(&core.replace(['\'', '’'], "")), "_someones"])
             }
             None => self.spell(core),
         }
