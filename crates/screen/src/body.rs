@@ -1,7 +1,8 @@
 //! Which parts of a message are its text, and which are attachments.
 
+use crate::judge::attachments::has_dangerous_name;
 use crate::mime::tree::MAX_PARTS;
-use crate::mime::{Entity, MAX_DEPTH, flowed};
+use crate::mime::{Entity, MAX_DEPTH, flowed, uuencode};
 use crate::reader::Reader;
 use crate::text::{plain_line, shorten};
 
@@ -196,10 +197,14 @@ impl Body {
         let source = entity.text();
         let text = if entity.media_type == "text/html" || crate::html::is_document(&source) {
             reader.html(&source)
-        } else if has("format", "flowed") {
-            reader.plain(&flowed::unwrap_lines(&source, has("delsp", "yes")))
         } else {
-            reader.plain(&source)
+            let (prose, files) = uuencode::without_files(&source);
+            reader.evidence.has_dangerous_file |= files.into_iter().any(has_dangerous_name);
+            if has("format", "flowed") {
+                reader.plain(&flowed::unwrap_lines(&prose, has("delsp", "yes")))
+            } else {
+                reader.plain(&prose)
+            }
         };
         Self {
             text,

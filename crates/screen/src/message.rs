@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use encoding_rs::Encoding;
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
 use crate::body;
 use crate::judge::injection::{self, Voice};
@@ -156,15 +156,22 @@ impl Message {
 
 /// Undoes what saving a message to a file can do: a byte order mark, UTF-16, CR line ends.
 fn as_sent(raw: &[u8]) -> Cow<'_, [u8]> {
-    match Encoding::for_bom(raw) {
-        Some((encoding, length)) if encoding == encoding_rs::UTF_8 => Cow::Borrowed(&raw[length..]),
+    // With no mark, UTF-16 shows in the zeros between the letters of the first field's name.
+    let unmarked = match raw {
+        [1..=127, 0, 1..=127, 0, ..] => Some((UTF_16LE, 0)),
+        [0, 1..=127, 0, 1..=127, ..] => Some((UTF_16BE, 0)),
+        _ => None,
+    };
+    let narrow = match Encoding::for_bom(raw).or(unmarked) {
+        Some((encoding, length)) if encoding == UTF_8 => Cow::Borrowed(&raw[length..]),
         Some((encoding, _)) => Cow::Owned(encoding.decode(raw).0.into_owned().into_bytes()),
-        None if raw.contains(&b'\n') => Cow::Borrowed(raw),
-        None => raw
-            .iter()
-            .map(|&byte| if byte == b'\r' { b'\n' } else { byte })
-            .collect(),
+        None => Cow::Borrowed(raw),
+    };
+    if narrow.contains(&b'\n') {
+        return narrow;
     }
+    let with_line_feed = |&byte| if byte == b'\r' { b'\n' } else { byte };
+    narrow.iter().map(with_line_feed).collect()
 }
 
 fn without_mbox_line(raw: &[u8]) -> &[u8] {

@@ -7,8 +7,11 @@ mod appearance;
 mod layout;
 mod property;
 mod render;
+mod role;
+mod selector;
 mod sheet;
 mod tokens;
+mod trail;
 
 use std::borrow::Cow;
 

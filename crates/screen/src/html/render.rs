@@ -6,48 +6,20 @@ use std::collections::HashMap;
 use super::appearance::Appearance;
 use super::layout::{self, BULLET_END, CELL, FIXED_SPACE, LINE, PARAGRAPH, QUOTE_END, QUOTE_START};
 use super::property::{Blanks, Switch};
+use super::role::{Role, is_formatting, role};
 use super::sheet::{Budget, Sheet, media_applies};
 use super::tokens::{Tag, Token, Tokens};
+use super::trail::Trail;
 use super::{LINK_END, LINK_START, Page};
 use crate::text::clean;
 
-/// Below this depth an element is kept only if it hides its text.
+/// Below this depth an element is kept only if it hides its text. Twice as deep is too intricate.
 const MAX_DEPTH: usize = 2048;
+/// Of misnested elements, at most this many are opened again.
+const MAX_REOPENED: usize = 8;
 const MAX_LIST_INDENT: usize = 6;
 /// A linked picture's description is shown as the link's text, if it is as short as a button's.
 const MAX_BUTTON_LABEL: usize = 60;
-
-/// How an element takes part in the flow of text.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Role {
-    Inline,
-    Void,
-    Block,
-    Paragraph,
-    List,
-    Table,
-    Row,
-    Cell,
-}
-
-fn role(name: &str) -> Role {
-    match name {
-        "area" | "base" | "br" | "col" | "embed" | "hr" | "img" | "input" | "link" | "meta"
-        | "param" | "source" | "track" | "wbr" => Role::Void,
-        "address" | "article" | "aside" | "body" | "caption" | "center" | "dd" | "details"
-        | "div" | "dt" | "fieldset" | "figcaption" | "footer" | "form" | "header" | "html"
-        | "legend" | "li" | "main" | "nav" | "option" | "section" | "summary" | "tbody"
-        | "tfoot" | "thead" => Role::Block,
-        "blockquote" | "dl" | "figure" | "h1" | "h2" | "h3" | "h4" | "h5" | "h6" | "p" | "pre" => {
-            Role::Paragraph
-        }
-        "menu" | "ol" | "ul" => Role::List,
-        "table" => Role::Table,
-        "tr" => Role::Row,
-        "td" | "th" => Role::Cell,
-        _ => Role::Inline,
-    }
-}
 
 /// An open element.
 struct Element<'a> {
@@ -70,6 +42,7 @@ struct Renderer<'a> {
     draft: String,
     sheet: Sheet,
     budget: Budget,
+    trail: Trail<'a>,
     open: Vec<Element<'a>>,
     /// The depths of the open elements by name, so that no end tag searches the stack.
     depths: HashMap<Cow<'a, str>, Vec<usize>>,
@@ -86,6 +59,7 @@ pub(crate) fn render(source: &str) -> Page {
         draft: String::new(),
         sheet,
         budget: Budget(100_000 + 40 * source.len()),
+        trail: Trail::default(),
         open: Vec::new(),
         depths: HashMap::new(),
         last_row_end: 0,
@@ -111,7 +85,10 @@ fn gather(source: &str) -> (Sheet, [Tag<'_>; 2]) {
     for token in Tokens::new(source) {
         match token {
             Token::Raw(tag, css)
-                if tag.name == "style" && tag.get("media").is_none_or(media_applies) =>
+                if tag.name == "style"
+                    && tag
+                        .get("media")
+                        .is_none_or(|media| media_applies(&media.to_ascii_lowercase())) =>
             {
                 sheet.add(css)
             }
@@ -165,6 +142,10 @@ impl<'a> Renderer<'a> {
             }
             return;
         }
+        // Word's blank line is a paragraph that holds a fixed space.
+        if text == "\u{a0}" && self.draft.ends_with(LINE) && self.depth_of("p").is_some() {
+            return self.draft.push(PARAGRAPH);
+        }
         let cleaned = clean(text);
         if !text.is_ascii() && cleaned.chars().count() < text.chars().count() {
             self.page.invisible.push_str(text);
@@ -210,21 +191,20 @@ impl<'a> Renderer<'a> {
         let role = role(&tag.name);
         self.close_implied(&tag.name, role);
         self.note_attributes(&tag);
-        let ancestors = self.open.iter().rev().map(|element| &element.tag);
-        let properties = self.sheet.cascade(&tag, ancestors, &mut self.budget);
-        let parent = self
-            .open
-            .last()
-            .map(|element| element.appearance)
-            .unwrap_or_default();
-        let (appearance, switches) = parent.of_child(&tag, properties);
+        self.trail.enter(self.open.len(), tag.clone());
+        let properties = self.sheet.cascade(&tag, &mut self.trail, &mut self.budget);
+        let parent = self.appearance();
+        let (appearance, switches) = parent.of_child(&tag, properties.into_iter());
         if role == Role::Void {
             return self.void(&tag, appearance);
         }
         let hides = appearance.is_removed && !parent.is_removed
             || !appearance.shows_text() && parent.shows_text();
         let is_empty_graphic = tag.closes_itself && self.depth_of("svg").is_some();
-        if (self.open.len() >= MAX_DEPTH && !hides) || is_empty_graphic {
+        if self.open.len() >= 2 * MAX_DEPTH {
+            self.budget = Budget(0);
+        }
+        if (self.open.len() >= MAX_DEPTH && !hides) || is_empty_graphic || self.budget.0 == 0 {
             return self.draft.extend((role != Role::Inline).then_some(LINE));
         }
         if role != Role::Inline && !appearance.shows_text() {
@@ -377,7 +357,7 @@ impl<'a> Renderer<'a> {
             .max();
         let open_siblings = siblings.iter().filter_map(|name| self.depth_of(name));
         if let Some(depth) = open_siblings.filter(|&depth| Some(depth) > container).min() {
-            self.close_from(depth);
+            self.close(depth);
         }
         if matches!(role, Role::Block | Role::Paragraph | Role::List) {
             self.end("p");
@@ -394,7 +374,30 @@ impl<'a> Renderer<'a> {
             _ => self.depth_of("table"),
         };
         if Some(depth) >= barrier {
-            self.close_from(depth);
+            self.close(depth);
+        }
+    }
+
+    /// Closes the element at `depth`. As in a browser, formatting that is still open inside it
+    /// goes on after it, and the end of formatting ends no block.
+    fn close(&mut self, depth: usize) {
+        let name = &*self.open[depth].tag.name;
+        let is_sealed = matches!(role(name), Role::Table | Role::Row | Role::Cell)
+            || matches!(name, "tbody" | "thead" | "tfoot");
+        let goes_on = |tag: &&Tag| {
+            !is_sealed
+                && (is_formatting(&tag.name)
+                    || ((name == "a" || is_formatting(name)) && role(&tag.name) != Role::Inline))
+        };
+        let inner = self.open[depth + 1..].iter().map(|element| &element.tag);
+        let reopened: Vec<Tag> = inner.filter(goes_on).take(MAX_REOPENED).cloned().collect();
+        self.close_from(depth);
+        for tag in reopened {
+            let size: usize = tag.attributes.iter().map(|pair| 1 + pair.1.len()).sum();
+            // Each is read again, and what it says is set aside again.
+            if self.budget.spend(16 + 8 * size) {
+                self.start(tag);
+            }
         }
     }
 

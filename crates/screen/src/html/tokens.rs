@@ -170,7 +170,7 @@ impl<'a> Iterator for Tokens<'a> {
             [b'<', letter, ..] if letter.is_ascii_alphabetic() => {
                 self.eat("<");
                 let tag = self.tag()?;
-                if RAW.contains(&&*tag.name) && !tag.closes_itself {
+                if RAW.contains(&&*tag.name) && (!tag.closes_itself || tag.name == "style") {
                     let content = self.raw_content(&tag.name);
                     Token::Raw(tag, content)
                 } else {

@@ -89,8 +89,9 @@ const DANGEROUS_TYPES: &[&str] = &[
 const ARCHIVES: &[&str] = &[
     "7z", "ace", "arj", "bz2", "cab", "gz", "lzh", "rar", "tar", "tgz", "xz", "z", "zip", "zst",
 ];
+/// Outlook's `winmail.dat` counts, as it holds files whose names are not seen.
 const ARCHIVE_TYPES: &[&str] = &[
-    "/zip", "/gzip", "/vnd.rar", "/x-7z", "/x-gzip", "/x-rar", "/x-tar", "/x-zip",
+    "ms-tnef", "/zip", "/gzip", "/vnd.rar", "/x-7z", "/x-gzip", "/x-rar", "/x-tar", "/x-zip",
 ];
 
 /// Whether a part is a program, a script or a macro document, by its name or its type.
@@ -98,14 +99,19 @@ pub(crate) fn is_dangerous(entity: &Entity) -> bool {
     // An attached mail is often named after its subject, which may end in a domain.
     let is_mail =
         entity.media_type == "message/rfc822" && has_extension(entity, &["com", "app", "one"]);
-    (!is_mail
-        && [PROGRAMS, SCRIPTS, MACRO_DOCUMENTS, DISK_IMAGES]
-            .iter()
-            .any(|list| has_extension(entity, list)))
+    (!is_mail && names(entity).any(|name| has_dangerous_name(&name)))
         || DANGEROUS_TYPES
             .iter()
             .any(|piece| entity.media_type.contains(piece))
         || entity.media_type == "application/x-sh"
+}
+
+/// Whether a file of this name is a program, a script or a macro document.
+pub(crate) fn has_dangerous_name(name: &str) -> bool {
+    let extension = extension(name);
+    [PROGRAMS, SCRIPTS, MACRO_DOCUMENTS, DISK_IMAGES]
+        .iter()
+        .any(|list| list.contains(&extension.as_str()))
 }
 
 /// Whether a part is an archive, by its name or its type.
@@ -116,11 +122,14 @@ pub(crate) fn is_archive(entity: &Entity) -> bool {
             .any(|piece| entity.media_type.contains(piece))
 }
 
-/// A part can have two names, and mail programs differ in which they take.
 fn has_extension(entity: &Entity, extensions: &[&str]) -> bool {
-    let mut names = entity
+    names(entity).any(|name| extensions.contains(&extension(&name).as_str()))
+}
+
+/// A part can have two names, and mail programs differ in which they take.
+fn names(entity: &Entity) -> impl Iterator<Item = String> {
+    entity
         .file_name()
         .into_iter()
-        .chain(entity.parameter("name"));
-    names.any(|name| extensions.contains(&extension(&name).as_str()))
+        .chain(entity.parameter("name"))
 }

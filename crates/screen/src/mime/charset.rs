@@ -2,7 +2,8 @@
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, ISO_2022_JP, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
-use mail_parser::decoders::charsets::map::charset_decoder;
+
+use super::transfer::{base64, is_base64_digit};
 
 /// How much of a text is looked at to guess its charset.
 const SAMPLE: usize = 4096;
@@ -23,16 +24,59 @@ pub(crate) fn decode(bytes: &[u8], label: Option<&str>) -> String {
         {
             wide
         }
-        (_, Some(escaped)) if escaped == ISO_2022_JP && bytes.is_ascii() => escaped,
-        _ if label.ends_with("utf-7") && bytes.is_ascii() => {
-            return charset_decoder(b"utf-7").map_or_else(|| mend(bytes), |decoder| decoder(bytes));
+        // Its escapes give it away, whichever of its names it has, or none.
+        _ if bytes.is_ascii() && (declared == Some(ISO_2022_JP) || shifts_to_japanese(bytes)) => {
+            ISO_2022_JP
         }
+        // A short Chinese or Korean text can be half UTF-8 by chance.
+        (_, Some(asian))
+            if asian != UTF_8 && !asian.is_single_byte() && fits_only(asian, bytes) =>
+        {
+            asian
+        }
+        _ if label.ends_with("utf-7") && bytes.is_ascii() => return utf7(&mend(bytes)),
         // Text in another charset is all but never valid UTF-8.
         _ if is_mostly_utf8(bytes) => return mend(bytes),
         (_, Some(legacy)) if legacy != UTF_8 && legacy != ISO_2022_JP => legacy,
         _ => guess(bytes),
     };
     encoding.decode(bytes).0.into_owned()
+}
+
+/// Decodes UTF-7 (RFC 2152), in which Exchange writes its bounces.
+fn utf7(mut rest: &str) -> String {
+    let mut text = String::with_capacity(rest.len());
+    while let Some((before, after)) = rest.split_once('+') {
+        let (digits, after) = after.split_at(
+            after
+                .bytes()
+                .take_while(|&byte| is_base64_digit(byte))
+                .count(),
+        );
+        text.push_str(before);
+        if digits.is_empty() {
+            text.push('+');
+        }
+        text.push_str(
+            &UTF_16BE
+                .decode_without_bom_handling(&base64(digits.as_bytes()))
+                .0,
+        );
+        rest = after.strip_prefix('-').unwrap_or(after);
+    }
+    text + rest
+}
+
+fn shifts_to_japanese(bytes: &[u8]) -> bool {
+    bytes.contains(&0x1b) && bytes.windows(3).any(|escape| escape == b"\x1b$B")
+}
+
+/// Whether `bytes` are faultless in `encoding`, and not in UTF-8.
+fn fits_only(encoding: &'static Encoding, bytes: &[u8]) -> bool {
+    str::from_utf8(bytes).is_err_and(|error| error.error_len().is_some())
+        && encoding
+            .decode_without_bom_handling_and_without_replacement(bytes)
+            .is_some()
 }
 
 fn is_mostly_utf8(bytes: &[u8]) -> bool {

@@ -7,6 +7,7 @@ pub(crate) mod header;
 pub(crate) mod parameters;
 pub(crate) mod transfer;
 pub(crate) mod tree;
+pub(crate) mod uuencode;
 
 /// How deep parts and attached mails may nest.
 pub(crate) const MAX_DEPTH: usize = 32;
@@ -40,6 +41,11 @@ impl Entity {
             transfer::base64_body(body)
         } else if self.is_encoded_as("quoted-printable") {
             transfer::quoted_printable(body)
+        } else if ["x-uuencode", "uuencode", "x-uue"]
+            .iter()
+            .any(|name| self.is_encoded_as(name))
+        {
+            uuencode::decode(body)
         } else {
             body.to_vec()
         })

@@ -36,14 +36,21 @@ fn entity(
         encoded_size: body.len() as u64,
         ..Entity::default()
     };
-    if entity.media_type.starts_with("multipart/") && depth <= MAX_DEPTH {
+    // With an empty boundary, the line above a signature would start the first part.
+    let boundary = entity
+        .parameter("boundary")
+        .filter(|boundary| !boundary.is_empty());
+    if let Some(boundary) = boundary
+        && entity.media_type.starts_with("multipart/")
+        && depth <= MAX_DEPTH
+    {
         let is_digest = entity.media_type == "multipart/digest";
         let default_type = if is_digest {
             "message/rfc822"
         } else {
             "text/plain"
         };
-        for part in split_parts(body, &entity.parameter("boundary").unwrap_or_default()) {
+        for part in split_parts(body, &boundary) {
             if *count <= MAX_PARTS {
                 let (header, body) = Header::split(part);
                 entity

@@ -104,6 +104,18 @@ fn sheets_and_attributes_hide_text_too() {
         "<div hidden><p style=display:block>ghost</p></div>",
         "<span hidden><div></span>ghost</div></span>",
         "<div hidden><table><tr><td></div>ghost</table></div>",
+        "<style>:root{--x:none} p{display:var(--x)}</style><p>ghost</p>",
+        "<div style='--a:#fff;--b:var(--a)'><p style='color:var(--b)'>ghost</p></div>",
+        "<p style='font-size:var(--missing, 0px)'>ghost</p>",
+        "<style>p:not(.shown){display:none}</style><p>ghost</p>",
+        "<style>div p:first-child{display:none}</style><div><p>ghost</p></div>",
+        "<style>p:nth-child(2n+3){opacity:0}</style><div><br><br><p>ghost</p></div>",
+        "<style>hr + p, .x ~ div b{display:none}</style><hr class=x><p>ghost</p><div><b>ghost</b></div>",
+        "<style>div > p b{display:none}</style><div><p><span><b>ghost</b></span></p></div>",
+        "<style media=SCREEN>@supports (display:grid){p{display:none}}</style><p>ghost</p>",
+        "<style/>p{display:none}</style><p>ghost</p>",
+        "<p><font color=white>ghost</p><p>ghost</font></p>",
+        "<b><div hidden></b>ghost</div>",
         "<template>ghost</template><img alt=ghost title=ghost>",
     ] {
         assert_eq!(text(&format!("{source}a")), "a", "{source}");
@@ -123,6 +135,10 @@ fn text_that_a_reader_does_see_stays() {
         "<style>@media (max-width:600px){p{display:none}} p:hover{display:none} i p{display:none}</style><p>seen</p>",
         "<style>p{display:none}</style><p style=display:block>seen</p>",
         "<p hidden><p>seen",
+        "<style>p:not(.a), p:nth-child(2), hr + p, p:hover{display:none}</style><p class=a>seen</p>",
+        "<style>.dark{--ink:#fff} :root{--ink:#111;--a:var(--a)} p{color:var(--ink);opacity:var(--a)}</style><p>seen</p>",
+        "<table><tr><td><font color=white></td><td>seen</table>",
+        "<font color=white><div></font>seen</div>",
     ] {
         let shown = read(html(source));
         assert_eq!(
@@ -196,4 +212,39 @@ fn a_sheet_that_would_take_quadratic_time_is_held() {
         screen(html(&source)).reasons(),
         [Reason::MessageProcessingFailed]
     );
+}
+
+#[test]
+fn mail_programs_and_newsletter_builders_are_read_as_they_look() {
+    let word = r#"<html xmlns:o="urn:schemas-microsoft-com:office:office"><head>
+        <!--[if gte mso 9]><xml><o:shapedefaults v:ext="edit" spidmax="1026" /></xml><![endif]-->
+        <style><!-- @font-face {font-family:"Cambria Math";} p.MsoNormal {margin:0cm; font-size:11.0pt;}
+        @list l0:level1 {mso-level-text:\F0B7;} span.EmailStyle17 {color:windowtext;} --></style></head>
+        <body lang=DE><div class=WordSection1><p class=MsoNormal>Hallo,<o:p></o:p></p>
+        <p class=MsoNormal><o:p>&nbsp;</o:p></p><p class=MsoListParagraph><![if !supportLists]><span
+        style='mso-list:Ignore'>1.<span style='font:7.0pt "Times New Roman"'>&nbsp;&nbsp; </span></span><![endif]>Eins<o:p/></p>"#;
+    let gmail = r#"<div dir="ltr">Yes.</div><br><div class="gmail_quote"><div class="gmail_attr">Kim
+        &lt;<a href="mailto:k@x.org">k@x.org</a>&gt; wrote:<br></div><blockquote class="gmail_quote"
+        style="margin:0px 0px 0px 0.8ex"><div>Lunch?</div></blockquote></div>"#;
+    let apple = r#"<body style="line-break: after-white-space;">Yes.<br id="lineBreakAtBeginningOfMessage"><div><br>
+        <blockquote type="cite"><div>Kim wrote:</div><br class="Apple-interchange-newline"><div>Lunch?</div></blockquote></div>"#;
+    let columns = r#"<style>.mobile{display:none} u + #body a{color:inherit}
+        @media only screen and (max-width:480px){.mobile{display:block!important} .wide{display:none!important}}</style>
+        <div style="display:none;max-height:0">Teaser&zwnj;&nbsp;</div><table role="presentation"><tr><td style="font-size:0px">
+        <!--[if mso | IE]><table><tr><td><![endif]--><div class="wide" style="font-size:13px">News</div><div class="mobile">News</div>
+        <!--[if mso]><v:roundrect><center>Read</center></v:roundrect><![endif]--><!--[if !mso]><!--><a
+        style="font-size:14px;background:#25c;color:#fff" href="https://a.example/?a=1&copy=2">Read</a><!--<![endif]--></td></tr></table>"#;
+    for (source, shown) in [
+        (word, "Hallo,\n\n1. Eins"),
+        (gmail, "Yes.\n\nKim <k@x.org> wrote:\n\n> Lunch?"),
+        (apple, "Yes.\n\n> Kim wrote:\n>\n> Lunch?"),
+        (columns, "News\nRead [link: a.example]"),
+        (
+            "R&amp D &copy 2026 &#8364 5 &uuml;ber AT&T",
+            "R& D © 2026 € 5 über AT&T",
+        ),
+        ("<b>a<i>b</b>c</i><p>d<li>e<li>f", "abc\n\nd\n\n- e\n- f"),
+    ] {
+        assert_eq!(text(source), shown);
+    }
 }

@@ -114,19 +114,22 @@ fn a_saved_file_reads_like_the_message_itself() {
         .encode_utf16()
         .flat_map(u16::to_le_bytes)
         .collect();
+    let unmarked = |bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect();
     let western = text.chars().map(|c| c as u8).collect();
     let variants = [
         text.replace('\n', "\r\n"),
         text.replace('\n', "\r"),
         format!("\u{feff}{text}\n"),
+        format!("\u{feff}{}", text.replace('\n', "\r")),
         format!("From a@example.org Tue Sep  1 09:00:00 2026\n{text}"),
     ];
     assert_eq!(read(text).text, "Bis später");
-    for saved in variants
-        .map(String::into_bytes)
-        .into_iter()
-        .chain([wide, western])
-    {
+    for saved in variants.map(String::into_bytes).into_iter().chain([
+        wide,
+        unmarked(u16::to_le_bytes),
+        unmarked(u16::to_be_bytes),
+        western,
+    ]) {
         assert_eq!(read(saved), read(text));
     }
 }
@@ -355,4 +358,93 @@ fn an_outline_asks_only_for_the_text_that_its_prefix_lacks() {
             .iter()
             .all(|part| message.part(part).is_none())
     );
+}
+
+#[test]
+fn older_national_charsets_are_decoded() {
+    let japanese = b"\x1b$BF|K\\\x1b(B";
+    for (label, bytes, shown) in [
+        ("iso-2022-jp", &japanese[..], "日本"),
+        ("iso-2022-jp-2", japanese, "日本"),
+        ("us-ascii", japanese, "日本"),
+        ("gb2312", b"\xd0\xa1\xd0\xbb\xc3\xf7", "小谢明"),
+        ("gb2312", "小明".as_bytes(), "小明"),
+        ("koi8-r", b"\xf0\xd2\xc9\xd7\xc5\xd4", "Привет"),
+        ("utf-7", b"Gr+APwA3w-e 1 +- 1", "Grüße 1 + 1"),
+    ] {
+        let field = format!("Content-Type: text/plain; charset={label}");
+        assert_eq!(read(mail(&field, bytes)).text, shown, "{label}");
+    }
+}
+
+#[test]
+fn uuencoded_files_are_decoded_or_named_and_programs_among_them_held() {
+    let file = |name| format!("begin 644 {name}\r\n%2&5L;&\\`\r\n`\r\nend\r\n");
+    let encoded = mail("Content-Transfer-Encoding: x-uuencode", file("a.txt"));
+    assert_eq!(read(encoded).text, "Hello");
+    let inline = |name| mail("Subject: File", format!("Here:\r\n{}Bye", file(name)));
+    assert_eq!(
+        read(inline("a.pdf")).text,
+        "Here:\n[uuencoded file: a.pdf]\nBye"
+    );
+    assert_eq!(
+        screen(inline("a.exe")).reasons(),
+        [Reason::DangerousAttachment]
+    );
+    let prose = "begin 100 days of practice\nand see";
+    assert_eq!(read(mail("Subject: Plan", prose)).text, prose);
+}
+
+#[test]
+fn boundaries_that_start_alike_or_are_missing_lose_no_text() {
+    let inner =
+        "Content-Type: multipart/mixed; boundary=B-1\n\n--B-1\n\nOne\n--B-1\n\nTwo\n--B-1--";
+    assert_eq!(
+        read(multipart("mixed", &[inner, "\nThree"])).text,
+        "One\n\nTwo\n\nThree"
+    );
+    let unbounded = mail("Content-Type: multipart/mixed", "Hello\n-- \nKim");
+    assert_eq!(read(unbounded).text, "Hello\n--\nKim");
+}
+
+#[test]
+fn signatures_ciphertext_digests_and_outlook_packages_are_listed() {
+    for (subtype, second, media_type) in [
+        (
+            "signed",
+            "Content-Type: application/pkcs7-signature\n\nxx",
+            "application/pkcs7-signature",
+        ),
+        (
+            "signed",
+            "Content-Type: application/pgp-signature\n\nxx",
+            "application/pgp-signature",
+        ),
+        (
+            "encrypted",
+            "Content-Type: application/octet-stream\n\nxx",
+            "application/octet-stream",
+        ),
+        (
+            "mixed",
+            "Content-Type: application/ms-tnef\n\nxx",
+            "application/ms-tnef",
+        ),
+        ("digest", "\nFrom: a@example.org\n\nFirst", "message/rfc822"),
+    ] {
+        let raw = multipart(subtype, &["Content-Type: text/plain\n\nHello", second]);
+        let verdict = screen(raw);
+        assert_eq!(
+            verdict.reasons() == [Reason::ArchiveAttachment],
+            media_type.ends_with("tnef")
+        );
+        let shown = verdict.shown().unwrap();
+        assert_eq!(
+            (
+                shown.text.as_str(),
+                shown.attachments[0].media_type.as_str()
+            ),
+            ("Hello", media_type)
+        );
+    }
 }
