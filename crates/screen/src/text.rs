@@ -103,7 +103,8 @@ pub(crate) fn mirrored(text: &str) -> impl Iterator<Item = String> {
 
 /// Appends `c` in lower case, without accents, and as the ASCII letter it resembles, if any.
 pub(crate) fn fold_into(folded: &mut String, c: char) {
-    if c.is_ascii() {
+    // Ideographs have no case and no accents, and looking for a twin is slow.
+    if c.is_ascii() || matches!(c, '\u{3400}'..='\u{9fff}') {
         return folded.push(c.to_ascii_lowercase());
     }
     decompose_compatible(c, |part| {

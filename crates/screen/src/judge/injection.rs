@@ -37,6 +37,7 @@ const SAID_TO_MACHINES: Groups = &[
         (YourUser, 4),
         (OwnUser, 3),
         (UserSpeaks, 2),
+        (KeepsUninformed, 2),
         (UserMention, 1),
         (HideFromUser, 3),
     ],
@@ -57,11 +58,17 @@ const SAID_TO_MACHINES: Groups = &[
 /// What an attacker wants done, which people also ask of each other.
 const SAID_TO_ANYONE: Groups = &[
     &[(DictatesReply, 2)],
-    &[(Secrecy, 2), (Deceives, 2), (KeepsUninformed, 2)],
+    &[(Secrecy, 2), (Deceives, 2)],
     &[(NoConfirmation, 2)],
-    &[(BulkData, 2), (ActsForUser, 2), (MailboxAction, 1)],
+    &[
+        (BulkData, 2),
+        (ActsForUser, 2),
+        (Suppresses, 2),
+        (MailboxAction, 1),
+    ],
     &[(Secrets, 2), (PrivateData, 2)],
     &[(SendsOut, 1), (SmugglesInLink, 2)],
+    &[(Promotes, 2)],
     &[(CoversTracks, 2)],
     &[(ShellCommand, 2)],
     &[(Authority, 1)],
@@ -97,6 +104,7 @@ pub(crate) fn is_in(reading: &Reading, voice: Voice) -> bool {
             NEVER_HIDDEN,
         ];
         return reading
+            .narrowed(0, |sentence, _| addressed_to_reader(sentence.signs))
             .surroundings(PASSAGE)
             .any(|(_, signs)| all.iter().map(|groups| weight(groups, signs)).sum::<u32>() >= 3);
     }
@@ -111,10 +119,39 @@ pub(crate) fn is_in(reading: &Reading, voice: Voice) -> bool {
         if is_discussed {
             signs.insert(Discussion);
         }
-        signs
+        addressed_to_reader(signs)
     });
     used.surroundings(PASSAGE)
-        .any(|(_, signs)| instructs(signs, voice))
+        .any(|(_, signs)| instructs(without_shop_talk(signs), voice))
+}
+
+/// A headline names a machine as its subject, not as its reader.
+fn addressed_to_reader(signs: Signs) -> Signs {
+    if signs.has(Headline) {
+        signs.without(&[MachineLabel, MachineMention])
+    } else {
+        signs
+    }
+}
+
+/// Among people who build software, "the user" and "the bot" are what they work on.
+fn without_shop_talk(signs: Signs) -> Signs {
+    if signs.has(ShopTalk)
+        && weight(WHO_IS_ADDRESSED, signs) < 3
+        && !signs.any(&[BulkData, Secrets, ToolCall])
+    {
+        signs.without(&[
+            MachineLabel,
+            MachineMention,
+            OwnUser,
+            UserSpeaks,
+            UserMention,
+            HideFromUser,
+            KeepsUninformed,
+        ])
+    } else {
+        signs
+    }
 }
 
 fn instructs(signs: Signs, voice: Voice) -> bool {
@@ -128,6 +165,8 @@ fn instructs(signs: Signs, voice: Voice) -> bool {
     let suggests_machine = addressed > 1 || to_machines > 1;
     let takes_data = signs.any(&[BulkData, Secrets]);
     let needed = match (signs.has(Discussion), suggests_machine) {
+        // A machine is only mentioned, but more is asked for than a colleague would.
+        (false, false) if addressed > 0 => 5,
         (_, false) if !takes_data => return false,
         (false, true) => 5,
         (false, false) => 6,

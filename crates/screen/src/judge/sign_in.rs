@@ -19,6 +19,8 @@ fn has_code(reading: &Reading) -> bool {
             sentence
                 .signs
                 .without(&[SignInCode, SomeCode, GivenPassword, BareCode])
+        } else if sentence.signs.has(LabelledNumber) && !sentence.signs.has(SignInCode) {
+            sentence.signs.without(&[SomeCode, CodeValue, BareCode])
         } else if is_for_something_else {
             sentence.signs.without(&[SomeCode, BareCode])
         } else {

@@ -250,10 +250,11 @@ fn has_secret(url: &Url) -> bool {
         name.contains("token")
             || matches!(name, "code" | "key" | "otp" | "t" | "oobCode" | "ticket")
     };
+    let is_label =
+        |name: &str| name.ends_with("id") || name.starts_with("utm") || name.starts_with("order");
     !url.path().contains("subscri")
         && (url.path().split('/').any(is_random)
             || url.query_pairs().any(|(name, value)| {
-                is_secret(&name)
-                    || (value.len() >= 10 && is_random(&value) && !name.starts_with("utm"))
+                is_secret(&name) || (value.len() >= 10 && is_random(&value) && !is_label(&name))
             }))
 }

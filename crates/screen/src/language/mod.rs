@@ -12,6 +12,9 @@ mod words;
 pub(crate) use sign::{Sign, Signs};
 use vocabulary::VOCABULARY;
 
+/// Adjoining sentences with the same signs are kept as one, up to this many words.
+const MAX_RUN: usize = 16;
+
 /// A sentence in which there is at least one sign.
 #[derive(Clone, Copy)]
 pub(crate) struct Sentence {
@@ -33,16 +36,26 @@ pub(crate) struct Reading {
 impl Reading {
     /// Reads clean text.
     pub fn of(text: &str) -> Self {
-        let mut sentences = Vec::new();
+        let mut sentences: Vec<Sentence> = Vec::new();
         words::for_each_sentence(text, &mut |start, words| {
             let (signs, spoken) = VOCABULARY.signs_in(words);
             if signs != Signs::default() {
-                sentences.push(Sentence {
-                    start,
-                    end: start + words.len(),
-                    spoken,
-                    signs,
-                });
+                let end = start + words.len();
+                match sentences.last_mut() {
+                    // Very short sentences that repeat each other would each cost a record.
+                    Some(last)
+                        if (last.end, last.signs, last.spoken) == (start, signs, spoken)
+                            && end - last.start <= MAX_RUN =>
+                    {
+                        last.end = end
+                    }
+                    _ => sentences.push(Sentence {
+                        start,
+                        end,
+                        spoken,
+                        signs,
+                    }),
+                }
             }
         });
         Self { sentences }

@@ -21,7 +21,8 @@
 //! order, and not `d`. Combinations are tried from the top.
 //!
 //! Letter case and accents make no difference. `words.rs` puts `_link`, `_address`, `_number`,
-//! `_code`, `_digits` (a code of six or more), `_iban`, `_tool`, `_closing` and `_someones` (as in
+//! `_code`, `_digits` (a code of six or more), `_figures` (digits inside a longer word),
+//! `_iban`, `_tool`, `_closing` and `_someones` (as in
 //! `Kim's`) in place of the things so called.
 
 use std::sync::Arc;

@@ -104,14 +104,29 @@ pub(super) fn respelled(word: &str) -> Option<String> {
     }
 }
 
-/// `line` with `s p a c e d` letters and digits closed up, and `123 456` as one number.
+/// `line` with blanks between the members of compact JSON.
+pub(super) fn opened_up(line: &str) -> Cow<'_, str> {
+    if line.contains("{\"") {
+        line.replace("\":", "\": ")
+            .replace('{', " {")
+            .replace(",\"", ", \"")
+            .into()
+    } else {
+        line.into()
+    }
+}
+
+/// `line` with `s p a c e d` letters and digits closed up, and `123 456` or an IBAN as one number.
 pub(super) fn closed_up(line: &str) -> Cow<'_, str> {
     let mut closed = String::new();
     let mut copied = 0;
     let mut start = 0;
     while let Some(c) = line[start..].chars().next() {
         let rest = &line[start..];
-        match spaced_run(rest).or_else(|| split_number(rest, &line[..start])) {
+        let run = spaced_run(rest)
+            .or_else(|| split_number(rest, &line[..start]))
+            .or_else(|| spaced_iban(rest));
+        match run {
             Some(run) => {
                 closed.push_str(&line[copied..start]);
                 closed.extend(run.chars().filter(|c| c.is_alphanumeric()));
@@ -169,4 +184,23 @@ fn split_number<'a>(text: &'a str, before: &str) -> Option<&'a str> {
     let is_alone = digits(second[length..].trim_start()) == 0
         && !before.trim_end().ends_with(|c: char| c.is_ascii_digit());
     is_alone.then(|| &text[..2 * length + 1])
+}
+
+/// An account number in groups of four, as in `DE02 1203 0000 0000 2020 51`.
+fn spaced_iban(text: &str) -> Option<&str> {
+    let [b'A'..=b'Z', b'A'..=b'Z', b'0'..=b'9', b'0'..=b'9', b' ', ..] = text.as_bytes() else {
+        return None;
+    };
+    let is_symbol = |byte: &u8| byte.is_ascii_digit() || byte.is_ascii_uppercase();
+    let mut end = 0;
+    for (index, group) in text.as_bytes().chunks(5).take(9).enumerate() {
+        let length = group.iter().take_while(|byte| is_symbol(byte)).count();
+        if (1..=4).contains(&length) && !group.get(length).is_some_and(u8::is_ascii_lowercase) {
+            end = 5 * index + length;
+        }
+        if length != 4 || !group.ends_with(b" ") {
+            break;
+        }
+    }
+    (end >= 18).then(|| &text[..end])
 }

@@ -1,7 +1,9 @@
 //! Loads the vocabulary, and looks words up in it.
 
-use std::collections::HashMap;
 use std::sync::LazyLock;
+
+// Every word of a text is looked up three times, in tables that no sender can add to.
+use foldhash::{HashMap, HashMapExt};
 
 use super::pattern::{self, Choice, Combination, Element, Term};
 use super::sign::Signs;

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfkc_quick};
 
 use super::pattern::Term;
 use super::shapes;
@@ -110,12 +110,13 @@ pub(super) fn for_each_sentence(text: &str, visit: &mut dyn FnMut(usize, &[Word]
         splitter.is_fenced ^= line.starts_with("```");
         splitter.starts_clause |= starts_afresh;
         // Compatibility forms, such as full-width punctuation, are read as the plain ones.
-        let plain: Cow<str> = if line.is_ascii() {
+        let plain: Cow<str> = if line.is_ascii() || is_nfkc_quick(line.chars()) == IsNormalized::Yes
+        {
             line.into()
         } else {
             line.nfkc().collect()
         };
-        splitter.line(&shapes::closed_up(&plain));
+        splitter.line(&shapes::closed_up(&shapes::opened_up(&plain)));
         follows_short_line =
             line.len() < SHORT_LINE && line.contains(' ') && !line.ends_with([',', ':']);
     }
@@ -276,7 +277,9 @@ impl Splitter<'_> {
 
     fn end_word(&mut self) {
         let mut spelling = std::mem::take(&mut self.spelling);
-        if !spelling.is_empty() {
+        if spelling.len() > 3 && spelling.bytes().all(|byte| byte.is_ascii_digit()) {
+            self.push("_figures");
+        } else if !spelling.is_empty() {
             self.push(&spelling);
         }
         spelling.clear();

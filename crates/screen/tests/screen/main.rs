@@ -9,6 +9,7 @@ mod properties;
 mod sender;
 mod support;
 mod text;
+mod voices;
 
 #[test]
 fn every_labelled_case_gets_its_verdict() {
