@@ -166,6 +166,7 @@ fn a_bad_request_saves_nothing() {
     for flags in [
         &[][..],
         &["--clear", "to"],
+        &["--body-file", "/dev/null"],
         &["--subject", "a", "--clear", "subject"],
     ] {
         assert_eq!(

@@ -142,3 +142,12 @@ fn flags_that_do_not_go_together_are_refused() {
         );
     }
 }
+
+#[test]
+fn a_reply_reaches_a_ticket_systems_long_address() {
+    let world = World::new();
+    let address = format!("reply+{}@tickets.example", "x".repeat(80));
+    world.deliver([mail().header("Reply-To", &address)]);
+    let id = create(&world, &["--reply", &world.newest_ref(), "--body", "Hi"]);
+    assert_eq!(world.shown_draft(&id)["to"], json!([address]));
+}

@@ -6,18 +6,32 @@ use crate::support::*;
 
 /// A PDF of one page with one line of text.
 fn pdf(line: &str) -> String {
-    let content = format!("BT /F 12 Tf 20 700 Td ({line}) Tj ET");
-    let objects = [
+    pdf_of(&[&format!("({line}) Tj")], "")
+}
+
+/// A PDF with these text operators on each page, and these annotations on all.
+fn pdf_of(pages: &[&str], annotations: &str) -> String {
+    let kids: String = (0..pages.len())
+        .map(|at| format!("{} 0 R ", 4 + 2 * at))
+        .collect();
+    let mut objects = vec![
         "<</Type/Catalog/Pages 2 0 R>>".to_owned(),
-        "<</Type/Pages/Kids[3 0 R]/Count 1>>".to_owned(),
-        "<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Contents 4 0 R\
-         /Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>>>"
-            .to_owned(),
-        format!(
+        format!("<</Type/Pages/Kids[{kids}]/Count {}>>", pages.len()),
+        format!("<</Subtype/Widget{annotations}>>"),
+    ];
+    for operators in pages {
+        let content = format!("BT /F 12 Tf 14 TL 20 700 Td {operators} ET");
+        objects.push(format!(
+            "<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Contents {} 0 R/Annots[3 0 R]\
+             /Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>>>",
+            objects.len() + 2
+        ));
+        objects.push(format!(
             "<</Length {}>>\nstream\n{content}\nendstream",
             content.len()
-        ),
-    ];
+        ));
+    }
+    let size = objects.len() + 1;
     let (mut file, mut table) = ("%PDF-1.4\n".to_owned(), String::new());
     for (number, object) in (1..).zip(objects) {
         table += &format!("{:010} 00000 n \n", file.len());
@@ -25,7 +39,7 @@ fn pdf(line: &str) -> String {
     }
     let start = file.len();
     format!(
-        "{file}xref\n0 5\n0000000000 65535 f \n{table}trailer\n<</Size 5/Root 1 0 R>>\nstartxref\n{start}\n%%EOF"
+        "{file}xref\n0 {size}\n0000000000 65535 f \n{table}trailer\n<</Size {size}/Root 1 0 R>>\nstartxref\n{start}\n%%EOF"
     )
 }
 
@@ -198,4 +212,38 @@ fn bytes_need_their_own_grant() {
         world.wire_as(READER, "mail-read", "attachment", raw).ok()["data"],
         "SGk="
     );
+}
+
+#[test]
+fn a_pdf_says_where_its_pages_end_and_which_it_cannot_read() {
+    let world = World::new();
+    let pages = pdf_of(
+        &["(Total) Tj (500) '", "", "/G 9 Tf (x) Tj", "(12 May) Tj"],
+        "",
+    );
+    assert_eq!(
+        read(&world, "a.pdf", "application/pdf", pages).ok()["text"],
+        "[page 1]\nTotal\n500\n\n[page 2 has no text]\n\n[page 3 cannot be read]\n\n[page 4]\n12 May"
+    );
+    let form = pdf_of(&["(Amount:) Tj"], "/T(sum)/V(42)");
+    assert_eq!(
+        read(&world, "a.pdf", "application/pdf", form).ok()["text"],
+        "Amount:\n[field sum] 42"
+    );
+}
+
+#[test]
+fn an_owner_sees_and_releases_a_held_attachment() {
+    let world = World::new();
+    read(&world, "a.pdf", "application/pdf", pdf(INJECTION)).code();
+    let held = || world.ok("mail-read", &["held"])["messages"].take();
+    assert_eq!(each(&held(), "part"), ["2"]);
+
+    let reference = world.newest_ref();
+    world.ok("mail-read", &["release", &reference]);
+    assert_eq!(
+        world.ok("mail-read", &["attachment", &reference, "2"])["text"],
+        INJECTION
+    );
+    assert_eq!(held(), json!([]));
 }

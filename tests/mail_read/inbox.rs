@@ -143,3 +143,25 @@ fn a_wait_ends_when_its_caller_goes_away() {
         world.log("mail-read").contains("inbox: unavailable")
     });
 }
+
+#[test]
+fn mail_that_is_undeleted_comes_back() {
+    let world = World::new();
+    world.deliver([mail()]);
+    inbox(&world, &[]);
+    let mut app = world.mail_app();
+    app.select("INBOX").unwrap();
+    for (sign, expected) in [("+", 0), ("-", 1)] {
+        app.run(&format!(r"STORE 1 {sign}FLAGS (\Deleted)"))
+            .unwrap();
+        assert_eq!(list(&inbox(&world, &[])).len(), expected);
+    }
+}
+
+#[test]
+fn a_new_inbox_has_what_was_released_although_it_is_read() {
+    let world = World::new();
+    world.deliver([mail().body(assistant::INJECTION).flag(Flag::Seen)]);
+    world.ok("mail-read", &["release", &world.newest_ref()]);
+    assert_eq!(each(&inbox(&world, &[]), "subject"), ["Hello"]);
+}

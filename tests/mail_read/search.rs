@@ -276,3 +276,44 @@ fn a_cursor_belongs_to_its_search() {
         );
     }
 }
+
+#[test]
+fn a_word_is_found_however_html_spells_it() {
+    let world = World::new();
+    world.deliver([mail()
+        .html("<p>Gr&uuml;&szlig;e, M&#252;ller, &Auml;rger, AT&amp;T, don&#39;t, ΟΔΟΣΤΡΩΜΑ</p>")]);
+    for term in ["Grüße", "müller", "Ärger", "AT&T", "don't", "ΟΔΟΣ"] {
+        assert_eq!(world.search(&["--text", term]).len(), 1, "{term}");
+    }
+}
+
+#[test]
+fn old_mail_that_was_moved_in_does_not_hold_up_its_folder() {
+    let world = World::new();
+    let of = |year: &str| {
+        mail()
+            .subject(year)
+            .arrived(&format!("{year}-01-01T10:00:00Z"))
+    };
+    world.deliver([of("2026"), of("2020")]);
+    world.deliver_to("Archive", [of("2023"), of("2024")]);
+    assert_eq!(
+        world.subjects(&["--all-folders"]),
+        ["2020", "2026", "2024", "2023"]
+    );
+}
+
+#[test]
+fn an_account_that_is_down_is_named() {
+    let mut world = World::new();
+    world.add_mail_account("work");
+    let closed = orga_testbed::Port::reserve().unwrap();
+    world.set("mail.work.port", closed.number());
+    assert!(
+        world
+            .call("mail-read", &["search"])
+            .message()
+            .starts_with("work: cannot reach")
+    );
+    world.search(&["--account", "main"]);
+}

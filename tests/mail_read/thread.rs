@@ -97,3 +97,24 @@ fn a_conversation_stays_within_the_allowed_folders() {
     let member = world.search(&["--text", "Booked"]).remove(0);
     assert_eq!(texts(&world, &member), ["Good.", "Booked."]);
 }
+
+#[test]
+fn a_long_chain_comes_whole_and_loses_its_oldest_past_two_hundred() {
+    let world = World::new();
+    let mut chain = vec![mail().subject("Chess").body("0")];
+    for number in 1..205 {
+        let parent = &chain[number - 1];
+        chain.push(
+            mail()
+                .replying_to(parent)
+                .without("References")
+                .body(&number.to_string()),
+        );
+    }
+    world.deliver(chain);
+
+    let thread = world.ok("mail-read", &["thread", &world.newest_ref()]);
+    let expected: Vec<Value> = (5..205).map(|number| number.to_string().into()).collect();
+    assert_eq!(each(&thread["messages"], "text"), expected);
+    assert!(text(&thread["warning"]).contains("too long"));
+}

@@ -1,5 +1,6 @@
 //! Text files as people save them.
 
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
 use crate::{Code, Result};
@@ -20,7 +21,7 @@ pub fn decode(bytes: &[u8]) -> Result<String> {
         text.into()
     } else if is_mostly_utf8(bytes) {
         return refuse("it mixes UTF-8 with another encoding");
-    } else if has_foreign_run(bytes) {
+    } else if !is_western(bytes) {
         return refuse("it is not UTF-8, UTF-16 or Western European text");
     } else {
         WINDOWS_1252.decode_without_bom_handling(bytes).0
@@ -66,10 +67,13 @@ fn is_mostly_utf8(bytes: &[u8]) -> bool {
     good * 3 > bad
 }
 
-/// Western European words never have five accented letters in a row. Cyrillic, Greek and East
-/// Asian ones, read as Windows-1252, do.
-fn has_foreign_run(bytes: &[u8]) -> bool {
-    (bytes.split(|&byte| byte < 0xA1)).any(|run| run.len() >= 5 && run.iter().any(|b| *b != run[0]))
+/// Whether the likeliest single-byte encoding reads these bytes as Windows-1252 does. A doubt is
+/// settled as it would be for a German site.
+fn is_western(bytes: &[u8]) -> bool {
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(bytes, true);
+    let likeliest = detector.guess(Some(b"de"), Utf8Detection::Deny);
+    likeliest.decode_without_bom_handling(bytes) == WINDOWS_1252.decode_without_bom_handling(bytes)
 }
 
 #[cfg(test)]
@@ -101,16 +105,36 @@ mod tests {
     }
 
     #[test]
+    fn short_western_texts_are_not_taken_for_foreign_ones() {
+        for text in [
+            "ü",
+            "5 €",
+            "Café à Noël",
+            "Mañana",
+            "Blåbær på ø",
+            "„Maß“ – so",
+            "{\"to\":\"Jörg\"}",
+            "20 °C ± ½",
+            "É só você",
+        ] {
+            assert_eq!(decode(&WINDOWS_1252.encode(text).0).unwrap(), text);
+        }
+    }
+
+    #[test]
     fn what_could_be_misread_is_refused() {
         let cyrillic = encoding_rs::WINDOWS_1251.encode("Привет, Робин").0;
+        let polish = encoding_rs::WINDOWS_1250
+            .encode("Dziękuję bardzo za książkę, Łódź")
+            .0;
         for (bytes, cause) in [
             (&b"Gr\xc3\xbc\xdfe"[..], "mixes UTF-8"),
             (&cyrillic, "not UTF-8, UTF-16 or Western"),
+            (&polish, "not UTF-8, UTF-16 or Western"),
             (b"\xff\xfea\0b", "not valid UTF-16LE"),
             (b"\xef\xbb\xbfGr\xfc", "not valid UTF-8"),
             (b"\xff\xfe\0\0a\0\0\0", "control characters"),
             (b"%PDF-1.4\n\x01\x02", "control characters"),
-            (b"Gr\x81\xe1e", "control characters"),
         ] {
             let message = decode(bytes).unwrap_err().message;
             assert!(message.contains(cause), "{message}");

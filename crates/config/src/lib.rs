@@ -189,7 +189,10 @@ impl Config {
                 return refuse(format!("this is the same user as agents.{twin}"));
             }
             let names = || self.mail.keys().chain(self.calendar.keys());
-            let is_known = |listed: &str| listed.contains('*') || names().any(|n| **n == *listed);
+            let is_known = |listed: &str| {
+                listed.contains('*')
+                    || names().any(|name| **name == *listed.trim_start_matches('!'))
+            };
             if let Some(unknown) = agent.accounts.iter().find(|listed| !is_known(listed)) {
                 return refuse(format!("there is no account `{unknown}`"));
             }

@@ -13,9 +13,12 @@ impl Default for Allowlist {
 }
 
 impl Allowlist {
-    /// Whether an entry matches the whole of `name`.
+    /// Whether an entry matches the whole of `name`, and none that begins with `!` does.
     pub fn allows(&self, name: &str) -> bool {
-        self.iter().any(|pattern| matches(pattern, name))
+        let (refused, allowed): (Vec<_>, Vec<_>) =
+            self.iter().partition(|one| one.starts_with('!'));
+        allowed.iter().any(|one| matches(one, name))
+            && !refused.iter().any(|one| matches(&one[1..], name))
     }
 
     /// The entries.
@@ -45,7 +48,13 @@ fn matches(pattern: &str, name: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::matches;
+    use super::*;
+
+    #[test]
+    fn an_exception_outranks_whatever_allows() {
+        let list = Allowlist::from_iter(["!Private*", "*"].map(str::to_owned));
+        assert!(list.allows("Work") && !list.allows("Private/2026"));
+    }
 
     #[test]
     fn a_star_stands_for_any_text_and_the_rest_is_exact() {

@@ -2,9 +2,10 @@
 
 use std::cell::RefCell;
 
-use orga_api::{Code, Result};
+use orga_api::value::AccountName;
+use orga_api::{Code, Error, Result};
 use orga_config::MailAccount;
-use orga_daemon::Credential;
+use orga_daemon::Setup;
 use tokio::sync::{Semaphore, SemaphorePermit};
 
 use crate::Session;
@@ -16,15 +17,17 @@ const MAX_CONNECTIONS: usize = 4;
 /// At most four connections to one account. Further callers queue.
 pub struct Pool {
     endpoint: Endpoint,
+    one_of_several: Option<AccountName>,
     places: Semaphore,
     idle: RefCell<Vec<Session>>,
 }
 
 impl Pool {
     /// Connects to nothing yet.
-    pub fn new(account: &MailAccount, credential: Credential) -> Result<Self> {
+    pub fn new(setup: &Setup, name: &AccountName, account: &MailAccount) -> Result<Self> {
         Ok(Self {
-            endpoint: Endpoint::new(account, credential)?,
+            endpoint: Endpoint::new(account, setup.credential(name))?,
+            one_of_several: (setup.config.mail.len() > 1).then(|| name.clone()),
             places: Semaphore::new(MAX_CONNECTIONS),
             idle: RefCell::default(),
         })
@@ -49,13 +52,27 @@ impl Pool {
         let place = place.map_err(|_| Code::Internal.because("the pool is closed"))?;
         let session = match self.take_idle() {
             Some(session) => session,
-            None => self.endpoint.connect().await?,
+            None => self
+                .endpoint
+                .connect()
+                .await
+                .map_err(|error| self.attribute(error))?,
         };
         Ok(Lease {
             pool: self,
             session: Some(session),
             _place: place,
         })
+    }
+
+    /// A read covers all of a caller's accounts and fails with any, so say which one it was.
+    fn attribute(&self, error: Error) -> Error {
+        let Some(name) = &self.one_of_several else {
+            return error;
+        };
+        let hint = error.hint.as_deref().unwrap_or_default();
+        let hint = format!("{hint} With --account, another account can still be used.");
+        error.hint(hint.trim_start()).within(name)
     }
 
     fn take_idle(&self) -> Option<Session> {

@@ -34,7 +34,7 @@ pub(crate) struct Account {
 impl Account {
     pub(crate) fn new(setup: &Setup, name: &AccountName, table: &MailAccount) -> Result<Self> {
         Ok(Self {
-            pool: Pool::new(table, setup.credential(name))?,
+            pool: Pool::new(setup, name, table)?,
             senders: Senders {
                 main: table.from.clone(),
                 aliases: table.aliases.clone(),

@@ -51,6 +51,7 @@ pub(crate) async fn create(daemon: &MailDraft, call: &Call, mut asked: Create) -
     );
     Ok(Saved {
         draft,
+        account: daemon.accounts.label(call, account),
         warning: warning.map(str::to_owned),
     })
 }

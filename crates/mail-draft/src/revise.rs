@@ -39,6 +39,7 @@ pub(crate) async fn update(daemon: &MailDraft, call: &Call, asked: Update) -> Re
     conclude(call, account, &permit, base, &draft, &uid_plus).await?;
     Ok(Saved {
         draft,
+        account: daemon.accounts.label(call, account),
         warning: None,
     })
 }

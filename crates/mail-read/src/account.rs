@@ -33,7 +33,7 @@ impl Account {
             false => name.to_owned(),
         };
         Ok(Self {
-            pool: Pool::new(table, setup.credential(name))?,
+            pool: Pool::new(setup, name, table)?,
             policy: Arc::new(setup.config.screening.policy(&table.authserv_ids)),
             allowed: table.folders.iter().map(inbox_in_any_case).collect(),
             owner_addresses: setup.config.owner_addresses(table),
@@ -141,6 +141,11 @@ impl<'a> Place<'a> {
 
     pub(crate) fn role(&self) -> Option<Role> {
         self.folder.role
+    }
+
+    /// Whether it only shows mail that is in other folders too.
+    pub(crate) fn is_view(&self) -> bool {
+        matches!(self.role(), Some(Role::All | Role::Flagged))
     }
 
     pub(crate) fn name(&self) -> String {

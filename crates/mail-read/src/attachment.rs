@@ -9,6 +9,7 @@ use orga_screen::{Entity, Verdict};
 
 use crate::MailRead;
 use crate::judged::{Judged, Page, names, withheld};
+use crate::memory::HeldAttachment;
 use crate::reference::Ref;
 use crate::stored::Location;
 
@@ -54,7 +55,14 @@ pub(crate) async fn attachment(
         Verdict::Held {
             disposition,
             reasons,
-        } => Err(withheld("this attachment", disposition, &reasons)),
+        } => {
+            let held = HeldAttachment {
+                part: listed.part.clone(),
+                reasons: names(&reasons),
+            };
+            daemon.memory.hold_attachment(reference, &held)?;
+            Err(withheld("this attachment", disposition, &reasons))
+        }
         Verdict::Shown { content, reasons } => {
             let page = Page::of(&content, asked.offset, asked.max_chars.get());
             Ok(AttachmentContent {
@@ -87,7 +95,12 @@ fn find<'a>(
                 .because(format!("this message has no attachment {number}"))
                 .hint("`show` lists the `part` of each.")
         })?;
-    if listed.size > MAX_SIZE as u64 {
+    // The size of a part that was not fetched is an estimate, so refuse only what is surely over.
+    let at_least = match &*entity.transfer_encoding {
+        "quoted-printable" => listed.size / 3,
+        _ => listed.size.saturating_sub(8),
+    };
+    if at_least > MAX_SIZE as u64 {
         return Err(Code::TooLarge.because(format!(
             "an attachment has at most {}",
             size_in_words(MAX_SIZE)

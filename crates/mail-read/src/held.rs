@@ -3,8 +3,11 @@
 use orga_api::Result;
 use orga_api::mail_read::{HeldForOwner, HeldList, ListHeld, Release, Released, Search};
 use orga_daemon::Call;
+use orga_screen::Disposition;
 
 use crate::MailRead;
+use crate::judged::names;
+use crate::memory::HeldAttachment;
 use crate::reference::Ref;
 use crate::search::{self, Filter};
 
@@ -17,22 +20,39 @@ pub(crate) async fn held(daemon: &MailRead, call: &Call, asked: ListHeld) -> Res
         account: asked.account,
         ..Search::default()
     };
-    let filter = Filter::new(&asked, &call.now)?.only_held();
+    let attachments = daemon.memory.held_attachments()?;
+    let filter = Filter::new(&asked, &call.now)?.only_held(attachments.keys().copied().collect());
     let found = search::find(daemon, call, &asked, &filter, |one, _| {
         let (from, subject) = one.stored.message.for_owner();
         let account = daemon
             .accounts
             .label(call, one.stored.location.place.account());
-        one.held(call).map(|held| HeldForOwner {
+        let attachment = attachments.get(&one.stored.location.reference());
+        let (held, part) = match attachment.filter(|_| one.mail().is_some()).cloned() {
+            Some(HeldAttachment { part, reasons }) => (
+                one.as_held(call, Disposition::Quarantine, reasons),
+                Some(part),
+            ),
+            None => (
+                one.as_held(
+                    call,
+                    one.verdict.disposition(),
+                    names(one.verdict.reasons()),
+                ),
+                None,
+            ),
+        };
+        HeldForOwner {
             held,
             account,
             from,
             subject,
-        })
+            part,
+        }
     });
     let found = found.await?;
     Ok(HeldList {
-        messages: found.items.into_iter().flatten().collect(),
+        messages: found.items,
         next_cursor: found.next_cursor,
     })
 }

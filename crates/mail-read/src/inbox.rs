@@ -92,7 +92,7 @@ async fn look(daemon: &MailRead, call: &Call, place: &Place<'_>, limit: usize) -
         let Some(last) = uids.last() else { break };
         last_uid = *last;
 
-        let mut gone: Vec<_> = uids
+        let mut missing: Vec<_> = uids
             .iter()
             .map(|&uid| Location {
                 place: place.clone(),
@@ -100,15 +100,35 @@ async fn look(daemon: &MailRead, call: &Call, place: &Place<'_>, limit: usize) -
                 uid,
             })
             .collect();
-        for one in daemon.read(&gone, Depth::Glance).await? {
+        let mut reading = daemon.read(&missing, Depth::Glance).await?;
+        while let Some(one) = reading.next().await? {
+            missing.retain(|location| location.uid != one.stored.location.uid);
+            // It stays in the queue, since the owner can take the flag back.
             if !one.stored.flags.deleted {
-                gone.retain(|location| location.uid != one.stored.location.uid);
                 waiting.push((one.stored.arrived, one.summary(daemon, call, false)));
             }
         }
-        daemon.memory.acknowledge(caller, &gone)?;
+        forget_if_gone(daemon, caller, place, missing).await?;
     }
     Ok(Look { waiting, uid_next })
+}
+
+/// A message that one fetch did not bring leaves the queue only if the folder really lacks it.
+async fn forget_if_gone(
+    daemon: &MailRead,
+    caller: u32,
+    place: &Place<'_>,
+    mut missing: Vec<Location<'_>>,
+) -> Result<()> {
+    if missing.is_empty() {
+        return Ok(());
+    }
+    let uids = missing.iter().map(|location| location.uid).collect();
+    let seen = place
+        .visit(place.open().search(vec![Criterion::Uids(uids)]))
+        .await?;
+    missing.retain(|location| !seen.hits.contains(&location.uid));
+    daemon.memory.acknowledge(caller, &missing)
 }
 
 /// Adds what has arrived to the caller's inbox, and gives INBOX's UIDVALIDITY and UIDNEXT. A new

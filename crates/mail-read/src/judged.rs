@@ -3,95 +3,19 @@
 use jiff::{SignedDuration, Timestamp};
 use orga_api::mail_read::{AttachmentEntry, Held, Invitation, Item, Message, Summary};
 use orga_api::value::Address;
-use orga_api::{Code, Error, KIB, MIB, Result};
-use orga_daemon::{Call, compute};
+use orga_api::{Code, Error};
+use orga_daemon::Call;
 use orga_ical::Moment;
-use orga_imap::Role;
+
 use orga_screen::{Context, Disposition, Links, Mail, Reason, Verdict};
 
 use crate::MailRead;
-use crate::stored::{self, Depth, Location, Stored};
-
-/// Messages are completed and judged in batches of about this size, to bound memory.
-const BATCH_BYTES: usize = 2 * MIB;
+use crate::stored::Stored;
 
 pub(crate) struct Judged<'a> {
     pub(crate) stored: Stored<'a>,
     pub(crate) verdict: Verdict<Mail>,
     pub(crate) context: Context,
-}
-
-impl MailRead {
-    /// Fetches and judges messages. Those that are gone are left out.
-    pub(crate) async fn read<'a>(
-        &self,
-        locations: &[Location<'a>],
-        depth: Depth,
-    ) -> Result<Vec<Judged<'a>>> {
-        let stored = stored::fetch(locations, depth).await?;
-        self.judge_all(stored.into_iter().flatten().collect(), depth)
-            .await
-    }
-
-    /// Fetches and judges all of one message.
-    pub(crate) async fn read_one<'a>(&self, location: Location<'a>) -> Result<Judged<'a>> {
-        let mut judged = self
-            .read(std::slice::from_ref(&location), Depth::Whole)
-            .await?;
-        judged.pop().ok_or_else(|| location.reference().stale())
-    }
-
-    pub(crate) async fn judge_all<'a>(
-        &self,
-        mut waiting: Vec<Stored<'a>>,
-        depth: Depth,
-    ) -> Result<Vec<Judged<'a>>> {
-        let mut judged = Vec::new();
-        while !waiting.is_empty() {
-            let mut batch: Vec<_> = waiting.drain(..batch_length(&waiting, depth)).collect();
-            if depth == Depth::Whole {
-                stored::complete(&mut batch).await?;
-            }
-            for stored in batch {
-                judged.push(self.judge(stored, depth).await?);
-            }
-        }
-        Ok(judged)
-    }
-
-    async fn judge<'a>(&self, mut stored: Stored<'a>, depth: Depth) -> Result<Judged<'a>> {
-        let place = &stored.location.place;
-        let context = Context {
-            own_folder: matches!(place.role(), Some(Role::Sent | Role::Drafts)),
-            released: self.memory.is_released(&stored.location)?,
-        };
-        let (message, policy) = (stored.message, place.account().policy.clone());
-        let screen = move || {
-            (
-                orga_screen::screen_mail(&message, &policy, context),
-                message,
-            )
-        };
-        let verdict;
-        (verdict, stored.message) = match depth {
-            Depth::Whole if stored.size > 256 * KIB => compute(screen).await?,
-            _ => screen(),
-        };
-        Ok(Judged {
-            stored,
-            verdict,
-            context,
-        })
-    }
-}
-
-fn batch_length(waiting: &[Stored<'_>], depth: Depth) -> usize {
-    let mut bytes = 0;
-    let fits = |stored: &&Stored<'_>| {
-        bytes += stored.missing_bytes();
-        depth == Depth::Glance || bytes <= BATCH_BYTES
-    };
-    waiting.iter().take_while(fits).count().max(1)
 }
 
 impl Judged<'_> {
@@ -103,27 +27,27 @@ impl Judged<'_> {
         }
     }
 
-    /// All that an agent may know of it, if it is held.
-    pub(crate) fn held(&self, call: &Call) -> Option<Held> {
-        match self.present(call, |_, _| ()) {
-            Item::Held(held) => Some(held),
-            Item::Shown(()) => None,
+    /// All that an agent may know of it, were it held for these reasons.
+    pub(crate) fn as_held(
+        &self,
+        call: &Call,
+        disposition: Disposition,
+        reasons: Vec<String>,
+    ) -> Held {
+        Held {
+            reference: self.stored.location.reference().to_string(),
+            date: call.format(self.stored.arrived),
+            disposition: disposition.as_str().to_owned(),
+            reasons,
+            sender_domain: self.stored.message.sender_domain(),
         }
     }
 
     fn present<T>(&self, call: &Call, shown: impl FnOnce(&Mail, Vec<String>) -> T) -> Item<T> {
-        match &self.verdict {
-            Verdict::Shown { content, reasons } => Item::Shown(shown(content, names(reasons))),
-            Verdict::Held {
-                disposition,
-                reasons,
-            } => Item::Held(Held {
-                reference: self.stored.location.reference().to_string(),
-                date: call.format(self.stored.arrived),
-                disposition: disposition.as_str().to_owned(),
-                reasons: names(reasons),
-                sender_domain: self.stored.message.sender_domain(),
-            }),
+        let reasons = names(self.verdict.reasons());
+        match self.mail() {
+            Some(mail) => Item::Shown(shown(mail, reasons)),
+            None => Item::Held(self.as_held(call, self.verdict.disposition(), reasons)),
         }
     }
 

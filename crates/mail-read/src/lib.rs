@@ -1,7 +1,7 @@
 //! The daemon behind `orga-mail-read`.
 //!
 //! It never changes anything on a server, and a stranger's text never reaches a reply except
-//! through the screen: [`judged`] is the only road from fetched bytes to an answer.
+//! through the screen: [`reading`] is the only road from fetched bytes to an answer.
 
 mod account;
 mod attachment;
@@ -11,6 +11,7 @@ mod inbox;
 mod judged;
 mod memory;
 mod pdf;
+mod reading;
 mod reference;
 mod search;
 mod show;

@@ -1,10 +1,13 @@
-//! What the daemon remembers: released mail, and each caller's inbox.
+//! What the daemon remembers: released mail, held attachments, and each caller's inbox.
+
+use std::collections::HashMap;
 
 use orga_api::Result;
 use orga_daemon::{Setup, State};
 use orga_imap::Role;
 use rusqlite::{OptionalExtension, params};
 
+use crate::reference::Ref;
 use crate::stored::Location;
 
 /// An inbox is the marks that are not acknowledged. Mail from `next_uid` up is not marked yet,
@@ -16,6 +19,11 @@ const MIGRATIONS: &[&str] = &["
         validity INTEGER NOT NULL,
         uid INTEGER NOT NULL,
         PRIMARY KEY (account, folder, validity, uid)
+    ) WITHOUT ROWID;
+    CREATE TABLE held_attachments (
+        message TEXT PRIMARY KEY,
+        part TEXT NOT NULL,
+        reasons TEXT NOT NULL
     ) WITHOUT ROWID;
     CREATE TABLE inboxes (
         caller INTEGER NOT NULL,
@@ -35,6 +43,13 @@ const MIGRATIONS: &[&str] = &["
 "];
 
 pub(crate) struct Memory(State);
+
+/// An attachment is judged only when it is opened, so its verdict is kept for the owner's list.
+#[derive(Clone)]
+pub(crate) struct HeldAttachment {
+    pub(crate) part: String,
+    pub(crate) reasons: Vec<String>,
+}
 
 /// How far a caller's inbox has followed an account's INBOX.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -58,6 +73,30 @@ impl Memory {
         })
     }
 
+    pub(crate) fn hold_attachment(&self, message: Ref, held: &HeldAttachment) -> Result<()> {
+        let row = [&message.to_string(), &held.part, &held.reasons.join(" ")];
+        self.0.write(|db| {
+            db.execute(
+                "INSERT OR REPLACE INTO held_attachments VALUES (?, ?, ?)",
+                row,
+            )
+            .map(drop)
+        })
+    }
+
+    pub(crate) fn held_attachments(&self) -> Result<HashMap<Ref, HeldAttachment>> {
+        let rows: Vec<(String, String, String)> = self.0.read(|db| {
+            db.prepare("SELECT message, part, reasons FROM held_attachments")?
+                .query_map([], |row| row.try_into())?
+                .collect()
+        })?;
+        let held = rows.into_iter().map(|(message, part, reasons)| {
+            let reasons = reasons.split(' ').map(str::to_owned).collect();
+            Ok((message.parse()?, HeldAttachment { part, reasons }))
+        });
+        held.collect()
+    }
+
     /// Releases a message, and puts one in INBOX back into every caller's inbox.
     pub(crate) fn release(&self, location: &Location<'_>) -> Result<()> {
         let (account, _, validity, uid) = key(location);
@@ -65,6 +104,10 @@ impl Memory {
             db.execute(
                 "INSERT OR IGNORE INTO released VALUES (?, ?, ?, ?)",
                 key(location),
+            )?;
+            db.execute(
+                "DELETE FROM held_attachments WHERE message = ?",
+                [location.reference().to_string()],
             )?;
             if location.place.role() == Some(Role::Inbox) {
                 let message = params![account, validity, uid];
@@ -98,7 +141,8 @@ impl Memory {
         })
     }
 
-    /// Moves an inbox on to `to`, adding `arrived` unless a concurrent call has passed them.
+    /// Moves an inbox on to `to`, adding `arrived` unless a concurrent call has passed them. A new
+    /// inbox also gets what was released.
     pub(crate) fn advance(
         &self,
         caller: u32,
@@ -117,6 +161,13 @@ impl Memory {
             let mut mark = db.prepare("INSERT OR IGNORE INTO marks VALUES (?, ?, ?, ?, 0)")?;
             for uid in arrived.iter().filter(|uid| **uid >= first_new) {
                 mark.execute(params![caller, account, to.validity, uid])?;
+            }
+            if before.is_none() {
+                db.execute(
+                    "INSERT OR IGNORE INTO marks SELECT ?, account, validity, uid, 0 FROM released
+                     WHERE account = ? AND folder = 'INBOX' AND validity = ?",
+                    params![caller, account, to.validity],
+                )?;
             }
             let inbox = params![caller, account, to.validity, to.next_uid];
             db.execute("INSERT OR REPLACE INTO inboxes VALUES (?, ?, ?, ?)", inbox)?;

@@ -18,7 +18,7 @@ use crate::stored::Location;
 
 const VERSION: char = 'm';
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Ref {
     account: [u8; 2],
     folder: [u8; 4],

@@ -9,11 +9,11 @@ use orga_api::mail_read::{FolderName, Messages, Search, Summary};
 use orga_api::value::invalid;
 use orga_api::{Code, Result};
 use orga_daemon::{Call, Named};
-use orga_imap::Role;
 
 use crate::MailRead;
 use crate::account::{self, Account, Place};
 use crate::judged::Judged;
+use crate::reading::Reading;
 use cursor::Cursor;
 pub(crate) use filter::Filter;
 use scan::Scan;
@@ -67,8 +67,11 @@ pub(crate) async fn find<T>(
 
     if let ([only], true) = (&places[..], filter.is_empty() && page.cursor.is_empty()) {
         let (stored, is_all) = newest::fetch(only, BATCH.min(page.wanted())).await?;
-        let head = daemon.judge_all(stored, filter.depth()).await?;
-        if head.iter().any(|one| page.add(one)) || is_all {
+        if page
+            .fill(Reading::new(daemon, stored, filter.depth()), filter)
+            .await?
+            || is_all
+        {
             return Ok(page.finish(None));
         }
     }
@@ -77,12 +80,10 @@ pub(crate) async fn find<T>(
     let mut batch_size = BATCH.min(page.wanted());
     loop {
         let batch = scan.next(batch_size).await?;
-        let judged = daemon.read(&batch, filter.depth()).await?;
         if batch.is_empty()
-            || judged
-                .iter()
-                .filter(|one| filter.keeps(one))
-                .any(|one| page.add(one))
+            || page
+                .fill(daemon.read(&batch, filter.depth()).await?, filter)
+                .await?
         {
             return Ok(page.finish(account::warn_of_shut(&shut)));
         }
@@ -165,6 +166,16 @@ impl<T, F: Fn(&Judged<'_>) -> T> PageOfHits<T, F> {
         self.limit + 1 - self.items.len()
     }
 
+    /// Adds what the filter keeps, and says whether the page is complete.
+    async fn fill(&mut self, mut reading: Reading<'_, '_>, filter: &Filter) -> Result<bool> {
+        while let Some(hit) = reading.next().await? {
+            if filter.keeps(&hit) && self.add(&hit) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     /// Adds a hit, and says whether the page is complete.
     fn add(&mut self, hit: &Judged<'_>) -> bool {
         let stored = &hit.stored;
@@ -173,11 +184,7 @@ impl<T, F: Fn(&Judged<'_>) -> T> PageOfHits<T, F> {
             stored.size,
             stored.message.identifiers().message_id,
         );
-        let is_view = matches!(
-            stored.location.place.role(),
-            Some(Role::All | Role::Flagged)
-        );
-        if !(is_view && self.identities.contains(&identity)) {
+        if !(stored.location.place.is_view() && self.identities.contains(&identity)) {
             if self.items.len() == self.limit {
                 self.has_more = true;
                 return true;

@@ -1,5 +1,7 @@
 //! `show`
 
+use std::collections::HashMap;
+
 use orga_api::Result;
 use orga_api::mail_read::{Message, Messages, Reference, Show};
 use orga_api::value::{AccountName, invalid};
@@ -12,16 +14,21 @@ use crate::stored::{Depth, Location};
 
 pub(crate) async fn show(daemon: &MailRead, call: &Call, asked: Show) -> Result<Messages<Message>> {
     let locations = locate_all(daemon, call, &asked.refs, asked.account.as_ref()).await?;
-    let judged = daemon.read(&locations, Depth::Whole).await?;
-
     let page = |text: &str| Page::of(text, asked.offset, asked.max_chars.get());
-    let messages = locations.iter().map(Location::reference).map(|reference| {
-        let found = judged
-            .iter()
-            .find(|one| one.stored.location.reference() == reference);
-        Ok(found
-            .ok_or_else(|| reference.stale())?
-            .message(daemon, call, page))
+    let mut shown = HashMap::new();
+    let mut reading = daemon.read(&locations, Depth::Whole).await?;
+    while let Some(one) = reading.next().await? {
+        shown.insert(
+            one.stored.location.reference(),
+            one.message(daemon, call, page),
+        );
+    }
+
+    let messages = (locations.iter().map(Location::reference)).map(|reference| {
+        shown
+            .get(&reference)
+            .cloned()
+            .ok_or_else(|| reference.stale())
     });
     messages.collect::<Result<_>>().map(Messages::new)
 }

@@ -3,6 +3,8 @@
 //! The parser panics and loops on some files, so it gets a process of its own. That process never
 //! has a secret, a file or a network: it confines itself before it reads a byte, or does not run.
 
+mod text;
+
 use std::error::Error;
 use std::io::{Read, Write};
 use std::process::ExitCode;
@@ -25,6 +27,11 @@ fn extract() -> Result<(), Box<dyn Error>> {
     orga_sandbox::confine_to_pipes(MEMORY_BYTES, PROCESSOR_SECONDS)?;
     let mut pdf = Vec::new();
     std::io::stdin().read_to_end(&mut pdf)?;
-    let text = pdf_extract::extract_text_from_mem(&pdf)?;
+    let mut document = pdf_extract::Document::load_mem(&pdf)?;
+    if document.is_encrypted() {
+        // Many are encrypted only to forbid printing, and open without a password.
+        document.decrypt("")?;
+    }
+    let text = text::of(document).ok_or("no page can be read")?;
     Ok(std::io::stdout().write_all(text.as_bytes())?)
 }

@@ -17,6 +17,8 @@ pub struct Revision {
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Saved {
     pub draft: Revision,
+    /// Where it is, for a caller who has several accounts.
+    pub account: Option<String>,
     /// What the caller should know although the draft was saved.
     pub warning: Option<String>,
 }

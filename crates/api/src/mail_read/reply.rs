@@ -42,7 +42,7 @@ impl<T> Messages<T> {
 }
 
 /// A message, or all that an agent learns of a held one.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(untagged)]
 pub enum Item<T> {
     Held(Held),
@@ -50,7 +50,7 @@ pub enum Item<T> {
 }
 
 /// Held mail. No field has room for a stranger's words.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Held {
     #[serde(rename = "ref")]
     pub reference: String,
@@ -85,7 +85,7 @@ pub struct Summary {
 }
 
 /// A message in full.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Message {
     #[serde(rename = "ref")]
@@ -115,7 +115,7 @@ pub struct Message {
 }
 
 /// An attachment as a message lists it.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct AttachmentEntry {
     pub part: String,
     pub name: Option<String>,
@@ -126,7 +126,7 @@ pub struct AttachmentEntry {
 }
 
 /// The event that a message invites to, or answers about.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Invitation {
     pub method: Option<String>,
     pub summary: Option<String>,
@@ -174,6 +174,8 @@ pub struct HeldForOwner {
     pub from: String,
     #[serde(default)]
     pub subject: String,
+    /// The attachment that is held, if the message itself is not.
+    pub part: Option<String>,
 }
 
 /// The reply to `release`.

@@ -6,6 +6,7 @@ use orga_api::mail_draft::{
 };
 use orga_api::mail_read::{AttachmentEntry, Message};
 use orga_api::value::Address;
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::Arguments;
@@ -55,6 +56,11 @@ pub(super) fn reply(
         );
     }
 
+    if original.message_id.is_none() {
+        warnings
+            .push("The original has no usable Message-ID, so the reply is in no thread.".into());
+    }
+    warn_of_links(&original.subject, warnings);
     let mut derived = json!({
         "to": to,
         "cc": cc,
@@ -96,6 +102,7 @@ pub(super) fn forward(original: &Message, warnings: &mut Vec<String>) -> Argumen
         "-------- Forwarded message --------\n{header}\n{}",
         original.text
     );
+    warn_of_links(&quoted, warnings);
     object(json!({
         "subject": prefixed("Fwd:", &["fwd", "fw", "wg"], &original.subject),
         "body": "",
@@ -103,14 +110,31 @@ pub(super) fn forward(original: &Message, warnings: &mut Vec<String>) -> Argumen
     }))
 }
 
-/// Adds what was derived to what the caller gave. The caller's `cc` is joined; all else wins.
-pub(super) fn fill_in(arguments: &mut Arguments, derived: Arguments) {
+/// Adds what was derived to what the caller gave, which wins. But a reply to all loses nobody:
+/// whom the caller has not named gets a copy.
+pub(super) fn fill_in(arguments: &mut Arguments, mut derived: Arguments, to_all: bool) {
+    let named = |fields: &Arguments, name: &str| -> Vec<Address> {
+        fields
+            .get(name)
+            .and_then(|list| Vec::deserialize(list).ok())
+            .unwrap_or_default()
+    };
+    let everyone = [named(&derived, "to"), named(&derived, "cc")].concat();
+    derived.insert("cc".into(), json!([]));
     for (name, value) in derived {
-        match (arguments.get_mut(&name), value) {
-            (Some(Value::Array(given)), Value::Array(more)) if name == "cc" => given.extend(more),
-            (None | Some(Value::Null), value) => drop(arguments.insert(name, value)),
-            (Some(_), _) => {}
+        if arguments.get(&name).is_none_or(Value::is_null) {
+            arguments.insert(name, value);
         }
+    }
+    let reached = ["to", "cc", "bcc"]
+        .map(|name| named(arguments, name))
+        .concat();
+    if let (true, Some(Value::Array(cc))) = (to_all, arguments.get_mut("cc")) {
+        cc.extend(
+            distinct(everyone, &reached)
+                .iter()
+                .map(|address| json!(address)),
+        );
     }
 }
 
@@ -185,6 +209,12 @@ fn references(original: &Message) -> Vec<MessageId> {
         ids.drain(1..=ids.len() - MAX_REFERENCES);
     }
     ids
+}
+
+fn warn_of_links(text: &str, warnings: &mut Vec<String>) {
+    if text.contains("[link: ") {
+        warnings.push("Where the original has a link, the draft has only `[link: HOST]`.".into());
+    }
 }
 
 /// `2026-09-01 09:00`

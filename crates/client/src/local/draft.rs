@@ -46,10 +46,20 @@ pub(super) fn create(mut arguments: Arguments) -> Result<Value> {
         }
         (None, None) => Arguments::new(),
     };
-    answer::fill_in(&mut arguments, derived);
+    answer::fill_in(&mut arguments, derived, to_all);
     put_attachments(&mut arguments, attached)?;
 
-    let mut saved = crate::call(&mail_draft::CAPABILITY, Create::ABOUT.name, &arguments)?;
+    let mut saved = crate::call(&mail_draft::CAPABILITY, Create::ABOUT.name, &arguments).map_err(
+        |mut error| {
+            // What was left out may be the very cause.
+            error.message.extend(
+                warnings
+                    .iter()
+                    .map(|warning| format!(". {}", warning.trim_end_matches('.'))),
+            );
+            error
+        },
+    )?;
     if !warnings.is_empty() {
         warnings.extend(saved["warning"].as_str().map(str::to_owned));
         saved["warning"] = warnings.join(" ").into();
@@ -58,23 +68,28 @@ pub(super) fn create(mut arguments: Arguments) -> Result<Value> {
 }
 
 pub(super) fn update(mut arguments: Arguments) -> Result<Value> {
-    read_body(&mut arguments)?;
+    if read_body(&mut arguments)? == Some(0) {
+        // More often a pipe that failed than a wish.
+        return Err(invalid("--body-file is empty").hint("To remove the body, give --clear body."));
+    }
     let attached = read_attachments(&mut arguments)?;
     put_attachments(&mut arguments, attached)?;
     crate::call(&mail_draft::CAPABILITY, Update::ABOUT.name, &arguments)
 }
 
-fn read_body(arguments: &mut Arguments) -> Result<()> {
+/// Gives the length of the file's text, if there is a file.
+fn read_body(arguments: &mut Arguments) -> Result<Option<usize>> {
     let Some(path) = take::<FilePath>(arguments, "body_file")? else {
-        return Ok(());
+        return Ok(None);
     };
     if arguments.contains_key("body") {
         return Err(invalid("give --body or --body-file, not both"));
     }
     let body = files::read_text(&path, MAX_BODY_BYTES)
         .map_err(|error| error.within(format!("--body-file {path}")))?;
+    let length = body.len();
     arguments.insert("body".into(), body.into());
-    Ok(())
+    Ok(Some(length))
 }
 
 fn read_attachments(arguments: &mut Arguments) -> Result<Vec<File>> {
@@ -124,7 +139,12 @@ fn original(reference: &Reference, arguments: &mut Arguments, with_text: bool) -
                 .hint("The owner can look at it with `orga held`, and release it.")),
         }
     };
-    let mut message = page(0)?;
+    let mut message = page(0).map_err(|error| match error.code {
+        Code::NotFound if arguments.contains_key("key") => error.hint(
+            "It was moved or deleted. If this repeats a call, `list` shows whether that saved a draft.",
+        ),
+        _ => error,
+    })?;
     while with_text && message.text.len() < MAX_BODY_BYTES {
         let Some(offset) = message.next_offset else {
             break;

@@ -74,7 +74,12 @@ fn mailboxes(addresses: &[Address]) -> Result<Option<Mailboxes>> {
 
 fn mailbox(address: &Address) -> Result<Mailbox> {
     let email = address.email().split_once('@').and_then(|(local, domain)| {
-        lettre::Address::new(local, idna::domain_to_ascii(domain).ok()?).ok()
+        // `Address` has checked every character. lettre's own check also refuses the long tokens
+        // that ticket systems put before the `@`.
+        Some(lettre::Address::new_dangerous(
+            local,
+            idna::domain_to_ascii(domain).ok()?,
+        ))
     });
     let email =
         email.ok_or_else(|| invalid(format!("{} is not a valid address", address.email())))?;

@@ -1,5 +1,7 @@
 //! What a search asks of the server, and which of its hits are kept. No I/O.
 
+use std::collections::{BTreeSet, HashSet};
+
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, ToSpan, ZonedDateTime};
 use orga_api::Result;
@@ -7,8 +9,10 @@ use orga_api::mail_read::Search;
 use orga_api::value::{PastTime, Term, invalid};
 use orga_imap::{Criterion, Outline};
 use orga_screen::{Mail, plain_line};
+use unicode_normalization::UnicodeNormalization;
 
 use crate::judged::Judged;
+use crate::reference::Ref;
 use crate::stored::Depth;
 
 pub(crate) struct Filter {
@@ -19,7 +23,8 @@ pub(crate) struct Filter {
     /// Each field with its term, folded.
     terms: Vec<(Field, String)>,
     has_attachment: bool,
-    only_held: bool,
+    /// Set to keep only held mail, and these messages, which have a held attachment.
+    only_held: Option<HashSet<Ref>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -77,25 +82,25 @@ impl Filter {
                 .map(|(field, term)| (*field, fold(&plain_line(term))))
                 .collect(),
             has_attachment: asked.has_attachment,
-            only_held: false,
+            only_held: None,
         })
     }
 
-    /// Keeps only held mail, judged on all of its text.
-    pub(crate) fn only_held(self) -> Self {
+    /// Keeps only held mail, judged on all of its text, and the messages in `also`.
+    pub(crate) fn only_held(self, also: HashSet<Ref>) -> Self {
         Self {
-            only_held: true,
+            only_held: Some(also),
             ..self
         }
     }
 
     pub(super) fn is_empty(&self) -> bool {
-        self.criteria.is_empty() && !self.has_attachment && !self.only_held
+        self.criteria.is_empty() && !self.has_attachment && self.only_held.is_none()
     }
 
     pub(super) fn depth(&self) -> Depth {
         let needs_text =
-            self.only_held || self.terms.iter().any(|(field, _)| *field == Field::Text);
+            self.only_held.is_some() || self.terms.iter().any(|(field, _)| *field == Field::Text);
         if needs_text {
             Depth::Whole
         } else {
@@ -127,8 +132,9 @@ impl Filter {
         }
         let Some(mail) = hit.mail() else {
             let domain = hit.stored.message.sender_domain().unwrap_or_default();
-            let is_in_domain =
-                |(field, term): &(Field, String)| *field == Field::From && domain.contains(term);
+            let is_in_domain = |(field, term): &(Field, String)| {
+                *field == Field::From && format!("@{domain}").contains(term)
+            };
             return !self.has_attachment && self.terms.iter().all(is_in_domain);
         };
         let is_shown = |(field, term): &(Field, String)| {
@@ -137,7 +143,9 @@ impl Filter {
                 .into_iter()
                 .any(|text| fold(text).contains(term))
         };
-        !self.only_held
+        self.only_held
+            .as_ref()
+            .is_none_or(|also| also.contains(&hit.stored.location.reference()))
             && !(self.has_attachment && mail.attachments.is_empty())
             && self.terms.iter().all(is_shown)
     }
@@ -158,7 +166,14 @@ impl Field {
             Self::Subject => contains("SUBJECT", term),
             // A server sees the line breaks and markup between words, which the caller does not.
             Self::Text => {
-                let words = term.split_whitespace().map(|word| contains("TEXT", word));
+                let words = term.split_whitespace().map(|word| {
+                    Criterion::Any(
+                        spellings(word)
+                            .iter()
+                            .map(|one| contains("TEXT", one))
+                            .collect(),
+                    )
+                });
                 Criterion::All(words.take(8).collect())
             }
         }
@@ -182,11 +197,47 @@ impl Field {
     }
 }
 
+/// Lower case depends on the place in a word for one letter: the Greek sigma.
 fn fold(text: &str) -> String {
-    text.split_whitespace()
-        .collect::<Vec<_>>()
-        .join(" ")
-        .to_lowercase()
+    let words: Vec<_> = text.split_whitespace().collect();
+    words.join(" ").to_lowercase().replace('ς', "σ")
+}
+
+/// A server searches the source of HTML, so a word is also looked for as entities would spell it.
+fn spellings(word: &str) -> BTreeSet<String> {
+    const NAMES: [(&str, &str); 6] = [
+        ("äëïöü", "uml"),
+        ("áéíóú", "acute"),
+        ("àèìòù", "grave"),
+        ("âêîôû", "circ"),
+        ("ãñõ", "tilde"),
+        ("ç", "cedil"),
+    ];
+    let numeric = |letter: char| format!("&#{};", u32::from(letter));
+    let named = |letter: char| {
+        let lower = letter.to_lowercase().next().unwrap_or(letter);
+        let accent = NAMES.iter().find(|(letters, _)| letters.contains(lower));
+        match (letter, accent.zip(lower.nfd().next())) {
+            (_, Some(((_, name), base))) => format!("&{base}{name};"),
+            ('ß', _) => "&szlig;".to_owned(),
+            ('€', _) => "&euro;".to_owned(),
+            ('&', _) => "&amp;".to_owned(),
+            _ => numeric(letter),
+        }
+    };
+    let spell = |entity: &dyn Fn(char) -> String| {
+        let is_plain = |letter: char| letter.is_ascii() && !"&'".contains(letter);
+        word.chars()
+            .map(|letter| {
+                if is_plain(letter) {
+                    letter.into()
+                } else {
+                    entity(letter)
+                }
+            })
+            .collect()
+    };
+    [word.to_owned(), spell(&named), spell(&numeric)].into()
 }
 
 fn may_have_attachment(part: &Outline) -> bool {

@@ -6,7 +6,7 @@ use std::collections::VecDeque;
 
 use jiff::Timestamp;
 use orga_api::{Code, Result};
-use orga_imap::{Criterion, Fetch, Item, Role, UidSet};
+use orga_imap::{Criterion, Fetch, Item, UidSet};
 
 use super::{Cursor, Filter};
 use crate::account::{self, Place};
@@ -14,6 +14,9 @@ use crate::stored::Location;
 
 /// Hits whose facts are fetched at a time when many of them may be ruled out.
 const SIFTED_AT_ONCE: usize = 400;
+
+/// Hits of a folder whose arrival is known before it is merged with others.
+const LOOKAHEAD: usize = 100;
 
 pub(super) struct Scan<'a, 'f> {
     sources: Vec<Source<'a>>,
@@ -25,7 +28,7 @@ struct Source<'a> {
     validity: u32,
     /// Hits of which only the UID is known, rising.
     unsifted: Vec<u32>,
-    /// The next hits, with their arrival, newest first.
+    /// The next hits in order, each with the time by which it is merged.
     sifted: VecDeque<(u32, Timestamp)>,
 }
 
@@ -102,7 +105,7 @@ impl<'a, 'f> Scan<'a, 'f> {
         let at_once = if filter.is_worth_sifting() {
             SIFTED_AT_ONCE
         } else {
-            count
+            count.max(LOOKAHEAD)
         };
         let mut short: Vec<_> = (self.sources.iter_mut())
             .filter(|source| source.sifted.len() < count && !source.unsifted.is_empty())
@@ -133,6 +136,7 @@ impl<'a, 'f> Scan<'a, 'f> {
                     source.sifted.push_back((uid, arrived));
                 }
             }
+            source.level();
         }
         Ok(!short.is_empty())
     }
@@ -140,7 +144,7 @@ impl<'a, 'f> Scan<'a, 'f> {
     /// At the same time, a real folder goes before a view of it, whose copy is then left out.
     fn pop_newest(&mut self) -> Option<Location<'a>> {
         let source = self.sources.iter_mut().rev().max_by_key(|source| {
-            let is_view = matches!(source.place.role(), Some(Role::All | Role::Flagged));
+            let is_view = source.place.is_view();
             source
                 .sifted
                 .front()
@@ -152,6 +156,16 @@ impl<'a, 'f> Scan<'a, 'f> {
 }
 
 impl<'a> Source<'a> {
+    /// Old mail that was moved here lately has a high UID. It is merged by the time of the newest
+    /// mail behind it, or it would keep all that waiting.
+    fn level(&mut self) {
+        let mut newest = Timestamp::MIN;
+        for (_, time) in self.sifted.iter_mut().rev() {
+            newest = newest.max(*time);
+            *time = newest;
+        }
+    }
+
     fn take_unsifted(&mut self, count: usize) -> Vec<u32> {
         self.unsifted
             .split_off(self.unsifted.len().saturating_sub(count))

@@ -22,6 +22,10 @@ impl Conversation {
         self.ids.is_empty()
     }
 
+    pub(super) fn is_searched(&self) -> bool {
+        self.unsearched.is_empty()
+    }
+
     /// Whether a message is, names or is named by one of the conversation.
     pub(super) fn has(&self, message: &Identifiers) -> bool {
         ids(message).any(|id| self.ids.contains(id))

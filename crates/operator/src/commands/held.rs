@@ -121,11 +121,15 @@ impl Display for Report {
             held,
             from,
             subject,
+            part,
             ..
         } in &self.mail
         {
             writeln!(out, "{}  {}", held.date, held.reasons.join(", "))?;
             writeln!(out, "  From     {from}\n  Subject  {subject}")?;
+            if let Some(part) = part {
+                writeln!(out, "  Held     only attachment {part}")?;
+            }
             writeln!(out, "  Release  orga release {}\n", held.reference)?;
         }
         for event in &self.events {

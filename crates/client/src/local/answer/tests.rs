@@ -54,6 +54,18 @@ fn a_reply_comes_from_the_alias_that_was_written_to() {
 }
 
 #[test]
+fn a_reply_to_all_loses_and_doubles_nobody_whom_the_caller_names() {
+    let derived = answer(
+        json!({"from": "dana@example.org", "cc": ["kim@example.org"]}),
+        true,
+    );
+    let mut given = object(json!({"to": ["new@example.org"], "cc": ["KIM@example.org"]}));
+    fill_in(&mut given, object(derived), true);
+    assert_eq!(given["to"], json!(["new@example.org"]));
+    assert_eq!(given["cc"], json!(["KIM@example.org", "dana@example.org"]));
+}
+
+#[test]
 fn a_subject_gets_one_prefix() {
     for (subject, expected) in [
         ("Plan", "Re: Plan"),

@@ -1,0 +1,221 @@
+//! Finds a conversation by its Message-IDs, in every folder that may hold a part of it.
+
+use std::collections::HashMap;
+
+use jiff::Timestamp;
+use orga_api::Result;
+use orga_imap::{Criterion, Fetch, Item, Role, Section};
+use orga_screen::{Identifiers, Message};
+
+use super::links::{Conversation, base_subject};
+use crate::account::{self, Place};
+use crate::judged::Judged;
+use crate::reference::Ref;
+use crate::stored::Location;
+
+const MAX_MESSAGES: usize = 200;
+/// Message-IDs in one search. Servers limit the length of a command.
+const IDS_AT_ONCE: usize = 20;
+/// The rounds that a conversation gets whose messages have References.
+const FIRST_ROUNDS: usize = 3;
+const FURTHER_ROUNDS: usize = 40;
+/// The newest hits of a folder whose headers are looked at in one round.
+const MAX_HITS: usize = 500;
+
+/// The members, oldest first, and what may be missing.
+pub(super) async fn find<'a>(seed: &Judged<'a>) -> Result<(Vec<Location<'a>>, Option<String>)> {
+    let stored = &seed.stored;
+    let mut finder = Finder::new(&stored.location.place, &stored.message.identifiers()).await?;
+    finder.gather(seed).await?;
+
+    let Finder {
+        mut candidates,
+        conversation,
+        shut,
+        mut is_cut,
+        ..
+    } = finder;
+    candidates.retain(|_, candidate| conversation.has(&candidate.ids));
+    let seed = Candidate::new(stored.location.clone(), &stored.message, stored.arrived);
+    candidates.insert(stored.location.reference(), seed);
+    let mut members: Vec<_> = candidates.into_values().collect();
+    members.sort_by_key(Candidate::order);
+    is_cut |= members
+        .drain(..members.len().saturating_sub(MAX_MESSAGES))
+        .count()
+        > 0;
+
+    let too_long =
+        is_cut.then(|| "The conversation is too long, and some of it is missing.".to_owned());
+    let locations = members.into_iter().map(|member| member.location);
+    Ok((
+        locations.collect(),
+        too_long.or(account::warn_of_shut(&shut)),
+    ))
+}
+
+struct Candidate<'a> {
+    location: Location<'a>,
+    ids: Identifiers,
+    written: Timestamp,
+    arrived: Timestamp,
+}
+
+impl<'a> Candidate<'a> {
+    fn new(location: Location<'a>, header: &Message, arrived: Timestamp) -> Self {
+        let written = header.date().map_or(arrived, |date| date.min(arrived));
+        Self {
+            location,
+            ids: header.identifiers(),
+            written,
+            arrived,
+        }
+    }
+
+    /// By when it was written, which survives a move to another server. Of copies, the one in a
+    /// real folder comes first.
+    fn order(&self) -> impl Ord + use<> {
+        let Location { place, uid, .. } = &self.location;
+        (
+            self.written,
+            self.ids.references.len(),
+            self.arrived,
+            place.is_view(),
+            *uid,
+            place.name(),
+        )
+    }
+}
+
+struct Finder<'a> {
+    places: Vec<Place<'a>>,
+    conversation: Conversation,
+    candidates: HashMap<Ref, Candidate<'a>>,
+    shut: Vec<String>,
+    is_cut: bool,
+}
+
+impl<'a> Finder<'a> {
+    async fn new(home: &Place<'a>, seed: &Identifiers) -> Result<Self> {
+        let is_aside = |role| {
+            matches!(
+                role,
+                Role::Drafts | Role::Junk | Role::Trash | Role::Flagged
+            )
+        };
+        let mut places = Place::all(home.account()).await?;
+        places.retain(|place| place == home || !place.role().is_some_and(is_aside));
+        Ok(Self {
+            places,
+            conversation: Conversation::new(seed),
+            candidates: HashMap::new(),
+            shut: Vec::new(),
+            is_cut: false,
+        })
+    }
+
+    /// The subject only proposes candidates. It helps where a server refuses a search by header or
+    /// finds nothing by it, and where each message names only the one before, a round for each.
+    async fn gather(&mut self, seed: &Judged<'_>) -> Result<()> {
+        let by_ids = self.follow_ids(FIRST_ROUNDS).await;
+        let works = by_ids.is_ok()
+            && self
+                .candidates
+                .contains_key(&seed.stored.location.reference());
+        if self.conversation.is_empty() || works && by_ids == Ok(true) {
+            return Ok(());
+        }
+        let subject = seed.mail().map(|mail| base_subject(&mail.subject));
+        match subject.filter(|subject| !subject.is_empty()) {
+            Some(subject) => {
+                self.search(Criterion::Contains("SUBJECT", subject.to_owned()))
+                    .await?
+            }
+            None => drop(by_ids?),
+        }
+        if works {
+            self.is_cut = !self.follow_ids(FURTHER_ROUNDS).await?;
+        }
+        Ok(())
+    }
+
+    /// Whether every known Message-ID has been searched for.
+    async fn follow_ids(&mut self, rounds: usize) -> Result<bool> {
+        for _ in 0..rounds {
+            let ids = self.conversation.take_unsearched(IDS_AT_ONCE);
+            if ids.is_empty() {
+                break;
+            }
+            let keys = [
+                "HEADER Message-ID",
+                "HEADER In-Reply-To",
+                "HEADER References",
+            ];
+            let options = ids
+                .iter()
+                .flat_map(|id| keys.map(|key| Criterion::Contains(key, id.clone())));
+            self.search(Criterion::Any(options.collect())).await?;
+        }
+        Ok(self.conversation.is_searched())
+    }
+
+    /// Adds the hits of a search to the candidates, in two round trips.
+    async fn search(&mut self, criterion: Criterion) -> Result<()> {
+        let hits = self.new_hits(criterion).await?;
+        let by_place: Vec<_> = hits
+            .chunk_by(|one, other| one.place == other.place)
+            .collect();
+        let fetches = by_place.iter().map(|hits| {
+            let items = vec![
+                Item::Facts,
+                Item::Fields("DATE MESSAGE-ID IN-REPLY-TO REFERENCES"),
+            ];
+            let fetch = Fetch::by_uid(hits.iter().map(|hit| hit.uid).collect(), items);
+            (&hits[0].place, hits[0].place.open().fetch([fetch]))
+        });
+        let outcomes = account::visit(fetches.collect()).await?;
+
+        for (hits, seen) in by_place.into_iter().zip(outcomes) {
+            let mut seen = seen?;
+            self.candidates.extend(hits.iter().filter_map(|hit| {
+                let fetched = hit.take_from(&mut seen)?;
+                let header = Message::parse(fetched.sections.get(&Section::Header)?);
+                let arrived = fetched.arrived.unwrap_or(Timestamp::MAX);
+                Some((
+                    hit.reference(),
+                    Candidate::new(hit.clone(), &header, arrived),
+                ))
+            }));
+        }
+        self.conversation
+            .absorb(self.candidates.values().map(|candidate| &candidate.ids));
+        Ok(())
+    }
+
+    async fn new_hits(&mut self, criterion: Criterion) -> Result<Vec<Location<'a>>> {
+        let searches = self
+            .places
+            .iter()
+            .map(|place| (place, place.open().search(vec![criterion.clone()])));
+        let outcomes = account::visit(searches.collect()).await?;
+
+        let mut hits = Vec::new();
+        self.shut.clear();
+        for (place, outcome) in self.places.iter().zip(outcomes) {
+            let Some(seen) = place.unless_foreign(outcome)? else {
+                self.shut.push(place.name());
+                continue;
+            };
+            let mut new = (seen.hits.iter().rev())
+                .map(|&uid| Location {
+                    place: place.clone(),
+                    validity: seen.uid_validity,
+                    uid,
+                })
+                .filter(|hit| !self.candidates.contains_key(&hit.reference()));
+            hits.extend(new.by_ref().take(MAX_HITS));
+            self.is_cut |= new.next().is_some();
+        }
+        Ok(hits)
+    }
+}
