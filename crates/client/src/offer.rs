@@ -26,7 +26,7 @@ impl Offer {
         let deadline = Instant::now() + PATIENCE;
         let asking = CAPABILITIES.iter().map(|&capability| {
             let (answer, answered) = mpsc::channel();
-            std::thread::spawn(move || answer.send(status(capability)));
+            std::thread::spawn(move || answer.send(status(capability)).is_ok());
             (capability, answered)
         });
         let asking: Vec<_> = asking.collect();
