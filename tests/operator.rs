@@ -1,6 +1,9 @@
 //! `orga check-config`, `orga serve` and `orga demo`.
 
+mod audit;
+mod doctor;
 mod init;
+mod stop;
 
 use std::fs::{self, File, Permissions};
 use std::io::{BufRead, BufReader, Read, Write};

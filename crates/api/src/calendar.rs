@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::check::CheckCalendars;
 use crate::status::Status;
 use crate::value::{AccountName, Count, Cursor, Duration, List, PastTime, Term, Time, Zone};
 use crate::{About, Capability, Definition, Effect, KIB, Operation};
@@ -29,6 +30,7 @@ pub const CAPABILITY: Capability = Capability {
         Definition::of::<Free>(),
         Definition::of::<ListHeld>(),
         Definition::of::<Release>(),
+        Definition::of::<CheckCalendars>(),
         Definition::of::<Status>(),
     ],
 };

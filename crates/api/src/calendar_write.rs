@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::calendar::{CollectionPath, Uid};
+use crate::check::CheckCalendars;
 use crate::status::Status;
 use crate::value::{AccountName, Count, Cursor, Duration, Key, List, PastTime, Time, Zone};
 use crate::{About, Capability, Definition, Effect, KIB, Operation};
@@ -31,6 +32,7 @@ pub const CAPABILITY: Capability = Capability {
         Definition::of::<Delete>(),
         Definition::of::<Undo>(),
         Definition::of::<ListChanges>(),
+        Definition::of::<CheckCalendars>(),
         Definition::of::<Status>(),
     ],
 };

@@ -5,6 +5,7 @@
 
 pub mod calendar;
 pub mod calendar_write;
+pub mod check;
 pub mod mail_draft;
 pub mod mail_read;
 pub mod status;

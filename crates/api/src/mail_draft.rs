@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::check::CheckDrafts;
 use crate::mail_read::Reference;
 use crate::status::Status;
 use crate::value::{AccountName, Address, ClientOnly, FilePath, Key, List};
@@ -31,6 +32,7 @@ pub const CAPABILITY: Capability = Capability {
         Definition::of::<Show>(),
         Definition::of::<ListDrafts>(),
         Definition::of::<Delete>(),
+        Definition::of::<CheckDrafts>(),
         Definition::of::<Status>(),
     ],
 };

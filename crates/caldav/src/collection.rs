@@ -100,12 +100,10 @@ impl Collection {
                 .hint("Name the calendar itself, not the folder that it is in."));
         }
         let optional = |namespace, name| found.property(namespace, name).ok().flatten();
-        let is_event = |component: &Element| component.label.as_deref() == Some("VEVENT");
         self.is_radicale
             .set(optional(RADICALE, "displayname").is_some());
         Ok(Description {
-            takes_events: optional(CALDAV, "supported-calendar-component-set")
-                .is_none_or(|set| set.children.is_empty() || set.children.iter().any(is_event)),
+            takes_events: takes_events(&found),
             is_radicale: self.is_radicale.get(),
             last_modified: optional(DAV, "getlastmodified").and_then(|date| http_date(&date.text)),
             answered,
@@ -312,16 +310,7 @@ impl Collection {
         root: &str,
         content: &str,
     ) -> Result<Response> {
-        let method = Method::from_bytes(method.as_bytes())
-            .map_err(|_| Code::Internal.because("a request has no method"))?;
-        let mut headers = HeaderMap::new();
-        headers.insert("depth", HeaderValue::from_static(depth));
-        let xml = HeaderValue::from_static("application/xml; charset=utf-8");
-        headers.insert(CONTENT_TYPE, xml);
-        let body = format!(
-            "<?xml version=\"1.0\" encoding=\"utf-8\"?>\
-             <{root} xmlns:D=\"{DAV}\" xmlns:C=\"{CALDAV}\">{content}</{root}>"
-        );
+        let (method, headers, body) = xml_request(method, depth, root, content)?;
         self.session.read(&method, &self.url, headers, body).await
     }
 }
@@ -329,6 +318,34 @@ impl Collection {
 /// Servers limit a report, and have no one way to say so. Radicale answers 400 past 10,000 events.
 fn may_be_too_much(error: &Error) -> bool {
     error.code == Code::UpstreamError
+}
+
+/// The method, headers and body of a WebDAV request.
+pub(crate) fn xml_request(
+    method: &str,
+    depth: &'static str,
+    root: &str,
+    content: &str,
+) -> Result<(Method, HeaderMap, String)> {
+    let method = Method::from_bytes(method.as_bytes())
+        .map_err(|_| Code::Internal.because("a request has no method"))?;
+    let mut headers = HeaderMap::new();
+    headers.insert("depth", HeaderValue::from_static(depth));
+    let xml = HeaderValue::from_static("application/xml; charset=utf-8");
+    headers.insert(CONTENT_TYPE, xml);
+    let body = format!(
+        "<?xml version=\"1.0\" encoding=\"utf-8\"?>\
+         <{root} xmlns:D=\"{DAV}\" xmlns:C=\"{CALDAV}\">{content}</{root}>"
+    );
+    Ok((method, headers, body))
+}
+
+/// Whether the calendar that a `response` describes is one of events.
+pub(crate) fn takes_events(response: &Element) -> bool {
+    let is_event = |component: &Element| component.label.as_deref() == Some("VEVENT");
+    let set = response.property(CALDAV, "supported-calendar-component-set");
+    (set.ok().flatten())
+        .is_none_or(|set| set.children.is_empty() || set.children.iter().any(is_event))
 }
 
 fn http_date(text: &str) -> Option<Timestamp> {

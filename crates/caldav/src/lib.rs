@@ -1,10 +1,11 @@
 //! CalDAV sessions, and the requests that read.
 //!
 //! It never defines a request that writes: calendar-write does that, on [`Collection::send`], which
-//! reaches items and never a collection. It never follows a redirect or an href, so every request
-//! goes to a path below the account's `url`. No error quotes the server.
+//! reaches items and never a collection. It never follows a redirect, and every request goes
+//! to a path below the account's `url`. No error quotes the server.
 
 mod body;
+mod check;
 mod collection;
 mod multistatus;
 mod name;

@@ -56,7 +56,7 @@ impl ItemName {
     }
 }
 
-fn segments(url: &Url) -> Vec<Vec<u8>> {
+pub(crate) fn segments(url: &Url) -> Vec<Vec<u8>> {
     let segments = url.path().split('/').filter(|segment| !segment.is_empty());
     segments.map(decode).collect()
 }

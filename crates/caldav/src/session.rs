@@ -7,9 +7,9 @@ use std::time::Duration;
 use orga_api::calendar::CollectionPath;
 use orga_api::{Code, Error, Result};
 use orga_config::CalendarAccount;
-use orga_daemon::{Credential, ExposeSecret};
+use orga_daemon::{Credential, ExposeSecret, SecretString};
 use reqwest::header::HeaderMap;
-use reqwest::{Client, Method, Response, StatusCode, redirect};
+use reqwest::{Client, Method, RequestBuilder, Response, StatusCode, redirect};
 use url::Url;
 
 use crate::Collection;
@@ -63,6 +63,38 @@ impl Session {
         Collection::new(self.clone(), url)
     }
 
+    pub(crate) fn base(&self) -> &Url {
+        &self.base
+    }
+
+    /// `url` itself, to ask for its properties.
+    pub(crate) fn root(self: &Rc<Self>) -> Collection {
+        Collection::new(self.clone(), self.base.clone())
+    }
+
+    fn request(&self, method: &Method, url: &Url, secret: &SecretString) -> RequestBuilder {
+        (self.client.request(method.clone(), url.clone()))
+            .basic_auth(&self.user, Some(secret.expose_secret()))
+    }
+
+    /// Sends a request whose refusal says nothing of the password, and so starts no back-off.
+    pub(crate) async fn probe(
+        &self,
+        method: &Method,
+        url: &Url,
+        headers: HeaderMap,
+        body: String,
+    ) -> Result<Response> {
+        let answer = self.credential.present(async |secret| {
+            let request = self
+                .request(method, url, secret)
+                .headers(headers)
+                .body(body);
+            request.send().await.map_err(|error| unreachable(&error))
+        });
+        answer.await
+    }
+
     /// Sends a request once, with the credentials: waiting to be asked costs a second on Radicale.
     pub(crate) async fn send(
         &self,
@@ -73,8 +105,8 @@ impl Session {
     ) -> Result<Response, Failure> {
         let is_lost = Cell::new(false);
         let answer = self.credential.present(async |secret| {
-            let request = (self.client.request(method.clone(), url.clone()))
-                .basic_auth(&self.user, Some(secret.expose_secret()))
+            let request = self
+                .request(method, url, secret)
                 .headers(headers)
                 .body(body);
             let response = request.send().await.map_err(|error| {

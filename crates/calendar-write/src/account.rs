@@ -15,7 +15,9 @@ use crate::CalendarWrite;
 use crate::journal::Journal;
 
 pub(crate) struct Account {
-    session: Rc<Session>,
+    pub(crate) session: Rc<Session>,
+    /// What `check` tries.
+    pub(crate) named: Vec<CollectionPath>,
     /// What follows the `@` in a new UID.
     host: String,
     writable: Allowlist,
@@ -38,10 +40,12 @@ impl Account {
     pub(crate) fn new(table: &CalendarAccount, credential: Credential) -> Result<Self> {
         let user = table.write_user.as_ref().unwrap_or(&table.user);
         let writable = table.write.iter().map(|path| path.trim_end_matches('/'));
+        let writable = writable.map(str::to_owned).collect();
         Ok(Self {
+            named: crate::check::named(table, &writable),
             session: Session::new(table, user, credential)?,
             host: table.url.host_str().unwrap_or_default().to_owned(),
-            writable: writable.map(str::to_owned).collect(),
+            writable,
             allow_scheduling: table.allow_scheduling,
             turn: Mutex::new(()),
         })

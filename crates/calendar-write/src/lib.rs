@@ -8,6 +8,7 @@
 
 mod account;
 mod changes;
+mod check;
 mod commit;
 mod compare;
 mod create;
@@ -58,6 +59,7 @@ impl Service for CalendarWrite {
 
     fn operations() -> Table<Self> {
         Table::default()
+            .with(check::check)
             .with(create::create)
             .with(edit::update)
             .with(edit::delete)

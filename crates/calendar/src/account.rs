@@ -1,5 +1,6 @@
 //! An account's calendars, and which of them a request may see.
 
+use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -20,6 +21,7 @@ use crate::copy::{Entries, LocalCopy};
 const AT_ONCE: usize = 4;
 
 pub(crate) struct Account {
+    pub(crate) session: Rc<Session>,
     calendars: Vec<Calendar>,
 }
 
@@ -65,7 +67,11 @@ impl Account {
                 });
             }
         }
-        Ok(Self { calendars })
+        Ok(Self { session, calendars })
+    }
+
+    pub(crate) fn paths(&self) -> impl Iterator<Item = &CollectionPath> {
+        self.calendars.iter().map(|calendar| &calendar.path)
     }
 
     pub(crate) fn describe(&self) -> Value {
@@ -138,7 +144,7 @@ impl Calendar {
     }
 }
 
-fn too_slow() -> Error {
+pub(crate) fn too_slow() -> Error {
     Code::Unavailable
         .because("the calendar server did not answer in time")
         .hint("Try again. The first reading of a large calendar goes on meanwhile.")

@@ -1,9 +1,11 @@
 //! The daemon that reads calendars: a local copy of each, expanded and screened on demand.
 //!
-//! It never sends anything but `PROPFIND` and `REPORT`, and only to the configured collections. No
-//! text of an event reaches an agent except through the screen.
+//! It never sends anything but `PROPFIND` and `REPORT`, and only to the configured collections,
+//! save that an owner's `check` asks which calendars there are. No text of an event reaches an agent
+//! except through the screen.
 
 mod account;
+mod check;
 mod copy;
 mod events;
 mod free;
@@ -49,6 +51,7 @@ impl Service for Calendars {
 
     fn operations() -> Table<Self> {
         Table::default()
+            .with(check::check)
             .with(events::events)
             .with(free::free)
             .with(held::held)

@@ -52,7 +52,7 @@ impl<S: Service> Daemon<S> {
             .catch_unwind()
             .await
             .unwrap_or_else(|_| Err(call.cut_short(panicked())));
-        conclude(caller, operation, outcome, began)
+        conclude::<S>(caller, operation, outcome, began)
     }
 
     /// Runs the service's upkeep again and again, until the daemon is asked to stop.
@@ -72,7 +72,7 @@ impl<S: Service> Daemon<S> {
 
     /// Answers a request that was not read.
     pub(crate) fn refuse(&self, caller: &Caller, error: Error) -> Value {
-        conclude(caller, UNKNOWN, Err(error), Instant::now())
+        conclude::<S>(caller, UNKNOWN, Err(error), Instant::now())
     }
 
     async fn run(
@@ -119,7 +119,12 @@ pub(crate) fn panicked() -> Error {
 }
 
 /// Leaves the audit record, which has no content, address or search term, and makes the reply.
-fn conclude(caller: &Caller, operation: &str, outcome: Result<Value>, began: Instant) -> Value {
+fn conclude<S: Service>(
+    caller: &Caller,
+    operation: &str,
+    outcome: Result<Value>,
+    began: Instant,
+) -> Value {
     let code = outcome
         .as_ref()
         .map_or_else(|error| error.code.to_string(), |_| "ok".into());
@@ -127,6 +132,7 @@ fn conclude(caller: &Caller, operation: &str, outcome: Result<Value>, began: Ins
         target: AUDIT_TARGET,
         caller = caller.name,
         uid = caller.uid,
+        capability = S::CAPABILITY.name,
         operation,
         outcome = code,
         milliseconds = u64::try_from(began.elapsed().as_millis()).ok(),

@@ -7,6 +7,7 @@
 //! the old one. A cut between the two leaves both, and loses nothing.
 
 mod account;
+mod check;
 mod commands;
 mod content;
 mod create;
@@ -43,6 +44,7 @@ impl Service for MailDraft {
 
     fn operations() -> Table<Self> {
         Table::default()
+            .with(check::check)
             .with(create::create)
             .with(revise::update)
             .with(revise::delete)

@@ -7,8 +7,8 @@ use std::io::{self, IsTerminal};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use orga_api::Result;
 use orga_api::value::invalid;
+use orga_api::{CAPABILITIES, Result};
 use orga_config::Config;
 use secrecy::SecretSlice;
 
@@ -54,6 +54,14 @@ pub fn needs(config: &Config) -> Vec<Need> {
         );
     }
     needs
+}
+
+/// The daemons that have an account, and the one that needs none.
+pub fn daemons_for(needs: &[Need]) -> Vec<&'static str> {
+    let names = CAPABILITIES.iter().map(|capability| capability.name);
+    names
+        .filter(|&name| name == "write-preview" || needs.iter().any(|need| need.capability == name))
+        .collect()
 }
 
 impl Need {

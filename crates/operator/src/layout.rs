@@ -8,6 +8,8 @@ use orga_config::DEFAULT_PATH;
 
 /// The group that may open the sockets.
 pub const GROUP: &str = "orga";
+/// Where the system's services listen.
+pub const SOCKET_FOLDER: &str = "/run/orga";
 /// Restarting this unit has every daemon read its configuration and passwords again.
 pub const TARGET: &str = "orga.target";
 

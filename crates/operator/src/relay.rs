@@ -1,5 +1,9 @@
 //! An owner's command that a daemon answers.
 
+use std::sync::mpsc;
+use std::thread;
+use std::time::Duration;
+
 use orga_api::{Capability, Code, Error, Result};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -28,6 +32,22 @@ pub fn ask<R: DeserializeOwned>(
     let mut fields = object(answer);
     fields.shift_remove("ok");
     Ok(Relayed { fields, reply })
+}
+
+/// [`ask`], for a daemon that may hang. The call is left behind when the time is up.
+pub fn ask_within<R: DeserializeOwned + Send + 'static>(
+    patience: Duration,
+    capability: &'static Capability,
+    operation: &'static str,
+    arguments: Value,
+) -> Result<R> {
+    let (sender, receiver) = mpsc::channel();
+    thread::spawn(move || sender.send(ask(capability, operation, arguments)).is_ok());
+    let answer = receiver.recv_timeout(patience).map_err(|_| {
+        let seconds = patience.as_secs();
+        Code::Unavailable.because(format!("the daemon did not answer within {seconds} s"))
+    })?;
+    Ok(answer?.reply)
 }
 
 fn object(value: Value) -> orga_client::Arguments {

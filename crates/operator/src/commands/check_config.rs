@@ -22,9 +22,9 @@ struct Report {
 
 /// Something that is allowed, but is either a slip or worth knowing the price of.
 #[derive(Serialize)]
-struct Warning {
-    key: String,
-    message: String,
+pub struct Warning {
+    pub key: String,
+    pub message: String,
 }
 
 pub fn run(context: &Context) -> Result<ExitCode> {
@@ -45,13 +45,13 @@ pub fn run(context: &Context) -> Result<ExitCode> {
 }
 
 #[derive(Default)]
-struct Warnings {
+pub struct Warnings {
     table: String,
     found: Vec<Warning>,
 }
 
 impl Warnings {
-    fn about(config: &Config) -> Vec<Warning> {
+    pub fn about(config: &Config) -> Vec<Warning> {
         let mut warnings = Self::default();
         warnings.top_level(config);
         for (user, agent) in &config.agents {

@@ -1,14 +1,17 @@
 //! The subcommands. Each is a file with its `Arguments` and a `run`.
 
+mod audit;
 mod changes;
 mod check_config;
 mod demo;
+mod doctor;
 mod held;
 mod init;
 mod instructions;
 mod release;
 mod screen;
 mod serve;
+mod stop;
 
 use std::process::ExitCode;
 
@@ -26,6 +29,8 @@ pub enum Subcommand {
     Init(Box<init::Arguments>),
     /// Check the configuration file, contacting nothing.
     CheckConfig,
+    /// Check the installation and the logins, and say how to fix what is wrong.
+    Doctor,
     /// Show the screen's verdict on saved mail, and what an agent would see of it.
     Screen(screen::Arguments),
     /// List the mail and events that the screen holds, with sender, subject and reasons.
@@ -36,6 +41,12 @@ pub enum Subcommand {
     Instructions(instructions::Arguments),
     /// List the calendar changes of the last 30 days, with before and after.
     Changes(changes::Arguments),
+    /// Show who asked the daemons for what, and how it ended.
+    Audit(audit::Arguments),
+    /// Refuse every write to a server, at once. Reading goes on.
+    Stop,
+    /// Allow writes again.
+    Resume,
 }
 
 impl Subcommand {
@@ -45,11 +56,15 @@ impl Subcommand {
             Self::Serve(arguments) => serve::run(&arguments, context),
             Self::Init(arguments) => init::run(&arguments, context),
             Self::CheckConfig => check_config::run(context),
+            Self::Doctor => doctor::run(context),
             Self::Screen(arguments) => screen::run(&arguments, context),
             Self::Held(arguments) => held::run(&arguments, context),
             Self::Instructions(arguments) => instructions::run(&arguments, context),
             Self::Release(arguments) => release::run(&arguments, context),
             Self::Changes(arguments) => changes::run(&arguments, context),
+            Self::Audit(arguments) => audit::run(&arguments, context),
+            Self::Stop => stop::stop(context),
+            Self::Resume => stop::resume(context),
         }
     }
 }

@@ -6,15 +6,14 @@ use std::process::ExitCode;
 use std::{env, fmt};
 
 use orga_api::value::invalid;
-use orga_api::{CAPABILITIES, Code, Result};
+use orga_api::{Code, Result};
 use orga_config::Config;
 use serde::Serialize;
 
-use crate::credentials::{self, Need};
 use crate::daemons::{self, Daemons, Plan};
 use crate::output::shell_word;
 use crate::signals::Signals;
-use crate::{Context, unavailable};
+use crate::{Context, credentials, unavailable};
 
 const NO_ISOLATION: &str = "This isolates nothing: whatever runs as you can read these passwords and \
     counts as an owner. Before you let an agent in, install Orga's system services.";
@@ -52,7 +51,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<ExitCode> {
     };
 
     let mut signals = Signals::catch()?;
-    let capabilities = &configured(&needs);
+    let capabilities = &credentials::daemons_for(&needs);
     let plan = Plan {
         capabilities,
         config: &context.config,
@@ -73,14 +72,6 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<ExitCode> {
         daemons.check()?;
     }
     Ok(ExitCode::SUCCESS)
-}
-
-/// Those with an account, and the one that needs none.
-fn configured(needs: &[Need]) -> Vec<&'static str> {
-    let names = CAPABILITIES.iter().map(|capability| capability.name);
-    names
-        .filter(|&name| name == "write-preview" || needs.iter().any(|need| need.capability == name))
-        .collect()
 }
 
 fn state_folder() -> Result<PathBuf> {

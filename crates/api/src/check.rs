@@ -1,0 +1,72 @@
+//! `check`, with which an owner has a daemon try an account. `orga doctor` calls it.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::calendar::CollectionPath;
+use crate::value::AccountName;
+use crate::{About, Effect, Error, Operation};
+
+const ABOUT: About = About::new("check", Effect::Reads, "").owners_only();
+
+/// Log in, open the Drafts folder, and say whether drafts can be replaced.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct CheckDrafts {
+    /// The account, if you have several.
+    pub account: Option<AccountName>,
+}
+
+impl Operation for CheckDrafts {
+    const ABOUT: About = ABOUT;
+    type Reply = DraftsChecked;
+}
+
+/// The reply to [`CheckDrafts`].
+#[derive(Debug, Serialize, Deserialize)]
+pub struct DraftsChecked {
+    pub folder: String,
+    /// Without it, `update` and `delete` are `unsupported`.
+    pub uidplus: bool,
+}
+
+/// Log in, and say of each configured collection whether it is a calendar of events.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct CheckCalendars {
+    /// The account, if you have several.
+    pub account: Option<AccountName>,
+}
+
+impl Operation for CheckCalendars {
+    const ABOUT: About = ABOUT;
+    type Reply = CalendarsChecked;
+}
+
+/// The reply to [`CheckCalendars`]. A refused login, or a server that is down, is a failure instead.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct CalendarsChecked {
+    /// Whether any request succeeded. If not, nothing shows that the password is right.
+    pub logged_in: bool,
+    pub collections: Vec<CollectionChecked>,
+    /// The calendars that the server lists. calendar-write lists none.
+    pub found: Vec<FoundCalendar>,
+    /// Why the server listed none.
+    pub discovery_error: Option<Error>,
+}
+
+/// A configured collection.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct CollectionChecked {
+    pub collection: CollectionPath,
+    pub error: Option<Error>,
+}
+
+/// A calendar of events that could be configured.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct FoundCalendar {
+    pub collection: CollectionPath,
+    /// Its title, which whoever shared it may have chosen.
+    pub name: Option<String>,
+}

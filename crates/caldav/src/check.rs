@@ -1,0 +1,163 @@
+//! Trying an account, and finding its calendars, for an owner who is setting it up.
+
+use std::rc::Rc;
+
+use orga_api::calendar::CollectionPath;
+use orga_api::check::{CalendarsChecked, CollectionChecked, FoundCalendar};
+use orga_api::value::invalid;
+use orga_api::{Code, Result};
+use url::Url;
+
+use crate::Session;
+use crate::collection::{takes_events, xml_request};
+use crate::multistatus::{self, CALDAV, DAV, Element};
+use crate::name::segments;
+
+const MAX_CALENDARS: usize = 200;
+const MAX_NAME_CHARS: usize = 80;
+/// From `url` to the principal, and from there to the home of its calendars.
+const MAX_STEPS: usize = 3;
+
+/// What one folder on the server says.
+#[derive(Default)]
+struct Listing {
+    calendars: Vec<FoundCalendar>,
+    is_calendar: bool,
+    home: Option<String>,
+    principal: Option<String>,
+}
+
+impl Session {
+    /// Tries each collection, or with none, `url`. What is wrong with them all is the error.
+    pub async fn check(
+        self: &Rc<Self>,
+        paths: impl IntoIterator<Item = &CollectionPath>,
+    ) -> Result<CalendarsChecked> {
+        let mut checked = CalendarsChecked::default();
+        for path in paths {
+            let error = match own_fault(self.collection(path).describe().await)? {
+                Ok(description) => {
+                    checked.logged_in = true;
+                    (!description.takes_events).then(|| {
+                        Code::Unsupported.because("this is a list of tasks or notes, not of events")
+                    })
+                }
+                Err(error) => Some(error),
+            };
+            let collection = path.clone();
+            (checked.collections).push(CollectionChecked { collection, error });
+        }
+        if checked.collections.is_empty() {
+            checked.logged_in = own_fault(self.root().token().await)?.is_ok();
+        }
+        Ok(checked)
+    }
+
+    /// The calendars below `url`. It is for after [`Self::check`]: some servers answer it with a
+    /// 401 whatever the password, so a refusal here is not held against the password.
+    pub async fn discover(&self) -> Result<Vec<FoundCalendar>> {
+        let mut place = self.base().clone();
+        for _ in 0..MAX_STEPS {
+            let listing = self.list(&place).await?;
+            if listing.is_calendar && place == *self.base() {
+                return Err(invalid("`url` is itself a calendar")
+                    .hint("Move the last part of its path from `url` to `read`."));
+            }
+            let next = (listing.home.or(listing.principal))
+                .and_then(|href| same_path_below(self.base(), &href));
+            match next {
+                Some(next) if listing.calendars.is_empty() && next != place => place = next,
+                _ => return Ok(listing.calendars),
+            }
+        }
+        Ok(Vec::new())
+    }
+
+    async fn list(&self, place: &Url) -> Result<Listing> {
+        let asked = "<D:prop><D:resourcetype/><D:displayname/><D:current-user-principal/>\
+                     <C:calendar-home-set/><C:supported-calendar-component-set/></D:prop>";
+        let (method, headers, body) = xml_request("PROPFIND", "1", "D:propfind", asked)?;
+        let answer = self.probe(&method, place, headers, body).await?;
+        let mut listing = Listing::default();
+        multistatus::read(answer, |response| {
+            listing.add(&response, self.base(), place);
+            Ok(())
+        })
+        .await?;
+        Ok(listing)
+    }
+}
+
+impl Listing {
+    fn add(&mut self, response: &Element, base: &Url, place: &Url) {
+        let property = |namespace, name| response.property(namespace, name).ok().flatten();
+        let href = |element: &Element| Some(element.child(DAV, "href")?.text.trim().to_owned());
+        let Some(url) = href(response).and_then(|href| same_path_below(base, &href)) else {
+            return;
+        };
+        let kind = property(DAV, "resourcetype");
+        let is_calendar = kind.is_some_and(|kind| kind.child(CALDAV, "calendar").is_some());
+        if segments(&url) == segments(place) {
+            self.is_calendar = is_calendar;
+            self.home = property(CALDAV, "calendar-home-set").and_then(href);
+            self.principal = property(DAV, "current-user-principal").and_then(href);
+        } else if is_calendar
+            && takes_events(response)
+            && self.calendars.len() < MAX_CALENDARS
+            && let Some(collection) = collection_path(base, &url)
+        {
+            let name = property(DAV, "displayname").map(|name| name.text.trim());
+            let name = name.filter(|name| !name.is_empty() && **name != *collection);
+            let name = name.map(|name| name.chars().take(MAX_NAME_CHARS).collect());
+            self.calendars.push(FoundCalendar { collection, name });
+        }
+    }
+}
+
+/// Parts the failures of one request (within) from those of the whole account (without).
+fn own_fault<T>(outcome: Result<T>) -> Result<Result<T>> {
+    let is_general = |code| {
+        matches!(
+            code,
+            Code::AuthFailed | Code::Unavailable | Code::RateLimited
+        )
+    };
+    match outcome {
+        Err(error) if is_general(error.code) => Err(error),
+        outcome => Ok(outcome),
+    }
+}
+
+/// An href's path at the configured server, if it is below `url`. iCloud names another host, to
+/// which the password must not go.
+fn same_path_below(base: &Url, href: &str) -> Option<Url> {
+    let mut url = base.clone();
+    url.set_path(base.join(href).ok()?.path());
+    let is_below = segments(&url).starts_with(&segments(base));
+    let is_plain = segments(&url) == segments(base) || collection_path(base, &url).is_some();
+    (is_below && is_plain).then_some(url)
+}
+
+fn collection_path(base: &Url, url: &Url) -> Option<CollectionPath> {
+    let path = segments(url).get(segments(base).len()..)?.join(&b'/');
+    String::from_utf8(path).ok()?.parse().ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn discovery_stays_on_the_configured_server_and_below_its_url() {
+        let base = Url::parse("https://dav.example/dav/r@x/").unwrap();
+        let next = |href| same_path_below(&base, href).map(String::from);
+
+        assert_eq!(
+            next("https://other.example:8443/dav/r%40x/home/").as_deref(),
+            Some("https://dav.example/dav/r%40x/home/")
+        );
+        for href in ["/", "/dav/other/", "../other/", "..%2Fother/", "mailto:r@x"] {
+            assert_eq!(next(href), None, "{href}");
+        }
+    }
+}

@@ -1,0 +1,24 @@
+//! `check`
+
+use orga_api::Result;
+use orga_api::check::{CheckDrafts, DraftsChecked};
+use orga_daemon::Call;
+use orga_imap::Visit;
+
+use crate::MailDraft;
+
+pub(crate) async fn check(
+    daemon: &MailDraft,
+    call: &Call,
+    asked: CheckDrafts,
+) -> Result<DraftsChecked> {
+    let account = daemon.accounts.for_write(call, asked.account.as_ref())?;
+    let checking = account.run(async |session, drafts| {
+        session.visit_one(Visit::new(drafts)).await?;
+        Ok(DraftsChecked {
+            folder: drafts.decoded(),
+            uidplus: session.has("UIDPLUS"),
+        })
+    });
+    checking.await
+}

@@ -1,0 +1,192 @@
+//! `orga audit`
+
+mod journal;
+mod record;
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::fmt;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader};
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use orga_api::Result;
+use orga_api::value::{PastTime, format_time};
+use orga_config::{CapabilityName, Config, User};
+use serde::Serialize;
+
+use crate::{Context, file_error};
+use record::Record;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// From this time on. `7d` is seven days ago.
+    #[arg(long, value_name = "TIME")]
+    since: Option<PastTime>,
+    /// Up to this time, which is left out.
+    #[arg(long, value_name = "TIME")]
+    before: Option<PastTime>,
+    /// Only this user's requests, by name or uid.
+    #[arg(long, value_name = "USER")]
+    caller: Option<String>,
+    /// Only requests to this daemon.
+    #[arg(long)]
+    capability: Vec<CapabilityName>,
+    /// Only requests that failed or were denied.
+    #[arg(long)]
+    failures: bool,
+    /// Show the latest N.
+    #[arg(long, value_name = "N", default_value = "100")]
+    limit: NonZeroUsize,
+    /// Read what a daemon or `orga serve` wrote to stderr, and not the journal. `-` is stdin.
+    #[arg(long, value_name = "FILE")]
+    log: Vec<PathBuf>,
+}
+
+/// The records that were asked for.
+struct Filter<'a> {
+    since: Option<Timestamp>,
+    before: Option<Timestamp>,
+    /// A daemon knows a stranger only by uid.
+    caller_uid: Option<u32>,
+    asked: &'a Arguments,
+}
+
+#[derive(Serialize)]
+struct Report {
+    records: Vec<Line>,
+    /// Whether earlier ones were left out.
+    more: bool,
+}
+
+#[derive(Serialize)]
+struct Line {
+    time: String,
+    #[serde(flatten)]
+    record: Record,
+}
+
+pub fn run(arguments: &Arguments, context: &Context) -> Result<ExitCode> {
+    // What happened must be readable whatever has become of the configuration.
+    let config = Config::load(&context.config).or_else(|_| Config::parse(""));
+    let zone = (config.and_then(|config| config.zone())).unwrap_or(TimeZone::UTC);
+    let filter = Filter::new(arguments, &zone)?;
+
+    let limit = arguments.limit.get();
+    let one_more = limit.saturating_add(1);
+    let mut records = match &arguments.log[..] {
+        [] => journal::latest(&filter, one_more)?,
+        files => latest_in(files, &filter, one_more)?,
+    };
+    let more = records.len() > limit;
+    records.truncate(limit);
+    let lines = records.into_iter().rev().map(|record| Line {
+        time: format_time(record.time, &zone),
+        record,
+    });
+    let records = lines.collect();
+    context.output.report(&Report { records, more })?;
+    Ok(ExitCode::SUCCESS)
+}
+
+impl<'a> Filter<'a> {
+    fn new(asked: &'a Arguments, zone: &TimeZone) -> Result<Self> {
+        let now = Timestamp::now().to_zoned_datetime(zone.clone());
+        let moment = |time: Option<PastTime>| {
+            let moment = time.map(|time| Ok(time.0.instant(&now)?.timestamp()));
+            moment.transpose()
+        };
+        Ok(Self {
+            since: moment(asked.since)?,
+            before: moment(asked.before)?,
+            caller_uid: (asked.caller.clone()).and_then(|name| User::Name(name).uid()),
+            asked,
+        })
+    }
+
+    fn keeps(&self, record: &Record) -> bool {
+        let is_caller =
+            |name: &String| *name == record.caller || self.caller_uid == Some(record.uid);
+        let capabilities = &self.asked.capability;
+        self.since.is_none_or(|since| since <= record.time)
+            && self.before.is_none_or(|before| record.time < before)
+            && self.asked.caller.as_ref().is_none_or(is_caller)
+            && (capabilities.is_empty()
+                || capabilities.contains(&CapabilityName(record.capability)))
+            && !(self.asked.failures && record.outcome == "ok")
+    }
+}
+
+/// The latest `count` records of all these files, newest first.
+fn latest_in(files: &[PathBuf], filter: &Filter, count: usize) -> Result<Vec<Record>> {
+    let mut latest = BinaryHeap::new();
+    for path in files {
+        let unreadable = |error| file_error("read", path, &error);
+        for line in open(path).map_err(unreadable)?.split(b'\n') {
+            let record = Record::from_log(&String::from_utf8_lossy(&line.map_err(unreadable)?));
+            latest.extend(record.filter(|record| filter.keeps(record)).map(Reverse));
+            if latest.len() > count {
+                latest.pop();
+            }
+        }
+    }
+    Ok(Vec::from_iter(
+        latest.into_sorted_vec().into_iter().map(|one| one.0),
+    ))
+}
+
+fn open(path: &Path) -> io::Result<Box<dyn BufRead>> {
+    if path == "-" {
+        return Ok(Box::new(io::stdin().lock()));
+    }
+    Ok(Box::new(BufReader::new(File::open(path)?)))
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.records.is_empty() {
+            return write!(out, "No audit record matches.");
+        }
+        let callers = self
+            .records
+            .iter()
+            .map(|line| line.record.caller.chars().count());
+        let width = callers.fold("CALLER".len(), usize::max);
+        let mut row = |[time, caller, capability, operation, outcome, took]: [&str; 6]| {
+            write!(
+                out,
+                "{time:<25}  {caller:<width$}  {capability:<14}  {operation:<10}  {outcome:<15}  {took}"
+            )
+        };
+        row([
+            "TIME",
+            "CALLER",
+            "CAPABILITY",
+            "OPERATION",
+            "OUTCOME",
+            "    MS\n",
+        ])?;
+        for Line { time, record } in &self.records {
+            let took = format!("{:>6}\n", record.milliseconds);
+            row([
+                time,
+                &record.caller,
+                record.capability,
+                &record.operation,
+                &record.outcome,
+                &took,
+            ])?;
+        }
+        match self.more {
+            true => write!(
+                out,
+                "There are earlier ones: raise --limit, or give --before."
+            ),
+            false => write!(out, "{} in all.", self.records.len()),
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! `orga doctor`
+//!
+//! `probe` and `machine` gather facts. The other modules turn facts into findings, without I/O.
+
+mod accounts;
+mod daemon;
+mod finding;
+mod isolation;
+mod machine;
+mod probe;
+mod root;
+#[cfg(test)]
+mod tests;
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use orga_api::Result;
+use orga_config::Config;
+
+use super::check_config::Warnings;
+use crate::Context;
+use crate::layout::{Layout, SOCKET_FOLDER, TARGET};
+use finding::{Finding, Report, Topic};
+use machine::Machine;
+
+/// The installation that is being examined.
+struct Patient {
+    config: Config,
+    layout: Layout,
+    /// Whether the daemons are the system's services, and not those of `orga serve`.
+    is_system: bool,
+}
+
+impl Patient {
+    /// What makes a change take effect.
+    fn restart(&self) -> String {
+        match self.is_system {
+            true => format!("run `sudo systemctl restart {TARGET}`"),
+            false => "start `orga serve` again".to_owned(),
+        }
+    }
+}
+
+pub fn run(context: &Context) -> Result<ExitCode> {
+    let layout = Layout::around(&context.config)?;
+    let config =
+        Config::load(&context.config).map_err(|error| match layout.config.try_exists() {
+            Ok(false) => error.hint("`sudo orga init` writes one. Another is named with --config."),
+            _ => error,
+        })?;
+    config.zone()?;
+    let patient = Patient {
+        is_system: layout.is_installed()
+            && orga_client::socket_folder() == Path::new(SOCKET_FOLDER),
+        config,
+        layout,
+    };
+
+    // First, since asking starts the services, which makes their folders.
+    let daemons = probe::all(&patient.config);
+    let mut findings = file(&patient);
+    findings.extend(daemon::judge(&daemons, &patient));
+    findings.extend(
+        daemons
+            .iter()
+            .flat_map(|one| accounts::judge(one, &patient)),
+    );
+    if patient.is_system {
+        let machine = Machine::examine(&patient);
+        findings.extend(isolation::judge(&machine));
+        findings.extend(machine.callers.iter().filter_map(root::judge));
+    } else {
+        findings.extend(isolation::not_checked());
+    }
+
+    let report = Report::new(findings);
+    context.output.line(&report)?;
+    Ok(report.exit_code())
+}
+
+fn file(patient: &Patient) -> Vec<Finding> {
+    let valid = format!("{} is valid", patient.layout.config.display());
+    let warnings = Warnings::about(&patient.config).into_iter();
+    let warnings = warnings.map(|one| Topic::new("config", one.key).warning(one.message));
+    [Topic::new("config", "file").ok(valid)]
+        .into_iter()
+        .chain(warnings)
+        .collect()
+}

@@ -1,0 +1,181 @@
+//! What the servers' answers mean for each account.
+
+use orga_api::check::{CalendarsChecked, CollectionChecked, DraftsChecked, FoundCalendar};
+use orga_api::mail_read::FolderList;
+use orga_api::{Code, Error};
+use orga_config::Allowlist;
+
+use super::Patient;
+use super::daemon::USE_SUDO;
+use super::finding::{Finding, Topic};
+use super::probe::{Daemon, Tried};
+
+/// One daemon's use of one account.
+struct Account<'a> {
+    capability: &'static str,
+    name: &'a str,
+    patient: &'a Patient,
+}
+
+pub fn judge(daemon: &Daemon, patient: &Patient) -> Vec<Finding> {
+    let judge = |(name, outcome): &(String, Result<Tried, Error>)| {
+        let account = Account {
+            capability: daemon.name,
+            name,
+            patient,
+        };
+        match outcome {
+            Ok(Tried::Folders(listed)) => account.folders(listed),
+            Ok(Tried::Drafts(checked)) => account.drafts(checked),
+            Ok(Tried::Calendars(checked)) => account.calendars(checked),
+            Err(error) => vec![account.refusal(error)],
+        }
+    };
+    daemon.accounts.iter().flat_map(judge).collect()
+}
+
+impl Account<'_> {
+    fn topic(&self, check: &'static str) -> Topic {
+        Topic::new(check, format!("{}/{}", self.capability, self.name))
+    }
+
+    /// How a fix ends when it may take an edit.
+    fn after_an_edit(&self) -> String {
+        let kind = self.capability.split('-').next().unwrap_or_default();
+        let restart = self.patient.restart();
+        format!("After a change to [{kind}.{}], {restart}.", self.name)
+    }
+
+    fn refusal(&self, error: &Error) -> Finding {
+        match error.code {
+            Code::Denied => (self
+                .topic("login")
+                .skipped("only an owner can try this login"))
+            .fix(USE_SUDO),
+            Code::AuthFailed => {
+                let place = match self.patient.is_system {
+                    true => {
+                        let file = self.patient.layout.secret(self.capability, self.name);
+                        format!("the password in {}", file.display())
+                    }
+                    false => "the password".to_owned(),
+                };
+                let fix = format!(
+                    "Check the user, and {place} (many providers want an app password). Then {}.",
+                    self.patient.restart()
+                );
+                self.topic("login").failure(&error.message, fix)
+            }
+            _ => {
+                let hint = error
+                    .hint
+                    .as_deref()
+                    .unwrap_or("The server's log may say why.");
+                let fix = format!("{hint} {}", self.after_an_edit());
+                self.topic("server").failure(&error.message, fix)
+            }
+        }
+    }
+
+    fn folders(&self, listed: &FolderList) -> Vec<Finding> {
+        let count = listed.folders.len();
+        let mut findings = vec![
+            self.topic("login")
+                .ok(format!("logged in; readable folders: {count}")),
+        ];
+        let tables = self.patient.config.mail.iter();
+        let table = tables.filter(|(name, _)| ***name == *self.name);
+        for entry in table.flat_map(|(_, table)| table.folders.iter()) {
+            let alone = Allowlist::from_iter([entry.to_owned()]);
+            if !listed
+                .folders
+                .iter()
+                .any(|folder| alone.allows(&folder.name))
+            {
+                let warning = self
+                    .topic("folder")
+                    .warning(format!("no folder matches {entry:?}"));
+                findings.push(warning.fix(format!("Correct `folders`. {}", self.after_an_edit())));
+            }
+        }
+        findings
+    }
+
+    fn drafts(&self, checked: &DraftsChecked) -> Vec<Finding> {
+        let folder = format!("logged in; drafts go to {:?}", checked.folder);
+        let topic = self.topic("uidplus");
+        let uidplus = if checked.uidplus {
+            topic.ok("the server has UIDPLUS, so drafts can be updated and deleted")
+        } else {
+            (topic.warning(
+                "the server lacks UIDPLUS, so drafts can be made, but not updated or deleted",
+            ))
+            .fix("Have it switched on at the server, or delete old drafts in your mail app.")
+        };
+        vec![self.topic("login").ok(folder), uidplus]
+    }
+
+    fn calendars(&self, checked: &CalendarsChecked) -> Vec<Finding> {
+        let login = self.topic("login");
+        let mut findings = vec![match checked.logged_in {
+            true => login.ok("logged in"),
+            false => login.skipped("the password was not refused, but no request succeeded either"),
+        }];
+        findings.extend(checked.collections.iter().map(|one| self.collection(one)));
+        if self.capability == "calendar" {
+            if checked.collections.is_empty() {
+                let warning = self
+                    .topic("collection")
+                    .warning("`read` is empty, so agents see no events");
+                let fix = format!("Put a calendar's path in `read`. {}", self.after_an_edit());
+                findings.push(warning.fix(fix));
+            }
+            findings.push(self.discovery(checked));
+        }
+        findings
+    }
+
+    fn collection(&self, checked: &CollectionChecked) -> Finding {
+        let (topic, path) = (self.topic("collection"), &*checked.collection);
+        let Some(error) = &checked.error else {
+            return topic.ok(format!("{path:?} is a calendar"));
+        };
+        let hint = error
+            .hint
+            .as_deref()
+            .unwrap_or("Name a calendar of events.");
+        let fix = format!(
+            "Correct the path, or make that calendar on the server. {hint} {}",
+            self.after_an_edit()
+        );
+        topic.failure(format!("{path:?}: {error}"), fix)
+    }
+
+    fn discovery(&self, checked: &CalendarsChecked) -> Finding {
+        const BY_HAND: &str = "A calendar's settings at the provider show its CalDAV address. Its \
+                               path is the part after `url`.";
+        let topic = self.topic("discovery");
+        // Escaped, since whoever shares a calendar may have named it.
+        let line = |found: &FoundCalendar| match &found.name {
+            Some(name) => format!("\n{:?}, called {name:?}", &*found.collection),
+            None => format!("\n{:?}", &*found.collection),
+        };
+        match &checked.discovery_error {
+            Some(error) if error.code == Code::InvalidRequest => topic
+                .warning(&error.message)
+                .fix(error.hint.as_deref().unwrap_or(BY_HAND)),
+            Some(error) => {
+                (topic.skipped(format!("the calendars cannot be listed: {error}"))).fix(BY_HAND)
+            }
+            None if checked.found.is_empty() => topic
+                .skipped("the server lists no calendar below `url`")
+                .fix(BY_HAND),
+            None => {
+                let lines = String::from_iter(checked.found.iter().map(line));
+                topic.ok(format!(
+                    "these calendars can go in `read`, `busy` or `write`:{lines}"
+                ))
+            }
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! Whether each daemon can be reached, is confined, and has today's configuration.
+
+use std::collections::BTreeSet;
+use std::io::ErrorKind;
+
+use orga_api::status::StatusReply;
+use orga_api::{Code, VERSION};
+use orga_config::Config;
+use serde_json::Value;
+
+use super::Patient;
+use super::finding::{Finding, Topic};
+use super::probe::Daemon;
+use crate::credentials;
+use crate::layout::{GROUP, TARGET, daemon_user};
+
+pub fn judge(daemons: &[Daemon], patient: &Patient) -> Vec<Finding> {
+    let mut findings = Vec::from_iter(daemons.iter().map(|one| socket(one, patient)));
+    let answered = daemons
+        .iter()
+        .filter_map(|one| one.status.as_ref().ok()?.as_ref().ok());
+    let answered = Vec::from_iter(answered);
+    findings.extend(answered.iter().filter_map(|one| outdated(one, patient)));
+    findings.extend(sandbox(&answered));
+    if answered.iter().any(|one| one.stopped) {
+        let file = patient.config.stop_file.display();
+        let stopped = format!("writes are refused: {file} exists, or a daemon cannot check it");
+        let fix = "`sudo orga resume`, if you want them again.";
+        findings.push(
+            Topic::new("stop_file", "stop_file")
+                .warning(stopped)
+                .fix(fix),
+        );
+    }
+    findings
+}
+
+fn socket(daemon: &Daemon, patient: &Patient) -> Finding {
+    let (path, unit) = (daemon.socket.display(), daemon_user(daemon.name));
+    let topic = Topic::new("socket", daemon.name);
+    let either = |system: String, serve: &str| match patient.is_system {
+        true => system,
+        false => serve.to_owned(),
+    };
+    match &daemon.status {
+        Ok(Ok(_)) => topic.ok(format!("answers at {path}")),
+        Ok(Err(error)) if error.code == Code::Denied => topic
+            .skipped(format!("it answers, but {error}"))
+            .fix(USE_SUDO),
+        Ok(Err(error)) if error.code == Code::RateLimited => topic.skipped(&error.message),
+        Ok(Err(error)) => topic.failure(
+            format!("the socket is open, but {error}"),
+            either(
+                format!("`sudo journalctl -u {unit}.service -n 20` says why."),
+                "The output of `orga serve` says why.",
+            ),
+        ),
+        Err(ErrorKind::PermissionDenied) => Topic::new("group", daemon.name).failure(
+            format!("you may not open {path}"),
+            either(
+                format!(
+                    "Use sudo, or join its group with `sudo gpasswd --add $USER {GROUP}` and log \
+                     in again."
+                ),
+                "Join the socket's group, or be the user that runs the daemons.",
+            ),
+        ),
+        Err(cause) => topic.failure(
+            format!("nothing listens at {path} ({cause})"),
+            either(
+                format!(
+                    "`sudo systemctl restart {unit}.socket`. `sudo systemctl enable {TARGET}` has \
+                     it start at boot."
+                ),
+                "Start `orga serve`, and export the ORGA_SOCKET_DIR that it prints.",
+            ),
+        ),
+    }
+}
+
+pub const USE_SUDO: &str = "Run `sudo orga doctor`.";
+
+fn outdated(status: &StatusReply, patient: &Patient) -> Option<Finding> {
+    let cause = if status.version != VERSION {
+        format!("it is version {}, and this is {VERSION}", status.version)
+    } else if status.owner && !has_accounts_of(&patient.config, status) {
+        "its accounts are not as the file has them now".to_owned()
+    } else {
+        return None;
+    };
+    let fix = format!("To bring it up to date, {}.", patient.restart());
+    Some(Topic::new("restart", &status.capability).failure(cause, fix))
+}
+
+/// As far as `status` tells: the accounts' names, and their calendars and folders.
+fn has_accounts_of(config: &Config, status: &StatusReply) -> bool {
+    let needs = credentials::needs(config);
+    let own = needs
+        .iter()
+        .filter(|need| need.capability == status.capability);
+    let names = status
+        .accounts
+        .iter()
+        .filter_map(|account| account["name"].as_str());
+    let keys: &[&str] = match &*status.capability {
+        "mail-read" => &["folders"],
+        "calendar" => &["read", "busy"],
+        "calendar-write" => &["write"],
+        _ => &[],
+    };
+    let has_lists = |account: &Value| {
+        let name = account["name"].as_str().unwrap_or_default();
+        keys.iter().all(|key| {
+            // An empty list is left out of a reply.
+            let reported = account[key].as_array().into_iter().flatten();
+            Some(reported.filter_map(Value::as_str).collect()) == configured(config, name, key)
+        })
+    };
+    own.map(|need| &*need.account).eq(names) && status.accounts.iter().all(has_lists)
+}
+
+/// A list of an account's, as its daemon would report it.
+fn configured<'a>(config: &'a Config, name: &str, key: &str) -> Option<BTreeSet<&'a str>> {
+    let name = name.parse().ok()?;
+    if key == "folders" {
+        return Some(config.mail.get(&name)?.folders.iter().collect());
+    }
+    let account = config.calendar.get(&name)?;
+    let shown = account
+        .read
+        .iter()
+        .filter(|path| !account.busy.contains(path));
+    Some(match key {
+        "read" => shown.map(|path| &**path).collect(),
+        "busy" => account.busy.iter().map(|path| &**path).collect(),
+        _ => (account.write.iter().map(|path| path.trim_end_matches('/'))).collect(),
+    })
+}
+
+fn sandbox(answered: &[&StatusReply]) -> Vec<Finding> {
+    let topic = Topic::new("sandbox", "sandbox");
+    let lacking = |what: &str, has: fn(&StatusReply) -> bool, fix: &str| {
+        let without = answered.iter().filter(|one| !has(one));
+        let names = Vec::from_iter(without.map(|one| &*one.capability)).join(", ");
+        (!names.is_empty()).then(|| {
+            topic
+                .warning(format!("{what} does not confine {names}"))
+                .fix(fix)
+        })
+    };
+    let landlock = "Use Linux 6.7 or later, with `landlock` in /sys/kernel/security/lsm.";
+    let seccomp = "Use a kernel with CONFIG_SECCOMP_FILTER, and let any container allow it.";
+    let mut findings = Vec::new();
+    findings.extend(lacking("Landlock", |one| one.sandbox.landlock, landlock));
+    findings.extend(lacking("seccomp", |one| one.sandbox.seccomp, seccomp));
+    if findings.is_empty() && !answered.is_empty() {
+        findings.push(topic.ok("Landlock and seccomp confine each daemon that answered"));
+    }
+    findings
+}

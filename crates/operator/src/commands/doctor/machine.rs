@@ -1,0 +1,177 @@
+//! Facts about this machine's users and files. It changes nothing, and opens no credential.
+
+use std::ffi::CString;
+use std::fs;
+use std::io::ErrorKind;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use nix::unistd::{Group, User, geteuid, getgrouplist};
+use orga_api::CAPABILITIES;
+
+use super::Patient;
+use crate::credentials;
+use crate::layout::{GROUP, daemon_user, login_of};
+
+pub struct Machine {
+    /// The gid of the callers' group.
+    pub group: Option<u32>,
+    /// Each daemon's user, and its uid.
+    pub daemon_users: Vec<(String, Option<u32>)>,
+    pub callers: Vec<Caller>,
+    pub files: Vec<Entry>,
+}
+
+/// An agent or an owner that this system knows.
+pub struct Caller {
+    pub name: String,
+    pub uid: u32,
+    pub is_agent: bool,
+    pub groups: Vec<String>,
+    pub sudo: Sudo,
+    /// The text of doas.conf, if that could be read.
+    pub doas: String,
+}
+
+/// What `sudo -l` says of a user.
+pub enum Sudo {
+    NotInstalled,
+    /// Only root may ask.
+    Unknown,
+    Rules(String),
+}
+
+pub struct Entry {
+    pub path: PathBuf,
+    pub purpose: Purpose,
+    pub found: Result<Ownership, ErrorKind>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    /// The daemons read it, and obey it.
+    Public,
+    /// A password, or a folder of them.
+    Secret,
+    Socket,
+    /// A daemon's own folder. This is its user's place in `daemon_users`.
+    State(usize),
+}
+
+#[derive(Clone, Copy)]
+pub struct Ownership {
+    pub uid: u32,
+    pub gid: u32,
+    pub mode: u32,
+    pub is_folder: bool,
+}
+
+impl Machine {
+    pub fn examine(patient: &Patient) -> Self {
+        let config = &patient.config;
+        let agents = config.agents.keys().map(|user| (user, true));
+        let users = agents.chain(config.owners.iter().map(|user| (user, false)));
+        let callers = users.filter_map(|(user, is_agent)| Some(caller(login_of(user)?, is_agent)));
+        let daemon_users = CAPABILITIES.iter().map(|one| {
+            let name = daemon_user(one.name);
+            let user = User::from_name(&name).ok().flatten();
+            (name, user.map(|user| user.uid.as_raw()))
+        });
+        Self {
+            group: (Group::from_name(GROUP).ok().flatten()).map(|group| group.gid.as_raw()),
+            daemon_users: daemon_users.collect(),
+            callers: callers.collect(),
+            files: paths(patient).into_iter().map(entry).collect(),
+        }
+    }
+}
+
+fn paths(patient: &Patient) -> Vec<(PathBuf, Purpose)> {
+    let Patient { config, layout, .. } = patient;
+    let mut public = vec![layout.folder(), &layout.config];
+    public.extend(config.stop_file.parent());
+    public.extend(
+        config
+            .mail
+            .values()
+            .filter_map(|one| one.ca_file.as_deref()),
+    );
+    public.extend(
+        config
+            .calendar
+            .values()
+            .filter_map(|one| one.ca_file.as_deref()),
+    );
+    let mut paths = Vec::from_iter(
+        public
+            .into_iter()
+            .map(|path| (path.into(), Purpose::Public)),
+    );
+
+    paths.push((layout.credentials(), Purpose::Secret));
+    for need in credentials::needs(config) {
+        paths.push((layout.credentials().join(need.capability), Purpose::Secret));
+        paths.push((
+            layout.secret(need.capability, &need.account),
+            Purpose::Secret,
+        ));
+    }
+    for (index, capability) in CAPABILITIES.iter().enumerate() {
+        paths.push((orga_client::socket_path(capability), Purpose::Socket));
+        let state = Path::new("/var/lib").join(daemon_user(capability.name));
+        paths.push((state, Purpose::State(index)));
+    }
+    paths.sort_by(|one, other| one.0.cmp(&other.0));
+    paths.dedup();
+    paths
+}
+
+fn entry((path, purpose): (PathBuf, Purpose)) -> Entry {
+    let found = fs::metadata(&path).map(|found| Ownership {
+        uid: found.uid(),
+        gid: found.gid(),
+        mode: found.mode() & 0o777,
+        is_folder: found.is_dir(),
+    });
+    Entry {
+        path,
+        purpose,
+        found: found.map_err(|error| error.kind()),
+    }
+}
+
+fn caller(user: User, is_agent: bool) -> Caller {
+    let name = CString::new(&*user.name).unwrap_or_default();
+    let gids = getgrouplist(&name, user.gid).unwrap_or_default();
+    let groups = gids
+        .into_iter()
+        .filter_map(|gid| Some(Group::from_gid(gid).ok()??.name));
+    Caller {
+        uid: user.uid.as_raw(),
+        is_agent,
+        groups: groups.collect(),
+        sudo: if is_agent {
+            sudo(&user.name)
+        } else {
+            Sudo::Unknown
+        },
+        doas: fs::read_to_string("/etc/doas.conf").unwrap_or_default(),
+        name: user.name,
+    }
+}
+
+/// sudo reports a user who asks without the right to, so only root asks.
+fn sudo(user: &str) -> Sudo {
+    if !geteuid().is_root() {
+        return Sudo::Unknown;
+    }
+    let mut command = Command::new("sudo");
+    command.args(["-n", "-l", "-U", user]).env("LC_ALL", "C");
+    match command.stdin(Stdio::null()).output() {
+        Ok(output) if output.stdout.is_empty() => Sudo::Unknown,
+        Ok(output) => Sudo::Rules(String::from_utf8_lossy(&output.stdout).into_owned()),
+        Err(error) if error.kind() == ErrorKind::NotFound => Sudo::NotInstalled,
+        Err(_) => Sudo::Unknown,
+    }
+}

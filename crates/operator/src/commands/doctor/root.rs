@@ -1,0 +1,124 @@
+//! Whether an agent can become root without a password, and so read every credential.
+
+use super::daemon::USE_SUDO;
+use super::finding::{Finding, Topic};
+use super::machine::{Caller, Sudo};
+use crate::output::shell_word;
+
+/// Members of these can mount or rewrite the system's disk.
+const AS_GOOD_AS_ROOT: [&str; 7] = [
+    "docker",
+    "podman",
+    "lxd",
+    "incus-admin",
+    "libvirt",
+    "libvirtd",
+    "disk",
+];
+const OWN_USER: &str = "or give the agent a user of its own.";
+
+/// What sudo lets a user do, from least to most.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Grant {
+    Nothing,
+    WithPassword,
+    SomeWithout,
+    AllWithout,
+}
+
+pub fn judge(caller: &Caller) -> Option<Finding> {
+    caller.is_agent.then(|| agent(caller))
+}
+
+fn agent(agent: &Caller) -> Finding {
+    let (topic, name) = (Topic::new("root", &agent.name), shell_word(&agent.name));
+    let exposed = |how: &str, fix: &str| {
+        let message = format!("can become root {how}, and so read every password");
+        topic.failure(message, format!("{fix}, {OWN_USER}"))
+    };
+    if let Some(group) = (agent.groups.iter()).find(|group| AS_GOOD_AS_ROOT.contains(&&***group)) {
+        let fix =
+            format!("Run `sudo gpasswd --delete {name} {group}` and end that user's sessions");
+        return exposed(&format!("through the group `{group}`"), &fix);
+    }
+    if agent
+        .doas
+        .lines()
+        .any(|rule| is_free_doas_rule(rule, agent))
+    {
+        return exposed("through doas", "Take `nopass` out of /etc/doas.conf");
+    }
+    let grant = match &agent.sudo {
+        Sudo::Rules(listing) => sudo_grant(listing),
+        Sudo::NotInstalled => Grant::Nothing,
+        Sudo::Unknown => {
+            return topic
+                .skipped("sudo's rules could not be listed")
+                .fix(USE_SUDO);
+        }
+    };
+    match grant {
+        Grant::Nothing => topic.ok("has no way to root through sudo, doas or a known group"),
+        Grant::WithPassword => topic
+            .warning("can use sudo with a password, which sudo remembers for a while")
+            .fix(format!(
+                "Use sudo only in a terminal that the agent is not in, {OWN_USER}"
+            )),
+        Grant::SomeWithout => topic
+            .warning("can run some commands through sudo without a password")
+            .fix(format!(
+                "Make sure that none in `sudo -l -U {name}` can read or write any file."
+            )),
+        Grant::AllWithout => exposed(
+            "through sudo without a password",
+            &format!("Remove the rule that `sudo -l -U {name}` shows"),
+        ),
+    }
+}
+
+/// A rule reads `(RUN AS) TAG: COMMAND, TAG: COMMAND`, and a tag holds until its opposite.
+fn sudo_grant(listing: &str) -> Grant {
+    let never_asks = listing.contains("!authenticate");
+    let rules = listing
+        .lines()
+        .filter_map(|line| line.trim().strip_prefix('(')?.split_once(')'));
+    let mut most = Grant::Nothing;
+    for (run_as, commands) in rules {
+        let users = run_as.split(':').next().unwrap_or_default().split(',');
+        let is_root = users
+            .map(str::trim)
+            .any(|user| ["ALL", "root", "#0"].contains(&user));
+        let mut is_free = never_asks;
+        for command in commands.split(',') {
+            is_free = command.contains("NOPASSWD:") || (is_free && !command.contains("PASSWD:"));
+            let is_all = is_root && command.rsplit(':').next().map(str::trim) == Some("ALL");
+            most = most.max(match (is_free, is_all) {
+                (true, true) => Grant::AllWithout,
+                (true, false) => Grant::SomeWithout,
+                (false, _) => Grant::WithPassword,
+            });
+        }
+    }
+    most
+}
+
+/// `permit nopass USER` or `permit nopass :GROUP`, for any command and as root.
+fn is_free_doas_rule(rule: &str, agent: &Caller) -> bool {
+    let words = Vec::from_iter(
+        rule.split('#')
+            .next()
+            .unwrap_or_default()
+            .split_whitespace(),
+    );
+    let who = match words[..] {
+        ["permit", .., who, "as", "root"] => who,
+        [.., "as" | "cmd", _] => return false,
+        ["permit", .., who] => who,
+        _ => return false,
+    };
+    let is_them = match who.strip_prefix(':') {
+        Some(group) => agent.groups.iter().any(|own| own == group),
+        None => who == agent.name,
+    };
+    is_them && words.contains(&"nopass")
+}

@@ -1,0 +1,157 @@
+//! `orga stop` and `orga resume`
+
+use std::fmt;
+use std::fs::{self, File, Permissions};
+use std::io::{self, ErrorKind};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::time::Duration;
+
+use orga_api::status::StatusReply;
+use orga_api::{Result, calendar_write, mail_draft, text_file};
+use orga_config::Config;
+use serde::Serialize;
+use serde_json::json;
+
+use crate::layout::{Layout, TARGET};
+use crate::relay::ask_within;
+use crate::{Context, file_error};
+
+const PATIENCE: Duration = Duration::from_secs(3);
+
+#[derive(Serialize)]
+struct Report {
+    stopped: bool,
+    changed: bool,
+    stop_file: String,
+    warnings: Vec<String>,
+}
+
+pub fn stop(context: &Context) -> Result<ExitCode> {
+    switch(context, true, |path| match create(path) {
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(false),
+        outcome => (outcome.map(|()| true)).map_err(|error| file_error("create", path, &error)),
+    })
+}
+
+pub fn resume(context: &Context) -> Result<ExitCode> {
+    switch(context, false, |path| match fs::remove_file(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(false),
+        outcome => (outcome.map(|()| true)).map_err(|error| file_error("remove", path, &error)),
+    })
+}
+
+/// `change` says whether there was anything to do.
+fn switch(context: &Context, stopped: bool, change: fn(&Path) -> Result<bool>) -> Result<ExitCode> {
+    let mut warnings = Vec::new();
+    let path = stop_file(&context.config, &mut warnings)?;
+    let changed = change(&path)?;
+    warnings.extend(dissent(stopped));
+    context.output.report(&Report {
+        stopped,
+        changed,
+        stop_file: path.display().to_string(),
+        warnings,
+    })?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Daemons run on with the configuration that they started with, so a broken one must not keep
+/// anyone from stopping them.
+fn stop_file(config: &Path, warnings: &mut Vec<String>) -> Result<PathBuf> {
+    let error = match Config::load(config) {
+        Ok(config) => return Ok(config.stop_file),
+        Err(error) => error,
+    };
+    let text = match fs::read(config) {
+        Ok(bytes) => text_file::decode(&bytes)
+            .unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into_owned()),
+        Err(_) if Layout::around(config)?.is_installed() => String::new(),
+        Err(_) => return Err(error),
+    };
+    warnings.push(error.to_string());
+    salvage(&text)
+}
+
+/// The `stop_file` of the first line that sets one, or else the default.
+fn salvage(text: &str) -> Result<PathBuf> {
+    let sets_it = |line: &&str| {
+        line.trim_start_matches([' ', '\t', '"', '\''])
+            .starts_with("stop_file")
+    };
+    let found = text
+        .lines()
+        .filter(sets_it)
+        .find_map(|line| Config::parse(line).ok());
+    Ok(found.map_or_else(|| Config::parse(""), Ok)?.stop_file)
+}
+
+fn create(path: &Path) -> io::Result<()> {
+    if let Some(folder) = path.parent().filter(|folder| !folder.exists()) {
+        fs::create_dir_all(folder).map_err(|error| match error.kind() {
+            ErrorKind::AlreadyExists => ErrorKind::NotADirectory.into(),
+            _ => error,
+        })?;
+        // A daemon that cannot look into the folder would stay stopped after `resume`.
+        fs::set_permissions(folder, Permissions::from_mode(0o755))?;
+    }
+    File::create_new(path)?.sync_all()
+}
+
+/// The writing daemons that answer, and do not see what was just done.
+fn dissent(stopped: bool) -> impl Iterator<Item = String> {
+    let writers = [&mail_draft::CAPABILITY, &calendar_write::CAPABILITY];
+    writers.into_iter().filter_map(move |writer| {
+        let status: StatusReply = ask_within(PATIENCE, writer, "status", json!({})).ok()?;
+        let name = writer.name;
+        (status.stopped != stopped).then(|| match stopped {
+            true => format!(
+                "{name} can STILL WRITE: it has another `stop_file`, or cannot see this one. \
+                 `sudo systemctl stop {TARGET}` ends all daemons."
+            ),
+            false => format!(
+                "{name} is still stopped: it has another `stop_file`, or cannot enter its folder."
+            ),
+        })
+    })
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let file = &self.stop_file;
+        match (self.stopped, self.changed) {
+            (true, true) => write!(out, "Writes are stopped by {file}.")?,
+            (true, false) => write!(out, "Writes were already stopped by {file}.")?,
+            (false, true) => write!(out, "Writes are allowed again: {file} is removed.")?,
+            (false, false) => write!(out, "Writes were not stopped: there is no {file}.")?,
+        }
+        if self.stopped {
+            write!(
+                out,
+                "\nReading and an owner's undo still work. `orga resume` ends this."
+            )?;
+        }
+        (self.warnings.iter()).try_for_each(|warning| write!(out, "\nwarning: {warning}"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_stop_file_is_found_in_the_ruins_of_a_configuration() {
+        for (text, expected) in [
+            (
+                "owners = [\n# stop_file = '/a'\n stop_file='/b' # here\n[",
+                "/b",
+            ),
+            ("\"stop_file\" = \"/c\"\nnonsense", "/c"),
+            ("stop_file = 'relative'", "/var/lib/orga/STOP"),
+            ("[mail", "/var/lib/orga/STOP"),
+        ] {
+            assert_eq!(salvage(text).unwrap(), Path::new(expected), "{text}");
+        }
+    }
+}

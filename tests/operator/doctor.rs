@@ -1,0 +1,243 @@
+//! `orga doctor` and the daemons' `check`. The checks of users and modes have unit tests.
+
+use orga_testbed::Certificates;
+
+use super::*;
+use crate::support::{AGENT, CAPABILITIES, DRAFTS, PRIVATE, skipped_without_root};
+
+const LOGINS: [&str; 4] = [
+    "mail-read/main",
+    "mail-draft/main",
+    "calendar/main",
+    "calendar-write/main",
+];
+
+fn start(world: &World) -> String {
+    CAPABILITIES.iter().for_each(|name| world.start(name));
+    world.config()
+}
+
+fn doctor(world: &World) -> Value {
+    Reply::of(&mut orga(world, &["doctor", "--config", &start(world)])).json
+}
+
+/// The findings with this value for `key`.
+fn findings(report: &Value, key: &str, value: &str) -> Value {
+    let all = list(&report["findings"]).iter();
+    all.filter(|finding| finding[key] == value)
+        .cloned()
+        .collect()
+}
+
+/// These are all the failures, and each says this, with this fix.
+#[track_caller]
+fn assert_fails(report: &Value, subjects: &[&str], message: &str, fix: &str) {
+    let failures = findings(report, "level", "failure");
+    assert_eq!(each(&failures, "subject"), subjects, "{report}");
+    assert_eq!(report["ok"], subjects.is_empty());
+    for failure in list(&failures) {
+        assert!(text(&failure["message"]).contains(message), "{failure}");
+        assert!(text(&failure["fix"]).contains(fix), "{failure}");
+    }
+}
+
+#[test]
+fn a_sound_setup_passes_without_a_write_and_is_told_that_it_isolates_nothing() {
+    let world = World::new();
+
+    let report = doctor(&world);
+
+    assert_fails(&report, &[], "", "");
+    let logins = findings(&report, "check", "login");
+    assert_eq!(each(&logins, "subject"), LOGINS);
+    assert_eq!(each(&logins, "level"), ["ok"; 4]);
+    assert!(text(&logins[1]["message"]).contains(DRAFTS));
+    let isolation = findings(&report, "check", "isolation");
+    assert_eq!(each(&isolation, "level"), ["warning", "skipped"]);
+    for command in ["SELECT", "APPEND", "STORE", "CREATE"] {
+        assert!(!world.imap().sent().contains(command), "{command}");
+    }
+    let http = world.dav().sent();
+    assert_eq!(
+        http.matches("PROPFIND /").count(),
+        http.matches(" HTTP/1.1").count()
+    );
+}
+
+#[test]
+fn a_wrong_password_is_named_for_each_login() {
+    let mut world = World::new();
+    world.secrets.insert("main".into(), "wrong".into());
+
+    assert_fails(
+        &doctor(&world),
+        &LOGINS,
+        "refused the user or password",
+        "app password",
+    );
+}
+
+#[test]
+fn the_writers_own_login_is_tried_even_with_no_calendar_named() {
+    let mut world = World::new();
+    world.remove("mail");
+    world.set("calendar.main.write_user", "unknown");
+    world.set("calendar.main.write", ["elsewhere/*"]);
+
+    assert_fails(
+        &doctor(&world),
+        &LOGINS[3..],
+        "refused the user",
+        "Check the user",
+    );
+}
+
+#[test]
+fn a_bad_certificate_points_to_ca_file() {
+    let mut world = World::new();
+    world.certificates = Certificates::for_loopback().unwrap();
+
+    assert_fails(
+        &doctor(&world),
+        &LOGINS,
+        "certificate is not trusted",
+        "`ca_file`",
+    );
+}
+
+#[test]
+fn a_stopped_socket_fails_alone() {
+    let world = World::new();
+    let config = start(&world);
+    world.kill("calendar");
+
+    let report = Reply::of(&mut orga(&world, &["doctor", "--config", &config])).json;
+
+    assert_fails(
+        &report,
+        &["calendar"],
+        "nothing listens at",
+        "Start `orga serve`",
+    );
+}
+
+#[test]
+fn a_missing_collection_fails_beside_those_that_there_are() {
+    for is_xandikos in [false, true] {
+        let mut world = World::new();
+        world.remove("mail");
+        if is_xandikos {
+            world.use_xandikos();
+        }
+        world.set("calendar.main.read", [PUBLIC, "calendar/missing"]);
+
+        let report = doctor(&world);
+
+        assert_fails(
+            &report,
+            &LOGINS[2..],
+            "\"calendar/missing\": ",
+            "Correct the path",
+        );
+        let found = findings(&report, "check", "discovery");
+        assert!(
+            is_xandikos || text(&found[0]["message"]).contains(PRIVATE),
+            "{found}"
+        );
+    }
+}
+
+#[test]
+fn a_refused_discovery_fails_nothing_and_is_not_held_against_the_password() {
+    let mut world = World::new();
+    world.remove("mail");
+    world
+        .dav()
+        .rewrite_text(|reply| match reply.contains("current-user-principal") {
+            true => reply.replacen(" 207 ", " 401 ", 1),
+            false => reply,
+        });
+
+    let report = doctor(&world);
+
+    assert_fails(&report, &[], "", "");
+    assert_eq!(
+        findings(&report, "check", "discovery")[0]["level"],
+        "skipped"
+    );
+    world.ok("calendar", &["events"]);
+}
+
+#[test]
+fn an_edit_that_no_daemon_has_read_asks_for_a_restart() {
+    let mut world = World::new();
+    world.set("calendar.main.read", [""; 0]);
+    let empty = findings(&doctor(&world), "check", "collection");
+    assert!(text(&empty[0]["message"]).contains("`read` is empty"));
+
+    world.set("calendar.main.read", [PUBLIC]);
+    world.set("mail.main.folders", ["INBOX"]);
+
+    assert_fails(
+        &doctor(&world),
+        &["mail-read", "calendar"],
+        "not as the file",
+        "again",
+    );
+}
+
+#[test]
+fn a_server_without_uidplus_is_a_warning_and_one_without_drafts_a_failure() {
+    let mut world = World::new();
+    world.remove("calendar");
+    world.dovecot_options.capabilities = Some("IMAP4rev1".into());
+    assert_eq!(
+        findings(&doctor(&world), "check", "uidplus")[0]["level"],
+        "warning"
+    );
+
+    let mut world = World::new();
+    world.remove("calendar");
+    world.dovecot_options.drafts = "Notes".into();
+    world.dovecot_options.drafts_flag = false;
+    assert_fails(
+        &doctor(&world),
+        &LOGINS[1..2],
+        "no Drafts folder",
+        "make one",
+    );
+}
+
+#[test]
+fn an_agent_learns_of_a_missing_group_and_of_no_other_calendar() {
+    if skipped_without_root() {
+        return;
+    }
+    let world = World::new();
+    let config = start(&world);
+    let as_agent = || {
+        let mut command = world.command_as(AGENT, "orga");
+        Reply::of(command.args(["doctor", "--config", &config])).json
+    };
+    let all = [
+        "mail-read",
+        "mail-draft",
+        "calendar",
+        "calendar-write",
+        "write-preview",
+    ];
+    assert_fails(&as_agent(), &all, "you may not open", "group");
+
+    for name in CAPABILITIES {
+        std::os::unix::fs::chown(world.socket(name), None, Some(AGENT)).unwrap();
+    }
+    let report = as_agent();
+
+    assert_fails(&report, &[], "", "");
+    let logins = findings(&report, "check", "login");
+    assert_eq!(
+        each(&logins, "level"),
+        ["ok", "skipped", "skipped", "skipped"]
+    );
+    assert!(!report.to_string().contains(PRIVATE));
+}
