@@ -77,6 +77,10 @@ pub fn library_path(tree: &Path) -> String {
     };
     let folders = folders
         .filter(is_for_an_architecture)
+        // systemd and Nix keep their shared code in folders of their own.
+        .flat_map(|folder| [folder.join("systemd"), folder])
+        .chain([tree.join("usr/lib/nix")])
+        .filter(|folder| folder.exists())
         .map(|folder| folder.display().to_string());
     folders.collect::<Vec<_>>().join(":")
 }

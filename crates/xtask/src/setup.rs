@@ -20,6 +20,12 @@ pub enum Tool {
     Radicale,
     Xandikos,
     Shellcheck,
+    SystemdAnalyze,
+    Nspawn,
+    Debootstrap,
+    Nix,
+    Statix,
+    Deadnix,
 }
 
 /// Makes sure that [`programs::find`] finds a working copy of each.
@@ -31,6 +37,14 @@ pub fn provide(tools: &[Tool]) -> io::Result<()> {
     outcome
 }
 
+/// Keeps other runs out of the cache until it is dropped.
+pub fn lock() -> io::Result<File> {
+    fs::create_dir_all(programs::cache().join("bin"))?;
+    let lock = File::create(programs::cache().join("lock"))?;
+    lock.lock()?;
+    Ok(lock)
+}
+
 impl Tool {
     fn name(self) -> &'static str {
         match self {
@@ -38,14 +52,18 @@ impl Tool {
             Self::Radicale => "radicale",
             Self::Xandikos => "xandikos",
             Self::Shellcheck => "shellcheck",
+            Self::SystemdAnalyze => "systemd-analyze",
+            Self::Nspawn => "systemd-nspawn",
+            Self::Debootstrap => "debootstrap",
+            Self::Nix => "nix-instantiate",
+            Self::Statix => "statix",
+            Self::Deadnix => "deadnix",
         }
     }
 
     fn provide(self) -> io::Result<()> {
         let (name, cache) = (self.name(), programs::cache());
-        fs::create_dir_all(cache.join("bin"))?;
-        let lock = File::create(cache.join("lock"))?;
-        lock.lock()?;
+        let _lock = lock()?;
         if self.is_ready() {
             return Ok(());
         }
@@ -65,18 +83,26 @@ impl Tool {
             return Ok(());
         }
         // Again, this time to show what it says.
-        run(Command::new(launcher).arg("--version").current_dir(folder))
+        let outcome = run(Command::new(&launcher).arg("--version").current_dir(folder));
+        outcome.inspect_err(|_| drop(fs::remove_file(launcher)))
     }
 
     fn is_ready(self) -> bool {
         let program = programs::find(self.name()).ok();
+        // It has no `--version`.
+        if matches!(self, Self::Statix) {
+            return program.is_some();
+        }
         let version = program
             .and_then(|program| version_of(Command::new(program).current_dir(programs::cache())));
         let least = match self {
             Self::Dovecot => [2, 3],
             Self::Radicale => [3, 9],
             Self::Xandikos => [0, 4],
-            Self::Shellcheck => [0, 0],
+            Self::SystemdAnalyze | Self::Nspawn => [252, 0],
+            Self::Shellcheck | Self::Debootstrap | Self::Nix | Self::Statix | Self::Deadnix => {
+                [0, 0]
+            }
         };
         version.is_some_and(|version| numbers(&version).as_slice() >= least.as_slice())
     }
@@ -87,12 +113,44 @@ impl Tool {
             Self::Dovecot => fetch_dovecot(folder),
             Self::Radicale => fetch_from_pypi(self.name(), "3.9", folder),
             Self::Xandikos => fetch_from_pypi(self.name(), "0.4", folder),
-            Self::Shellcheck => {
-                debian::unpack(&["shellcheck"], folder)?;
-                Ok(launch(folder, &folder.join("usr/bin/shellcheck")))
+            Self::Shellcheck => self.fetch_from_debian(&["shellcheck"], folder),
+            Self::SystemdAnalyze => self.fetch_from_debian(&["systemd"], folder),
+            Self::Nspawn => self.fetch_from_debian(&["systemd-container"], folder),
+            Self::Nix => self.fetch_from_debian(&["nix-bin"], folder),
+            Self::Debootstrap => {
+                let launcher = self.fetch_from_debian(&["debootstrap"], folder)?;
+                let scripts = quote(&folder.join("usr/share/debootstrap"));
+                Ok(format!("export DEBOOTSTRAP_DIR={scripts}\n{launcher}"))
             }
+            Self::Statix | Self::Deadnix => fetch_from_conda_forge(self.name(), folder),
         }
     }
+
+    fn fetch_from_debian(self, packages: &[&str], tree: &Path) -> io::Result<String> {
+        debian::unpack(packages, tree)?;
+        let places = ["usr/bin", "usr/sbin"].map(|folder| tree.join(folder).join(self.name()));
+        let program = places.iter().find(|place| place.exists());
+        Ok(launch(tree, program.ok_or(io::ErrorKind::NotFound)?))
+    }
+}
+
+fn fetch_from_conda_forge(name: &str, folder: &Path) -> io::Result<String> {
+    let micromamba = programs::find("micromamba")
+        .map_err(|_| io::Error::other("this system has no micromamba"))?;
+    run(Command::new(micromamba)
+        .args([
+            "create",
+            "--quiet",
+            "--yes",
+            "--channel",
+            "conda-forge",
+            name,
+            "--root-prefix",
+        ])
+        .arg(programs::cache().join("conda"))
+        .arg("--prefix")
+        .arg(folder))?;
+    Ok(format!("exec {}", quote(&folder.join("bin").join(name))))
 }
 
 fn numbers(version: &str) -> Vec<u32> {

@@ -1,0 +1,204 @@
+//! Developer commands, each of which fetches what it needs.
+//!
+//! They write only to the source, the build folder and a cache folder (and add rustfmt and clippy
+//! to a toolchain that lacks them). They never install a system package, and need root only for the
+//! tests that say so.
+
+pub mod container;
+mod debian;
+pub mod package;
+#[path = "../../testbed/src/programs.rs"]
+pub mod programs;
+mod setup;
+pub mod units;
+
+use std::env;
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+
+use package::Package;
+use setup::Tool;
+
+const USAGE: &str = "\
+cargo xtask test                 format, lint and every test
+cargo xtask demo [-- COMMAND...] `orga demo`: a tour on sample data, or COMMAND among it
+cargo xtask docs                 write the part of the manual that is generated
+cargo xtask setup                only fetch the servers and tools, so that `cargo test` finds them
+cargo xtask deb                  build the Debian package
+cargo xtask units                write the files in systemd/ from its table and templates";
+
+const TEST_TOOLS: [Tool; 4] = [
+    Tool::Dovecot,
+    Tool::Radicale,
+    Tool::Xandikos,
+    Tool::Shellcheck,
+];
+
+/// The tests that need one of these say that they were skipped if it cannot be had.
+const OPTIONAL_TOOLS: [Tool; 4] = [Tool::SystemdAnalyze, Tool::Nix, Tool::Statix, Tool::Deadnix];
+
+/// The program's `main`.
+pub fn main() -> ExitCode {
+    let arguments: Vec<OsString> = env::args_os().skip(1).collect();
+    let outcome = match arguments.as_slice() {
+        [task] if task == "test" => test(),
+        [task] if task == "docs" => run(&mut cargo("run --quiet --package orga-manual")),
+        [task] if task == "setup" => set_up(),
+        [task] if task == "deb" => deb(),
+        [task] if task == "units" => units::write(),
+        [task, rest @ ..] if task == "demo" => demo(rest),
+        _ => {
+            eprintln!("{USAGE}");
+            return ExitCode::from(2);
+        }
+    };
+    if let Err(error) = outcome {
+        eprintln!("error: {error}");
+        return ExitCode::FAILURE;
+    }
+    ExitCode::SUCCESS
+}
+
+fn set_up() -> io::Result<()> {
+    setup::provide(&TEST_TOOLS)?;
+    let mut outcomes = Vec::from(OPTIONAL_TOOLS.map(|tool| setup::provide(&[tool])));
+    if nix::unistd::geteuid().is_root() {
+        let tools = setup::provide(&[Tool::Nspawn, Tool::Debootstrap]);
+        outcomes.push(tools.and_then(|()| container::provide()));
+    }
+    for error in outcomes.into_iter().filter_map(Result::err) {
+        eprintln!("warning: some tests will be skipped: {error}");
+    }
+    Ok(())
+}
+
+fn test() -> io::Result<()> {
+    set_up()?;
+    for (subcommand, component) in [("fmt", "rustfmt"), ("clippy", "clippy")] {
+        if version_of(&mut cargo(subcommand)).is_none() {
+            run(Command::new("rustup").args(["component", "add", component]))
+                .map_err(|error| io::Error::other(format!("install {component} ({error})")))?;
+        }
+    }
+    run(cargo("fmt --all --check").current_dir(root()))?;
+    run(Command::new(programs::find("shellcheck")?).args(shell_scripts(root())?))?;
+    run(cargo("clippy --locked --workspace --all-targets -- --deny warnings").current_dir(root()))?;
+    run(cargo("test --locked --workspace --no-fail-fast").current_dir(root()))
+}
+
+fn demo(arguments: &[OsString]) -> io::Result<()> {
+    setup::provide(&[Tool::Dovecot, Tool::Radicale])?;
+    run(&mut cargo("build --locked --package orga --bins"))?;
+    Err(
+        cargo("run --quiet --locked --package orga --bin orga -- --pretty demo")
+            .args(arguments)
+            .exec(),
+    )
+}
+
+fn deb() -> io::Result<()> {
+    programs::find("dpkg-deb")
+        .map_err(|_| io::Error::other("building the package takes dpkg-deb"))?;
+    run(cargo("build --locked --release --package orga --bins").current_dir(root()))?;
+    // This program is in the build folder's `debug`, wherever that was configured to be.
+    let mut target = env::current_exe()?;
+    target.pop();
+    target.pop();
+    let package = Package {
+        programs: &target.join("release"),
+        // To dpkg, only `~` sorts a pre-release before its release.
+        version: &env!("CARGO_PKG_VERSION").replace('-', "~"),
+        compression: "xz",
+    };
+    println!("{}", package.build(&target.join("debian"))?.display());
+    Ok(())
+}
+
+/// The top of the source.
+pub fn root() -> &'static Path {
+    Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../.."))
+}
+
+fn cargo(arguments: &str) -> Command {
+    let mut command = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+    command.args(arguments.split(' '));
+    // Build scripts watch these. Passed on, they would rebuild what a plain `cargo` has built.
+    let describes_xtask =
+        |name: &str| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_");
+    for (name, _) in env::vars_os().filter(|(name, _)| name.to_str().is_some_and(describes_xtask)) {
+        command.env_remove(name);
+    }
+    command
+}
+
+/// Every file below `folder` that starts as a script for `sh` or `bash` does.
+fn shell_scripts(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let mut scripts = Vec::new();
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        let (path, kind) = (entry.path(), entry.file_type()?);
+        if kind.is_dir() && entry.file_name() != ".git" && entry.file_name() != "target" {
+            scripts.extend(shell_scripts(&path)?);
+        } else if kind.is_file() && is_shell_script(&path)? {
+            scripts.push(path);
+        }
+    }
+    Ok(scripts)
+}
+
+fn is_shell_script(path: &Path) -> io::Result<bool> {
+    let mut start = Vec::new();
+    File::open(path)?.take(64).read_to_end(&mut start)?;
+    let start = String::from_utf8_lossy(&start);
+    let interpreter = start
+        .lines()
+        .next()
+        .and_then(|line| line.strip_prefix("#!"));
+    let mut words = interpreter.unwrap_or_default().split(['/', ' ']);
+    Ok(words.any(|word| word == "sh" || word == "bash")
+        || path.extension().is_some_and(|end| end == "sh"))
+}
+
+/// Runs a command that has to succeed. Its output goes to stderr, leaving stdout to the demo.
+fn run(command: &mut Command) -> io::Result<()> {
+    let words = [command.get_program()]
+        .into_iter()
+        .chain(command.get_args());
+    let line = words
+        .map(|word| word.to_string_lossy())
+        .collect::<Vec<_>>()
+        .join(" ");
+    match command.stdout(io::stderr()).status() {
+        Ok(status) if status.success() => Ok(()),
+        Ok(status) => Err(io::Error::other(format!("`{line}` failed ({status})"))),
+        Err(error) => Err(io::Error::other(format!("cannot run `{line}`: {error}"))),
+    }
+}
+
+/// What a command that has to succeed prints. If it fails, the error has the end of that.
+fn output_of(command: &mut Command) -> io::Result<String> {
+    let program = command.get_program().display().to_string();
+    let output = (command.stderr(io::stderr()).output())
+        .map_err(|error| io::Error::other(format!("cannot run {program}: {error}")))?;
+    let text = String::from_utf8_lossy(&output.stdout).trim().to_owned();
+    if !output.status.success() {
+        let (status, last) = (output.status, text.lines().last().unwrap_or_default());
+        return Err(io::Error::other(format!(
+            "{program} failed ({status}) {last}"
+        )));
+    }
+    Ok(text)
+}
+
+/// What a program prints for `--version`, if it runs at all.
+fn version_of(command: &mut Command) -> Option<String> {
+    let output = command.arg("--version").output().ok()?;
+    output
+        .status
+        .success()
+        .then(|| String::from_utf8_lossy(&output.stdout).into_owned())
+}

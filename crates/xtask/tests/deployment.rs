@@ -1,0 +1,181 @@
+//! What can be checked of the units and the Nix files without starting anything.
+
+// This also tells clippy that the helpers are test code, where `unwrap` is welcome.
+#![cfg(test)]
+
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+
+use serde_json::{Value, json};
+use xtask::{programs, root, units};
+
+/// A command for a tool. If that is missing, this says that the test is skipped.
+fn tool(name: &str) -> Option<Command> {
+    let found = programs::find(name).inspect_err(|error| {
+        let test = std::thread::current().name().unwrap().to_owned();
+        // Unlike `eprintln!`, this shows for a test that passes.
+        writeln!(std::io::stderr(), "skipped {test}: {error}").unwrap();
+    });
+    found.ok().map(Command::new)
+}
+
+#[track_caller]
+fn succeed(command: &mut Command) -> Output {
+    let output = command.output().unwrap();
+    let said = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+    assert!(output.status.success(), "{command:?}\n{}", said.concat());
+    output
+}
+
+fn files_in(folder: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(folder).unwrap();
+    entries.map(|entry| entry.unwrap().path()).collect()
+}
+
+#[test]
+fn the_units_are_what_the_table_and_the_templates_give() {
+    let name = |path: &Path| path.file_name().unwrap().to_str().unwrap().to_owned();
+    let files = files_in(&units::folder()).into_iter();
+    let stored = files
+        .filter(|path| name(path).starts_with("orga"))
+        .map(|path| (name(&path), fs::read_to_string(path).unwrap()));
+    assert!(
+        units::render().unwrap() == stored.collect(),
+        "run `cargo xtask units`"
+    );
+}
+
+#[test]
+fn no_service_is_more_exposed_than_its_row_allows() {
+    for (name, daemon) in units::daemons().unwrap() {
+        let Some(mut analyze) = tool("systemd-analyze") else {
+            return;
+        };
+        analyze.args([
+            "security",
+            "--offline=true",
+            &format!("--threshold={}", daemon.exposure),
+        ]);
+        succeed(analyze.arg(units::folder().join(format!("orga-{name}.service"))));
+    }
+}
+
+#[test]
+fn systemd_knows_every_directive() {
+    let verify = |slip: &str| {
+        let mut analyze = tool("systemd-analyze")?;
+        analyze.args(["verify", "--recursive-errors=no", "--man=no"]);
+        let folder = tempfile::tempdir().unwrap();
+        for (name, text) in units::render().unwrap() {
+            if name.starts_with("orga-") || name == "orga.target" {
+                // The daemons are not installed here, so `env` stands in as the program.
+                let text = text.replace("ExecStart=", "ExecStart=/usr/bin/env ") + slip;
+                fs::write(folder.path().join(&name), text).unwrap();
+                analyze.arg(folder.path().join(name));
+            }
+        }
+        Some(analyze.output().unwrap())
+    };
+    let Some(output) = verify("") else { return };
+    assert!(output.status.success(), "{output:?}");
+    assert!(!verify("ProtectHone=yes\n").unwrap().status.success());
+}
+
+fn nix_files() -> Vec<PathBuf> {
+    let mut files = files_in(&root().join("nix"));
+    files.extend(["flake.nix", "crates/xtask/tests/evaluate.nix"].map(|file| root().join(file)));
+    files
+}
+
+fn nix() -> Option<Command> {
+    let mut nix = tool("nix-instantiate")?;
+    nix.args(["--store", "dummy://", "--readonly-mode"]);
+    Some(nix)
+}
+
+#[test]
+fn the_nix_files_parse() {
+    let Some(mut nix) = nix() else { return };
+    succeed(nix.arg("--parse").args(nix_files()));
+}
+
+#[test]
+fn statix_finds_no_fault() {
+    for file in nix_files() {
+        let Some(mut statix) = tool("statix") else {
+            return;
+        };
+        succeed(statix.arg("check").arg(file));
+    }
+}
+
+#[test]
+fn deadnix_finds_nothing_unused() {
+    let Some(mut deadnix) = tool("deadnix") else {
+        return;
+    };
+    succeed(deadnix.arg("--fail").args(nix_files()));
+}
+
+/// The flake's outputs, and the module's for the NixOS test's machine with this credential.
+fn evaluate(credential: &str) -> Option<Value> {
+    let mut nix = nix()?;
+    nix.current_dir(root())
+        .args([
+            "--eval",
+            "--strict",
+            "--json",
+            "crates/xtask/tests/evaluate.nix",
+        ])
+        .args(["--arg", "root", "./.", "--argstr", "credential", credential]);
+    Some(serde_json::from_slice(&succeed(&mut nix).stdout).unwrap())
+}
+
+#[test]
+fn the_module_gives_each_daemon_a_user_and_only_its_own_credentials() {
+    let Some(flake) = evaluate("/run/agenix/calendar") else {
+        return;
+    };
+    let config = &flake["config"];
+    for name in units::daemons().unwrap().keys() {
+        let unit = format!("orga-{name}");
+        assert_eq!(config["users"]["users"][&unit]["group"], unit);
+        let loaded = match name.as_str() {
+            "calendar" => json!(["", "secret_main:/run/agenix/calendar"]),
+            _ => json!([""]),
+        };
+        assert_eq!(
+            config["systemd"]["services"][&unit]["serviceConfig"]["LoadCredential"],
+            loaded
+        );
+    }
+    assert_eq!(
+        config["users"]["groups"]["orga"]["members"],
+        json!(["assistant", "robin"])
+    );
+    assert!(
+        !flake["credentials"]
+            .as_array()
+            .unwrap()
+            .contains(&json!("write-preview"))
+    );
+    let build = config["environment"]["etc"]["orga/orga.toml"]["source"].as_str();
+    assert!(build.unwrap().contains("/package/bin/orga check-config"));
+    assert_eq!(flake["package"]["version"], env!("CARGO_PKG_VERSION"));
+}
+
+#[test]
+fn the_module_refuses_a_credential_in_the_store() {
+    for (path, is_accepted) in [
+        ("/run/agenix/a", true),
+        ("/nix/store/a", false),
+        ("hunter2", false),
+    ] {
+        let Some(flake) = evaluate(path) else { return };
+        let check = &flake["config"]["assertions"][0];
+        assert_eq!(check["assertion"], is_accepted);
+        assert!(!check["message"].as_str().unwrap().contains(path));
+    }
+}

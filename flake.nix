@@ -1,0 +1,37 @@
+{
+  description = "Mail and calendar for an AI agent, without your passwords and without the power to send";
+
+  inputs.nixpkgs.url = "github:NixOS/nixpkgs/nixos-unstable";
+
+  outputs =
+    { self, nixpkgs }:
+    let
+      forEachSystem =
+        make:
+        nixpkgs.lib.genAttrs [ "aarch64-linux" "x86_64-linux" ] (
+          system: make nixpkgs.legacyPackages.${system}
+        );
+      packageFor = pkgs: self.packages.${pkgs.stdenv.hostPlatform.system}.default;
+    in
+    {
+      packages = forEachSystem (pkgs: {
+        default = pkgs.callPackage ./nix/package.nix { };
+      });
+
+      devShells = forEachSystem (pkgs: {
+        default = pkgs.callPackage ./nix/shell.nix { };
+      });
+
+      checks = forEachSystem (pkgs: {
+        nixos = pkgs.testers.runNixOSTest (import ./nix/test.nix self.nixosModules.default);
+      });
+
+      # The flake's package, since a stable release's Rust may be too old for it.
+      nixosModules.default =
+        { lib, pkgs, ... }:
+        {
+          imports = [ ./nix/module.nix ];
+          services.orga.package = lib.mkDefault (packageFor pkgs);
+        };
+    };
+}

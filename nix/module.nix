@@ -1,0 +1,104 @@
+# Installs the package's own units, and adds only users, the configuration and credentials.
+{
+  config,
+  lib,
+  pkgs,
+  ...
+}:
+let
+  cfg = config.services.orga;
+  format = pkgs.formats.toml { };
+
+  daemons = lib.importTOML ../systemd/daemons.toml;
+  withCredentials = lib.filterAttrs (_: daemon: builtins.elem "credentials" daemon.parts) daemons;
+  forEachDaemon =
+    make: lib.mapAttrs' (name: daemon: lib.nameValuePair "orga-${name}" (make name daemon)) daemons;
+
+  configFile = pkgs.runCommand "orga.toml" { } ''
+    cp ${format.generate "unchecked-orga.toml" cfg.settings} $out
+    ${lib.optionalString (pkgs.stdenv.buildPlatform.canExecute pkgs.stdenv.hostPlatform) "${cfg.package}/bin/orga check-config --config $out"}
+  '';
+
+  # A group lists names, so a caller who is given by uid has to be added by hand.
+  isName = user: builtins.isString user && builtins.match "[0-9]+" user == null;
+  callers = builtins.attrNames (cfg.settings.agents or { }) ++ cfg.settings.owners or [ ];
+
+  checkCredential = name: account: path: {
+    assertion = lib.hasPrefix "/" path && !lib.hasPrefix "${builtins.storeDir}/" path;
+    message = ''
+      services.orga.credentials.${name}.${account} must be an absolute path outside the Nix store,
+      which every user can read. Use a run-time path, such as config.age.secrets.NAME.path.
+    '';
+  };
+
+  # The empty entry drops the folder that the unit names.
+  loadCredentials =
+    accounts: [ "" ] ++ lib.mapAttrsToList (account: path: "secret_${account}:${path}") accounts;
+in
+{
+  options.services.orga = {
+    enable = lib.mkEnableOption "Orga, which gives agents mail and calendars without the passwords";
+
+    package = lib.mkOption {
+      type = lib.types.package;
+      default = pkgs.callPackage ./package.nix { };
+      defaultText = lib.literalExpression "pkgs.callPackage ./package.nix { }";
+      description = "The package with Orga's programs and units.";
+    };
+
+    settings = lib.mkOption {
+      inherit (format) type;
+      default = { };
+      example.agents.assistant.allow = [ "mail-read" ];
+      description = "What goes into /etc/orga/orga.toml. It is checked when the system is built.";
+    };
+
+    credentials = lib.mapAttrs (
+      name: _:
+      lib.mkOption {
+        # Not `types.path`: a path literal would be copied into the store.
+        type = lib.types.attrsOf lib.types.str;
+        default = { };
+        example.main = "/run/agenix/orga-${name}";
+        description = "For each account, the file with ${name}'s password. Only root has to read it.";
+      }
+    ) withCredentials;
+  };
+
+  config = lib.mkIf cfg.enable {
+    assertions = builtins.concatLists (
+      lib.mapAttrsToList (name: lib.mapAttrsToList (checkCredential name)) cfg.credentials
+    );
+
+    environment = {
+      etc."orga/orga.toml".source = configFile;
+      systemPackages = [ cfg.package ];
+    };
+
+    users = {
+      users = forEachDaemon (
+        name: daemon: {
+          description = "Orga daemon that ${daemon.summary}";
+          group = "orga-${name}";
+          isSystemUser = true;
+        }
+      );
+      groups = forEachDaemon (_: _: { }) // {
+        orga.members = builtins.filter isName callers;
+      };
+    };
+
+    systemd = {
+      packages = [ cfg.package ];
+      tmpfiles.packages = [ cfg.package ];
+      # NixOS ignores a packaged unit's [Install] section.
+      targets.orga.wantedBy = [ "multi-user.target" ];
+      services = forEachDaemon (
+        name: _: {
+          restartTriggers = [ configFile ];
+          serviceConfig.LoadCredential = loadCredentials (cfg.credentials.${name} or { });
+        }
+      );
+    };
+  };
+}
