@@ -7,6 +7,7 @@ mod agents;
 mod calendar;
 mod clients;
 mod confinement;
+mod deployed;
 mod examples;
 mod holding;
 mod mail_draft;

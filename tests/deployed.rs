@@ -1,0 +1,126 @@
+//! The Debian package under a real systemd, with a user for each daemon.
+
+mod container;
+mod isolation;
+mod package;
+mod working;
+
+use std::ops::Deref;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+
+use orga_testbed::Certificates;
+use serde_json::Value;
+use xtask::package::Package;
+
+use crate::support::calls::Reply;
+use crate::support::daemons::program;
+use crate::support::{OWNER, PASSWORD, PUBLIC, World};
+use container::Container;
+
+const AGENT: &str = "assistant";
+/// A name of the servers that only a resolver in the container can know.
+const SERVER_NAME: &str = "servers.home.example";
+
+/// What a container has at `/shared`: the package as versions 1 and 2, and `submission.so`.
+static SHARED: LazyLock<PathBuf> = LazyLock::new(|| {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("deployed");
+    for version in ["1", "2"] {
+        let package = Package {
+            programs: &program(""),
+            version,
+            compression: "none",
+        };
+        package.build(&folder).unwrap();
+    }
+    let mut compiler = Command::new("cc");
+    compiler
+        .args(["-shared", "-fPIC", "-o"])
+        .arg(folder.join("submission.so"));
+    compiler.arg(xtask::root().join("tests/deployed/submission.c"));
+    assert!(compiler.status().unwrap().success());
+    folder
+});
+
+/// A container with the package, and servers in its network. The world's own daemons never start.
+struct Host {
+    world: World,
+    container: Container,
+}
+
+impl Deref for Host {
+    type Target = Container;
+
+    fn deref(&self) -> &Container {
+        &self.container
+    }
+}
+
+impl Host {
+    fn with_package() -> Option<Self> {
+        let container = Container::boot(|| &SHARED)?;
+        container.run(&format!(
+            "dpkg --install /shared/orga_1_*.deb; useradd {AGENT}"
+        ));
+        let mut world = World::new();
+        world.certificates = Certificates::for_hosts(&["127.0.0.1", SERVER_NAME]).unwrap();
+        container.write("/etc/servers.pem", world.certificates.authority_pem());
+        Some(Self { world, container })
+    }
+
+    /// The same after `orga init`.
+    fn set_up() -> Option<Self> {
+        let host = Self::with_package()?;
+        host.init("127.0.0.1", "--ca-file /etc/servers.pem");
+        Some(host)
+    }
+
+    fn init(&self, server: &str, more: &str) {
+        self.write("/root/password", PASSWORD);
+        let (imap, dav) = (self.world.dovecot().tls_port(), self.world.dav().port());
+        self.run(&format!(
+            "orga init --provider other --agent {AGENT} {more} \
+             --mail-host {server} --mail-port {imap} --mail-user {OWNER} --from {OWNER} \
+             --mail-secret-file /root/password \
+             --calendar-url https://{server}:{dav}/ --calendar-user calendar --read {PUBLIC} \
+             --calendar-secret-file /root/password"
+        ));
+    }
+
+    /// Runs a client, given as its capability and arguments with a space between each.
+    #[track_caller]
+    fn call_as(&self, user: &str, line: &str) -> Reply {
+        let line = format!("orga-{line}");
+        Reply::of(&mut self.command_as(user, &line.split(' ').collect::<Vec<_>>()))
+    }
+
+    /// Runs a client as the agent.
+    #[track_caller]
+    fn call(&self, line: &str) -> Reply {
+        self.call_as(AGENT, line)
+    }
+
+    /// The same for a call that has to succeed.
+    #[track_caller]
+    fn ok(&self, line: &str) -> Value {
+        self.call(line).ok()
+    }
+
+    /// What systemd says of a daemon's service.
+    fn property(&self, name: &str, property: &str) -> String {
+        self.run(&format!(
+            "systemctl show --value --property {property} orga-{name}.service"
+        ))
+    }
+
+    /// A daemon's process id. This starts it.
+    fn pid(&self, name: &str) -> String {
+        self.ok(&format!("{name} status"));
+        self.property(name, "MainPID")
+    }
+}
+
+const DRAFT: &str = "mail-draft create --to sam@work.example --subject Hello --body Marzipan";
+const EVENT: &str =
+    "calendar-write create --collection calendar/public --summary Dentist --start tomorrow";

@@ -1,0 +1,128 @@
+//! What the split into users and the sandbox refuse, each beside a control that succeeds.
+
+use std::collections::BTreeSet;
+use std::net::TcpListener;
+use std::thread;
+
+use serde_json::json;
+
+use super::{AGENT, DRAFT, Host};
+use crate::support::{CAPABILITIES, eventually};
+
+impl Host {
+    #[track_caller]
+    fn assert_opens_for(&self, path: &str, allowed: &str, refused: &[&str]) {
+        let open = |user| {
+            self.command_as(user, &["head", "-c0", path])
+                .output()
+                .unwrap()
+        };
+        assert!(
+            open(allowed).status.success(),
+            "{allowed} cannot open {path}"
+        );
+        for user in refused {
+            let said = String::from_utf8(open(user).stderr).unwrap();
+            assert!(
+                said.contains("Permission denied"),
+                "{user} and {path}: {said}"
+            );
+        }
+    }
+}
+
+#[test]
+fn each_daemon_has_a_uid_of_its_own_and_keeps_its_credential_state_and_memory_to_itself() {
+    let Some(host) = Host::set_up() else { return };
+    let users = CAPABILITIES.map(|name| format!("orga-{name}"));
+    let mut uids = BTreeSet::from(["0".to_owned(), host.run(&format!("id -u {AGENT}"))]);
+
+    for (name, own) in CAPABILITIES.iter().zip(&users) {
+        let pid = host.pid(name);
+        let uid = host.run(&format!("grep ^Uid: /proc/{pid}/status | cut -f 2"));
+        assert_eq!(uid, host.run(&format!("id -u {own}")));
+        assert!(uids.insert(uid), "{name} shares a uid");
+
+        let everyone: Vec<_> = users.iter().map(String::as_str).chain([AGENT]).collect();
+        let others: Vec<_> = everyone
+            .iter()
+            .copied()
+            .filter(|user| user != own)
+            .collect();
+        for file in ["mem", "environ"] {
+            host.assert_opens_for(&format!("/proc/{pid}/{file}"), "root", &everyone);
+        }
+        if *name == "write-preview" {
+            host.run(&format!(
+                "test ! -e /run/credentials/{own}.service/secret_main -a ! -e /var/lib/{own}"
+            ));
+            assert_ne!(
+                host.run(&format!("readlink /proc/{pid}/ns/net")),
+                host.run("readlink /proc/1/ns/net")
+            );
+            continue;
+        }
+        host.assert_opens_for(
+            &format!("/etc/orga/credentials/{name}/main"),
+            "root",
+            &everyone,
+        );
+        host.assert_opens_for(
+            &format!("/run/credentials/{own}.service/secret_main"),
+            own,
+            &others,
+        );
+        let state = host.run(&format!("find /var/lib/{own} -type f"));
+        assert!(!state.is_empty());
+        for file in state.lines() {
+            host.assert_opens_for(file, own, &others);
+        }
+    }
+}
+
+#[test]
+fn a_user_with_no_grant_is_denied_in_the_group_or_out_of_it() {
+    let Some(host) = Host::set_up() else { return };
+    host.run("useradd outsider; useradd --groups orga member");
+    for name in CAPABILITIES {
+        let status = format!("{name} status");
+        assert_eq!(host.ok(&status)["caller"], AGENT);
+        assert_eq!(host.call_as("member", &status).code(), "denied");
+        assert_eq!(host.call_as("outsider", &status).code(), "denied");
+    }
+}
+
+#[test]
+fn the_kernel_keeps_the_draft_daemon_from_the_submission_port() {
+    let Some(host) = Host::set_up() else { return };
+    let submission = TcpListener::bind("127.0.0.1:587").unwrap();
+    submission.set_nonblocking(true).unwrap();
+    let restart_with = |directive: &str| {
+        host.write(
+            "/etc/systemd/system/orga-mail-draft.service.d/test.conf",
+            &format!("[Service]\nEnvironment=LD_PRELOAD=/usr/lib/submission.so\n{directive}\n"),
+        );
+        host.run("systemctl daemon-reload; systemctl restart orga.target");
+        host.ok("mail-draft status")["sandbox"].clone()
+    };
+    host.ok(DRAFT);
+    host.run("install -m 644 /shared/submission.so /usr/lib");
+
+    if restart_with("")["landlock"] == false {
+        return super::container::say_skipped("this kernel's Landlock has no TCP rules");
+    }
+    assert_eq!(host.call(DRAFT).code(), "unavailable");
+    assert!(submission.accept().is_err());
+
+    // The control: the same daemon where Landlock is missing. It runs, says so, and gets through.
+    let sandbox = restart_with("SystemCallFilter=~landlock_create_ruleset");
+    assert_eq!(sandbox, json!({"landlock": false, "seccomp": true}));
+    thread::scope(|scope| {
+        scope.spawn(|| host.call(DRAFT));
+        eventually("the daemon connects", || submission.accept().is_ok());
+        drop(submission);
+    });
+
+    let sandbox = restart_with("SystemCallFilter=~seccomp");
+    assert_eq!(sandbox, json!({"landlock": true, "seccomp": false}));
+}
