@@ -9,10 +9,26 @@ use std::path::Path;
 use std::process::Command;
 
 use orga_testbed::Process;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::support::daemons::program;
 use crate::support::{CAPABILITIES, STRANGER, World, mail};
+
+/// Whether Landlock has TCP rules here, by the kernel's own word.
+pub fn kernel_limits_ports() -> bool {
+    let version = format!(
+        "syscall({}, 0, 0, 1)",
+        nix::libc::SYS_landlock_create_ruleset
+    );
+    let mut perl = Command::new("perl");
+    perl.args(["-e", &format!("exit({version} < 4)")]);
+    perl.status().unwrap().success()
+}
+
+/// What `status` has to say on this kernel.
+pub fn expected_sandbox() -> Value {
+    json!({"landlock": kernel_limits_ports(), "seccomp": true})
+}
 
 #[test]
 fn every_thread_of_every_daemon_is_confined() {
@@ -23,9 +39,7 @@ fn every_thread_of_every_daemon_is_confined() {
     world.ok("calendar", &["events"]);
 
     for name in CAPABILITIES {
-        let sandbox = &world.ok(name, &["status"])["sandbox"];
-        let is_full = !world.log(name).contains("running without full Landlock");
-        assert_eq!(*sandbox, json!({"landlock": is_full, "seccomp": true}));
+        assert_eq!(world.ok(name, &["status"])["sandbox"], expected_sandbox());
 
         let threads = fs::read_dir(format!("/proc/{}/task", world.pid(name))).unwrap();
         // A helper thread may end meanwhile.

@@ -6,7 +6,9 @@ use std::thread;
 
 use serde_json::json;
 
+use super::container::say_skipped;
 use super::{AGENT, DRAFT, Host};
+use crate::confinement::{expected_sandbox, kernel_limits_ports};
 use crate::support::{CAPABILITIES, eventually};
 
 impl Host {
@@ -39,6 +41,10 @@ fn each_daemon_has_a_uid_of_its_own_and_keeps_its_credential_state_and_memory_to
 
     for (name, own) in CAPABILITIES.iter().zip(&users) {
         let pid = host.pid(name);
+        assert_eq!(
+            host.ok(&format!("{name} status"))["sandbox"],
+            expected_sandbox()
+        );
         let uid = host.run(&format!("grep ^Uid: /proc/{pid}/status | cut -f 2"));
         assert_eq!(uid, host.run(&format!("id -u {own}")));
         assert!(uids.insert(uid), "{name} shares a uid");
@@ -94,6 +100,9 @@ fn a_user_with_no_grant_is_denied_in_the_group_or_out_of_it() {
 
 #[test]
 fn the_kernel_keeps_the_draft_daemon_from_the_submission_port() {
+    if !kernel_limits_ports() {
+        return say_skipped("this kernel's Landlock has no TCP rules");
+    }
     let Some(host) = Host::set_up() else { return };
     let submission = TcpListener::bind("127.0.0.1:587").unwrap();
     submission.set_nonblocking(true).unwrap();
@@ -108,9 +117,7 @@ fn the_kernel_keeps_the_draft_daemon_from_the_submission_port() {
     host.ok(DRAFT);
     host.run("install -m 644 /shared/submission.so /usr/lib");
 
-    if restart_with("")["landlock"] == false {
-        return super::container::say_skipped("this kernel's Landlock has no TCP rules");
-    }
+    assert_eq!(restart_with(""), expected_sandbox());
     assert_eq!(host.call(DRAFT).code(), "unavailable");
     assert!(submission.accept().is_err());
 
