@@ -2,6 +2,7 @@
 
 mod container;
 mod isolation;
+mod operating;
 mod package;
 mod working;
 

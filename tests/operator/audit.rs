@@ -93,7 +93,7 @@ fn a_journal_that_cannot_be_read_is_never_an_empty_list() {
             1,
             "may not read",
         ),
-        ("No journal files were found.", 0, "has no journal"),
+        ("", 0, "has no journal"),
         ("Bad message", 1, "Bad message"),
     ] {
         install_journalctl(&world, &format!("echo '{said}' >&2; exit {status}"));

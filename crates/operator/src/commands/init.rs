@@ -213,7 +213,10 @@ fn next(answers: &Answers, layout: &Layout) -> Vec<Next> {
             "No user or unit was touched. Run the daemons as yourself, which isolates nothing",
             format!("{orga} serve --credentials {}", word(&layout.credentials())),
         ),
-        step(check, format!("{orga} doctor")),
+        step(
+            check,
+            format!("ORGA_SOCKET_DIR=WHAT_SERVE_PRINTED {orga} doctor"),
+        ),
         step(
             "Before you let an agent in, set up the system services",
             "sudo orga init".to_owned(),

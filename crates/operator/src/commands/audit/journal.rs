@@ -33,8 +33,18 @@ pub fn latest(filter: &Filter, count: usize) -> Result<Vec<Record>> {
     let records = records.map_err(unavailable)?;
     match complaint(&output) {
         Some(error) if records.len() < count => Err(error),
+        None if records.is_empty() && !has_any_entry()? => Err(Code::Unavailable
+            .because("this system has no journal")
+            .hint(OUTSIDE_SYSTEMD)),
         _ => Ok(records),
     }
+}
+
+/// With JSON output, journalctl keeps quiet about having found no file to read.
+fn has_any_entry() -> Result<bool> {
+    let mut command = Command::new("journalctl");
+    command.args(["--system", "--no-pager", "--lines=1", "--output=json"]);
+    Ok(!command.output().map_err(unavailable)?.stdout.is_empty())
 }
 
 fn command(filter: &Filter) -> Command {
@@ -65,10 +75,6 @@ fn complaint(output: &Output) -> Option<Error> {
     if is_shut_out.iter().any(|words| said.contains(words)) {
         let error = Code::Denied.because("you may not read the system's journal");
         return Some(error.hint("Use sudo, or join the group systemd-journal."));
-    }
-    if said.contains("No journal files were found") {
-        let error = Code::Unavailable.because("this system has no journal");
-        return Some(error.hint(OUTSIDE_SYSTEMD));
     }
     let cause = || format!("journalctl failed ({}): {}", output.status, said.trim());
     (!output.status.success()).then(|| Code::Unavailable.because(cause()))

@@ -66,7 +66,10 @@ fn socket(daemon: &Daemon, patient: &Patient) -> Finding {
             ),
         ),
         Err(cause) => topic.failure(
-            format!("nothing listens at {path} ({cause})"),
+            match cause {
+                ErrorKind::NotFound => format!("there is no socket {path}"),
+                _ => format!("nothing listens at {path}: {cause}"),
+            },
             either(
                 format!(
                     "`sudo systemctl restart {unit}.socket`. `sudo systemctl enable {TARGET}` has \
