@@ -11,8 +11,6 @@
 //! assert!(!world.imap().sent().contains("SELECT"));
 //! ```
 
-#![allow(dead_code)]
-
 pub mod assistant;
 pub mod calls;
 pub mod daemons;
@@ -27,7 +25,6 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
-#[allow(unused_imports)]
 pub use {
     events::{event, ics},
     mails::{Mail, mail},

@@ -1,0 +1,35 @@
+//! The benchmark: `cargo xtask bench [SCALE]`. It prints Markdown.
+//!
+//! Times are of whole processes, through a tap that adds 40 ms to each round trip.
+
+// This also tells clippy that it is test code, where `unwrap` is welcome.
+#![cfg(test)]
+
+mod calendar;
+mod mail;
+mod measure;
+#[allow(dead_code, unused_imports, reason = "the tests use the rest")]
+#[path = "../support/mod.rs"]
+mod support;
+
+use support::World;
+
+fn main() {
+    let scale = std::env::args()
+        .find_map(|word| word.parse().ok())
+        .unwrap_or(1);
+    mail::run(10_000 * scale, 100 * scale);
+    calendar::run(2_000 * scale);
+
+    let world = World::new();
+    let start = measure::median(|_| measure::program(&world, "orga-mail-read", &["capabilities"]));
+    println!("\nA client starts, prints `capabilities` and ends in {start:.1} ms.");
+}
+
+/// A world that logs no more than a real one, and gives a large first reading its time.
+fn world() -> World {
+    let mut world = World::new();
+    world.environment.remove("RUST_LOG");
+    world.set("limits.timeout_seconds", 600);
+    world
+}

@@ -1,0 +1,101 @@
+//! Timing whole processes.
+
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use orga_testbed::{Tap, programs};
+
+use crate::support::{PASSWORD, World};
+
+pub const ROUND_TRIP: Duration = Duration::from_millis(40);
+/// One more comes first, and is not counted.
+pub const RUNS: usize = 9;
+
+/// What one call costs.
+pub struct Cost {
+    pub milliseconds: f64,
+    pub round_trips: usize,
+    pub received: usize,
+}
+
+impl Cost {
+    /// The median time, and the traffic of the last run.
+    pub fn of(tap: &Tap, mut command: impl FnMut(usize) -> Command) -> Self {
+        let milliseconds = median(|run| {
+            let command = command(run);
+            tap.reset();
+            command
+        });
+        let traffic = tap.traffic();
+        Self {
+            milliseconds,
+            round_trips: traffic.round_trips,
+            received: traffic.received,
+        }
+    }
+
+    /// This cost beside Orga's.
+    pub fn beside(&self, ours: &Self) -> String {
+        format!("{self}, {:.1}×", self.milliseconds / ours.milliseconds)
+    }
+}
+
+impl std::fmt::Display for Cost {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(out, "{:.0} ({})", self.milliseconds, self.round_trips)
+    }
+}
+
+pub fn median(mut command: impl FnMut(usize) -> Command) -> f64 {
+    let mut times: Vec<_> = (0..=RUNS).map(|run| once(command(run))).collect();
+    times.remove(0);
+    times.sort_by(f64::total_cmp);
+    times[RUNS / 2]
+}
+
+/// Milliseconds until a command has succeeded and its output is read.
+pub fn once(mut command: Command) -> f64 {
+    let began = Instant::now();
+    let output = command.stderr(Stdio::piped()).output().unwrap();
+    let elapsed = began.elapsed();
+    assert!(
+        output.status.success() && !output.stdout.is_empty(),
+        "{command:?}: {output:?}"
+    );
+    elapsed.as_secs_f64() * 1000.0
+}
+
+pub fn program(world: &World, name: &str, arguments: &[&str]) -> Command {
+    let mut command = world.command(name);
+    command.args(arguments);
+    command
+}
+
+/// Someone else's program, if it is installed. It trusts the world's certificate.
+pub fn peer(world: &World, name: &str, arguments: &[&str]) -> Option<Command> {
+    let mut command = Command::new(programs::find(name).ok()?);
+    command
+        .args(arguments)
+        .current_dir(world.path(""))
+        .env("PEER_PASSWORD", PASSWORD);
+    command.env("SSL_CERT_FILE", world.path("ca.pem"));
+    Some(command)
+}
+
+/// One job of `peer.py`.
+pub fn python(world: &World, port: u16, arguments: &[&str]) -> Option<Command> {
+    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/bench/peer.py");
+    peer(
+        world,
+        "python-caldav",
+        &[&[script, &port.to_string()], arguments].concat(),
+    )
+}
+
+/// A peer's cost beside Orga's, as a cell of a table.
+pub fn cell(tap: &Tap, ours: &Cost, command: impl Fn(usize) -> Option<Command>) -> String {
+    match command(0) {
+        Some(_) => Cost::of(tap, |run| command(run).unwrap()).beside(ours),
+        None => "not installed".to_owned(),
+    }
+}
