@@ -31,6 +31,18 @@ let
     '';
   };
 
+  # mail-read and mail-draft need a password for each table under `mail`, and so on.
+  mismatches =
+    name: _:
+    let
+      accounts = builtins.attrNames (cfg.settings.${builtins.head (builtins.split "-" name)} or { });
+      given = builtins.attrNames (cfg.credentials.${name} or { });
+    in
+    if accounts == given then
+      [ ]
+    else
+      [ "services.orga.credentials.${name} has [${toString given}], but the accounts are [${toString accounts}]." ];
+
   # The empty entry drops the folder that the unit names.
   loadCredentials =
     accounts: [ "" ] ++ lib.mapAttrsToList (account: path: "secret_${account}:${path}") accounts;
@@ -69,6 +81,8 @@ in
     assertions = builtins.concatLists (
       lib.mapAttrsToList (name: lib.mapAttrsToList (checkCredential name)) cfg.credentials
     );
+
+    warnings = builtins.concatLists (lib.mapAttrsToList mismatches withCredentials);
 
     environment = {
       etc."orga/orga.toml".source = configFile;

@@ -106,7 +106,7 @@ fn tools_answer_as_the_clients_do_and_one_daemon_down_spoils_no_other() {
         mcp.call("calendar_events", json!({}))["error"]["code"],
         "unavailable"
     );
-    assert_eq!(mcp.call("mail_search", json!({})), expected);
+    assert_eq!(mcp.call("mail_search", json!({"unread": null})), expected);
     assert_eq!(
         mcp.call("mail_search", json!({"limit": 201}))["error"]["code"],
         "too_large"
@@ -144,6 +144,8 @@ fn no_tool_opens_a_file_or_does_what_is_for_owners() {
             text(&mcp.call(name, arguments)["error"]["message"]).ends_with("no tool takes a path")
         );
     }
+    let numbered = mcp.call("mail_attachment", json!({"ref": reference, "part": 2}));
+    assert_eq!(numbered["text"], "Hi");
     let release = json!({"name": "mail_release", "arguments": {"ref": reference}});
     assert_eq!(
         mcp.request("tools/call", release)["error"]["message"],
@@ -196,4 +198,11 @@ fn an_agent_is_offered_only_what_it_was_granted() {
         !page.contains("orga-mail-draft") && !page.contains("`release`"),
         "{page}"
     );
+}
+
+#[test]
+fn instructions_rest_on_no_guess() {
+    let world = World::new();
+    let page = calls::Reply::of(world.command("orga").arg("instructions"));
+    assert_eq!(page.code(), "unavailable");
 }

@@ -148,6 +148,13 @@ fn a_reply_reaches_a_ticket_systems_long_address() {
     let world = World::new();
     let address = format!("reply+{}@tickets.example", "x".repeat(80));
     world.deliver([mail().header("Reply-To", &address)]);
-    let id = create(&world, &["--reply", &world.newest_ref(), "--body", "Hi"]);
-    assert_eq!(world.shown_draft(&id)["to"], json!([address]));
+    let saved = world.ok(
+        "mail-draft",
+        &["create", "--reply", &world.newest_ref(), "--body", "Hi"],
+    );
+    assert_eq!(saved["recipients"], json!([address]));
+    assert_eq!(
+        world.shown_draft(text(&saved["draft"]["id"]))["to"],
+        json!([address])
+    );
 }

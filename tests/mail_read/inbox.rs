@@ -18,6 +18,8 @@ fn it_starts_with_the_unread_and_keeps_each_until_it_is_acknowledged() {
     ]);
     let first = inbox(&world, &["--limit", "1"]);
     assert_eq!(each(&first, "subject"), ["a"]);
+    let more = |limit| world.ok("mail-read", &["inbox", "--limit", limit])["more"].take();
+    assert_eq!([more("1"), more("2")], [json!(true), Value::Null]);
 
     // What the owner has read since is still news to the agent.
     world.deliver([mail().subject("c").flag(Flag::Seen)]);

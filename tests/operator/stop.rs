@@ -30,7 +30,6 @@ fn stop_refuses_writes_until_resume_and_both_can_be_repeated() {
 #[test]
 fn stop_works_with_a_broken_configuration_and_tells_of_a_daemon_that_it_missed() {
     let world = World::new();
-    world.start("mail-draft");
     let file = world.path("new/STOP");
     let config = world.write("broken.toml", format!("stop_file = '{file}'\n[mail.main\n"));
 
@@ -38,7 +37,10 @@ fn stop_works_with_a_broken_configuration_and_tells_of_a_daemon_that_it_missed()
 
     assert!(Path::new(&file).exists());
     assert!(text(&report["warnings"][0]).contains("line 2"));
-    assert!(text(&report["warnings"][1]).starts_with("mail-draft can STILL WRITE"));
+
+    world.start("mail-draft");
+    let missed = Reply::of(world.command("orga").args(["stop", "--config", &config]));
+    assert!(missed.message().starts_with("mail-draft can STILL WRITE"));
 }
 
 #[test]

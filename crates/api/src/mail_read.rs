@@ -200,7 +200,7 @@ impl Operation for Attachment {
 pub struct Inbox {
     /// Messages at most.
     pub limit: PageSize,
-    /// If there is none, wait up to this long for one (at most 3600).
+    /// If there is none, wait up to this many seconds for one (at most 3600).
     #[schemars(extend("x-value" = "SECONDS"))]
     pub wait: u64,
     /// Only this account.

@@ -27,6 +27,10 @@ pub struct StatusReply {
     pub caller: String,
     pub owner: bool,
     pub timezone: String,
+    /// As in `Tuesday 2026-09-01`.
+    pub today: String,
+    /// Changes when the grants, the limits or the screening that the daemon started with do.
+    pub rules: String,
     /// Whether the stop file refuses writes.
     pub stopped: bool,
     /// The caller's accounts: each has a `name`, and what its daemon allows in it.

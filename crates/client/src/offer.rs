@@ -21,8 +21,9 @@ pub struct Offer {
 }
 
 impl Offer {
-    /// Asks all daemons at once, and leaves out those that deny this user or have no account.
-    pub fn ask_all() -> Vec<Self> {
+    /// Asks all daemons at once, and leaves out those that deny this user or have no account. If
+    /// that leaves none, the error says why.
+    pub fn ask_all() -> Result<Vec<Self>> {
         let deadline = Instant::now() + PATIENCE;
         let asking = CAPABILITIES.iter().map(|&capability| {
             let (answer, answered) = mpsc::channel();
@@ -30,11 +31,21 @@ impl Offer {
             (capability, answered)
         });
         let asking: Vec<_> = asking.collect();
-        let offers = asking.into_iter().filter_map(|(capability, answered)| {
-            let outcome = answered.recv_timeout(deadline.saturating_duration_since(Instant::now()));
-            Self::new(capability, outcome.ok())
-        });
-        offers.collect()
+        let (mut offers, mut denial) = (Vec::new(), None);
+        for (capability, answered) in asking {
+            match answered
+                .recv_timeout(deadline.saturating_duration_since(Instant::now()))
+                .ok()
+            {
+                Some(Err(error)) if error.code == Code::Denied => denial = denial.or(Some(error)),
+                Some(Ok(status)) if status.accounts.is_empty() && has_accounts(capability) => {}
+                outcome => offers.push(Self {
+                    capability,
+                    status: outcome.and_then(Result::ok),
+                }),
+            }
+        }
+        denial.filter(|_| offers.is_empty()).map_or(Ok(offers), Err)
     }
 
     /// Whether the user may have to say which account is meant.
@@ -42,17 +53,6 @@ impl Offer {
         self.status
             .as_ref()
             .is_none_or(|status| status.accounts.len() > 1)
-    }
-
-    fn new(capability: &'static Capability, outcome: Option<Result<StatusReply>>) -> Option<Self> {
-        match outcome {
-            Some(Err(error)) if error.code == Code::Denied => None,
-            Some(Ok(status)) if status.accounts.is_empty() && has_accounts(capability) => None,
-            outcome => Some(Self {
-                capability,
-                status: outcome.and_then(Result::ok),
-            }),
-        }
     }
 }
 

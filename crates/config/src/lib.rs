@@ -7,6 +7,7 @@ mod pattern;
 mod users;
 
 use std::collections::BTreeMap;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -161,6 +162,22 @@ impl Config {
                     .hint("Set `timezone`, as in timezone = \"Europe/Berlin\".")
             }),
         }
+    }
+
+    /// A fingerprint of all but the accounts, by which one build of Orga tells that a daemon still
+    /// runs on an older file.
+    pub fn rules_fingerprint(&self) -> String {
+        let zone = self.timezone.as_ref().map(|zone| zone.0.iana_name());
+        let rules = (
+            zone,
+            &self.owners,
+            &self.stop_file,
+            &self.agents,
+            &self.screening,
+            &self.limits,
+        );
+        let hasher = BuildHasherDefault::<DefaultHasher>::new();
+        format!("{:016x}", hasher.hash_one(format!("{rules:?}")))
     }
 
     /// Every address that is the owner's at this account.

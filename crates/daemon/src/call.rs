@@ -20,6 +20,7 @@ use crate::rate::Rate;
 pub(crate) struct Rules {
     pub(crate) zone: TimeZone,
     pub(crate) limits: Limits,
+    pub(crate) fingerprint: String,
     pub(crate) sandbox: Cell<Sandbox>,
     pub(crate) requests: Rate,
     pub(crate) shutdown: CancellationToken,
@@ -32,6 +33,7 @@ impl Rules {
         let limits = config.limits;
         Ok(Self {
             zone: config.zone()?,
+            fingerprint: config.rules_fingerprint(),
             limits,
             sandbox: Cell::default(),
             requests: Rate::new(limits.requests_per_minute.get(), 60, "requests a minute"),

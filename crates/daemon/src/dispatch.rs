@@ -157,6 +157,8 @@ async fn status<S: Service>(service: &S, call: &Call, asked: Status) -> Result<S
         caller: call.caller.name.clone(),
         owner: call.caller.is_owner(),
         timezone: call.zone().iana_name().unwrap_or_default().to_owned(),
+        today: call.now.strftime("%A %F").to_string(),
+        rules: call.rules.fingerprint.clone(),
         stopped: call.rules.check_stop_file().is_err(),
         accounts,
         limits: Limits {

@@ -38,20 +38,28 @@ pub(crate) async fn inbox(
     loop {
         // Before looking, so that no news falls between the look and the wait.
         let news = daemon.news.notified();
-        let looks =
-            try_join_all(places.iter().map(|place| look(daemon, call, place, limit))).await?;
+        let looks = try_join_all(
+            places
+                .iter()
+                .map(|place| look(daemon, call, place, limit + 1)),
+        )
+        .await?;
         let uid_nexts: Vec<_> = looks.iter().map(|look| look.uid_next).collect();
         let mut waiting: Vec<_> = looks.into_iter().flat_map(|look| look.waiting).collect();
         if places.len() > 1 {
             waiting.sort_by_key(|(arrived, _)| *arrived);
         }
+        let more = (waiting.len() > limit).then_some(true);
         let messages: Vec<_> = waiting
             .into_iter()
             .map(|(_, item)| item)
             .take(limit)
             .collect();
         if !messages.is_empty() || Instant::now() >= until {
-            return Ok(Messages::new(messages));
+            return Ok(Messages {
+                more,
+                ..Messages::new(messages)
+            });
         }
 
         let stop = CancellationToken::new();

@@ -34,6 +34,7 @@ pub(crate) async fn search(
     Ok(Messages {
         messages: found.items,
         next_cursor: found.next_cursor,
+        more: None,
         warning: found.warning,
     })
 }

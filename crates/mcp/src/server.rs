@@ -32,8 +32,17 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let tools = spawn_blocking(|| tools::list(&orga_client::Offer::ask_all())).await;
-        let tools = tools.map_err(|_| ErrorData::internal_error("cannot list the tools", None))?;
+        let offers = spawn_blocking(orga_client::Offer::ask_all).await;
+        let offers =
+            offers.map_err(|_| ErrorData::internal_error("cannot list the tools", None))?;
+        let offers = offers.unwrap_or_else(|denial| {
+            eprintln!(
+                "orga-mcp: no tools: {denial}. {}",
+                denial.hint.as_deref().unwrap_or_default()
+            );
+            Vec::new()
+        });
+        let tools = tools::list(&offers);
         Ok(ListToolsResult::with_all_items(tools))
     }
 

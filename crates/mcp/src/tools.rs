@@ -64,15 +64,31 @@ impl Callable {
                 .read_only(false)
                 .destructive(effect == Effect::Alters),
         };
-        Some(Tool::new(self.name()?, summary, schema(&parameters)).with_annotations(hints))
+        let mut schema = schema(&parameters);
+        if self.capability.default_operation == Some(self.definition.about.name) {
+            // A preview also takes the arguments of whichever write it is for.
+            schema.insert("additionalProperties".into(), true.into());
+        }
+        Some(Tool::new(self.name()?, summary, schema).with_annotations(hints))
     }
 
     /// Whatever reads an agent's tool calls sees no file in them, so none is opened for one.
-    pub(crate) fn call(&self, arguments: Arguments) -> Result<Value> {
+    pub(crate) fn call(&self, mut arguments: Arguments) -> Result<Value> {
+        // Some MCP clients send null for all that the model left out.
+        arguments.retain(|_, value| !value.is_null());
         let (_, parameters) = self.definition.describe();
         let mut files = parameters.iter().filter(|one| one.names_a_file());
         if let Some(file) = files.find(|one| arguments.contains_key(&one.name)) {
             return Err(invalid("no tool takes a path").within(&file.name));
+        }
+        for parameter in parameters.iter().filter(|one| one.kind == Kind::Text) {
+            // Models write `"part": 2`.
+            if let Some(number) = arguments
+                .get_mut(&parameter.name)
+                .filter(|value| value.is_u64())
+            {
+                *number = number.to_string().into();
+            }
         }
         orga_client::perform(self.capability, self.definition.about.name, arguments)
     }

@@ -18,6 +18,11 @@ pub struct Layout {
     pub config: PathBuf,
 }
 
+/// There the module, and no command, makes users, units and the configuration.
+pub fn is_nixos() -> bool {
+    Path::new("/etc/NIXOS").exists()
+}
+
 impl Layout {
     pub fn around(config: &Path) -> Result<Self> {
         let absolute = std::path::absolute(config).ok();

@@ -26,16 +26,19 @@ use setup::Tool;
 const USAGE: &str = "\
 cargo xtask test                 format, lint and every test
 cargo xtask demo [-- COMMAND...] `orga demo`: a tour on sample data, or COMMAND among it
+cargo xtask bench [SCALE]        the benchmark, beside himalaya and Python
 cargo xtask docs                 write the part of the manual that is generated
 cargo xtask setup                only fetch the servers and tools, so that `cargo test` finds them
 cargo xtask deb                  build the Debian package
 cargo xtask units                write the files in systemd/ from its table and templates";
 
-const TEST_TOOLS: [Tool; 4] = [
+const TEST_TOOLS: [Tool; 6] = [
     Tool::Dovecot,
     Tool::Radicale,
     Tool::Xandikos,
     Tool::Shellcheck,
+    Tool::Ruff,
+    Tool::Mypy,
 ];
 
 /// The tests that need one of these say that they were skipped if it cannot be had.
@@ -50,6 +53,7 @@ pub fn main() -> ExitCode {
         [task] if task == "setup" => set_up(),
         [task] if task == "deb" => deb(),
         [task] if task == "units" => units::write(),
+        [task, rest @ ..] if task == "bench" => bench(rest),
         [task, rest @ ..] if task == "demo" => demo(rest),
         _ => {
             eprintln!("{USAGE}");
@@ -86,8 +90,32 @@ fn test() -> io::Result<()> {
     }
     run(cargo("fmt --all --check").current_dir(root()))?;
     run(Command::new(programs::find("shellcheck")?).args(shell_scripts(root())?))?;
+    for (tool, arguments) in [
+        ("ruff", "format --check --no-cache ."),
+        ("ruff", "check --no-cache ."),
+        (
+            "mypy",
+            "--strict --ignore-missing-imports --cache-dir /dev/null tests/bench",
+        ),
+    ] {
+        run(Command::new(programs::find(tool)?)
+            .args(arguments.split(' '))
+            .current_dir(root()))?;
+    }
     run(cargo("clippy --locked --workspace --all-targets -- --deny warnings").current_dir(root()))?;
     run(cargo("test --locked --workspace --no-fail-fast").current_dir(root()))
+}
+
+fn bench(arguments: &[OsString]) -> io::Result<()> {
+    setup::provide(&[Tool::Dovecot, Tool::Radicale])?;
+    for peer in [Tool::Himalaya, Tool::PythonCaldav] {
+        if let Err(error) = setup::provide(&[peer]) {
+            eprintln!("warning: a column will be empty: {error}");
+        }
+    }
+    Err(cargo("bench --locked --package orga --bench speed --")
+        .args(arguments)
+        .exec())
 }
 
 fn demo(arguments: &[OsString]) -> io::Result<()> {

@@ -26,6 +26,11 @@ pub enum Tool {
     Nix,
     Statix,
     Deadnix,
+    Ruff,
+    Mypy,
+    Himalaya,
+    /// A Python that can import caldav.
+    PythonCaldav,
 }
 
 /// Makes sure that [`programs::find`] finds a working copy of each.
@@ -58,6 +63,10 @@ impl Tool {
             Self::Nix => "nix-instantiate",
             Self::Statix => "statix",
             Self::Deadnix => "deadnix",
+            Self::Ruff => "ruff",
+            Self::Mypy => "mypy",
+            Self::Himalaya => "himalaya",
+            Self::PythonCaldav => "python-caldav",
         }
     }
 
@@ -100,9 +109,7 @@ impl Tool {
             Self::Radicale => [3, 9],
             Self::Xandikos => [0, 4],
             Self::SystemdAnalyze | Self::Nspawn => [252, 0],
-            Self::Shellcheck | Self::Debootstrap | Self::Nix | Self::Statix | Self::Deadnix => {
-                [0, 0]
-            }
+            _ => [0, 0],
         };
         version.is_some_and(|version| numbers(&version).as_slice() >= least.as_slice())
     }
@@ -122,7 +129,12 @@ impl Tool {
                 let scripts = quote(&folder.join("usr/share/debootstrap"));
                 Ok(format!("export DEBOOTSTRAP_DIR={scripts}\n{launcher}"))
             }
-            Self::Statix | Self::Deadnix => fetch_from_conda_forge(self.name(), folder),
+            Self::Ruff => fetch_from_pypi(self.name(), "0.14", folder),
+            Self::Mypy => fetch_from_pypi(self.name(), "1.18", folder),
+            Self::PythonCaldav => python_with("caldav", "3.7", folder),
+            Self::Statix | Self::Deadnix | Self::Himalaya => {
+                fetch_from_conda_forge(self.name(), folder)
+            }
         }
     }
 
@@ -197,8 +209,12 @@ fn overwrite(bytes: &mut [u8], old: &[u8], new: &[u8]) {
     }
 }
 
-/// With `pip --target`, since `venv` is a package of its own that many systems lack.
 fn fetch_from_pypi(name: &str, version: &str, folder: &Path) -> io::Result<String> {
+    Ok(format!("{} -m {name}", python_with(name, version, folder)?))
+}
+
+/// With `pip --target`, since `venv` is a package of its own that many systems lack.
+fn python_with(name: &str, version: &str, folder: &Path) -> io::Result<String> {
     let tree = programs::cache().join("pip");
     let python = match python_with_pip() {
         Some(python) => python,
@@ -212,10 +228,7 @@ fn fetch_from_pypi(name: &str, version: &str, folder: &Path) -> io::Result<Strin
         quote(folder),
     );
     run(Command::new("/bin/sh").args(["-c", &pip]))?;
-    Ok(format!(
-        "export PYTHONPATH={}\n{python} -s -m {name}",
-        quote(folder)
-    ))
+    Ok(format!("export PYTHONPATH={}\n{python} -s", quote(folder)))
 }
 
 /// The interpreter itself: what is on `PATH` may be a version manager's slow stand-in.

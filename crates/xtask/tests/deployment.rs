@@ -167,6 +167,19 @@ fn the_module_gives_each_daemon_a_user_and_only_its_own_credentials() {
 }
 
 #[test]
+fn the_module_warns_of_credentials_that_do_not_match_the_accounts() {
+    let Some(flake) = evaluate("/run/agenix/calendar") else {
+        return;
+    };
+    let warnings = flake["config"]["warnings"].to_string();
+    assert!(
+        warnings.contains("calendar-write has [], but the accounts are [main]"),
+        "{warnings}"
+    );
+    assert!(!warnings.contains("credentials.calendar has"), "{warnings}");
+}
+
+#[test]
 fn the_module_refuses_a_credential_in_the_store() {
     for (path, is_accepted) in [
         ("/run/agenix/a", true),

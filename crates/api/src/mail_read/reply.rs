@@ -26,6 +26,8 @@ pub struct Folder {
 pub struct Messages<T> {
     pub messages: Vec<Item<T>>,
     pub next_cursor: Option<String>,
+    /// Whether `inbox` has more than its limit let through.
+    pub more: Option<bool>,
     /// What the list lacks, and why.
     pub warning: Option<String>,
 }
@@ -36,6 +38,7 @@ impl<T> Messages<T> {
         Self {
             messages,
             next_cursor: None,
+            more: None,
             warning: None,
         }
     }

@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use jiff::civil::{self, Date};
+use jiff::civil::{self, Date, Weekday};
 use jiff::tz::{AmbiguousOffset, TimeZone};
 use jiff::{Span, SpanRelativeTo, Timestamp, ZonedDateTime};
 
@@ -24,6 +24,8 @@ enum Form {
 enum Day {
     Date(Date),
     FromToday(i8),
+    /// The nearest such day from today on, or with -1, up to today.
+    Nearest(Weekday, i32),
 }
 
 /// What a [`Time`] turned out to mean.
@@ -51,6 +53,10 @@ impl Time {
         };
         let date = match day {
             Day::Date(date) => date,
+            Day::Nearest(weekday, _) if now.weekday() == weekday => now.date(),
+            Day::Nearest(weekday, way) => {
+                now.date().nth_weekday(way, weekday).map_err(out_of_range)?
+            }
             Day::FromToday(days) => now.date().saturating_add(Span::new().days(days)),
         };
         let Some(time) = time else {
@@ -107,7 +113,7 @@ impl FromStr for Time {
         }
         Err(invalid(format!(
             "`{text}` is not a time; write 2026-09-01, 2026-09-01 14:00, RFC 3339, 1.9.2026, \
-             today, tomorrow, yesterday or +7d"
+             today, tomorrow, yesterday, tuesday or +7d"
         )))
     }
 }
@@ -134,6 +140,10 @@ fn parse_form(text: &str) -> Option<Form> {
 }
 
 fn parse_day(text: &str) -> Option<Day> {
+    let mut weekdays = Weekday::Monday.cycle_forward().take(7);
+    if let Some(day) = weekdays.find(|day| format!("{day:?}").eq_ignore_ascii_case(text)) {
+        return Some(Day::Nearest(day, 1));
+    }
     match text.to_ascii_lowercase().as_str() {
         "yesterday" => Some(Day::FromToday(-1)),
         "today" => Some(Day::FromToday(0)),
@@ -160,7 +170,12 @@ impl FromStr for PastTime {
             Ok(span) if text.ends_with(char::is_alphabetic) && !text.starts_with('+') => {
                 Ok(Self(Time(Form::FromNow(span.abs().negate()))))
             }
-            _ => text.parse().map(Self),
+            _ => Ok(Self(match text.parse()? {
+                Time(Form::Local(Day::Nearest(day, _), time)) => {
+                    Time(Form::Local(Day::Nearest(day, -1), time))
+                }
+                time => time,
+            })),
         }
     }
 }

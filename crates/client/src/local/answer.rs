@@ -113,22 +113,14 @@ pub(super) fn forward(original: &Message, warnings: &mut Vec<String>) -> Argumen
 /// Adds what was derived to what the caller gave, which wins. But a reply to all loses nobody:
 /// whom the caller has not named gets a copy.
 pub(super) fn fill_in(arguments: &mut Arguments, mut derived: Arguments, to_all: bool) {
-    let named = |fields: &Arguments, name: &str| -> Vec<Address> {
-        fields
-            .get(name)
-            .and_then(|list| Vec::deserialize(list).ok())
-            .unwrap_or_default()
-    };
-    let everyone = [named(&derived, "to"), named(&derived, "cc")].concat();
+    let everyone = recipients(&derived);
     derived.insert("cc".into(), json!([]));
     for (name, value) in derived {
         if arguments.get(&name).is_none_or(Value::is_null) {
             arguments.insert(name, value);
         }
     }
-    let reached = ["to", "cc", "bcc"]
-        .map(|name| named(arguments, name))
-        .concat();
+    let reached = recipients(arguments);
     if let (true, Some(Value::Array(cc))) = (to_all, arguments.get_mut("cc")) {
         cc.extend(
             distinct(everyone, &reached)
@@ -136,6 +128,16 @@ pub(super) fn fill_in(arguments: &mut Arguments, mut derived: Arguments, to_all:
                 .map(|address| json!(address)),
         );
     }
+}
+
+/// Whom wire arguments name in To, Cc and Bcc.
+pub(super) fn recipients(arguments: &Arguments) -> Vec<Address> {
+    let lists = ["to", "cc", "bcc"]
+        .into_iter()
+        .filter_map(|name| arguments.get(name));
+    lists
+        .flat_map(|list| Vec::deserialize(list).unwrap_or_default())
+        .collect()
 }
 
 /// A name under which the original's attachment can be attached again.

@@ -8,7 +8,7 @@ use orga_api::mail_draft::{
 };
 use orga_api::mail_read::{self, Item, Message, Reference, Show};
 use orga_api::status::Status;
-use orga_api::value::{Bytes, FilePath, invalid};
+use orga_api::value::{Address, Bytes, FilePath, invalid};
 use orga_api::{Code, Operation, Result};
 use serde_json::{Value, json};
 
@@ -46,6 +46,7 @@ pub(super) fn create(mut arguments: Arguments) -> Result<Value> {
         }
         (None, None) => Arguments::new(),
     };
+    let is_reply = derived.contains_key("to");
     answer::fill_in(&mut arguments, derived, to_all);
     put_attachments(&mut arguments, attached)?;
 
@@ -60,6 +61,13 @@ pub(super) fn create(mut arguments: Arguments) -> Result<Value> {
             error
         },
     )?;
+    if is_reply {
+        // A stranger's Reply-To chose them, so the caller should see where the draft will go.
+        saved["recipients"] = answer::recipients(&arguments)
+            .iter()
+            .map(Address::email)
+            .collect();
+    }
     if !warnings.is_empty() {
         warnings.extend(saved["warning"].as_str().map(str::to_owned));
         saved["warning"] = warnings.join(" ").into();

@@ -20,7 +20,7 @@ use orga_config::Config;
 
 use super::check_config::Warnings;
 use crate::Context;
-use crate::layout::{Layout, SOCKET_FOLDER, TARGET};
+use crate::layout::{Layout, SOCKET_FOLDER, TARGET, is_nixos};
 use finding::{Finding, Report, Topic};
 use machine::Machine;
 
@@ -70,6 +70,11 @@ pub fn run(context: &Context) -> Result<ExitCode> {
         let machine = Machine::examine(&patient);
         findings.extend(isolation::judge(&machine));
         findings.extend(machine.callers.iter().filter_map(root::judge));
+        findings.extend(is_nixos().then(|| {
+            Topic::new("modes", "NixOS")
+                .skipped("the files that `services.orga.credentials` names, and Nix's `trusted-users`")
+                .fix("Keep those files root's alone, and agents out of that list. Make every fix in `services.orga`.")
+        }));
     } else {
         findings.extend(isolation::not_checked());
     }

@@ -8,6 +8,7 @@ mod questions;
 mod secrets;
 mod template;
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -17,6 +18,7 @@ use orga_api::{Code, Result};
 use orga_config::{CapabilityName, Config};
 use serde::Serialize;
 
+use super::check_config::Warnings;
 use crate::layout::Layout;
 use crate::output::shell_word;
 use crate::{Context, credentials};
@@ -121,6 +123,7 @@ struct CalendarFlags {
 struct Report {
     written: Vec<String>,
     ran: Vec<String>,
+    warnings: Vec<String>,
     next: Vec<Next>,
 }
 
@@ -169,6 +172,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<ExitCode> {
     context.output.report(&Report {
         written: (written.iter().map(|path| path.display().to_string())).collect(),
         ran,
+        warnings: warnings(arguments, &config, &layout),
         next: next(&answers, &layout),
     })?;
     Ok(ExitCode::SUCCESS)
@@ -182,6 +186,39 @@ fn ask_to_replace(taken: &[PathBuf], questions: &Questions) -> Result<()> {
     Err(Code::Conflict
         .because(format!("nothing was written, since this exists: {names}"))
         .hint("Edit what is there, or give --force to replace it."))
+}
+
+/// Passwords that lie about, and an agent that cannot do what it was meant to.
+fn warnings(arguments: &Arguments, config: &Config, layout: &Layout) -> Vec<String> {
+    let mail = arguments.mail.iter().map(|flags| &flags.mail_secret_file);
+    let calendar = (arguments.calendar.iter()).flat_map(|flags| {
+        [
+            &flags.calendar_secret_file,
+            &flags.calendar_write_secret_file,
+        ]
+    });
+    let sources: BTreeSet<_> = mail
+        .chain(calendar)
+        .flatten()
+        .filter(|path| path.is_file())
+        .collect();
+    let sources = sources
+        .iter()
+        .map(|path| format!("{} still holds a password: delete it", path.display()));
+    let unused = files::unused_secrets(layout, &credentials::needs(config)).into_iter();
+    let unused = unused.map(|path| {
+        format!(
+            "{} is the password of no account now: delete it",
+            path.display()
+        )
+    });
+    let idle = Warnings::about(config)
+        .into_iter()
+        .filter(|one| one.key.ends_with(".allow"));
+    sources
+        .chain(unused)
+        .chain(idle.map(|one| format!("{}: {}", one.key, one.message)))
+        .collect()
 }
 
 fn next(answers: &Answers, layout: &Layout) -> Vec<Next> {
@@ -231,6 +268,9 @@ impl fmt::Display for Report {
         }
         for command in &self.ran {
             write!(out, "\nRan   {command}")?;
+        }
+        for warning in &self.warnings {
+            write!(out, "\nwarning: {warning}")?;
         }
         for Next { what, command } in &self.next {
             write!(out, "\n\n{what}:\n    {command}")?;

@@ -47,11 +47,18 @@ struct Page {
 
 /// The page is meant for a file, so it is text there too, unless `--json` is given.
 pub fn run(arguments: &Arguments, context: &Context) -> Result<ExitCode> {
-    let offers = Offer::ask_all();
-    if offers.is_empty() {
-        return Err(Code::Denied
-            .because("this user may use nothing of Orga")
-            .hint("Run this as the agent's user."));
+    let offers = Offer::ask_all()?;
+    // The page is kept for long, so it must not rest on a guess.
+    if let Some(silent) = offers.iter().find(|offer| offer.status.is_none()) {
+        let name = silent.capability.name;
+        if offers.iter().all(|offer| offer.status.is_none()) {
+            return Err(Code::Unavailable
+                .because("no daemon answers, so it is not known what this user may do")
+                .hint("Start them, or set ORGA_SOCKET_DIR to the folder of their sockets."));
+        }
+        eprintln!(
+            "warning: {name} does not answer, so the page may list what this user may not do"
+        );
     }
     let front_matter = if arguments.skill { FRONT_MATTER } else { "" };
     let capabilities: String = offers.iter().map(capability).collect();

@@ -9,7 +9,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use orga_api::status::StatusReply;
-use orga_api::{Result, calendar_write, mail_draft, text_file};
+use orga_api::{Capability, Code, Result, calendar_write, mail_draft, text_file};
 use orga_config::Config;
 use serde::Serialize;
 use serde_json::json;
@@ -47,7 +47,9 @@ fn switch(context: &Context, stopped: bool, change: fn(&Path) -> Result<bool>) -
     let mut warnings = Vec::new();
     let path = stop_file(&context.config, &mut warnings)?;
     let changed = change(&path)?;
-    warnings.extend(dissent(stopped));
+    for writer in [&mail_draft::CAPABILITY, &calendar_write::CAPABILITY] {
+        warnings.extend(confirm(writer, stopped)?);
+    }
     context.output.report(&Report {
         stopped,
         changed,
@@ -99,22 +101,22 @@ fn create(path: &Path) -> io::Result<()> {
     File::create_new(path)?.sync_all()
 }
 
-/// The writing daemons that answer, and do not see what was just done.
-fn dissent(stopped: bool) -> impl Iterator<Item = String> {
-    let writers = [&mail_draft::CAPABILITY, &calendar_write::CAPABILITY];
-    writers.into_iter().filter_map(move |writer| {
-        let status: StatusReply = ask_within(PATIENCE, writer, "status", json!({})).ok()?;
-        let name = writer.name;
-        (status.stopped != stopped).then(|| match stopped {
-            true => format!(
-                "{name} can STILL WRITE: it has another `stop_file`, or cannot see this one. \
-                 `sudo systemctl stop {TARGET}` ends all daemons."
-            ),
-            false => format!(
-                "{name} is still stopped: it has another `stop_file`, or cannot enter its folder."
-            ),
-        })
-    })
+/// Asks a writing daemon whether it sees what was just done. A stop that it does not see has failed.
+fn confirm(writer: &'static Capability, stopped: bool) -> Result<Option<String>> {
+    let name = writer.name;
+    match ask_within::<StatusReply>(PATIENCE, writer, "status", json!({})) {
+        Ok(status) if status.stopped == stopped => Ok(None),
+        Ok(_) if stopped => Err(Code::Conflict
+            .because(format!(
+                "{name} can STILL WRITE: it has another `stop_file`, or cannot see this one"
+            ))
+            .hint(format!("`sudo systemctl stop {TARGET}` ends all daemons."))),
+        Ok(_) => Ok(Some(format!(
+            "{name} is still stopped: it has another `stop_file`, or cannot enter its folder."
+        ))),
+        Err(_) if !orga_client::socket_path(writer).exists() => Ok(None),
+        Err(error) => Ok(Some(format!("{name} has not confirmed this: {error}."))),
+    }
 }
 
 impl fmt::Display for Report {

@@ -24,6 +24,8 @@ fn each_form_means_what_it_says() {
         ("Today", "2026-10-20"),
         ("yesterday", "2026-10-19"),
         ("tomorrow 14:00", "2026-10-21T14:00:00+02:00"),
+        ("Tuesday", "2026-10-20"),
+        ("monday 9:00", "2026-10-26T09:00:00+01:00"),
         ("now", "2026-10-20T10:30:00+02:00"),
         ("+7d", "2026-10-27T10:30:00+01:00"),
         ("-90m", "2026-10-20T09:00:00+02:00"),
@@ -37,6 +39,7 @@ fn a_bare_duration_is_ago_only_where_the_past_is_asked_for() {
     let past = |text: &str| meaning(text.parse::<PastTime>().unwrap().0).unwrap();
     assert_eq!(past("7d"), "2026-10-13T10:30:00+02:00");
     assert_eq!(past("+1d"), "2026-10-21T10:30:00+02:00");
+    assert_eq!(past("monday"), "2026-10-19");
     assert_eq!(past("yesterday"), "2026-10-19");
     assert!("7d".parse::<Time>().is_err());
     assert!("14:00:00".parse::<PastTime>().is_err());

@@ -54,6 +54,10 @@ impl Account<'_> {
             .fix(USE_SUDO),
             Code::AuthFailed => {
                 let place = match self.patient.is_system {
+                    true if crate::layout::is_nixos() => format!(
+                        "the file that `services.orga.credentials.{}.{}` names",
+                        self.capability, self.name
+                    ),
                     true => {
                         let file = self.patient.layout.secret(self.capability, self.name);
                         format!("the password in {}", file.display())

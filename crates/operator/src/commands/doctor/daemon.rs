@@ -86,6 +86,8 @@ pub const USE_SUDO: &str = "Run `sudo orga doctor`.";
 fn outdated(status: &StatusReply, patient: &Patient) -> Option<Finding> {
     let cause = if status.version != VERSION {
         format!("it is version {}, and this is {VERSION}", status.version)
+    } else if status.rules != patient.config.rules_fingerprint() {
+        "its grants, limits or screening are not as the file has them now".to_owned()
     } else if status.owner && !has_accounts_of(&patient.config, status) {
         "its accounts are not as the file has them now".to_owned()
     } else {

@@ -41,11 +41,8 @@ fn agent(agent: &Caller) -> Finding {
             format!("Run `sudo gpasswd --delete {name} {group}` and end that user's sessions");
         return exposed(&format!("through the group `{group}`"), &fix);
     }
-    if agent
-        .doas
-        .lines()
-        .any(|rule| is_free_doas_rule(rule, agent))
-    {
+    let doas = agent.doas.lines().map(|rule| doas_grant(rule, agent)).max();
+    if doas == Some(Grant::AllWithout) {
         return exposed("through doas", "Take `nopass` out of /etc/doas.conf");
     }
     let grant = match &agent.sudo {
@@ -58,6 +55,9 @@ fn agent(agent: &Caller) -> Finding {
         }
     };
     match grant {
+        Grant::Nothing if doas > Some(Grant::Nothing) => topic.warning("can use doas").fix(
+            format!("Make sure that no rule in /etc/doas.conf lets it read any file, {OWN_USER}"),
+        ),
         Grant::Nothing => topic.ok("has no way to root through sudo, doas or a known group"),
         Grant::WithPassword => topic
             .warning("can use sudo with a password, which sudo remembers for a while")
@@ -102,23 +102,25 @@ fn sudo_grant(listing: &str) -> Grant {
     most
 }
 
-/// `permit nopass USER` or `permit nopass :GROUP`, for any command and as root.
-fn is_free_doas_rule(rule: &str, agent: &Caller) -> bool {
-    let words = Vec::from_iter(
-        rule.split('#')
-            .next()
-            .unwrap_or_default()
-            .split_whitespace(),
-    );
-    let who = match words[..] {
+/// A rule reads `permit [OPTION…] USER|:GROUP [as TARGET] [cmd COMMAND…]`.
+fn doas_grant(rule: &str, agent: &Caller) -> Grant {
+    let rule = rule.split('#').next().unwrap_or_default();
+    let words = Vec::from_iter(rule.split_whitespace());
+    let command = words.iter().position(|word| *word == "cmd");
+    let who = match words[..command.unwrap_or(words.len())] {
         ["permit", .., who, "as", "root"] => who,
-        [.., "as" | "cmd", _] => return false,
+        [.., "as", _] => return Grant::Nothing,
         ["permit", .., who] => who,
-        _ => return false,
+        _ => return Grant::Nothing,
     };
     let is_them = match who.strip_prefix(':') {
         Some(group) => agent.groups.iter().any(|own| own == group),
         None => who == agent.name,
     };
-    is_them && words.contains(&"nopass")
+    match (is_them, words.contains(&"nopass"), command) {
+        (false, ..) => Grant::Nothing,
+        (true, false, _) => Grant::WithPassword,
+        (true, true, Some(_)) => Grant::SomeWithout,
+        (true, true, None) => Grant::AllWithout,
+    }
 }

@@ -189,7 +189,8 @@ fn docker_and_doas_are_ways_to_root_for_agents_alone() {
     for (rule, level) in [
         ("permit nopass keepenv bot # handy", Level::Failure),
         ("permit nopass :orga as root", Level::Failure),
-        ("permit persist bot", Level::Ok),
+        ("permit persist bot", Level::Warning),
+        ("permit nopass bot cmd /bin/sh", Level::Warning),
         ("permit nopass robin as bot", Level::Ok),
         ("# permit nopass bot", Level::Ok),
     ] {

@@ -1,12 +1,11 @@
 //! What init does to the system besides writing files.
 
-use std::path::Path;
 use std::process::{Command, Stdio};
 
 use nix::unistd::{Group, geteuid};
 use orga_api::{Code, Result};
 
-use crate::layout::{GROUP, TARGET};
+use crate::layout::{GROUP, TARGET, is_nixos};
 use crate::output::shell_word;
 
 /// A program and its arguments.
@@ -15,7 +14,7 @@ type Step<'a> = Vec<&'a str>;
 /// Refuses before the first question, where the answers would be of no use.
 pub fn check_system() -> Result<()> {
     const ELSEWHERE: &str = "For a try as yourself, give --config FILE and use `orga serve`.";
-    if Path::new("/etc/NIXOS").exists() {
+    if is_nixos() {
         return Err(Code::Unsupported
             .because("on NixOS, the module writes the configuration")
             .hint(format!("Set `services.orga`. {ELSEWHERE}")));

@@ -10,7 +10,7 @@ use orga_api::{CAPABILITIES, Result};
 use secrecy::{ExposeSecret, SecretSlice};
 use tempfile::NamedTempFile;
 
-use crate::credentials::Secret;
+use crate::credentials::{Need, Secret};
 use crate::file_error;
 use crate::layout::Layout;
 
@@ -102,6 +102,29 @@ pub fn write(
             .map_err(|error| file_error("write", &file.path, &error))?;
     }
     Ok(new.into_iter().map(|file| file.path).collect())
+}
+
+/// The files among the credentials that no daemon needs.
+pub fn unused_secrets(layout: &Layout, needs: &[Need]) -> Vec<PathBuf> {
+    let entries = |folder: PathBuf| {
+        fs::read_dir(folder)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path())
+    };
+    let is_needed = |path: &PathBuf| {
+        needs
+            .iter()
+            .any(|need| layout.secret(need.capability, &need.account) == *path)
+    };
+    let mut unused = Vec::from_iter(
+        entries(layout.credentials())
+            .flat_map(entries)
+            .filter(|path| !is_needed(path)),
+    );
+    unused.sort();
+    unused
 }
 
 fn free_backup_name(config: &Path) -> PathBuf {
