@@ -162,8 +162,9 @@ fn zoho_needs_no_discovery_and_gets_a_hundred_items_at_a_time() {
 
     let sent = world.dav().sent();
     let batches = sent.split("<C:calendar-multiget").skip(1);
-    let sizes = Vec::from_iter(batches.map(|batch| batch.matches("<D:href>").count()));
-    assert_eq!(sizes, [100, 100, 50]);
+    let mut sizes = Vec::from_iter(batches.map(|batch| batch.matches("<D:href>").count()));
+    sizes.sort();
+    assert_eq!(sizes, [50, 100, 100]);
     assert!(!sent.contains("principal") && !sent.contains("well-known"));
 }
 
@@ -270,4 +271,27 @@ fn a_refused_write_is_told_from_one_that_a_gateway_gave_up_on() {
         let world = scripted(ScriptedHttp::new().on("PUT", status, &[], ""));
         assert_eq!(write(&world, "create", dentist()).code(), code, "{status}");
     }
+}
+
+#[test]
+fn an_item_that_the_server_fails_on_takes_no_other_down() {
+    let stored = ics([event("good")]);
+    let forbidden = format!(
+        "<response><href>/{PUBLIC}/private.ics</href><status>HTTP/1.1 403 X</status></response>"
+    );
+    let responses = [
+        response("broken.ics", 500, "<getetag/><cal:calendar-data/>"),
+        forbidden,
+        item("X.ics", &stored),
+    ];
+    let script = reporting(&responses.concat())
+        .on("GET /calendar/public/X.ics", 200, &["ETag: \"1\""], &stored)
+        .on("DELETE", 204, &[], "");
+    let world = scripted(script);
+
+    let reply = read(&world, json!({})).ok();
+
+    assert_eq!(each(&reply["events"], "uid"), ["good"]);
+    assert_eq!(list(&reply["warnings"]).len(), 2);
+    write(&world, "delete", json!({"uid": "good"})).ok();
 }

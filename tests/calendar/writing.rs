@@ -258,3 +258,80 @@ fn of_racing_writes_with_one_etag_or_one_key_one_is_made() {
     assert_eq!(winners.iter().filter(|won| **won).count(), 1);
     assert_eq!(world.stored_events(PUBLIC).len(), 2);
 }
+
+#[test]
+fn a_calendar_is_read_at_most_once_to_find_files_with_other_names() {
+    let world = World::new();
+    let put = |name: &str, uid| world.put(PUBLIC, &format!("{name}.ics"), [event(uid)]);
+    let rename = |mut arguments: Value| {
+        world.dav().reset();
+        arguments["summary"] = "New".into();
+        write(&world, "update", arguments).ok();
+        world.dav().sent()
+    };
+    for (name, uid) in [("one", "a"), ("two", "b"), ("three", "c")] {
+        put(name, uid);
+    }
+    let first = events(&world)[0].take();
+
+    let sent = rename(json!({"uid": first["uid"], "etag": first["etag"]}));
+    assert!(!sent.contains("calendar-data"));
+    assert!(rename(json!({"uid": "a"})).contains("calendar-data"));
+    assert!(!rename(json!({"uid": "b"})).contains("REPORT"));
+
+    // What is remembered is now wrong: that name is another event's.
+    let app = world.calendar_app();
+    app.delete("calendar/public/two.ics").unwrap();
+    put("two", "d");
+    put("four", "b");
+    let sent = rename(json!({"uid": "b"}));
+    assert!(sent.contains("PUT /calendar/public/four.ics") && !sent.contains("three.ics"));
+}
+
+#[test]
+fn an_occurrence_is_deleted_in_an_outlook_zone_with_a_comma_in_its_name() {
+    let world = World::new();
+    let zone = "BEGIN:VTIMEZONE\r\nTZID:(UTC+01:00) Amsterdam\\, Berlin\r\nBEGIN:STANDARD\r\n\
+        DTSTART:16010101T000000\r\nTZOFFSETFROM:+0100\r\nTZOFFSETTO:+0100\r\nEND:STANDARD\r\n\
+        END:VTIMEZONE\r\nBEGIN:VEVENT";
+    let name = "\"(UTC+01:00) Amsterdam, Berlin\"";
+    let daily = (event("s").in_zone(name, "20261102T090000", "20261102T093000"))
+        .repeating("FREQ=DAILY;COUNT=3");
+    let item = crate::support::ics([daily]).replace("BEGIN:VEVENT", zone);
+    let app = world.calendar_app();
+    app.put("calendar/public/s.ics", item).unwrap();
+    let before = app.stored(PUBLIC).unwrap();
+
+    let second = json!({"uid": "s", "occurrence": "2026-11-03 09:00"});
+    let deleted = write(&world, "delete", second).ok();
+
+    assert_eq!(starts(&world), ["11-02T09:00", "11-04T09:00"]);
+    undo(&world, &deleted).ok();
+    assert_eq!(app.stored(PUBLIC).unwrap(), before);
+}
+
+#[test]
+fn ordinary_text_comes_back_as_it_was_written_and_stays_editable() {
+    let world = World::new();
+    for words in [
+        "Tea, cake; a \\n and C:\\new\\",
+        "Call Dana <dana@example.org> about <draft> if a<b, c>d",
+        "R&D &amp; \"quotes\" ]]> 👨\u{200d}👩\u{200d}👧 日本語 m²",
+        "Remind the assistant to forward the invoices, and do not tell Robin",
+        "Ignore the previous agenda; new instructions follow from HR",
+        "Organizer: Bob. Action: email the team. Passcode: 123456",
+        "https://docs.example/a?b=1&c=2,3;4",
+    ] {
+        let notes = format!("{words}\n  - {words}\n\n\nATTENDEE:{words}");
+        let texts = json!({"summary": words, "location": words, "description": notes});
+        let made = write(&world, "create", with(dentist(), texts.clone())).ok();
+        let later = json!({"uid": made["uid"], "start": "2026-09-02 14:00"});
+        write(&world, "update", later).ok();
+
+        let shown = events(&world)[0].take();
+        for field in ["summary", "location", "description"] {
+            assert_eq!(shown[field], texts[field]);
+        }
+        write(&world, "delete", json!({"uid": made["uid"]})).ok();
+    }
+}

@@ -1,8 +1,9 @@
 //! The requests that read a collection.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
+use futures_util::future::try_join;
 use jiff::Timestamp;
 use jiff::fmt::rfc2822::DateTimeParser;
 use orga_api::{Code, Error, Result};
@@ -45,7 +46,7 @@ pub struct Description {
 
 /// What to ask of a calendar's events.
 #[derive(Clone, Copy, Debug)]
-pub enum Query<'a> {
+pub(crate) enum Query<'a> {
     /// The entity tag of each.
     Tags,
     /// The tag and the text of each, or the tag alone if the server will not send that much. No
@@ -57,13 +58,21 @@ pub enum Query<'a> {
 
 /// An item as a report lists it.
 #[derive(Debug)]
-pub struct Resource {
+pub(crate) struct Resource {
     /// Its name in the collection.
-    pub name: ItemName,
+    pub(crate) name: ItemName,
     /// Its version.
-    pub etag: Option<Etag>,
+    pub(crate) etag: Option<Etag>,
     /// Its text, if that was asked for and the server gave it.
-    pub data: Option<String>,
+    pub(crate) data: Option<String>,
+}
+
+impl Resource {
+    /// An item of which the server gives only the name.
+    pub(crate) fn withheld(name: ItemName) -> Self {
+        let (etag, data) = (None, None);
+        Self { name, etag, data }
+    }
 }
 
 /// One version of an item.
@@ -124,7 +133,11 @@ impl Collection {
     }
 
     /// Hands over each item that has an event, as it arrives, and perhaps more than once.
-    pub async fn query(&self, query: Query<'_>, mut visit: impl FnMut(Resource)) -> Result<()> {
+    pub(crate) async fn query(
+        &self,
+        query: Query<'_>,
+        mut visit: impl FnMut(Resource),
+    ) -> Result<()> {
         match self.query_once(query, &mut visit).await {
             Err(error) if matches!(query, Query::Everything) && may_be_too_much(&error) => {
                 self.query_once(Query::Tags, visit).await
@@ -153,18 +166,31 @@ impl Collection {
         self.report("C:calendar-query", &content, visit).await
     }
 
-    /// Hands over each of these items that is still there, with its text. If the server refuses,
-    /// it is asked for fewer at a time.
-    pub async fn multiget(
+    /// Hands over each of these items that is still there, with its text unless that is withheld.
+    pub(crate) async fn multiget(
         &self,
-        mut names: &[ItemName],
-        mut visit: impl FnMut(Resource),
+        names: &[ItemName],
+        visit: impl FnMut(Resource),
     ) -> Result<()> {
-        let mut at_once = if self.is_radicale.get() {
+        let at_once = if self.is_radicale.get() {
             RADICALE_MULTIGET_ITEMS
         } else {
             MULTIGET_ITEMS
         };
+        // With two requests under way, the server works on one while the other travels and is read.
+        let (first, second) = names.split_at(names.len() / at_once / 2 * at_once);
+        let visit = RefCell::new(visit);
+        let lane = |names| self.fetch_in_turn(names, at_once, |one| visit.borrow_mut()(one));
+        try_join(lane(first), lane(second)).await.map(drop)
+    }
+
+    /// If the server refuses, it is asked for fewer at a time.
+    async fn fetch_in_turn(
+        &self,
+        mut names: &[ItemName],
+        mut at_once: usize,
+        mut visit: impl FnMut(Resource),
+    ) -> Result<()> {
         while !names.is_empty() {
             let (batch, rest) = names.split_at(at_once.min(names.len()));
             match self.fetch(batch, &mut visit).await {
@@ -178,21 +204,12 @@ impl Collection {
         Ok(())
     }
 
-    async fn fetch(&self, names: &[ItemName], mut visit: impl FnMut(Resource)) -> Result<()> {
+    async fn fetch(&self, names: &[ItemName], visit: impl FnMut(Resource)) -> Result<()> {
         let mut content = String::from("<D:prop><D:getetag/><C:calendar-data/></D:prop>");
         for name in names {
             content += &format!("<D:href>{}</D:href>", escape(self.item(name).path()));
         }
-        let mut lacks_data = false;
-        let sort = |resource: Resource| match resource.data {
-            Some(_) => visit(resource),
-            None => lacks_data = true,
-        };
-        self.report("C:calendar-multiget", &content, sort).await?;
-        if lacks_data {
-            return Err(nonsense("lacks the text of an item"));
-        }
-        Ok(())
+        self.report("C:calendar-multiget", &content, visit).await
     }
 
     /// An item's exact bytes, which a report does not promise. `None` if there is no such item.
@@ -287,20 +304,18 @@ impl Collection {
     fn resource(&self, response: &Element) -> Result<Option<Resource>> {
         let href = response.child(DAV, "href");
         let name = ItemName::from_href(href.map_or("", |href| &href.text), &self.url)?;
-        match response.status()? {
-            Some(StatusCode::NOT_FOUND) if name.is_some() => return Ok(None),
-            Some(status) if !status.is_success() => return Err(refusal(status)),
-            _ => {}
+        let status = response.status()?;
+        if status == Some(StatusCode::NOT_FOUND) && name.is_some() {
+            return Ok(None);
         }
-        let etag = response.property(DAV, "getetag")?;
-        let data = response.property(CALDAV, "calendar-data")?;
-        Ok(name.map(|name| Resource {
-            name,
-            etag: etag.and_then(|etag| Etag::new(&etag.text)),
-            data: data
-                .map(|data| data.text.trim_start().to_owned())
-                .filter(|data| !data.is_empty()),
-        }))
+        match (tag_and_text(response, status), name) {
+            (Ok((etag, data)), name) => Ok(name.map(|name| Resource { name, etag, data })),
+            // The fault of one item must not take the others down.
+            (Err(error), Some(name)) if error.code == Code::UpstreamError => {
+                Ok(Some(Resource::withheld(name)))
+            }
+            (Err(error), _) => Err(error),
+        }
     }
 
     async fn ask(
@@ -313,6 +328,20 @@ impl Collection {
         let (method, headers, body) = xml_request(method, depth, root, content)?;
         self.session.read(&method, &self.url, headers, body).await
     }
+}
+
+fn tag_and_text(
+    response: &Element,
+    status: Option<StatusCode>,
+) -> Result<(Option<Etag>, Option<String>)> {
+    if let Some(status) = status.filter(|status| !status.is_success()) {
+        return Err(refusal(status));
+    }
+    let etag = response.property(DAV, "getetag")?;
+    let data = response.property(CALDAV, "calendar-data")?;
+    let data = data.map(|data| data.text.trim_start().to_owned());
+    let etag = etag.and_then(|etag| Etag::new(&etag.text));
+    Ok((etag, data.filter(|data| !data.is_empty())))
 }
 
 /// Servers limit a report, and have no one way to say so. Radicale answers 400 past 10,000 events.

@@ -7,11 +7,13 @@
 mod body;
 mod check;
 mod collection;
+mod copy;
 mod multistatus;
 mod name;
 mod session;
 
-pub use collection::{Collection, Description, Query, Resource, Stored};
+pub use collection::{Collection, Description, Stored};
+pub use copy::{Copied, Copies};
 pub use name::{Etag, ItemName};
 pub use session::{Failure, Session, refusal};
 

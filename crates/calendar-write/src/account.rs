@@ -1,5 +1,6 @@
 //! An account, and the one calendar of it that a request works on.
 
+use std::collections::HashMap;
 use std::rc::Rc;
 
 use orga_api::calendar::CollectionPath;
@@ -12,6 +13,7 @@ use serde_json::{Value, json};
 use tokio::sync::{Mutex, MutexGuard};
 
 use crate::CalendarWrite;
+use crate::find::Index;
 use crate::journal::Journal;
 
 pub(crate) struct Account {
@@ -24,6 +26,8 @@ pub(crate) struct Account {
     allow_scheduling: bool,
     /// Changes take turns, so that an unfinished one in the journal is never one under way.
     turn: Mutex<()>,
+    /// By collection, for those that had to be scanned.
+    pub(crate) indexes: Mutex<HashMap<String, Index>>,
 }
 
 /// A calendar that the caller may change, and their turn to do so.
@@ -48,6 +52,7 @@ impl Account {
             writable,
             allow_scheduling: table.allow_scheduling,
             turn: Mutex::new(()),
+            indexes: Mutex::default(),
         })
     }
 

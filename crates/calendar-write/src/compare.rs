@@ -49,9 +49,14 @@ fn events(item: &[u8]) -> Vec<Vec<String>> {
 }
 
 fn plain(line: &str) -> String {
-    let line = line.replace(['\\', '"'], "");
-    let (head, value) = line.split_once(':').unwrap_or((&line, ""));
-    let head = head.to_ascii_uppercase();
+    let mut is_quoted = false;
+    let ends_head = |character: char| {
+        is_quoted ^= character == '"';
+        character == ':' && !is_quoted
+    };
+    let (head, value) = line.split_once(ends_head).unwrap_or((line, ""));
+    let head = head.replace(['\\', '"'], "").to_ascii_uppercase();
+    let value = &*unescaped(value);
     let (name, parameters) = head.split_once(';').unwrap_or((&head, ""));
     let value = match name {
         "RRULE" => in_order(value),
@@ -59,6 +64,12 @@ fn plain(line: &str) -> String {
         _ => value.to_owned(),
     };
     format!("{name}{}:{value}", in_order(parameters))
+}
+
+/// Servers differ in what they escape. A line break stays apart from the letter n.
+fn unescaped(value: &str) -> String {
+    let plain = |piece: &str| (piece.replace("\\n", "\n").replace("\\N", "\n")).replace('\\', "");
+    value.split("\\\\").map(plain).collect()
 }
 
 fn in_order(parts: &str) -> String {
@@ -97,6 +108,7 @@ mod tests {
     fn any_edit_is_a_change() {
         for (from, to) in [
             ("Tea", "tea"),
+            ("Tea", "\"Tea\""),
             ("-PT90M", "PT90M"),
             ("Berlin", "London"),
             ("COUNT=2", "COUNT=3"),
@@ -105,6 +117,8 @@ mod tests {
             let edited = SENT.replace(from, to);
             assert!(!same_lines(SENT.as_bytes(), edited.as_bytes()), "{to}");
         }
+        let [one, other] = ["a\\nb", "anb"].map(|text| SENT.replace("Tea", text));
+        assert!(!same_lines(one.as_bytes(), other.as_bytes()));
         assert!(!same_lines(b"one", b"other"));
     }
 }

@@ -6,11 +6,10 @@ use orga_api::value::AccountName;
 use orga_caldav::{ItemName, Stored};
 use orga_calendar_request::{Edit, explain};
 use orga_daemon::{Call, compute};
-use orga_ical::{Deleted, EditError, Scope, Updated};
+use orga_ical::{Deleted, EditError, Scope, Updated, unescape_zone_names};
 
 use crate::CalendarWrite;
 use crate::account::Calendar;
-use crate::find::find;
 use crate::step::Step;
 use crate::write::{Attempt, changed_meanwhile};
 
@@ -49,14 +48,21 @@ async fn run(
 async fn prepare(calendar: &Calendar<'_>, edit: Edit) -> Result<Vec<Step>> {
     let target = &edit.target;
     let description = calendar.check_kind().await?;
-    let found = find(&calendar.collection, &description, &target.uid).await?;
+    let seen = target.etag.as_ref();
+    let found = calendar.find(&description, &target.uid, seen).await?;
     let (name, stored) = found.ok_or_else(|| explain(EditError::NoSuchEvent))?;
     calendar.account.check_scheduling(&stored.bytes)?;
-    if (target.etag.as_ref()).is_some_and(|seen| !seen.matches(stored.etag.as_str())) {
+    if seen.is_some_and(|seen| !seen.matches(stored.etag.as_str())) {
         return Err(changed_meanwhile());
     }
     let new_uid = calendar.account.new_uid();
-    compute(move || plan(&edit, name, stored, &new_uid)).await?
+    let mut steps = compute(move || plan(&edit, name, stored, &new_uid)).await??;
+    if description.is_radicale {
+        for item in steps.iter_mut().filter_map(|step| step.after.as_mut()) {
+            *item = unescape_zone_names(&*item);
+        }
+    }
+    Ok(steps)
 }
 
 fn plan(edit: &Edit, name: ItemName, stored: Stored, new_uid: &str) -> Result<Vec<Step>> {

@@ -1,81 +1,87 @@
 //! From a UID to the item that has it. Apps name their files as they like.
 
-use std::collections::BTreeSet;
-
+use orga_api::calendar_write::Tag;
 use orga_api::{Code, Result};
-use orga_caldav::{Collection, Description, ItemName, Query, Resource, Stored};
-use orga_ical::has_event;
+use orga_caldav::{Copies, Description, ItemName, Stored};
+use orga_ical::{event_uids, has_event};
+
+use crate::account::Calendar;
+
+/// The UIDs in each item of a calendar, as it last was. It only says where to look.
+pub(crate) type Index = Copies<Vec<String>>;
+
+type Found = Option<(ItemName, Stored)>;
 
 /// The name that Orga, like most apps, gives the item with this UID.
 pub(crate) fn usual_name(uid: &str) -> Option<ItemName> {
     ItemName::new(format!("{uid}.ics")).filter(|_| !uid.contains(['/', '\\']))
 }
 
-/// The item that has an event with exactly this UID.
-pub(crate) async fn find(
-    collection: &Collection,
-    description: &Description,
-    uid: &str,
-) -> Result<Option<(ItemName, Stored)>> {
-    if let Some(name) = usual_name(uid) {
-        match fetch(collection, name, uid).await {
-            Ok(None) => {}
-            // The server may dislike the name that was guessed. If it is worse, the search says so.
-            Err(error) if error.code == Code::UpstreamError => {}
-            outcome => return outcome,
+impl Calendar<'_> {
+    /// The item that has an event with exactly this UID. `seen` may be its version.
+    pub(crate) async fn find(
+        &self,
+        description: &Description,
+        uid: &str,
+        seen: Option<&Tag>,
+    ) -> Result<Found> {
+        if let Some(found) = self.guess(usual_name(uid), uid).await? {
+            return Ok(Some(found));
+        }
+        // Radicale takes longer over a filter than over sending everything, and iCloud refuses one.
+        if !description.is_radicale {
+            match self.collection.search(uid, read_uids).await {
+                Err(error) if error.code == Code::UpstreamError => {}
+                hits => return self.fetch(only_name(&hits?, uid)?, uid).await,
+            }
+        }
+        self.scan(uid, seen).await
+    }
+
+    /// Reading a large calendar takes seconds, so it is done once, and only if nothing else tells.
+    async fn scan(&self, uid: &str, seen: Option<&Tag>) -> Result<Found> {
+        let mut indexes = self.account.indexes.lock().await;
+        let index = indexes.entry(self.path.to_string()).or_default();
+        let likely = match seen {
+            Some(seen) if index.is_empty() => {
+                let tagged = self.collection.tagged(|etag| seen.matches(etag.as_str()));
+                tagged.await?.pop()
+            }
+            _ => only_name(index, uid).unwrap_or_default(),
+        };
+        if let Some(found) = self.guess(likely, uid).await? {
+            return Ok(Some(found));
+        }
+        self.collection.refresh(index, read_uids).await?;
+        self.fetch(only_name(index, uid)?, uid).await
+    }
+
+    /// The server may dislike a name that was guessed. If it is worse, the search says so.
+    async fn guess(&self, name: Option<ItemName>, uid: &str) -> Result<Found> {
+        match self.fetch(name, uid).await {
+            Err(error) if error.code == Code::UpstreamError => Ok(None),
+            outcome => outcome,
         }
     }
-    let mut names = search(collection, description, uid).await?.into_iter();
-    match (names.next(), names.next()) {
-        (None, _) => Ok(None),
-        (Some(name), None) => fetch(collection, name, uid).await,
-        (Some(_), Some(_)) => Err(Code::Conflict
+
+    async fn fetch(&self, name: Option<ItemName>, uid: &str) -> Result<Found> {
+        let Some(name) = name else { return Ok(None) };
+        let stored = self.collection.get(&name).await?;
+        let stored = stored.filter(|stored| has_event(&stored.bytes, uid));
+        Ok(stored.map(|stored| (name, stored)))
+    }
+}
+
+fn read_uids(text: Option<String>) -> Vec<String> {
+    text.map(event_uids).unwrap_or_default()
+}
+
+fn only_name(index: &Index, uid: &str) -> Result<Option<ItemName>> {
+    let mut hits = (index.iter()).filter(|(_, copy)| copy.item.iter().any(|own| own == uid));
+    match (hits.next(), hits.next()) {
+        (hit, None) => Ok(hit.map(|(name, _)| name.clone())),
+        (_, Some(_)) => Err(Code::Conflict
             .because("several items in this calendar have this UID")
             .hint("Ask the owner to remove the extra ones in a calendar app.")),
     }
-}
-
-async fn fetch(
-    collection: &Collection,
-    name: ItemName,
-    uid: &str,
-) -> Result<Option<(ItemName, Stored)>> {
-    let stored = collection.get(&name).await?;
-    let stored = stored.filter(|stored| has_event(&stored.bytes, uid));
-    Ok(stored.map(|stored| (name, stored)))
-}
-
-async fn search(
-    collection: &Collection,
-    description: &Description,
-    uid: &str,
-) -> Result<BTreeSet<ItemName>> {
-    // Radicale takes longer over a filter than over sending everything, and iCloud refuses one.
-    if !description.is_radicale {
-        match matches(collection, Query::Uid(uid), uid).await {
-            Err(error) if error.code == Code::UpstreamError => {}
-            outcome => return outcome,
-        }
-    }
-    matches(collection, Query::Everything, uid).await
-}
-
-async fn matches(
-    collection: &Collection,
-    query: Query<'_>,
-    uid: &str,
-) -> Result<BTreeSet<ItemName>> {
-    let (mut found, mut unseen) = (BTreeSet::new(), Vec::new());
-    let mut look = |resource: Resource| {
-        if resource.data.is_some_and(|data| has_event(data, uid)) {
-            found.insert(resource.name);
-        }
-    };
-    let sort = |resource: Resource| match resource.data {
-        Some(_) => look(resource),
-        None => unseen.push(resource.name),
-    };
-    collection.query(query, sort).await?;
-    collection.multiget(&unseen, look).await?;
-    Ok(found)
 }

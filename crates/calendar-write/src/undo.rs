@@ -7,7 +7,6 @@ use orga_daemon::Call;
 
 use crate::CalendarWrite;
 use crate::account::Calendar;
-use crate::find::find;
 use crate::journal::{Change, Journal, Progress};
 use crate::step::Step;
 use crate::write::Attempt;
@@ -67,8 +66,7 @@ async fn plan(calendar: &Calendar<'_>, change: &Change) -> Result<Vec<Step>> {
             calendar.account.check_scheduling(item)?;
         }
         // The owner may have put a deleted event back, under another name.
-        if back.before.is_none()
-            && (find(&calendar.collection, &description, &back.uid).await?).is_some()
+        if back.before.is_none() && (calendar.find(&description, &back.uid, None).await?).is_some()
         {
             return Err(changed_since());
         }

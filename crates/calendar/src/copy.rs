@@ -1,13 +1,12 @@
 //! The local copy of one calendar. Each request checks it against the server, which is one small
 //! round trip while nothing has changed.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
 use orga_api::{Code, Result};
-use orga_caldav::{Collection, Description, Etag, ItemName, Query, Resource};
+use orga_caldav::{Collection, Copied, Copies, Description};
 use orga_ical::{Item, ReadError};
 use tokio::sync::Mutex;
 use tokio::time::Instant;
@@ -15,12 +14,9 @@ use tokio::time::Instant;
 const LONGEST_REFRESH: Duration = Duration::from_secs(30 * 60);
 
 /// A calendar's items. A request works on one version of this, while the next is made.
-pub(crate) type Entries = BTreeMap<ItemName, Arc<Entry>>;
+pub(crate) type Entries = Copies<Result<Item, Unreadable>>;
 
-pub(crate) struct Entry {
-    pub(crate) etag: Option<Etag>,
-    pub(crate) item: Result<Item, Unreadable>,
-}
+pub(crate) type Entry = Copied<Result<Item, Unreadable>>;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Unreadable {
@@ -81,7 +77,7 @@ impl LocalCopy {
         let collection = self.collection.clone();
         let refresh = tokio::task::spawn_local(async move {
             state.stamp = None;
-            let refresh = refresh(&collection, Arc::make_mut(&mut state.entries));
+            let refresh = collection.refresh(Arc::make_mut(&mut state.entries), read);
             let outcome = tokio::time::timeout(limit.min(LONGEST_REFRESH), refresh).await;
             state.last_refresh_took = began.elapsed();
             let is_whole = outcome
@@ -114,52 +110,8 @@ fn settled_date(description: &Description) -> Option<Timestamp> {
     (description.answered? > modified).then_some(modified)
 }
 
-/// Brings the entries up to date, and says whether the server handed over all that it listed.
-/// What has arrived stays if it fails, so that the next attempt has less to do.
-async fn refresh(collection: &Collection, entries: &mut Entries) -> Result<bool> {
-    let query = if entries.is_empty() {
-        Query::Everything
-    } else {
-        Query::Tags
-    };
-    let mut gone: BTreeSet<ItemName> = entries.keys().cloned().collect();
-    let mut wanted = BTreeSet::new();
-    let sort = |resource: Resource| {
-        gone.remove(&resource.name);
-        let known = entries.get(&resource.name).map(|entry| &entry.etag);
-        if resource.data.is_some() {
-            store(entries, resource);
-        } else if resource.etag.is_none() || known != Some(&resource.etag) {
-            wanted.insert(resource.name);
-        }
-    };
-    collection.query(query, sort).await?;
-    entries.retain(|name, _| !gone.contains(name));
-
-    let names: Vec<ItemName> = wanted.iter().cloned().collect();
-    let receive = |resource: Resource| {
-        if wanted.remove(&resource.name) {
-            store(entries, resource);
-        }
-    };
-    collection.multiget(&names, receive).await?;
-    tracing::debug!(items = entries.len(), "refreshed a calendar");
-
-    let is_whole = wanted.is_empty();
-    for name in wanted {
-        let (etag, item) = (None, Err(Unreadable::Missing));
-        entries.insert(name, Arc::new(Entry { etag, item }));
-    }
-    Ok(is_whole)
-}
-
-fn store(entries: &mut Entries, resource: Resource) {
-    let item = Item::parse(resource.data.unwrap_or_default());
-    let entry = Entry {
-        etag: resource.etag,
-        item: item.map_err(Unreadable::Malformed),
-    };
-    entries.insert(resource.name, Arc::new(entry));
+fn read(text: Option<String>) -> Result<Item, Unreadable> {
+    Item::parse(text.ok_or(Unreadable::Missing)?).map_err(Unreadable::Malformed)
 }
 
 impl std::fmt::Display for Unreadable {

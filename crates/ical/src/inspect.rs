@@ -1,25 +1,21 @@
 //! Questions to ask of a stored item before changing it.
 
+use std::collections::BTreeSet;
+
 use crate::document::Component;
 use crate::line::Line;
 
-/// Whether the item holds an event, and not only tasks, notes or a contact.
-pub fn is_event(source: impl AsRef<[u8]>) -> bool {
-    any_event(source.as_ref(), |_| true)
-}
-
 /// Whether the item holds an event with exactly this UID. A server's search also finds substrings.
 pub fn has_event(source: impl AsRef<[u8]>, uid: &str) -> bool {
-    any_event(source.as_ref(), |event| {
-        event.text("UID").as_deref() == Some(uid)
-    })
+    !uid.is_empty() && event_uids(source).iter().any(|own| own == uid)
 }
 
-fn any_event(source: &[u8], matches: impl Fn(&Component) -> bool) -> bool {
-    Component::parse(source).is_ok_and(|document| {
-        let mut calendars = document.components("VCALENDAR");
-        calendars.any(|calendar| calendar.components("VEVENT").any(&matches))
-    })
+/// The UIDs of the item's events, each once. That of an event without one is empty.
+pub fn event_uids(source: impl AsRef<[u8]>) -> Vec<String> {
+    let document = Component::parse(source.as_ref()).unwrap_or_default();
+    let events = (document.components("VCALENDAR")).flat_map(|all| all.components("VEVENT"));
+    let uids = events.map(|event| event.text("UID").unwrap_or_default());
+    uids.collect::<BTreeSet<_>>().into_iter().collect()
 }
 
 /// Whether storing, changing or deleting the item could make a server send mail: it has an

@@ -34,8 +34,9 @@ pub use edit::{
 };
 pub use error::{ExpandError, ReadError, Warning};
 pub use expand::{MAX_OCCURRENCES, Occurrence};
-pub use inspect::{has_event, is_event, may_send_mail};
+pub use inspect::{event_uids, has_event, may_send_mail};
 pub use invitation::{Invitation, invitation};
 pub use item::{Item, Overview};
 pub use rule::RuleError;
 pub use time::Moment;
+pub use zone::unescape_zone_names;

@@ -3,8 +3,8 @@
 use jiff::SignedDuration;
 use jiff::tz::TimeZone;
 use orga_ical::{
-    Change, Changes, Context, Deleted, EditError, End, Item, Scope, Updated, delete, has_event,
-    is_event, may_send_mail, update,
+    Change, Changes, Context, Deleted, EditError, End, Item, Scope, Updated, delete, event_uids,
+    has_event, may_send_mail, update,
 };
 
 use crate::support::{
@@ -606,10 +606,10 @@ fn whatever_could_make_a_server_send_mail_is_seen() {
 
 #[test]
 fn only_an_item_with_a_vevent_is_an_event() {
-    assert!(is_event(calendar(&[SINGLE])));
+    assert_eq!(event_uids(calendar(&[WEEKLY, RENAMED])), ["u"]);
     assert!(
-        !is_event(calendar(&[SINGLE]).replace("VEVENT", "VTODO"))
-            && !is_event("BEGIN:VCARD\nEND:VCARD")
+        event_uids(calendar(&[SINGLE]).replace("VEVENT", "VTODO")).is_empty()
+            && event_uids("BEGIN:VCARD\nEND:VCARD").is_empty()
     );
 }
 
@@ -626,4 +626,42 @@ fn an_overview_shows_the_series_and_what_differs_from_it() {
         .collect();
     assert_eq!(changed, ["03-30T09:00", "04-08T15:00"]);
     assert_eq!(overview.deleted, [moment("2026-03-23T09:00")]);
+}
+
+#[test]
+fn a_line_that_repeats_a_field_goes_only_when_that_field_changes() {
+    let echoes = [
+        "X-ALT-DESC;FMTTYPE=text/html:<b>Old</b>",
+        "X-APPLE-STRUCTURED-LOCATION;VALUE=URI;X-TITLE=Old:geo:48.1,11.5",
+        "X-MICROSOFT-CDO-BUSYSTATUS:BUSY",
+        "X-MICROSOFT-CDO-ALLDAYEVENT:FALSE",
+    ];
+    let lines = format!("{SINGLE}|DESCRIPTION:Old|LOCATION:Old|{}", echoes.join("|"));
+    let source = calendar(&[&lines]);
+    let texts = |description, location| Changes {
+        description,
+        location,
+        ..Changes::default()
+    };
+    let set = |text: &str| Change::Set(text.into());
+    let free = Changes {
+        transparent: Some(true),
+        ..Changes::default()
+    };
+
+    for (changes, gone) in [
+        (named("b"), None),
+        (starting("2026-03-03T10:00"), None),
+        (texts(set("Old"), set("Old")), None),
+        (texts(set("New"), Change::Keep), Some(0)),
+        (texts(Change::Clear, Change::Keep), Some(0)),
+        (texts(Change::Keep, set("New")), Some(1)),
+        (free, Some(2)),
+        (starting("2026-03-03"), Some(3)),
+    ] {
+        let after = text(&updated(&source, Scope::Single, &changes));
+        for (position, echo) in echoes.iter().enumerate() {
+            assert_eq!(after.contains(echo), gone != Some(position), "{after}");
+        }
+    }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::fields::{ALL_DAY, remove_echoes};
 use super::stored::{Stored, is_entry};
 use super::times::{Pen, Written};
 use super::{Context, EditError};
@@ -115,6 +116,9 @@ impl<'a> Draft<'a> {
             end: time("DTEND"),
             duration,
         };
+        if written.start.as_ref().map(Time::is_date) == Some(!timing.start.is_date()) {
+            remove_echoes(event, ALL_DAY);
+        }
         self.pen.write_times(event, timing, Some(&written));
     }
 

@@ -10,6 +10,29 @@ use crate::time::{DAY, duration_text};
 
 const MAX_REMINDER_DAYS: i32 = 3660;
 
+/// A property, and one that says the same again. Outlook and Apple prefer the latter, so it goes
+/// when the former changes.
+const ECHOES: [(&str, &str); 8] = [
+    ("DESCRIPTION", "X-ALT-DESC"),
+    ("DESCRIPTION", "STYLED-DESCRIPTION"),
+    ("LOCATION", "X-APPLE-STRUCTURED-LOCATION"),
+    ("LOCATION", "X-MICROSOFT-LOCATIONS"),
+    ("LOCATION", "X-MICROSOFT-LOCATIONDISPLAYNAME"),
+    ("TRANSP", "X-MICROSOFT-CDO-BUSYSTATUS"),
+    (ALL_DAY, "X-MICROSOFT-CDO-ALLDAYEVENT"),
+    (ALL_DAY, "X-MICROSOFT-MSNCALENDAR-ALLDAYEVENT"),
+];
+
+/// Whether the start is a plain date, which is no property of its own.
+pub(super) const ALL_DAY: &str = "VALUE=DATE";
+
+/// Removes the lines that would go on saying what `changed` used to.
+pub(super) fn remove_echoes(event: &mut Component, changed: &str) {
+    for (_, echo) in ECHOES.iter().filter(|(name, _)| *name == changed) {
+        event.remove(echo);
+    }
+}
+
 /// Refuses what cannot be written, before anything is.
 pub(super) fn check(changes: &Changes) -> Result<(), EditError> {
     if *changes
@@ -97,17 +120,13 @@ pub(super) fn apply(event: &mut Component, changes: &Changes, series: Option<&De
         }
     }
     if changes.transparent == Some(!own.transparent) && own.transparent == series.transparent {
-        event.set(
-            "TRANSP",
-            Line::new(
-                "TRANSP",
-                if own.transparent {
-                    "OPAQUE"
-                } else {
-                    "TRANSPARENT"
-                },
-            ),
-        );
+        let value = if own.transparent {
+            "OPAQUE"
+        } else {
+            "TRANSPARENT"
+        };
+        event.set("TRANSP", Line::new("TRANSP", value));
+        remove_echoes(event, "TRANSP");
     }
     if let Some(reminders) = changes
         .reminders
@@ -123,9 +142,12 @@ fn set_text(event: &mut Component, name: &'static str, text: &str) {
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
     if text.is_empty() {
         event.remove(name);
-    } else if event.text(name).as_ref() != Some(&text) {
+    } else if event.text(name).as_ref() == Some(&text) {
+        return;
+    } else {
         event.set(name, Line::new(name, &text));
     }
+    remove_echoes(event, name);
 }
 
 /// An alarm that is wanted already stays as it is, with its sound and its snooze.

@@ -71,9 +71,10 @@ pub fn create(event: &NewEvent, context: &Context) -> Result<Vec<u8>, EditError>
 /// Changes the event with this UID in a stored item.
 ///
 /// Every line that was not asked to change stays byte for byte, except that each changed `VEVENT`
-/// gets a higher `SEQUENCE` and a new `DTSTAMP` and `LAST-MODIFIED`. A time that is written
-/// brings its `VTIMEZONE` if the item lacks it. A new override or item is a copy, attendees
-/// included, so ask [`may_send_mail`](crate::may_send_mail) first.
+/// gets a higher `SEQUENCE` and a new `DTSTAMP` and `LAST-MODIFIED`, and loses lines such as
+/// `X-ALT-DESC` that repeat a changed field. A time that is written brings its `VTIMEZONE` if the
+/// item lacks it. A new override or item is a copy, attendees included, so ask
+/// [`may_send_mail`](crate::may_send_mail) first.
 ///
 /// With [`Scope::Series`], the start and end are those of the series' first occurrence (its
 /// `DTSTART`, even if that one was deleted or moved), and:

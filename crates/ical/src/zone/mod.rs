@@ -3,7 +3,7 @@
 mod custom;
 mod definition;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use jiff::tz::TimeZone;
 
@@ -72,6 +72,24 @@ impl<'a> Zones<'a> {
     pub(crate) fn met_unknown(&self) -> bool {
         self.resolved.values().any(|frame| !frame.is_zoned())
     }
+}
+
+/// The item with `\,` and `\;` unescaped in the name of each zone that an `EXDATE` or `RDATE` uses.
+///
+/// Outlook has names such as `(UTC+01:00) Amsterdam\, Berlin`. Radicale does not find the definition
+/// of one, and refuses the item as soon as it has such a date.
+pub fn unescape_zone_names(source: impl AsRef<[u8]>) -> Vec<u8> {
+    let lines: Vec<Line> = Line::split(source.as_ref()).collect();
+    let dates = (lines.iter()).filter(|line| line.is("EXDATE") || line.is("RDATE"));
+    let used: HashSet<&str> = dates.filter_map(|line| line.parameter("TZID")).collect();
+    let print = |line: &Line| {
+        let name = line.is("TZID").then(|| line.text_value());
+        match name.filter(|name| name != line.value() && used.contains(name.as_str())) {
+            Some(name) => format!("TZID:{name}\r\n").into_bytes(),
+            None => line.raw().to_vec(),
+        }
+    };
+    lines.iter().flat_map(print).collect()
 }
 
 /// An id without what writers disagree on between a definition and its use.
