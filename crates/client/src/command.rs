@@ -8,9 +8,9 @@ use orga_api::value::invalid;
 use orga_api::{Audience, Capability, Definition, Error, Kind, Parameter, Result, wire};
 use serde_json::Value;
 
-use crate::{Arguments, files};
+use crate::{Arguments, files, help};
 
-const CAPABILITIES: &str = "capabilities";
+pub(crate) const CAPABILITIES: &str = "capabilities";
 
 /// What a command line asks for.
 pub(crate) enum Invocation {
@@ -21,6 +21,10 @@ pub(crate) enum Invocation {
 
 /// The command line of a capability's client.
 pub fn command(capability: &Capability) -> Command {
+    command_with(capability, capability.operations)
+}
+
+fn command_with(capability: &Capability, operations: &[Definition]) -> Command {
     let program = format!("orga-{}", capability.name);
     let pretty = Arg::new("pretty")
         .long("pretty")
@@ -28,15 +32,16 @@ pub fn command(capability: &Capability) -> Command {
         .display_order(100)
         .action(ArgAction::SetTrue)
         .help("Print for people, in place of one line of JSON");
-    let operations = (capability.operations.iter()).map(|one| subcommand(&program, one));
+    let operations = operations.iter().map(|one| subcommand(&program, one));
     let capabilities = Command::new(CAPABILITIES)
         .about("List the operations, and what this can never do. Needs no daemon.");
+    let capabilities = help::with_example(capabilities, &format!("{program} {CAPABILITIES}"));
     let command = Command::new(&program)
         .version(orga_api::VERSION)
         .about(capability.summary)
         .after_help(format!(
-            "It will never:\n  {}",
-            capability.never.join("\n  ")
+            "It will never:\n  - {}\n\nEach operation has a --help of its own, with an example.",
+            capability.never.join("\n  - ")
         ))
         .subcommand_value_name("OPERATION")
         .subcommand_help_heading("Operations")
@@ -55,12 +60,13 @@ fn subcommand(program: &str, definition: &Definition) -> Command {
     if about.audience == Audience::Owners {
         summary.push_str(" For owners only.");
     }
-    let example = format!("Example:\n  {program} {} {}", about.name, about.example);
-    Command::new(about.name)
+    let invocation = format!("{program} {}", about.name);
+    let command = Command::new(about.name)
         .about(summary)
-        .after_help(example.trim_end().to_owned())
+        .override_usage(help::usage(&invocation, &parameters))
         .args(parameters.iter().filter(|one| !one.wire_only).map(flag))
-        .arg(input())
+        .arg(input());
+    help::with_example(command, &format!("{invocation} {}", about.example))
 }
 
 fn input() -> Arg {
@@ -97,7 +103,11 @@ fn flag(parameter: &Parameter) -> Arg {
 }
 
 pub(crate) fn parse(capability: &Capability, words: Vec<OsString>) -> Result<Invocation> {
-    let matches = match command(capability).try_get_matches_from(words) {
+    // Describing the other operations would be most of a call's start-up time.
+    let named = (capability.operations.iter())
+        .find(|one| words.get(1).is_some_and(|word| word == one.about.name));
+    let operations = named.map_or(capability.operations, std::slice::from_ref);
+    let matches = match command_with(capability, operations).try_get_matches_from(words) {
         Ok(matches) => matches,
         Err(error)
             if matches!(

@@ -5,21 +5,22 @@
 
 mod command;
 mod files;
+pub mod help;
 mod local;
 mod offer;
-mod pretty;
+pub mod pretty;
 mod socket;
 
 use std::io::Write;
 use std::process::ExitCode;
 
 use orga_api::{Capability, Result, wire};
+use orga_terminal::{Page, Progress};
 use serde_json::{Map, Value, json};
 
 pub use command::command;
 pub use offer::Offer;
 pub use orga_api::{calendar, calendar_write, mail_draft, mail_read, write_preview};
-pub use pretty::render as pretty;
 pub use socket::{call, socket_folder, socket_path};
 
 use command::Invocation;
@@ -32,20 +33,23 @@ pub fn main(capability: &'static Capability) -> ExitCode {
     let words: Vec<_> = std::env::args_os().collect();
     // Looked for by hand, so that it also holds for a usage error.
     let for_people = words.iter().any(|word| word == "--pretty");
-    let outcome = command::parse(capability, words).and_then(|invocation| match invocation {
-        Invocation::Help(text) => Ok(text),
-        Invocation::Capabilities => Ok(render(&capabilities(capability), for_people)),
-        Invocation::Operation(name, arguments) => {
-            perform(capability, name, arguments).map(|reply| render(&reply, for_people))
+    let invocation = command::parse(capability, words);
+    let (text, failure) = if for_people {
+        let mut page = Page::suiting(&std::io::stdout());
+        let failure = invocation
+            .and_then(|asked| as_page(&mut page, capability, asked))
+            .err();
+        if let Some(error) = &failure {
+            pretty::failure(&mut page, error);
         }
-    });
-    let (text, status) = match outcome {
-        Ok(text) => (text, 0),
-        Err(error) => (
-            render(&wire::failure(&error), for_people),
-            error.code.exit_status(),
-        ),
+        (page.text().to_owned(), failure)
+    } else {
+        match invocation.and_then(|asked| as_json(capability, asked)) {
+            Ok(text) => (text, None),
+            Err(error) => (format!("{}\n", wire::failure(&error)), Some(error)),
+        }
     };
+    let status = failure.map_or(0, |error| error.code.exit_status());
     match std::io::stdout().write_all(text.as_bytes()) {
         Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
             eprintln!("orga-{}: cannot print the reply: {error}", capability.name);
@@ -63,12 +67,54 @@ pub fn perform(capability: &Capability, operation: &str, arguments: Arguments) -
     }
 }
 
-fn render(reply: &Value, for_people: bool) -> String {
-    if for_people {
-        pretty(reply)
+fn as_json(capability: &Capability, invocation: Invocation) -> Result<String> {
+    let reply = match invocation {
+        Invocation::Help(text) => return Ok(text),
+        Invocation::Capabilities => capabilities(capability),
+        Invocation::Operation(name, arguments) => perform(capability, name, arguments)?,
+    };
+    Ok(format!("{reply}\n"))
+}
+
+fn as_page(page: &mut Page, capability: &Capability, invocation: Invocation) -> Result<()> {
+    let (operation, arguments, reply) = match invocation {
+        Invocation::Help(text) => {
+            page.verbatim(text.trim_end());
+            return Ok(());
+        }
+        Invocation::Capabilities => (
+            command::CAPABILITIES,
+            Arguments::new(),
+            capabilities(capability),
+        ),
+        Invocation::Operation(name, arguments) => {
+            let _progress = progress(capability, &arguments);
+            (
+                name,
+                arguments.clone(),
+                perform(capability, name, arguments)?,
+            )
+        }
+    };
+    let asked = pretty::Asked {
+        capability: capability.name,
+        operation,
+        arguments: &arguments,
+    };
+    pretty::reply(page, asked, &reply);
+    Ok(())
+}
+
+/// None while someone may be typing into stdin.
+fn progress(capability: &Capability, arguments: &Arguments) -> Option<Progress> {
+    let what = if arguments.contains_key("wait") {
+        "Waiting for new mail".to_owned()
+    } else if arguments.contains_key("output") {
+        "Downloading".to_owned()
     } else {
-        format!("{reply}\n")
-    }
+        format!("Waiting for {}", capability.name)
+    };
+    (!arguments.values().any(|value| value == "-")).then(|| Progress::start(&what))
 }
 
 fn capabilities(capability: &Capability) -> Value {

@@ -28,7 +28,7 @@ pub use credential::{Credential, parse_secret};
 pub use keys::{Claim, Keys};
 pub use secrecy::{ExposeSecret, SecretString};
 pub use service::{Service, Setup, Table, compute};
-pub use start::main;
+pub use start::{command, main};
 pub use state::{State, state_error};
 
 /// The target of the one log record that each request leaves.

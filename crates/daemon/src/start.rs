@@ -8,7 +8,7 @@ use clap::{CommandFactory, FromArgMatches, Parser};
 use nix::sys::stat::{Mode, umask};
 use orga_api::status::Sandbox;
 use orga_api::value::invalid;
-use orga_api::{Code, Error, Result};
+use orga_api::{Capability, Code, Error, Result};
 use orga_config::Config;
 use orga_sandbox::Needs;
 
@@ -32,12 +32,22 @@ struct Options {
     state: Option<PathBuf>,
 }
 
+/// The command line of a capability's daemon.
+pub fn command(capability: &Capability) -> clap::Command {
+    let name = capability.name;
+    Options::command()
+        .name(format!("orga-{name}-daemon"))
+        .about(format!("The daemon behind orga-{name}."))
+        .after_help(format!(
+            "systemd starts it through orga-{name}.socket. It ends on SIGTERM.\n\n\
+             Example:\n  orga-{name}-daemon --config orga.toml \\\n    \
+             --socket {name}.sock \\\n    --credentials secrets --state state"
+        ))
+}
+
 /// Runs the daemon until it gets SIGTERM or SIGINT.
 pub fn main<S: Service>() -> ExitCode {
-    let name = S::CAPABILITY.name;
-    let command = Options::command()
-        .name(format!("orga-{name}-daemon"))
-        .about(format!("The daemon behind orga-{name}."));
+    let command = command(S::CAPABILITY);
     let options =
         Options::from_arg_matches(&command.get_matches()).unwrap_or_else(|error| error.exit());
     logging::init();

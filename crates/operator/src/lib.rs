@@ -7,6 +7,7 @@ mod commands;
 mod credentials;
 mod daemons;
 mod demo;
+mod help;
 mod layout;
 mod output;
 mod relay;
@@ -16,7 +17,7 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{FromArgMatches, Parser};
 use orga_api::{Code, Error};
 
 use commands::Subcommand;
@@ -49,12 +50,13 @@ struct Context {
 
 /// The command line, for the manual.
 pub fn command() -> clap::Command {
-    <Arguments as clap::CommandFactory>::command()
+    help::with_examples(<Arguments as clap::CommandFactory>::command())
 }
 
 /// Runs the command line of this process.
 pub fn main() -> ExitCode {
-    let arguments = match Arguments::try_parse() {
+    let parsed = command().try_get_matches();
+    let arguments = match parsed.and_then(|matches| Arguments::from_arg_matches(&matches)) {
         Ok(arguments) => arguments,
         Err(error) => return usage(&error),
     };

@@ -5,6 +5,8 @@ use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
 use orga_api::{Code, Error, Result, wire};
+use orga_terminal::Page;
+pub use orga_terminal::shell_word;
 use serde::Serialize;
 
 /// The form that this run prints in.
@@ -12,6 +14,17 @@ use serde::Serialize;
 pub enum Output {
     Text,
     Json,
+}
+
+/// What has a form for people. All of it goes through a [`Page`], which makes it harmless.
+pub trait ForPeople {
+    fn write(&self, page: &mut Page);
+}
+
+impl<T: Display> ForPeople for T {
+    fn write(&self, page: &mut Page) {
+        page.verbatim(&self.to_string());
+    }
 }
 
 #[derive(Serialize)]
@@ -32,18 +45,18 @@ impl Output {
     }
 
     /// Prints a success: `report` as text, or its fields after `"ok":true`.
-    pub fn report(self, report: &(impl Serialize + Display)) -> Result<()> {
+    pub fn report(self, report: &(impl Serialize + ForPeople)) -> Result<()> {
         self.either(report, &Success { ok: true, report })
     }
 
     /// Prints one of several results: as text, or as a line of JSON with its fields alone.
-    pub fn line(self, result: &(impl Serialize + Display)) -> Result<()> {
+    pub fn line(self, result: &(impl Serialize + ForPeople)) -> Result<()> {
         self.either(result, result)
     }
 
-    fn either(self, text: &impl Display, json: &impl Serialize) -> Result<()> {
+    fn either(self, text: &impl ForPeople, json: &impl Serialize) -> Result<()> {
         match self {
-            Self::Text => print(text),
+            Self::Text => show(text),
             Self::Json => {
                 let line = serde_json::to_string(json);
                 print(line.map_err(|error| Code::Internal.because(error.to_string()))?)
@@ -52,9 +65,9 @@ impl Output {
     }
 
     /// Prints text that only people need.
-    pub fn narrate(self, text: impl Display) -> Result<()> {
+    pub fn narrate(self, text: impl ForPeople) -> Result<()> {
         match self {
-            Self::Text => print(text),
+            Self::Text => show(&text),
             Self::Json => Ok(()),
         }
     }
@@ -65,29 +78,29 @@ impl Output {
         match self {
             Self::Json => drop(print(wire::failure(error))),
             Self::Text => {
-                let hint = error.hint.as_ref().map(|hint| format!("\nhint: {hint}"));
-                let _ = writeln!(io::stderr(), "error: {error}{}", hint.unwrap_or_default());
+                let mut page = Page::suiting(&io::stderr());
+                orga_client::pretty::failure(&mut page, error);
+                let _ = page.print(io::stderr());
             }
         }
         error.code.exit_status().into()
     }
 }
 
+fn show(text: &impl ForPeople) -> Result<()> {
+    let mut page = Page::suiting(&io::stdout());
+    text.write(&mut page);
+    page.print(io::stdout()).map_err(cannot_print)
+}
+
 /// Unlike `println!`, this does not panic when the reader has gone, as `head` does.
 fn print(text: impl Display) -> Result<()> {
     match writeln!(io::stdout(), "{text}") {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(crate::unavailable(error).within("cannot print"))
-        }
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(cannot_print(error)),
         _ => Ok(()),
     }
 }
 
-/// A word as one would type it into a shell.
-pub fn shell_word(word: &str) -> String {
-    let is_plain = |letter: char| letter.is_ascii_alphanumeric() || "-_+./:@=,".contains(letter);
-    if !word.is_empty() && word.chars().all(is_plain) {
-        return word.to_owned();
-    }
-    format!("'{}'", word.replace('\'', r"'\''"))
+fn cannot_print(error: io::Error) -> Error {
+    crate::unavailable(error).within("cannot print")
 }

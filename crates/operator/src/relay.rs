@@ -5,6 +5,8 @@ use std::thread;
 use std::time::Duration;
 
 use orga_api::{Capability, Code, Error, Result};
+use orga_client::pretty;
+use orga_terminal::Page;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -48,6 +50,21 @@ pub fn ask_within<R: DeserializeOwned + Send + 'static>(
         Code::Unavailable.because(format!("the daemon did not answer within {seconds} s"))
     })?;
     Ok(answer?.reply)
+}
+
+/// Writes a reply as the capability's own client would, with `--pretty`.
+pub fn show(page: &mut Page, capability: &str, operation: &str, reply: &impl Serialize) {
+    let arguments = &orga_client::Arguments::new();
+    let asked = pretty::Asked {
+        capability,
+        operation,
+        arguments,
+    };
+    pretty::reply(
+        page,
+        asked,
+        &serde_json::to_value(reply).unwrap_or_default(),
+    );
 }
 
 fn object(value: Value) -> orga_client::Arguments {

@@ -56,7 +56,7 @@ pub struct ChangedEvent {
 }
 
 /// An event at one time, with control and invisible characters made visible.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Snapshot {
     /// The original start, in a changed occurrence.

@@ -7,6 +7,7 @@ use std::os::unix::fs::OpenOptionsExt;
 use orga_api::mail_read::{Attachment, AttachmentContent, CAPABILITY};
 use orga_api::value::{FilePath, invalid};
 use orga_api::{Code, Error, Operation, Result, wire};
+use orga_terminal::Progress;
 use serde_json::{Value, json};
 
 use super::{ask, take};
@@ -38,6 +39,7 @@ pub(super) fn attachment(mut arguments: Arguments) -> Result<Value> {
     let mut size = 0;
     let saved = fetch(arguments.into(), |bytes| {
         size += bytes.len();
+        Progress::received(bytes.len());
         file.write_all(bytes).map_err(failed)
     });
     let content = saved.inspect_err(|_| {

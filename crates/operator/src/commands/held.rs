@@ -1,17 +1,17 @@
 //! `orga held`
 
-use std::fmt::{self, Display, Formatter};
 use std::process::ExitCode;
 
-use orga_api::mail_read::{HeldForOwner, HeldList};
+use orga_api::mail_read::HeldList;
 use orga_api::status::StatusReply;
 use orga_api::{Capability, Code, Result, calendar, mail_read, wire};
+use orga_terminal::Page;
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::Context;
-use crate::output::shell_word;
-use crate::relay::ask;
+use crate::output::ForPeople;
+use crate::relay::{self, ask};
 
 #[derive(clap::Args, Serialize)]
 pub struct Arguments {
@@ -41,8 +41,6 @@ struct Report {
     events: Vec<Value>,
     /// What could not be looked at.
     warnings: Vec<String>,
-    #[serde(skip)]
-    mail: Vec<HeldForOwner>,
 }
 
 /// Shows what it can: an owner who has only mail, or whose calendar is down, still gets the rest.
@@ -90,7 +88,7 @@ impl Report {
         }
         let held = ask::<HeldList>(&mail_read::CAPABILITY, "held", arguments)?;
         self.messages = items(&held.fields["messages"]);
-        (self.mail, self.next_cursor) = (held.reply.messages, held.reply.next_cursor);
+        self.next_cursor = held.reply.next_cursor;
         Ok(true)
     }
 
@@ -114,48 +112,8 @@ fn items(list: &Value) -> Vec<Value> {
     list.as_array().cloned().unwrap_or_default()
 }
 
-/// The daemons have made every control and invisible character of a stranger's text visible.
-impl Display for Report {
-    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
-        for HeldForOwner {
-            held,
-            from,
-            subject,
-            part,
-            ..
-        } in &self.mail
-        {
-            writeln!(out, "{}  {}", held.date, held.reasons.join(", "))?;
-            writeln!(out, "  From     {from}\n  Subject  {subject}")?;
-            if let Some(part) = part {
-                writeln!(out, "  Held     only attachment {part}")?;
-            }
-            writeln!(out, "  Release  orga release {}\n", held.reference)?;
-        }
-        for event in &self.events {
-            let field = |name| event[name].as_str().unwrap_or_default();
-            let reasons = items(&event["reasons"]);
-            let reasons: Vec<_> = reasons.iter().filter_map(Value::as_str).collect();
-            writeln!(out, "{}  {}", field("start"), reasons.join(", "))?;
-            writeln!(
-                out,
-                "  From     {}\n  Event    {}",
-                field("organizer"),
-                field("summary")
-            )?;
-            let (collection, uid) = (shell_word(field("collection")), shell_word(field("uid")));
-            writeln!(
-                out,
-                "  Release  orga release --collection {collection} --uid={uid}\n"
-            )?;
-        }
-        for warning in &self.warnings {
-            writeln!(out, "warning: {warning}")?;
-        }
-        match (&self.next_cursor, self.mail.len() + self.events.len()) {
-            (Some(cursor), _) => write!(out, "For older mail, add --cursor {cursor}"),
-            (None, 0) => write!(out, "Nothing is held."),
-            (None, count) => write!(out, "{count} held. Strangers wrote the words above."),
-        }
+impl ForPeople for Report {
+    fn write(&self, page: &mut Page) {
+        relay::show(page, mail_read::CAPABILITY.name, "held", self);
     }
 }

@@ -1,6 +1,5 @@
 //! `orga screen`: the verdict on saved mail, with no daemon.
 
-use std::fmt::{self, Display, Formatter};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -9,9 +8,11 @@ use orga_api::value::invalid;
 use orga_api::{Code, Result};
 use orga_config::Config;
 use orga_screen::{Message, Policy, Verdict};
+use orga_terminal::{Page, Style};
 use serde::Serialize;
 
 use crate::Context;
+use crate::output::ForPeople;
 
 /// How Outlook's .msg files begin.
 const OUTLOOK_FILE: &[u8] = b"\xd0\xcf\x11\xe0";
@@ -124,30 +125,19 @@ fn judge(file: &Path, message: &Message, policy: &Policy) -> Report {
     report
 }
 
-impl Display for Report {
-    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
-        let verified = self.owner_verified.then_some("owner_verified");
-        let words: Vec<_> = [self.disposition]
-            .into_iter()
-            .chain(self.reasons.iter().copied())
-            .chain(verified)
-            .collect();
-        write!(out, "{}: {}", self.file, words.join(", "))?;
-        let Some(shown) = &self.shown else {
-            return Ok(());
+impl ForPeople for Report {
+    fn write(&self, page: &mut Page) {
+        let style = if self.shown.is_some() {
+            Style::Good
+        } else {
+            Style::Bad
         };
-        write!(out, "\n  Subject: {}", shown.subject)?;
-        for attachment in &shown.attachments {
-            let name = attachment.name.as_deref().unwrap_or("no name");
-            write!(
-                out,
-                "\n  Attached: {name} ({}, {} bytes)",
-                attachment.media_type, attachment.size
-            )?;
-        }
-        shown
-            .text
-            .lines()
-            .try_for_each(|line| write!(out, "\n  | {line}"))
+        page.line(
+            Style::Literal
+                .of(&self.file)
+                .join(": ", style.of(self.disposition)),
+        );
+        orga_client::pretty::mail::message(page, &serde_json::to_value(self).unwrap_or_default());
+        page.gap();
     }
 }

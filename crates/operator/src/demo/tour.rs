@@ -1,26 +1,28 @@
 //! The tour: real calls of the real clients, each shown with its answer.
 
-use std::fmt;
 use std::process::Stdio;
 
 use orga_api::{Code, Result};
+use orga_client::help::continued;
+use orga_terminal::{Line, Page, Style};
 use serde::Serialize;
 use serde_json::Value;
 
 use super::Stage;
 use super::samples::{self, PRIVATE, WORK};
-use crate::output::{Output, shell_word};
+use crate::output::{ForPeople, Output, shell_word};
 use crate::signals::{self, Signals};
-use crate::{daemons, unavailable};
+use crate::{daemons, relay, unavailable};
 
-const OPENING: &str = "\
-Orga's five daemons are running against a private Dovecot and Radicale, which hold the mail and
-calendar of Robin, a made-up designer. The commands below are an agent's. None has a password.
-An agent gets one line of JSON; --pretty is for you.";
+const OPENING: &str = "Orga is running against a private Dovecot and Radicale, with the mail and \
+    calendar of Robin, a made-up designer. The commands are an agent's, and none has a password. \
+    An agent gets one line of JSON; --pretty is for you.";
 
-const CLOSING: &str = "
-That was all thrown away again. To look around yourself, or to let your agent: orga demo -- bash";
+const CLOSING: &str = "That was all thrown away again. To look around, or to let your agent:";
 
+struct Opening;
+
+#[derive(Clone)]
 struct Step {
     about: &'static str,
     client: &'static str,
@@ -33,24 +35,25 @@ struct Report {
     steps: Vec<Taken>,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 struct Taken {
     about: &'static str,
     command: String,
-    /// The client's JSON, or its text if that was asked for.
     reply: Value,
+    #[serde(skip)]
+    step: Step,
 }
 
 /// Gives the tour, and the exit status. A step that does not go as told fails it.
 pub fn give(stage: &Stage, output: Output, signals: &mut Signals) -> Result<u8> {
-    output.narrate(OPENING)?;
+    output.narrate(Opening)?;
     let mut report = Report { steps: Vec::new() };
     for step in steps(stage)? {
         if let Some(signal) = signals.received() {
             return Ok(signals::exit_status(signal));
         }
-        let taken = step.take(stage, output)?;
-        output.narrate(&taken)?;
+        let taken = step.take(stage)?;
+        output.narrate(taken.clone())?;
         report.steps.push(taken);
     }
     output.report(&report)?;
@@ -125,7 +128,7 @@ fn steps(stage: &Stage) -> Result<Vec<Step>> {
 /// The refs of the two newest mails. A search by sender would not find one that is held.
 fn newest_two(stage: &Stage) -> Result<[String; 2]> {
     let search = Step::new("", "orga-mail-read", &["search", "--limit", "2"]);
-    let reply = search.take(stage, Output::Json)?.reply;
+    let reply = search.take(stage)?.reply;
     let reference = |index: usize| reply["messages"][index]["ref"].as_str().map(str::to_owned);
     let both = reference(0).zip(reference(1)).map(Into::into);
     both.ok_or_else(|| Code::Internal.because("the sample mail is missing"))
@@ -141,10 +144,7 @@ impl Step {
         }
     }
 
-    fn take(mut self, stage: &Stage, output: Output) -> Result<Taken> {
-        if output == Output::Text {
-            self.arguments.push("--pretty".to_owned());
-        }
+    fn take(self, stage: &Stage) -> Result<Taken> {
         let words: Vec<_> = self.arguments.iter().map(|word| shell_word(word)).collect();
         let command = format!("{} {}", self.client, words.join(" "));
         let mut client = stage.command(daemons::program(self.client)?);
@@ -168,23 +168,42 @@ impl Step {
             about: self.about,
             command,
             reply,
+            step: self,
         })
     }
 }
 
-impl fmt::Display for Taken {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "\n# {}\n$ {}\n", self.about, self.command)?;
-        match &self.reply {
-            Value::String(text) => out.write_str(text),
-            json => write!(out, "{json}"),
+impl ForPeople for Opening {
+    fn write(&self, page: &mut Page) {
+        page.line(OPENING);
+    }
+}
+
+/// The reply is drawn here, by the clients' own code, since a client behind a pipe has no colours.
+impl ForPeople for Taken {
+    fn write(&self, page: &mut Page) {
+        page.unbroken("");
+        page.hanging(Style::Good.of("# "), Style::Good.of(self.about));
+        let room = page.width().saturating_sub(r"$  \".len());
+        let command = continued(&format!("{} --pretty", self.command), room);
+        for (index, line) in command.lines().enumerate() {
+            let prompt = if index == 0 { "$ " } else { "  " };
+            page.unbroken(Line::from(prompt).and(Style::Strong, line));
+        }
+        match serde_json::from_value(self.reply["error"].clone()) {
+            Ok(error) => orga_client::pretty::failure(page, &error),
+            Err(_) => {
+                let capability = self.step.client.trim_start_matches("orga-");
+                relay::show(page, capability, &self.step.arguments[0], &self.reply);
+            }
         }
     }
 }
 
-impl fmt::Display for Report {
+impl ForPeople for Report {
     /// The steps were printed as they were taken.
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(CLOSING)
+    fn write(&self, page: &mut Page) {
+        page.unbroken("");
+        page.line(Line::from(CLOSING).join(" ", Style::Literal.of("orga demo -- bash")));
     }
 }

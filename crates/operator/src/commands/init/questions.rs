@@ -4,6 +4,7 @@ use std::io::{self, IsTerminal, Write};
 
 use orga_api::Result;
 use orga_api::value::invalid;
+use orga_terminal::harmless;
 
 use crate::unavailable;
 
@@ -103,12 +104,12 @@ impl Questions {
 
     pub fn say(&self, text: &str) {
         // If the terminal has gone, the next question will tell.
-        let _ = writeln!(io::stderr(), "{text}");
+        let _ = writeln!(io::stderr(), "{}", harmless(text));
     }
 }
 
 fn read_line(prompt: &str) -> Result<String> {
-    write!(io::stderr(), "{prompt}").map_err(unavailable)?;
+    write!(io::stderr(), "{}", harmless(prompt)).map_err(unavailable)?;
     let mut line = String::new();
     if io::stdin().read_line(&mut line).map_err(unavailable)? == 0 {
         return Err(invalid("no answer was given, and nothing was written"));

@@ -1,0 +1,130 @@
+//! Calendar changes: one that was just made, and the journal.
+
+use std::collections::BTreeSet;
+
+use orga_api::calendar_write::{ChangeEntry, ChangeList, ChangedEvent, Snapshot};
+use orga_terminal::Style::{Faint, Good, Literal, Strong, Warning};
+use orga_terminal::{Line, Page, shell_word};
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{diff, dotted, general, text, time};
+
+const UNDO: &str = "orga-calendar-write undo --change";
+
+fn past_tense(operation: &str) -> &str {
+    match operation {
+        "create" => "Created",
+        "update" => "Changed",
+        "delete" => "Deleted",
+        "undo" => "Restored",
+        other => other,
+    }
+}
+
+pub fn made(page: &mut Page, operation: &str, reply: &Value) {
+    let collection = text(&reply["collection"]);
+    page.line(Good.of(format!("{} in {collection}", past_tense(operation))));
+    let undo = (reply["change"].as_str()).map(|id| format!("{UNDO} {}", shell_word(id)));
+    let fields = [
+        ("uid", Literal.of(text(&reply["uid"]))),
+        ("undo", Literal.of(undo.unwrap_or_default())),
+    ];
+    page.fields(2, fields);
+}
+
+pub fn list(page: &mut Page, reply: &Value) {
+    let Ok(ChangeList { changes, .. }) = ChangeList::deserialize(reply) else {
+        return general::any(page, reply);
+    };
+    if changes.is_empty() {
+        return page.line("No changes.");
+    }
+    for change in &changes {
+        page.gap();
+        heading(page, change);
+        change.events.iter().for_each(|one| event(page, one));
+    }
+    page.gap();
+    page.line(
+        Faint
+            .of("To take one back: ")
+            .and(Literal, format!("{UNDO} ID")),
+    );
+}
+
+fn heading(page: &mut Page, change: &ChangeEntry) {
+    let state = match &*change.state {
+        "done" => String::new(),
+        other => other.replace('_', " "),
+    };
+    let what = format!("{} by {}", past_tense(&change.operation), change.caller);
+    page.line(dotted([
+        Literal.of(&change.change),
+        Strong.of(what),
+        Line::from(time::full(&change.time)),
+        Warning.of(state),
+    ]));
+    let undoes = change.undoes.as_deref().unwrap_or_default();
+    diff::row(page, Literal, ' ', "undoes", undoes);
+    let calendar = format!("{} ({})", change.collection, change.account);
+    diff::row(page, Faint, ' ', "calendar", &calendar);
+}
+
+fn event(page: &mut Page, event: &ChangedEvent) {
+    let (before, after) = (event.before.as_ref(), event.after.as_ref());
+    diff::row(page, Literal, ' ', "uid", &event.uid);
+    diff::write(page, before, after);
+
+    let starts: BTreeSet<_> = before
+        .into_iter()
+        .chain(after)
+        .flat_map(exceptions)
+        .collect();
+    for start in starts {
+        if before.and_then(|one| exception(one, start))
+            == after.and_then(|one| exception(one, start))
+        {
+            continue;
+        }
+        page.hanging(
+            "    ",
+            Strong.of(format!("The occurrence of {}", time::full(start))),
+        );
+        match [before, after].map(|side| occurrence(side?, start)) {
+            [None, None] => page.hanging("    ", Faint.of("is left out of the series")),
+            [before, after] => diff::write(page, before.as_ref(), after.as_ref()),
+        }
+    }
+}
+
+/// The original starts of the occurrences that a series changes or leaves out.
+fn exceptions(series: &Snapshot) -> impl Iterator<Item = &String> {
+    let changed = series
+        .changed
+        .iter()
+        .filter_map(|one| one.occurrence.as_ref());
+    changed.chain(&series.deleted)
+}
+
+/// What a series says of one occurrence, if anything: that it is left out, or how it differs.
+fn exception<'a>(series: &'a Snapshot, start: &str) -> Option<Option<&'a Snapshot>> {
+    if series.deleted.iter().any(|one| one == start) {
+        return Some(None);
+    }
+    let mut changed = series.changed.iter();
+    changed
+        .find(|one| one.occurrence.as_deref() == Some(start))
+        .map(Some)
+}
+
+fn occurrence(series: &Snapshot, start: &str) -> Option<Snapshot> {
+    let event = match exception(series, start) {
+        Some(changed) => changed?.clone(),
+        None => diff::moved(series, start),
+    };
+    Some(Snapshot {
+        rrule: None,
+        ..event
+    })
+}

@@ -1,0 +1,29 @@
+//! An example for each subcommand's help.
+
+use clap::Command;
+
+/// For those that are not run just as `orga NAME`.
+const EXAMPLES: [(&str, &str); 10] = [
+    ("demo", "orga demo -- bash"),
+    ("serve", "orga serve --config orga.toml"),
+    (
+        "init",
+        "sudo orga init --provider fastmail --agent assistant",
+    ),
+    ("check-config", "orga check-config --config orga.toml"),
+    ("screen", "orga screen suspicious.eml"),
+    ("held", "sudo orga held --since 7d"),
+    ("release", "sudo orga release REF"),
+    ("changes", "sudo orga changes --since yesterday"),
+    ("instructions", "orga instructions > orga.md"),
+    ("doctor", "sudo orga doctor"),
+];
+
+pub fn with_examples(command: Command) -> Command {
+    command.mut_subcommands(|subcommand| {
+        let name = subcommand.get_name();
+        let listed = EXAMPLES.iter().find(|(listed, _)| *listed == name);
+        let example = listed.map_or_else(|| format!("orga {name}"), |(_, one)| (*one).to_owned());
+        orga_client::help::with_example(subcommand, &example)
+    })
+}
