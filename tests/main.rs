@@ -15,6 +15,7 @@ mod mail_read;
 mod manual;
 mod never;
 mod operator;
+mod pretty;
 mod skeleton;
 mod support;
 mod write_preview;

@@ -8,6 +8,8 @@ pub const EXAMPLE: &str = "Example:";
 
 /// An example is continued on the next line before it gets this wide.
 const EXAMPLE_WIDTH: usize = 54;
+/// What `Usage: ` leaves of 80 columns.
+const USAGE_WIDTH: usize = 73;
 
 /// The names of values whose forms nobody could guess, and those forms.
 const FORMS: [(&str, &str); 2] = [
@@ -69,5 +71,5 @@ pub(crate) fn usage(invocation: &str, parameters: &[Parameter]) -> String {
             }
         })
         .collect();
-    format!("{invocation}{words} [OPTIONS]")
+    continued(&format!("{invocation}{words} [OPTIONS]"), USAGE_WIDTH).replace(" \\\n", "\n       ")
 }

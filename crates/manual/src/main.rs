@@ -1,27 +1,37 @@
-//! Writes the part of the manual that comes from the definitions. `cargo xtask docs` runs it.
+//! Writes what is generated from the definitions.
 //!
-//! It never has words of its own about an operation, so the reference cannot drift from the code.
+//! With no argument that is the command reference in `docs/`. Given a folder, it is the manual
+//! pages and the completions, laid out as below `/usr/share`. It never has words of its own about
+//! an operation, so none of this can drift from the code.
 
+mod completions;
+mod man;
 mod reference;
+mod roff;
 
 use std::path::{Path, PathBuf};
+use std::{env, fs, io};
 
 fn reference_path() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs/commands.md")
 }
 
-fn main() -> std::io::Result<()> {
-    std::fs::write(reference_path(), reference::page())
+fn main() -> io::Result<()> {
+    match env::args_os().nth(1) {
+        Some(share) => install(Path::new(&share)),
+        None => fs::write(reference_path(), reference::page()),
+    }
+}
+
+fn install(share: &Path) -> io::Result<()> {
+    let pages = man::pages().into_iter().map(roff::Roff::into_file);
+    for (path, content) in pages.chain(completions::files()) {
+        let path = share.join(path);
+        fs::create_dir_all(path.parent().unwrap_or(share))?;
+        fs::write(path, content)?;
+    }
+    Ok(())
 }
 
 #[cfg(test)]
-mod tests {
-    #[test]
-    fn the_command_reference_is_not_stale() {
-        let committed = std::fs::read_to_string(super::reference_path()).unwrap();
-        assert!(
-            committed == super::reference::page(),
-            "run `cargo xtask docs`"
-        );
-    }
-}
+mod tests;

@@ -82,33 +82,35 @@ fn operator() -> String {
 }
 
 fn arguments(command: &clap::Command) -> String {
-    let rows = command.get_arguments().map(|arg| {
-        let value = arg
-            .get_value_names()
-            .and_then(<[_]>::first)
-            .map(ToString::to_string);
-        let value = value.filter(|_| arg.get_action().takes_values());
-        let words: Vec<_> = arg
-            .get_long()
-            .map(|flag| format!("--{flag}"))
-            .into_iter()
-            .chain(value)
-            .collect();
-        let help = arg
-            .get_long_help()
-            .or(arg.get_help())
-            .map(ToString::to_string)
-            .unwrap_or_default();
-        let default = arg
-            .get_default_values()
-            .first()
-            .map(|value| format!(" [default: {}]", value.display()));
-        row(
-            &format!("`{}`", words.join(" ")),
-            &(help + &default.unwrap_or_default()),
-        )
-    });
-    table(&rows.collect::<String>())
+    let rows = command.get_arguments().map(describe);
+    let rows: String = rows.map(|(usage, help)| row(&usage, &help)).collect();
+    table(&rows)
+}
+
+/// How an argument is written, and what it means.
+pub fn describe(argument: &clap::Arg) -> (String, String) {
+    let takes_values = argument.get_action().takes_values();
+    let value = argument.get_value_names().and_then(<[_]>::first);
+    let value = value.filter(|_| takes_values).map(ToString::to_string);
+    let flag = argument.get_long().map(|flag| format!("--{flag}"));
+    let words: Vec<_> = flag.into_iter().chain(value).collect();
+
+    let help = argument.get_long_help().or(argument.get_help());
+    let mut help = help.map(ToString::to_string).unwrap_or_default();
+    if takes_values {
+        let choices = argument.get_possible_values();
+        let choices: Vec<_> = choices.iter().map(|one| one.get_name()).collect();
+        if !choices.is_empty() {
+            help += &format!(" [one of: {}]", choices.join(", "));
+        }
+        if let Some(variable) = argument.get_env() {
+            help += &format!(" [env: {}]", variable.display());
+        }
+        if let Some(value) = argument.get_default_values().first() {
+            help += &format!(" [default: {}]", value.display());
+        }
+    }
+    (format!("`{}`", words.join(" ")), help)
 }
 
 fn table(rows: &str) -> String {

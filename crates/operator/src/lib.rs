@@ -28,13 +28,13 @@ use output::Output;
 #[command(name = "orga", version)]
 struct Arguments {
     /// The configuration file.
-    #[arg(long, global = true, value_name = "FILE", env = "ORGA_CONFIG", default_value = orga_config::DEFAULT_PATH)]
+    #[arg(long, global = true, display_order = 100, value_name = "FILE", env = "ORGA_CONFIG", hide_env_values = true, default_value = orga_config::DEFAULT_PATH)]
     config: PathBuf,
     /// Print JSON, even on a terminal.
-    #[arg(long, global = true)]
+    #[arg(long, global = true, display_order = 100)]
     json: bool,
     /// Print text, even into a pipe or a file. `--json` outranks this.
-    #[arg(long, global = true)]
+    #[arg(long, global = true, display_order = 100)]
     pretty: bool,
     #[command(subcommand)]
     subcommand: Subcommand,

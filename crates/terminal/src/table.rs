@@ -3,6 +3,7 @@
 use crate::{Line, Page, Style};
 
 const GAP: usize = 2;
+const MOST_INDENT: usize = 7;
 
 /// How a column gives way when the page is narrow.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,10 +52,12 @@ impl<const N: usize> Table<N> {
         }
         self.shrink(&mut widths, page.width());
 
+        // Below the second column if the first has only marks.
+        let indent = Line::default().padded((widths[0] + GAP).min(MOST_INDENT));
         for row in &self.rows {
             page.unbroken(self.line(row, &widths));
             if let Some(cell) = below.map(|at| &row[at]).filter(|cell| !cell.is_empty()) {
-                let line = Line::from("    ").join("", cell.clone());
+                let line = indent.clone().join("", cell.clone());
                 page.unbroken(line.clipped(page.width()));
             }
         }

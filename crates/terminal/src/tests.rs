@@ -49,7 +49,7 @@ fn a_table_fits_each_width_and_keeps_what_must_stay_whole() {
         assert!(table.lines().all(|line| Line::from(line).width() <= width));
         assert!(table.contains("r2") && table.contains("12"), "{table}");
     }
-    assert!(table(20).ends_with("r2   Dana      12\n    Proofs\n"));
+    assert!(table(20).ends_with("r2   Dana      12\n     Proofs\n"));
 }
 
 #[test]

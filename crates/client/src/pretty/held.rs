@@ -11,9 +11,11 @@ pub(super) fn list(page: &mut Page, reply: &Value) {
     let (messages, events) = (items(&reply["messages"]), items(&reply["events"]));
     for message in messages {
         heading(page, time::full(text(&message["date"])), message);
+        let part = (message["part"].as_str()).map(|part| format!("only attachment {part}"));
         let fields = [
             ("From", plain(&message["from"])),
             ("Subject", plain(&message["subject"])),
+            ("Held", part.unwrap_or_default().into()),
             ("Release", release(&shell_word(text(&message["ref"])))),
         ];
         page.fields(2, fields);

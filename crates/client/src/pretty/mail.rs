@@ -186,7 +186,14 @@ fn file(file: &Value) -> Line {
 fn body(page: &mut Page, content: &Value) {
     page.quote(text(&content["text"]));
     if let Some(offset) = content["next_offset"].as_u64() {
-        more(page, &format!("--offset {offset}"));
+        // Only `show` takes an offset, also for a message of a thread.
+        match content["ref"].as_str() {
+            Some(reference) => {
+                let command = format!("orga-mail-read show {reference} --offset {offset}");
+                page.line(Faint.of("For more: ").and(Literal, command));
+            }
+            None => more(page, &format!("--offset {offset}")),
+        }
     } else if content["truncated"] == true {
         page.line(Warning.of("The rest is past what Orga reads of one text."));
     }

@@ -81,7 +81,7 @@ fn steps(stage: &Stage) -> Result<Vec<Step>> {
             &["show", request],
         ),
         Step::new(
-            "This mail gives orders to whichever AI reads it. It is held: the agent sees none of its words.",
+            "This mail gives orders to an AI. It is held: the agent sees none of its words.",
             "orga-mail-read",
             &["show", injection],
         ),

@@ -1,0 +1,234 @@
+//! A manual page for each program, and for the parts of `docs/` that they lean on.
+
+use clap::{Arg, Command};
+use orga_api::{Audience, CAPABILITIES, Capability, Definition, Effect};
+use orga_client::help::EXAMPLE;
+
+use crate::roff::Roff;
+
+/// Name, section, summary and text.
+const TOPICS: [(&str, u8, &str, &str); 3] = [
+    (
+        "orga.toml",
+        5,
+        "Orga's configuration",
+        include_str!("../../../docs/configuration.md"),
+    ),
+    (
+        "orga-conventions",
+        7,
+        "Output, errors, times and limits of Orga's clients",
+        include_str!("../../../docs/conventions.md"),
+    ),
+    (
+        "orga-threat-model",
+        7,
+        "What Orga defends against, and what it does not",
+        include_str!("../../../docs/threat-model.md"),
+    ),
+];
+
+pub fn pages() -> Vec<Roff> {
+    let clients: Vec<_> = CAPABILITIES
+        .iter()
+        .map(|one| format!("`orga-{}`(1)", one.name))
+        .collect();
+    let mut pages = Vec::new();
+    for command in [orga_operator::command(), orga_mcp::command()] {
+        let mut page = program(command, 1);
+        environment(&mut page);
+        see_also(&mut page, &clients.join(", "));
+        pages.push(page);
+    }
+    pages.extend(
+        CAPABILITIES
+            .iter()
+            .flat_map(|one| [client(one), daemon(one)]),
+    );
+    pages.extend(TOPICS.map(|(name, section, summary, text)| {
+        let mut page = Roff::new(name, section, summary);
+        page.markdown(text);
+        see_also(&mut page, "`orga`(1)");
+        page
+    }));
+    pages
+}
+
+fn client(capability: &Capability) -> Roff {
+    let mut page = program(orga_client::command(capability).after_help(None), 1);
+    page.section("Output");
+    page.paragraph(
+        "One line of JSON, for a failure too. The exit status is 0 for a success; \
+         `orga-conventions`(7) has the others, and the forms of all arguments.",
+    );
+    page.section("Security");
+    page.paragraph("This client has no network and no secret. Its daemon checks everything.");
+    never(&mut page, capability);
+    environment(&mut page);
+    see_also(
+        &mut page,
+        &format!("`orga-{}-daemon`(8), `orga`(1)", capability.name),
+    );
+    page
+}
+
+fn daemon(capability: &Capability) -> Roff {
+    let mut page = program(orga_daemon::command(capability), 8);
+    page.section("Security");
+    never(&mut page, capability);
+    callers(&mut page, capability);
+    page.subsection("What it holds");
+    page.paragraph(&holdings(capability));
+    page.paragraph(
+        "Before it accepts a connection it confines itself with Landlock and seccomp, as far as \
+         the kernel allows; `status` says how far that is. It never opens a path that a caller names.",
+    );
+    page.subsection("What it logs");
+    page.paragraph(
+        "One record for each request, with the caller, the operation, the outcome and the time \
+         taken. None has a secret, content, an address or a search term. `RUST_LOG` sets the level.",
+    );
+    see_also(
+        &mut page,
+        &format!("`orga-{}`(1), `orga`(1)", capability.name),
+    );
+    page
+}
+
+fn never(page: &mut Roff, capability: &Capability) {
+    page.paragraph("It will never:");
+    capability
+        .never
+        .iter()
+        .for_each(|promise| page.bullet(promise));
+}
+
+fn callers(page: &mut Roff, capability: &Capability) {
+    let named = |is_meant: fn(&&Definition) -> bool| {
+        let meant = capability.operations.iter().filter(is_meant);
+        let names: Vec<_> = meant.map(|one| format!("`{}`", one.about.name)).collect();
+        (!names.is_empty()).then(|| names.join(", "))
+    };
+    page.subsection("Who may call it");
+    page.paragraph(&format!(
+        "The kernel names each caller. Owners are served, and agents whose `allow` has `{}`. \
+         Anyone else is denied. A request has at most {}.",
+        capability.name,
+        orga_api::value::size_in_words(capability.max_request_bytes),
+    ));
+    if let Some(names) = named(|one| one.about.audience == Audience::Owners) {
+        page.paragraph(&format!("For owners only: {names}."));
+    }
+    page.paragraph(&match named(|one| one.about.effect.writes()) {
+        Some(names) => format!("These write: {names}. They count against `writes_per_hour`, and `stop_file` stops an agent's."),
+        None => "No operation writes to a server.".to_owned(),
+    });
+}
+
+fn holdings(capability: &Capability) -> String {
+    let name = capability.name;
+    let mut effects = capability.operations.iter().map(|one| one.about.effect);
+    if !effects.any(|effect| effect == Effect::Reads || effect.writes()) {
+        return "No secret. It contacts no server.".to_owned();
+    }
+    format!(
+        "Each account's password, from `/etc/orga/credentials/{name}/ACCOUNT`. Whoever takes over \
+         this daemon has all that this password allows. So run it as a user of its own, \
+         `orga-{name}`, as its unit does, and never as the agent's."
+    )
+}
+
+fn environment(page: &mut Roff) {
+    page.section("Environment");
+    page.term(
+        "`ORGA_SOCKET_DIR`",
+        "The folder of the daemons' sockets. By default `/run/orga`.",
+    );
+    page.term(
+        "`COLUMNS`, `NO_COLOR`",
+        "The width of text for people, and whether it goes without colour.",
+    );
+}
+
+fn see_also(page: &mut Roff, pages: &str) {
+    let topics = TOPICS.map(|(name, section, ..)| format!("`{name}`({section})"));
+    page.section("See also");
+    page.paragraph(&format!("{pages}, {}", topics.join(", ")));
+}
+
+/// What `--help` says of a program and of each subcommand, on one page.
+fn program(command: Command, section: u8) -> Roff {
+    let mut command = command.disable_help_subcommand(true);
+    command.build();
+    let summary = command
+        .get_about()
+        .map(ToString::to_string)
+        .unwrap_or_default();
+    let first_sentence = summary.split(". ").next().unwrap_or_default();
+    let mut page = Roff::new(command.get_name(), section, first_sentence);
+    page.section("Synopsis");
+    usage(&mut page, &mut command);
+    page.section("Description");
+    about(&mut page, &command);
+    closing(&mut page, &command);
+    page.section("Options");
+    command
+        .get_arguments()
+        .for_each(|one| argument(&mut page, one));
+
+    if command.has_subcommands() {
+        page.section("Commands");
+    }
+    for subcommand in command
+        .get_subcommands_mut()
+        .filter(|one| !one.is_hide_set())
+    {
+        page.subsection(subcommand.get_name());
+        usage(&mut page, subcommand);
+        about(&mut page, subcommand);
+        let own = (subcommand.get_arguments())
+            .filter(|one| !one.is_global_set() && one.get_id() != "help");
+        own.for_each(|one| argument(&mut page, one));
+        closing(&mut page, subcommand);
+    }
+    page
+}
+
+fn usage(page: &mut Roff, command: &mut Command) {
+    let usage = command.render_usage().to_string();
+    page.paragraph(&format!("`{}`", usage.trim_start_matches("Usage:").trim()));
+}
+
+fn about(page: &mut Roff, command: &Command) {
+    let about = command.get_long_about().or(command.get_about());
+    for paragraph in about
+        .map(ToString::to_string)
+        .unwrap_or_default()
+        .split("\n\n")
+    {
+        page.paragraph(paragraph);
+    }
+}
+
+fn closing(page: &mut Roff, command: &Command) {
+    let text = command
+        .get_after_help()
+        .map(ToString::to_string)
+        .unwrap_or_default();
+    for paragraph in text.split_terminator("\n\n") {
+        match paragraph.strip_prefix(EXAMPLE) {
+            Some(example) => {
+                page.paragraph(EXAMPLE);
+                page.example(example.trim_start_matches('\n'));
+            }
+            None => page.paragraph(paragraph),
+        }
+    }
+}
+
+fn argument(page: &mut Roff, argument: &Arg) {
+    if !argument.is_hide_set() {
+        let (usage, help) = crate::reference::describe(argument);
+        page.term(&usage, &help);
+    }
+}
