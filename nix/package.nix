@@ -8,7 +8,10 @@ rustPlatform.buildRustPackage {
 
   src = lib.cleanSource ../.;
   cargoLock.lockFile = ../Cargo.lock;
-  cargoBuildFlags = [ "--package=orga" ];
+  cargoBuildFlags = [
+    "--package=orga"
+    "--package=orga-manual"
+  ];
 
   # The tests start servers and containers. The flake's check runs the package instead.
   doCheck = false;
@@ -18,6 +21,8 @@ rustPlatform.buildRustPackage {
     install -Dm644 systemd/orga.tmpfiles $out/lib/tmpfiles.d/orga.conf
     install -Dm644 -t $out/share/doc/orga README.md
     cp -R docs $out/share/doc/orga/
+    $out/bin/orga-manual $out/share
+    rm $out/bin/orga-manual
     substituteInPlace $out/lib/systemd/system/*.service --replace-fail /usr/ $out/
   '';
 

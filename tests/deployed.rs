@@ -27,9 +27,12 @@ const SERVER_NAME: &str = "servers.home.example";
 /// What a container has at `/shared`: the package as versions 1 and 2, and `submission.so`.
 static SHARED: LazyLock<PathBuf> = LazyLock::new(|| {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("deployed");
+    let manual = folder.join("share");
+    orga_manual::install(&manual).unwrap();
     for version in ["1", "2"] {
         let package = Package {
             programs: &program(""),
+            manual: &manual,
             version,
             compression: "none",
         };
@@ -125,3 +128,39 @@ impl Host {
 const DRAFT: &str = "mail-draft create --to sam@work.example --subject Hello --body Marzipan";
 const EVENT: &str =
     "calendar-write create --collection calendar/public --summary Dentist --start tomorrow";
+
+#[test]
+fn the_package_has_a_manual_page_for_each_program_and_completions() {
+    if Command::new("dpkg-deb").arg("--version").output().is_err() {
+        return eprintln!("skipped: dpkg-deb is not installed");
+    }
+    let mut files = std::fs::read_dir(&*SHARED)
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    let package = files.find(|path| path.extension().is_some_and(|end| end == "deb"));
+    let listed = Command::new("dpkg-deb")
+        .arg("--contents")
+        .args(package)
+        .output();
+    let listed = String::from_utf8(listed.unwrap().stdout).unwrap();
+
+    let programs = listed
+        .lines()
+        .filter_map(|line| line.split_once("./usr/bin/orga"));
+    for (_, name) in programs.filter(|(_, name)| *name != "-pdf-text") {
+        let section = if name.ends_with("-daemon") { 8 } else { 1 };
+        assert!(
+            listed.contains(&format!("/man{section}/orga{name}.{section}.gz")),
+            "orga{name}"
+        );
+    }
+    for path in [
+        "bin/orga-mcp",
+        "share/man/man5/orga.toml.5.gz",
+        "share/bash-completion/completions/orga-mail-read",
+        "share/zsh/vendor-completions/_orga",
+        "share/fish/vendor_completions.d/orga.fish",
+    ] {
+        assert!(listed.contains(&format!("./usr/{path}\n")), "{path}");
+    }
+}

@@ -175,8 +175,8 @@ fn an_owner_sees_each_change_with_before_and_after() {
     let printed = world.command("orga").args(["changes", "--pretty"]).output();
     let printed = String::from_utf8(printed.unwrap().stdout).unwrap();
     for line in [
-        "  - summary      Standup\n  + summary      Sync\\u{202e}\n",
-        "  + without      2026-10-19T09:00:00+02:00\n",
+        "  - title      Standup\n  + title      Sync\\u{202e}\n",
+        "    The occurrence of Mon 19 Oct 2026 09:00\n  - title      Standup\n",
     ] {
         assert!(printed.contains(line), "{printed}");
     }

@@ -8,7 +8,7 @@ use orga_api::{CAPABILITIES, Capability};
 pub fn files() -> Vec<(String, String)> {
     let clients = CAPABILITIES.iter().copied().map(client);
     let mut files = Vec::new();
-    for mut command in clients.chain([orga_operator::command()]).map(with_hints) {
+    for command in clients.chain([orga_operator::command()]).map(with_hints) {
         let name = command.get_name().to_owned();
         for (shell, path) in [
             (Shell::Bash, format!("bash-completion/completions/{name}")),
@@ -18,12 +18,22 @@ pub fn files() -> Vec<(String, String)> {
                 format!("fish/vendor_completions.d/{name}.fish"),
             ),
         ] {
-            let mut script = Vec::new();
-            clap_complete::generate(shell, &mut command, &name, &mut script);
-            files.push((path, String::from_utf8_lossy(&script).into_owned()));
+            files.push((path, script(shell, command.clone())));
         }
     }
     files
+}
+
+fn script(shell: Shell, mut command: Command) -> String {
+    let name = command.get_name().to_owned();
+    // clap_complete's script for bash finds no subcommand of a program with a hyphen in its name.
+    let stand_in = match shell {
+        Shell::Bash => name.replace('-', "_"),
+        _ => name.clone(),
+    };
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut command, &stand_in, &mut script);
+    String::from_utf8_lossy(&script).replace(&format!(" {stand_in}\n"), &format!(" {name}\n"))
 }
 
 /// With the choices, which a client itself leaves to the definition's own check.

@@ -1,37 +1,8 @@
-//! Writes what is generated from the definitions.
-//!
-//! With no argument that is the command reference in `docs/`. Given a folder, it is the manual
-//! pages and the completions, laid out as below `/usr/share`. It never has words of its own about
-//! an operation, so none of this can drift from the code.
+//! `orga-manual` writes the command reference, and `orga-manual FOLDER` what packages install.
 
-mod completions;
-mod man;
-mod reference;
-mod roff;
-
-use std::path::{Path, PathBuf};
-use std::{env, fs, io};
-
-fn reference_path() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs/commands.md")
-}
-
-fn main() -> io::Result<()> {
-    match env::args_os().nth(1) {
-        Some(share) => install(Path::new(&share)),
-        None => fs::write(reference_path(), reference::page()),
+fn main() -> std::io::Result<()> {
+    match std::env::args_os().nth(1) {
+        Some(share) => orga_manual::install(share.as_ref()),
+        None => orga_manual::write_reference(),
     }
 }
-
-fn install(share: &Path) -> io::Result<()> {
-    let pages = man::pages().into_iter().map(roff::Roff::into_file);
-    for (path, content) in pages.chain(completions::files()) {
-        let path = share.join(path);
-        fs::create_dir_all(path.parent().unwrap_or(share))?;
-        fs::write(path, content)?;
-    }
-    Ok(())
-}
-
-#[cfg(test)]
-mod tests;

@@ -1,5 +1,6 @@
 //! What needs `man`, zsh or fish is checked where that is installed.
 
+use std::env;
 use std::process::Command;
 
 use orga_api::CAPABILITIES;
@@ -68,7 +69,7 @@ fn groff_sets_each_page_without_a_warning() {
         ) else {
             return;
         };
-        assert!(page.contains("SEE ALSO") && !page.contains('`'), "{page}");
+        assert!(page.contains("SEE ALSO") && !page.contains("\\f"), "{page}");
     }
 }
 

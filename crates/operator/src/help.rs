@@ -3,7 +3,7 @@
 use clap::Command;
 
 /// For those that are not run just as `orga NAME`.
-const EXAMPLES: [(&str, &str); 10] = [
+const EXAMPLES: [(&str, &str); 13] = [
     ("demo", "orga demo -- bash"),
     ("serve", "orga serve --config orga.toml"),
     (
@@ -16,6 +16,9 @@ const EXAMPLES: [(&str, &str); 10] = [
     ("release", "sudo orga release REF"),
     ("changes", "sudo orga changes --since yesterday"),
     ("instructions", "orga instructions > orga.md"),
+    ("audit", "sudo orga audit --since 1d --failures"),
+    ("stop", "sudo orga stop"),
+    ("resume", "sudo orga resume"),
     ("doctor", "sudo orga doctor"),
 ];
 

@@ -5,8 +5,8 @@ use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
 use orga_api::{Code, Error, Result, wire};
-use orga_terminal::Page;
 pub use orga_terminal::shell_word;
+use orga_terminal::{Page, Progress};
 use serde::Serialize;
 
 /// The form that this run prints in.
@@ -70,6 +70,12 @@ impl Output {
             Self::Text => show(&text),
             Self::Json => Ok(()),
         }
+    }
+
+    /// Does `work`, with a sign of life for people if it takes long. It must start no program.
+    pub fn waiting<T>(self, what: &str, work: impl FnOnce() -> T) -> T {
+        let _progress = (self == Self::Text).then(|| Progress::start(what));
+        work()
     }
 
     /// Prints a failure, and gives the exit code that goes with it.

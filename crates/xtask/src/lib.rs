@@ -131,13 +131,20 @@ fn demo(arguments: &[OsString]) -> io::Result<()> {
 fn deb() -> io::Result<()> {
     programs::find("dpkg-deb")
         .map_err(|_| io::Error::other("building the package takes dpkg-deb"))?;
-    run(cargo("build --locked --release --package orga --bins").current_dir(root()))?;
+    run(
+        cargo("build --locked --release --package orga --package orga-manual --bins")
+            .current_dir(root()),
+    )?;
     // This program is in the build folder's `debug`, wherever that was configured to be.
     let mut target = env::current_exe()?;
     target.pop();
     target.pop();
+    let (programs, manual) = (target.join("release"), target.join("share"));
+    debian::remove(&manual)?;
+    run(Command::new(programs.join("orga-manual")).arg(&manual))?;
     let package = Package {
-        programs: &target.join("release"),
+        programs: &programs,
+        manual: &manual,
         // To dpkg, only `~` sorts a pre-release before its release.
         version: &env!("CARGO_PKG_VERSION").replace('-', "~"),
         compression: "xz",

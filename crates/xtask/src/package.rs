@@ -9,7 +9,7 @@ use std::process::Command;
 use crate::{debian, output_of, root, run, units};
 
 /// Besides each daemon and its client.
-const PROGRAMS: &[&str] = &["orga", "orga-pdf-text"];
+const PROGRAMS: &[&str] = &["orga", "orga-mcp", "orga-pdf-text"];
 
 /// Besides each daemon's units: a file or a folder of the source, and where it is installed.
 const FILES: &[(&str, &str)] = &[
@@ -34,6 +34,8 @@ const CONTROL_FILES: &[(&str, u32)] = &[
 pub struct Package<'a> {
     /// The folder with the built programs.
     pub programs: &'a Path,
+    /// The folder that `orga-manual` has filled.
+    pub manual: &'a Path,
     /// The version that dpkg sees.
     pub version: &'a str,
     /// As `dpkg-deb -Z` takes it.
@@ -50,6 +52,7 @@ impl Package<'_> {
 
         debian::remove(&tree)?;
         self.add_programs(&tree, &daemons)?;
+        self.add_manual(&tree.join("usr/share"))?;
         for (source, place) in FILES {
             copy(&root().join(source), &tree.join(place))?;
         }
@@ -82,6 +85,14 @@ impl Package<'_> {
             .args(["-D", "--strip", "--target-directory"])
             .arg(tree.join("usr/bin"))
             .args(names.map(|name| self.programs.join(name))))
+    }
+
+    /// Debian compresses manual pages, and its zsh looks in a folder of its own.
+    fn add_manual(&self, share: &Path) -> io::Result<()> {
+        copy(self.manual, share)?;
+        let zsh = share.join("zsh");
+        fs::rename(zsh.join("site-functions"), zsh.join("vendor-completions"))?;
+        run(Command::new("gzip").arg("-9nr").arg(share.join("man")))
     }
 
     fn add_control_files(

@@ -49,12 +49,16 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<ExitCode> {
         trust: wire::UNTRUSTED,
         ..Report::default()
     };
-    let mail = report.add_mail(arguments);
+    let mail = context
+        .output
+        .waiting("Screening mail", || report.add_mail(arguments));
     let is_only_mail = arguments.cursor.is_some() || !arguments.folder.is_empty();
     let events = if is_only_mail {
         Ok(false)
     } else {
-        report.add_events(arguments)
+        context
+            .output
+            .waiting("Screening events", || report.add_events(arguments))
     };
 
     match (mail, events) {

@@ -1,0 +1,34 @@
+//! What is generated from the definitions: the command reference, manual pages and completions.
+//!
+//! It never has words of its own about an operation, so none of this can drift from the code.
+
+mod completions;
+mod man;
+mod reference;
+mod roff;
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+fn reference_path() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs/commands.md")
+}
+
+/// Writes `docs/commands.md`.
+pub fn write_reference() -> io::Result<()> {
+    fs::write(reference_path(), reference::page())
+}
+
+/// Writes the manual pages and the completions, laid out as below `/usr/share`.
+pub fn install(share: &Path) -> io::Result<()> {
+    let pages = man::pages().into_iter().map(roff::Roff::into_file);
+    for (path, content) in pages.chain(completions::files()) {
+        let path = share.join(path);
+        fs::create_dir_all(path.parent().unwrap_or(share))?;
+        fs::write(path, content)?;
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests;
