@@ -146,11 +146,17 @@ impl Roff {
         for (index, piece) in text.split('`').enumerate() {
             match index % 2 {
                 0 => self.source += &escape(piece),
-                _ => self.source += &format!("\\fB{}\\fR", escape(piece)),
+                _ => self.source += &bold(piece),
             }
         }
         self.source.push('\n');
     }
+}
+
+/// A name that could be longer than a line may be broken after its underscores.
+fn bold(text: &str) -> String {
+    let underscore = if text.len() > 40 { r"_\:" } else { "_" };
+    format!(r"\fB{}\fR", escape(text).replace('_', underscore))
 }
 
 /// So that what is copied from the page is what a shell expects, and the source is ASCII.

@@ -121,6 +121,7 @@ fn bash_completes_operations_flags_and_choices() {
     for (program, typed, expected) in COMPLETED {
         let script = format!(
             r#"source bash-completion/completions/{program}
+            compopt() {{ :; }} # It works only while a key is being answered.
             COMP_WORDS=({program} {typed}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
             [[ $(complete -p {program}) =~ -F\ ([^ ]+) ]]
             ${{BASH_REMATCH[1]}} {program} "${{COMP_WORDS[-1]}}" "${{COMP_WORDS[-2]}}"
