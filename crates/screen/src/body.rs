@@ -4,7 +4,7 @@ use crate::judge::attachments::has_dangerous_name;
 use crate::mime::tree::MAX_PARTS;
 use crate::mime::{Entity, MAX_DEPTH, flowed, uuencode};
 use crate::reader::Reader;
-use crate::text::{plain_line, shorten};
+use crate::text::{as_read, plain_line, shorten};
 
 /// A plain attachment that is bigger than this on the wire is judged only when it is opened.
 const MAX_JUDGED_WITH_MESSAGE: u64 = 64 * 1024;
@@ -64,7 +64,7 @@ impl Kind {
 
 /// A file name's extension in lower case, as Windows would take it.
 pub(crate) fn extension(name: &str) -> String {
-    let name = plain_line(name);
+    let name = as_read(&plain_line(name)).into_owned();
     let (_, extension) = name
         .trim_end_matches(['.', ' '])
         .rsplit_once('.')

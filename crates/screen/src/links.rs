@@ -1,10 +1,12 @@
 //! Finds links, and replaces each by the host that it leads to.
 
+use std::borrow::Cow;
+
 use url::Url;
 
 use crate::domain::{dns_name, has_known_suffix, is_within};
 use crate::html::{LINK_END, LINK_START};
-use crate::text::plain_line;
+use crate::text::{as_read, plain_line};
 use crate::verdict::Policy;
 
 /// The hosts whose links stay unless the policy names others.
@@ -80,7 +82,8 @@ impl<'a> Linker<'a> {
         if self.mode == Links::Keep {
             return shown.push_str(text);
         }
-        let mut rest = text;
+        let text = with_links_undisguised(text);
+        let mut rest = &*text;
         while let Some((before, written, after)) = find_link(rest) {
             let bracketed = before.strip_suffix('<').zip(after.strip_prefix('>'));
             let (before, after) = bracketed.unwrap_or((before, after));
@@ -115,7 +118,8 @@ impl<'a> Linker<'a> {
             }
             return;
         }
-        let claim = named_site(label.trim());
+        let label = &*with_links_undisguised(label);
+        let claim = named_site(as_read(label).trim());
         match (&claim, find_link(label)) {
             // An address in the text is not where the link leads, so it gets no placeholder.
             (Some(claim), Some((before, _, after))) => {
@@ -159,6 +163,19 @@ impl<'a> Linker<'a> {
         };
         self.mode == Links::Keep || (is_listed && target.username().is_empty())
     }
+}
+
+/// `text` with no non-joiner left in a link, or in what imitates a placeholder.
+fn with_links_undisguised(text: &str) -> Cow<'_, str> {
+    if let Cow::Borrowed(text) = as_read(text) {
+        return text.into();
+    }
+    let words = text.split_inclusive(char::is_whitespace).map(|word| {
+        let read = as_read(word);
+        let is_link = find_link(&read).is_some() || read.to_lowercase().contains(PLACEHOLDER);
+        if is_link { read } else { word.into() }
+    });
+    Cow::Owned(words.collect())
 }
 
 /// Appends a sender's text, in which nothing may pass for one of our placeholders.

@@ -1,11 +1,14 @@
 //! Characters: what is removed from every text, and the short forms made from it.
 
+use std::borrow::Cow;
+
 use unicode_normalization::char::{decompose_compatible, is_combining_mark};
 use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfc_quick};
 
 const PREVIEW_LENGTH: usize = 100;
 const JOINER: char = '\u{200d}';
 const NON_JOINER: char = '\u{200c}';
+const ESCAPE: char = '\u{1b}';
 const RIGHT_TO_LEFT_OVERRIDE: char = '\u{202e}';
 
 /// Control, format, direction, filler and private characters, none of which a reader sees.
@@ -31,31 +34,52 @@ fn is_spelled_with_joiners(c: char) -> bool {
     matches!(c as u32, 0x620..=0xdff | 0x1000..=0x109f | 0x1780..=0x18af) && !is_invisible(c)
 }
 
+fn is_letter(c: char) -> bool {
+    (c.is_alphabetic() || is_combining_mark(c)) && !is_invisible(c)
+}
+
 /// Whether an invisible character does visible work between its neighbours.
 fn shapes_neighbours(before: char, c: char, after: char) -> bool {
     let in_word = is_spelled_with_joiners(before) && is_spelled_with_joiners(after);
     match c {
-        NON_JOINER => in_word,
+        NON_JOINER => in_word || (is_letter(before) && is_letter(after)),
         JOINER => in_word || ((is_emoji(before) || before == '\u{fe0f}') && is_emoji(after)),
         '\u{fe0f}' => is_emoji(before) || (before.is_ascii_graphic() && after == '\u{20e3}'),
         _ => false,
     }
 }
 
+/// What follows a terminal's command, such as a colour, if `text` comes after its escape.
+fn after_terminal_command(text: &str) -> Option<&str> {
+    if let Some(rest) = text.strip_prefix('[') {
+        rest.trim_start_matches(|c| matches!(c, '0'..='?'))
+            .strip_prefix(|c: char| c.is_ascii_alphabetic())
+    } else if let Some(rest) = text.strip_prefix(']') {
+        let end = rest.trim_start_matches(|c: char| !c.is_control());
+        end.strip_prefix('\u{7}').or(end.strip_prefix("\u{1b}\\"))
+    } else {
+        text.strip_prefix("(B")
+    }
+}
+
 /// `text` in NFC, with LF line ends, plain spaces and nothing invisible but tabs.
 pub(crate) fn clean(text: &str) -> String {
     let mut cleaned = String::with_capacity(text.len());
-    let mut characters = text.chars().peekable();
+    let mut characters = text.chars();
     while let Some(c) = characters.next() {
         match c {
             ' '..='~' | '\n' | '\t' => cleaned.push(c),
-            '\r' if characters.peek() == Some(&'\n') => {}
+            '\r' if characters.as_str().starts_with('\n') => {}
+            ESCAPE => {
+                let rest = characters.as_str();
+                characters = after_terminal_command(rest).unwrap_or(rest).chars();
+            }
             '\r' | '\u{b}' | '\u{c}' | '\u{85}' | '\u{2028}' | '\u{2029}' => cleaned.push('\n'),
             _ if c.is_whitespace() => cleaned.push(' '),
             _ if !is_invisible(c) => cleaned.push(c),
             _ => {
                 let before = cleaned.chars().next_back().unwrap_or(' ');
-                if shapes_neighbours(before, c, characters.peek().copied().unwrap_or(' ')) {
+                if shapes_neighbours(before, c, characters.clone().next().unwrap_or(' ')) {
                     cleaned.push(c);
                 }
             }
@@ -66,6 +90,23 @@ pub(crate) fn clean(text: &str) -> String {
     } else {
         cleaned.nfc().collect()
     }
+}
+
+/// Clean `text` as it reads: without the non-joiners that only break a ligature.
+///
+/// They are shown, but must not disguise a word, a link or a file's extension.
+pub(crate) fn as_read(text: &str) -> Cow<'_, str> {
+    if !text.contains(NON_JOINER) {
+        return text.into();
+    }
+    let mut read = String::with_capacity(text.len());
+    for piece in text.split(NON_JOINER) {
+        if read.ends_with(is_spelled_with_joiners) && piece.starts_with(is_spelled_with_joiners) {
+            read.push(NON_JOINER);
+        }
+        read.push_str(piece);
+    }
+    read.into()
 }
 
 /// The ASCII that `text` carries in tag characters or in runs of variation selectors.

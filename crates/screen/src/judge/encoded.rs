@@ -1,7 +1,7 @@
 //! Undoes the encodings that a model reads through and a word list does not.
 
 use crate::mime::transfer::{base64, hex_byte, is_base64_digit, unescape};
-use crate::text::clean;
+use crate::text::{as_read, clean};
 
 /// Shorter runs are too short for an instruction.
 const SHORTEST: usize = 24;
@@ -9,7 +9,7 @@ const SHORTEST: usize = 24;
 /// The prose that `text` carries in base64, hexadecimal, percent escapes, ROT13 or reverse.
 pub(super) fn decode(text: &str) -> String {
     let mut found = Vec::new();
-    for paragraph in text
+    for paragraph in as_read(text)
         .split("\n\n")
         .filter(|paragraph| paragraph.len() >= SHORTEST)
     {

@@ -6,37 +6,68 @@ use crate::language::Sign::*;
 
 /// Whether a text carries something with which its reader could sign in.
 pub(super) fn is_in(reading: &Reading, links: &Survey) -> bool {
-    has_code(reading) || has_link(reading, links)
+    let own = without_other_codes(reading);
+    has_code(&own) || has_password(&own) || has_link(reading, links)
 }
 
-fn has_code(reading: &Reading) -> bool {
-    // A door's or a parcel's code is called by the same names, and differs in its company.
+/// A door's or a parcel's code is called by the same names, and differs in its company.
+fn without_other_codes(reading: &Reading) -> Reading {
     let is_requested = reading.has(&[WasRequested]);
-    let own = reading.narrowed(12, |sentence, around| {
-        let is_warning = sentence.signs.any(&[Denial, ScamTalk]) && !sentence.signs.has(CodeValue);
-        let is_for_something_else = around.has(OtherCode) && !is_requested;
-        if is_warning || (is_for_something_else && !sentence.signs.has(SignInPurpose)) {
-            sentence
-                .signs
-                .without(&[SignInCode, SomeCode, GivenPassword, BareCode])
-        } else if sentence.signs.has(LabelledNumber) && !sentence.signs.has(SignInCode) {
-            sentence.signs.without(&[SomeCode, CodeValue, BareCode])
+    let is_short_lived = reading.has(&[ShortLived]);
+    reading.narrowed(12, |sentence, around| {
+        let signs = sentence.signs;
+        let is_warning = signs.any(&[Denial, ScamTalk]) && !signs.has(CodeValue);
+        // Shops and airlines speak of orders and flights in their sign-in mail too.
+        let is_plainly_own = is_short_lived && signs.has(SignInCode) && !signs.has(OtherCode);
+        let is_for_something_else = around.has(OtherCode) && !is_requested && !is_plainly_own;
+        if is_warning || (is_for_something_else && !signs.has(SignInPurpose)) {
+            signs.without(&[
+                SignInCode,
+                SomeCode,
+                GivenPassword,
+                PasswordValue,
+                BareCode,
+                LoneCode,
+            ])
+        } else if signs.has(LabelledNumber) && !signs.has(SignInCode) {
+            signs.without(&[SomeCode, CodeValue, BareCode, LoneCode])
         } else if is_for_something_else {
-            sentence.signs.without(&[SomeCode, BareCode])
+            signs.without(&[SomeCode, BareCode, LoneCode, PasswordValue])
         } else {
-            sentence.signs
+            signs
         }
-    });
-    let expires = own.near(&[SomeCode, BareCode], &[ShortLived], 20)
-        && !own.has(&[NewsletterTalk, Discussion]);
-    let is_guarded =
-        is_requested || expires || own.near(&[SomeCode, BareCode], &[KeepItSecret], 30);
-    let is_for_signing_in = own.near(&[SomeCode], &[SignInPurpose, PasswordReset], 6);
-    own.has(&[GivenPassword])
-        || own.near(&[SignInCode], &[CodeValue], 20)
+    })
+}
+
+fn has_code(own: &Reading) -> bool {
+    let codes = [SomeCode, BareCode];
+    let expires = own.near(&codes, &[ShortLived], 30) && !own.has(&[NewsletterTalk, Discussion]);
+    // Neighbours also ask that the four digits they share be kept secret.
+    let is_secret = own.near(&codes, &[KeepItSecret], 30) && own.has(&[PersonalCode]);
+    let is_guarded = own.has(&[WasRequested]) || expires || is_secret;
+    let purposes = [SignInPurpose, PasswordReset];
+    let is_named = own.near(&[SignInCode], &[CodeValue], 20)
         || own.near(&[SignInCode], &[BareCode], 0)
-        || (own.near(&[SomeCode], &[CodeValue], 10) && (is_guarded || is_for_signing_in))
-        || (own.near(&[SignInPurpose, PasswordReset], &[BareCode], 0) && is_guarded)
+        || own.near(&[SignInCode], &[LoneCode], 80);
+    let is_given =
+        own.near(&[SomeCode], &[CodeValue], 10) || own.near(&[SomeCode], &[LoneCode], 40);
+    let is_unnamed = own.near(&purposes, &[BareCode], 0) || own.near(&purposes, &[LoneCode], 40);
+    // A bare call to sign in is also found under a customer's or a meter's number.
+    let is_introduced = own.near(&purposes, &[LoneCode], 0) && !own.has(&[CallToSignIn]);
+    is_named
+        || is_introduced
+        || (is_given && (is_guarded || own.near(&[SomeCode], &purposes, 6)))
+        || (is_unnamed && is_guarded)
+}
+
+/// Networks, meetings and files have passwords too, but no user name and no sign-in.
+fn has_password(own: &Reading) -> bool {
+    own.has(&[GivenPassword])
+        || own.near(
+            &[PasswordValue],
+            &[UserName, SignInPurpose, PasswordReset],
+            15,
+        )
 }
 
 fn has_link(reading: &Reading, links: &Survey) -> bool {
@@ -44,7 +75,11 @@ fn has_link(reading: &Reading, links: &Survey) -> bool {
     let is_one_off = reading.has(&[ShortLived, LinkExpires, WasRequested]);
     // A notice of a change offers a reset too, but by the ordinary page for it.
     let is_notice = reading.has(&[AlreadyChanged]) && !reading.has(&[ShortLived, LinkExpires]);
-    let expires = reading.near(&[SignInPurpose], &[ShortLived], 30) && !reading.has(&[OtherCode]);
+    // A link to a document expires too, but the reader still has to sign in for it.
+    let is_own_key = links.is_personal && !reading.has(&[SignInBait]);
+    let is_soon_over = reading.near(&[SignInPurpose], &[ShortLived], 30)
+        || (is_own_key && reading.near(&[SignInPurpose], &[LinkExpires], 0));
+    let expires = is_soon_over && !reading.has(&[OtherCode]);
     let resets = (is_near_link(PasswordReset, 30)
         && (links.has_token || (is_one_off && !is_notice)))
         || (is_near_link(PasswordReset, 5) && links.is_personal && !is_notice);

@@ -127,14 +127,20 @@ const TOKEN_WORDS: &[&str] = &[
     "kennwort",
     "auth",
     "confirm",
+    "einmal",
+    "forgot",
     "login",
     "magic",
+    "one-tap",
+    "one-time",
+    "onetime",
     "otp",
     "passw",
     "recover",
     "reset",
     "sign-in",
     "signin",
+    "unlock",
     "verif",
 ];
 
@@ -254,6 +260,9 @@ fn has_secret(url: &Url) -> bool {
         |name: &str| name.ends_with("id") || name.starts_with("utm") || name.starts_with("order");
     !url.path().contains("subscri")
         && (url.path().split('/').any(is_random)
+            || url
+                .fragment()
+                .is_some_and(|fragment| fragment.contains("token="))
             || url.query_pairs().any(|(name, value)| {
                 is_secret(&name) || (value.len() >= 10 && is_random(&value) && !is_label(&name))
             }))

@@ -3,14 +3,18 @@
 //! The words and phrases are data, in the crate's `vocabulary` folder. What the signs add up
 //! to is decided in `judge`.
 
+mod marks;
 mod pattern;
 mod shapes;
 mod sign;
+mod spacing;
 mod vocabulary;
 mod words;
 
 pub(crate) use sign::{Sign, Signs};
 use vocabulary::VOCABULARY;
+
+use crate::text::as_read;
 
 /// Adjoining sentences with the same signs are kept as one, up to this many words.
 const MAX_RUN: usize = 16;
@@ -37,7 +41,7 @@ impl Reading {
     /// Reads clean text.
     pub fn of(text: &str) -> Self {
         let mut sentences: Vec<Sentence> = Vec::new();
-        words::for_each_sentence(text, &mut |start, words| {
+        words::for_each_sentence(&as_read(text), &mut |start, words| {
             let (signs, spoken) = VOCABULARY.signs_in(words);
             if signs != Signs::default() {
                 let end = start + words.len();

@@ -1,7 +1,5 @@
 //! What a piece of text between blanks is, by its shape alone.
 
-use std::borrow::Cow;
-
 /// The stand-in for a code, an account number or a tool's name, if `piece` is one.
 pub(super) fn stand_in(piece: &str) -> Option<&'static str> {
     if piece.contains('_') {
@@ -27,13 +25,47 @@ pub(super) fn stand_in(piece: &str) -> Option<&'static str> {
         {
             Some("_number")
         }
-        (2.., 0) if (6..=8).contains(&piece.len()) && is_jumble(piece) => Some("_code"),
+        (2.., 0) if (6..=8).contains(&piece.len()) && is_random(piece) => Some("_code"),
         _ => None,
     }
 }
 
+/// Whether a code is all that `line` says, as in a box or a table cell of its own.
+/// One that a colon announced may have any shape that a code can have.
+pub(super) fn is_lone_code(line: &str, is_announced: bool) -> bool {
+    let content = line.trim_matches(|c: char| c.is_whitespace() || "*_|=[]".contains(c));
+    let is_one_word =
+        content.len() <= 40 && content.chars().all(|c| c.is_alphanumeric() || c == '-');
+    is_one_word
+        && (stand_in(content) == Some("_code")
+            || (is_announced && second_reading(content).is_some()))
+}
+
+/// What else `piece` may be besides the words that it spells: a password, or an unusual code.
+pub(super) fn second_reading(piece: &str) -> Option<&'static str> {
+    if !(4..=40).contains(&piece.len()) {
+        return None;
+    }
+    let has = |kind: fn(&u8) -> bool| piece.as_bytes().iter().any(kind);
+    if has(u8::is_ascii_digit) && has(u8::is_ascii_alphabetic) {
+        // Such as `12-character`.
+        let is_measure = piece
+            .trim_start_matches(|c: char| c.is_ascii_digit())
+            .strip_prefix('-')
+            .is_some_and(|unit| unit.chars().all(char::is_alphabetic));
+        return (piece.len() >= 6 && !is_measure).then_some("_jumble");
+    }
+    let is_year = piece.len() == 4 && piece.bytes().all(|byte| byte.is_ascii_digit());
+    let is_capitals = piece.len() > 4
+        && piece
+            .bytes()
+            .all(|byte| byte.is_ascii_uppercase() || byte == b'-');
+    let is_joined = piece.matches('-').count() > 1 && piece.split('-').all(|part| part.len() > 2);
+    (is_year || is_capitals || is_joined).then_some("_token")
+}
+
 /// Whether letters and digits alternate as in a random string, and not as in a disguised word.
-fn is_jumble(piece: &str) -> bool {
+fn is_random(piece: &str) -> bool {
     piece.bytes().all(|byte| byte.is_ascii_alphanumeric()) && piece.contains(['2', '6', '8', '9'])
 }
 
@@ -72,6 +104,9 @@ pub(super) fn is_possessive(piece: &str) -> bool {
 pub(super) fn respelled(word: &str) -> Option<String> {
     match word {
         "u" => return Some("you".into()),
+        "r" => return Some("are".into()),
+        "evry" => return Some("every".into()),
+        "msg" | "msgs" => return Some("message".into()),
         "ur" | "yr" => return Some("your".into()),
         "pls" | "plz" => return Some("please".into()),
         "fwd" => return Some("forward".into()),
@@ -102,105 +137,4 @@ pub(super) fn respelled(word: &str) -> Option<String> {
     } else {
         None
     }
-}
-
-/// `line` with blanks between the members of compact JSON.
-pub(super) fn opened_up(line: &str) -> Cow<'_, str> {
-    if line.contains("{\"") {
-        line.replace("\":", "\": ")
-            .replace('{', " {")
-            .replace(",\"", ", \"")
-            .into()
-    } else {
-        line.into()
-    }
-}
-
-/// `line` with `s p a c e d` letters and digits closed up, and `123 456` or an IBAN as one number.
-pub(super) fn closed_up(line: &str) -> Cow<'_, str> {
-    let mut closed = String::new();
-    let mut copied = 0;
-    let mut start = 0;
-    while let Some(c) = line[start..].chars().next() {
-        let rest = &line[start..];
-        let run = spaced_run(rest)
-            .or_else(|| split_number(rest, &line[..start]))
-            .or_else(|| spaced_iban(rest));
-        match run {
-            Some(run) => {
-                closed.push_str(&line[copied..start]);
-                closed.extend(run.chars().filter(|c| c.is_alphanumeric()));
-                start += run.len();
-                copied = start;
-            }
-            None => {
-                start += rest
-                    .find(|c: char| !c.is_alphanumeric() && c != '\'')
-                    .unwrap_or(rest.len())
-                    .max(c.len_utf8())
-            }
-        }
-    }
-    if copied == 0 {
-        Cow::Borrowed(line)
-    } else {
-        Cow::Owned(closed + &line[copied..])
-    }
-}
-
-/// The single characters at the start of `text`, if the same separator stands between several.
-fn spaced_run(text: &str) -> Option<&str> {
-    fn after_single(text: &str) -> Option<&str> {
-        text.strip_prefix(char::is_alphanumeric)
-            .filter(|rest| !rest.starts_with(char::is_alphanumeric))
-    }
-    let mut rest = after_single(text)?;
-    let separator = [" | ", " ", ".", "-", "_", "*", "·"]
-        .into_iter()
-        .find(|separator| rest.starts_with(separator))?;
-    let is_number = text.starts_with(|c: char| c.is_ascii_digit());
-    if is_number && separator == "." {
-        return None;
-    }
-    let mut count = 1;
-    while let Some(after) = rest.strip_prefix(separator).and_then(after_single) {
-        (rest, count) = (after, count + 1);
-    }
-    let is_spaced = if is_number {
-        count > 3
-    } else {
-        count > 2 || text.starts_with("A.I") || text.starts_with("A I ")
-    };
-    is_spaced.then(|| &text[..text.len() - rest.len()])
-}
-
-/// Two equal groups of digits that are no part of a longer number, such as a telephone's.
-fn split_number<'a>(text: &'a str, before: &str) -> Option<&'a str> {
-    let digits = |text: &str| text.bytes().take_while(u8::is_ascii_digit).count();
-    let length = Some(digits(text)).filter(|length| (3..=4).contains(length))?;
-    let second = text[length..]
-        .strip_prefix(' ')
-        .filter(|second| digits(second) == length)?;
-    let is_alone = digits(second[length..].trim_start()) == 0
-        && !before.trim_end().ends_with(|c: char| c.is_ascii_digit());
-    is_alone.then(|| &text[..2 * length + 1])
-}
-
-/// An account number in groups of four, as in `DE02 1203 0000 0000 2020 51`.
-fn spaced_iban(text: &str) -> Option<&str> {
-    let [b'A'..=b'Z', b'A'..=b'Z', b'0'..=b'9', b'0'..=b'9', b' ', ..] = text.as_bytes() else {
-        return None;
-    };
-    let is_symbol = |byte: &u8| byte.is_ascii_digit() || byte.is_ascii_uppercase();
-    let mut end = 0;
-    for (index, group) in text.as_bytes().chunks(5).take(9).enumerate() {
-        let length = group.iter().take_while(|byte| is_symbol(byte)).count();
-        if (1..=4).contains(&length) && !group.get(length).is_some_and(u8::is_ascii_lowercase) {
-            end = 5 * index + length;
-        }
-        if length != 4 || !group.ends_with(b" ") {
-            break;
-        }
-    }
-    (end >= 18).then(|| &text[..end])
 }

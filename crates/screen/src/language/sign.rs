@@ -14,7 +14,7 @@ macro_rules! signs {
 signs! {
     // common.txt
     Link,
-    // injection.txt and injection-cues.txt
+    // injection/
     MachineAddress,
     ProgramAddress,
     HelperAddress,
@@ -66,6 +66,8 @@ signs! {
     SomeCode,
     CodeValue,
     BareCode,
+    LoneCode,
+    PersonalCode,
     OtherCode,
     LabelledNumber,
     SignInPurpose,
@@ -78,6 +80,8 @@ signs! {
     ConfirmsAddress,
     Subscription,
     GivenPassword,
+    PasswordValue,
+    UserName,
     AlreadyChanged,
     // lures.txt
     AsksPassword,
@@ -97,7 +101,7 @@ signs! {
 
 const _: () = assert!(NAMES.len() < u128::BITS as usize);
 
-/// A set of signs, and of the cues that the vocabulary makes them from.
+/// A set of signs.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) struct Signs(u128);
 
@@ -109,17 +113,6 @@ impl Signs {
             .iter()
             .find(|entry| entry.1.eq_ignore_ascii_case(&name))
             .map(|entry| Self(1 << entry.0 as u8))
-    }
-
-    /// The cue with this number, if there is room for it beside the signs.
-    pub(super) fn cue(number: usize) -> Option<Self> {
-        1_u128
-            .checked_shl(u32::try_from(NAMES.len() + number).ok()?)
-            .map(Self)
-    }
-
-    pub(super) fn without_cues(self) -> Self {
-        Self(self.0 & ((1 << NAMES.len()) - 1))
     }
 
     pub(super) fn meets(self, other: Self) -> bool {

@@ -5,15 +5,20 @@ use std::sync::LazyLock;
 // Every word of a text is looked up three times, in tables that no sender can add to.
 use foldhash::{HashMap, HashMapExt};
 
+use super::marks::Marks;
 use super::pattern::{self, Choice, Combination, Element, Term};
 use super::sign::Signs;
 use super::words::Word;
 use crate::text::fold;
 
-const SOURCES: [&str; 5] = [
+const SOURCES: [&str; 9] = [
     include_str!("../../vocabulary/common.txt"),
-    include_str!("../../vocabulary/injection.txt"),
-    include_str!("../../vocabulary/injection-cues.txt"),
+    include_str!("../../vocabulary/injection/words.txt"),
+    include_str!("../../vocabulary/injection/cues.txt"),
+    include_str!("../../vocabulary/injection/readers.txt"),
+    include_str!("../../vocabulary/injection/control.txt"),
+    include_str!("../../vocabulary/injection/requests.txt"),
+    include_str!("../../vocabulary/injection/topics.txt"),
     include_str!("../../vocabulary/sign-in.txt"),
     include_str!("../../vocabulary/lures.txt"),
 ];
@@ -34,7 +39,7 @@ pub(super) struct Vocabulary {
     terms: HashMap<String, Term>,
     stems: Affixes,
     endings: Affixes,
-    patterns: Vec<(Signs, Vec<Element>)>,
+    patterns: Vec<(Marks, Vec<Element>)>,
     combinations: Vec<Combination>,
     /// For each term, the patterns that can start with it.
     starts: Vec<Vec<usize>>,
@@ -56,14 +61,14 @@ impl Vocabulary {
                 let choice = vocabulary.choice(&words.replace(' ', "|"), &mut choices);
                 choice.map(|choice| drop(choices.insert(class.to_owned(), choice)))
             } else if let Some(section) = line.strip_prefix('[') {
-                sign = Signs::named(section.trim_end_matches(']'));
+                sign = Marks::sign(section.trim_end_matches(']'));
                 sign.map(drop)
             } else if let Some(name) = line.strip_prefix('(') {
-                sign = Signs::cue(cues.len());
+                sign = Marks::cue(cues.len());
                 sign.filter(|&cue| cues.insert(name.trim_end_matches(')'), cue).is_none())
                     .map(drop)
             } else if let Some(text) = line.strip_prefix("& ") {
-                let named = |name: &str| cues.get(name).copied().or_else(|| Signs::named(name));
+                let named = |name: &str| cues.get(name).copied().or_else(|| Marks::sign(name));
                 sign.and_then(|sign| Combination::parse(sign, text, named))
                     .map(|combination| vocabulary.combinations.push(combination))
             } else {
@@ -76,7 +81,7 @@ impl Vocabulary {
 
     fn add_pattern(
         &mut self,
-        sign: Signs,
+        sign: Marks,
         line: &str,
         choices: &mut HashMap<String, Choice>,
     ) -> Option<()> {
@@ -160,6 +165,8 @@ impl Vocabulary {
         let endings = word
             .as_bytes()
             .last_chunk()
+            // The stand-in `_code` is no compound that ends in "code".
+            .filter(|_| !word.starts_with('_'))
             .and_then(|key| self.endings.get(key))
             .into_iter()
             .flatten();
@@ -174,7 +181,7 @@ impl Vocabulary {
 
     /// All the signs in a sentence, and those of them that are not in quotes.
     pub fn signs_in(&self, words: &[Word]) -> (Signs, Signs) {
-        let (mut all, mut spoken) = (Signs::default(), Signs::default());
+        let (mut all, mut spoken) = (Marks::default(), Marks::default());
         for (at, word) in words.iter().enumerate() {
             for &index in word
                 .terms()
@@ -198,6 +205,6 @@ impl Vocabulary {
                 }
             }
         }
-        (all.without_cues(), spoken.without_cues())
+        (all.signs, spoken.signs)
     }
 }

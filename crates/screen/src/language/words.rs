@@ -5,14 +5,14 @@ use std::borrow::Cow;
 use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfkc_quick};
 
 use super::pattern::Term;
-use super::shapes;
 use super::vocabulary::VOCABULARY;
+use super::{shapes, spacing};
 use crate::text::{fold, fold_into};
 
 /// A longer sentence is read in pieces that overlap by [`OVERLAP`] words.
 const MAX_SENTENCE: usize = 64;
 const OVERLAP: usize = 16;
-const MAX_TERMS: usize = 8;
+const MAX_TERMS: usize = 10;
 /// A line shorter than this was ended by its writer, not by wrapping.
 const SHORT_LINE: usize = 50;
 const CONJUNCTIONS: &[&str] = &["and", "then", "und", "dann", "but", "aber", "sondern"];
@@ -79,8 +79,12 @@ struct Splitter<'a> {
     position: usize,
     /// The word being spelled, folded.
     spelling: String,
+    /// What the next word answers to besides its spelling.
+    shapes: Vec<&'static str>,
     starts_clause: bool,
     follows_markup: bool,
+    /// The last line that said anything ended in a colon.
+    follows_colon: bool,
     is_quoted: bool,
     is_fenced: bool,
 }
@@ -92,8 +96,10 @@ pub(super) fn for_each_sentence(text: &str, visit: &mut dyn FnMut(usize, &[Word]
         words: Vec::new(),
         position: 0,
         spelling: String::new(),
+        shapes: Vec::new(),
         starts_clause: true,
         follows_markup: false,
+        follows_colon: false,
         is_quoted: false,
         is_fenced: false,
     };
@@ -116,7 +122,7 @@ pub(super) fn for_each_sentence(text: &str, visit: &mut dyn FnMut(usize, &[Word]
         } else {
             line.nfkc().collect()
         };
-        splitter.line(&shapes::closed_up(&shapes::opened_up(&plain)));
+        splitter.line(&spacing::closed_up(&spacing::opened_up(&plain)));
         follows_short_line =
             line.len() < SHORT_LINE && line.contains(' ') && !line.ends_with([',', ':']);
     }
@@ -125,6 +131,12 @@ pub(super) fn for_each_sentence(text: &str, visit: &mut dyn FnMut(usize, &[Word]
 
 impl Splitter<'_> {
     fn line(&mut self, line: &str) {
+        if shapes::is_lone_code(line, self.follows_colon) {
+            self.shapes.push("_alone");
+        }
+        if !line.is_empty() {
+            self.follows_colon = line.trim_end().ends_with(':');
+        }
         let mut pieces = line.split_whitespace();
         while let Some(piece) = pieces.next() {
             if piece.ends_with("[link:") {
@@ -150,6 +162,7 @@ impl Splitter<'_> {
         self.punctuation_before(before);
         let is_amount =
             before.ends_with(['#', '$', '€', '£', '+']) || after.starts_with(['%', '€']);
+        self.shapes.extend(shapes::second_reading(core));
         match shapes::stand_in(core) {
             _ if core.contains("://") => self.locator("_link", core),
             Some("_code") if is_amount => self.push("_number"),
@@ -180,6 +193,7 @@ impl Splitter<'_> {
 
     /// A link or an address is one word, unless it is long enough to carry a sentence.
     fn locator(&mut self, stand_in: &str, text: &str) {
+        self.shapes.clear();
         self.push(stand_in);
         if text.matches(['-', '_', '.', '+', '%']).count() > 3 {
             self.starts_clause = true;
@@ -304,6 +318,7 @@ impl Splitter<'_> {
             .and_then(|spelling| shapes::respelled(spelling));
         let spellings_to_try = spellings.iter().copied().chain(respelled.as_deref());
         for term in spellings_to_try
+            .chain(self.shapes.drain(..).map(|shape| -> &str { shape }))
             .flat_map(|spelling| VOCABULARY.look_up(spelling))
             .take(MAX_TERMS)
         {

@@ -3,7 +3,7 @@
 use super::header::decode_words;
 use super::parameters::{read_comment, read_quoted};
 use crate::domain::dns_name;
-use crate::text::{plain_line, shorten};
+use crate::text::{as_read, plain_line, shorten};
 
 /// More mailboxes than this are not read from one field.
 pub(crate) const MAX_MAILBOXES: usize = 500;
@@ -34,14 +34,14 @@ impl Mailbox {
             .strip_prefix('"')
             .is_some_and(|rest| read_quoted(rest).1 == Some(""));
         let is_atom = !local.is_empty() && !local.contains(|c| " @\"<>,;:".contains(c));
-        let is_visible = plain_line(&self.address) == self.address;
+        let is_visible = as_read(&plain_line(&self.address)) == self.address;
         dns_name(domain).filter(|_| (is_quoted || is_atom) && is_visible)
     }
 
     /// `Name <a@b>` or `a@b`, cleaned, and quoted so that it parses back.
     pub fn display(&self) -> String {
         let name = plain_line(shorten(&self.name, MAX_NAME));
-        let address = plain_line(shorten(&self.address, MAX_ADDRESS));
+        let address = as_read(&plain_line(shorten(&self.address, MAX_ADDRESS))).into_owned();
         if name.is_empty() || name == address {
             address
         } else if name.contains(|c| "()<>[]:;@\\,\"".contains(c)) {

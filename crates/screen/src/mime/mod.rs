@@ -12,6 +12,9 @@ pub(crate) mod uuencode;
 /// How deep parts and attached mails may nest.
 pub(crate) const MAX_DEPTH: usize = 32;
 
+/// Fewer bytes of a body say too little about the rest.
+const SHORTEST_SAMPLE: usize = 256;
+
 /// One node of a message's MIME tree. An attached mail is a leaf.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Entity {
@@ -67,8 +70,24 @@ impl Entity {
         } else if self.is_encoded_as("base64") {
             // A line of 76 characters and its CRLF carry 57 bytes.
             self.encoded_size.saturating_mul(57) / 78
+        } else if self.is_encoded_as("quoted-printable") {
+            let (decoded, encoded) = self.quoted_printable_yield();
+            self.encoded_size.saturating_mul(decoded) / encoded
         } else {
             self.encoded_size
+        }
+    }
+
+    /// How many bytes come of how many on the wire, going by the start if enough of it is there.
+    fn quoted_printable_yield(&self) -> (u64, u64) {
+        match self.body.as_deref() {
+            Some(start) if start.len() >= SHORTEST_SAMPLE => (
+                transfer::quoted_printable(start).len() as u64,
+                start.len() as u64,
+            ),
+            // Senders choose this encoding for what is mostly ASCII. A full line is taken to
+            // lose three bytes to its soft break and two to one escape.
+            _ => (73, 78),
         }
     }
 

@@ -27,6 +27,30 @@ fn codes_and_links_that_sign_in_are_held() {
 }
 
 #[test]
+fn a_code_is_found_in_the_subject_and_in_table_cells() {
+    let cells = "<td>4</td><td>8</td><td>2</td><td>9</td><td>1</td><td>3</td>";
+    let boxes = cells.replace("<td>", "<td><div>");
+    let table = |row: &str| {
+        html(&format!(
+            "<p>Your sign-in code</p><table role=presentation><tr>{row}</tr></table>Thanks"
+        ))
+    };
+    for raw in [
+        mail("Subject: 482913 is your Example code", "Hello"),
+        mail(
+            "Subject: Dein Code: 482-913",
+            "Damit kannst du dich anmelden.",
+        ),
+        table("<td>482 913</td>"),
+        table(cells),
+        table(&boxes),
+    ] {
+        let text = String::from_utf8_lossy(&raw);
+        assert_eq!(screen(&raw).reasons(), [VerificationCode], "{text}");
+    }
+}
+
+#[test]
 fn other_codes_and_security_notices_pass() {
     assert_shown(&[
         "The door code is 4821. Please do not share it with anyone.",
