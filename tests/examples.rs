@@ -18,7 +18,7 @@ const ELSEWHERE: &[&str] = &[
     // They run until they are stopped, and have their own tests.
     "orga serve",
     "orga demo",
-    // They change the system. The test in a booted container does that.
+    // They need root or change the system. `deployed` does their like in a booted container.
     "sudo ",
     "nix ",
 ];
