@@ -16,7 +16,7 @@ const FORMS: [(&str, &str); 2] = [
     (
         "TIME",
         "2026-09-01, '2026-09-01 14:00', 1.9.2026, RFC 3339, now, today, 'tomorrow 9:30', \
-         yesterday, +7d or -2h. Without an offset it is in the configured zone.",
+         yesterday, tuesday, +7d or -2h. Without an offset it is in the configured zone.",
     ),
     ("DURATION", "90m, 1h30m, 2d or PT90M."),
 ];

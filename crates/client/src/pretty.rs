@@ -89,6 +89,8 @@ fn remarks(page: &mut Page, reply: &Value) {
     }
     if let Some(cursor) = reply["next_cursor"].as_str() {
         more(page, &format!("--cursor {}", shell_word(cursor)));
+    } else if reply["more"] == true {
+        page.line(Faint.of("There are more."));
     }
 }
 
