@@ -18,7 +18,9 @@ fn without_other_codes(reading: &Reading) -> Reading {
         let signs = sentence.signs;
         let is_warning = signs.any(&[Denial, ScamTalk]) && !signs.has(CodeValue);
         // Shops and airlines speak of orders and flights in their sign-in mail too.
-        let is_plainly_own = is_short_lived && signs.has(SignInCode) && !signs.has(OtherCode);
+        let is_for_signing_in = signs.has(CodeValue) && around.has(SignInPurpose);
+        let is_plainly_own =
+            (is_short_lived || is_for_signing_in) && signs.has(SignInCode) && !signs.has(OtherCode);
         let is_for_something_else = around.has(OtherCode) && !is_requested && !is_plainly_own;
         if is_warning || (is_for_something_else && !signs.has(SignInPurpose)) {
             signs.without(&[
