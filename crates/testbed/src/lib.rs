@@ -20,7 +20,7 @@ pub use dovecot::{Delivery, Dovecot, DovecotOptions, Flag, MailApp, Mailbox, Sto
 pub use listener::Listener;
 pub use port::Port;
 pub use process::Process;
-pub use tap::{Tap, Traffic};
+pub use tap::{Fate, Passage, Tap, Traffic};
 pub use watchdog::Folder;
 
 /// A user name and its password.

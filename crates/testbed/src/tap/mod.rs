@@ -35,6 +35,27 @@ pub struct Traffic {
     pub round_trips: usize,
 }
 
+/// What is about to pass through a tap.
+#[derive(Clone, Copy, Debug)]
+pub enum Passage<'a> {
+    /// What a client wrote in one go. The server has not seen it.
+    Request(&'a [u8]),
+    /// One reply. The client has not seen it.
+    Reply(&'a [u8]),
+}
+
+/// What becomes of a [`Passage`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fate {
+    /// It goes on.
+    Pass,
+    /// It is dropped, and the connection ends.
+    Cut,
+    /// It is dropped, and the connection is silent until the client gives up.
+    Stall,
+}
+
+type Intercept = Box<dyn FnMut(Passage<'_>) -> Fate + Send>;
 type Rewrite = Box<dyn FnMut(Vec<u8>) -> Vec<u8> + Send>;
 
 #[derive(Default)]
@@ -51,6 +72,7 @@ struct Faults {
     refuse: bool,
     cut_before_request: Option<String>,
     cut_before_reply: Option<String>,
+    intercept: Option<Intercept>,
     rewrites: Vec<Rewrite>,
 }
 
@@ -113,6 +135,12 @@ impl Tap {
     /// Once: hangs up instead of passing on a reply that matches. The server has done the work.
     pub fn cut_before_reply(&self, pattern: &str) {
         lock(&self.state).faults.cut_before_reply = Some(pattern.to_owned());
+    }
+
+    /// Lets `decide` rule on each request and reply, while all traffic waits. It must not call
+    /// this tap.
+    pub fn intercept(&self, decide: impl FnMut(Passage<'_>) -> Fate + Send + 'static) {
+        lock(&self.state).faults.intercept = Some(Box::new(decide));
     }
 
     /// Passes each reply through `rewrite`, after any earlier one. It must not call this tap.

@@ -9,11 +9,13 @@ use std::time::Instant;
 
 use rustls::{ServerConfig, ServerConnection};
 
-use super::{State, replies};
+use super::{Fate, Faults, Passage, State, replies};
 use crate::listener::lock;
 use crate::{port, wire};
 
 const BUFFER: usize = 1 << 16;
+/// The error that stands for [`Fate::Stall`].
+const STALLED: io::ErrorKind = io::ErrorKind::ResourceBusy;
 
 /// Two threads do nothing but read, so that each event has the time it really happened at.
 enum Event {
@@ -91,6 +93,11 @@ impl Relay<'_> {
                 }
             };
             self.flush()?;
+            if outcome.as_ref().is_err_and(|error| error.kind() == STALLED) {
+                // The events end once both sides have hung up.
+                let _ = self.server.shutdown(Shutdown::Both);
+                events.iter().for_each(drop);
+            }
             outcome?;
         }
     }
@@ -106,6 +113,7 @@ impl Relay<'_> {
         {
             let mut state = lock(self.state);
             cut_if_due(&mut state.faults.cut_before_request, &request)?;
+            intercept(&mut state.faults, Passage::Request(&request))?;
             if self.answered.take_if(|answered| *answered <= at).is_some() {
                 state.traffic.round_trips += 1;
             }
@@ -120,6 +128,7 @@ impl Relay<'_> {
         let mut passed = Vec::new();
         let outcome = batch.into_iter().try_for_each(|mut reply| {
             cut_if_due(&mut state.faults.cut_before_reply, &reply)?;
+            intercept(&mut state.faults, Passage::Reply(&reply))?;
             for rewrite in &mut state.faults.rewrites {
                 reply = replies::mend_length(rewrite(reply));
             }
@@ -166,6 +175,15 @@ fn cut_if_due(pattern: &mut Option<String>, bytes: &[u8]) -> io::Result<()> {
     match pattern.take_if(|pattern| wire::position(bytes, pattern).is_some()) {
         Some(_) => Err(io::ErrorKind::ConnectionAborted.into()),
         None => Ok(()),
+    }
+}
+
+/// Fails unless the passage may go on.
+fn intercept(faults: &mut Faults, passage: Passage<'_>) -> io::Result<()> {
+    match faults.intercept.as_mut().map(|decide| decide(passage)) {
+        None | Some(Fate::Pass) => Ok(()),
+        Some(Fate::Cut) => Err(io::ErrorKind::ConnectionAborted.into()),
+        Some(Fate::Stall) => Err(STALLED.into()),
     }
 }
 
