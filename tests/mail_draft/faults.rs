@@ -1,5 +1,8 @@
 //! Cut connections and crashes: nothing is lost or doubled, and each answer is true.
 
+use orga_testbed::wire::position;
+use orga_testbed::{Fate, Passage};
+
 use super::update;
 use crate::support::*;
 
@@ -132,4 +135,23 @@ fn a_delete_that_the_server_only_claims_is_not_reported_as_done() {
         world.error("mail-draft", &["delete", "--id", &id]),
         "outcome_unknown"
     );
+}
+
+#[test]
+fn a_draft_that_the_owner_sent_while_its_answer_was_lost_is_not_saved_again() {
+    let world = World::new();
+    let mut app = Some(world.mail_app());
+    world.imap().intercept(move |passage| {
+        let is_saved =
+            matches!(passage, Passage::Reply(reply) if position(reply, "APPENDUID").is_some());
+        let Some(mut app) = app.take_if(|_| is_saved) else {
+            return Fate::Pass;
+        };
+        app.remove(DRAFTS, 1).unwrap();
+        Fate::Cut
+    });
+
+    let create = ["create", "--to", OWNER, "--body", "Hi"];
+    assert_eq!(world.error("mail-draft", &create), "outcome_unknown");
+    assert!(world.drafts().is_empty());
 }

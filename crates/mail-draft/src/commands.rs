@@ -36,23 +36,34 @@ impl Account {
         })
     }
 
+    /// No message that arrives from now on is below this.
+    pub(crate) async fn next_position(&self, id: &DraftId) -> Result<Position> {
+        match self.next.get() {
+            Some(known) => Ok(known),
+            None => Ok(self.survey(Some(id)).await?.next),
+        }
+    }
+
     /// Appends a revision. If the answer is lost, it looks whether the revision arrived, and
-    /// sends it once more if not. Any error but `outcome_unknown` means that nothing was saved.
+    /// sends it once more if it surely did not. Any error but `outcome_unknown` means that
+    /// nothing was saved.
     pub(crate) async fn save(&self, permit: &WritePermit<'_>, composed: Composed) -> Result<()> {
         let Composed { revision, bytes } = composed;
         let bytes = Rc::from(bytes);
+        let not_before = self.next_position(&revision.id).await?;
         if self.append(permit, &revision.id, &bytes).await? {
             return Ok(());
         }
         self.is_untidy.set(true);
         let settle = async {
-            if self.has(&revision).await? {
+            if self.has(&revision, not_before).await? {
                 return Ok(true);
             }
             // The first one could still arrive late, so only go on if a twin can be removed.
             self.uid_plus().await?;
             Ok::<_, Error>(
-                self.append(permit, &revision.id, &bytes).await? || self.has(&revision).await?,
+                self.append(permit, &revision.id, &bytes).await?
+                    || self.has(&revision, not_before).await?,
             )
         };
         match settle.await {
@@ -61,15 +72,21 @@ impl Account {
         }
     }
 
-    async fn has(&self, revision: &Revision) -> Result<bool> {
+    /// If the revision is not there and something has left the folder, that may have been the
+    /// owner sending it. Then there is no telling.
+    async fn has(&self, revision: &Revision, not_before: Position) -> Result<bool> {
         let survey = self.survey(Some(&revision.id)).await?;
         let mut copies = survey.copies.iter().filter(|copy| copy.id == revision.id);
         // Any copy of a new draft is this one, even if the server has dropped the marker.
-        Ok(copies.any(|copy| {
+        let is_there = copies.any(|copy| {
             copy.own
                 .as_ref()
                 .map_or(revision.revision == 1, |own| own.revision() == revision)
-        }))
+        });
+        if is_there || survey.has_all_since(not_before) {
+            return Ok(is_there);
+        }
+        Err(in_doubt(&revision.id))
     }
 
     /// False if the connection broke, so that it may or may not have been appended.

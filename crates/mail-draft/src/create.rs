@@ -65,10 +65,7 @@ async fn save_once(
     mut composed: Composed,
 ) -> Result<Revision> {
     let _turn = account.turn.lock().await;
-    let not_before = match account.next.get() {
-        Some(known) => known,
-        None => account.survey(Some(&composed.revision.id)).await?.next,
-    };
+    let not_before = account.next_position(&composed.revision.id).await?;
     let fresh = Record {
         draft: composed.revision.clone(),
         not_before,
