@@ -6,8 +6,9 @@ use serde::Deserialize;
 use crate::status::Status;
 use crate::value::{
     AccountName, ClientOnly, Count, Cursor, FilePath, List, PastTime, Term, check_line, invalid,
+    size_in_words,
 };
-use crate::{About, Capability, Definition, Effect, KIB, Operation, checked_string};
+use crate::{About, Capability, Code, Definition, Effect, KIB, MIB, Operation, checked_string};
 
 mod reply;
 
@@ -37,6 +38,18 @@ pub const CAPABILITY: Capability = Capability {
         Definition::of::<Status>(),
     ],
 };
+
+/// The largest attachment that is read.
+pub const MAX_ATTACHMENT_BYTES: usize = 50 * MIB;
+
+/// Checks that an attachment of this many bytes may be read.
+pub fn check_attachment_size(bytes: u64) -> crate::Result<()> {
+    if bytes > MAX_ATTACHMENT_BYTES as u64 {
+        let limit = size_in_words(MAX_ATTACHMENT_BYTES);
+        return Err(Code::TooLarge.because(format!("an attachment has at most {limit}")));
+    }
+    Ok(())
+}
 
 checked_string! {
     /// A message, as a summary's `ref` names it.

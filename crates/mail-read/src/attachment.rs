@@ -1,7 +1,9 @@
 //! `attachment`: as screened text, or as raw bytes in stretches.
 
-use orga_api::mail_read::{Attachment, AttachmentContent};
-use orga_api::value::{Bytes, size_in_words};
+use orga_api::mail_read::{
+    Attachment, AttachmentContent, MAX_ATTACHMENT_BYTES, check_attachment_size,
+};
+use orga_api::value::Bytes;
 use orga_api::{Code, MIB, Result};
 use orga_daemon::{Call, compute};
 use orga_imap::Section;
@@ -13,7 +15,6 @@ use crate::memory::HeldAttachment;
 use crate::reference::Ref;
 use crate::stored::Location;
 
-const MAX_SIZE: usize = 50 * MIB;
 /// The most of an attachment that is turned into text.
 pub(crate) const MAX_TEXT: usize = 4 * MIB;
 /// Encoded bytes in one stretch, so that memory does not grow with the attachment.
@@ -100,12 +101,7 @@ fn find<'a>(
         "quoted-printable" => listed.size / 3,
         _ => listed.size.saturating_sub(8),
     };
-    if at_least > MAX_SIZE as u64 {
-        return Err(Code::TooLarge.because(format!(
-            "an attachment has at most {}",
-            size_in_words(MAX_SIZE)
-        )));
-    }
+    check_attachment_size(at_least)?;
     let whole = entity.body.as_deref().filter(|body| {
         body.len() as u64 >= entity.encoded_size && !message.stored.has_unknown_parts
     });
@@ -184,7 +180,7 @@ impl Part<'_> {
     async fn encoded(&self, offset: usize, length: usize) -> Result<Vec<u8>> {
         match self.whole {
             Some(whole) => Ok(whole.iter().skip(offset).take(length).copied().collect()),
-            None if offset > 4 * MAX_SIZE => {
+            None if offset > 4 * MAX_ATTACHMENT_BYTES => {
                 Err(Code::TooLarge.because("offset: it is past the end"))
             }
             None => {

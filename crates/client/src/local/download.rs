@@ -4,7 +4,7 @@ use std::fs::OpenOptions;
 use std::io::Write;
 use std::os::unix::fs::OpenOptionsExt;
 
-use orga_api::mail_read::{Attachment, AttachmentContent, CAPABILITY};
+use orga_api::mail_read::{Attachment, AttachmentContent, CAPABILITY, check_attachment_size};
 use orga_api::value::{FilePath, invalid};
 use orga_api::{Code, Error, Operation, Result, wire};
 use orga_terminal::Progress;
@@ -40,6 +40,8 @@ pub(super) fn attachment(mut arguments: Arguments) -> Result<Value> {
     let saved = fetch(arguments.into(), |bytes| {
         size += bytes.len();
         Progress::received(bytes.len());
+        // The daemon goes by an estimate, and lets a close case through.
+        check_attachment_size(size as u64)?;
         file.write_all(bytes).map_err(failed)
     });
     let content = saved.inspect_err(|_| {
