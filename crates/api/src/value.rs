@@ -23,8 +23,7 @@ macro_rules! parsed_from_string {
             fn deserialize<D: serde::Deserializer<'de>>(
                 deserializer: D,
             ) -> std::result::Result<Self, D::Error> {
-                let text = <String as serde::Deserialize>::deserialize(deserializer)?;
-                text.parse().map_err($crate::value::for_serde)
+                $crate::value::parse_string(deserializer)
             }
         }
 
@@ -73,6 +72,29 @@ macro_rules! checked_string {
 
         $crate::parsed_from_string!($name, $value_name);
     };
+}
+
+/// Parses a string where it lies: a copy of an attachment's would be tens of megabytes.
+pub fn parse_string<'de, D, T>(deserializer: D) -> Result<T, D::Error>
+where
+    D: serde::Deserializer<'de>,
+    T: std::str::FromStr<Err = Error>,
+{
+    struct Parser<T>(fn(&str) -> Result<T, Error>);
+
+    impl<T> serde::de::Visitor<'_> for Parser<T> {
+        type Value = T;
+
+        fn expecting(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+            formatter.write_str("a string")
+        }
+
+        fn visit_str<E: serde::de::Error>(self, text: &str) -> Result<T, E> {
+            self.0(text).map_err(for_serde)
+        }
+    }
+
+    deserializer.deserialize_str(Parser(T::from_str))
 }
 
 /// Carries an error through serde, which keeps only a string.
