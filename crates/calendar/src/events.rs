@@ -166,3 +166,19 @@ impl FromStr for Position {
         parse().ok_or_else(|| invalid("cursor: expected the `next_cursor` of an `events` call"))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    proptest::proptest! {
+        #![proptest_config(orga_garble::seeded())]
+
+        #[test]
+        fn any_cursor_is_refused_or_reads_back(text in orga_garble::text(["e1.1790000000.5f1c09be72d04a6e.0"])) {
+            if let Ok(position) = text.parse::<Position>() {
+                assert_eq!(position.to_string().parse(), Ok(position));
+            }
+        }
+    }
+}

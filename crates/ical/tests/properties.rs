@@ -220,11 +220,24 @@ fn renaming(summary: &str) -> Changes {
     }
 }
 
+/// The sample files, each with the UID that the edits name.
+fn written_items() -> Vec<String> {
+    let folder = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/written")).unwrap();
+    let mut paths = Vec::from_iter(folder.map(|entry| entry.unwrap().path()));
+    paths.retain(|path| path.extension().is_some_and(|ending| ending == "ics"));
+    paths.sort();
+    let read = |path| {
+        String::from_utf8_lossy(&std::fs::read(path).unwrap())
+            .replace("\nUID:", "\nUID:u\r\nX-UID:")
+    };
+    paths.iter().map(read).collect()
+}
+
 proptest! {
     #![proptest_config(seeded(300))]
 
     #[test]
-    fn any_bytes_are_read_and_edited_without_a_panic(source in prop_oneof![4 => any_jumble(), 1 => vec(any::<u8>(), 0..200)]) {
+    fn any_bytes_are_read_and_edited_without_a_panic(source in prop_oneof![any_jumble(), orga_garble::bytes(written_items())]) {
         let Ok(item) = Item::parse(&source) else { return Ok(()) };
         for found in item.occurrences(window("2026-01-01", "2027-01-01"), &berlin()).unwrap_or_default() {
             prop_assert!(found.start.timestamp(&berlin()) <= found.end.timestamp(&berlin()));

@@ -281,8 +281,8 @@ mod tests {
         }
 
         #[test]
-        fn any_wire_name_is_readable(wire in "[&A-Za-z0-9,+ü-]{1,16}") {
-            prop_assert!(!FolderName::from_server(&wire).decoded().is_empty());
+        fn any_wire_name_is_readable(wire in prop_oneof!["[&A-Za-z0-9,+ü-]{1,16}", orga_garble::text(["R&-D/&ZeVnLIqe-", r#"&2D3eAA- \"hi\""#])]) {
+            prop_assert_eq!(FolderName::from_server(&wire).decoded().is_empty(), wire.is_empty());
         }
     }
 }

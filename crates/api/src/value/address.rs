@@ -192,4 +192,24 @@ mod tests {
             assert!(text.parse::<Address>().is_err(), "{text}");
         }
     }
+
+    const SAMPLES: [&str; 4] = [
+        "dana@example.org",
+        "Jörg Müller <j@müller.example>",
+        "Keller, Robin <r+tag@x.example>",
+        r#""A \"B\" <c>" <r@x.example>"#,
+    ];
+
+    proptest::proptest! {
+        #![proptest_config(orga_garble::seeded())]
+
+        #[test]
+        fn any_text_is_refused_or_is_one_line_that_parses_back(text in orga_garble::text(SAMPLES)) {
+            if let Ok(address) = text.parse::<Address>() {
+                let printed = address.to_string();
+                assert!(!printed.contains(char::is_control));
+                assert_eq!(printed.parse(), Ok(address));
+            }
+        }
+    }
 }

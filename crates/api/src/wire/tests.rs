@@ -111,3 +111,26 @@ proptest! {
         }
     }
 }
+
+const REQUESTS: [&str; 5] = [
+    r#"{"v":1,"op":"search","args":{"folder":["INBOX"],"since":"7d","limit":20,"unread":true}}"#,
+    r#"{"v":1,"op":"create","args":{"to":["A <a@b.example>"],"body":"\u00e4","attachments":[{"name":"a","data":"SGk="}]}}"#,
+    r#"{"v":1,"op":"update","args":{"collection":"a/b","uid":"u","start":"+1d","reminder":["15m"]}}"#,
+    r#"{"v":1,"op":"free","args":{"start":"today","end":"+7d","duration":"1h","hours":"09:00-17:00","days":"mon-fri"}}"#,
+    r#"{"v":1,"op":"preview","args":{"action":"mail-send","to":["a@b.example"],"body":"Hi"}}"#,
+];
+
+proptest! {
+    #![proptest_config(orga_garble::seeded())]
+
+    #[test]
+    fn any_request_line_is_taken_or_refused(line in orga_garble::bytes(REQUESTS)) {
+        for capability in CAPABILITIES {
+            let checked = Request::parse(&line)
+                .and_then(|request| capability.operation(&request.op)?.check(request.arguments()));
+            if let Err(error) = checked {
+                prop_assert_eq!(error.code.exit_status(), 2);
+            }
+        }
+    }
+}

@@ -128,4 +128,37 @@ mod tests {
         assert_eq!(words.collect::<Vec<_>>(), hits);
         assert_eq!(lines.lines().count(), 4);
     }
+
+    const SAMPLES: [&str; 5] = [
+        "* 1 FETCH (UID 7 FLAGS (\\Seen) RFC822.SIZE 9 BODY[1]<0> {5}\r\n{1}\r\n)\r\nA1 OK done\r\n",
+        "* 2 FETCH (BODYSTRUCTURE ((\"TEXT\" \"PLAIN\" NIL NIL NIL \"7BIT\" 1 1) \"MIXED\"))\r\n",
+        "* LIST (\\Sent) \"/\" Sent Items\r\n* STATUS Old (2020) (MESSAGES 2)\r\n",
+        "* SEARCH 1 2 30 (MODSEQ 5)\r\n* 3 EXISTS\r\n+ go on\r\n",
+        "* OK [UIDVALIDITY 17] {2}\r\nA2 OK [APPENDUID 17 4:5] done\r\n",
+    ];
+
+    /// What is handed on, up to the first fault, when the bytes arrive in pieces of this size.
+    fn handed_on(bytes: &[u8], size: usize) -> Vec<u8> {
+        let (mut framer, mut frames) = (super::super::Framer::default(), Vec::new());
+        for piece in bytes.chunks(size) {
+            framer.push(piece);
+            frames.extend(std::iter::from_fn(|| framer.next()));
+        }
+        let mended = frames.into_iter().map_while(|frame| mend(frame).ok());
+        mended.flatten().collect()
+    }
+
+    proptest::proptest! {
+        #![proptest_config(orga_garble::seeded())]
+
+        #[test]
+        fn all_that_is_handed_on_parses_however_it_arrived(bytes in orga_garble::bytes(SAMPLES), size in 1..9_usize) {
+            let whole = handed_on(&bytes, usize::MAX);
+            assert_eq!(handed_on(&bytes, size), whole);
+            let mut rest = &whole[..];
+            while !rest.is_empty() {
+                rest = Response::parse(rest).unwrap().0;
+            }
+        }
+    }
 }

@@ -60,3 +60,25 @@ fn not_a_cursor() -> Error {
     invalid("cursor: it is not from this search")
         .hint("Repeat the search as it was, with the `next_cursor` that it gave.")
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SAMPLES: [&str; 2] = [
+        "mDW6D7LUharE7gBJnhw",
+        "mDW6D7LUharE7gBJnhw.mDW6D7LUharE7gBJnhw",
+    ];
+
+    proptest::proptest! {
+        #![proptest_config(orga_garble::seeded())]
+
+        #[test]
+        fn any_text_is_refused_or_is_the_one_spelling_of_its_refs(text in orga_garble::text(SAMPLES)) {
+            match text.parse::<Cursor>() {
+                Ok(cursor) => assert_eq!(cursor.to_string(), text),
+                Err(error) => assert_eq!(error, not_a_cursor()),
+            }
+        }
+    }
+}

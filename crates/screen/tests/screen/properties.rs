@@ -91,6 +91,14 @@ const MARKUP: &[&str] = &[
     "é",
 ];
 
+const WHOLE_MAIL: &str = "From: =?utf-8?q?J=C3=B6rg?= <j@b.example>\nTo: a@b.example, \"B, C\" <c@d.example>\n\
+    Date: Tue, 1 Sep 2026 10:00:00 +0200\nContent-Type: multipart/mixed; boundary=B\n\n\
+    --B\nContent-Type: text/html; charset=latin1\nContent-Transfer-Encoding: quoted-printable\n\n\
+    <style>.a{color:#fff;font-size:1.5em}</style><p class=3Da>Gr=FC=DFe &#228;<a href=3D'https://b.example/?u=3D1'>c.example</a>\n\
+    --B\nContent-Type: text/plain; format=flowed\n\n> One \n> two\nbegin 644 a.txt\n#0V%T\n`\nend\n\
+    --B\nContent-Type: a/b; name*0*=utf-8''%C3%A4; name*1=.pdf\nContent-Transfer-Encoding: base64\n\nSGk=\n--B--\n";
+const FAILED_CHECKS: &str = r#"spf=pass (a (b) \) c) smtp.mailfrom="x;y"@x.example; dkim/1=fail header.d=home.example; dmarc=fail (p=none) header.from=home.example"#;
+
 /// Pieces of syntax in any order, with any characters between them.
 fn soup(pieces: &'static [&'static str]) -> impl Strategy<Value = String> {
     let piece = prop_oneof![4 => prop::sample::select(pieces).prop_map(String::from), 1 => any::<char>().prop_map(String::from)];
@@ -134,6 +142,17 @@ proptest! {
     fn any_mime_is_shown_as_clean_text(text in soup(MIME)) {
         let addressed = mail(&format!("To: {text}"), &text);
         prop_assert!(is_shown_clean(text.as_bytes()) && is_shown_clean(&addressed));
+    }
+
+    #[test]
+    fn any_damaged_mail_is_shown_as_clean_text(bytes in orga_garble::bytes([WHOLE_MAIL])) {
+        prop_assert!(is_shown_clean(&bytes));
+    }
+
+    #[test]
+    fn no_damage_turns_failed_checks_into_trust(results in orga_garble::text([FAILED_CHECKS])) {
+        let header = format!("AR: mx.own.example; {}\nFrom: owner@home.example", results.replace(['\r', '\n'], " "));
+        prop_assert!(!is_verified("mx.own.example", &header));
     }
 
     #[test]

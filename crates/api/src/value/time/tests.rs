@@ -85,3 +85,23 @@ fn utc_is_written_with_an_offset() {
     let text = format_time(Timestamp::UNIX_EPOCH, &TimeZone::UTC);
     assert_eq!(text, "1970-01-01T00:00:00+00:00");
 }
+
+const SAMPLES: &str = "2026-09-01T12:00:00.5-05:00|2026-03-29 02:30|9999-12-31 23:59|0001-01-01|\
+    1.9.2026 9:05|03/04/2026|tomorrow 14:00|+7d|-90m|1h 30m|P1W2DT90M|+9999y";
+
+proptest::proptest! {
+    #![proptest_config(orga_garble::seeded())]
+
+    #[test]
+    fn any_text_is_refused_or_means_a_time_that_reads_back(text in orga_garble::text(SAMPLES.split('|'))) {
+        for time in [text.parse::<Time>(), text.parse().map(|past: PastTime| past.0)] {
+            let Ok(moment) = time.and_then(|time| time.instant(&now())) else { continue };
+            let printed = format_time(moment.timestamp(), &TimeZone::UTC);
+            let read = printed.parse::<Timestamp>().unwrap();
+            assert!((read.as_second() - moment.timestamp().as_second()).abs() <= 1, "{printed}");
+        }
+        if let Ok(duration) = text.parse::<Duration>() {
+            assert!(duration.seconds() >= 0);
+        }
+    }
+}
