@@ -55,10 +55,16 @@ impl World {
 
     /// Starts a daemon, unless it was started. Calls do this by themselves.
     pub fn start(&self, name: &str) {
+        self.start_through(name, |command| command);
+    }
+
+    /// The same with a command that is made of the usual one, and becomes the daemon.
+    pub fn start_through(&self, name: &str, wrap: impl FnOnce(Command) -> Command) {
         self.running().entry(name.to_owned()).or_insert_with(|| {
             let log = self.path(&format!("{name}.log"));
             let mut daemon =
-                Process::spawn_logged(name, &mut self.daemon_command(name), log.as_ref()).unwrap();
+                Process::spawn_logged(name, &mut wrap(self.daemon_command(name)), log.as_ref())
+                    .unwrap();
             let started = daemon.wait_until(|| UnixStream::connect(self.socket(name)).is_ok());
             started.unwrap_or_else(|error| panic!("{error}"));
             daemon

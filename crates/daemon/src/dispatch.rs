@@ -170,3 +170,6 @@ async fn status<S: Service>(service: &S, call: &Call, asked: Status) -> Result<S
         sandbox: call.rules.sandbox.get(),
     })
 }
+
+#[cfg(test)]
+mod tests;
