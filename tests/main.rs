@@ -5,11 +5,14 @@
 
 mod agents;
 mod calendar;
+mod chaos;
 mod clients;
 mod confinement;
 mod deployed;
 mod examples;
+mod hardship;
 mod holding;
+mod limits;
 mod mail_draft;
 mod mail_read;
 mod manual;

@@ -1,0 +1,116 @@
+//! Every write, with a fault at each of its steps and the owner racing it. See `docs/faults.md`.
+
+mod director;
+mod drafts;
+mod events;
+mod ledger;
+mod play;
+mod schedule;
+
+use std::fmt::Debug;
+use std::ops::Range;
+use std::sync::{Arc, Mutex};
+use std::thread;
+
+use orga_testbed::Tap;
+use serde_json::Value;
+
+use crate::support::World;
+use ledger::Sight;
+use play::Stage;
+use schedule::Schedule;
+
+/// Worlds side by side. Most of their time goes on waiting out stalls.
+const WORLDS: usize = 6;
+
+/// One kind of server: the writes to it, and what the owner does there.
+trait Scene: Send + Sized + 'static {
+    type Write: Copy + Debug + Send + Sync;
+    type Act: Copy + Debug + Send + Sync;
+
+    const DAEMON: &str;
+    const WRITES: &[Self::Write];
+    const ACTS: &[Self::Act];
+    /// Whether the server shows that something came and went. If not, a write whose answer was lost
+    /// and whose result the owner deleted at once cannot be told from one that never arrived.
+    const SHOWS_GAPS: bool;
+
+    fn new(world: Arc<World>) -> Self;
+
+    fn tap(world: &World) -> &Tap;
+
+    /// Clears the server, and puts there what the write starts from and what it must leave alone.
+    fn set_up(&mut self, write: Self::Write) -> Request;
+
+    /// Looks at the server, and checks that all that is the owner's is as they left it.
+    fn look(&mut self) -> Sight;
+
+    /// The owner acts on a copy of the draft or event: of two, on the newer or the older.
+    fn act(&mut self, act: Self::Act, on_newer: bool);
+
+    /// Checks that an `outcome_unknown` says what to look for.
+    fn check_leads(&mut self, error: &Value);
+
+    /// Gives the daemon the occasion that it needs to finish what is half done.
+    fn settle(&mut self);
+
+    /// Takes back the write, if such writes can be, and says whether it did.
+    fn take_back(&mut self) -> bool {
+        false
+    }
+}
+
+/// A write as it is asked for.
+struct Request {
+    operation: &'static str,
+    arguments: Value,
+    /// Whether the write leaves something on the server, which a delete does not.
+    makes_something: bool,
+}
+
+/// The seeds in `ORGA_FAULT_SEEDS`, such as `0..1000` or `17`, if that is set.
+fn asked_seeds() -> Option<Range<usize>> {
+    let asked = std::env::var("ORGA_FAULT_SEEDS").ok()?;
+    let number = |text: &str| text.parse::<usize>().expect("a seed is a number");
+    Some(match asked.split_once("..") {
+        Some((first, end)) => number(first)..number(end),
+        None => number(&asked)..number(&asked) + 1,
+    })
+}
+
+/// Unless more is asked for, plays each fault at each step of each write once.
+fn withstands_faults<S: Scene>() {
+    let cases = schedule::cases(Stage::<S>::rehearse());
+    let seeds = asked_seeds().unwrap_or(0..cases.len());
+    let (count, seeds) = (seeds.len(), Mutex::new(seeds));
+    let next = || seeds.lock().unwrap().next();
+
+    let work = || {
+        let mut stage = None;
+        let schedules = std::iter::from_fn(next).map(|seed| Schedule::<S>::new(seed, &cases));
+        Vec::from_iter(schedules.filter_map(|schedule| play::play(&mut stage, &schedule).err()))
+    };
+    let failures: Vec<String> = thread::scope(|scope| {
+        let workers = Vec::from_iter((0..WORLDS).map(|_| scope.spawn(work)));
+        let failures = workers.into_iter().map(|worker| worker.join().unwrap());
+        failures.flatten().collect()
+    });
+
+    println!("{}: {count} schedules of {} cases", S::DAEMON, cases.len());
+    assert!(
+        failures.is_empty(),
+        "{} failed:\n\n{}",
+        failures.len(),
+        failures.join("\n\n")
+    );
+}
+
+#[test]
+fn no_fault_loses_or_doubles_a_draft_or_makes_an_answer_untrue() {
+    withstands_faults::<drafts::Drafts>();
+}
+
+#[test]
+fn no_fault_loses_or_doubles_an_event_or_makes_an_answer_untrue() {
+    withstands_faults::<events::Events>();
+}

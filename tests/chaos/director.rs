@@ -1,0 +1,109 @@
+//! Sits in the tap, counts the steps, and brings about what a schedule says.
+
+use std::sync::Arc;
+
+use orga_testbed::{Fate, Passage};
+
+use super::Scene;
+use super::ledger::Sight;
+use super::schedule::{Fault, Schedule};
+use crate::support::World;
+
+pub struct Director<S: Scene> {
+    world: Arc<World>,
+    pub scene: S,
+    faults: Vec<(usize, Fault)>,
+    race: Option<(usize, S::Act)>,
+    races_newer_copy: bool,
+    pub progress: Progress,
+}
+
+/// What has happened in one schedule so far.
+#[derive(Default)]
+pub struct Progress {
+    pub steps: usize,
+    pub stalls: u32,
+    pub kills: u32,
+    pub is_out: bool,
+    /// What the owner took away, if they have acted.
+    pub taken: Option<Sight>,
+    /// For the report of a failure.
+    pub trace: Vec<String>,
+}
+
+impl<S: Scene> Director<S> {
+    pub fn new(world: Arc<World>) -> Self {
+        Self {
+            scene: S::new(Arc::clone(&world)),
+            world,
+            faults: Vec::new(),
+            race: None,
+            races_newer_copy: false,
+            progress: Progress::default(),
+        }
+    }
+
+    pub fn begin(&mut self, schedule: &Schedule<S>) {
+        self.faults.clone_from(&schedule.faults);
+        self.race = schedule.race;
+        self.races_newer_copy = schedule.races_newer_copy;
+        self.progress = Progress::default();
+    }
+
+    pub fn decide(&mut self, passage: Passage<'_>) -> Fate {
+        if self.progress.is_out {
+            return Fate::Cut;
+        }
+        let (arrow, bytes) = match passage {
+            // IMAP data means nothing until the reply that ends its command.
+            Passage::Reply([b'*', ..]) => return Fate::Pass,
+            Passage::Reply(bytes) => ('<', bytes),
+            Passage::Request(bytes) => ('>', bytes),
+        };
+        let step = self.progress.steps;
+        self.progress.steps += 1;
+        if let Some((_, act)) = self.race.take_if(|(at, _)| *at == step) {
+            self.let_owner(act);
+        }
+        let fault = self.faults.iter().find(|(at, _)| *at == step);
+        let fault = fault.map(|(_, fault)| *fault);
+
+        let text = String::from_utf8_lossy(bytes);
+        let line = text.lines().next().unwrap_or_default();
+        let mark = fault
+            .map(|fault| format!(" ✗ {fault:?}"))
+            .unwrap_or_default();
+        self.note(format!("{step} {arrow} {line:.40}{mark}"));
+        fault.map_or(Fate::Pass, |fault| self.bring_about(fault))
+    }
+
+    pub fn note(&mut self, line: String) {
+        self.progress.trace.push(line);
+    }
+
+    fn let_owner(&mut self, act: S::Act) {
+        let before = self.scene.look();
+        self.scene.act(act, self.races_newer_copy);
+        let taken = before.without(self.scene.look());
+        self.note(format!("the owner: {act:?}, which takes {taken:?}"));
+        self.progress.taken = Some(taken);
+    }
+
+    fn bring_about(&mut self, fault: Fault) -> Fate {
+        match fault {
+            Fault::Cut => {}
+            Fault::Outage => self.progress.is_out = true,
+            Fault::Stall => {
+                self.progress.stalls += 1;
+                return Fate::Stall;
+            }
+            Fault::Kill => {
+                self.progress.kills += 1;
+                // These may be the last words of one that was killed for a restart.
+                self.world.start(S::DAEMON);
+                self.world.kill(S::DAEMON);
+            }
+        }
+        Fate::Cut
+    }
+}

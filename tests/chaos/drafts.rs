@@ -1,0 +1,235 @@
+//! The writes of mail-draft, and the owner's mail app.
+
+use std::sync::Arc;
+
+use orga_testbed::{MailApp, StoredMail, Tap};
+use serde_json::{Value, json};
+
+use super::ledger::Sight;
+use super::{Request, Scene};
+use crate::support::{DRAFTS, Flag, OWNER, World, mail, text};
+
+const OLD: &str = "\r\n\r\nOld words";
+const NEW: &str = "\r\n\r\nNew words";
+
+#[derive(Clone, Copy, Debug)]
+pub enum Write {
+    Create,
+    CreateWithKey,
+    Update,
+    Delete,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Act {
+    /// In an app that keeps the headers.
+    Edit,
+    /// In one that gives the edited draft a new Message-ID.
+    Rewrite,
+    /// Flags it, and leaves it in the folder.
+    Delete,
+    Send,
+    /// Restores the folder from a backup: it has a new UIDVALIDITY, and other UIDs.
+    Renumber,
+}
+
+pub struct Drafts {
+    world: Arc<World>,
+    app: MailApp,
+    round: usize,
+    /// The messages that the write must leave alone.
+    untouchable: Vec<StoredMail>,
+}
+
+fn is_deleted(mail: &StoredMail) -> bool {
+    mail.flags.iter().any(|flag| flag == r"\Deleted")
+}
+
+impl Drafts {
+    fn subject(&self) -> String {
+        format!("Round {}", self.round)
+    }
+
+    /// The copies of this round's draft that a mail app shows, oldest first.
+    fn copies(&self, mut all: Vec<StoredMail>) -> Vec<StoredMail> {
+        all.retain(|mail| !is_deleted(mail) && mail.header("Subject") == Some(self.subject()));
+        all
+    }
+
+    fn stored(&mut self) -> Vec<StoredMail> {
+        self.app.stored(DRAFTS).unwrap()
+    }
+
+    fn create(&self, subject: &str) -> Value {
+        let fields = json!({"to": [OWNER], "subject": subject, "body": OLD.trim()});
+        self.world.wire(Self::DAEMON, "create", fields).ok()["draft"]["id"].take()
+    }
+
+    fn flag_as_deleted(&mut self, uids: &str) {
+        self.app.select(DRAFTS).unwrap();
+        let store = format!(r"UID STORE {uids} +FLAGS (\Deleted)");
+        self.app.run(&store).unwrap();
+    }
+
+    fn replace(&mut self, copy: &StoredMail, text: &str) {
+        let edited = text.replace(" words", " thoughts of the owner");
+        let uid = (self.app.append(DRAFTS, &[Flag::Draft], edited.as_bytes())).unwrap();
+        self.app.remove(DRAFTS, copy.uid).unwrap();
+        let saved = self.stored().into_iter().find(|mail| mail.uid == uid);
+        self.untouchable.push(saved.unwrap());
+    }
+
+    fn renumber(&mut self) {
+        let backup = self.stored();
+        self.app.select("INBOX").unwrap();
+        let delete = format!("DELETE {}", MailApp::quote(DRAFTS));
+        self.app.run(&delete).unwrap();
+        self.app.create(DRAFTS).unwrap();
+        for mail in backup.iter().rev() {
+            let mut flags = vec![Flag::Deleted, Flag::Draft, Flag::Seen];
+            flags.retain(|flag| mail.flags.contains(&format!("\\{flag:?}")));
+            self.app.append(DRAFTS, &flags, &mail.bytes).unwrap();
+        }
+    }
+}
+
+impl Scene for Drafts {
+    type Write = Write;
+    type Act = Act;
+
+    const DAEMON: &str = "mail-draft";
+    const WRITES: &[Write] = &[
+        Write::Create,
+        Write::CreateWithKey,
+        Write::Update,
+        Write::Delete,
+    ];
+    const ACTS: &[Act] = &[
+        Act::Edit,
+        Act::Rewrite,
+        Act::Delete,
+        Act::Send,
+        Act::Renumber,
+    ];
+    const SHOWS_GAPS: bool = true;
+
+    fn new(world: Arc<World>) -> Self {
+        Self {
+            app: world.mail_app(),
+            world,
+            round: 0,
+            untouchable: Vec::new(),
+        }
+    }
+
+    fn tap(world: &World) -> &Tap {
+        world.imap()
+    }
+
+    fn set_up(&mut self, write: Write) -> Request {
+        self.round += 1;
+        self.flag_as_deleted("1:*");
+        self.app.run("EXPUNGE").unwrap();
+        for flag in [Flag::Draft, Flag::Deleted] {
+            self.app.append(DRAFTS, &[flag], &mail().bytes()).unwrap();
+        }
+        self.create("Another");
+        self.untouchable = self.stored();
+
+        let (subject, body) = (self.subject(), NEW.trim());
+        let (operation, arguments) = match write {
+            Write::Create => (
+                "create",
+                json!({"to": [OWNER], "subject": subject, "body": body}),
+            ),
+            Write::CreateWithKey => {
+                let key = self.round.to_string();
+                (
+                    "create",
+                    json!({"to": [OWNER], "subject": subject, "body": body, "key": key}),
+                )
+            }
+            Write::Update => (
+                "update",
+                json!({"id": self.create(&subject), "revision": 1, "body": body}),
+            ),
+            Write::Delete => (
+                "delete",
+                json!({"id": self.create(&subject), "revision": 1}),
+            ),
+        };
+        Request {
+            operation,
+            arguments,
+            makes_something: operation != "delete",
+        }
+    }
+
+    fn look(&mut self) -> Sight {
+        let all = self.stored();
+        for kept in &self.untouchable {
+            let is_it =
+                |mail: &&StoredMail| (&mail.bytes, &mail.flags) == (&kept.bytes, &kept.flags);
+            assert_eq!(
+                all.iter().filter(is_it).count(),
+                1,
+                "touched: {}",
+                kept.text()
+            );
+        }
+        let copies = self.copies(all);
+        let count = |body| {
+            copies
+                .iter()
+                .filter(|mail| mail.text().contains(body))
+                .count()
+        };
+        Sight {
+            old: count(OLD),
+            new: count(NEW),
+        }
+    }
+
+    fn act(&mut self, act: Act, on_newer: bool) {
+        let all = self.stored();
+        let copies = self.copies(all);
+        let copy = if on_newer {
+            copies.last()
+        } else {
+            copies.first()
+        };
+        match (act, copy) {
+            (Act::Renumber, _) => self.renumber(),
+            (_, None) => {}
+            (Act::Edit, Some(copy)) => self.replace(copy, &copy.text()),
+            (Act::Rewrite, Some(copy)) => {
+                self.replace(
+                    copy,
+                    &copy
+                        .text()
+                        .replace("@orga-mail-draft.internal", "@home.example"),
+                );
+            }
+            (Act::Delete, Some(copy)) => self.flag_as_deleted(&copy.uid.to_string()),
+            (Act::Send, Some(copy)) => {
+                self.app.append("Sent", &[Flag::Seen], &copy.bytes).unwrap();
+                self.app.remove(DRAFTS, copy.uid).unwrap();
+            }
+        }
+    }
+
+    fn check_leads(&mut self, error: &Value) {
+        let (id, all) = (text(&error["id"]), self.stored());
+        for copy in self
+            .copies(all)
+            .iter()
+            .filter(|copy| !copy.text().contains("thoughts"))
+        {
+            assert_eq!(copy.header("Message-ID").unwrap(), id, "the id to look for");
+        }
+    }
+
+    fn settle(&mut self) {
+        self.create("The next write");
+    }
+}

@@ -1,0 +1,151 @@
+//! Plays one schedule: the write, its repeats, and the checks after each.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use super::director::Director;
+use super::ledger::{Claim, Ledger, Sight};
+use super::schedule::Schedule;
+use super::{Request, Scene};
+use crate::support::World;
+
+/// `timeout_seconds`, which is how long a stall lasts.
+const SHORTEST_TIME_LIMIT: u64 = 2;
+const LONGEST_TIME_LIMIT: u64 = 32;
+/// Two faults can spoil three calls, if one hits the daemon's own repair.
+const ATTEMPTS: usize = 4;
+
+/// A world that is used for one schedule after another.
+pub struct Stage<S: Scene> {
+    world: Arc<World>,
+    director: Arc<Mutex<Director<S>>>,
+}
+
+/// Plays a schedule, on a new stage if there is none. An error is the report of a failure.
+///
+/// On a loaded machine a call can run out of time with no stall, and its write can then arrive
+/// after the checks. So a failure that took that long only counts under the longest limit.
+pub fn play<S: Scene>(stage: &mut Option<Stage<S>>, schedule: &Schedule<S>) -> Result<(), String> {
+    let mut limit = SHORTEST_TIME_LIMIT;
+    loop {
+        let current = stage.take().unwrap_or_else(|| Stage::new(limit));
+        let began = Instant::now();
+        let Err(panic) = catch_unwind(AssertUnwindSafe(|| current.perform(schedule))) else {
+            *stage = Some(current).filter(|_| limit == SHORTEST_TIME_LIMIT);
+            return Ok(());
+        };
+        let director = (current.director.lock()).unwrap_or_else(PoisonError::into_inner);
+        let one_time_out = Duration::from_secs(limit).mul_f32(0.8);
+        let was_slow = began.elapsed() > one_time_out * (director.progress.stalls + 1);
+        if !was_slow || limit >= LONGEST_TIME_LIMIT {
+            let cause = panic.downcast_ref::<String>().map_or("", String::as_str);
+            let trace = director.progress.trace.join("\n  ");
+            return Err(format!("{schedule}\n  {trace}\n{cause}"));
+        }
+        limit *= 4;
+    }
+}
+
+impl<S: Scene> Stage<S> {
+    fn new(time_limit: u64) -> Self {
+        let mut world = World::new();
+        world.set("limits.timeout_seconds", time_limit);
+        world.environment.insert("RUST_LOG".into(), "warn".into());
+        let world = Arc::new(world);
+        world.start(S::DAEMON);
+        let director = Arc::new(Mutex::new(Director::new(Arc::clone(&world))));
+        Self { world, director }
+    }
+
+    /// How many steps each write has when nothing goes wrong.
+    pub fn rehearse() -> Vec<(S::Write, usize)> {
+        let stage = Self::new(LONGEST_TIME_LIMIT);
+        let count = |write: &S::Write| {
+            stage.perform(&Schedule::calm(*write));
+            (*write, stage.director().progress.steps)
+        };
+        S::WRITES.iter().map(count).collect()
+    }
+
+    /// The tap waits for this, so the owner never acts in the middle of a look.
+    fn director(&self) -> MutexGuard<'_, Director<S>> {
+        self.director.lock().unwrap()
+    }
+
+    fn perform(&self, schedule: &Schedule<S>) {
+        self.director().begin(schedule);
+        let request = self.director().scene.set_up(schedule.write);
+        let start = self.director().scene.look();
+        let mut ledger = Ledger::new(start, request.makes_something, S::SHOWS_GAPS);
+        if schedule.starts_cold {
+            self.world.restart(S::DAEMON);
+        }
+        for _ in 0..ATTEMPTS {
+            if !self.attempt(&request, &mut ledger) {
+                break;
+            }
+            if schedule.restarts {
+                self.world.start(S::DAEMON);
+                self.world.kill(S::DAEMON);
+            }
+        }
+
+        let director = &mut *self.director();
+        director.scene.settle();
+        let (seen, taken) = (director.scene.look(), director.progress.taken);
+        assert_eq!(ledger.end(seen, taken), Ok(()), "in the end: {seen:?}");
+        if taken.is_none() && director.scene.take_back() {
+            assert_eq!(director.scene.look(), start, "after an undo");
+        }
+    }
+
+    /// Makes the call, checks its answer, and says whether that advises to repeat it.
+    fn attempt(&self, request: &Request, ledger: &mut Ledger) -> bool {
+        let kills = self.director().progress.kills;
+        let (tap, director) = (S::tap(&self.world), Arc::clone(&self.director));
+        tap.intercept(move |passage| director.lock().unwrap().decide(passage));
+        let arguments = [request.operation, "--input", "-"];
+        let reply =
+            (self.world).call_with_input(S::DAEMON, &arguments, request.arguments.to_string());
+        tap.heal();
+
+        let director = &mut *self.director();
+        director.progress.is_out = false;
+        let (seen, taken) = (director.scene.look(), director.progress.taken);
+        let taken = taken.unwrap_or_default();
+        director.note(format!("{} leaves {seen:?}", reply.line.trim_end()));
+
+        let error = &reply.json["error"];
+        let (claim, is_open) = match error["code"].as_str() {
+            None => (Claim::Done, false),
+            Some("conflict" | "not_found") => (Claim::NothingChanged, false),
+            Some("unavailable") => (Claim::NothingChanged, true),
+            Some("outcome_unknown") => (Claim::Unknown, may_repeat(request, seen, taken)),
+            Some(other) => panic!("no fault is a reason for {other}"),
+        };
+        assert_eq!(ledger.answer(claim, seen, taken), Ok(()));
+        if claim == Claim::Unknown {
+            assert!(error["hint"].is_string(), "there is no hint in {error}");
+            // A client whose daemon died has no way to know what it had begun.
+            if director.progress.kills == kills {
+                director.scene.check_leads(error);
+            }
+        }
+        is_open
+    }
+}
+
+/// With a key a write is repeated blindly. Without one the caller has to look first, and does not
+/// make again what the owner has had.
+fn may_repeat(request: &Request, seen: Sight, taken: Sight) -> bool {
+    let is_guarded = request.operation != "create";
+    request.arguments["key"].is_string() || taken.new == 0 && (is_guarded || seen.new == 0)
+}
+
+impl<S: Scene> Drop for Stage<S> {
+    /// After a failure the tap may still hold the director, and with it the world.
+    fn drop(&mut self) {
+        S::tap(&self.world).heal();
+    }
+}
