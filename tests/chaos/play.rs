@@ -38,11 +38,13 @@ pub fn play<S: Scene>(stage: &mut Option<Stage<S>>, schedule: &Schedule<S>) -> R
         let director = (current.director.lock()).unwrap_or_else(PoisonError::into_inner);
         let one_time_out = Duration::from_secs(limit).mul_f32(0.8);
         let was_slow = began.elapsed() > one_time_out * (director.progress.stalls + 1);
+        let cause = panic.downcast_ref::<String>().map_or("", String::as_str);
+        let trace = director.progress.trace.join("\n  ");
+        let report = format!("{schedule}\n  {trace}\n{cause}");
         if !was_slow || limit >= LONGEST_TIME_LIMIT {
-            let cause = panic.downcast_ref::<String>().map_or("", String::as_str);
-            let trace = director.progress.trace.join("\n  ");
-            return Err(format!("{schedule}\n  {trace}\n{cause}"));
+            return Err(report);
         }
+        println!("too slow to count, and played again: {report}");
         limit *= 4;
     }
 }
