@@ -92,7 +92,7 @@ impl Framer {
 }
 
 /// Whether a response ends in free text, where `{5}` announces nothing.
-fn is_prose(response: &[u8]) -> bool {
+pub(super) fn is_prose(response: &[u8]) -> bool {
     let mut words = response.split(u8::is_ascii_whitespace);
     let is_status = |word: &[u8]| {
         ["OK", "NO", "BAD", "BYE", "PREAUTH"]

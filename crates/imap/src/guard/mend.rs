@@ -3,14 +3,19 @@
 use async_imap::imap_proto::Response;
 
 use super::Fault;
-use super::frame::Frame;
+use super::frame::{Frame, is_prose};
 
 /// Far more than the 32 levels past which a message is held, and far less than fills a stack.
 const MAX_DEPTH: usize = 80;
 
 /// The bytes to hand on in place of a response. None, if nothing depends on it.
 pub(super) fn mend(frame: Frame) -> Result<Vec<u8>, Fault> {
-    let bytes = frame.bytes;
+    let mut bytes = frame.bytes;
+    if is_prose(&bytes) {
+        // The parser refuses prose that is not UTF-8, and panics at `]ü`.
+        let foreign = bytes.iter_mut().filter(|byte| !byte.is_ascii());
+        foreign.for_each(|byte| *byte = b'?');
+    }
     let kind = kind(&bytes);
     if kind == "SEARCH" {
         return split_search(&bytes);
@@ -97,6 +102,12 @@ mod tests {
             mended("* STATUS Old (2020) (MESSAGES 2)").unwrap(),
             "* STATUS \"Old (2020)\" (MESSAGES 2)\r\n"
         );
+    }
+
+    #[test]
+    fn prose_beyond_ascii_keeps_its_code() {
+        let line = mended("A1 NO [TRYCREATE]Überprüfen").unwrap();
+        assert_eq!(line, "A1 NO [TRYCREATE]??berpr??fen\r\n");
     }
 
     #[test]
