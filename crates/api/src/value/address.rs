@@ -121,11 +121,15 @@ fn check_email(email: &str) -> Result<String> {
     };
     let in_local = |c: char| c.is_ascii_alphanumeric() || "!#$%&'*+-/=?^_`{|}~".contains(c);
     let in_domain = |c: char| c.is_alphanumeric() || c == '-';
-    match email.split_once('@') {
+    // What is checked is what is kept: in lower case, `İ` is two characters.
+    let split = email.split_once('@');
+    match split.map(|(local, domain)| (local, domain.to_lowercase())) {
         Some((local, domain))
-            if email.len() <= 254 && parts(local, in_local) && parts(domain, in_domain) =>
+            if local.len() + domain.len() < 254
+                && parts(local, in_local)
+                && parts(&domain, in_domain) =>
         {
-            Ok(format!("{local}@{}", domain.to_lowercase()))
+            Ok(format!("{local}@{domain}"))
         }
         _ => Err(invalid(
             "expected `name@example.org` or `Name <name@example.org>`, with plain ASCII before the `@`",
@@ -188,6 +192,7 @@ mod tests {
             "A\r\nBcc: b <a@x.example>",
             "=?utf-8?q?a=0Ab?= <a@x.example>",
             "a..b@x.example",
+            "a@İ.example",
         ] {
             assert!(text.parse::<Address>().is_err(), "{text}");
         }
