@@ -155,3 +155,23 @@ fn a_draft_that_the_owner_sent_while_its_answer_was_lost_is_not_saved_again() {
     assert_eq!(world.error("mail-draft", &create), "outcome_unknown");
     assert!(world.drafts().is_empty());
 }
+
+#[test]
+fn a_draft_is_not_taken_for_gone_if_its_folder_is_renumbered_during_the_look() {
+    let world = World::new();
+    let id = world.draft(&[]);
+    world.restart("mail-draft");
+    let mut is_listed = false;
+    world.imap().rewrite_text(move |reply| {
+        is_listed |= reply.contains("HEADER.FIELDS");
+        match is_listed {
+            true => reply.replace("[UIDVALIDITY 1", "[UIDVALIDITY 2"),
+            false => reply,
+        }
+    });
+
+    assert_eq!(
+        world.error("mail-draft", &["show", "--id", &id]),
+        "conflict"
+    );
+}

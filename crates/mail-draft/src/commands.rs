@@ -13,7 +13,7 @@ use orga_imap::{Command, FolderName, Session, UidSet};
 use crate::account::Account;
 use crate::message::Composed;
 use crate::plan::Removal;
-use crate::survey::Position;
+use crate::survey::{Position, renumbered};
 
 /// Proof that the server can expunge single messages.
 pub(crate) struct UidPlus(());
@@ -138,9 +138,7 @@ impl Account {
                 .run(Command::new("SELECT").string(drafts.wire()))
                 .await?;
             if opened.uid_validity != Some(first.validity) {
-                return Err(Code::Conflict
-                    .because("the server renumbered the Drafts folder")
-                    .hint("Try again."));
+                return Err(renumbered());
             }
             permit.begin(in_doubt(id))?;
             let had_begun = has_begun.replace(true);

@@ -6,7 +6,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use orga_api::mail_draft::DraftId;
-use orga_api::{Code, KIB, MIB, Result};
+use orga_api::{Code, Error, KIB, MIB, Result};
 use orga_daemon::compute;
 use orga_imap::{Fetch, Item, Section, Seen, UidSet, Visit};
 use serde::{Deserialize, Serialize};
@@ -143,11 +143,12 @@ impl Account {
         let mut seen = self
             .fetch(uids, vec![Item::first(length, Section::Whole)])
             .await?;
+        // The messages are not gone, and to say so would pass for the owner having sent them.
+        if positions.iter().any(|at| at.validity != seen.uid_validity) {
+            return Err(renumbered());
+        }
         let bodies = positions.into_iter().filter_map(|at| {
-            let mut fetched = seen
-                .messages
-                .remove(&at.uid)
-                .filter(|_| seen.uid_validity == at.validity)?;
+            let mut fetched = seen.messages.remove(&at.uid)?;
             Some((at, fetched.sections.remove(&Section::Whole)?))
         });
         Ok(bodies.collect())
@@ -162,6 +163,13 @@ impl Account {
         })
         .await
     }
+}
+
+/// The answer when the folder's UIDVALIDITY changes in the middle of a request.
+pub(crate) fn renumbered() -> Error {
+    Code::Conflict
+        .because("the server renumbered the Drafts folder")
+        .hint("Try again.")
 }
 
 fn labelled(seen: &Seen) -> Vec<Labelled> {
