@@ -56,8 +56,12 @@ impl Drafts {
         all
     }
 
+    /// Dovecot can fail a session whose folder was replaced. A mail app then logs in again.
     fn stored(&mut self) -> Vec<StoredMail> {
-        self.app.stored(DRAFTS).unwrap()
+        self.app.stored(DRAFTS).unwrap_or_else(|_| {
+            self.app = self.world.mail_app();
+            self.app.stored(DRAFTS).unwrap()
+        })
     }
 
     fn create(&self, subject: &str) -> Value {
@@ -84,6 +88,7 @@ impl Drafts {
         self.app.select("INBOX").unwrap();
         let delete = format!("DELETE {}", MailApp::quote(DRAFTS));
         self.app.run(&delete).unwrap();
+        self.app = self.world.mail_app();
         self.app.create(DRAFTS).unwrap();
         for mail in backup.iter().rev() {
             let mut flags = vec![Flag::Deleted, Flag::Draft, Flag::Seen];
