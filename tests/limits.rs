@@ -161,5 +161,5 @@ fn one_call_for_events_has_limits() {
     assert_eq!(each(&found["events"], "uid"), ["hourly"; 5000]);
     let left_out = events("2026-09-01", past_it, 1).ok();
     assert_eq!(each(&left_out["warnings"], "uid"), ["hourly"]);
-    check_memory(&world, "calendar", USUAL_MEMORY);
+    check_memory(&world, "calendar", 100);
 }
