@@ -19,7 +19,7 @@ fn message(number: usize) -> Mail {
     let message = mail()
         .from(&sender(number / 3))
         .subject(&format!("Note {number}"));
-    if number % 10 > 0 {
+    if !number.is_multiple_of(10) {
         return message.body(&sentences().take(20).copied().collect::<String>());
     }
     let row = |text: &&str| {

@@ -129,8 +129,8 @@ impl Tool {
                 let scripts = quote(&folder.join("usr/share/debootstrap"));
                 Ok(format!("export DEBOOTSTRAP_DIR={scripts}\n{launcher}"))
             }
-            Self::Ruff => fetch_from_pypi(self.name(), "0.14", folder),
-            Self::Mypy => fetch_from_pypi(self.name(), "1.18", folder),
+            Self::Ruff => fetch_from_pypi(self.name(), "0.17.0", folder),
+            Self::Mypy => fetch_from_pypi(self.name(), "1.20.0", folder),
             Self::PythonCaldav => python_with("caldav", "3.7", folder),
             Self::Statix | Self::Deadnix | Self::Himalaya => {
                 fetch_from_conda_forge(self.name(), folder)
