@@ -19,7 +19,7 @@ pub fn decode(bytes: &[u8]) -> Result<String> {
         }
     } else if let Ok(text) = std::str::from_utf8(bytes) {
         text.into()
-    } else if is_mostly_utf8(bytes) {
+    } else if has_utf8(bytes) {
         return refuse("it mixes UTF-8 with another encoding");
     } else if !is_western(bytes) {
         return refuse("it is not UTF-8, UTF-16 or Western European text");
@@ -57,22 +57,23 @@ pub fn unicode_encoding(bytes: &[u8]) -> Option<(&'static Encoding, &[u8])> {
     }
 }
 
-/// Windows-1252 text forms a UTF-8 sequence only by rare accident, as in `ß“`.
-fn is_mostly_utf8(bytes: &[u8]) -> bool {
-    let (mut good, mut bad) = (0, 0);
-    for chunk in bytes.utf8_chunks() {
-        good += chunk.valid().chars().filter(|c| !c.is_ascii()).count();
-        bad += chunk.invalid().len();
-    }
-    good * 3 > bad
+/// Windows-1252 text forms a UTF-8 sequence only by accident, as in `ß“`, and then hardly ever that
+/// of a Latin letter or of punctuation.
+fn has_utf8(bytes: &[u8]) -> bool {
+    let valid = bytes.utf8_chunks().flat_map(|chunk| chunk.valid().chars());
+    let beyond_ascii: Vec<_> = valid.filter(|c| !c.is_ascii()).collect();
+    let invalid: usize = bytes.utf8_chunks().map(|chunk| chunk.invalid().len()).sum();
+    let is_usual = |c: &char| matches!(c, '\u{a0}'..='\u{17f}' | '\u{2000}'..='\u{20cf}');
+    beyond_ascii.len() > invalid || beyond_ascii.iter().any(is_usual)
 }
 
-/// Whether the likeliest single-byte encoding reads these bytes as Windows-1252 does. A doubt is
-/// settled as it would be for a German site.
+/// Whether the likeliest single-byte encoding reads these bytes as Windows-1252 does. A few
+/// letters say too little, so they are judged as they would be on a German site.
 fn is_western(bytes: &[u8]) -> bool {
+    let is_scant = bytes.iter().filter(|byte| !byte.is_ascii()).count() < 6;
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     detector.feed(bytes, true);
-    let likeliest = detector.guess(Some(b"de"), Utf8Detection::Deny);
+    let likeliest = detector.guess(is_scant.then_some(b"de"), Utf8Detection::Deny);
     likeliest.decode_without_bom_handling(bytes) == WINDOWS_1252.decode_without_bom_handling(bytes)
 }
 
@@ -116,6 +117,9 @@ mod tests {
             "{\"to\":\"Jörg\"}",
             "20 °C ± ½",
             "É só você",
+            "Grüße aus Köln – „schön“, 5 € für Jörg…",
+            "Déjà vu à Noël, garçon, où êtes-vous ? Œuvre à 5 €",
+            "äöüÄÖÜß €",
         ] {
             assert_eq!(decode(&WINDOWS_1252.encode(text).0).unwrap(), text);
         }
