@@ -253,7 +253,8 @@ mod check_config {
 
     #[test]
     fn a_terminal_gets_text_unless_json_is_asked_for_before_or_after_the_subcommand() {
-        let world = World::new();
+        let mut world = World::new();
+        world.environment.insert("NO_COLOR".into(), "1".into());
         world.write("a.toml", SOUND);
         let first_line = |arguments| {
             Running::on_a_terminal(&orga(&world, arguments))
