@@ -30,6 +30,23 @@ pub struct DraftsChecked {
     pub uidplus: bool,
 }
 
+/// Log in to the SMTP server and look for new mail, as a send would. Sends nothing.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct CheckOutbox {}
+
+impl Operation for CheckOutbox {
+    const ABOUT: About = ABOUT;
+    type Reply = OutboxChecked;
+}
+
+/// The reply to [`CheckOutbox`]. A refused login, or a server that is down, is a failure instead.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct OutboxChecked {
+    /// Why mail-read or mail-draft does not serve the outbox.
+    pub neighbour_error: Option<Error>,
+}
+
 /// Log in, and say of each configured collection whether it is a calendar of events.
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

@@ -8,6 +8,8 @@ pub mod calendar_write;
 pub mod check;
 pub mod mail_draft;
 pub mod mail_read;
+pub mod mailbox;
+pub mod outbox;
 pub mod status;
 pub mod text_file;
 pub mod value;
@@ -32,7 +34,16 @@ pub const CAPABILITIES: &[&Capability] = &[
     &calendar::CAPABILITY,
     &calendar_write::CAPABILITY,
     &write_preview::CAPABILITY,
+    &outbox::CAPABILITY,
+    &mailbox::CAPABILITY,
 ];
+
+/// Those that every installation has.
+pub const CORE: &[&Capability] = CAPABILITIES.split_at(5).0;
+
+/// Those whose programs only a Cargo feature of their name builds. Their definitions are in every
+/// build, since the core reads the same configuration and may be installed beside them.
+pub const ADD_ONS: &[&Capability] = CAPABILITIES.split_at(CORE.len()).1;
 
 /// 1,024 bytes.
 pub const KIB: usize = 1024;

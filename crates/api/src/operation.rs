@@ -5,7 +5,8 @@ use schemars::{JsonSchema, Schema};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::{Code, Parameter, Result, wire};
+use crate::status::Status;
+use crate::{ADD_ONS, Code, Parameter, Result, wire};
 
 /// An operation. The implementing struct is its arguments: each field is a flag and a key on the
 /// wire, and the doc comments are the help.
@@ -19,7 +20,7 @@ pub trait Operation: DeserializeOwned + JsonSchema + 'static {
 /// What there is to say of an operation besides its arguments.
 #[derive(Clone, Copy, Debug)]
 pub struct About {
-    /// The subcommand, and `op` on the wire.
+    /// The subcommand, and `op` on the wire. Two words make a subcommand of a subcommand.
     pub name: &'static str,
     /// What it does to the world.
     pub effect: Effect,
@@ -44,6 +45,13 @@ impl About {
     #[must_use]
     pub const fn owners_only(mut self) -> Self {
         self.audience = Audience::Owners;
+        self
+    }
+
+    /// Keeps it for the add-on's program that runs as this system user.
+    #[must_use]
+    pub const fn only_for(mut self, user: &'static str) -> Self {
+        self.audience = Audience::Program(user);
         self
     }
 }
@@ -77,6 +85,8 @@ pub enum Audience {
     Granted,
     /// Owners alone.
     Owners,
+    /// This system user and the daemon's own, on the wire: no client has a command for it.
+    Program(&'static str),
 }
 
 /// An [`Operation`] with its type erased, so that it fits in a table.
@@ -136,16 +146,31 @@ impl Capability {
     pub fn operation(&self, name: &str) -> Result<&'static Definition> {
         let found = self.operations.iter().find(|one| one.about.name == name);
         found.ok_or_else(|| {
-            let names: Vec<_> = self.operations.iter().map(|one| one.about.name).collect();
+            let names: Vec<_> = self.commands().map(|one| one.about.name).collect();
             Code::InvalidRequest
                 .because(format!("{} has no such operation", self.name))
                 .hint(format!("It has: {}.", names.join(", ")))
         })
     }
 
+    /// The operations that its client has a command for.
+    pub fn commands(&self) -> impl Iterator<Item = &'static Definition> + use<> {
+        (self.operations.iter()).filter(|one| !matches!(one.about.audience, Audience::Program(_)))
+    }
+
     /// The operations that an agent with this capability may call.
     pub fn agents_operations(&self) -> impl Iterator<Item = &'static Definition> + use<> {
         (self.operations.iter()).filter(|one| one.about.audience == Audience::Granted)
+    }
+
+    /// Whether `allow` can grant it: whether an agent could do more with it than ask its status.
+    pub fn is_for_agents(&self) -> bool {
+        (self.agents_operations()).any(|one| one.about.name != Status::ABOUT.name)
+    }
+
+    /// Whether it is among the [`ADD_ONS`].
+    pub fn is_add_on(&self) -> bool {
+        ADD_ONS.iter().any(|one| one.name == self.name)
     }
 
     /// The answer to a request line that is longer than [`Self::max_request_bytes`].

@@ -1,5 +1,8 @@
 //! The wire: one line of JSON each way.
 
+use std::ffi::OsString;
+use std::path::PathBuf;
+
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
@@ -17,6 +20,15 @@ pub const UNTRUSTED: &str = "UNTRUSTED_EXTERNAL_DATA";
 
 /// The most that `timeout_seconds` can be, so that a client knows when to give up on a daemon.
 pub const MAX_TIMEOUT_SECONDS: usize = 600;
+
+/// The variable that names the folder of the sockets.
+pub const SOCKET_VARIABLE: &str = "ORGA_SOCKET_DIR";
+
+/// The folder of the sockets, given the value of [`SOCKET_VARIABLE`].
+pub fn socket_folder(chosen: Option<OsString>) -> PathBuf {
+    let chosen = chosen.filter(|folder| !folder.is_empty());
+    chosen.map_or_else(|| "/run/orga".into(), PathBuf::from)
+}
 
 /// serde's errors are bare strings, so a value that is past a limit says so with this prefix.
 pub(crate) const TOO_LARGE: &str = "too large: ";

@@ -21,10 +21,10 @@ pub(crate) enum Invocation {
 
 /// The command line of a capability's client.
 pub fn command(capability: &Capability) -> Command {
-    command_with(capability, capability.operations)
+    command_with(capability, &Vec::from_iter(capability.commands()))
 }
 
-fn command_with(capability: &Capability, operations: &[Definition]) -> Command {
+fn command_with(capability: &Capability, operations: &[&Definition]) -> Command {
     let program = format!("orga-{}", capability.name);
     let pretty = Arg::new("pretty")
         .long("pretty")
@@ -32,7 +32,7 @@ fn command_with(capability: &Capability, operations: &[Definition]) -> Command {
         .display_order(100)
         .action(ArgAction::SetTrue)
         .help("Print for people, in place of one line of JSON");
-    let operations = operations.iter().map(|one| subcommand(&program, one));
+
     let capabilities = Command::new(CAPABILITIES)
         .about("List the operations, and what this can never do. Needs no daemon.");
     let capabilities = help::with_example(capabilities, &format!("{program} {CAPABILITIES}"));
@@ -46,12 +46,32 @@ fn command_with(capability: &Capability, operations: &[Definition]) -> Command {
         .subcommand_value_name("OPERATION")
         .subcommand_help_heading("Operations")
         .arg(pretty)
-        .subcommands(operations)
+        .subcommands(subcommands(&program, operations))
         .subcommand(capabilities);
     match capability.default_operation {
         Some(_) => command.arg(input()),
         None => command,
     }
+}
+
+/// Operations whose names have the same first word of two are below one subcommand.
+fn subcommands(program: &str, operations: &[&Definition]) -> Vec<Command> {
+    let group = |one: &Definition| one.about.name.split_once(' ').map(|(group, _)| group);
+    let runs = operations.chunk_by(|one, next| group(one).is_some() && group(one) == group(next));
+    let command = |run: &[&Definition]| {
+        let Some(group) = group(run[0]) else {
+            return subcommand(program, run[0]);
+        };
+        let members = Vec::from_iter(run.iter().map(|one| subcommand(program, one)));
+        let names = Vec::from_iter(members.iter().map(Command::get_name)).join(", ");
+        Command::new(group)
+            .about(format!("Work on a {group}: {names}."))
+            .subcommand_value_name("OPERATION")
+            .subcommand_help_heading("Operations")
+            .subcommand_required(true)
+            .subcommands(members)
+    };
+    runs.map(command).collect()
 }
 
 fn subcommand(program: &str, definition: &Definition) -> Command {
@@ -61,7 +81,7 @@ fn subcommand(program: &str, definition: &Definition) -> Command {
         summary.push_str(" For owners only.");
     }
     let invocation = format!("{program} {}", about.name);
-    let command = Command::new(about.name)
+    let command = Command::new(about.name.rsplit(' ').next().unwrap_or_default())
         .about(summary)
         .override_usage(help::usage(&invocation, &parameters))
         .args(parameters.iter().filter(|one| !one.wire_only).map(flag))
@@ -104,10 +124,10 @@ fn flag(parameter: &Parameter) -> Arg {
 
 pub(crate) fn parse(capability: &Capability, words: Vec<OsString>) -> Result<Invocation> {
     // Describing the other operations would be most of a call's start-up time.
-    let named = (capability.operations.iter())
-        .find(|one| words.get(1).is_some_and(|word| word == one.about.name));
-    let operations = named.map_or(capability.operations, std::slice::from_ref);
-    let matches = match command_with(capability, operations).try_get_matches_from(words) {
+    let named =
+        (capability.commands()).find(|one| words.get(1).is_some_and(|word| word == one.about.name));
+    let operations = named.map_or_else(|| capability.commands().collect(), |one| vec![one]);
+    let matches = match command_with(capability, &operations).try_get_matches_from(words) {
         Ok(matches) => matches,
         Err(error)
             if matches!(
@@ -128,7 +148,11 @@ pub(crate) fn parse(capability: &Capability, words: Vec<OsString>) -> Result<Inv
     ) {
         (Some((CAPABILITIES, _)), ..) => Ok(Invocation::Capabilities),
         (Some((name, flags)), _, outer_input) => {
-            let definition = capability.operation(name)?;
+            let (name, flags) = match flags.subcommand() {
+                Some((member, flags)) => (format!("{name} {member}"), flags),
+                None => (name.to_owned(), flags),
+            };
+            let definition = capability.operation(&name)?;
             let mut arguments = read_input(capability, input(flags).or(outer_input))?;
             add_flags(&mut arguments, &definition.describe().1, flags)?;
             Ok(Invocation::Operation(definition.about.name, arguments))

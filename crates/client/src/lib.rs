@@ -20,7 +20,9 @@ use serde_json::{Map, Value, json};
 
 pub use command::command;
 pub use offer::Offer;
-pub use orga_api::{calendar, calendar_write, mail_draft, mail_read, write_preview};
+pub use orga_api::{
+    calendar, calendar_write, mail_draft, mail_read, mailbox, outbox, write_preview,
+};
 pub use socket::{call, socket_folder, socket_path};
 
 use command::Invocation;
@@ -118,7 +120,7 @@ fn progress(capability: &Capability, arguments: &Arguments) -> Option<Progress> 
 }
 
 fn capabilities(capability: &Capability) -> Value {
-    let operations = capability.operations.iter().map(|definition| {
+    let operations = capability.commands().map(|definition| {
         let (summary, parameters) = definition.describe();
         let flags = parameters.into_iter().filter(|one| !one.wire_only);
         json!({

@@ -21,11 +21,14 @@ pub struct Offer {
 }
 
 impl Offer {
-    /// Asks all daemons at once, and leaves out those that deny this user or have no account. If
-    /// that leaves none, the error says why.
+    /// Asks all daemons at once, and leaves out those that deny this user or have no account, and
+    /// add-ons that have no socket. If that leaves none, the error says why.
     pub fn ask_all() -> Result<Vec<Self>> {
         let deadline = Instant::now() + PATIENCE;
-        let asking = CAPABILITIES.iter().map(|&capability| {
+        let is_there = |one: &&&Capability| {
+            one.is_for_agents() && (!one.is_add_on() || crate::socket_path(one).exists())
+        };
+        let asking = CAPABILITIES.iter().filter(is_there).map(|&capability| {
             let (answer, answered) = mpsc::channel();
             std::thread::spawn(move || answer.send(status(capability)).is_ok());
             (capability, answered)

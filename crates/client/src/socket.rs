@@ -13,8 +13,7 @@ use crate::Arguments;
 
 /// `$ORGA_SOCKET_DIR`, or else `/run/orga`.
 pub fn socket_folder() -> PathBuf {
-    let chosen = std::env::var_os("ORGA_SOCKET_DIR").filter(|folder| !folder.is_empty());
-    chosen.map_or_else(|| "/run/orga".into(), PathBuf::from)
+    wire::socket_folder(std::env::var_os(wire::SOCKET_VARIABLE))
 }
 
 /// Where a capability's daemon listens.

@@ -3,6 +3,8 @@
 //! It never holds a secret, and loading it contacts nothing.
 
 mod accounts;
+mod mailbox;
+mod outbox;
 mod pattern;
 mod users;
 
@@ -14,10 +16,12 @@ use std::time::Duration;
 
 use jiff::tz::TimeZone;
 use orga_api::value::{AccountName, Address, Zone, invalid};
-use orga_api::{Result, text_file};
+use orga_api::{CAPABILITIES, Capability, Result, text_file};
 use serde::Deserialize;
 
 pub use accounts::{CalendarAccount, Host, MailAccount, ServerUrl, Tls};
+pub use mailbox::Mailbox;
+pub use outbox::{Outbox, Pace};
 pub use pattern::Allowlist;
 pub use users::{Agent, CapabilityName, User};
 
@@ -50,6 +54,10 @@ pub struct Config {
     /// How much a caller may ask.
     #[serde(default)]
     pub limits: Limits,
+    /// Switches the outbox on.
+    pub outbox: Option<Outbox>,
+    /// Switches the mailbox on.
+    pub mailbox: Option<Mailbox>,
 }
 
 fn default_stop_file() -> PathBuf {
@@ -147,6 +155,12 @@ impl Config {
             }
         })?;
         config.check_agents()?;
+        config.check_programs()?;
+        if let Some(outbox) = &config.outbox {
+            outbox
+                .check(&config)
+                .map_err(|error| error.within("outbox"))?;
+        }
         if !config.stop_file.is_absolute() {
             return Err(invalid("stop_file must be an absolute path"));
         }
@@ -175,6 +189,8 @@ impl Config {
             &self.agents,
             &self.screening,
             &self.limits,
+            &self.outbox,
+            &self.mailbox,
         );
         let hasher = BuildHasherDefault::<DefaultHasher>::new();
         format!("{:016x}", hasher.hash_one(format!("{rules:?}")))
@@ -193,6 +209,40 @@ impl Config {
             }
         }
         addresses
+    }
+
+    /// The core's capabilities, and the add-ons that are switched on.
+    pub fn capabilities(&self) -> impl Iterator<Item = &'static Capability> {
+        let is_on = |capability: &&Capability| match capability.name {
+            "outbox" => self.outbox.is_some(),
+            "mailbox" => self.mailbox.is_some(),
+            _ => true,
+        };
+        CAPABILITIES.iter().copied().filter(is_on)
+    }
+
+    /// The system users as which the add-ons that are switched on call a daemon, each with the
+    /// accounts that it may use.
+    pub fn programs(&self) -> Vec<(&'static str, Allowlist)> {
+        let outbox = (self.outbox.iter()).map(|table| {
+            let account = table.account(self).ok().map(ToString::to_string);
+            (orga_api::outbox::USER, Allowlist::from_iter(account))
+        });
+        let bridge = (self.mailbox.iter())
+            .map(|_| (orga_api::mailbox::BRIDGE_USER, Allowlist::from_iter([])));
+        outbox.chain(bridge).collect()
+    }
+
+    fn check_programs(&self) -> Result<()> {
+        for (name, _) in self.programs() {
+            let program = User::Name(name.to_owned());
+            if (self.owners.iter().chain(self.agents.keys())).any(|user| user.is_same(&program)) {
+                return Err(invalid(format!(
+                    "{name} is one of Orga's own users, and can be neither an owner nor an agent"
+                )));
+            }
+        }
+        Ok(())
     }
 
     fn check_agents(&self) -> Result<()> {

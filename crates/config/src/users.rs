@@ -1,7 +1,7 @@
 //! Who may call.
 
 use orga_api::value::invalid;
-use orga_api::{CAPABILITIES, Error, Result};
+use orga_api::{CAPABILITIES, Capability, Error, Result};
 use serde::Deserialize;
 
 use crate::Allowlist;
@@ -56,7 +56,7 @@ pub struct Agent {
     pub raw_attachments: bool,
 }
 
-/// The name of a capability that exists.
+/// The name of a capability that can be granted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct CapabilityName(pub &'static str);
 
@@ -64,7 +64,14 @@ impl std::str::FromStr for CapabilityName {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        let names: Vec<_> = CAPABILITIES.iter().map(|one| one.name).collect();
+        let (grantable, kept): (Vec<&Capability>, Vec<_>) =
+            CAPABILITIES.iter().partition(|one| one.is_for_agents());
+        if kept.iter().any(|one| one.name == name) {
+            return Err(invalid(format!(
+                "`{name}` is for owners only, and cannot be granted"
+            )));
+        }
+        let names: Vec<_> = grantable.iter().map(|one| one.name).collect();
         let found = names.iter().find(|known| **known == name);
         found.map(|name| Self(name)).ok_or_else(|| {
             let names = names.join(", ");

@@ -12,7 +12,7 @@ use orga_config::Config;
 use orga_sandbox::Needs;
 use serde_json::Value;
 
-use crate::{Call, Credential, State};
+use crate::{Call, Credential, Neighbour, State};
 
 /// One daemon.
 pub trait Service: Sized + 'static {
@@ -46,6 +46,7 @@ pub struct Setup {
     pub config: Config,
     pub(crate) credentials: Option<PathBuf>,
     pub(crate) state: Option<PathBuf>,
+    pub(crate) socket_folder: PathBuf,
     pub(crate) needs: RefCell<Needs>,
 }
 
@@ -69,6 +70,12 @@ impl Setup {
     /// Lets the daemon connect to these TCP ports, and resolve names. With none it has no network.
     pub fn allow_ports(&self, ports: impl IntoIterator<Item = u16>) {
         self.needs.borrow_mut().ports.extend(ports);
+    }
+
+    /// The way to another daemon, whose socket is beside this one's.
+    pub fn neighbour(&self, capability: &'static Capability) -> Neighbour {
+        (self.needs.borrow_mut().sockets).push(self.socket_folder.clone());
+        Neighbour::at(&self.socket_folder, capability)
     }
 
     /// Lets the daemon start this program, which inherits its confinement.

@@ -71,6 +71,7 @@ fn run<S: Service>(options: Options) -> Result<()> {
         config: Config::load(&options.config)?,
         credentials: options.credentials,
         state: options.state,
+        socket_folder: socket_folder(options.socket.as_deref()),
         needs: RefCell::default(),
     };
     if let Some(folder) = &setup.state {
@@ -89,6 +90,13 @@ fn run<S: Service>(options: Options) -> Result<()> {
         let _ = std::fs::remove_file(path);
     }
     served.map_err(cannot_serve)
+}
+
+fn socket_folder(own: Option<&Path>) -> PathBuf {
+    match own {
+        Some(socket) => socket.with_file_name("."),
+        None => orga_api::wire::socket_folder(std::env::var_os(orga_api::wire::SOCKET_VARIABLE)),
+    }
 }
 
 fn cannot_serve(error: std::io::Error) -> Error {

@@ -1,7 +1,7 @@
 //! A manual page for each program, and for the parts of `docs/` that they lean on.
 
 use clap::{Arg, Command};
-use orga_api::{Audience, CAPABILITIES, Capability, Definition, Effect};
+use orga_api::{Audience, CAPABILITIES, CORE, Capability, Definition, Effect};
 use orga_client::help::EXAMPLE;
 
 use crate::roff::Roff;
@@ -29,7 +29,7 @@ const TOPICS: [(&str, u8, &str, &str); 3] = [
 ];
 
 pub fn pages() -> Vec<Roff> {
-    let clients: Vec<_> = CAPABILITIES
+    let clients: Vec<_> = CORE
         .iter()
         .map(|one| format!("`orga-{}`(1)", one.name))
         .collect();
@@ -110,14 +110,22 @@ fn callers(page: &mut Roff, capability: &Capability) {
         (!names.is_empty()).then(|| names.join(", "))
     };
     page.subsection("Who may call it");
+    let agents = match capability.is_for_agents() {
+        true => format!("and agents whose `allow` has `{}`", capability.name),
+        false => "and never an agent".to_owned(),
+    };
     page.paragraph(&format!(
-        "The kernel names each caller. Owners are served, and agents whose `allow` has `{}`. \
+        "The kernel names each caller. Owners are served, {agents}. \
          Anyone else is denied. A request has at most {}.",
-        capability.name,
         orga_api::value::size_in_words(capability.max_request_bytes),
     ));
     if let Some(names) = named(|one| one.about.audience == Audience::Owners) {
         page.paragraph(&format!("For owners only: {names}."));
+    }
+    if let Some(names) = named(|one| matches!(one.about.audience, Audience::Program(_))) {
+        page.paragraph(&format!(
+            "For the system user of an add-on only, while that is switched on: {names}."
+        ));
     }
     page.paragraph(&match named(|one| one.about.effect.writes()) {
         Some(names) => format!("These write: {names}. They count against `writes_per_hour`, and `stop_file` stops an agent's."),
@@ -179,19 +187,25 @@ fn program(command: Command, section: u8) -> Roff {
     if command.has_subcommands() {
         page.section("Commands");
     }
-    for subcommand in command
-        .get_subcommands_mut()
-        .filter(|one| !one.is_hide_set())
-    {
-        page.subsection(subcommand.get_name());
-        usage(&mut page, subcommand);
-        about(&mut page, subcommand);
+    subcommands(&mut page, &mut command, "");
+    page
+}
+
+fn subcommands(page: &mut Roff, command: &mut Command, group: &str) {
+    for subcommand in (command.get_subcommands_mut()).filter(|one| !one.is_hide_set()) {
+        let name = format!("{group}{}", subcommand.get_name());
+        if subcommand.has_subcommands() {
+            subcommands(page, subcommand, &format!("{name} "));
+            continue;
+        }
+        page.subsection(&name);
+        usage(page, subcommand);
+        about(page, subcommand);
         let own = (subcommand.get_arguments())
             .filter(|one| !one.is_global_set() && one.get_id() != "help");
-        own.for_each(|one| argument(&mut page, one));
-        closing(&mut page, subcommand);
+        own.for_each(|one| argument(page, one));
+        closing(page, subcommand);
     }
-    page
 }
 
 fn usage(page: &mut Roff, command: &mut Command) {

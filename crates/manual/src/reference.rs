@@ -1,6 +1,6 @@
 //! `docs/commands.md`
 
-use orga_api::{Audience, CAPABILITIES, Capability, Definition, Kind, Parameter};
+use orga_api::{ADD_ONS, Audience, CORE, Capability, Definition, Kind, Parameter};
 
 const OPENING: &str = "\
 # Commands
@@ -14,16 +14,20 @@ const OPENING: &str = "\
 const TABLE: &str = "\n| Argument | |\n|---|---|\n";
 
 pub fn page() -> String {
-    let clients: String = CAPABILITIES.iter().copied().map(client).collect();
-    format!("{OPENING}{clients}{}", operator())
+    let clients = |all: &[&Capability]| String::from_iter(all.iter().copied().map(client));
+    format!(
+        "{OPENING}{}{}{}",
+        clients(CORE),
+        operator(),
+        clients(ADD_ONS)
+    )
 }
 
 fn client(capability: &Capability) -> String {
     let program = format!("orga-{}", capability.name);
     let never = capability.never.join("; ");
     let operations: String = capability
-        .operations
-        .iter()
+        .commands()
         .map(|one| operation(&program, one))
         .collect();
     format!(

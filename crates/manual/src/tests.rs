@@ -43,16 +43,24 @@ fn each_subcommand_has_an_example_that_a_shell_and_its_program_accept() {
     let share = TempDir::new().unwrap();
     let clients = CAPABILITIES.iter().map(|one| orga_client::command(one));
     for program in clients.chain([orga_operator::command()]) {
-        for subcommand in program.get_subcommands() {
+        let leaves = program
+            .get_subcommands()
+            .flat_map(|one| match one.has_subcommands() {
+                true => one.get_subcommands().collect(),
+                false => vec![one],
+            });
+        for subcommand in leaves {
             let help = subcommand.get_after_help().unwrap().to_string();
             let (_, example) = help.split_once(orga_client::help::EXAMPLE).unwrap();
             let example = example.trim().trim_start_matches("sudo ");
             let script = format!("printf '%s\\n' {}", example.split(" > ").next().unwrap());
             let words = printed(&share, "sh", &["-c", &script]).unwrap();
             let matches = program.clone().try_get_matches_from(words.lines());
+            let matches = matches.unwrap();
+            let (outer, inner) = matches.subcommand().unwrap();
             assert_eq!(
-                matches.unwrap().subcommand_name(),
-                Some(subcommand.get_name())
+                inner.subcommand_name().unwrap_or(outer),
+                subcommand.get_name()
             );
         }
     }
@@ -93,10 +101,7 @@ fn each_daemons_page_has_its_promises_and_each_clients_page_its_flags() {
         );
 
         let client = page(format!("man/man1/orga-{}.1", capability.name));
-        let parameters = capability
-            .operations
-            .iter()
-            .flat_map(|one| one.describe().1);
+        let parameters = capability.commands().flat_map(|one| one.describe().1);
         for parameter in parameters.filter(|one| !one.wire_only && !one.positional) {
             assert!(
                 client.contains(&format!("--{}", parameter.flag())),

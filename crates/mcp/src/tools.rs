@@ -18,6 +18,7 @@ pub(crate) struct Callable {
 pub(crate) fn find(name: &str) -> Option<Callable> {
     let mut all = CAPABILITIES
         .iter()
+        .filter(|capability| capability.is_for_agents())
         .flat_map(|capability| callables(capability));
     all.find(|one| one.name().as_deref() == Some(name))
 }

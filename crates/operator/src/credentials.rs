@@ -8,7 +8,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use orga_api::value::invalid;
-use orga_api::{CAPABILITIES, Result};
+use orga_api::{Result, outbox};
 use orga_config::Config;
 use secrecy::SecretSlice;
 
@@ -53,15 +53,21 @@ pub fn needs(config: &Config) -> Vec<Need> {
             host,
         );
     }
+    if let Some(table) = &config.outbox {
+        add("outbox", outbox::ACCOUNT, &table.user, &table.host);
+    }
     needs
 }
 
-/// The daemons that have an account, and the one that needs none.
-pub fn daemons_for(needs: &[Need]) -> Vec<&'static str> {
-    let names = CAPABILITIES.iter().map(|capability| capability.name);
-    names
-        .filter(|&name| name == "write-preview" || needs.iter().any(|need| need.capability == name))
-        .collect()
+/// The daemons that have an account, and those that are switched on and need none.
+pub fn daemons_for(config: &Config) -> Vec<&'static str> {
+    let needs = needs(config);
+    let is_wanted = |name: &&str| {
+        matches!(*name, "write-preview" | "mailbox")
+            || needs.iter().any(|need| need.capability == *name)
+    };
+    let names = config.capabilities().map(|capability| capability.name);
+    names.filter(is_wanted).collect()
 }
 
 impl Need {
@@ -76,10 +82,10 @@ impl Need {
 
     /// What to ask a person. Needs with the same question have the same answer.
     pub fn question(&self) -> String {
-        let kind = if self.capability.starts_with("mail") {
-            "Mail"
-        } else {
-            "Calendar"
+        let kind = match self.capability {
+            "mail-read" | "mail-draft" => "Mail",
+            "outbox" => "SMTP",
+            _ => "Calendar",
         };
         format!("{kind} password for {} at {}: ", self.user, self.host)
     }

@@ -86,7 +86,7 @@ pub struct Heading {
 }
 
 /// The reply to `delete`.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Deleted {
     pub id: DraftId,
 }

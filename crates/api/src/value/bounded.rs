@@ -48,7 +48,7 @@ impl<const DEFAULT: usize, const MAX: usize> JsonSchema for Count<DEFAULT, MAX> 
 }
 
 /// At most `MAX` values. A longer list is refused before the rest of it is read.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct List<T, const MAX: usize>(Vec<T>);
 
 impl<T, const MAX: usize> List<T, MAX> {

@@ -85,7 +85,7 @@ impl Warnings {
     }
 
     fn top_level(&mut self, config: &Config) {
-        if config.mail.is_empty() && config.calendar.is_empty() {
+        if config.mail.is_empty() && config.calendar.is_empty() && config.mailbox.is_none() {
             self.add(
                 "mail",
                 "there is no mail account, and no calendar account either",
@@ -115,12 +115,18 @@ impl Warnings {
             .keys()
             .any(|name| agent.accounts.allows(name));
         for name in agent.allow.iter().map(|capability| capability.0) {
-            if (name.starts_with("mail") && !has_mail)
+            if (name.starts_with("mail-") && !has_mail)
                 || (name.starts_with("calendar") && !has_calendar)
             {
                 self.add(
                     "allow",
                     format!("this agent has no account to use {name} with"),
+                );
+            }
+            if !config.capabilities().any(|one| one.name == name) {
+                self.add(
+                    "allow",
+                    format!("{name} is off until there is a [{name}] table"),
                 );
             }
         }

@@ -37,8 +37,9 @@ struct Report<'a> {
 }
 
 pub fn run(arguments: &Arguments, context: &Context) -> Result<ExitCode> {
-    let needs = credentials::needs(&Config::load(&context.config)?);
-    if needs.is_empty() {
+    let config = Config::load(&context.config)?;
+    let needs = credentials::needs(&config);
+    if needs.is_empty() && config.mailbox.is_none() {
         let error = invalid(format!("{} has no account", context.config.display()));
         return Err(error.hint("Add a [mail.NAME] or a [calendar.NAME] table."));
     }
@@ -51,7 +52,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<ExitCode> {
     };
 
     let mut signals = Signals::catch()?;
-    let capabilities = &credentials::daemons_for(&needs);
+    let capabilities = &credentials::daemons_for(&config);
     let plan = Plan {
         capabilities,
         config: &context.config,

@@ -10,7 +10,7 @@ use std::{env, fs, io, thread};
 
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, ZonedDateTime};
-use orga_api::{CAPABILITIES, Code, Result};
+use orga_api::{CORE, Code, Result};
 use orga_config::Config;
 use orga_testbed::{
     Certificates, DavServer, Dovecot, DovecotOptions, Folder, Login, RadicaleOptions,
@@ -45,7 +45,7 @@ impl Stage {
         fs::write(&config, configuration(root, &servers, &now)).map_err(unavailable)?;
         let needs = credentials::needs(&Config::load(&config)?);
         let daemons = Daemons::start(&Plan {
-            capabilities: &CAPABILITIES.iter().map(|one| one.name).collect::<Vec<_>>(),
+            capabilities: &CORE.iter().map(|one| one.name).collect::<Vec<_>>(),
             config: &config,
             secrets: &needs
                 .iter()

@@ -8,7 +8,6 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use nix::unistd::{Group, User, geteuid, getgrouplist};
-use orga_api::CAPABILITIES;
 
 use super::Patient;
 use crate::credentials;
@@ -73,7 +72,7 @@ impl Machine {
         let agents = config.agents.keys().map(|user| (user, true));
         let users = agents.chain(config.owners.iter().map(|user| (user, false)));
         let callers = users.filter_map(|(user, is_agent)| Some(caller(login_of(user)?, is_agent)));
-        let daemon_users = CAPABILITIES.iter().map(|one| {
+        let daemon_users = config.capabilities().map(|one| {
             let name = daemon_user(one.name);
             let user = User::from_name(&name).ok().flatten();
             (name, user.map(|user| user.uid.as_raw()))
@@ -117,7 +116,7 @@ fn paths(patient: &Patient) -> Vec<(PathBuf, Purpose)> {
             Purpose::Secret,
         ));
     }
-    for (index, capability) in CAPABILITIES.iter().enumerate() {
+    for (index, capability) in config.capabilities().enumerate() {
         paths.push((orga_client::socket_path(capability), Purpose::Socket));
         let state = Path::new("/var/lib").join(daemon_user(capability.name));
         paths.push((state, Purpose::State(index)));

@@ -39,7 +39,7 @@ pub enum Tried {
 /// Those that the configuration has a use for, all at once.
 pub fn all(config: &Config) -> Vec<Daemon> {
     let needs = &credentials::needs(config);
-    let wanted = credentials::daemons_for(needs);
+    let wanted = credentials::daemons_for(config);
     let patience = config.limits.timeout() + PATIENCE;
     thread::scope(|scope| {
         let capabilities = CAPABILITIES.iter().filter(|one| wanted.contains(&one.name));

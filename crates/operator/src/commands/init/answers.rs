@@ -6,7 +6,7 @@ use std::path::Path;
 
 use orga_api::calendar::CollectionPath;
 use orga_api::value::{AccountName, Address, Zone, check_line, invalid};
-use orga_api::{CAPABILITIES, Result};
+use orga_api::{CORE, Result};
 use orga_config::{Config, Host, ServerUrl, User};
 
 use super::provider::{Preset, Provider, check_provider, check_region};
@@ -84,7 +84,7 @@ impl Answers {
 
         let mut allow = Vec::from_iter(flags.allow.iter().map(|name| name.0));
         if allow.is_empty() {
-            allow.extend(CAPABILITIES.iter().map(|one| one.name));
+            allow.extend(CORE.iter().map(|one| one.name));
             allow.retain(|name| mail.is_some() || !name.starts_with("mail"));
             allow.retain(|name| calendar.is_some() || !name.starts_with("calendar"));
         }

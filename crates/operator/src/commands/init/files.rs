@@ -6,7 +6,7 @@ use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use orga_api::value::invalid;
-use orga_api::{CAPABILITIES, Result};
+use orga_api::{CORE, Result};
 use secrecy::{ExposeSecret, SecretSlice};
 use tempfile::NamedTempFile;
 
@@ -144,7 +144,7 @@ fn make_folders(layout: &Layout) -> Result<()> {
         make(layout.folder(), 0o755)?;
     }
     make(&layout.credentials(), 0o700)?;
-    let names = CAPABILITIES.iter().map(|capability| capability.name);
+    let names = CORE.iter().map(|capability| capability.name);
     (names.filter(|name| *name != "write-preview"))
         .try_for_each(|name| make(&layout.credentials().join(name), 0o700))
 }

@@ -1,0 +1,111 @@
+//! What the outbox's user, and no agent, may ask of mail-draft and mail-read.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::USER;
+use crate::mail_draft::{Deleted, DraftId, MessageId};
+use crate::value::{AccountName, Bytes, Cursor, Term};
+use crate::{About, Effect, Operation};
+
+/// Give the exact bytes of a draft that the owner has not edited.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Export {
+    /// The draft.
+    pub id: DraftId,
+    /// The account, if there are several.
+    pub account: Option<AccountName>,
+}
+
+impl Operation for Export {
+    const ABOUT: About = About::new("export", Effect::Reads, "").only_for(USER);
+    type Reply = Exported;
+}
+
+/// The reply to [`Export`].
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Exported {
+    pub revision: u32,
+    pub message: Bytes,
+}
+
+/// Remove a draft that was sent, unless it has changed since.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Retire {
+    /// The draft.
+    pub id: DraftId,
+    /// The revision that was sent.
+    pub revision: u32,
+    /// The account, if there are several.
+    pub account: Option<AccountName>,
+}
+
+impl Operation for Retire {
+    const ABOUT: About = About::new("retire", Effect::Alters, "").only_for(USER);
+    type Reply = Deleted;
+}
+
+/// Give mail that has arrived in any folder, held or not, in the parts that tell what it answers.
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Inbound {
+    /// Oldest first, all that arrived from about this Unix time on.
+    pub since: Option<i64>,
+    /// With `since`: less what earlier calls gave.
+    pub cursor: Option<Cursor>,
+    /// Without `since`: the latest mail from this address.
+    pub from: Option<Term>,
+    /// Without `since`: the mail with this Message-ID.
+    pub message_id: Option<MessageId>,
+    /// The account, if there are several.
+    pub account: Option<AccountName>,
+}
+
+impl Operation for Inbound {
+    const ABOUT: About = About::new("inbound", Effect::Reads, "").only_for(USER);
+    type Reply = Arrivals;
+}
+
+/// The reply to [`Inbound`].
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Arrivals {
+    pub messages: Vec<Arrival>,
+    /// With `since`: where the next call goes on.
+    pub cursor: Option<Cursor>,
+    /// Whether that call would have more.
+    pub more: bool,
+}
+
+/// A stranger's mail, decoded and **not** screened. Rules read it, and no model does.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Arrival {
+    /// Unix time, by the server's clock.
+    pub arrived: i64,
+    /// Whether the screen keeps it from agents.
+    pub held: bool,
+    pub message_id: Option<String>,
+    /// The Message-IDs in In-Reply-To and References.
+    pub answers: Vec<String>,
+    /// The sender's bare address.
+    pub from: String,
+    /// The bare addresses in Reply-To.
+    pub reply_to: Vec<String>,
+    pub subject: String,
+    /// The start of its text.
+    pub text: String,
+    /// Its header says that it went to a list.
+    pub is_list: bool,
+    /// Its header says that a program sent it.
+    pub is_automatic: bool,
+    /// X-Failed-Recipients.
+    pub failed_recipients: String,
+    /// The part that is a delivery status notification (RFC 3464).
+    pub delivery_status: Option<String>,
+    /// The part that is a feedback report (RFC 5965).
+    pub feedback_report: Option<String>,
+    /// The header of the message that it returns or attaches.
+    pub returned: String,
+}
