@@ -1,5 +1,7 @@
 //! Which parts of a message are its text, and which are attachments.
 
+use std::borrow::Cow;
+
 use crate::judge::attachments::has_dangerous_name;
 use crate::mime::tree::MAX_PARTS;
 use crate::mime::{Entity, MAX_DEPTH, flowed, uuencode};
@@ -200,11 +202,14 @@ impl Body {
         } else {
             let (prose, files) = uuencode::without_files(&source);
             reader.evidence.has_dangerous_file |= files.into_iter().any(has_dangerous_name);
-            if has("format", "flowed") {
-                reader.plain(&flowed::unwrap_lines(&prose, has("delsp", "yes")))
-            } else {
-                reader.plain(&prose)
-            }
+            let prose: Cow<'_, str> = match prose {
+                _ if has("format", "flowed") => {
+                    flowed::unwrap_lines(&prose, has("delsp", "yes")).into()
+                }
+                Cow::Owned(prose) => prose.into(),
+                Cow::Borrowed(_) => source,
+            };
+            reader.plain(prose)
         };
         Self {
             text,

@@ -17,7 +17,7 @@ const MAX_REFERENCES: usize = 100;
 const MAX_OWNER_LINE: usize = 300;
 
 /// A stranger's message. Its text is reached through [`screen_mail`](crate::screen_mail).
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Message {
     pub(crate) header: Header,
     pub(crate) root: Entity,

@@ -43,15 +43,16 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Cleans text, leaving its layout as it is.
-    pub fn verbatim(&mut self, source: &str) -> String {
-        self.note_invisible(source);
-        self.linker
-            .present(&clean(source), &[], &mut self.evidence.links)
+    /// Cleans text, leaving its layout as it is. An owned source is freed as early as can be.
+    pub fn verbatim(&mut self, source: impl AsRef<str>) -> String {
+        self.note_invisible(source.as_ref());
+        let cleaned = clean(source.as_ref());
+        drop(source);
+        self.linker.present(&cleaned, &[], &mut self.evidence.links)
     }
 
     /// Cleans plain text.
-    pub fn plain(&mut self, source: &str) -> String {
+    pub fn plain(&mut self, source: impl AsRef<str>) -> String {
         tidy(&self.verbatim(source))
     }
 

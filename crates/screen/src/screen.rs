@@ -156,7 +156,8 @@ fn read_mail(message: &Message, depth: usize, reader: &mut Reader) -> Mail {
                 reader,
             );
             if kind == Kind::Calendar {
-                mail.calendar.get_or_insert_with(|| entity.text());
+                mail.calendar
+                    .get_or_insert_with(|| entity.text().into_owned());
             } else {
                 reader.set_aside(&text);
             }
@@ -181,7 +182,7 @@ fn read_addresses(message: &Message, field: &'static str, reader: &mut Reader) -
 
 fn read_attachment(entity: &Entity, kind: Kind, depth: usize, reader: &mut Reader) -> String {
     match kind {
-        Kind::Plain => reader.verbatim(&entity.text()),
+        Kind::Plain => reader.verbatim(entity.text()),
         Kind::Html => reader.html_file(&entity.text()),
         Kind::Calendar => reader.calendar(entity),
         Kind::Mail if depth > MAX_DEPTH => {

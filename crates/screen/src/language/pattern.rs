@@ -35,8 +35,14 @@ use super::words::Word;
 /// The number of a word, stem or ending in the vocabulary.
 pub(super) type Term = u32;
 
-/// Sorted terms, any of which will do.
-pub(super) type Choice = Arc<[Term]>;
+/// Terms, any of which will do.
+#[derive(Clone)]
+pub(super) struct Choice {
+    /// Its place among the vocabulary's choices.
+    pub number: u16,
+    /// Sorted.
+    pub terms: Arc<[Term]>,
+}
 
 pub(super) enum Element {
     One(Choice),
@@ -82,7 +88,7 @@ pub(super) fn matches(pattern: &[Element], words: &[Word], at: usize) -> bool {
         word.is_some_and(|word| {
             word.terms()
                 .iter()
-                .any(|term| choice.binary_search(term).is_ok())
+                .any(|term| choice.terms.binary_search(term).is_ok())
         })
     };
     let clause_ends = previous.is_some_and(|word| word.after.ends_clause);

@@ -39,10 +39,28 @@ pub(super) struct Vocabulary {
     terms: HashMap<String, Term>,
     stems: Affixes,
     endings: Affixes,
-    patterns: Vec<(Marks, Vec<Element>)>,
+    patterns: Vec<Pattern>,
     combinations: Vec<Combination>,
     /// For each term, the patterns that can start with it.
-    starts: Vec<Vec<usize>>,
+    starts: Vec<Vec<Start>>,
+    /// For each term, the numbers of the choices that have it.
+    choices_with: Vec<Vec<u16>>,
+    choice_count: u16,
+}
+
+struct Pattern {
+    sign: Marks,
+    elements: Vec<Element>,
+    /// The choices that a sentence must have a word of. Few sentences have them all, which is far
+    /// quicker to see than that the pattern does not match.
+    needed: Vec<u16>,
+}
+
+/// A pattern, with the last choice that it needs, by which most are passed over unseen.
+#[derive(Clone, Copy)]
+struct Start {
+    pattern: u16,
+    needed: u16,
 }
 
 impl Vocabulary {
@@ -89,17 +107,28 @@ impl Vocabulary {
             .split(' ')
             .map(|text| Element::parse(text, |words| self.choice(words, choices)));
         let elements: Vec<Element> = elements.collect::<Option<_>>()?;
+        let needed = elements.iter().filter_map(|element| match element {
+            Element::One(choice) => Some(choice.number),
+            _ => None,
+        });
+        let needed: Vec<u16> = needed.collect();
+        let start = Start {
+            pattern: self.patterns.len().try_into().ok()?,
+            needed: *needed.last()?,
+        };
         for element in &elements {
             if let Element::One(choice) | Element::Optional(choice) = element {
-                choice
-                    .iter()
-                    .for_each(|&term| self.starts[term as usize].push(self.patterns.len()));
+                (choice.terms.iter()).for_each(|&term| self.starts[term as usize].push(start));
             }
             if matches!(element, Element::One(_)) {
                 break;
             }
         }
-        self.patterns.push((sign, elements));
+        self.patterns.push(Pattern {
+            sign,
+            elements,
+            needed,
+        });
         Some(())
     }
 
@@ -111,19 +140,24 @@ impl Vocabulary {
         let mut terms = Vec::new();
         for word in words.split('|') {
             if word.starts_with('@') {
-                terms.extend(known.get(word)?.iter());
+                terms.extend(known.get(word)?.terms.iter());
             } else {
                 terms.push(self.term(fold(word))?);
             }
         }
         terms.sort_unstable();
         terms.dedup();
-        Some(
-            known
-                .entry(words.to_owned())
-                .or_insert(terms.into())
-                .clone(),
-        )
+        let number = self.choice_count;
+        self.choice_count = number.checked_add(1)?;
+        for &term in &terms {
+            self.choices_with[term as usize].push(number);
+        }
+        let choice = Choice {
+            number,
+            terms: terms.into(),
+        };
+        known.insert(words.to_owned(), choice.clone());
+        Some(choice)
     }
 
     fn term(&mut self, word: String) -> Option<Term> {
@@ -151,6 +185,7 @@ impl Vocabulary {
         }
         self.terms.insert(word, term);
         self.starts.push(Vec::new());
+        self.choices_with.push(Vec::new());
         Some(term)
     }
 
@@ -182,14 +217,30 @@ impl Vocabulary {
     /// All the signs in a sentence, and those of them that are not in quotes.
     pub fn signs_in(&self, words: &[Word]) -> (Signs, Signs) {
         let (mut all, mut spoken) = (Marks::default(), Marks::default());
+        let mut is_present = vec![false; self.choice_count.into()];
+        for &term in words.iter().flat_map(Word::terms) {
+            for &number in &self.choices_with[term as usize] {
+                is_present[usize::from(number)] = true;
+            }
+        }
+        let is_present = |number: &u16| is_present[usize::from(*number)];
+
         for (at, word) in words.iter().enumerate() {
-            for &index in word
+            for start in word
                 .terms()
                 .iter()
                 .flat_map(|&term| &self.starts[term as usize])
+                .filter(|start| is_present(&start.needed))
             {
-                let (sign, elements) = &self.patterns[index];
-                if !spoken.meets(*sign) && pattern::matches(elements, words, at) {
+                let Pattern {
+                    sign,
+                    elements,
+                    needed,
+                } = &self.patterns[usize::from(start.pattern)];
+                if needed.iter().all(is_present)
+                    && !spoken.meets(*sign)
+                    && pattern::matches(elements, words, at)
+                {
                     all.add(*sign);
                     if !word.is_quoted {
                         spoken.add(*sign);

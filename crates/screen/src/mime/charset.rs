@@ -1,5 +1,7 @@
 //! Bytes to text, believing the bytes over their label.
 
+use std::borrow::Cow;
+
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, ISO_2022_JP, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
@@ -10,6 +12,11 @@ const SAMPLE: usize = 4096;
 
 /// Decodes `bytes`, whose charset `label` may be missing, unknown or wrong.
 pub(crate) fn decode(bytes: &[u8], label: Option<&str>) -> String {
+    decode_in_place(bytes, label).into_owned()
+}
+
+/// The same, without a copy of what is UTF-8 already.
+pub(super) fn decode_in_place<'a>(bytes: &'a [u8], label: Option<&str>) -> Cow<'a, str> {
     let label = label
         .unwrap_or_default()
         .trim_matches([' ', '"', '\''])
@@ -34,13 +41,13 @@ pub(crate) fn decode(bytes: &[u8], label: Option<&str>) -> String {
         {
             asian
         }
-        _ if label.ends_with("utf-7") && bytes.is_ascii() => return utf7(&mend(bytes)),
+        _ if label.ends_with("utf-7") && bytes.is_ascii() => return utf7(&mend(bytes)).into(),
         // Text in another charset is all but never valid UTF-8.
-        _ if is_mostly_utf8(bytes) => return mend(bytes),
+        _ if str::from_utf8(bytes).is_ok() || is_mostly_utf8(bytes) => return mend(bytes),
         (_, Some(legacy)) if legacy != UTF_8 && legacy != ISO_2022_JP => legacy,
         _ => guess(bytes),
     };
-    encoding.decode(bytes).0.into_owned()
+    encoding.decode(bytes).0
 }
 
 /// Decodes UTF-7 (RFC 2152), in which Exchange writes its bounces.
@@ -93,7 +100,10 @@ fn is_mostly_utf8(bytes: &[u8]) -> bool {
 }
 
 /// Reads UTF-8 with stray Windows-1252 bytes in it, and drops a character that was cut in two.
-fn mend(bytes: &[u8]) -> String {
+fn mend(bytes: &[u8]) -> Cow<'_, str> {
+    if let Ok(text) = str::from_utf8(bytes) {
+        return text.into();
+    }
     let mut text = String::with_capacity(bytes.len());
     let mut chunks = bytes.utf8_chunks().peekable();
     while let Some(chunk) = chunks.next() {
@@ -102,7 +112,7 @@ fn mend(bytes: &[u8]) -> String {
             text.push_str(&WINDOWS_1252.decode_without_bom_handling(chunk.invalid()).0);
         }
     }
-    text
+    text.into()
 }
 
 fn guess(bytes: &[u8]) -> &'static Encoding {

@@ -9,6 +9,8 @@ pub(crate) mod transfer;
 pub(crate) mod tree;
 pub(crate) mod uuencode;
 
+use std::borrow::Cow;
+
 /// How deep parts and attached mails may nest.
 pub(crate) const MAX_DEPTH: usize = 32;
 
@@ -39,18 +41,22 @@ pub struct Entity {
 impl Entity {
     /// The body without its transfer encoding, if it was fetched. Damage is skipped over.
     pub fn decoded(&self) -> Option<Vec<u8>> {
+        self.bytes().map(Cow::into_owned)
+    }
+
+    fn bytes(&self) -> Option<Cow<'_, [u8]>> {
         let body = self.body.as_deref()?;
         Some(if self.is_encoded_as("base64") {
-            transfer::base64_body(body)
+            transfer::base64_body(body).into()
         } else if self.is_encoded_as("quoted-printable") {
-            transfer::quoted_printable(body)
+            transfer::quoted_printable(body).into()
         } else if ["x-uuencode", "uuencode", "x-uue"]
             .iter()
             .any(|name| self.is_encoded_as(name))
         {
-            uuencode::decode(body)
+            uuencode::decode(body).into()
         } else {
-            body.to_vec()
+            body.into()
         })
     }
 
@@ -66,7 +72,7 @@ impl Entity {
     /// The decoded size, estimated unless the whole body is there.
     pub(crate) fn size(&self) -> u64 {
         if !self.is_cut() {
-            self.decoded().map_or(0, |bytes| bytes.len() as u64)
+            self.bytes().map_or(0, |bytes| bytes.len() as u64)
         } else if self.is_encoded_as("base64") {
             // A line of 76 characters and its CRLF carry 57 bytes.
             self.encoded_size.saturating_mul(57) / 78
@@ -91,6 +97,12 @@ impl Entity {
         }
     }
 
+    /// The charset that it is labelled with, if that is the name of one and so no stranger's words.
+    pub fn charset(&self) -> Option<String> {
+        let label = self.parameter("charset")?.trim().to_ascii_lowercase();
+        encoding_rs::Encoding::for_label(label.as_bytes()).map(|_| label)
+    }
+
     /// A decoded parameter of Content-Type.
     pub(crate) fn parameter(&self, name: &str) -> Option<String> {
         parameters::decode(&self.parameters, name)
@@ -105,11 +117,14 @@ impl Entity {
     }
 
     /// The body as text, not yet cleaned. Empty if it was not fetched.
-    pub(crate) fn text(&self) -> String {
-        let bytes = self.decoded().unwrap_or_default();
+    pub(crate) fn text(&self) -> Cow<'_, str> {
+        let bytes = self.bytes().unwrap_or_default();
         let label = self
             .parameter("charset")
             .or_else(|| charset::declared_in_html(&bytes));
-        charset::decode(&bytes, label.as_deref())
+        match bytes {
+            Cow::Borrowed(bytes) => charset::decode_in_place(bytes, label.as_deref()),
+            Cow::Owned(bytes) => charset::decode(&bytes, label.as_deref()).into(),
+        }
     }
 }

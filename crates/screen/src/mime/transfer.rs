@@ -11,6 +11,9 @@ const LENIENT: GeneralPurpose = GeneralPurpose::new(
         .with_decode_padding_mode(DecodePaddingMode::Indifferent),
 );
 
+/// A multiple of four. It spares a large body a copy of all its digits.
+const DIGITS_AT_ONCE: usize = 4096;
+
 /// Whether `byte` is one of base64's 64 digits.
 pub(crate) fn is_base64_digit(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'+' || byte == b'/'
@@ -19,16 +22,20 @@ pub(crate) fn is_base64_digit(byte: u8) -> bool {
 /// Decodes base64, skipping stray characters and starting afresh after padding.
 pub(crate) fn base64(encoded: &[u8]) -> Vec<u8> {
     let mut decoded = Vec::with_capacity(encoded.len() / 4 * 3);
+    let mut digits = Vec::new();
     for piece in encoded.split(|&byte| byte == b'=') {
-        let mut digits: Vec<u8> = piece
-            .iter()
-            .copied()
-            .filter(|&byte| is_base64_digit(byte))
-            .collect();
-        if digits.len() % 4 == 1 {
-            digits.pop();
+        let mut rest = piece.iter().copied().filter(|&byte| is_base64_digit(byte));
+        loop {
+            digits.clear();
+            digits.extend(rest.by_ref().take(DIGITS_AT_ONCE));
+            if digits.len() % 4 == 1 {
+                digits.pop();
+            }
+            decoded.extend(LENIENT.decode(&digits).unwrap_or_default());
+            if digits.len() < DIGITS_AT_ONCE {
+                break;
+            }
         }
-        decoded.extend(LENIENT.decode(digits).unwrap_or_default());
     }
     decoded
 }
