@@ -86,10 +86,11 @@ fn a_drafts_body_subject_and_recipients_have_limits() {
 #[test]
 fn a_draft_with_25_mib_attached_is_saved_and_revised() {
     let world = patient_world();
+    world.ok("mail-draft", &["list"]);
+    let before = world.peak_memory_mib("mail-draft");
     let file = file_of(25 * MIB);
     let path = world.write("scan.bin", &file);
     let id = world.draft(&["--attach", &path]);
-    check_memory(&world, "mail-draft", 220);
 
     let update = ["update", "--id", &id, "--revision", "1", "--body", "Two"];
     let one_more = world.write("more.bin", "x");
@@ -104,7 +105,10 @@ fn a_draft_with_25_mib_attached_is_saved_and_revised() {
     let (_, encoded) = saved.rsplit_once("\r\n\r\n").unwrap();
     let (encoded, _) = encoded.split_once("--").unwrap();
     assert!(BASE64_STANDARD.decode(encoded.replace("\r\n", "")).unwrap() == file);
-    check_memory(&world, "mail-draft", 220);
+    check_memory(&world, "mail-draft", before + 16);
+    let files = fs::read_dir(world.state("mail-draft")).unwrap();
+    let sizes = files.map(|file| file.unwrap().metadata().unwrap().len());
+    assert!(sizes.sum::<u64>() < MIB as u64);
 }
 
 #[test]
@@ -131,13 +135,16 @@ fn one_call_for_mail_has_limits() {
 fn an_attachment_of_50_mib_is_saved() {
     let world = patient_world();
     let output = world.path("saved.bin");
+    world.deliver([mail()]);
+    world.newest();
+    let before = world.peak_memory_mib("mail-read");
     check_limit(50 * MIB, |size| {
         world.deliver([mail().attach("scan.bin", "application/octet-stream", file_of(size))]);
         let save = ["attachment", &world.newest_ref(), "2", "--output", &output];
         world.call("mail-read", &save)
     });
     assert!(fs::read(output).unwrap() == file_of(50 * MIB));
-    check_memory(&world, "mail-read", USUAL_MEMORY);
+    check_memory(&world, "mail-read", before + 16);
 }
 
 #[test]

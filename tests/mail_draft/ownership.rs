@@ -169,3 +169,24 @@ fn a_server_that_drops_the_marker_is_reported() {
         assert!(text(&saved["warning"]).contains("drops the header"));
     }
 }
+
+#[test]
+fn a_change_deep_in_a_large_attachment_makes_the_draft_the_owners() {
+    let world = World::new();
+    let path = world.write("scan.bin", [vec![0; 3 << 20], vec![255; 9]].concat());
+    let id = world.draft(&["--attach", &path]);
+    assert_eq!(
+        world.shown_draft(&id)["attachments"][0]["size"],
+        (3 << 20) + 9
+    );
+
+    let (saved, mut app) = (world.drafts().remove(0), world.mail_app());
+    let edited = saved.text().replace("////", "///+");
+    app.append(DRAFTS, &[Flag::Draft], edited.as_bytes())
+        .unwrap();
+    app.remove(DRAFTS, saved.uid).unwrap();
+    assert_eq!(
+        world.error("mail-draft", &["delete", "--id", &id]),
+        "conflict"
+    );
+}

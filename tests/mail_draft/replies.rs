@@ -112,6 +112,20 @@ fn a_forward_has_the_whole_text_and_the_attachments() {
 }
 
 #[test]
+fn a_forwarded_text_keeps_its_charset_also_through_an_update() {
+    let world = World::new();
+    let polish = "text/csv; charset=ISO-8859-2";
+    let message = mail().attach("a.csv", polish, b"\xa3\xf3d\xbc");
+    world.deliver([message.attach("b.txt", "text/plain; charset=wombat", b"\xa3")]);
+    let id = world.draft(&["--forward", &world.newest_ref()]);
+    super::update(&world, &id, 1, &["--body", "Two"]).ok();
+
+    let saved = world.drafts()[0].text();
+    assert!(saved.contains("text/csv; charset=iso-8859-2\r\n") && saved.contains("o/NkvA=="));
+    assert!(!saved.contains("wombat"));
+}
+
+#[test]
 fn a_forward_says_so_if_it_has_to_leave_an_attachment_out() {
     if skipped_without_root() {
         return;

@@ -69,7 +69,7 @@ pub struct Create {
     pub key: Option<Key>,
     /// The account, if you have several.
     pub account: Option<AccountName>,
-    /// The files to attach: `{name, type?, data}`, with `data` in base64.
+    /// The files to attach: `{name, type?, charset?, data}`, with `data` in base64.
     #[schemars(extend("x-wire-only" = true))]
     pub attachments: Files,
     /// The Message-ID of the message that this answers.

@@ -6,7 +6,7 @@ use std::io;
 use std::rc::Rc;
 use std::time::Duration;
 
-use orga_api::{Capability, Code, KIB, Result};
+use orga_api::{Code, KIB, Result};
 use serde_json::Value;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, Interest};
 use tokio::net::UnixStream;
@@ -20,6 +20,12 @@ const CONNECTIONS_PER_USER: usize = 128;
 const IDLE_TIME: Duration = Duration::from_secs(300);
 /// A user's requests that are longer than this are read and answered one at a time.
 const LARGE_REQUEST: usize = 256 * KIB;
+
+/// Takes the bulk out of a large request as it arrives. It lives until the request is answered.
+pub trait Intake {
+    /// Gets the next bytes of the request, and adds what is to be parsed in their place to `line`.
+    fn take(&mut self, bytes: &[u8], line: &mut Vec<u8>) -> Result<()>;
+}
 
 /// What the connections of one user share.
 pub(crate) struct Peer {
@@ -86,13 +92,13 @@ async fn converse<S: Service>(
             () = peer.make_room.notified() => return Ok(()),
             () = sleep(IDLE_TIME) => return Ok(()),
         }
-        let read = timeout(patience, read_line(&mut stream, peer, S::CAPABILITY)).await;
+        let read = timeout(patience, read_line(&mut stream, peer, &daemon.service)).await;
         let too_slow = |_| {
             Ok(Err(
                 Code::Unavailable.because("the request did not arrive in time")
             ))
         };
-        let (line, _turn) = match read.unwrap_or_else(too_slow)? {
+        let (line, _large) = match read.unwrap_or_else(too_slow)? {
             Ok(read) => read,
             // Where the next line would begin is unknown, so the connection ends here.
             Err(error) => {
@@ -106,35 +112,56 @@ async fn converse<S: Service>(
     }
 }
 
-/// A request line, and for a large one the turn that it holds.
-type Line<'a> = (Vec<u8>, Option<MutexGuard<'a, ()>>);
-
-async fn read_line<'a>(
-    stream: &mut BufReader<UnixStream>,
-    peer: &'a Peer,
-    capability: &Capability,
-) -> io::Result<Result<Line<'a>>> {
-    let limit = capability.max_request_bytes;
-    let mut line = Vec::new();
-    if read_up_to(stream, &mut line, limit.min(LARGE_REQUEST)).await? {
-        return Ok(Ok((line, None)));
-    }
-    let turn = peer.large_request.lock().await;
-    if read_up_to(stream, &mut line, limit).await? {
-        return Ok(Ok((line, Some(turn))));
-    }
-    Ok(Err(capability.request_too_large()))
+/// What a large request holds until it is answered.
+struct Large<'a> {
+    intake: Option<Box<dyn Intake>>,
+    _turn: MutexGuard<'a, ()>,
 }
 
-/// Reads on, and says whether the line ended within `limit` bytes.
-async fn read_up_to(
+async fn read_line<'a, S: Service>(
     stream: &mut BufReader<UnixStream>,
-    line: &mut Vec<u8>,
-    limit: usize,
-) -> io::Result<bool> {
-    let room = (limit + 1).saturating_sub(line.len());
-    stream.take(room as u64).read_until(b'\n', line).await?;
-    Ok(line.len() <= limit || line.ends_with(b"\n"))
+    peer: &'a Peer,
+    service: &S,
+) -> io::Result<Result<(Vec<u8>, Option<Large<'a>>)>> {
+    let mut room = S::CAPABILITY.max_request_bytes;
+    let (mut piece, mut is_last) = read_piece(stream, room).await?;
+    if is_last {
+        return Ok(Ok((piece, None)));
+    }
+    let mut large = Large {
+        _turn: peer.large_request.lock().await,
+        intake: service.intake(),
+    };
+    let (mut line, mut taken) = (Vec::new(), Ok(()));
+    loop {
+        if !is_last && piece.len() > room {
+            return Ok(Err(S::CAPABILITY.request_too_large()));
+        }
+        match &mut large.intake {
+            // After a failure the rest is still read, so that the caller gets to hear of it.
+            Some(intake) => taken = taken.and_then(|()| intake.take(&piece, &mut line)),
+            None => line.extend(&piece),
+        }
+        if is_last {
+            return Ok(taken.map(|()| (line, Some(large))));
+        }
+        room -= piece.len();
+        (piece, is_last) = read_piece(stream, room).await?;
+    }
+}
+
+/// Reads on, and says whether the line has ended. It reads at most one byte more than `room`.
+async fn read_piece(
+    stream: &mut BufReader<UnixStream>,
+    room: usize,
+) -> io::Result<(Vec<u8>, bool)> {
+    let (most, mut piece) = (room.min(LARGE_REQUEST) + 1, Vec::new());
+    stream
+        .take(most as u64)
+        .read_until(b'\n', &mut piece)
+        .await?;
+    let is_last = piece.len() < most || piece.ends_with(b"\n");
+    Ok((piece, is_last))
 }
 
 async fn send(

@@ -22,7 +22,7 @@ const UNKNOWN: &str = "unknown";
 pub(crate) struct Daemon<S> {
     pub(crate) grants: Grants,
     pub(crate) rules: Rc<Rules>,
-    service: S,
+    pub(crate) service: S,
     table: Table<S>,
 }
 

@@ -25,6 +25,7 @@ mod state;
 pub use accounts::{Accounts, Named};
 pub use call::{Call, WritePermit};
 pub use caller::Caller;
+pub use connection::Intake;
 pub use credential::{Credential, parse_secret};
 pub use keys::{Claim, Keys};
 pub use neighbour::Neighbour;

@@ -12,7 +12,7 @@ use orga_config::Config;
 use orga_sandbox::Needs;
 use serde_json::Value;
 
-use crate::{Call, Credential, Neighbour, State};
+use crate::{Call, Credential, Intake, Neighbour, State};
 
 /// One daemon.
 pub trait Service: Sized + 'static {
@@ -29,6 +29,11 @@ pub trait Service: Sized + 'static {
 
     /// The caller's accounts for `status`, from [`Accounts::describe`](crate::Accounts::describe).
     fn accounts(&self, call: &Call) -> Vec<Value>;
+
+    /// What a large request passes through as it is read. With `None` it is held in memory whole.
+    fn intake(&self) -> Option<Box<dyn Intake>> {
+        None
+    }
 
     /// How long to wait between runs of [`Self::upkeep`]. With `None` it never runs.
     const UPKEEP_PAUSE: Option<Duration> = None;
@@ -59,12 +64,17 @@ impl Setup {
 
     /// Opens a database in the state folder. See [`State::open`].
     pub fn state(&self, file: &str, migrations: &[&str]) -> Result<State> {
+        State::open(&self.state_folder()?.join(file), migrations)
+    }
+
+    /// The state folder, in which the daemon may then keep files.
+    pub fn state_folder(&self) -> Result<&Path> {
         let folder = self.state.as_ref().ok_or_else(|| {
             invalid("this daemon needs a folder for its state")
                 .hint("Give --state DIR, or StateDirectory= in its unit.")
         })?;
         self.needs.borrow_mut().state = Some(folder.clone());
-        State::open(&folder.join(file), migrations)
+        Ok(folder)
     }
 
     /// Lets the daemon connect to these TCP ports, and resolve names. With none it has no network.

@@ -1,7 +1,30 @@
 //! Commands, and the one place where a string is encoded.
 
 use std::fmt::Write;
+use std::io;
 use std::rc::Rc;
+
+/// The bytes of a literal. They are made as the connection takes them, so none need be in memory.
+pub trait Literal: std::fmt::Debug {
+    /// How many bytes the pieces have together.
+    fn size(&self) -> usize;
+
+    /// The bytes from their start. An error ends the connection, with the command unfinished.
+    fn pieces(&self) -> Pieces;
+}
+
+/// Bytes, a piece at a time.
+pub type Pieces = Box<dyn Iterator<Item = io::Result<Vec<u8>>> + Send>;
+
+impl Literal for String {
+    fn size(&self) -> usize {
+        self.len()
+    }
+
+    fn pieces(&self) -> Pieces {
+        Box::new(std::iter::once(Ok(self.clone().into_bytes())))
+    }
+}
 
 /// A command without its tag. Its keywords are `&'static str`, so text from outside can only
 /// enter as a number or through [`Command::string`].
@@ -9,7 +32,7 @@ use std::rc::Rc;
 pub struct Command {
     pub(crate) name: &'static str,
     /// Each literal, with the text that comes before it.
-    pub(crate) literals: Vec<(String, Rc<[u8]>)>,
+    pub(crate) literals: Vec<(String, Rc<dyn Literal>)>,
     /// The text after the last literal.
     pub(crate) tail: String,
     /// How many bytes of mail it asks for, at most.
@@ -44,7 +67,7 @@ impl Command {
     #[must_use]
     pub fn string(self, text: &str) -> Self {
         if !text.bytes().all(|byte| (b' '..=b'~').contains(&byte)) {
-            return self.literal(text.as_bytes().into());
+            return self.literal(Rc::new(text.to_owned()));
         }
         let escaped = text.replace('\\', r"\\").replace('"', "\\\"");
         self.raw(format_args!("\"{escaped}\""))
@@ -52,7 +75,7 @@ impl Command {
 
     /// Adds bytes as a literal.
     #[must_use]
-    pub fn literal(mut self, bytes: Rc<[u8]>) -> Self {
+    pub fn literal(mut self, bytes: Rc<dyn Literal>) -> Self {
         self.literals.push((std::mem::take(&mut self.tail), bytes));
         self
     }
@@ -129,7 +152,12 @@ mod tests {
         assert_eq!(quoted.tail, r#"X "say \"hi\" \\ {5}""#);
         for text in ["a\r\nb CREATE Oops", "Grüße", "a\0"] {
             let command = Command::new("X").string(text).keyword("Y");
-            assert_eq!(command.literals, [("X".to_owned(), text.as_bytes().into())]);
+            let [(before, literal)] = &command.literals[..] else {
+                panic!("{command:?}")
+            };
+            let bytes: Vec<u8> = literal.pieces().flatten().flatten().collect();
+            assert_eq!((&**before, literal.size()), ("X", text.len()));
+            assert_eq!(bytes, text.as_bytes());
             assert_eq!(command.tail, " Y");
         }
     }

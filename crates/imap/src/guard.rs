@@ -16,11 +16,14 @@ use std::task::{Context, Poll, ready};
 use orga_api::{KIB, MIB};
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 
+use crate::Pieces;
 use frame::Framer;
 
 /// For what an exchange gets besides mail: enough for the UIDs of a million messages.
 const BASE_BUDGET: usize = 8 * MIB;
 const READ_SIZE: usize = 16 * KIB;
+/// Pieces are gathered into writes of at least this size.
+const WRITE_SIZE: usize = 64 * KIB;
 
 /// Why the guard ended a session.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,6 +45,8 @@ impl std::error::Error for Fault {}
 
 pub(crate) struct Guard<S> {
     stream: S,
+    /// What is to be sent once `outgoing` has been.
+    queued: VecDeque<Pieces>,
     outgoing: VecDeque<u8>,
     framer: Framer,
     checked: VecDeque<u8>,
@@ -52,6 +57,7 @@ impl<S> Guard<S> {
     pub(crate) fn new(stream: S) -> Self {
         Self {
             stream,
+            queued: VecDeque::new(),
             outgoing: VecDeque::new(),
             framer: Framer::default(),
             checked: VecDeque::new(),
@@ -64,9 +70,22 @@ impl<S> Guard<S> {
         self.budget = BASE_BUDGET.saturating_add(bytes);
     }
 
-    /// Queues the bytes of a literal.
-    pub(crate) fn queue(&mut self, bytes: &[u8]) {
-        self.outgoing.extend(bytes);
+    /// Queues bytes to be sent.
+    pub(crate) fn queue(&mut self, pieces: Pieces) {
+        self.queued.push_back(pieces);
+    }
+
+    /// Tops up `outgoing`, and says whether it has anything.
+    fn gather(&mut self) -> io::Result<bool> {
+        while self.outgoing.len() < WRITE_SIZE
+            && let Some(pieces) = self.queued.front_mut()
+        {
+            match pieces.next() {
+                Some(piece) => self.outgoing.extend(piece?),
+                None => drop(self.queued.pop_front()),
+            }
+        }
+        Ok(!self.outgoing.is_empty())
     }
 
     /// The stream, unless something was received and not yet read. After STARTTLS, that would be
@@ -78,7 +97,7 @@ impl<S> Guard<S> {
 
 impl<S: AsyncRead + AsyncWrite + Unpin> Guard<S> {
     fn poll_send(&mut self, context: &mut Context<'_>) -> Poll<io::Result<()>> {
-        while !self.outgoing.is_empty() {
+        while self.gather()? {
             let (bytes, _) = self.outgoing.as_slices();
             match ready!(Pin::new(&mut self.stream).poll_write(context, bytes))? {
                 0 => return Poll::Ready(Err(io::ErrorKind::WriteZero.into())),
@@ -123,6 +142,10 @@ impl<S: AsyncRead + AsyncWrite + Unpin> AsyncRead for Guard<S> {
         ready!(self.poll_response(context))?;
         let count = io::Read::read(&mut self.checked, buffer.initialize_unfilled())?;
         buffer.advance(count);
+        if self.checked.is_empty() {
+            // A large response is freed before the parser's copy of it is copied once more.
+            self.checked = VecDeque::new();
+        }
         Poll::Ready(Ok(()))
     }
 }
@@ -133,7 +156,7 @@ impl<S: AsyncWrite + Unpin> AsyncWrite for Guard<S> {
         _: &mut Context<'_>,
         bytes: &[u8],
     ) -> Poll<io::Result<usize>> {
-        self.queue(bytes);
+        self.queue(Box::new(std::iter::once(Ok(bytes.to_vec()))));
         Poll::Ready(Ok(bytes.len()))
     }
 

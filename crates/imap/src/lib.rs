@@ -17,12 +17,15 @@ mod outline;
 mod pool;
 mod read;
 mod response;
+mod resume;
 mod session;
+mod visit;
 
-pub use command::{Command, UidSet};
+pub use command::{Command, Literal, Pieces, UidSet};
 pub use folder::{Folder, FolderName, Role};
 pub use outline::Outline;
 pub use pool::{Lease, Pool};
-pub use read::{Criterion, Fetch, Item, Section, Seen, Visit};
+pub use read::{Criterion, Fetch, Item, Section};
 pub use response::{Answer, Counts, Fetched, Flags};
 pub use session::Session;
+pub use visit::{Seen, Visit};

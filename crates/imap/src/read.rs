@@ -1,72 +1,17 @@
 //! The commands that read. Folders are opened with `EXAMINE` and mail is fetched with
 //! `BODY.PEEK`, so not even a `\Seen` flag changes.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
 use jiff::civil::Date;
 use orga_api::{Code, KIB, Result};
 
-use crate::{Answer, Command, Counts, Fetched, Folder, FolderName, Session, UidSet, folder};
+use crate::{Answer, Command, Counts, Folder, FolderName, Session, UidSet, folder};
 
 /// What a header or a BODYSTRUCTURE may add to the budget of an exchange.
 const HEADER_BUDGET: usize = 16 * KIB;
 /// No fetch asks for mail of more messages than this, though its set may be open-ended.
 const BUDGETED_MESSAGES: usize = 1000;
-
-/// Opening one folder, and what to do there.
-#[derive(Clone, Debug)]
-pub struct Visit<'a> {
-    folder: &'a FolderName,
-    criteria: Option<Vec<Criterion>>,
-    fetches: Vec<Fetch>,
-}
-
-impl<'a> Visit<'a> {
-    /// Only opens it.
-    pub fn new(folder: &'a FolderName) -> Self {
-        Self {
-            folder,
-            criteria: None,
-            fetches: Vec::new(),
-        }
-    }
-
-    /// Also finds the messages that meet all of `criteria` and are not `\Deleted`.
-    #[must_use]
-    pub fn search(mut self, criteria: Vec<Criterion>) -> Self {
-        self.criteria = Some(criteria);
-        self
-    }
-
-    /// Also fetches.
-    #[must_use]
-    pub fn fetch(mut self, fetches: impl IntoIterator<Item = Fetch>) -> Self {
-        self.fetches.extend(fetches);
-        self
-    }
-
-    fn commands(&self) -> Vec<Command> {
-        let examine = Command::new("EXAMINE").string(self.folder.wire());
-        let search = self.criteria.as_deref().map(search_command);
-        let fetches = self.fetches.iter().map(Fetch::command);
-        [examine].into_iter().chain(search).chain(fetches).collect()
-    }
-}
-
-/// What a visit found.
-#[derive(Debug, Default)]
-pub struct Seen {
-    /// UIDs mean the same messages only while this stays the same.
-    pub uid_validity: u32,
-    /// Rises when mail arrives. The number of messages, for a server that does not say.
-    pub uid_next: u32,
-    /// The number of messages.
-    pub exists: u32,
-    /// The UIDs that the search found, rising.
-    pub hits: Vec<u32>,
-    /// What was fetched, by UID. A message that is gone is missing, and a server may add others.
-    pub messages: BTreeMap<u32, Fetched>,
-}
 
 /// A condition of a search.
 #[derive(Clone, Debug)]
@@ -130,7 +75,7 @@ fn append_any(command: Command, options: &[Criterion]) -> Command {
     }
 }
 
-fn search_command(criteria: &[Criterion]) -> Command {
+pub(crate) fn search_command(criteria: &[Criterion]) -> Command {
     let mut command = Command::new("UID SEARCH");
     if !criteria.iter().all(Criterion::is_ascii) {
         command = command.keyword("CHARSET UTF-8");
@@ -234,7 +179,11 @@ impl Fetch {
         }
     }
 
-    fn command(&self) -> Command {
+    pub(crate) fn is_by_position(&self) -> bool {
+        self.name == "FETCH"
+    }
+
+    pub(crate) fn command(&self) -> Command {
         let (mut names, mut bytes) = (String::from("UID"), 0);
         for item in &self.items {
             let (name, length) = match item {
@@ -301,49 +250,6 @@ impl Session {
         };
         Ok(folders.iter().zip(answers).map(counted).collect())
     }
-
-    /// Makes all the visits in one round trip. A refusal fails only its own visit.
-    pub async fn visit(&mut self, visits: &[Visit<'_>]) -> Result<Vec<Result<Seen>>> {
-        let commands: Vec<_> = visits.iter().map(Visit::commands).collect();
-        let lengths: Vec<_> = commands.iter().map(Vec::len).collect();
-        let mut answers = self.exchange(&commands.concat()).await?.into_iter();
-        let seen = |length| merge(answers.by_ref().take(length).collect());
-        Ok(lengths.into_iter().map(seen).collect())
-    }
-
-    /// Makes one visit.
-    pub async fn visit_one(&mut self, visit: Visit<'_>) -> Result<Seen> {
-        merge(self.exchange(&visit.commands()).await?)
-    }
-}
-
-fn merge(answers: Vec<Answer>) -> Result<Seen> {
-    let mut answers = answers.into_iter();
-    let opened = answers.next().unwrap_or_default().ok()?;
-    let (Some(uid_validity), Some(exists)) = (opened.uid_validity, opened.exists) else {
-        let cause = "the mail server opened a folder without its UIDVALIDITY and size";
-        return Err(Code::UpstreamError.because(cause));
-    };
-    let mut seen = Seen {
-        uid_validity,
-        uid_next: opened.uid_next.unwrap_or(exists),
-        exists,
-        ..Seen::default()
-    };
-    // Some servers refuse any search or fetch in an empty folder, where the answer is known.
-    if exists == 0 {
-        return Ok(seen);
-    }
-    let answers = answers.map(Answer::ok).collect::<Result<Vec<_>>>()?;
-    for answer in [opened].into_iter().chain(answers) {
-        seen.hits.extend(answer.hits);
-        for message in answer.fetched {
-            seen.messages.entry(message.uid).or_default().merge(message);
-        }
-    }
-    seen.hits.sort_unstable();
-    seen.hits.dedup();
-    Ok(seen)
 }
 
 #[cfg(test)]

@@ -9,6 +9,7 @@ use orga_api::{Code, Error, Result};
 
 use crate::connect::{Stream, transport_error};
 use crate::guard::Fault;
+use crate::resume::OpenFolder;
 use crate::{Answer, Command};
 
 /// LITERAL- lets literals up to this size go without waiting for the server.
@@ -21,6 +22,7 @@ pub struct Session {
     /// The commands under way, oldest first, each with the place of its answer.
     pending: VecDeque<(RequestId, &'static str, usize)>,
     answers: Vec<Answer>,
+    pub(crate) open: OpenFolder,
     lost: bool,
 }
 
@@ -31,6 +33,7 @@ impl Session {
             capabilities: Vec::new(),
             pending: VecDeque::new(),
             answers: Vec::new(),
+            open: OpenFolder::default(),
             lost: false,
         };
         // Those from before the login are often only a part.
@@ -94,6 +97,7 @@ impl Session {
     pub(crate) fn begin(&mut self, expected_bytes: usize) {
         self.transport.get_mut().expect(expected_bytes);
         self.answers.clear();
+        self.open.begin_exchange();
     }
 
     pub(crate) async fn finish(&mut self) -> Result<Vec<Answer>> {
@@ -105,13 +109,14 @@ impl Session {
 
     pub(crate) async fn send(&mut self, command: &Command) -> Result<()> {
         tracing::trace!(command = command.name, "sending");
+        self.open.note_command(command.name);
         let mut is_first_line = true;
         for (text, literal) in &command.literals {
             let at_once =
-                self.has("LITERAL+") || self.has("LITERAL-") && literal.len() <= SMALL_LITERAL;
+                self.has("LITERAL+") || self.has("LITERAL-") && literal.size() <= SMALL_LITERAL;
             let line = format!(
                 "{text} {{{}{}}}",
-                literal.len(),
+                literal.size(),
                 if at_once { "+" } else { "" }
             );
             self.send_line(&line, is_first_line.then_some(command.name))
@@ -120,7 +125,7 @@ impl Session {
             if !at_once && !self.may_go_on().await? {
                 return Ok(());
             }
-            self.transport.get_mut().queue(literal);
+            self.transport.get_mut().queue(literal.pieces());
         }
         self.send_line(&command.tail, is_first_line.then_some(command.name))
             .await
@@ -195,6 +200,7 @@ impl Session {
                 self.answers[place].finish(name, status, outcome);
             }
             data => {
+                self.open.note(data);
                 if let Some((_, _, place)) = self.pending.front() {
                     self.answers[*place].note(data);
                 }

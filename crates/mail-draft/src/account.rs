@@ -2,6 +2,8 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
+use std::path::Path;
+use std::sync::Arc;
 
 use orga_api::value::{AccountName, Address};
 use orga_api::{Code, Result};
@@ -28,6 +30,7 @@ pub(crate) struct Account {
     pub(crate) keeps_marker: Cell<Option<bool>>,
     /// Whether an old revision may still be there.
     pub(crate) is_untidy: Cell<bool>,
+    pub(crate) state_folder: Arc<Path>,
     drafts: RefCell<Option<FolderName>>,
 }
 
@@ -45,6 +48,7 @@ impl Account {
             next: Cell::new(None),
             keeps_marker: Cell::new(None),
             is_untidy: Cell::new(true),
+            state_folder: setup.state_folder()?.into(),
             drafts: RefCell::new(None),
         })
     }

@@ -11,7 +11,7 @@ use orga_daemon::WritePermit;
 use orga_imap::{Command, FolderName, Session, UidSet};
 
 use crate::account::Account;
-use crate::message::Composed;
+use crate::message::{Composed, Filled};
 use crate::plan::Removal;
 use crate::survey::{Position, renumbered};
 
@@ -48,8 +48,9 @@ impl Account {
     /// sends it once more if it surely did not. Any error but `outcome_unknown` means that
     /// nothing was saved.
     pub(crate) async fn save(&self, permit: &WritePermit<'_>, composed: Composed) -> Result<()> {
-        let Composed { revision, bytes } = composed;
-        let bytes = Rc::from(bytes);
+        let Composed { revision, shell } = composed;
+        let bytes = Rc::new(shell.filled());
+        drop(shell);
         let not_before = self.next_position(&revision.id).await?;
         if self.append(permit, &revision.id, &bytes).await? {
             return Ok(());
@@ -94,7 +95,7 @@ impl Account {
         &self,
         permit: &WritePermit<'_>,
         id: &DraftId,
-        bytes: &Rc<[u8]>,
+        bytes: &Rc<Filled>,
     ) -> Result<bool> {
         let append = async |session: &mut Session, drafts: &FolderName| {
             let command = Command::new("APPEND")
@@ -142,21 +143,25 @@ impl Account {
             }
             permit.begin(in_doubt(id))?;
             let had_begun = has_begun.replace(true);
-            let flag = Command::new("UID STORE")
-                .set(&uids)
-                .keyword(r"+FLAGS.SILENT (\Deleted)");
-            let mut answers = session.exchange(&[flag]).await?;
-            answers
-                .remove(0)
-                .ok()
-                .inspect_err(|_| has_begun.set(had_begun))?;
-
-            session.run(Command::new("UID EXPUNGE").set(&uids)).await?;
-            // A server says OK to both also where it did nothing.
-            let left = session
-                .run(Command::new("UID SEARCH").keyword("UID").set(&uids))
-                .await?;
-            if left.hits.iter().any(|uid| uids.contains(*uid)) {
+            let commands = [
+                Command::new("UID STORE")
+                    .set(&uids)
+                    .keyword(r"+FLAGS.SILENT (\Deleted)"),
+                Command::new("UID EXPUNGE").set(&uids),
+                // A server says OK to both also where it did nothing, so the folder is searched.
+                // Opening it again keeps the search from running ahead.
+                Command::new("EXAMINE").string(drafts.wire()),
+                Command::new("UID SEARCH").keyword("UID").set(&uids),
+            ];
+            let mut answers = session.exchange(&commands).await?.into_iter();
+            let mut next = || answers.next().unwrap_or_default().ok();
+            // Unless it was flagged, nothing that a mail app still showed was expunged.
+            next().inspect_err(|_| has_begun.set(had_begun))?;
+            next()?;
+            if next()?.uid_validity != Some(first.validity) {
+                return Err(renumbered());
+            }
+            if next()?.hits.iter().any(|uid| uids.contains(*uid)) {
                 return Err(Code::UpstreamError.because("the mail server did not remove the draft"));
             }
             Ok(())

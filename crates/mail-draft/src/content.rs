@@ -1,14 +1,17 @@
 //! What a draft says, and how a request changes that. No I/O.
 
 use orga_api::mail_draft::{
-    Body, Create, Field, File, MAX_ATTACHMENTS, MessageId, Subject, Update, check_attached_bytes,
-    check_recipients,
+    Body, Charset, Create, Field, FileName, Files, MAX_ATTACHMENTS, MediaType, MessageId, Subject,
+    Update, check_attached_bytes, check_recipients,
 };
 use orga_api::value::{Address, invalid};
 use orga_api::{Code, Result};
 
+use crate::blob::{Blob, StandIns};
+
 /// A draft's content. Every field has passed its type's check.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
+#[cfg_attr(test, derive(PartialEq))]
 pub(crate) struct Content {
     pub(crate) from: Address,
     pub(crate) to: Vec<Address>,
@@ -19,7 +22,25 @@ pub(crate) struct Content {
     pub(crate) references: Vec<MessageId>,
     pub(crate) body: Option<Body>,
     pub(crate) quoted: Option<Body>,
-    pub(crate) attachments: Vec<File>,
+    pub(crate) attachments: Vec<Attachment>,
+}
+
+#[derive(Clone, Debug)]
+#[cfg_attr(test, derive(PartialEq))]
+pub(crate) struct Attachment {
+    pub(crate) name: FileName,
+    pub(crate) media_type: Option<MediaType>,
+    pub(crate) charset: Option<Charset>,
+    pub(crate) data: Blob,
+}
+
+fn attachments(files: Files, stand_ins: &StandIns) -> impl Iterator<Item = Attachment> {
+    files.into_vec().into_iter().map(|file| Attachment {
+        name: file.name,
+        media_type: file.media_type,
+        charset: file.charset,
+        data: stand_ins.resolve(&file.data.0),
+    })
 }
 
 /// Whom a draft can be from.
@@ -43,7 +64,7 @@ impl Senders {
 }
 
 impl Content {
-    pub(crate) fn new(asked: Create, senders: &Senders) -> Result<Self> {
+    pub(crate) fn new(asked: Create, senders: &Senders, stand_ins: &StandIns) -> Result<Self> {
         if asked.body.is_none() {
             return Err(invalid("a draft needs a body").hint("Give --body or --body-file."));
         }
@@ -57,13 +78,18 @@ impl Content {
             references: asked.references.into_vec(),
             body: asked.body,
             quoted: asked.quoted,
-            attachments: asked.attachments.into_vec(),
+            attachments: attachments(asked.attachments, stand_ins).collect(),
         }
         .checked()
     }
 
     /// The content after an update. What the update does not name stays.
-    pub(crate) fn revised(mut self, asked: Update, senders: &Senders) -> Result<Self> {
+    pub(crate) fn revised(
+        mut self,
+        asked: Update,
+        senders: &Senders,
+        stand_ins: &StandIns,
+    ) -> Result<Self> {
         for field in asked.clear.iter() {
             self.clear(*field);
         }
@@ -79,7 +105,8 @@ impl Content {
                     .hint("`show` lists them."));
             }
         }
-        self.attachments.extend(asked.attachments.into_vec());
+        self.attachments
+            .extend(attachments(asked.attachments, stand_ins));
         Self {
             from: asked
                 .from
@@ -108,7 +135,7 @@ impl Content {
 
     fn checked(mut self) -> Result<Self> {
         check_recipients(&self.to, &self.cc, &self.bcc)?;
-        check_attached_bytes(self.attachments.iter().map(|file| file.data.0.len()).sum())?;
+        check_attached_bytes(self.attachments.iter().map(|file| file.data.size()).sum())?;
         if self.attachments.len() > MAX_ATTACHMENTS {
             return Err(Code::TooLarge
                 .because(format!("a draft has at most {MAX_ATTACHMENTS} attachments")));

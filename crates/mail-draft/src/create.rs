@@ -25,7 +25,7 @@ struct Record {
 pub(crate) async fn create(daemon: &MailDraft, call: &Call, mut asked: Create) -> Result<Saved> {
     let account = daemon.accounts.for_write(call, asked.account.as_ref())?;
     let key = asked.key.take();
-    let content = Content::new(asked, &account.senders)?;
+    let content = Content::new(asked, &account.senders, &daemon.stand_ins.borrow())?;
     let permit = call.permit_write()?;
     let (id, now) = (
         DraftId::from_number(uuid::Uuid::new_v4().as_u128()),

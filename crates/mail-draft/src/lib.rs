@@ -7,26 +7,38 @@
 //! the old one. A cut between the two leaves both, and loses nothing.
 
 mod account;
+mod blob;
 mod check;
 mod commands;
 mod content;
 mod create;
+mod download;
+mod intake;
 mod message;
 mod plan;
 mod read;
 mod revise;
 mod survey;
 
+use std::cell::RefCell;
+use std::path::Path;
+use std::rc::Rc;
+use std::sync::Arc;
+
 use orga_api::mail_draft::AccountStatus;
 use orga_api::{Capability, Result};
-use orga_daemon::{Accounts, Call, Keys, Service, Setup, Table};
+use orga_daemon::{Accounts, Call, Intake, Keys, Service, Setup, Table};
 
 use account::Account;
+use blob::{Spool, StandIns};
 
 /// The daemon's state.
 pub struct MailDraft {
     accounts: Accounts<Account>,
     keys: Keys,
+    state_folder: Arc<Path>,
+    /// For the attachments of the large requests that are under way.
+    stand_ins: Rc<RefCell<StandIns>>,
 }
 
 impl Service for MailDraft {
@@ -39,6 +51,8 @@ impl Service for MailDraft {
                 Account::new(setup, name, table)
             })?,
             keys: Keys::open(setup)?,
+            state_folder: setup.state_folder()?.into(),
+            stand_ins: Rc::default(),
         })
     }
 
@@ -50,6 +64,11 @@ impl Service for MailDraft {
             .with(revise::delete)
             .with(read::show)
             .with(read::list)
+    }
+
+    fn intake(&self) -> Option<Box<dyn Intake>> {
+        let spool = Spool::new(self.state_folder.clone());
+        Some(Box::new(intake::Intake::new(spool, self.stand_ins.clone())))
     }
 
     fn accounts(&self, call: &Call) -> Vec<serde_json::Value> {

@@ -5,6 +5,7 @@
 mod canonical;
 mod compose;
 mod parse;
+mod shell;
 
 use jiff::Timestamp;
 use mail_parser::{Message, MessageParser};
@@ -14,6 +15,7 @@ use orga_api::{Code, Result};
 
 use crate::content::Content;
 use crate::survey::Position;
+pub(crate) use shell::{Filled, Shell, Sheller};
 
 const MARKER: &str = "X-Orga-Draft";
 const FORMAT: &str = "1";
@@ -28,7 +30,7 @@ pub(crate) const LABEL_FIELDS: &str = "MESSAGE-ID X-ORGA-DRAFT";
 /// A revision that is ready to be appended.
 pub(crate) struct Composed {
     pub(crate) revision: Revision,
-    pub(crate) bytes: Vec<u8>,
+    pub(crate) shell: Shell,
 }
 
 impl Composed {
@@ -42,28 +44,28 @@ impl Composed {
             .quoted
             .as_ref()
             .map(|quoted| quoted.split('\n').count());
-        let mut bytes = compose::compose(content, now)?;
+        let mut shell = compose::compose(content, now)?;
         // The hash is of what a parser finds, since that is all that a later check can see.
-        let content_hash = canonical::hash(&parsed(&bytes)?);
+        let content_hash = canonical::hash(&parsed(&shell)?, &shell.stand_ins)?;
 
         let mut header = id_line(&id);
         header +=
             &format!("{MARKER}: {FORMAT}\r\n{REVISION}: {revision}\r\n{HASH}: {content_hash}\r\n");
         header.extend(quote_lines.map(|count| format!("{QUOTE_LINES}: {count}\r\n")));
-        bytes.splice(..0, header.into_bytes());
+        shell.bytes.splice(..0, header.into_bytes());
         Ok(Self {
             revision: Revision {
                 id,
                 revision,
                 content_hash,
             },
-            bytes,
+            shell,
         })
     }
 
     /// Gives it another id, which is no part of the hash.
     pub(crate) fn rename(&mut self, id: DraftId) {
-        self.bytes.splice(
+        self.shell.bytes.splice(
             ..id_line(&self.revision.id).len(),
             id_line(&id).into_bytes(),
         );
@@ -108,17 +110,23 @@ pub(crate) struct OwnDraft {
 
 impl OwnDraft {
     /// `None` if the owner has edited it.
-    pub(crate) fn verify(position: Position, bytes: &[u8]) -> Option<Self> {
-        let message = parsed(bytes).ok()?;
-        let content_hash = canonical::hash(&message);
-        if field(&message, MARKER)? != FORMAT || field(&message, HASH)? != content_hash {
+    pub(crate) fn verify(position: Position, shell: &Shell) -> Result<Option<Self>> {
+        let Ok(message) = parsed(shell) else {
+            return Ok(None);
+        };
+        let content_hash = canonical::hash(&message, &shell.stand_ins)?;
+        Ok(Self::with_hash(position, &message, content_hash))
+    }
+
+    fn with_hash(position: Position, message: &Message<'_>, content_hash: String) -> Option<Self> {
+        if field(message, MARKER)? != FORMAT || field(message, HASH)? != content_hash {
             return None;
         }
         Some(Self {
             position,
             revision: Revision {
-                id: Label::of(&message)?.id,
-                revision: field(&message, REVISION)?.parse().ok()?,
+                id: Label::of(message)?.id,
+                revision: field(message, REVISION)?.parse().ok()?,
                 content_hash,
             },
             to: parse::addresses(message.to())?,
@@ -137,19 +145,20 @@ impl OwnDraft {
     }
 
     /// What it says, given its bytes once more.
-    pub(crate) fn content(&self, bytes: &[u8]) -> Result<Content> {
-        let message = parsed(bytes)?;
+    pub(crate) fn content(&self, shell: &Shell) -> Result<Content> {
+        let message = parsed(shell)?;
+        let content_hash = canonical::hash(&message, &shell.stand_ins)?;
         let quote_lines = field(&message, QUOTE_LINES).and_then(|count| count.parse().ok());
-        parse::content(&message, quote_lines.unwrap_or(0))
-            .filter(|_| canonical::hash(&message) == self.revision.content_hash)
+        parse::content(&message, &shell.stand_ins, quote_lines.unwrap_or(0))
+            .filter(|_| content_hash == self.revision.content_hash)
             .ok_or_else(|| {
                 Code::UpstreamError.because("the draft cannot be read back as it was saved")
             })
     }
 }
 
-fn parsed(bytes: &[u8]) -> Result<Message<'_>> {
-    let message = MessageParser::new().parse(bytes);
+fn parsed(shell: &Shell) -> Result<Message<'_>> {
+    let message = MessageParser::new().parse(&shell.bytes);
     message.ok_or_else(|| Code::UpstreamError.because("the draft is not a mail"))
 }
 

@@ -102,7 +102,7 @@ fn details(content: Content) -> Details {
     let attachments = content.attachments.into_iter().map(|file| AttachedFile {
         name: file.name.to_string(),
         media_type: file.media_type.as_deref().map(str::to_owned),
-        size: file.data.0.len(),
+        size: file.data.size(),
     });
     Details {
         from: content.from,

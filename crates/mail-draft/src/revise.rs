@@ -26,10 +26,8 @@ pub(crate) async fn update(daemon: &MailDraft, call: &Call, asked: Update) -> Re
         .revision
         .checked_add(1)
         .ok_or_else(|| invalid("revision: it is the last"))?;
-    let content = account
-        .content(base)
-        .await?
-        .revised(asked, &account.senders)?;
+    let content = account.content(base).await?;
+    let content = content.revised(asked, &account.senders, &daemon.stand_ins.borrow())?;
     let now = call.now.timestamp();
     let composed = compute(move || Composed::new(content, id, next, now)).await??;
     let draft = composed.revision.clone();

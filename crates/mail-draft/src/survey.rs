@@ -12,12 +12,11 @@ use orga_imap::{Fetch, Item, Section, Seen, UidSet, Visit};
 use serde::{Deserialize, Serialize};
 
 use crate::account::Account;
-use crate::content::Content;
-use crate::message::{LABEL_FIELDS, Label, OwnDraft};
+use crate::message::{LABEL_FIELDS, Label, OwnDraft, Shell};
 use crate::plan::Copy;
 
 /// More than the largest draft that the limits allow.
-const LARGEST: usize = 48 * MIB;
+pub(crate) const LARGEST: usize = 48 * MIB;
 /// Messages are fetched in batches of about this size, to bound memory.
 const BATCH_BYTES: usize = 2 * MIB;
 const BATCH_MESSAGES: usize = 200;
@@ -104,12 +103,22 @@ impl Account {
             .collect();
 
         for batch in batches(&unknown) {
-            let length = batch.iter().map(|one| one.size).max().unwrap_or(0) * 2 + 64 * KIB;
-            let bodies = self
-                .bodies(batch.iter().map(|one| one.position).collect(), length)
-                .await?;
-            let verify = |(at, bytes): (Position, Vec<u8>)| (at, OwnDraft::verify(at, &bytes));
-            let found: Vec<_> = compute(move || bodies.into_iter().map(verify).collect()).await?;
+            let shells = match batch {
+                [only] => Vec::from_iter(
+                    self.shell(only.position)
+                        .await?
+                        .map(|shell| (only.position, shell)),
+                ),
+                _ => {
+                    let length = batch.iter().map(|one| one.size).max().unwrap_or(0) * 2 + 64 * KIB;
+                    let positions: Vec<_> = batch.iter().map(|one| one.position).collect();
+                    self.small_shells(&positions, length).await?
+                }
+            };
+            let verify = |(at, shell): (Position, Shell)| Ok((at, OwnDraft::verify(at, &shell)?));
+            let found: Result<Vec<_>> =
+                compute(move || shells.into_iter().map(verify).collect()).await?;
+            let found = found?;
             self.verified.borrow_mut().extend(found.iter().cloned());
             verdicts.extend(found);
         }
@@ -119,42 +128,7 @@ impl Account {
             .collect())
     }
 
-    /// What a draft says.
-    pub(crate) async fn content(&self, draft: &OwnDraft) -> Result<Content> {
-        let (_, bytes) = self
-            .bodies(vec![draft.position()], LARGEST)
-            .await?
-            .pop()
-            .ok_or_else(|| {
-                Code::Conflict
-                    .because("the owner has just edited, sent or deleted this draft")
-                    .hint("`show` says which.")
-            })?;
-        let draft = draft.clone();
-        compute(move || draft.content(&bytes)).await?
-    }
-
-    async fn bodies(
-        &self,
-        positions: Vec<Position>,
-        length: usize,
-    ) -> Result<Vec<(Position, Vec<u8>)>> {
-        let uids = positions.iter().map(|at| at.uid).collect();
-        let mut seen = self
-            .fetch(uids, vec![Item::first(length, Section::Whole)])
-            .await?;
-        // The messages are not gone, and to say so would pass for the owner having sent them.
-        if positions.iter().any(|at| at.validity != seen.uid_validity) {
-            return Err(renumbered());
-        }
-        let bodies = positions.into_iter().filter_map(|at| {
-            let mut fetched = seen.messages.remove(&at.uid)?;
-            Some((at, fetched.sections.remove(&Section::Whole)?))
-        });
-        Ok(bodies.collect())
-    }
-
-    async fn fetch(&self, uids: UidSet, items: Vec<Item>) -> Result<Seen> {
+    pub(crate) async fn fetch(&self, uids: UidSet, items: Vec<Item>) -> Result<Seen> {
         let fetch = Fetch::by_uid(uids, items);
         self.run(async |session, drafts| {
             session

@@ -13,6 +13,8 @@ use orga_imap::{Folder, FolderName, Pool, Role, Seen, Visit};
 use orga_screen::{Policy, plain_line};
 use tokio::sync::Mutex;
 
+use crate::search::Top;
+
 pub(crate) struct Account {
     pub(crate) pool: Pool,
     pub(crate) policy: Arc<Policy>,
@@ -20,8 +22,10 @@ pub(crate) struct Account {
     pub(crate) owner_addresses: Vec<Address>,
     /// Held by the one waiter who watches INBOX for all of them.
     pub(crate) watch: Mutex<()>,
-    /// Each folder's size and UIDNEXT when its newest mail was last listed.
-    pub(crate) tops: RefCell<HashMap<FolderName, (u32, u32)>>,
+    /// Where each folder's newest mail was when it was last listed.
+    pub(crate) tops: RefCell<HashMap<FolderName, Top>>,
+    /// Each folder's number of messages and UIDNEXT at the last visit.
+    sizes: RefCell<HashMap<FolderName, (u32, u32)>>,
     /// The folders as the server last listed them.
     listed: RefCell<Vec<Folder>>,
 }
@@ -39,6 +43,7 @@ impl Account {
             owner_addresses: setup.config.owner_addresses(table),
             watch: Mutex::new(()),
             tops: RefCell::default(),
+            sizes: RefCell::default(),
             listed: RefCell::new(vec![Folder::inbox()]),
         })
     }
@@ -152,6 +157,11 @@ impl<'a> Place<'a> {
         shown_name(&self.folder)
     }
 
+    /// Its number of messages and UIDNEXT at the last visit.
+    pub(crate) fn last_size(&self) -> Option<(u32, u32)> {
+        self.account.sizes.borrow().get(&self.folder.name).copied()
+    }
+
     /// Opens the folder. Add what to do there, and pass it to [`visit`].
     pub(crate) fn open(&self) -> Visit<'_> {
         Visit::new(&self.folder.name)
@@ -178,6 +188,10 @@ impl<'a> Place<'a> {
 
     /// A server's words for "no such folder" vary, so after a refusal its list decides.
     async fn explain(&self, outcome: Result<Seen>) -> Result<Seen> {
+        if let Ok(seen) = &outcome {
+            let mut sizes = self.account.sizes.borrow_mut();
+            sizes.insert(self.folder.name.clone(), (seen.exists, seen.uid_next));
+        }
         let is_refusal = outcome
             .as_ref()
             .is_err_and(|error| error.code == Code::UpstreamError);

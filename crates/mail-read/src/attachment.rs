@@ -47,6 +47,7 @@ pub(crate) async fn attachment(
         return Ok(AttachmentContent {
             screened: Some(false),
             data: Some(Bytes(bytes)),
+            charset: part.entity.charset(),
             next_offset,
             ..described
         });

@@ -148,7 +148,8 @@ async fn catch_up(daemon: &MailRead, caller: u32, place: &Place<'_>) -> Result<(
         let criterion = progress.map_or(Criterion::Unread, |known| {
             Criterion::Uids(UidSet::from(known.next_uid))
         });
-        let seen = place.visit(place.open().search(vec![criterion])).await?;
+        let visit = place.open().afresh().search(vec![criterion]);
+        let seen = place.visit(visit).await?;
         if progress
             .take()
             .is_some_and(|known| known.validity != seen.uid_validity)

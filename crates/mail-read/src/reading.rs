@@ -1,12 +1,14 @@
-//! From fetched bytes to verdicts, one message at a time, so that memory does not grow with the
-//! text of all the messages that a request touches.
+//! From fetched bytes to verdicts, a few messages at a time, so that memory does not grow with
+//! the text of all the messages that a request touches.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
+use futures_util::future::try_join;
 use orga_api::{MIB, Result};
 use orga_daemon::compute;
 use orga_imap::Role;
-use orga_screen::Context;
+use orga_screen::{Context, Message, Policy};
 
 use crate::MailRead;
 use crate::judged::Judged;
@@ -19,8 +21,7 @@ pub(crate) struct Reading<'a, 'd> {
     daemon: &'d MailRead,
     depth: Depth,
     waiting: VecDeque<Stored<'a>>,
-    /// How many at the front lack nothing.
-    ready: usize,
+    judged: VecDeque<Judged<'a>>,
 }
 
 impl MailRead {
@@ -56,40 +57,55 @@ impl<'a, 'd> Reading<'a, 'd> {
             daemon,
             depth,
             waiting: stored.into(),
-            ready: 0,
+            judged: VecDeque::new(),
         }
     }
 
     pub(crate) async fn next(&mut self) -> Result<Option<Judged<'a>>> {
-        if self.depth == Depth::Whole && self.ready == 0 {
-            let waiting = self.waiting.make_contiguous();
-            self.ready = batch_length(waiting);
-            stored::complete(&mut waiting[..self.ready]).await?;
+        if self.judged.is_empty() {
+            let count = match self.depth {
+                Depth::Glance => self.waiting.len(),
+                Depth::Whole => batch_length(self.waiting.make_contiguous()),
+            };
+            let mut batch: Vec<_> = self.waiting.drain(..count).collect();
+            if self.depth == Depth::Whole {
+                stored::complete(&mut batch).await?;
+            }
+            // Two threads at once leave the others to other callers.
+            let later = batch.split_off(count / 2);
+            let (first, later) = try_join(self.judge(batch), self.judge(later)).await?;
+            self.judged.extend(first.into_iter().chain(later));
         }
-        self.ready = self.ready.saturating_sub(1);
-        let Some(mut stored) = self.waiting.pop_front() else {
-            return Ok(None);
-        };
+        Ok(self.judged.pop_front())
+    }
 
-        let place = &stored.location.place;
-        let context = Context {
-            own_folder: matches!(place.role(), Some(Role::Sent | Role::Drafts)),
-            released: self.daemon.memory.is_released(&stored.location)?,
+    async fn judge(&self, mut batch: Vec<Stored<'a>>) -> Result<Vec<Judged<'a>>> {
+        if batch.is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut cases = Vec::new();
+        for stored in &mut batch {
+            let place = &stored.location.place;
+            let context = Context {
+                own_folder: matches!(place.role(), Some(Role::Sent | Role::Drafts)),
+                released: self.daemon.memory.is_released(&stored.location)?,
+            };
+            let policy = place.account().policy.clone();
+            cases.push((std::mem::take(&mut stored.message), policy, context));
+        }
+        let screen = |(message, policy, context): (Message, Arc<Policy>, Context)| {
+            let verdict = orga_screen::screen_mail(&message, &policy, context);
+            (message, verdict, context)
         };
-        let (message, policy) = (stored.message, place.account().policy.clone());
-        let screen = move || {
-            (
-                orga_screen::screen_mail(&message, &policy, context),
-                message,
-            )
-        };
-        let verdict;
-        (verdict, stored.message) = compute(screen).await?;
-        Ok(Some(Judged {
-            stored,
-            verdict,
-            context,
-        }))
+        let screened: Vec<_> = compute(move || cases.into_iter().map(screen).collect()).await?;
+
+        let judged =
+            (batch.into_iter().zip(screened)).map(|(stored, (message, verdict, context))| Judged {
+                stored: Stored { message, ..stored },
+                verdict,
+                context,
+            });
+        Ok(judged.collect())
     }
 }
 

@@ -16,6 +16,7 @@ use crate::judged::Judged;
 use crate::reading::Reading;
 use cursor::Cursor;
 pub(crate) use filter::Filter;
+pub(crate) use newest::Top;
 use scan::Scan;
 
 /// Messages fetched in one round trip, at most. It bounds memory.

@@ -108,6 +108,17 @@ checked_string! {
     }
 }
 
+checked_string! {
+    /// The name of a charset, such as `iso-8859-2`.
+    Charset, "CHARSET", |text| {
+        let is_plain = |b: u8| b.is_ascii_alphanumeric() || b"+-._".contains(&b);
+        if !(1..=40).contains(&text.len()) || !text.bytes().all(is_plain) {
+            return Err(invalid("expected a charset such as iso-8859-2"));
+        }
+        Ok(text.to_ascii_lowercase())
+    }
+}
+
 /// A file to attach.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -117,6 +128,9 @@ pub struct File {
     #[serde(rename = "type", default, skip_serializing_if = "Option::is_none")]
     pub media_type: Option<MediaType>,
     pub data: Bytes,
+    /// That of a text. Without it, one that is valid UTF-8 is labelled so.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub charset: Option<Charset>,
 }
 
 /// What `--clear` can empty.

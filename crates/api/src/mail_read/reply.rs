@@ -148,6 +148,8 @@ pub struct AttachmentContent {
     /// `false` beside `data`.
     pub screened: Option<bool>,
     pub data: Option<Bytes>,
+    /// The one that `data` is labelled with, if it is a known one.
+    pub charset: Option<String>,
     pub next_offset: Option<usize>,
     /// Whether the attachment has more text than the daemon reads of one.
     pub truncated: Option<bool>,

@@ -116,6 +116,7 @@ fn read_attachment(path: &str) -> Result<File> {
     Ok(File {
         name: name.to_string_lossy().parse()?,
         media_type: None,
+        charset: None,
         data: Bytes(files::read(path, MAX_ATTACHED_BYTES)?),
     })
 }
@@ -187,9 +188,10 @@ fn forward_attachments(
             check_attached_bytes(before + bytes.len())
         });
         match fetched {
-            Ok(_) => attached.push(File {
+            Ok(content) => attached.push(File {
                 name: answer::file_name(entry)?,
                 media_type: entry.media_type.parse().ok(),
+                charset: content.charset.and_then(|name| name.parse().ok()),
                 data: Bytes(bytes),
             }),
             Err(error) if error.code == Code::Denied => {

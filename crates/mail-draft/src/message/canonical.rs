@@ -9,7 +9,11 @@ use std::borrow::Cow;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use mail_parser::{Encoding, HeaderValue, Message, MessagePart, MimeHeaders, PartType};
+use orga_api::Result;
+use orga_api::value::hex;
 use sha2::{Digest, Sha256};
+
+use crate::blob::{Blob, StandIns, disk_error};
 
 const FIELDS: [&str; 9] = [
     "from",
@@ -23,12 +27,8 @@ const FIELDS: [&str; 9] = [
     "references",
 ];
 
-pub(super) fn hash(message: &Message<'_>) -> String {
-    let mut digest = Sha256::new();
-    let mut add = |bytes: &[u8]| {
-        digest.update((bytes.len() as u64).to_be_bytes());
-        digest.update(bytes);
-    };
+pub(super) fn hash(message: &Message<'_>, stand_ins: &StandIns) -> Result<String> {
+    let mut hasher = Hasher(Sha256::new());
     for name in FIELDS {
         // Every field of the name: the parser's getters would give only the last.
         let fields = message
@@ -36,25 +36,36 @@ pub(super) fn hash(message: &Message<'_>) -> String {
             .iter()
             .filter(|one| one.name().eq_ignore_ascii_case(name));
         let values: Vec<_> = fields.flat_map(|one| values(one.value())).collect();
-        add(format!("{name} {}", values.len()).as_bytes());
-        values.iter().for_each(|value| add(value.as_bytes()));
+        hasher.add(&format!("{name} {}", values.len()));
+        values.iter().for_each(|value| hasher.add(value));
     }
     for part in &message.parts {
-        add(media_type(part).as_bytes());
-        add(part.attachment_name().unwrap_or_default().as_bytes());
-        add(&match &part.body {
-            PartType::Multipart(children) => children.len().to_string().into_bytes().into(),
-            PartType::Text(body) if part.attachment_name().is_none() => {
-                text(body).into_bytes().into()
-            }
-            _ => file_bytes(message, part),
-        });
+        hasher.add(&media_type(part));
+        hasher.add(part.attachment_name().unwrap_or_default());
+        match &part.body {
+            PartType::Multipart(children) => hasher.add(&children.len().to_string()),
+            PartType::Text(body) if part.attachment_name().is_none() => hasher.add(&text(body)),
+            _ => hasher.add_blob(&stand_ins.resolve(&file_bytes(message, part)))?,
+        }
     }
-    digest
-        .finalize()
-        .iter()
-        .map(|byte| format!("{byte:02x}"))
-        .collect()
+    Ok(hex(&hasher.0.finalize()))
+}
+
+struct Hasher(Sha256);
+
+impl Hasher {
+    fn add(&mut self, text: &str) {
+        self.0.update((text.len() as u64).to_be_bytes());
+        self.0.update(text);
+    }
+
+    fn add_blob(&mut self, blob: &Blob) -> Result<()> {
+        self.0.update((blob.size() as u64).to_be_bytes());
+        for piece in blob.pieces() {
+            self.0.update(piece.map_err(disk_error)?);
+        }
+        Ok(())
+    }
 }
 
 fn values<'a>(value: &'a HeaderValue<'_>) -> Vec<&'a str> {

@@ -10,15 +10,16 @@ use lettre::message::header::{
     self, ContentTransferEncoding, ContentType, HeaderName, HeaderValue,
 };
 use lettre::message::{Attachment, Body, Mailbox, Mailboxes, MultiPart, SinglePart};
-use orga_api::mail_draft::File;
 use orga_api::value::{Address, invalid};
 use orga_api::{Code, Error, Result};
 
-use crate::content::Content;
+use super::Shell;
+use crate::blob::StandIns;
+use crate::content::{self, Content};
 
 const OPAQUE: &str = "application/octet-stream";
 
-pub(super) fn compose(content: Content, now: Timestamp) -> Result<Vec<u8>> {
+pub(super) fn compose(content: Content, now: Timestamp) -> Result<Shell> {
     let from = mailbox(&content.from)?;
     // A draft has no envelope. Given none, lettre would derive one by parsing the headers again.
     let envelope = Envelope::new(None, vec![from.email.clone()]).map_err(cannot_compose)?;
@@ -54,14 +55,21 @@ pub(super) fn compose(content: Content, now: Timestamp) -> Result<Vec<u8>> {
         Some(quoted) => format!("{body}\n\n{quoted}"),
         None => body.to_owned(),
     });
+    let mut stand_ins = StandIns::default();
     let message = if content.attachments.is_empty() {
         builder.singlepart(text)
     } else {
-        let mut files = content.attachments.into_iter().map(attachment);
+        let mut files = content
+            .attachments
+            .into_iter()
+            .map(|file| attachment(file, &mut stand_ins));
         let parts = MultiPart::mixed().singlepart(text);
         builder.multipart(files.try_fold(parts, |parts, file| Ok(parts.singlepart(file?)))?)
     };
-    Ok(message.map_err(cannot_compose)?.formatted())
+    Ok(Shell {
+        bytes: message.map_err(cannot_compose)?.formatted(),
+        stand_ins,
+    })
 }
 
 fn mailboxes(addresses: &[Address]) -> Result<Option<Mailboxes>> {
@@ -105,17 +113,24 @@ fn folded(name: &'static str, words: Vec<String>) -> HeaderValue {
 
 /// Always base64, so that every byte stays. MIME forbids that for mail and multiparts, which
 /// therefore go as plain files.
-fn attachment(file: File) -> Result<SinglePart> {
+fn attachment(file: content::Attachment, stand_ins: &mut StandIns) -> Result<SinglePart> {
     let guessed = mime_guess::from_path(&*file.name).first_raw();
     let media_type = (file.media_type.as_deref().or(guessed))
         .filter(|given| !given.starts_with("message/") && !given.starts_with("multipart/"))
         .unwrap_or(OPAQUE);
-    let is_utf8_text = media_type.starts_with("text/") && std::str::from_utf8(&file.data.0).is_ok();
-    let charset = if is_utf8_text { "; charset=utf-8" } else { "" };
+    let charset = match &file.charset {
+        Some(given) => format!("; charset={given}"),
+        None if media_type.starts_with("text/") && file.data.is_utf8()? => "; charset=utf-8".into(),
+        None => String::new(),
+    };
     let content_type =
         ContentType::parse(&format!("{media_type}{charset}")).map_err(cannot_compose)?;
-    let body = Body::new_with_encoding(file.data.0, ContentTransferEncoding::Base64)
-        .map_err(cannot_compose)?;
+    let bytes = match file.data.size() {
+        0 => Vec::new(),
+        _ => stand_ins.add(file.data).to_vec(),
+    };
+    let body =
+        Body::new_with_encoding(bytes, ContentTransferEncoding::Base64).map_err(cannot_compose)?;
     Ok(Attachment::new(file.name.to_string()).body(body, content_type))
 }
 

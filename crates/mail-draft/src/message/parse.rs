@@ -1,13 +1,18 @@
 //! From a draft that we composed back to its content.
 
 use mail_parser::{HeaderValue, Message, MimeHeaders};
-use orga_api::mail_draft::{Body, File, MessageId};
-use orga_api::value::{Address, Bytes};
+use orga_api::mail_draft::{Body, MessageId};
+use orga_api::value::Address;
 
 use super::canonical;
-use crate::content::Content;
+use crate::blob::StandIns;
+use crate::content::{Attachment, Content};
 
-pub(super) fn content(message: &Message<'_>, quote_lines: usize) -> Option<Content> {
+pub(super) fn content(
+    message: &Message<'_>,
+    stand_ins: &StandIns,
+    quote_lines: usize,
+) -> Option<Content> {
     let mut leaves = message.parts.iter().filter(|part| !part.is_multipart());
     let text = canonical::text(leaves.next()?.text_contents()?);
     let lines: Vec<_> = text.split('\n').collect();
@@ -17,10 +22,12 @@ pub(super) fn content(message: &Message<'_>, quote_lines: usize) -> Option<Conte
         Some(Some(body).filter(|body| !body.is_empty()))
     };
     let attachments = leaves.map(|part| {
-        Some(File {
+        let charset = part.content_type().and_then(|it| it.attribute("charset"));
+        Some(Attachment {
             name: part.attachment_name()?.parse().ok()?,
             media_type: canonical::media_type(part).parse().ok(),
-            data: Bytes(canonical::file_bytes(message, part).into_owned()),
+            charset: charset.and_then(|charset| charset.parse().ok()),
+            data: stand_ins.resolve(&canonical::file_bytes(message, part)),
         })
     });
 

@@ -1,11 +1,12 @@
-use orga_api::mail_draft::{Create, File};
-use orga_api::value::Bytes;
+use orga_api::mail_draft::Create;
+use orga_imap::Literal;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::json;
 
 use super::*;
-use crate::content::Senders;
+use crate::blob::{Spool, StandIns};
+use crate::content::{Attachment, Senders};
 
 const HERE: Position = Position {
     validity: 1,
@@ -22,20 +23,38 @@ fn content(arguments: serde_json::Value) -> Result<Content> {
     Content::new(
         orga_api::wire::arguments::<Create>(&arguments.to_string())?,
         &senders,
+        &StandIns::default(),
     )
 }
 
 fn stored(content: Content) -> Vec<u8> {
-    Composed::new(content, DraftId::from_number(7), 3, Timestamp::UNIX_EPOCH)
-        .unwrap()
-        .bytes
+    let composed = Composed::new(content, DraftId::from_number(7), 3, Timestamp::UNIX_EPOCH);
+    let filled = composed.unwrap().shell.filled();
+    let bytes: Vec<u8> = filled.pieces().flat_map(std::io::Result::unwrap).collect();
+    assert_eq!(bytes.len(), filled.size());
+    bytes
+}
+
+/// As a small draft is read, and as a large one is.
+fn shells(bytes: &[u8]) -> [Shell; 2] {
+    let mut sheller = Sheller::new(Spool::new(std::env::temp_dir().into()));
+    for piece in bytes.chunks(7) {
+        sheller.push(piece).unwrap();
+    }
+    [bytes.to_vec().into(), sheller.finish().unwrap()]
+}
+
+fn is_the_owners(bytes: &[u8]) -> bool {
+    (shells(bytes).iter()).all(|shell| OwnDraft::verify(HERE, shell).unwrap().is_none())
 }
 
 fn read_back(bytes: &[u8]) -> Content {
-    OwnDraft::verify(HERE, bytes)
-        .unwrap()
-        .content(bytes)
-        .unwrap()
+    let [small, large] = shells(bytes).map(|shell| {
+        let draft = OwnDraft::verify(HERE, &shell).unwrap().unwrap();
+        draft.content(&shell).unwrap()
+    });
+    assert_eq!(small, large);
+    small
 }
 
 fn sample() -> Content {
@@ -61,6 +80,13 @@ fn version_1_is_still_ours_and_says_the_same() {
 }
 
 #[test]
+fn what_is_composed_today_has_the_hash_of_version_1() {
+    let hash_line = VERSION_1.lines().find(|line| line.starts_with(HASH));
+    let today = String::from_utf8(stored(sample())).unwrap();
+    assert!(today.contains(hash_line.unwrap()));
+}
+
+#[test]
 fn any_edit_makes_it_the_owners() {
     for (old, new) in [
         ("Ten suits", "Two suits"),
@@ -71,6 +97,7 @@ fn any_edit_makes_it_the_owners() {
         ("From:", "Reply-To: eve@example.org\nFrom:"),
         ("<1@example.org>", "<0@example.org>"),
         ("R3L832UNCg==", "R3L832UNCQ=="),
+        ("R3L832UNCg==", "QUJD\nR3L832UNCg=="),
         ("bersicht.csv", "bersicht.txt"),
         ("text/plain", "text/html"),
         ("X-Orga-Draft: 1\n", ""),
@@ -78,7 +105,7 @@ fn any_edit_makes_it_the_owners() {
     ] {
         assert!(VERSION_1.contains(old), "{old}");
         assert!(
-            OwnDraft::verify(HERE, VERSION_1.replace(old, new).as_bytes()).is_none(),
+            is_the_owners(VERSION_1.replace(old, new).as_bytes()),
             "{new}"
         );
     }
@@ -129,7 +156,8 @@ proptest! {
         .unwrap();
         if bytes.len() % 2 == 0 {
             let media_type = "text/plain".parse().ok();
-            draft.attachments.push(File { name: file_name.parse().unwrap(), media_type, data: Bytes(bytes) });
+            let (name, charset) = (file_name.parse().unwrap(), "koi8-r".parse().ok());
+            draft.attachments.push(Attachment { name, media_type, charset, data: bytes[..].into() });
         }
         let bytes = stored(draft.clone());
         prop_assert!(bytes.is_ascii() && bytes.split(|&byte| byte == b'\n').all(|line| line.len() < 999));

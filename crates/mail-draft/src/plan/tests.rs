@@ -14,11 +14,11 @@ fn ours(number: u128, revision: u32, uid: u32) -> Copy {
         aliases: Vec::new(),
     };
     let asked = orga_api::wire::arguments(r#"{"to":["a@example.org"],"body":"Hi"}"#).unwrap();
-    let content = Content::new(asked, &senders).unwrap();
-    let bytes = Composed::new(content, id(number), revision, Timestamp::UNIX_EPOCH)
+    let content = Content::new(asked, &senders, &Default::default()).unwrap();
+    let shell = Composed::new(content, id(number), revision, Timestamp::UNIX_EPOCH)
         .unwrap()
-        .bytes;
-    let own = OwnDraft::verify(Position { validity: 1, uid }, &bytes);
+        .shell;
+    let own = OwnDraft::verify(Position { validity: 1, uid }, &shell).unwrap();
     Copy {
         own,
         ..owners(number)

@@ -108,6 +108,11 @@ impl Filter {
         }
     }
 
+    /// Whether a server may have to read each message, or its header, to search.
+    pub(super) fn is_costly(&self) -> bool {
+        !self.terms.is_empty()
+    }
+
     /// Whether many of the server's newest hits can be ruled out without their content.
     pub(super) fn is_worth_sifting(&self) -> bool {
         self.before.is_some() || self.has_attachment

@@ -1,0 +1,161 @@
+//! A visit: opening a folder, searching and fetching there, all in one round trip.
+
+use std::collections::BTreeMap;
+
+use orga_api::{Code, Result};
+
+use crate::read::search_command;
+use crate::{Answer, Command, Criterion, Fetch, Fetched, FolderName, Session};
+
+/// Opening one folder, and what to do there.
+#[derive(Clone, Debug)]
+pub struct Visit<'a> {
+    folder: &'a FolderName,
+    criteria: Option<Vec<Criterion>>,
+    fetches: Vec<Fetch>,
+    is_afresh: bool,
+}
+
+impl<'a> Visit<'a> {
+    /// Only opens it.
+    pub fn new(folder: &'a FolderName) -> Self {
+        Self {
+            folder,
+            criteria: None,
+            fetches: Vec::new(),
+            is_afresh: false,
+        }
+    }
+
+    /// Also finds the messages that meet all of `criteria` and are not `\Deleted`.
+    #[must_use]
+    pub fn search(mut self, criteria: Vec<Criterion>) -> Self {
+        self.criteria = Some(criteria);
+        self
+    }
+
+    /// Also fetches.
+    #[must_use]
+    pub fn fetch(mut self, fetches: impl IntoIterator<Item = Fetch>) -> Self {
+        self.fetches.extend(fetches);
+        self
+    }
+
+    /// Opens the folder even if it is open. A visit that does nothing else always does.
+    #[must_use]
+    pub fn afresh(mut self) -> Self {
+        self.is_afresh = true;
+        self
+    }
+
+    fn is_to_inbox(&self) -> bool {
+        self.folder.wire() == "INBOX"
+    }
+
+    /// Positions must not be sent behind a command that may report removals.
+    fn can_resume(&self) -> bool {
+        let has_work = self.criteria.is_some() || !self.fetches.is_empty();
+        let has_positions = self.fetches.iter().any(Fetch::is_by_position);
+        self.is_to_inbox() && has_work && !has_positions && !self.is_afresh
+    }
+
+    fn work(&self) -> impl Iterator<Item = Command> {
+        let search = self.criteria.as_deref().map(search_command);
+        let fetches = self.fetches.iter().map(Fetch::command);
+        search.into_iter().chain(fetches)
+    }
+
+    fn commands(&self) -> Vec<Command> {
+        let examine = Command::new("EXAMINE").string(self.folder.wire());
+        [examine].into_iter().chain(self.work()).collect()
+    }
+}
+
+/// What a visit found.
+#[derive(Debug, Default)]
+pub struct Seen {
+    /// UIDs mean the same messages only while this stays the same.
+    pub uid_validity: u32,
+    /// Rises when mail arrives, but may lag unless the visit was [afresh](Visit::afresh). The
+    /// number of messages, for a server that does not say.
+    pub uid_next: u32,
+    /// The number of messages.
+    pub exists: u32,
+    /// The UIDs that the search found, rising.
+    pub hits: Vec<u32>,
+    /// What was fetched, by UID. A message that is gone is missing, and a server may add others.
+    pub messages: BTreeMap<u32, Fetched>,
+}
+
+impl Session {
+    /// Makes all the visits in one round trip. A refusal fails only its own visit.
+    pub async fn visit(&mut self, visits: &[Visit<'_>]) -> Result<Vec<Result<Seen>>> {
+        if let [only] = visits
+            && let Some(seen) = self.resume(only).await?
+        {
+            return Ok(vec![Ok(seen)]);
+        }
+        let commands: Vec<_> = visits.iter().map(Visit::commands).collect();
+        let lengths: Vec<_> = commands.iter().map(Vec::len).collect();
+        let mut answers = self.exchange(&commands.concat()).await?.into_iter();
+        let seen = |length| merge(answers.by_ref().take(length).collect());
+        let outcomes: Vec<_> = lengths.into_iter().map(seen).collect();
+
+        if let Some((visit, Ok(seen))) = visits.last().zip(outcomes.last())
+            && visit.is_to_inbox()
+        {
+            self.open.opened_inbox(seen);
+        }
+        Ok(outcomes)
+    }
+
+    /// Makes one visit.
+    pub async fn visit_one(&mut self, visit: Visit<'_>) -> Result<Seen> {
+        self.visit(&[visit]).await?.remove(0)
+    }
+
+    /// Makes a visit without opening its folder. `None` if it has to be opened after all.
+    async fn resume(&mut self, visit: &Visit<'_>) -> Result<Option<Seen>> {
+        let Some(mut commands) = self.open.refresh().filter(|_| visit.can_resume()) else {
+            return Ok(None);
+        };
+        commands.extend(visit.work());
+        let answers = self.exchange(&commands).await?;
+        let is_refused = answers.iter().any(|answer| answer.refusal.is_some());
+        let Some(opened) = self.open.as_if_opened().filter(|_| !is_refused) else {
+            return Ok(None);
+        };
+        let mut seen = merge([opened].into_iter().chain(answers).collect())?;
+        self.open.raise_uid_next(&mut seen);
+        Ok(Some(seen))
+    }
+}
+
+fn merge(answers: Vec<Answer>) -> Result<Seen> {
+    let mut answers = answers.into_iter();
+    let opened = answers.next().unwrap_or_default().ok()?;
+    let (Some(uid_validity), Some(exists)) = (opened.uid_validity, opened.exists) else {
+        let cause = "the mail server opened a folder without its UIDVALIDITY and size";
+        return Err(Code::UpstreamError.because(cause));
+    };
+    let mut seen = Seen {
+        uid_validity,
+        uid_next: opened.uid_next.unwrap_or(exists),
+        exists,
+        ..Seen::default()
+    };
+    // Some servers refuse any search or fetch in an empty folder, where the answer is known.
+    if exists == 0 {
+        return Ok(seen);
+    }
+    let answers = answers.map(Answer::ok).collect::<Result<Vec<_>>>()?;
+    for answer in [opened].into_iter().chain(answers) {
+        seen.hits.extend(answer.hits);
+        for message in answer.fetched {
+            seen.messages.entry(message.uid).or_default().merge(message);
+        }
+    }
+    seen.hits.sort_unstable();
+    seen.hits.dedup();
+    Ok(seen)
+}
