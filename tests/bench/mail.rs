@@ -98,6 +98,15 @@ pub fn run(messages: usize, drafts: usize) {
             format!("show {photo_uid}"),
         ]
     });
+    only_ours(&world, "Search by a sender who never wrote", |run| {
+        format!("mail-read search --from nobody{run}@partner.example")
+    });
+    only_ours(&world, "A thread of one", |run| {
+        format!("mail-read thread {}", refs[run])
+    });
+    only_ours(&world, "The inbox, all unread", |_| {
+        "mail-read inbox".into()
+    });
     world.write("draft.eml", &draft);
     row(&world, "Save a draft", |_| {
         [
@@ -117,13 +126,9 @@ pub fn run(messages: usize, drafts: usize) {
     without_literal_plus();
 
     let summaries = world.call("mail-read", &["search"]).line.len();
-    world.ok(
-        "mail-read",
-        &["attachment", &photo_ref, "2", "--output", "photo.jpg"],
-    );
     let [read, draft] = ["mail-read", "mail-draft"].map(|name| world.peak_memory_mib(name));
     println!(
-        "\nTwenty summaries take {summaries} bytes. After all this, and saving the 20 MB, mail-read has peaked at {read} MiB and mail-draft at {draft} MiB."
+        "\nTwenty summaries take {summaries} bytes. After all this, mail-read has peaked at {read} MiB and mail-draft at {draft} MiB."
     );
 }
 

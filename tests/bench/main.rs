@@ -1,4 +1,4 @@
-//! The benchmark: `cargo xtask bench [SCALE]`. It prints Markdown.
+//! The benchmark: `cargo xtask bench [SCALE] [mail|memory|calendar]`. It prints Markdown.
 //!
 //! Times are of whole processes, through a tap that adds 40 ms to each round trip.
 
@@ -8,6 +8,7 @@
 mod calendar;
 mod mail;
 mod measure;
+mod memory;
 #[allow(dead_code, unused_imports, reason = "the tests use the rest")]
 #[path = "../support/mod.rs"]
 mod support;
@@ -18,8 +19,17 @@ fn main() {
     let scale = std::env::args()
         .find_map(|word| word.parse().ok())
         .unwrap_or(1);
-    mail::run(10_000 * scale, 100 * scale);
-    calendar::run(2_000 * scale);
+    let only = std::env::args().find(|word| ["mail", "memory", "calendar"].contains(&&**word));
+    let is_wanted = |part: &str| only.as_deref().is_none_or(|only| only == part);
+    if is_wanted("mail") {
+        mail::run(10_000 * scale, 100 * scale);
+    }
+    if is_wanted("memory") {
+        memory::run();
+    }
+    if is_wanted("calendar") {
+        calendar::run(2_000 * scale);
+    }
 
     let world = World::new();
     let start = measure::median(|_| measure::program(&world, "orga-mail-read", &["capabilities"]));

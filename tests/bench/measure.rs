@@ -10,6 +10,8 @@ use crate::support::{PASSWORD, World};
 pub const ROUND_TRIP: Duration = Duration::from_millis(40);
 /// One more comes first, and is not counted.
 pub const RUNS: usize = 9;
+/// What takes more milliseconds than this is run only three times.
+const SLOW: f64 = 1000.0;
 
 /// What one call costs.
 pub struct Cost {
@@ -47,10 +49,13 @@ impl std::fmt::Display for Cost {
 }
 
 pub fn median(mut command: impl FnMut(usize) -> Command) -> f64 {
-    let mut times: Vec<_> = (0..=RUNS).map(|run| once(command(run))).collect();
-    times.remove(0);
+    once(command(0));
+    let mut times: Vec<_> = (1..=3).map(|run| once(command(run))).collect();
+    if times.iter().any(|time| *time < SLOW) {
+        times.extend((4..=RUNS).map(|run| once(command(run))));
+    }
     times.sort_by(f64::total_cmp);
-    times[RUNS / 2]
+    times[times.len() / 2]
 }
 
 /// Milliseconds until a command has succeeded and its output is read.
