@@ -8,13 +8,13 @@ use serde_json::{Value, json};
 use crate::support::*;
 
 /// An MCP client that speaks plain JSON-RPC.
-struct Mcp {
+pub struct Mcp {
     server: Child,
     output: BufReader<ChildStdout>,
 }
 
 impl Mcp {
-    fn start(mut command: Command) -> Self {
+    pub fn start(mut command: Command) -> Self {
         let mut server = command
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
@@ -29,7 +29,7 @@ impl Mcp {
         client
     }
 
-    fn send(&mut self, message: Value) {
+    pub fn send(&mut self, message: Value) {
         writeln!(self.server.stdin.as_ref().unwrap(), "{message}").unwrap();
     }
 
@@ -40,12 +40,12 @@ impl Mcp {
         line.parse().unwrap()
     }
 
-    fn tools(&mut self) -> Value {
+    pub fn tools(&mut self) -> Value {
         self.request("tools/list", json!({}))["result"]["tools"].take()
     }
 
     /// The wire's reply, whose failure `isError` has to mirror.
-    fn call(&mut self, name: &str, arguments: Value) -> Value {
+    pub fn call(&mut self, name: &str, arguments: Value) -> Value {
         let result =
             self.request("tools/call", json!({"name": name, "arguments": arguments}))["result"]
                 .take();

@@ -85,6 +85,7 @@ impl Demo {
             let value = match word {
                 "REF" => self.json("orga-mail-read search --flagged")["messages"][0]["ref"].take(),
                 "ID" => self.json("orga-mail-draft create --to a@partner.example --body Hi")["draft"]["id"].take(),
+                "MESSAGE" => self.json("orga-mailbox send --to all --subject Hi")["id"].take(),
                 "UID" => event()["uid"].take(),
                 "CHANGE" => event()["change"].take(),
                 "COLLECTION" => PUBLIC.into(),

@@ -15,6 +15,8 @@ mod holding;
 mod limits;
 mod mail_draft;
 mod mail_read;
+#[cfg(feature = "mailbox")]
+mod mailbox;
 mod manual;
 mod never;
 mod operator;

@@ -28,6 +28,10 @@ pub struct About {
     pub audience: Audience,
     /// The arguments of a typical call, as typed in a shell.
     pub example: &'static str,
+    /// Whether its reply holds what others wrote, and says so.
+    pub is_labelled: bool,
+    /// Whether it leaves an audit record only when it fails.
+    pub is_routine: bool,
 }
 
 impl About {
@@ -38,7 +42,23 @@ impl About {
             effect,
             audience: Audience::Granted,
             example,
+            is_labelled: matches!(effect, Effect::Reads),
+            is_routine: false,
         }
+    }
+
+    /// Labels its reply as untrusted, although it does more than read.
+    #[must_use]
+    pub const fn labelled(mut self) -> Self {
+        self.is_labelled = true;
+        self
+    }
+
+    /// For what a program asks every few seconds by itself, which would drown the audit records.
+    #[must_use]
+    pub const fn routine(mut self) -> Self {
+        self.is_routine = true;
+        self
     }
 
     /// Keeps it from agents, whatever they were granted.
@@ -65,6 +85,8 @@ pub enum Effect {
     Remembers,
     /// Reads what others wrote, so its reply is labelled as untrusted.
     Reads,
+    /// Adds something that the daemon keeps for other callers.
+    Posts,
     /// Adds something on a server.
     Creates,
     /// Replaces or removes something on a server.
@@ -72,8 +94,13 @@ pub enum Effect {
 }
 
 impl Effect {
-    /// Whether a server is changed.
+    /// Whether others can see a change, so that repeating it is not safe.
     pub fn writes(self) -> bool {
+        self == Self::Posts || self.writes_to_a_server()
+    }
+
+    /// Whether a server is changed.
+    pub fn writes_to_a_server(self) -> bool {
         matches!(self, Self::Creates | Self::Alters)
     }
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
-use crate::{Code, Effect, Error, Operation, Result};
+use crate::{Code, Error, Operation, Result};
 
 mod unique_keys;
 
@@ -130,7 +130,7 @@ pub fn success<O: Operation>(reply: &O::Reply) -> Result<Value> {
         return Err(Code::Internal.because("a reply is not a JSON object"));
     };
     let mut line = Map::from_iter([("ok".to_owned(), true.into())]);
-    if O::ABOUT.effect == Effect::Reads {
+    if O::ABOUT.is_labelled {
         line.insert("trust".to_owned(), UNTRUSTED.into());
     }
     line.extend(fields);

@@ -19,6 +19,7 @@ use orga_terminal::{Page, Progress};
 use serde_json::{Map, Value, json};
 
 pub use command::command;
+pub use local::mailbox::wait_first;
 pub use offer::Offer;
 pub use orga_api::{
     calendar, calendar_write, mail_draft, mail_read, mailbox, outbox, write_preview,
@@ -35,7 +36,17 @@ pub fn main(capability: &'static Capability) -> ExitCode {
     let words: Vec<_> = std::env::args_os().collect();
     // Looked for by hand, so that it also holds for a usage error.
     let for_people = words.iter().any(|word| word == "--pretty");
-    let invocation = command::parse(capability, words);
+    let invocation = match command::parse(capability, words) {
+        Ok(Invocation::Operation(name, arguments))
+            if local::mailbox::follows(capability, name, &arguments) =>
+        {
+            match follow(capability, name, arguments, for_people) {
+                Ok(()) => return ExitCode::SUCCESS,
+                Err(error) => Err(error),
+            }
+        }
+        invocation => invocation,
+    };
     let (text, failure) = if for_people {
         let mut page = Page::suiting(&std::io::stdout());
         let failure = invocation
@@ -67,6 +78,33 @@ pub fn perform(capability: &Capability, operation: &str, arguments: Arguments) -
         Some(steps) => steps(arguments),
         None => call(capability, operation, &arguments),
     }
+}
+
+/// Prints one reply after another, for as long as someone reads them.
+fn follow(
+    capability: &Capability,
+    operation: &str,
+    arguments: Arguments,
+    for_people: bool,
+) -> Result<()> {
+    let asked = pretty::Asked {
+        capability: capability.name,
+        operation,
+        arguments: &arguments,
+    };
+    for reply in local::mailbox::follow(arguments.clone()) {
+        let text = if for_people {
+            let mut page = Page::suiting(&std::io::stdout());
+            pretty::reply(&mut page, asked, &reply?);
+            page.text().to_owned()
+        } else {
+            format!("{}\n", reply?)
+        };
+        if std::io::stdout().write_all(text.as_bytes()).is_err() {
+            break;
+        }
+    }
+    Ok(())
 }
 
 fn as_json(capability: &Capability, invocation: Invocation) -> Result<String> {

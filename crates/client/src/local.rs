@@ -4,19 +4,20 @@
 mod answer;
 mod download;
 mod draft;
+pub(crate) mod mailbox;
 
-use orga_api::value::invalid;
+use orga_api::value::{FilePath, invalid};
 use orga_api::{Capability, Code, Operation, Result, mail_draft, mail_read};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::Arguments;
+use crate::{Arguments, files};
 
 type Steps = fn(Arguments) -> Result<Value>;
 
 /// How to do an operation that has such steps.
 pub(crate) fn steps(capability: &Capability, operation: &str) -> Option<Steps> {
-    let table: [(&str, &str, Steps); 3] = [
+    let table: [(&str, &str, Steps); _] = [
         (
             mail_draft::CAPABILITY.name,
             mail_draft::Create::ABOUT.name,
@@ -32,6 +33,16 @@ pub(crate) fn steps(capability: &Capability, operation: &str) -> Option<Steps> {
             mail_read::Attachment::ABOUT.name,
             download::attachment,
         ),
+        (
+            orga_api::mailbox::CAPABILITY.name,
+            orga_api::mailbox::Send::ABOUT.name,
+            mailbox::send,
+        ),
+        (
+            orga_api::mailbox::CAPABILITY.name,
+            orga_api::mailbox::Check::ABOUT.name,
+            mailbox::check,
+        ),
     ];
     (table.into_iter()).find_map(|(owner, name, steps)| {
         ((owner, name) == (capability.name, operation)).then_some(steps)
@@ -42,6 +53,21 @@ pub(crate) fn steps(capability: &Capability, operation: &str) -> Option<Steps> {
 fn take<T: DeserializeOwned>(arguments: &mut Arguments, name: &str) -> Result<Option<T>> {
     serde_json::from_value(arguments.remove(name).unwrap_or_default())
         .map_err(|error| invalid(error.to_string()).within(name))
+}
+
+/// Turns `body_file` into `body`. Gives the length of the file's text, if there is a file.
+fn read_body(arguments: &mut Arguments, limit: usize) -> Result<Option<usize>> {
+    let Some(path) = take::<FilePath>(arguments, "body_file")? else {
+        return Ok(None);
+    };
+    if arguments.contains_key("body") {
+        return Err(invalid("give --body or --body-file, not both"));
+    }
+    let body = files::read_text(&path, limit)
+        .map_err(|error| error.within(format!("--body-file {path}")))?;
+    let length = body.len();
+    arguments.insert("body".into(), body.into());
+    Ok(Some(length))
 }
 
 /// Calls `O`, and reads its reply into its type.

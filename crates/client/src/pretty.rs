@@ -10,6 +10,7 @@ mod dry_run;
 mod general;
 mod held;
 pub mod mail;
+mod mailbox;
 mod time;
 
 use orga_api::{Error, wire};
@@ -45,6 +46,10 @@ pub fn reply(page: &mut Page, asked: Asked<'_>, reply: &Value) {
         ("mail-draft", "show") => drafts::shown,
         ("mail-draft", "list") => drafts::list,
         ("mail-draft", "delete") => drafts::deleted,
+        ("mailbox", "send") => mailbox::sent,
+        ("mailbox", "check" | "query") => mailbox::messages,
+        ("mailbox", "agents") => mailbox::agents,
+        ("mailbox", "watch") => mailbox::events,
         ("calendar", "events") => agenda::events,
         ("calendar", "free") => agenda::slots,
         ("calendar-write", "changes") => changes::list,

@@ -161,6 +161,9 @@ impl Config {
                 .check(&config)
                 .map_err(|error| error.within("outbox"))?;
         }
+        if let Some(mailbox) = &config.mailbox {
+            mailbox.check(&config)?;
+        }
         if !config.stop_file.is_absolute() {
             return Err(invalid("stop_file must be an absolute path"));
         }

@@ -28,7 +28,8 @@ impl User {
         }
     }
 
-    pub(crate) fn is_same(&self, other: &Self) -> bool {
+    /// Whether both name one user.
+    pub fn is_same(&self, other: &Self) -> bool {
         self == other || self.uid().is_some_and(|uid| other.uid() == Some(uid))
     }
 }

@@ -77,7 +77,7 @@ impl Caller {
         }
     }
 
-    fn is_program(&self, audience: Audience) -> bool {
+    pub(crate) fn is_program(&self, audience: Audience) -> bool {
         match (&self.role, audience) {
             (Role::Itself, Audience::Program(_)) => true,
             (Role::Program(own, _), Audience::Program(user)) => *own == user,

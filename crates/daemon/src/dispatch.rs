@@ -52,7 +52,12 @@ impl<S: Service> Daemon<S> {
             .catch_unwind()
             .await
             .unwrap_or_else(|_| Err(call.cut_short(panicked())));
-        conclude::<S>(caller, operation, outcome, began)
+        let is_routine =
+            || (S::CAPABILITY.operation(operation)).is_ok_and(|one| one.about.is_routine);
+        match outcome {
+            Ok(reply) if is_routine() => reply,
+            outcome => conclude::<S>(caller, operation, outcome, began),
+        }
     }
 
     /// Runs the service's upkeep again and again, until the daemon is asked to stop.
@@ -82,11 +87,15 @@ impl<S: Service> Daemon<S> {
         operation: &mut &'static str,
         hung_up: impl Future<Output = ()>,
     ) -> Result<Value> {
-        let within_rate = self.rules.requests.take(call.caller.uid, Instant::now());
-        let request = Request::parse(&line)?;
-        let about = S::CAPABILITY.operation(&request.op)?.about;
+        let count = || self.rules.requests.take(call.caller.uid, Instant::now());
+        let parsed = Request::parse(&line)
+            .and_then(|request| Ok((S::CAPABILITY.operation(&request.op)?.about, request)));
+        let (about, request) = parsed.inspect_err(|_| drop(count()))?;
         *operation = about.name;
-        within_rate?;
+        // Orga's own programs speak for many callers, and set their own pace.
+        if !call.caller.is_program(about.audience) {
+            count()?;
+        }
         call.caller.check_audience(about.audience)?;
         let handling = self
             .table

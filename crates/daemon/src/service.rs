@@ -84,7 +84,7 @@ impl Setup {
 
     /// The way to another daemon, whose socket is beside this one's.
     pub fn neighbour(&self, capability: &'static Capability) -> Neighbour {
-        (self.needs.borrow_mut().sockets).push(self.socket_folder.clone());
+        (self.needs.borrow_mut().daemons).push(self.socket_folder.clone());
         Neighbour::at(&self.socket_folder, capability)
     }
 

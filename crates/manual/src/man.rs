@@ -127,7 +127,7 @@ fn callers(page: &mut Roff, capability: &Capability) {
             "For the system user of an add-on only, while that is switched on: {names}."
         ));
     }
-    page.paragraph(&match named(|one| one.about.effect.writes()) {
+    page.paragraph(&match named(|one| one.about.effect.writes_to_a_server()) {
         Some(names) => format!("These write: {names}. They count against `writes_per_hour`, and `stop_file` stops an agent's."),
         None => "No operation writes to a server.".to_owned(),
     });

@@ -55,7 +55,8 @@ impl ServerHandler for Server {
     ) -> Result<CallToolResponse, ErrorData> {
         let tool = tools::find(&request.name)
             .ok_or_else(|| ErrorData::invalid_params("there is no such tool", None))?;
-        let call = spawn_blocking(move || tool.call(request.arguments.unwrap_or_default()));
+        let (arguments, token) = (request.arguments.unwrap_or_default(), context.ct.clone());
+        let call = spawn_blocking(move || tool.call(arguments, || token.is_cancelled()));
         let outcome = match context.ct.run_until_cancelled(call).await {
             Some(Ok(outcome)) => outcome,
             _ => Err(Code::Internal.because("the call was cancelled, or ran into a bug")),

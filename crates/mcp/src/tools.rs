@@ -4,7 +4,7 @@
 //! out what this caller cannot use.
 
 use orga_api::value::invalid;
-use orga_api::{CAPABILITIES, Capability, Definition, Effect, Kind, Parameter, Result};
+use orga_api::{CAPABILITIES, Capability, Code, Definition, Effect, Kind, Parameter, Result};
 use orga_client::{Arguments, Offer};
 use rmcp::model::{JsonObject, Tool, ToolAnnotations};
 use serde_json::{Value, json};
@@ -74,7 +74,11 @@ impl Callable {
     }
 
     /// Whatever reads an agent's tool calls sees no file in them, so none is opened for one.
-    pub(crate) fn call(&self, mut arguments: Arguments) -> Result<Value> {
+    pub(crate) fn call(
+        &self,
+        mut arguments: Arguments,
+        is_cancelled: impl Fn() -> bool,
+    ) -> Result<Value> {
         // Some MCP clients send null for all that the model left out.
         arguments.retain(|_, value| !value.is_null());
         let (_, parameters) = self.definition.describe();
@@ -91,7 +95,12 @@ impl Callable {
                 *number = number.to_string().into();
             }
         }
-        orga_client::perform(self.capability, self.definition.about.name, arguments)
+        let operation = self.definition.about.name;
+        orga_client::wait_first(self.capability, operation, &mut arguments)?;
+        if is_cancelled() {
+            return Err(Code::Unavailable.because("the call was cancelled"));
+        }
+        orga_client::perform(self.capability, operation, arguments)
     }
 }
 

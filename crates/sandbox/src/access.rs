@@ -103,6 +103,7 @@ fn paths(needs: &Needs) -> Vec<(Vec<PathBuf>, BitFlags<AccessFs>)> {
         (fixed(&["/dev/urandom"]), READ),
         (Vec::from_iter(needs.state.clone()), KEEP_FILES),
         (needs.sockets.clone(), CONNECT),
+        (needs.daemons.clone(), CONNECT),
         // Landlock grants removal only by folder.
         (Vec::from_iter(own_socket.and_then(folder_of)), REMOVE),
     ];

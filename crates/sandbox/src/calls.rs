@@ -147,6 +147,13 @@ pub(crate) fn for_daemon(needs: &Needs) -> Filter {
     }
     allow_threads(&mut filter);
     allow_local_sockets(&mut filter);
+    if !needs.daemons.is_empty() {
+        let stream = [
+            Argument::is(0, libc::AF_UNIX),
+            socket_type(libc::SOCK_STREAM),
+        ];
+        filter.allow_if(libc::SYS_socket, &stream);
+    }
     if needs.has_network() {
         allow_network(&mut filter);
     }

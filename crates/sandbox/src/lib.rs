@@ -26,6 +26,8 @@ pub struct Needs {
     pub state: Option<PathBuf>,
     /// The Unix sockets that it sends to, or their folders.
     pub sockets: Vec<PathBuf>,
+    /// The folders of the daemons that it calls.
+    pub daemons: Vec<PathBuf>,
     /// The socket file that it removes as it ends.
     pub own_socket: Option<PathBuf>,
 }

@@ -107,6 +107,20 @@ fn the_ways_round_the_port_rules_are_closed() {
 }
 
 #[test]
+fn calling_a_daemon_opens_no_way_to_the_network() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("daemon.sock");
+    let (_daemon, (_server, address)) = (UnixListener::bind(&path).unwrap(), server());
+    let needs = Needs {
+        daemons: vec![folder.path().to_owned()],
+        ..Needs::default()
+    };
+    assert_eq!(confined(&needs, || UnixStream::connect(&path)), None);
+    assert_refused(&Needs::default(), ENOSYS, || UnixStream::connect(&path));
+    assert_refused(&needs, ENOSYS, || TcpStream::connect(address));
+}
+
+#[test]
 fn udp_reaches_no_undeclared_port() {
     if skipped_before(ABI::V10) {
         return;

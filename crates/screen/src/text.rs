@@ -219,6 +219,11 @@ pub(crate) fn escape_invisible(text: &str) -> String {
     escaped
 }
 
+/// `text` with no control, invisible or direction characters but line feeds and tabs.
+pub fn plain_text(text: &str) -> String {
+    clean(text)
+}
+
 /// `text` as one line, with no control, invisible or direction characters.
 pub fn plain_line(text: &str) -> String {
     let cleaned = clean(text);

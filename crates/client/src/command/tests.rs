@@ -15,7 +15,7 @@ fn arguments(capability: &Capability, words: &[&str]) -> Result<Value> {
 fn every_definition_makes_a_sound_command_line_with_help() {
     for capability in CAPABILITIES {
         command(capability).debug_assert();
-        for definition in capability.operations {
+        for definition in capability.commands() {
             let (summary, parameters) = definition.describe();
             assert!(!summary.is_empty(), "{}", definition.about.name);
             for parameter in parameters {

@@ -12,7 +12,7 @@ use orga_api::value::{Address, Bytes, FilePath, invalid};
 use orga_api::{Code, Operation, Result};
 use serde_json::{Value, json};
 
-use super::{answer, ask, download, take, understand};
+use super::{answer, ask, download, read_body, take, understand};
 use crate::{Arguments, files};
 
 pub(super) fn create(mut arguments: Arguments) -> Result<Value> {
@@ -23,7 +23,7 @@ pub(super) fn create(mut arguments: Arguments) -> Result<Value> {
     if reply.is_none() && (to_all || quote) {
         return Err(invalid("--all and --quote need --reply"));
     }
-    read_body(&mut arguments)?;
+    read_body(&mut arguments, MAX_BODY_BYTES)?;
     let mut attached = read_attachments(&mut arguments)?;
 
     let mut warnings = Vec::new();
@@ -76,28 +76,13 @@ pub(super) fn create(mut arguments: Arguments) -> Result<Value> {
 }
 
 pub(super) fn update(mut arguments: Arguments) -> Result<Value> {
-    if read_body(&mut arguments)? == Some(0) {
+    if read_body(&mut arguments, MAX_BODY_BYTES)? == Some(0) {
         // More often a pipe that failed than a wish.
         return Err(invalid("--body-file is empty").hint("To remove the body, give --clear body."));
     }
     let attached = read_attachments(&mut arguments)?;
     put_attachments(&mut arguments, attached)?;
     crate::call(&mail_draft::CAPABILITY, Update::ABOUT.name, &arguments)
-}
-
-/// Gives the length of the file's text, if there is a file.
-fn read_body(arguments: &mut Arguments) -> Result<Option<usize>> {
-    let Some(path) = take::<FilePath>(arguments, "body_file")? else {
-        return Ok(None);
-    };
-    if arguments.contains_key("body") {
-        return Err(invalid("give --body or --body-file, not both"));
-    }
-    let body = files::read_text(&path, MAX_BODY_BYTES)
-        .map_err(|error| error.within(format!("--body-file {path}")))?;
-    let length = body.len();
-    arguments.insert("body".into(), body.into());
-    Ok(Some(length))
 }
 
 fn read_attachments(arguments: &mut Arguments) -> Result<Vec<File>> {

@@ -31,6 +31,7 @@ const EXAMPLES: &[(&[&str], &str)] = &[
         &["calendar", "calendar-write"],
         include_str!("instructions/change-events.md"),
     ),
+    (&["mailbox"], include_str!("instructions/other-agents.md")),
 ];
 
 #[derive(clap::Args)]

@@ -1,0 +1,5 @@
+//! `orga-mailbox`
+
+fn main() -> std::process::ExitCode {
+    orga_client::main(&orga_client::mailbox::CAPABILITY)
+}

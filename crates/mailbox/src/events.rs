@@ -1,0 +1,111 @@
+//! The latest events, for those who watch. They are in memory only: the store is the record.
+
+use std::cell::{Cell, RefCell};
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use orga_api::mailbox::{Event, Happened, MAX_BATCH};
+use orga_daemon::Call;
+use tokio::sync::Notify;
+use tokio::time::{Instant, sleep_until};
+
+use crate::names::{Envelope, Party};
+
+const KEPT: usize = 10_000;
+
+/// Events are numbered by the microsecond. So a cursor holds across a restart, and tells nothing
+/// of how much others have written.
+#[derive(Default)]
+pub(crate) struct Events {
+    recent: RefCell<VecDeque<(u64, Envelope, Event)>>,
+    last_number: Cell<u64>,
+    published: Notify,
+}
+
+impl Events {
+    pub(crate) fn publish(&self, events: Vec<(Envelope, Event)>) {
+        if events.is_empty() {
+            return;
+        }
+        let mut recent = self.recent.borrow_mut();
+        for (envelope, event) in events {
+            if recent.len() == KEPT {
+                recent.pop_front();
+            }
+            recent.push_back((self.next_number(), envelope, event));
+        }
+        self.published.notify_waiters();
+    }
+
+    /// What `party` may know of the time after `cursor`, as soon as there is something.
+    pub(crate) async fn watch(
+        &self,
+        call: &Call,
+        party: &Party,
+        cursor: Option<u64>,
+        wait: Duration,
+    ) -> Happened {
+        // One from the future would hide all events, after the clock was set back.
+        let mut cursor = cursor.unwrap_or(u64::MAX).min(self.next_number());
+        let mut waiting = self.waiting(call, wait);
+        loop {
+            let happened = self.after(party, cursor);
+            if !happened.events.is_empty() || !waiting.next().await {
+                return happened;
+            }
+            cursor = happened.cursor;
+        }
+    }
+
+    /// Begins a wait that the caller asked for.
+    pub(crate) fn waiting<'a>(&'a self, call: &'a Call, wait: Duration) -> Waiting<'a> {
+        call.extend(wait);
+        Waiting {
+            published: &self.published,
+            call,
+            deadline: Instant::now() + wait,
+        }
+    }
+
+    fn after(&self, party: &Party, cursor: u64) -> Happened {
+        let recent = self.recent.borrow();
+        let new = recent.range(recent.partition_point(|(number, ..)| *number <= cursor)..);
+        let mut events = Vec::new();
+        for (number, _, event) in new.filter(|(_, envelope, _)| party.sees(envelope)) {
+            events.push(event.clone());
+            if events.len() == MAX_BATCH {
+                let cursor = *number;
+                return Happened { events, cursor };
+            }
+        }
+        let cursor = self.next_number();
+        Happened { events, cursor }
+    }
+
+    fn next_number(&self) -> u64 {
+        let now = u64::try_from(Timestamp::now().as_microsecond()).unwrap_or_default();
+        self.last_number.update(|last| now.max(last + 1));
+        self.last_number.get()
+    }
+}
+
+/// A request that waits for something to happen.
+pub(crate) struct Waiting<'a> {
+    published: &'a Notify,
+    call: &'a Call,
+    deadline: Instant,
+}
+
+impl Waiting<'_> {
+    /// Whether anything happened before the time was up. The daemon has one thread, so nothing
+    /// slips in between a look at the store and this.
+    pub(crate) async fn next(&mut self) -> bool {
+        Instant::now() < self.deadline
+            && tokio::select! {
+                () = self.published.notified() => true,
+                () = sleep_until(self.deadline) => false,
+                () = self.call.shutdown() => false,
+            }
+    }
+}
