@@ -190,3 +190,20 @@ fn a_change_deep_in_a_large_attachment_makes_the_draft_the_owners() {
         "conflict"
     );
 }
+
+#[test]
+fn a_message_at_a_reused_uid_is_not_taken_for_the_draft_that_was_there() {
+    let world = World::new();
+    let id = world.draft(&[]);
+    world.draft(&[]);
+    world.ok("mail-draft", &["list"]);
+    world
+        .imap()
+        .replace("@orga-mail-draft.internal", "@the-owners-home.example.");
+
+    assert_eq!(
+        world.error("mail-draft", &["delete", "--id", &id]),
+        "not_found"
+    );
+    assert_eq!(world.drafts().len(), 2);
+}

@@ -30,6 +30,16 @@ fn a_warm_daemon_needs_one_round_trip_or_two() {
 }
 
 #[test]
+fn an_update_fetches_little_more_than_the_flags_of_other_drafts() {
+    let world = World::new();
+    world.deliver_to(DRAFTS, (0..500).map(|_| mail()));
+    let id = world.draft(&[]);
+    let update = ["update", "--id", &id, "--revision", "1", "--body", "Two"];
+    assert_eq!(round_trips(&world, "mail-draft", &update), 7);
+    assert!(world.imap().traffic().received < 2 * 500 * 50);
+}
+
+#[test]
 fn an_inbox_that_is_still_open_is_not_opened_again_and_shows_every_change() {
     let world = World::new();
     let uids = world.deliver(["A", "B", "C"].map(|subject| mail().subject(subject)));

@@ -56,6 +56,8 @@ fn a_renumbered_inbox_starts_again_with_the_unread() {
     world.ok("mail-read", &["ack", text(&first[0]["ref"])]);
 
     world.imap().replace("[UIDVALIDITY 1", "[UIDVALIDITY 2");
+    // UIDs keep their meaning within a session, so a server that renumbers ends those that it has.
+    world.imap().hang_up();
     assert_eq!(each(&inbox(&world, &[]), "subject"), ["unread"]);
     assert_eq!(
         world.error("mail-read", &["ack", text(&first[0]["ref"])]),

@@ -96,6 +96,8 @@ pub struct Fetch {
 /// Something to fetch of each message.
 #[derive(Clone, Debug)]
 pub enum Item {
+    /// Flags alone.
+    Flags,
     /// Flags, arrival and size.
     Facts,
     /// The BODYSTRUCTURE. Give it a [`Fetch`] of its own: one that cannot be parsed is skipped
@@ -187,6 +189,7 @@ impl Fetch {
         let (mut names, mut bytes) = (String::from("UID"), 0);
         for item in &self.items {
             let (name, length) = match item {
+                Item::Flags => (" FLAGS".to_owned(), 0),
                 Item::Facts => (" FLAGS INTERNALDATE RFC822.SIZE".to_owned(), 0),
                 Item::Outline => (" BODYSTRUCTURE".to_owned(), HEADER_BUDGET),
                 Item::Fields(fields) => (

@@ -41,10 +41,10 @@ impl<'a> Visit<'a> {
         self
     }
 
-    /// Opens the folder even if it is open. A visit that does nothing else always does.
+    /// If so, opens the folder even if it is open. A visit that does nothing else always does.
     #[must_use]
-    pub fn afresh(mut self) -> Self {
-        self.is_afresh = true;
+    pub fn afresh(mut self, is_afresh: bool) -> Self {
+        self.is_afresh = is_afresh;
         self
     }
 

@@ -13,6 +13,7 @@ use orga_imap::{FolderName, Pool, Role, Session};
 use tokio::sync::Mutex;
 
 use crate::content::Senders;
+use crate::labels::Labels;
 use crate::message::OwnDraft;
 use crate::survey::Position;
 
@@ -22,6 +23,7 @@ pub(crate) struct Account {
     pub(crate) owner_addresses: Vec<Address>,
     /// Held by whatever decides on a write from what the folder has.
     pub(crate) turn: Mutex<()>,
+    pub(crate) labels: RefCell<Labels>,
     /// The verdict on each marked message. What is at a position never changes.
     pub(crate) verified: RefCell<HashMap<Position, Option<OwnDraft>>>,
     /// No message that arrives from now on is below this.
@@ -44,6 +46,7 @@ impl Account {
             },
             owner_addresses: setup.config.owner_addresses(table),
             turn: Mutex::new(()),
+            labels: RefCell::default(),
             verified: RefCell::default(),
             next: Cell::new(None),
             keeps_marker: Cell::new(None),

@@ -2,7 +2,7 @@
 
 use orga_api::{Code, MIB, Result};
 use orga_daemon::compute;
-use orga_imap::{Item, Section, Seen};
+use orga_imap::{Fetch, Item, Section, Seen, Visit};
 
 use crate::account::Account;
 use crate::blob::Spool;
@@ -78,11 +78,20 @@ impl Account {
             length,
         };
         let uids = positions.iter().map(|at| at.uid).collect();
-        let seen = self.fetch(uids, vec![item]).await?;
+        let seen = self.fetch(vec![Fetch::by_uid(uids, vec![item])]).await?;
         // The messages are not gone, and to say so would pass for the owner having sent them.
         if positions.iter().any(|at| at.validity != seen.uid_validity) {
             return Err(renumbered());
         }
         Ok(seen)
+    }
+
+    pub(crate) async fn fetch(&self, fetches: Vec<Fetch>) -> Result<Seen> {
+        self.run(async |session, drafts| {
+            session
+                .visit_one(Visit::new(drafts).fetch(fetches.clone()))
+                .await
+        })
+        .await
     }
 }

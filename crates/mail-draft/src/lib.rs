@@ -14,6 +14,7 @@ mod content;
 mod create;
 mod download;
 mod intake;
+mod labels;
 mod message;
 mod plan;
 mod read;

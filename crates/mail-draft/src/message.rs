@@ -78,6 +78,7 @@ fn id_line(id: &DraftId) -> String {
 }
 
 /// What the header of a message in Drafts claims.
+#[derive(Clone)]
 pub(crate) struct Label {
     pub(crate) id: DraftId,
     pub(crate) has_marker: bool,

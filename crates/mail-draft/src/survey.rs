@@ -1,18 +1,17 @@
 //! Finding our drafts in the Drafts folder.
 //!
-//! A search by header fails on some servers, so the two fields that matter are fetched of every
-//! message and looked at here. Only a message with our id and marker is ever fetched whole.
+//! Only a message with our id and marker is ever fetched whole.
 
 use std::collections::{BTreeSet, HashMap};
 
 use orga_api::mail_draft::DraftId;
 use orga_api::{Code, Error, KIB, MIB, Result};
 use orga_daemon::compute;
-use orga_imap::{Fetch, Item, Section, Seen, UidSet, Visit};
 use serde::{Deserialize, Serialize};
 
 use crate::account::Account;
-use crate::message::{LABEL_FIELDS, Label, OwnDraft, Shell};
+use crate::labels::Labelled;
+use crate::message::{OwnDraft, Shell};
 use crate::plan::Copy;
 
 /// More than the largest draft that the limits allow.
@@ -45,22 +44,10 @@ impl Survey {
     }
 }
 
-struct Labelled {
-    position: Position,
-    label: Label,
-    is_deleted: bool,
-    size: usize,
-}
-
 impl Account {
     /// Looks at one draft, or else at all.
     pub(crate) async fn survey(&self, only: Option<&DraftId>) -> Result<Survey> {
-        let seen = self
-            .fetch(
-                UidSet::from(1),
-                vec![Item::Facts, Item::Fields(LABEL_FIELDS)],
-            )
-            .await?;
+        let (seen, labelled) = self.labelled(only).await?;
         let next = Position {
             validity: seen.uid_validity,
             uid: seen.uid_next,
@@ -70,7 +57,6 @@ impl Account {
             |at: &Position| at.validity == next.validity && seen.messages.contains_key(&at.uid);
         self.verified.borrow_mut().retain(|at, _| is_there(at));
 
-        let labelled = of_interest(labelled(&seen), only);
         let mut copies = Vec::new();
         for (one, own) in labelled.iter().zip(self.verify(&labelled).await?) {
             copies.extend(own.map(|own| Copy {
@@ -127,16 +113,6 @@ impl Account {
             .map(|one| verdicts.remove(&one.position))
             .collect())
     }
-
-    pub(crate) async fn fetch(&self, uids: UidSet, items: Vec<Item>) -> Result<Seen> {
-        let fetch = Fetch::by_uid(uids, items);
-        self.run(async |session, drafts| {
-            session
-                .visit_one(Visit::new(drafts).fetch([fetch.clone()]))
-                .await
-        })
-        .await
-    }
 }
 
 /// The answer when the folder's UIDVALIDITY changes in the middle of a request.
@@ -144,31 +120,6 @@ pub(crate) fn renumbered() -> Error {
     Code::Conflict
         .because("the server renumbered the Drafts folder")
         .hint("Try again.")
-}
-
-fn labelled(seen: &Seen) -> Vec<Labelled> {
-    let labelled = seen.messages.values().filter_map(|one| {
-        Some(Labelled {
-            position: Position {
-                validity: seen.uid_validity,
-                uid: one.uid,
-            },
-            label: Label::read(one.sections.get(&Section::Header)?)?,
-            is_deleted: one.flags.is_some_and(|flags| flags.deleted),
-            size: one.size.map_or(LARGEST, |size| size as usize),
-        })
-    });
-    labelled.collect()
-}
-
-/// The copies of one draft, and of each other one that has several.
-fn of_interest(mut all: Vec<Labelled>, only: Option<&DraftId>) -> Vec<Labelled> {
-    let mut counts = HashMap::<DraftId, usize>::new();
-    for one in &all {
-        *counts.entry(one.label.id.clone()).or_default() += 1;
-    }
-    all.retain(|one| only.is_none_or(|id| *id == one.label.id) || counts[&one.label.id] > 1);
-    all
 }
 
 fn batches<'a>(messages: &'a [&'a Labelled]) -> impl Iterator<Item = &'a [&'a Labelled]> {

@@ -148,7 +148,7 @@ async fn screened_text(
     // Asked of an empty copy first, so that a picture is not fetched in vain.
     orga_screen::screen_attachment(&part.with_body(Vec::new()), &policy, context)
         .ok_or_else(no_text)?;
-    let entity = part.with_body(part.encoded(0, MAX_TEXT).await?);
+    let entity = part.with_body(part.encoded_start(MAX_TEXT).await?);
     let is_cut = entity.encoded_size > MAX_TEXT as u64;
     let verdict = compute(move || orga_screen::screen_attachment(&entity, &policy, context));
     Ok((verdict.await?.ok_or_else(no_text)?, is_cut))
@@ -176,6 +176,18 @@ impl Part<'_> {
             self.with_body(encoded).decoded().unwrap_or_default(),
             next_offset,
         ))
+    }
+
+    /// In stretches, since a response is copied on its way here.
+    async fn encoded_start(&self, length: usize) -> Result<Vec<u8>> {
+        let mut start = Vec::new();
+        for offset in (0..length).step_by(STRETCH) {
+            start.extend(self.encoded(offset, STRETCH).await?);
+            if start.len() < offset + STRETCH {
+                break;
+            }
+        }
+        Ok(start)
     }
 
     async fn encoded(&self, offset: usize, length: usize) -> Result<Vec<u8>> {

@@ -41,7 +41,7 @@ pub(crate) async fn inbox(
         let looks = try_join_all(
             places
                 .iter()
-                .map(|place| look(daemon, call, place, limit + 1)),
+                .map(|place| look(daemon, call, place, limit + 1, asked.wait > 0)),
         )
         .await?;
         let uid_nexts: Vec<_> = looks.iter().map(|look| look.uid_next).collect();
@@ -87,9 +87,15 @@ struct Look {
     uid_next: u32,
 }
 
-async fn look(daemon: &MailRead, call: &Call, place: &Place<'_>, limit: usize) -> Result<Look> {
+async fn look(
+    daemon: &MailRead,
+    call: &Call,
+    place: &Place<'_>,
+    limit: usize,
+    will_wait: bool,
+) -> Result<Look> {
     let (caller, account) = (call.caller.uid, &*place.account().name);
-    let (validity, uid_next) = catch_up(daemon, caller, place).await?;
+    let (validity, uid_next) = catch_up(daemon, caller, place, will_wait).await?;
     let mut waiting = Vec::new();
     let mut last_uid = 0;
     while waiting.len() < limit {
@@ -141,15 +147,21 @@ async fn forget_if_gone(
 
 /// Adds what has arrived to the caller's inbox, and gives INBOX's UIDVALIDITY and UIDNEXT. A new
 /// inbox, or one that the server has renumbered, starts with what is unread.
-async fn catch_up(daemon: &MailRead, caller: u32, place: &Place<'_>) -> Result<(u32, u32)> {
+async fn catch_up(
+    daemon: &MailRead,
+    caller: u32,
+    place: &Place<'_>,
+    will_wait: bool,
+) -> Result<(u32, u32)> {
     let account = &*place.account().name;
     let mut progress = daemon.memory.progress(caller, account)?;
     loop {
         let criterion = progress.map_or(Criterion::Unread, |known| {
             Criterion::Uids(UidSet::from(known.next_uid))
         });
-        let visit = place.open().afresh().search(vec![criterion]);
-        let seen = place.visit(visit).await?;
+        // A new inbox and a wait both begin at UIDNEXT, so they need it exactly.
+        let visit = place.open().afresh(will_wait || progress.is_none());
+        let seen = place.visit(visit.search(vec![criterion])).await?;
         if progress
             .take()
             .is_some_and(|known| known.validity != seen.uid_validity)

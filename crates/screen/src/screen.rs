@@ -61,8 +61,10 @@ pub fn screen_mail(message: &Message, policy: &Policy, context: Context) -> Verd
     };
     mail.owner_verified = origin.is_verified_owner;
     // One text, since an instruction can start in one of these and end in the next.
-    let text = [mail.from.as_str(), &mail.subject, &mail.text].join("\n\n");
-    judge::content(&text, &reader.evidence, &origin, &mut findings);
+    let heading = format!("{}\n\n{}\n\n", mail.from, mail.subject);
+    mail.text.insert_str(0, &heading);
+    judge::content(&mail.text, &reader.evidence, &origin, &mut findings);
+    mail.text.replace_range(..heading.len(), "");
     findings.verdict(mail, policy, context)
 }
 
