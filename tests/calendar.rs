@@ -6,6 +6,7 @@ mod guests;
 mod hosted;
 mod reading;
 mod screening;
+mod times;
 mod undo;
 mod writing;
 

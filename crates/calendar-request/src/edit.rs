@@ -2,10 +2,10 @@
 
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, ZonedDateTime};
-use orga_api::Result;
 use orga_api::calendar::{CollectionPath, Uid, format_duration};
 use orga_api::calendar_write::{Delete, Field, Tag, Update};
 use orga_api::value::{Time, invalid};
+use orga_api::{Error, Result};
 use orga_ical::{Change, Changes, Context, EditError, End, Moment, NewEvent, Scope};
 use serde_json::{Value, json};
 
@@ -20,6 +20,23 @@ pub struct Target {
     pub etag: Option<Tag>,
     pub scope: Scope,
     pub context: Context,
+}
+
+impl Target {
+    /// As [`explain`], with what the request itself says of the cause.
+    pub fn explain(&self, error: EditError) -> Error {
+        match (error, self.scope) {
+            // Taking the day's only occurrence would be a guess: another may have been moved there.
+            (
+                EditError::NoSuchOccurrence,
+                Scope::Occurrence(Moment::Date(_)) | Scope::Following(Moment::Date(_)),
+            ) => explain(error).hint(
+                "A date alone names an occurrence only in an all-day series. Give the \
+                 `occurrence` that `events` shows, with its time of day if it has one.",
+            ),
+            _ => explain(error),
+        }
+    }
 }
 
 /// An `update` or `delete` that was checked.

@@ -61,6 +61,8 @@ fn plain(line: &str) -> String {
     let value = match name {
         "RRULE" => in_order(value),
         "DURATION" | "TRIGGER" => in_seconds(value).unwrap_or_else(|| value.to_owned()),
+        // Radicale adds a `Z` in a zone that is the same as UTC.
+        _ if parameters.contains("TZID=") => value.replace('Z', ""),
         _ => value.to_owned(),
     };
     format!("{name}{}:{value}", in_order(parameters))

@@ -74,7 +74,7 @@ fn plan(edit: &Edit, name: ItemName, stored: Stored, new_uid: &str) -> Result<Ve
         }
         edited => edited,
     };
-    let (after, following) = match edited.map_err(explain)? {
+    let (after, following) = match edited.map_err(|error| edit.target.explain(error))? {
         Some(Updated { item, following }) => (Some(item), following),
         None => (None, None),
     };

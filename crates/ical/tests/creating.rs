@@ -6,7 +6,7 @@ use orga_ical::{
     Context, EditError, End, Item, Moment, NewEvent, RuleError, create, normalize_rule,
 };
 
-use crate::support::{context, moment, new_event, spans, text};
+use crate::support::{context, context_in_utc, moment, new_event, spans, text};
 
 fn repeating(start: &str, rule: &str) -> Result<String, EditError> {
     let event = NewEvent {
@@ -37,6 +37,22 @@ fn a_timed_event_has_its_zone_and_every_field() {
         BEGIN:VALARM|ACTION:DISPLAY|DESCRIPTION:Reminder|TRIGGER:-PT15M|END:VALARM|\
         BEGIN:VALARM|ACTION:DISPLAY|DESCRIPTION:Reminder|TRIGGER:-P1D|END:VALARM|END:VEVENT|END:VCALENDAR|";
     assert_eq!(text(&create(&event, &context()).unwrap()), expected);
+}
+
+#[test]
+fn utc_is_named_and_defined_like_any_zone() {
+    let event = NewEvent {
+        rrule: Some("FREQ=DAILY;UNTIL=20260303".into()),
+        ..new_event(moment("2026-03-02T09:00"))
+    };
+    let source = text(&create(&event, &context_in_utc()).unwrap());
+    for lines in [
+        "BEGIN:VTIMEZONE|TZID:Etc/UTC|BEGIN:STANDARD|DTSTART:19700101T000000|TZOFFSETFROM:+0000|",
+        "DTSTART;TZID=Etc/UTC:20260302T080000|DTEND;TZID=Etc/UTC:20260302T090000|",
+        "UNTIL=20260303T235959Z|",
+    ] {
+        assert!(source.contains(lines), "{source}");
+    }
 }
 
 #[test]
@@ -216,14 +232,18 @@ fn the_definition_of_every_zone_agrees_with_the_database() {
             .iter()
             .map(|at| zone.to_datetime(*at).strftime("%Y%m%dT%H%M%S").to_string())
             .collect();
-        let id = if zone == TimeZone::UTC { "UTC" } else { "Own" };
+        let name = if zone == TimeZone::UTC {
+            "Etc/UTC"
+        } else {
+            &name
+        };
         let source = String::from_utf8(source)
             .unwrap()
             .replace(&format!("TZID:{name}\r"), "TZID:Own\r")
             .replace(&format!("TZID={name}:"), "TZID=Own:")
             .replace(
                 "END:VEVENT",
-                &format!("RDATE;TZID={id}:{}\nEND:VEVENT", walls.join(",")),
+                &format!("RDATE;TZID=Own:{}\nEND:VEVENT", walls.join(",")),
             );
         let item = Item::parse(source).unwrap();
         let found = item

@@ -99,6 +99,13 @@ pub fn context() -> Context {
     }
 }
 
+pub fn context_in_utc() -> Context {
+    Context {
+        zone: TimeZone::UTC,
+        ..context()
+    }
+}
+
 pub fn new_event(start: Moment) -> NewEvent {
     NewEvent {
         uid: "u".into(),

@@ -28,8 +28,8 @@ use times::Pen;
 /// A new item with one event.
 ///
 /// It always has a `DTEND`. A timed event is stored in the context's zone with a `TZID` and a
-/// `VTIMEZONE`, unless that zone is UTC. A rule's `UNTIL` is put in the form that the start calls
-/// for: a date includes its day, and a time without `Z` is local. In text, CR and CRLF become LF.
+/// `VTIMEZONE`. A rule's `UNTIL` is put in the form that the start calls for: a date includes its
+/// day, and a time without `Z` is local. In text, CR and CRLF become LF.
 pub fn create(event: &NewEvent, context: &Context) -> Result<Vec<u8>, EditError> {
     let set = |text: &Option<String>| text.clone().map_or(Change::Keep, Change::Set);
     let changes = Changes {

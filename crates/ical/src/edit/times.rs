@@ -40,7 +40,14 @@ impl<'a> Pen<'a> {
     }
 
     pub(super) fn own_frame(&self) -> Frame {
-        Frame::Zoned(self.context.zone.clone())
+        Frame::Zoned(self.own_zone())
+    }
+
+    /// UTC goes by its name in the database, under which it has a `TZID` like any other zone.
+    fn own_zone(&self) -> TimeZone {
+        let zone = &self.context.zone;
+        let named = (*zone == TimeZone::UTC).then(|| TimeZone::get("Etc/UTC").ok());
+        named.flatten().unwrap_or_else(|| zone.clone())
     }
 
     fn name_of(&self, frame: &Frame) -> Option<&str> {
@@ -51,9 +58,9 @@ impl<'a> Pen<'a> {
     }
 
     fn own_name(&self) -> String {
-        let Context { zone, now } = self.context;
+        let zone = self.own_zone();
         zone.iana_name().map_or_else(
-            || format!("Local{}", offset_text(zone.to_offset(*now))),
+            || format!("Local{}", offset_text(zone.to_offset(self.context.now))),
             str::to_owned,
         )
     }
@@ -61,7 +68,8 @@ impl<'a> Pen<'a> {
     /// The frame for a new time of day on an event that is now in `current`.
     pub(super) fn frame_for(&self, current: &Time, rezone: bool) -> Frame {
         let unknown = current.frame == Frame::Floating && self.name_of(&current.frame).is_some();
-        if rezone || unknown || current.is_date() {
+        let stays_in_utc = current.is_utc() && self.context.zone == TimeZone::UTC;
+        if (rezone && !stays_in_utc) || unknown || current.is_date() {
             self.own_frame()
         } else {
             current.frame.clone()

@@ -61,7 +61,7 @@ impl<'a> Zones<'a> {
     pub(crate) fn localise(&mut self, time: Time, line: &Line) -> Time {
         match time.frame {
             Frame::Floating => self.frame(line).at(time.wall),
-            _ => time,
+            _ => zone_like_utc(&time, line).map_or(time.clone(), |zone| zone.at(time.wall)),
         }
     }
 
@@ -90,6 +90,15 @@ pub fn unescape_zone_names(source: impl AsRef<[u8]>) -> Vec<u8> {
         }
     };
     lines.iter().flat_map(print).collect()
+}
+
+/// The line's zone, if it is the same as UTC from this time on. Radicale adds a `Z` to each time in
+/// such a zone, and the event must not lose the zone by that.
+fn zone_like_utc(time: &Time, line: &Line) -> Option<Frame> {
+    let zone = iana(line.parameter("TZID").filter(|_| time.is_utc())?)?;
+    let at = time.key();
+    let is_alike = zone.to_offset(at).is_zero() && zone.following(at).next().is_none();
+    is_alike.then_some(Frame::Zoned(zone))
 }
 
 /// An id without what writers disagree on between a definition and its use.

@@ -1,0 +1,119 @@
+//! What an edit must not do.
+
+use super::*;
+
+#[test]
+fn another_event_in_the_item_is_left_alone() {
+    let source = calendar(&["DTSTART:20260101", WEEKLY]).replacen("UID:u", "UID:uu", 1);
+    assert_eq!(starts(left(&source, Scope::Series).unwrap()), "01-01");
+    assert_eq!(
+        split(&source, "2026-04-13T09:00", &named("b"))[1],
+        "04-13T09:00b"
+    );
+}
+
+#[test]
+fn a_change_that_makes_no_sense_is_refused() {
+    let (single, series, rename) = (calendar(&[SINGLE]), rich_series(), named("x"));
+    let early = Changes {
+        end: Some(End::At(moment("2026-03-02T08:00"))),
+        ..Changes::default()
+    };
+    let (daily, later) = (
+        ruled("FREQ=DAILY", Changes::default()),
+        starting("2026-03-16T10:00"),
+    );
+    for (source, scope, changes, expected) in [
+        (
+            single.replace("UID:u", "UID:uu"),
+            Scope::Single,
+            &rename,
+            EditError::NoSuchEvent,
+        ),
+        (
+            single.replace("VEVENT", "VTODO"),
+            Scope::Single,
+            &rename,
+            EditError::NoSuchEvent,
+        ),
+        (
+            single.replace("END:VEVENT", "X:"),
+            Scope::Single,
+            &rename,
+            EditError::Damaged,
+        ),
+        (
+            single.clone(),
+            Scope::Series,
+            &rename,
+            EditError::NotASeries,
+        ),
+        (
+            single.clone(),
+            Scope::Single,
+            &Changes::default(),
+            EditError::NoChanges,
+        ),
+        (single, Scope::Single, &early, EditError::EndNotAfterStart),
+        (
+            series.clone(),
+            Scope::Single,
+            &rename,
+            EditError::ScopeNeeded,
+        ),
+        (
+            series.clone(),
+            one("2026-03-17T09:00"),
+            &rename,
+            EditError::NoSuchOccurrence,
+        ),
+        (
+            series.clone(),
+            one("2026-03-23T09:00"),
+            &rename,
+            EditError::NoSuchOccurrence,
+        ),
+        (
+            series.clone(),
+            from("2026-04-20T09:00"),
+            &rename,
+            EditError::NoSuchOccurrence,
+        ),
+        (
+            series.clone(),
+            one("2026-03-16T09:00"),
+            &daily,
+            EditError::RuleOnOccurrence,
+        ),
+        (
+            series.replace("WEEKLY", "OFTEN"),
+            one("2026-03-16T09:00"),
+            &rename,
+            EditError::Damaged,
+        ),
+        (
+            series.replace("COUNT=5", "COUNT=5\r\nRRULE:FREQ=YEARLY"),
+            Scope::Series,
+            &later,
+            EditError::SeveralRules,
+        ),
+        (
+            calendar(&[MOVED]),
+            Scope::Series,
+            &later,
+            EditError::NoMaster,
+        ),
+        (
+            calendar(&[WEEKLY, REACHING]),
+            Scope::Series,
+            &daily,
+            EditError::MovedRange,
+        ),
+    ] {
+        assert_eq!(
+            try_update(&source, scope, changes),
+            Err(expected),
+            "{source}"
+        );
+    }
+}
