@@ -1,5 +1,6 @@
 //! `orga-calendar` and `orga-calendar-write`.
 
+mod connections;
 mod copy;
 mod faults;
 mod guests;

@@ -11,6 +11,7 @@ mod copy;
 mod multistatus;
 mod name;
 mod session;
+mod spare;
 
 pub use collection::{Collection, Description, Stored};
 pub use copy::{Copied, Copies};

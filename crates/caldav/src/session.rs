@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::rc::Rc;
+use std::sync::Arc;
 use std::time::Duration;
 
 use orga_api::calendar::CollectionPath;
@@ -13,6 +14,7 @@ use reqwest::{Client, Method, RequestBuilder, Response, StatusCode, redirect};
 use url::Url;
 
 use crate::Collection;
+use crate::spare::Spares;
 
 const IDLE_CONNECTIONS: usize = 4;
 const IDLE_TIME: Duration = Duration::from_secs(300);
@@ -20,6 +22,7 @@ const IDLE_TIME: Duration = Duration::from_secs(300);
 /// A login at a server. Its connections stay open between requests.
 pub struct Session {
     client: Client,
+    spares: Arc<Spares>,
     base: Url,
     user: String,
     credential: Credential,
@@ -36,18 +39,30 @@ pub enum Failure {
 
 impl Session {
     /// Prepares a session as `user`. It contacts nothing.
-    pub fn new(account: &CalendarAccount, user: &str, credential: Credential) -> Result<Rc<Self>> {
-        let client = Client::builder()
-            .tls_backend_preconfigured(orga_tls::client_config(account.ca_file.as_deref())?)
-            .no_proxy()
-            .redirect(redirect::Policy::none())
-            .pool_max_idle_per_host(IDLE_CONNECTIONS)
-            .pool_idle_timeout(IDLE_TIME)
-            .user_agent(format!("Orga/{}", orga_api::VERSION))
-            .build()
+    ///
+    /// If the server closes each connection, up to `spares` are opened ahead of need. A session
+    /// that writes wants none: on one that has died unseen, a write would count as lost.
+    pub fn new(
+        account: &CalendarAccount,
+        user: &str,
+        credential: Credential,
+        spares: usize,
+    ) -> Result<Rc<Self>> {
+        let tls = orga_tls::client_config(account.ca_file.as_deref())?;
+        let builder = || {
+            Client::builder()
+                .tls_backend_preconfigured(tls.clone())
+                .no_proxy()
+                .redirect(redirect::Policy::none())
+                .pool_max_idle_per_host(IDLE_CONNECTIONS)
+                .pool_idle_timeout(IDLE_TIME)
+                .user_agent(format!("Orga/{}", orga_api::VERSION))
+        };
+        let (client, spares) = Spares::with_client(builder, Url::clone(&account.url), spares)
             .map_err(|_| Code::Internal.because("the HTTP client cannot be set up"))?;
         Ok(Rc::new(Self {
             client,
+            spares,
             base: Url::clone(&account.url),
             user: user.to_owned(),
             credential,
@@ -111,8 +126,10 @@ impl Session {
                 .body(body);
             let response = request.send().await.map_err(|error| {
                 is_lost.set(!error.is_connect());
+                self.spares.discard();
                 unreachable(&error)
             })?;
+            self.spares.after(&response);
             tracing::debug!(%method, status = response.status().as_u16(), "answered");
             match response.status() {
                 StatusCode::UNAUTHORIZED => Err(refusal(response.status())),

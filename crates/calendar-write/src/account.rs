@@ -47,7 +47,7 @@ impl Account {
         let writable = writable.map(str::to_owned).collect();
         Ok(Self {
             named: crate::check::named(table, &writable),
-            session: Session::new(table, user, credential)?,
+            session: Session::new(table, user, credential, 0)?,
             host: table.url.host_str().unwrap_or_default().to_owned(),
             writable,
             allow_scheduling: table.allow_scheduling,

@@ -2,14 +2,13 @@
 
 use std::rc::Rc;
 use std::sync::Arc;
-use std::time::Duration;
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 use orga_api::calendar::CollectionPath;
 use orga_api::value::AccountName;
 use orga_api::{Code, Error, Result};
 use orga_caldav::Session;
-use orga_config::CalendarAccount;
+use orga_config::{CalendarAccount, Config};
 use orga_daemon::{Call, Credential, Named};
 use serde_json::{Value, json};
 use tokio::time::Instant;
@@ -19,6 +18,8 @@ use crate::copy::{Entries, LocalCopy};
 
 /// Calendars that one request refreshes at a time.
 const AT_ONCE: usize = 4;
+/// Radicale serves eight connections at a time, silent ones too, and the owner's apps need some.
+const SPARES_PER_SERVER: usize = 4;
 
 pub(crate) struct Account {
     pub(crate) session: Rc<Session>,
@@ -54,9 +55,10 @@ impl Account {
     pub(crate) fn new(
         table: &CalendarAccount,
         credential: Credential,
-        timeout: Duration,
+        config: &Config,
     ) -> Result<Self> {
-        let session = Session::new(table, &table.user, credential)?;
+        let session = Session::new(table, &table.user, credential, spares(table, config))?;
+        let timeout = config.limits.timeout();
         let mut calendars: Vec<Calendar> = Vec::new();
         for path in table.read.iter().chain(&table.busy) {
             if calendars.iter().all(|known| known.path != *path) {
@@ -81,6 +83,13 @@ impl Account {
         };
         json!({"read": paths(true), "busy": paths(false)})
     }
+}
+
+/// One for each calendar, and one more for a request that follows before they are replaced.
+fn spares(table: &CalendarAccount, config: &Config) -> usize {
+    let is_there = |other: &&CalendarAccount| other.url.origin() == table.url.origin();
+    let accounts = config.calendar.values().filter(is_there).count();
+    (table.read.len() + table.busy.len() + 1).min(SPARES_PER_SERVER / accounts.max(1))
 }
 
 impl Wanted<'_> {

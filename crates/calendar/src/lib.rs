@@ -42,7 +42,7 @@ impl Service for Calendars {
         let config = &setup.config;
         Ok(Self {
             accounts: Accounts::new(&config.calendar, |name, table| {
-                Account::new(table, setup.credential(name), config.limits.timeout())
+                Account::new(table, setup.credential(name), config)
             })?,
             policy: config.screening.policy(&[]),
             releases: Releases::open(setup)?,
