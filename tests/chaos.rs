@@ -18,7 +18,7 @@ use serde_json::Value;
 use crate::support::World;
 use ledger::Sight;
 use play::Stage;
-use schedule::Schedule;
+use schedule::{ARRIVALS, Schedule};
 
 /// Worlds side by side. Most of their time goes on waiting out stalls.
 const WORLDS: usize = 6;
@@ -34,10 +34,18 @@ trait Scene: Send + Sized + 'static {
     /// Whether the server shows that something came and went. If not, a write whose answer was lost
     /// and whose result the owner deleted at once cannot be told from one that never arrived.
     const SHOWS_GAPS: bool;
+    /// Whether the promises hold for a write that arrives late, as on a busy machine any may.
+    const BEARS_LATE_WRITES: bool;
+    const CAN_TAKE_BACK: bool;
 
     fn new(world: Arc<World>) -> Self;
 
     fn tap(world: &World) -> &Tap;
+
+    fn is_write(request: &[u8]) -> bool;
+
+    /// Takes a request that the daemon has sent, and gives what lets the server carry it out.
+    fn hold(&mut self, request: Vec<u8>) -> Held;
 
     /// Clears the server, and puts there what the write starts from and what it must leave alone.
     fn set_up(&mut self, write: Self::Write) -> Request;
@@ -51,14 +59,16 @@ trait Scene: Send + Sized + 'static {
     /// Checks that an `outcome_unknown` says what to look for.
     fn check_leads(&mut self, error: &Value);
 
-    /// Gives the daemon the occasion that it needs to finish what is half done.
-    fn settle(&mut self);
+    /// Gives the daemon the occasion that it needs to finish what is half done, and if a write
+    /// `has_arrived` late, to notice that.
+    fn settle(&mut self, has_arrived: bool);
 
-    /// Takes back the write, if such writes can be, and says whether it did.
-    fn take_back(&mut self) -> bool {
-        false
-    }
+    /// Takes back the write, where that can be done.
+    fn take_back(&mut self) {}
 }
+
+/// Delivers a request, and waits until the server is done with it.
+type Held = Box<dyn FnOnce() + Send>;
 
 /// A write as it is asked for.
 struct Request {
@@ -78,16 +88,19 @@ fn asked_seeds() -> Option<Range<usize>> {
     })
 }
 
-/// Unless more is asked for, plays each fault at each step of each write once.
-fn withstands_faults<S: Scene>() {
-    let cases = schedule::cases(Stage::<S>::rehearse());
-    let seeds = asked_seeds().unwrap_or(0..cases.len());
+/// Unless more is asked for, plays each fault at each step of each write once. If `is_late`, it is
+/// at each step that writes, and once for each time at which that request may still arrive.
+fn withstands_faults<S: Scene>(is_late: bool) {
+    let cases = schedule::cases(Stage::<S>::rehearse(is_late));
+    let rounds = if is_late { ARRIVALS.len() } else { 1 };
+    let seeds = asked_seeds().unwrap_or(0..cases.len() * rounds);
     let (count, seeds) = (seeds.len(), Mutex::new(seeds));
     let next = || seeds.lock().unwrap().next();
 
     let work = || {
         let mut stage = None;
-        let schedules = std::iter::from_fn(next).map(|seed| Schedule::<S>::new(seed, &cases));
+        let schedules =
+            std::iter::from_fn(next).map(|seed| Schedule::<S>::new(seed, &cases, is_late));
         Vec::from_iter(schedules.filter_map(|schedule| play::play(&mut stage, &schedule).err()))
     };
     let failures: Vec<String> = thread::scope(|scope| {
@@ -107,10 +120,21 @@ fn withstands_faults<S: Scene>() {
 
 #[test]
 fn no_fault_loses_or_doubles_a_draft_or_makes_an_answer_untrue() {
-    withstands_faults::<drafts::Drafts>();
+    withstands_faults::<drafts::Drafts>(false);
 }
 
 #[test]
 fn no_fault_loses_or_doubles_an_event_or_makes_an_answer_untrue() {
-    withstands_faults::<events::Events>();
+    withstands_faults::<events::Events>(false);
+}
+
+#[test]
+fn nor_does_an_events_write_that_arrives_late() {
+    withstands_faults::<events::Events>(true);
+}
+
+#[test]
+#[ignore = "IMAP has no conditional APPEND: docs/faults.md says what a late one can do"]
+fn nor_does_a_drafts_write_that_arrives_late() {
+    withstands_faults::<drafts::Drafts>(true);
 }

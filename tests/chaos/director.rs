@@ -4,15 +4,17 @@ use std::sync::Arc;
 
 use orga_testbed::{Fate, Passage};
 
-use super::Scene;
 use super::ledger::Sight;
-use super::schedule::{Fault, Schedule};
+use super::schedule::{Arrival, Fault, Schedule};
+use super::{Held, Scene};
 use crate::support::World;
 
 pub struct Director<S: Scene> {
     world: Arc<World>,
     pub scene: S,
     faults: Vec<(usize, Fault)>,
+    late: Option<Arrival>,
+    held: Option<Held>,
     race: Option<(usize, S::Act)>,
     races_newer_copy: bool,
     pub progress: Progress,
@@ -22,6 +24,8 @@ pub struct Director<S: Scene> {
 #[derive(Default)]
 pub struct Progress {
     pub steps: usize,
+    /// The steps that were requests to write.
+    pub writes: Vec<usize>,
     pub stalls: u32,
     pub kills: u32,
     pub is_out: bool,
@@ -37,6 +41,8 @@ impl<S: Scene> Director<S> {
             scene: S::new(Arc::clone(&world)),
             world,
             faults: Vec::new(),
+            late: None,
+            held: None,
             race: None,
             races_newer_copy: false,
             progress: Progress::default(),
@@ -45,6 +51,8 @@ impl<S: Scene> Director<S> {
 
     pub fn begin(&mut self, schedule: &Schedule<S>) {
         self.faults.clone_from(&schedule.faults);
+        self.late = schedule.late;
+        self.held = None;
         self.race = schedule.race;
         self.races_newer_copy = schedule.races_newer_copy;
         self.progress = Progress::default();
@@ -65,6 +73,11 @@ impl<S: Scene> Director<S> {
         if let Some((_, act)) = self.race.take_if(|(at, _)| *at == step) {
             self.let_owner(act);
         }
+        let is_write = matches!(passage, Passage::Request(_)) && S::is_write(bytes);
+        if is_write {
+            self.progress.writes.push(step);
+            self.deliver(Arrival::BeforeNextWrite);
+        }
         let fault = self.faults.iter().find(|(at, _)| *at == step);
         let fault = fault.map(|(_, fault)| *fault);
 
@@ -74,7 +87,33 @@ impl<S: Scene> Director<S> {
             .map(|fault| format!(" ✗ {fault:?}"))
             .unwrap_or_default();
         self.note(format!("{step} {arrow} {line:.40}{mark}"));
+        if is_write && self.late.is_some() && self.faults[0].0 == step {
+            self.held = Some(self.scene.hold(bytes.to_vec()));
+        }
         fault.map_or(Fate::Pass, |fault| self.bring_about(fault))
+    }
+
+    pub fn is_holding(&self) -> bool {
+        self.held.is_some()
+    }
+
+    pub fn is_due(&self, now: Arrival) -> bool {
+        self.is_holding() && self.late == Some(now)
+    }
+
+    /// Lets the held write arrive if its time is now, and says whether it did.
+    pub fn deliver(&mut self, now: Arrival) -> bool {
+        let is_due = self.is_due(now);
+        if let Some(held) = self.held.take_if(|_| is_due) {
+            held();
+            self.note("the held write arrives".to_owned());
+        }
+        is_due
+    }
+
+    /// Whatever the schedule said, there will be no later time.
+    pub fn hasten(&mut self, to: Arrival) {
+        self.late = Some(to);
     }
 
     pub fn note(&mut self, line: String) {

@@ -1,13 +1,15 @@
 //! The writes of mail-draft, and the owner's mail app.
 
+use std::io::{BufRead, BufReader, Read, Write as _};
+use std::net::{Ipv4Addr, TcpStream};
 use std::sync::Arc;
 
 use orga_testbed::{MailApp, StoredMail, Tap};
 use serde_json::{Value, json};
 
 use super::ledger::Sight;
-use super::{Request, Scene};
-use crate::support::{DRAFTS, Flag, OWNER, World, mail, text};
+use super::{Held, Request, Scene};
+use crate::support::{DRAFTS, Flag, OWNER, PASSWORD, World, mail, text};
 
 const OLD: &str = "\r\n\r\nOld words";
 const NEW: &str = "\r\n\r\nNew words";
@@ -117,6 +119,8 @@ impl Scene for Drafts {
         Act::Renumber,
     ];
     const SHOWS_GAPS: bool = true;
+    const BEARS_LATE_WRITES: bool = false;
+    const CAN_TAKE_BACK: bool = false;
 
     fn new(world: Arc<World>) -> Self {
         Self {
@@ -129,6 +133,35 @@ impl Scene for Drafts {
 
     fn tap(world: &World) -> &Tap {
         world.imap()
+    }
+
+    fn is_write(request: &[u8]) -> bool {
+        let request = String::from_utf8_lossy(request);
+        [" APPEND ", " STORE ", " EXPUNGE"]
+            .iter()
+            .any(|command| request.contains(command))
+    }
+
+    /// In a session of its own, which like the daemon's has the folder open from now on.
+    fn hold(&mut self, request: Vec<u8>) -> Held {
+        let port = self.world.dovecot().plain_port();
+        let mut server = TcpStream::connect((Ipv4Addr::LOCALHOST, port)).unwrap();
+        let mut replies = BufReader::new(server.try_clone().unwrap());
+        let (user, password) = (MailApp::quote(OWNER), MailApp::quote(PASSWORD));
+        for command in [
+            format!("LOGIN {user} {password}"),
+            format!("SELECT {}", MailApp::quote(DRAFTS)),
+        ] {
+            write!(server, "held {command}\r\n").unwrap();
+            let mut lines = replies.by_ref().lines().map(Result::unwrap);
+            let end = lines.find(|line| line.starts_with("held ")).unwrap();
+            assert!(end.starts_with("held OK"), "{end}");
+        }
+        // Dovecot ends the session if the owner has replaced the folder.
+        Box::new(move || {
+            let _ = server.write_all(&[&request[..], b"held LOGOUT\r\n"].concat());
+            let _ = replies.read_to_end(&mut Vec::new());
+        })
     }
 
     fn set_up(&mut self, write: Write) -> Request {
@@ -234,7 +267,7 @@ impl Scene for Drafts {
         }
     }
 
-    fn settle(&mut self) {
+    fn settle(&mut self, _: bool) {
         self.create("The next write");
     }
 }

@@ -2,13 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::io::{Read, Write as _};
+use std::net::{Ipv4Addr, TcpStream};
 use std::sync::Arc;
 
 use orga_testbed::Tap;
 use serde_json::{Value, json};
 
 use super::ledger::Sight;
-use super::{Request, Scene};
+use super::{Held, Request, Scene};
 use crate::support::{PUBLIC, World, event, eventually, ics, list, text};
 
 const SERIES_FILE: &str = "phone.ics";
@@ -68,6 +70,12 @@ impl Events {
         self.world.wire(Self::DAEMON, operation, arguments).ok()
     }
 
+    fn dry_run(&self) {
+        let trial =
+            json!({"collection": PUBLIC, "summary": "-", "start": "today", "dry_run": true});
+        self.call("create", trial);
+    }
+
     /// The last changes, newest first.
     fn changes(&self) -> Vec<Value> {
         list(&self.call("changes", json!({"limit": 4}))["changes"]).to_vec()
@@ -120,6 +128,8 @@ impl Scene for Events {
     ];
     const ACTS: &[Act] = &[Act::Edit, Act::Delete];
     const SHOWS_GAPS: bool = false;
+    const BEARS_LATE_WRITES: bool = true;
+    const CAN_TAKE_BACK: bool = true;
 
     fn new(world: Arc<World>) -> Self {
         world.put(PUBLIC, OTHER_FILE, [event("other")]);
@@ -135,8 +145,25 @@ impl Scene for Events {
         world.dav()
     }
 
+    fn is_write(request: &[u8]) -> bool {
+        request.starts_with(b"PUT ") || request.starts_with(b"DELETE ")
+    }
+
+    fn hold(&mut self, request: Vec<u8>) -> Held {
+        let port = self.world.dav_server().port();
+        Box::new(move || {
+            let mut server = TcpStream::connect((Ipv4Addr::LOCALHOST, port)).unwrap();
+            server.write_all(&request).unwrap();
+            server.read_to_end(&mut Vec::new()).unwrap();
+        })
+    }
+
     fn set_up(&mut self, write: Write) -> Request {
         self.round += 1;
+        // The daemon would go on looking for the writes of earlier rounds.
+        let journal = format!("{}/journal.sqlite", self.world.state(Self::DAEMON));
+        let journal = rusqlite::Connection::open(journal).unwrap();
+        journal.execute("DELETE FROM changes", []).unwrap();
         let folder = self.world.calendar_app().folder(PUBLIC);
         for file in self.stored().keys().filter(|file| *file != OTHER_FILE) {
             fs::remove_file(folder.join(file)).unwrap();
@@ -154,9 +181,7 @@ impl Scene for Events {
             };
         }
         // So that the daemon knows the calendar, whatever came before.
-        let trial =
-            json!({"collection": PUBLIC, "summary": "-", "start": "today", "dry_run": true});
-        self.call("create", trial);
+        self.dry_run();
         Request {
             operation,
             arguments,
@@ -216,24 +241,25 @@ impl Scene for Events {
     }
 
     /// The daemon would look again by itself in five seconds, and does so at once when it starts.
-    fn settle(&mut self) {
+    fn settle(&mut self, has_arrived: bool) {
         let is_settled = || {
             self.changes()
                 .iter()
                 .all(|one| one["state"] != "unfinished")
         };
-        if !is_settled() {
+        if has_arrived || !is_settled() {
             self.world.restart(Self::DAEMON);
+            // Each waits its turn behind the daemon's look at one change.
+            self.changes().iter().for_each(|_| self.dry_run());
             eventually("every change is settled", is_settled);
         }
     }
 
-    fn take_back(&mut self) -> bool {
+    fn take_back(&mut self) {
         let made = self
             .changes()
             .into_iter()
             .find(|one| one["state"] == "done");
         self.call("undo", json!({"change": made.unwrap()["change"]}));
-        true
     }
 }

@@ -45,6 +45,8 @@ pub struct Ledger {
     /// At the last look, with what the owner had taken by then.
     last: Sight,
     is_done: bool,
+    /// Whether every answer so far said that nothing was changed.
+    is_denied: bool,
 }
 
 impl Ledger {
@@ -56,6 +58,7 @@ impl Ledger {
             shows_gaps,
             last: start,
             is_done: false,
+            is_denied: true,
         }
     }
 
@@ -67,6 +70,7 @@ impl Ledger {
         let was_half_made = last.old > 0 && last.new > 0;
         self.shows_gaps &= !was_half_made;
         self.is_done |= claim == Claim::Done;
+        self.is_denied &= claim == Claim::NothingChanged;
         self.at_any_time(seen, taken)?;
         match claim {
             Claim::Done if self.goal.new == 0 => demand(seen.old == 0, "ok, but it is still there"),
@@ -77,6 +81,14 @@ impl Ledger {
             ),
             _ => Ok(()),
         }
+    }
+
+    /// Checks the server right after a write has arrived late.
+    pub fn arrival(&mut self, seen: Sight, taken: Sight) -> Verdict {
+        let last = std::mem::replace(&mut self.last, seen.with(taken));
+        self.at_any_time(seen, taken)?;
+        let is_unchanged = self.last.old == last.old && seen.new <= last.new;
+        demand(is_unchanged || !self.is_denied, "refused, but made later")
     }
 
     /// Checks the server once all is settled. `taken` is `None` if the owner did nothing.
@@ -124,6 +136,9 @@ fn each_broken_promise_is_noticed() {
         let verdict = replacing().answer(claim, sight(seen), sight(taken));
         assert_eq!(verdict, Err(broken));
     }
+    let mut refused = replacing();
+    let verdict = refused.arrival(sight((0, 1)), sight((0, 0)));
+    assert_eq!(verdict, Err("refused, but made later"));
     for unfinished in [(1, 1), (1, 0)] {
         assert!(replacing().end(sight(unfinished), None).is_err());
     }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use super::director::Director;
 use super::ledger::{Claim, Ledger, Sight};
-use super::schedule::Schedule;
+use super::schedule::{Arrival, Schedule};
 use super::{Request, Scene};
 use crate::support::World;
 
@@ -25,7 +25,8 @@ pub struct Stage<S: Scene> {
 /// Plays a schedule, on a new stage if there is none. An error is the report of a failure.
 ///
 /// On a loaded machine a call can run out of time with no stall, and its write can then arrive
-/// after the checks. So a failure that took that long only counts under the longest limit.
+/// after the checks. So a failure that took that long only counts under the longest limit, unless
+/// it is one that no late write excuses.
 pub fn play<S: Scene>(stage: &mut Option<Stage<S>>, schedule: &Schedule<S>) -> Result<(), String> {
     let mut limit = SHORTEST_TIME_LIMIT;
     loop {
@@ -41,7 +42,12 @@ pub fn play<S: Scene>(stage: &mut Option<Stage<S>>, schedule: &Schedule<S>) -> R
         let cause = panic.downcast_ref::<String>().map_or("", String::as_str);
         let trace = director.progress.trace.join("\n  ");
         let report = format!("{schedule}\n  {trace}\n{cause}");
-        if !was_slow || limit >= LONGEST_TIME_LIMIT {
+        let is_grave = ["doubled\"", "\"lost\""]
+            .iter()
+            .any(|word| cause.contains(word));
+        let is_excused =
+            was_slow && !(is_grave && (S::BEARS_LATE_WRITES || schedule.late.is_some()));
+        if !is_excused || limit >= LONGEST_TIME_LIMIT {
             return Err(report);
         }
         println!("too slow to count, and played again: {report}");
@@ -60,12 +66,15 @@ impl<S: Scene> Stage<S> {
         Self { world, director }
     }
 
-    /// How many steps each write has when nothing goes wrong.
-    pub fn rehearse() -> Vec<(S::Write, usize)> {
+    /// The steps that each write has when nothing goes wrong, or only those that change something.
+    pub fn rehearse(only_writes: bool) -> Vec<(S::Write, Vec<usize>)> {
         let stage = Self::new(LONGEST_TIME_LIMIT);
         let count = |write: &S::Write| {
             stage.perform(&Schedule::calm(*write));
-            (*write, stage.director().progress.steps)
+            let progress = &stage.director().progress;
+            let steps =
+                (0..progress.steps).filter(|at| !only_writes || progress.writes.contains(at));
+            (*write, steps.collect())
         };
         S::WRITES.iter().map(count).collect()
     }
@@ -94,10 +103,19 @@ impl<S: Scene> Stage<S> {
         }
 
         let director = &mut *self.director();
-        director.scene.settle();
-        let (seen, taken) = (director.scene.look(), director.progress.taken);
+        let taken = director.progress.taken;
+        if !director.is_due(Arrival::AfterUndo) || taken.is_some() || !S::CAN_TAKE_BACK {
+            director.hasten(Arrival::AfterRepeats);
+        }
+        arrive(director, Arrival::AfterRepeats, &mut ledger);
+        director.scene.settle(schedule.late.is_some());
+        let seen = director.scene.look();
         assert_eq!(ledger.end(seen, taken), Ok(()), "in the end: {seen:?}");
-        if taken.is_none() && director.scene.take_back() {
+        if taken.is_none() && S::CAN_TAKE_BACK {
+            director.scene.take_back();
+            if director.deliver(Arrival::AfterUndo) {
+                director.scene.settle(true);
+            }
             assert_eq!(director.scene.look(), start, "after an undo");
         }
     }
@@ -105,6 +123,7 @@ impl<S: Scene> Stage<S> {
     /// Makes the call, checks its answer, and says whether that advises to repeat it.
     fn attempt(&self, request: &Request, ledger: &mut Ledger) -> bool {
         let kills = self.director().progress.kills;
+        let was_holding = self.director().is_holding();
         let (tap, director) = (S::tap(&self.world), Arc::clone(&self.director));
         tap.intercept(move |passage| director.lock().unwrap().decide(passage));
         let arguments = [request.operation, "--input", "-"];
@@ -119,14 +138,16 @@ impl<S: Scene> Stage<S> {
         director.note(format!("{} leaves {seen:?}", reply.line.trim_end()));
 
         let error = &reply.json["error"];
-        let (claim, is_open) = match error["code"].as_str() {
-            None => (Claim::Done, false),
-            Some("conflict" | "not_found") => (Claim::NothingChanged, false),
-            Some("unavailable") => (Claim::NothingChanged, true),
-            Some("outcome_unknown") => (Claim::Unknown, may_repeat(request, seen, taken)),
+        let claim = match error["code"].as_str() {
+            None => Claim::Done,
+            Some("conflict" | "not_found" | "unavailable") => Claim::NothingChanged,
+            Some("outcome_unknown") => Claim::Unknown,
             Some(other) => panic!("no fault is a reason for {other}"),
         };
-        assert_eq!(ledger.answer(claim, seen, taken), Ok(()));
+        // An answer speaks for its own call, and not for an earlier one's write.
+        let is_overtaken = was_holding && !director.is_holding() && claim != Claim::Done;
+        let checked = if is_overtaken { Claim::Unknown } else { claim };
+        assert_eq!(ledger.answer(checked, seen, taken), Ok(()));
         if claim == Claim::Unknown {
             assert!(error["hint"].is_string(), "there is no hint in {error}");
             // A client whose daemon died has no way to know what it had begun.
@@ -134,7 +155,22 @@ impl<S: Scene> Stage<S> {
                 director.scene.check_leads(error);
             }
         }
-        is_open
+        arrive(director, Arrival::AfterLook, ledger);
+        match claim {
+            Claim::Unknown => may_repeat(request, director.scene.look(), taken),
+            _ => error["code"] == "unavailable",
+        }
+    }
+}
+
+/// If the held write is due, lets the daemon look for it in vain, and then lets it arrive.
+fn arrive<S: Scene>(director: &mut Director<S>, now: Arrival, ledger: &mut Ledger) {
+    if director.is_due(now) {
+        director.scene.settle(false);
+    }
+    if director.deliver(now) {
+        let (seen, taken) = (director.scene.look(), director.progress.taken);
+        assert_eq!(ledger.arrival(seen, taken.unwrap_or_default()), Ok(()));
     }
 }
 

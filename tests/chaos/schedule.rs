@@ -22,13 +22,31 @@ const FAULTS: [Fault; 4] = [Fault::Cut, Fault::Outage, Fault::Stall, Fault::Kill
 /// About how many steps a reconnection and a look at the server take.
 const RECOVERY_STEPS: usize = 14;
 
+/// When a write that a fault held up reaches the server after all.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Arrival {
+    /// The daemon has looked for it, and the caller has not yet.
+    AfterLook,
+    /// Both have looked, and another write is about to arrive.
+    BeforeNextWrite,
+    AfterRepeats,
+    AfterUndo,
+}
+
+pub const ARRIVALS: [Arrival; 4] = [
+    Arrival::AfterLook,
+    Arrival::BeforeNextWrite,
+    Arrival::AfterRepeats,
+    Arrival::AfterUndo,
+];
+
 /// A write, a step of it, and the fault there.
 pub type Case<W> = (W, usize, Fault);
 
-/// Each fault at each step, given how many steps each write has.
-pub fn cases<W: Copy>(writes: Vec<(W, usize)>) -> Vec<Case<W>> {
-    let steps =
-        (writes.into_iter()).flat_map(|(write, steps)| (0..steps).map(move |at| (write, at)));
+/// Each fault at each of these steps.
+pub fn cases<W: Copy>(writes: Vec<(W, Vec<usize>)>) -> Vec<Case<W>> {
+    let steps = (writes.into_iter())
+        .flat_map(|(write, steps)| steps.into_iter().map(move |at| (write, at)));
     let cases = steps.flat_map(|(write, step)| FAULTS.map(|fault| (write, step, fault)));
     cases.collect()
 }
@@ -38,6 +56,8 @@ pub struct Schedule<S: Scene> {
     pub seed: usize,
     pub write: S::Write,
     pub faults: Vec<(usize, Fault)>,
+    /// `None` if what a fault drops is gone for good.
+    pub late: Option<Arrival>,
     /// What the owner does, and before which step.
     pub race: Option<(usize, S::Act)>,
     pub races_newer_copy: bool,
@@ -49,12 +69,12 @@ pub struct Schedule<S: Scene> {
 
 impl<S: Scene> Schedule<S> {
     /// Seeds go through the cases in turn, and the rest is drawn from the seed's hash.
-    pub fn new(seed: usize, cases: &[Case<S::Write>]) -> Self {
+    pub fn new(seed: usize, cases: &[Case<S::Write>], is_late: bool) -> Self {
         let (write, step, fault) = cases[seed % cases.len()];
         let mut dice = Sha256::digest(seed.to_string()).into_iter();
         let mut below = |end: usize| usize::from(dice.next().unwrap()) % end;
 
-        let starts_cold = seed >= cases.len() && below(5) == 0;
+        let starts_cold = !is_late && seed >= cases.len() && below(5) == 0;
         let step = step
             + if starts_cold {
                 below(RECOVERY_STEPS)
@@ -78,6 +98,7 @@ impl<S: Scene> Schedule<S> {
             seed,
             write,
             faults,
+            late: is_late.then(|| ARRIVALS[seed / cases.len() % ARRIVALS.len()]),
             race: race_step.map(|step| (step, S::ACTS[below(S::ACTS.len())])),
             races_newer_copy: below(2) == 0,
             starts_cold,
@@ -91,6 +112,7 @@ impl<S: Scene> Schedule<S> {
             seed: 0,
             write,
             faults: Vec::new(),
+            late: None,
             race: None,
             races_newer_copy: false,
             starts_cold: false,
@@ -103,10 +125,11 @@ impl<S: Scene> fmt::Display for Schedule<S> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(
             out,
-            "ORGA_FAULT_SEEDS={}: {:?}, faults {:?}, owner {:?}, newer copy {}, cold {}, restarts {}",
+            "ORGA_FAULT_SEEDS={}: {:?}, faults {:?}, late {:?}, owner {:?}, newer copy {}, cold {}, restarts {}",
             self.seed,
             self.write,
             self.faults,
+            self.late,
             self.race,
             self.races_newer_copy,
             self.starts_cold,

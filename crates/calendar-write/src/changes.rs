@@ -64,7 +64,7 @@ fn entry(change: &Change, zone: &TimeZone) -> ChangeEntry {
         operation: change.operation.clone(),
         account: change.account.to_string(),
         collection: change.collection.to_string(),
-        state: change.progress.name().to_owned(),
+        state: change.progress.shown().to_owned(),
         undoes: change.undoes.clone(),
         events: change.steps.iter().map(event).collect(),
     }

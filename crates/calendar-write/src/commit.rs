@@ -26,6 +26,7 @@ impl Calendar<'_> {
             operation: operation.to_owned(),
             undoes: None,
             progress: Progress::Unfinished,
+            watch_until: None,
             steps,
         }
     }
@@ -42,7 +43,34 @@ impl Calendar<'_> {
     }
 
     /// Makes a change. Any error but `outcome_unknown` means that the calendar is as it was.
-    pub(crate) async fn commit(
+    ///
+    /// If the caller asked for the same before and never heard the end, that change is sent again
+    /// in its place. It has the same UID, so only one of the two can be made.
+    pub(crate) async fn commit(&self, change: Change, permit: &WritePermit<'_>) -> Result<Outcome> {
+        let mut open = self.journal.open_changes()?.into_iter();
+        match open.find(|earlier| repeats(&change, earlier)) {
+            Some(earlier) => self.send_again(earlier, permit).await,
+            None => self.send(change, Attempt::First, permit).await,
+        }
+    }
+
+    /// As [`Self::send`], for a change from the journal that is not known to have been made.
+    pub(crate) async fn send_again(
+        &self,
+        mut change: Change,
+        permit: &WritePermit<'_>,
+    ) -> Result<Outcome> {
+        if change.progress == Progress::Unfinished {
+            change.watch();
+        }
+        change.time = self.call.now.timestamp();
+        change.progress = Progress::Unfinished;
+        let attempt = change.next_attempt();
+        self.send(change, attempt, permit).await
+    }
+
+    /// Makes just this change.
+    pub(crate) async fn send(
         &self,
         mut change: Change,
         attempt: Attempt,
@@ -53,6 +81,8 @@ impl Calendar<'_> {
         self.journal.record(&change)?;
         match self.carry_out(&mut change, 0, attempt, permit).await {
             Ok(()) => Ok(change.outcome()),
+            // Taking the first step back has made room for a stray write of it again.
+            Err(Fault::Refused(_)) if change.steps.len() > 1 && change.is_watched() => Err(unknown),
             Err(Fault::Refused(error)) => Err(error),
             Err(Fault::Unknown) => Err(unknown),
         }
@@ -68,13 +98,24 @@ impl Calendar<'_> {
     ) -> Result<(), Fault> {
         for position in first..change.steps.len() {
             let step = &mut change.steps[position];
-            match write(&self.collection, step, attempt, permit).await {
+            let sent = write(&self.collection, step, attempt, permit).await;
+            if sent.has_stray {
+                change.watch();
+            }
+            match sent.outcome {
                 Ok(()) => {}
-                Err(Fault::Refused(error)) => {
-                    self.roll_back(change, position, permit).await?;
+                Err(Fault::Refused(error)) if position == 0 => {
+                    self.journal.conclude(change, Progress::NotMade);
                     return Err(Fault::Refused(error));
                 }
-                Err(Fault::Unknown) => return Err(Fault::Unknown),
+                Err(Fault::Refused(error)) => {
+                    self.roll_back(change, Attempt::First, permit).await?;
+                    return Err(Fault::Refused(error));
+                }
+                Err(Fault::Unknown) => {
+                    self.journal.conclude(change, Progress::Unfinished);
+                    return Err(Fault::Unknown);
+                }
             }
         }
         self.call.if_time_allows(self.learn_versions(change)).await;
@@ -82,29 +123,37 @@ impl Calendar<'_> {
         Ok(())
     }
 
-    /// Takes back the first `made` steps.
-    async fn roll_back(
+    /// Takes back the first of two steps. There is no way forward from here: this write too may
+    /// arrive late, and would then take away what the second step relies on.
+    pub(crate) async fn roll_back(
         &self,
         change: &mut Change,
-        made: usize,
+        attempt: Attempt,
         permit: &WritePermit<'_>,
     ) -> Result<(), Fault> {
-        for position in (0..made).rev() {
-            let step = &change.steps[position];
-            let current = self.collection.get(&step.name).await;
-            let outcome = match step.inverse(current.map_err(|_| Fault::Unknown)?) {
-                Some(mut back) => write(&self.collection, &mut back, Attempt::First, permit).await,
-                None => Err(Fault::Refused(changed_meanwhile())),
-            };
-            if let Err(fault) = outcome {
-                if matches!(fault, Fault::Refused(error) if !may_pass(&error)) {
-                    self.journal.conclude(change, Progress::Uncertain);
-                }
-                return Err(Fault::Unknown);
+        self.journal.conclude(change, Progress::Reverting);
+        let step = &change.steps[0];
+        let current = self.collection.get(&step.name).await;
+        let current = current.map_err(|_| Fault::Unknown)?;
+        let outcome = if step.is_before(current.as_ref()) {
+            Ok(())
+        } else if let Some(mut back) = step.inverse(current) {
+            let sent = write(&self.collection, &mut back, attempt, permit).await;
+            sent.outcome
+        } else {
+            Err(Fault::Refused(changed_meanwhile()))
+        };
+        match outcome {
+            Ok(()) => {
+                self.journal.conclude(change, Progress::NotMade);
+                Ok(())
             }
+            Err(Fault::Refused(error)) if !may_pass(&error) => {
+                self.journal.conclude(change, Progress::Uncertain);
+                Err(Fault::Unknown)
+            }
+            Err(_) => Err(Fault::Unknown),
         }
-        self.journal.conclude(change, Progress::NotMade);
-        Ok(())
     }
 
     /// Nextcloud, among others, may answer a `PUT` without an entity tag.
@@ -114,6 +163,18 @@ impl Calendar<'_> {
             step.recognise(self.collection.get(&step.name).await.ok().flatten());
         }
     }
+}
+
+/// Whether `change` asks again for an `earlier` one whose end nobody saw.
+fn repeats(change: &Change, earlier: &Change) -> bool {
+    let mut steps = change.steps.iter().zip(&earlier.steps);
+    matches!(
+        earlier.progress,
+        Progress::Unfinished | Progress::NotArrived
+    ) && (change.caller, &change.account) == (earlier.caller, &earlier.account)
+        && (&change.collection, &change.operation) == (&earlier.collection, &earlier.operation)
+        && (&change.undoes, change.steps.len()) == (&earlier.undoes, earlier.steps.len())
+        && steps.all(|(step, earlier)| step.repeats(earlier))
 }
 
 /// Whether the same request may well succeed later.

@@ -14,6 +14,19 @@ pub(crate) fn same_lines(one: &[u8], other: &[u8]) -> bool {
     }
 }
 
+/// As [`same_lines`], without the lines that differ each time that one request is made.
+pub(crate) fn same_wish(one: &[u8], other: &[u8]) -> bool {
+    const FRESH: [&str; 4] = ["UID:", "DTSTAMP:", "CREATED:", "LAST-MODIFIED:"];
+    let is_wished = |line: &String| !FRESH.iter().any(|name| line.starts_with(name));
+    let wish = |item| -> BTreeSet<Vec<String>> {
+        let events = events(item).into_iter();
+        events
+            .map(|lines| lines.into_iter().filter(is_wished).collect())
+            .collect()
+    };
+    wish(one) == wish(other)
+}
+
 /// Whether both would be shown alike. It overlooks what a server adds, and so also a small edit.
 pub(crate) fn look_alike(one: &[u8], other: &[u8]) -> bool {
     let (Ok(one), Ok(other)) = (Item::parse(one), Item::parse(other)) else {

@@ -37,7 +37,11 @@ pub(crate) async fn create(service: &CalendarWrite, call: &Call, asked: Create) 
         etag: None,
     };
     match &asked.key {
-        None => make(&calendar, &creation, &fresh, Attempt::First).await,
+        None => {
+            let permit = call.permit_write()?;
+            let change = plan(&calendar, &creation, &fresh).await?;
+            calendar.commit(change, &permit).await
+        }
         Some(key) => {
             let keyed = Keyed {
                 keys: &service.keys,
@@ -50,20 +54,13 @@ pub(crate) async fn create(service: &CalendarWrite, call: &Call, asked: Create) 
     }
 }
 
-async fn make(
-    calendar: &Calendar<'_>,
-    creation: &Creation,
-    made: &Made,
-    attempt: Attempt,
-) -> Result<Outcome> {
-    let permit = calendar.call.permit_write()?;
+async fn plan(calendar: &Calendar<'_>, creation: &Creation, made: &Made) -> Result<Change> {
     calendar.check_kind().await?;
     let step = Step::creating(&made.uid, creation.item(&made.uid)?)?;
-    let change = Change {
+    Ok(Change {
         id: made.change.clone(),
         ..calendar.change("create", vec![step])
-    };
-    calendar.commit(change, attempt, &permit).await
+    })
 }
 
 /// Stands for the arguments. They are read as at one fixed time, so that a repeat of `--start +1h`
@@ -98,7 +95,7 @@ impl Keyed<'_> {
         let (mut made, outcome) = match self.keys.claim(call, account, key, fingerprint, fresh)? {
             Claim::Done(made) => return Ok(self.outcome(made)),
             Claim::New(made) => {
-                let outcome = make(calendar, creation, &made, Attempt::First).await;
+                let outcome = self.make(creation, &made, Attempt::First).await;
                 if (outcome.as_ref()).is_err_and(|error| error.code != Code::OutcomeUnknown) {
                     self.keys.forget(call, account, key);
                 }
@@ -114,15 +111,25 @@ impl Keyed<'_> {
         Ok(outcome)
     }
 
+    async fn make(&self, creation: &Creation, made: &Made, attempt: Attempt) -> Result<Outcome> {
+        let permit = self.calendar.call.permit_write()?;
+        let change = plan(self.calendar, creation, made).await?;
+        self.calendar.send(change, attempt, &permit).await
+    }
+
     /// The same UID and name are used again, so even a first attempt that arrives late is no twin.
     async fn resume(&self, creation: &Creation, made: &Made) -> Result<Outcome> {
         let (calendar, call) = (self.calendar, self.calendar.call);
         let permit = call.permit_write()?;
         calendar.settle_event(&made.uid, &permit).await?;
-        match calendar.journal.find(call, &made.change)? {
-            Some(change) if change.progress != Progress::NotMade => Ok(change.outcome()),
-            _ => make(calendar, creation, made, Attempt::Repeat).await,
+        let Some(change) = calendar.journal.find(call, &made.change)? else {
+            return self.make(creation, made, Attempt::Overdue).await;
+        };
+        if change.progress.is_settled() && change.progress != Progress::NotMade {
+            return Ok(change.outcome());
         }
+        calendar.check_kind().await?;
+        calendar.send_again(change, &permit).await
     }
 
     fn outcome(&self, made: Made) -> Outcome {

@@ -11,7 +11,7 @@ use orga_ical::{Deleted, EditError, Scope, Updated, unescape_zone_names};
 use crate::CalendarWrite;
 use crate::account::Calendar;
 use crate::step::Step;
-use crate::write::{Attempt, changed_meanwhile};
+use crate::write::changed_meanwhile;
 
 pub(crate) async fn update(service: &CalendarWrite, call: &Call, asked: Update) -> Result<Outcome> {
     let edit = Edit::check_update(&asked, &call.now)?;
@@ -41,7 +41,7 @@ async fn run(
     calendar.settle_event(&target.uid, &permit).await?;
     let operation = edit.changes.as_ref().map_or("delete", |_| "update");
     let change = calendar.change(operation, prepare(&calendar, edit).await?);
-    calendar.commit(change, Attempt::First, &permit).await
+    calendar.commit(change, &permit).await
 }
 
 /// Fetches the event, and plans the writes.

@@ -2,20 +2,22 @@
 
 use jiff::Timestamp;
 use orga_api::Result;
-use orga_api::calendar::CollectionPath;
-use orga_api::calendar_write::Outcome;
-use orga_api::value::AccountName;
-use orga_caldav::Etag;
+use orga_caldav::{Etag, ItemName};
 use orga_daemon::{Call, Setup, State};
 use rusqlite::{Connection, OptionalExtension, params};
 
 use crate::step::Step;
 
+mod change;
 mod rows;
+
+pub(crate) use change::{Change, Progress};
 
 const LIFETIME_SECONDS: i64 = 30 * 24 * 3600;
 
-const MIGRATIONS: &[&str] = &["
+const MIGRATIONS: &[&str] = &[TABLES, WATCHING];
+
+const TABLES: &str = "
     CREATE TABLE changes (
         number INTEGER PRIMARY KEY AUTOINCREMENT,
         id TEXT NOT NULL UNIQUE,
@@ -42,84 +44,15 @@ const MIGRATIONS: &[&str] = &["
         PRIMARY KEY (change, position)
     );
     CREATE INDEX steps_by_name ON steps (name);
-"];
+";
+
+/// With it come two more values of `progress`: `reverting` and `not_arrived`.
+const WATCHING: &str = "
+    ALTER TABLE changes ADD COLUMN watch_until INTEGER;
+    CREATE INDEX changes_by_watch ON changes (watch_until);
+";
 
 pub(crate) struct Journal(State);
-
-/// What one request did to one calendar.
-#[derive(Debug)]
-pub(crate) struct Change {
-    pub(crate) id: String,
-    pub(crate) time: Timestamp,
-    pub(crate) caller: u32,
-    pub(crate) caller_name: String,
-    pub(crate) account: AccountName,
-    pub(crate) collection: CollectionPath,
-    pub(crate) operation: String,
-    pub(crate) undoes: Option<String>,
-    pub(crate) progress: Progress,
-    /// One, or two for a split.
-    pub(crate) steps: Vec<Step>,
-}
-
-/// How far a change got.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Progress {
-    /// It is under way, or nobody saw its end.
-    Unfinished,
-    Done,
-    /// It was done, and then taken back.
-    Undone,
-    /// The server refused it, or it never arrived.
-    NotMade,
-    /// Someone else changed the event before it could be told or put right.
-    Uncertain,
-}
-
-impl Progress {
-    const ALL: [Self; 5] = [
-        Self::Unfinished,
-        Self::Done,
-        Self::Undone,
-        Self::NotMade,
-        Self::Uncertain,
-    ];
-
-    /// As it is stored and shown.
-    pub(crate) fn name(self) -> &'static str {
-        match self {
-            Self::Unfinished => "unfinished",
-            Self::Done => "done",
-            Self::Undone => "undone",
-            Self::NotMade => "not_made",
-            Self::Uncertain => "uncertain",
-        }
-    }
-}
-
-impl Change {
-    pub(crate) fn new_id() -> String {
-        format!("{:016x}", uuid::Uuid::new_v4().as_u64_pair().0)
-    }
-
-    /// The event that it is about, which is that of its first step: the later part of a split
-    /// series, or the series that an undo made whole again.
-    pub(crate) fn uid(&self) -> &str {
-        self.steps.first().map_or("", |step| &step.uid)
-    }
-
-    pub(crate) fn outcome(&self) -> Outcome {
-        let step = self.steps.first();
-        let etag = step.and_then(|step| step.after_etag.as_ref());
-        Outcome {
-            collection: self.collection.to_string(),
-            uid: Some(self.uid().to_owned()),
-            etag: etag.map(|etag| etag.as_str().to_owned()),
-            change: Some(self.id.clone()),
-            ..Outcome::default()
-        }
-    }
-}
 
 impl Journal {
     pub(crate) fn open(setup: &Setup) -> Result<Self> {
@@ -134,12 +67,26 @@ impl Journal {
         })
     }
 
-    /// Notes how a change ended. If that cannot be stored, it stays unfinished and is settled
+    /// Notes durably that more of a change is about to be sent.
+    pub(crate) fn reopen(&self, change: &Change) -> Result<()> {
+        self.0.write(|db| {
+            set_progress(db, &change.id, Progress::Unfinished)?;
+            set_watch(db, &change.id, None)
+        })
+    }
+
+    /// Notes that no more of a change is to be expected.
+    pub(crate) fn stop_watching(&self, change: &Change) -> Result<()> {
+        self.0.write(|db| set_watch(db, &change.id, None))
+    }
+
+    /// Notes how far a change got. If that cannot be stored, it stays as it was and is settled
     /// later, and the caller still hears the truth.
     pub(crate) fn conclude(&self, change: &mut Change, progress: Progress) {
         change.progress = progress;
         let outcome = self.0.write(|db| {
             set_progress(db, &change.id, progress)?;
+            set_watch(db, &change.id, change.watch_until)?;
             for (position, step) in (0_u32..).zip(&change.steps) {
                 db.execute(
                     "UPDATE steps SET after_etag = ? WHERE change = ? AND position = ?",
@@ -165,11 +112,25 @@ impl Journal {
         Ok(found.into_iter().next().map(|(_, change)| change))
     }
 
-    /// Oldest first.
-    pub(crate) fn unfinished(&self) -> Result<Vec<Change>> {
-        let (condition, progress) = ("progress = ? ORDER BY number", Progress::Unfinished.name());
-        let found = self.0.read(|db| rows::select(db, condition, [progress]))?;
+    /// The changes that are not settled, or are watched. Oldest first.
+    pub(crate) fn open_changes(&self) -> Result<Vec<Change>> {
+        let condition = "progress IN ('unfinished', 'reverting', 'not_arrived') OR watch_until > 0";
+        let mut found = self.0.read(|db| rows::select(db, condition, []))?;
+        found.sort_by_key(|(number, _)| *number);
         Ok(found.into_iter().map(|(_, change)| change).collect())
+    }
+
+    /// The newest of the changes after this one that may have touched this item of its calendar.
+    pub(crate) fn successor(&self, change: &Change, name: &ItemName) -> Result<Option<Change>> {
+        let condition = "id IN (SELECT change FROM steps WHERE name = ?)
+                         AND account = ? AND collection = ?
+                         AND number > (SELECT number FROM changes WHERE id = ?)
+                         AND progress NOT IN ('not_made', 'not_arrived')
+                         ORDER BY number DESC LIMIT 1";
+        let (account, collection) = (&*change.account, &*change.collection);
+        let arguments = params![name.as_str(), account, collection, change.id];
+        let found = self.0.read(|db| rows::select(db, condition, arguments))?;
+        Ok(found.into_iter().next().map(|(_, change)| change))
     }
 
     /// The newest changes whose number is below `below`, each with its number.
@@ -203,6 +164,12 @@ fn after_etag(step: &Step) -> Option<&str> {
 fn set_progress(db: &Connection, id: &str, progress: Progress) -> rusqlite::Result<()> {
     let update = "UPDATE changes SET progress = ? WHERE id = ?";
     db.execute(update, [progress.name(), id]).map(drop)
+}
+
+fn set_watch(db: &Connection, id: &str, until: Option<Timestamp>) -> rusqlite::Result<()> {
+    let update = "UPDATE changes SET watch_until = ? WHERE id = ?";
+    let until = until.map(|until| until.as_second());
+    db.execute(update, params![until, id]).map(drop)
 }
 
 /// Taking back an undo makes the change that it undid stand again, and so on.

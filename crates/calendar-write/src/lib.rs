@@ -3,8 +3,8 @@
 //! It never tells an agent what a stored event says, never writes a guest or an e-mail alarm of its
 //! own, and leaves events that have one alone unless the owner allows otherwise.
 //!
-//! An operation plans [`Step`](step::Step)s without writing. `commit` carries them out, and
-//! `settle` deals with a change whose end nobody saw.
+//! An operation plans [`Step`](step::Step)s without writing. `commit` carries them out,
+//! `settle` deals with a change whose end nobody saw, and `repair` with a write that arrives late.
 
 mod account;
 mod changes;
@@ -15,6 +15,7 @@ mod create;
 mod edit;
 mod find;
 mod journal;
+mod repair;
 mod settle;
 mod step;
 mod undo;

@@ -3,7 +3,7 @@
 use orga_api::{Code, Result};
 use orga_caldav::{Etag, ItemName, Stored};
 
-use crate::compare::{look_alike, recurrence, same_lines};
+use crate::compare::{look_alike, recurrence, same_lines, same_wish};
 use crate::find::usual_name;
 
 /// Takes an item from one state to another.
@@ -42,6 +42,26 @@ impl Step {
         let before = self.before.as_ref();
         let bytes = before.map(|before| &before.bytes[..]);
         is_version(current, bytes, before.map(|before| &before.etag))
+    }
+
+    /// Whether the item meets this step's condition, so that a write that is on its way would be made.
+    pub(crate) fn can_land(&self, current: Option<&Stored>) -> bool {
+        current.map(|current| &current.etag) == self.before.as_ref().map(|before| &before.etag)
+    }
+
+    /// Whether both do the same to the same version, apart from when and under which new UID.
+    pub(crate) fn repeats(&self, earlier: &Self) -> bool {
+        let is_same_item = self.before.is_none() || self.name == earlier.name;
+        let is_same_result = match (&self.after, &earlier.after) {
+            (Some(own), Some(other)) => same_wish(own, other),
+            (own, other) => own == other,
+        };
+        is_same_item && is_same_result && self.can_land(earlier.before.as_ref())
+    }
+
+    /// Whether it leaves its item as `other` finds that.
+    pub(crate) fn leads_to(&self, other: &Self) -> bool {
+        self.is_after(other.before.as_ref())
     }
 
     /// Whether a write that got no answer was made, where the item tells. It may have been edited
@@ -130,6 +150,18 @@ mod tests {
             assert_eq!(split.was_made(Some(&stored("3", lines))), expected);
         }
         assert_eq!(split.was_made(None), None);
+    }
+
+    #[test]
+    fn a_repeat_differs_only_in_its_stamps() {
+        let first = step("SUMMARY:Old", "SUMMARY:New\nDTSTAMP:20260101T000000Z");
+        assert!(step("SUMMARY:Old", "SUMMARY:New\nDTSTAMP:20260101T000009Z").repeats(&first));
+        assert!(!step("SUMMARY:Old", "SUMMARY:Newer").repeats(&first));
+        let on_another_version = Step {
+            before: Some(stored("7", "SUMMARY:Old")),
+            ..first.clone()
+        };
+        assert!(!on_another_version.repeats(&first));
     }
 
     #[test]

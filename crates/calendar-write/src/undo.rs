@@ -9,7 +9,6 @@ use crate::CalendarWrite;
 use crate::account::Calendar;
 use crate::journal::{Change, Journal, Progress};
 use crate::step::Step;
-use crate::write::Attempt;
 
 pub(crate) async fn undo(service: &CalendarWrite, call: &Call, asked: Undo) -> Result<Outcome> {
     let change = own_change(&service.journal, call, &asked)?;
@@ -28,7 +27,7 @@ pub(crate) async fn undo(service: &CalendarWrite, call: &Call, asked: Undo) -> R
         undoes: Some(change.id.clone()),
         ..calendar.change("undo", plan(&calendar, &change).await?)
     };
-    calendar.commit(undo, Attempt::First, &permit).await
+    calendar.commit(undo, &permit).await
 }
 
 fn own_change(journal: &Journal, call: &Call, asked: &Undo) -> Result<Change> {
@@ -71,6 +70,11 @@ async fn plan(calendar: &Calendar<'_>, change: &Change) -> Result<Vec<Step>> {
             return Err(changed_since());
         }
         steps.push(back);
+    }
+    if steps.is_empty() && change.progress == Progress::NotArrived {
+        return Err(Code::Conflict
+            .because("this change has not reached the calendar, so nothing is to undo yet")
+            .hint("It may still arrive within 15 minutes of when it was sent. Try again then."));
     }
     if steps.is_empty() {
         return Err(Code::Conflict.because("this change was never made, so nothing is to undo"));

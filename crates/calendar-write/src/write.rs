@@ -23,11 +23,21 @@ pub(crate) enum Fault {
     Unknown,
 }
 
-/// Whether a step may have reached the server before.
+/// Whether a step may have been sent before.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Attempt {
     First,
+    /// It may, and that write may still be on its way.
     Repeat,
+    /// It may, but too long ago for that.
+    Overdue,
+}
+
+/// What came of sending a step.
+pub(crate) struct Sent {
+    pub(crate) outcome: Result<(), Fault>,
+    /// Whether a write got no answer. Whatever the outcome, that one may arrive later.
+    pub(crate) has_stray: bool,
 }
 
 /// Makes a step, and notes the new version in it.
@@ -37,49 +47,58 @@ pub(crate) enum Attempt {
 pub(crate) async fn write(
     collection: &Collection,
     step: &mut Step,
-    mut attempt: Attempt,
+    attempt: Attempt,
     permit: &WritePermit<'_>,
-) -> Result<(), Fault> {
+) -> Sent {
+    let (mut has_stray, mut refusal) = (false, None);
     for _ in 0..2 {
-        let status = match send(collection, step, permit).await {
-            Ok(answer) if matches!(answer.status().as_u16(), 200 | 201 | 204) => {
-                step.after_etag = step.after.as_ref().and(Collection::etag_of(&answer));
-                return Ok(());
-            }
-            Ok(answer) => answer.status(),
-            Err(Failure::Unsent(error)) if attempt == Attempt::First => {
-                return Err(Fault::Refused(error));
-            }
-            Err(Failure::Unsent(_) | Failure::Lost(_)) => {
-                attempt = Attempt::Repeat;
+        let is_first = attempt == Attempt::First && !has_stray;
+        let outcome = match send(collection, step, permit).await {
+            Ok(answer) => match answer.status().as_u16() {
+                200 | 201 | 204 => {
+                    step.after_etag = step.after.as_ref().and(Collection::etag_of(&answer));
+                    Ok(())
+                }
+                300..500 if is_first => Err(Fault::Refused(refused(step, answer.status()))),
+                // Behind a gateway that gave up, the server may still be at it.
+                200..300 | 502 | 504 => {
+                    has_stray = true;
+                    break;
+                }
+                _ => {
+                    refusal = Some(refused(step, answer.status()));
+                    break;
+                }
+            },
+            Err(Failure::Unsent(error)) if is_first => Err(Fault::Refused(error)),
+            Err(failure) => {
+                has_stray |= matches!(failure, Failure::Lost(_));
                 continue;
             }
         };
-        if attempt == Attempt::First && (status.is_client_error() || status.is_redirection()) {
-            return Err(Fault::Refused(refused(step, status)));
-        }
-        // Behind a gateway that gave up, the server may still be at it.
-        let is_final = !status.is_success() && !matches!(status.as_u16(), 502 | 504);
-        let error = is_final.then(|| refused(step, status));
-        return look(collection, step, error).await;
+        return Sent { outcome, has_stray };
     }
-    look(collection, step, None).await
+    let is_any_under_way = has_stray || attempt == Attempt::Repeat;
+    let outcome = look(collection, step, refusal, is_any_under_way).await;
+    Sent { outcome, has_stray }
 }
 
-/// `refusal` is the server's last word, if it gave one.
+/// `refusal` is the server's last word, if it gave one. That is no word on an earlier write.
 async fn look(
     collection: &Collection,
     step: &mut Step,
     refusal: Option<Error>,
+    is_any_under_way: bool,
 ) -> Result<(), Fault> {
     let current = collection.get(&step.name).await;
     let current = current.map_err(|_| Fault::Unknown)?;
+    let may_yet_be_made = is_any_under_way && step.can_land(current.as_ref());
     match (step.was_made(current.as_ref()), refusal) {
         (Some(true), _) => {
             step.recognise(current);
             Ok(())
         }
-        (Some(false), Some(refusal)) => Err(Fault::Refused(refusal)),
+        (Some(false), Some(refusal)) if !may_yet_be_made => Err(Fault::Refused(refusal)),
         _ => Err(Fault::Unknown),
     }
 }

@@ -36,7 +36,7 @@ pub struct ChangeEntry {
     pub operation: String,
     pub account: String,
     pub collection: String,
-    /// `done`, `undone`, `unfinished`, `uncertain` or `not_made`.
+    /// `done`, `undone`, `unfinished`, `not_arrived`, `uncertain` or `not_made`.
     pub state: String,
     /// For an undo, the change that it took back.
     pub undoes: Option<String>,

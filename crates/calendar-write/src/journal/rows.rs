@@ -7,9 +7,10 @@ use rusqlite::{Connection, Error, Params, Result, Row, params};
 use super::{Change, Progress, after_etag};
 use crate::step::Step;
 
+/// It gets no `watch_until`: an unfinished change is watched from when it is found so.
 pub(super) fn insert(db: &Connection, change: &Change) -> Result<()> {
     db.execute(
-        "INSERT INTO changes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO changes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)",
         params![
             change.id,
             change.time.as_second(),
@@ -57,9 +58,10 @@ fn change(db: &Connection, row: &Row<'_>) -> Result<Change> {
     let mut query = db.prepare("SELECT * FROM steps WHERE change = ? ORDER BY position")?;
     let steps = query.query_map([&id], step)?.collect::<Result<_>>()?;
     let progress = |name: &str| Progress::ALL.into_iter().find(|one| one.name() == name);
+    let time = |second| Timestamp::from_second(second).map_err(|_| Error::InvalidQuery);
     Ok(Change {
         id,
-        time: Timestamp::from_second(row.get("time")?).map_err(|_| Error::InvalidQuery)?,
+        time: time(row.get("time")?)?,
         caller: row.get("caller")?,
         caller_name: row.get("caller_name")?,
         account: parsed(row, "account", |text| text.parse().ok())?,
@@ -67,6 +69,10 @@ fn change(db: &Connection, row: &Row<'_>) -> Result<Change> {
         operation: row.get("operation")?,
         undoes: row.get("undoes")?,
         progress: parsed(row, "progress", progress)?,
+        watch_until: row
+            .get::<_, Option<_>>("watch_until")?
+            .map(time)
+            .transpose()?,
         steps,
     })
 }

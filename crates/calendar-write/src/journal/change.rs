@@ -1,0 +1,126 @@
+//! A change, and how far it got.
+
+use jiff::{SignedDuration, Timestamp};
+use orga_api::calendar::CollectionPath;
+use orga_api::calendar_write::Outcome;
+use orga_api::value::AccountName;
+
+use crate::step::Step;
+use crate::write::Attempt;
+
+/// How long a write that got no answer is taken to be on its way, or waiting in a busy server.
+const LONGEST_WAY: SignedDuration = SignedDuration::from_mins(15);
+
+/// What one request did to one calendar.
+#[derive(Debug)]
+pub(crate) struct Change {
+    pub(crate) id: String,
+    pub(crate) time: Timestamp,
+    pub(crate) caller: u32,
+    pub(crate) caller_name: String,
+    pub(crate) account: AccountName,
+    pub(crate) collection: CollectionPath,
+    pub(crate) operation: String,
+    pub(crate) undoes: Option<String>,
+    pub(crate) progress: Progress,
+    /// Until when a write of it that got no answer may still arrive, even if a repeat got through.
+    pub(crate) watch_until: Option<Timestamp>,
+    /// One, or two for a split.
+    pub(crate) steps: Vec<Step>,
+}
+
+/// How far a change got.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Progress {
+    /// It is under way, or nobody saw its end.
+    Unfinished,
+    /// Its second step was refused, and the first is being taken back.
+    Reverting,
+    /// Its first write had not arrived at the last look, and still may.
+    NotArrived,
+    Done,
+    /// It was done, and then taken back.
+    Undone,
+    /// The server refused it, or it never arrived.
+    NotMade,
+    /// Someone else changed the event before it could be told or put right.
+    Uncertain,
+}
+
+impl Progress {
+    pub(super) const ALL: [Self; 7] = [
+        Self::Unfinished,
+        Self::Reverting,
+        Self::NotArrived,
+        Self::Done,
+        Self::Undone,
+        Self::NotMade,
+        Self::Uncertain,
+    ];
+
+    /// As it is stored.
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Unfinished => "unfinished",
+            Self::Reverting => "reverting",
+            Self::NotArrived => "not_arrived",
+            Self::Done => "done",
+            Self::Undone => "undone",
+            Self::NotMade => "not_made",
+            Self::Uncertain => "uncertain",
+        }
+    }
+
+    pub(crate) fn shown(self) -> &'static str {
+        match self {
+            Self::Reverting => Self::Unfinished.name(),
+            _ => self.name(),
+        }
+    }
+
+    pub(crate) fn is_settled(self) -> bool {
+        !matches!(self, Self::Unfinished | Self::Reverting | Self::NotArrived)
+    }
+}
+
+impl Change {
+    pub(crate) fn new_id() -> String {
+        format!("{:016x}", uuid::Uuid::new_v4().as_u64_pair().0)
+    }
+
+    /// The event that it is about, which is that of its first step: the later part of a split
+    /// series, or the series that an undo made whole again.
+    pub(crate) fn uid(&self) -> &str {
+        self.steps.first().map_or("", |step| &step.uid)
+    }
+
+    /// Notes that a write of it may be on its way from now on.
+    pub(crate) fn watch(&mut self) {
+        self.watch_until = Timestamp::now().checked_add(LONGEST_WAY).ok();
+    }
+
+    pub(crate) fn is_watched(&self) -> bool {
+        (self.watch_until).is_some_and(|until| Timestamp::now() < until)
+    }
+
+    /// What it is to send a step of it again.
+    pub(crate) fn next_attempt(&self) -> Attempt {
+        if self.is_watched() {
+            Attempt::Repeat
+        } else {
+            Attempt::Overdue
+        }
+    }
+
+    pub(crate) fn outcome(&self) -> Outcome {
+        let step = self.steps.first();
+        let etag = step.and_then(|step| step.after_etag.as_ref());
+        Outcome {
+            collection: self.collection.to_string(),
+            uid: Some(self.uid().to_owned()),
+            etag: etag.map(|etag| etag.as_str().to_owned()),
+            change: Some(self.id.clone()),
+            ..Outcome::default()
+        }
+    }
+}
