@@ -81,7 +81,8 @@ fn a_flood_from_one_sender_buries_no_other_s_message() {
     let me = me(&world);
     for n in 0..40 {
         let flood = note(&format!("name-{n}"), &me, "Flood");
-        bridge.ok("send", with(flood, json!({"body": large()})));
+        // Each would fill a page by itself.
+        bridge.ok("send", with(flood, json!({"body": "x".repeat(262_000)})));
     }
     let night = format!("{me}@night");
     world.ok(
@@ -91,9 +92,9 @@ fn a_flood_from_one_sender_buries_no_other_s_message() {
 
     let page = world.ok(MAILBOX, &["check"]);
 
-    assert_eq!(subjects(&page["messages"]), ["Flood", "Flood", "Real"]);
+    assert_eq!(subjects(&page["messages"]), ["Flood", "Real"]);
     assert_eq!(page["more"], true);
-    assert_eq!(world.ok(MAILBOX, &["unread"])["count"], 38);
+    assert_eq!(world.ok(MAILBOX, &["unread"])["count"], 39);
 }
 
 #[test]

@@ -129,6 +129,7 @@ fn a_slip_in_the_recipient_is_refused_or_pointed_out() {
     let send = |to: &str| world.call(MAILBOX, &["send", "--to", to, "--subject", "S"]);
 
     assert_eq!(send(&format!("{}#1", me(&world))).code(), "invalid_request");
+    assert_eq!(send("leader@1").code(), "invalid_request");
     assert!(text(&send("asistant").ok()["warning"]).contains("Any HTTP caller can read"));
     assert!(text(&send("62002").ok()["warning"]).contains("may not use the mailbox"));
     assert_eq!(send("62011").ok().get("warning"), None);

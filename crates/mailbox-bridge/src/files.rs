@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
 
-use nix::unistd::Group;
+use nix::unistd::{Gid, Group, Uid, User};
 use orga_api::value::invalid;
 use orga_api::{Code, Result};
 use serde_json::json;
@@ -49,16 +49,9 @@ impl Published {
         };
         let pid = std::process::id();
         let lock = json!({"pid": pid, "host": host, "port": port, "url": url, "token": token});
-        let group = Group::from_name(GROUP).ok().flatten();
-        let group = group.map(|group| group.gid.as_raw());
         // The lock file comes last, since clients take it to mean that all is ready.
-        let written = (published.write(TOKEN, token, group))
-            .and_then(|_| published.write(LOCK, &format!("{lock}\n"), group));
-        if !written.map_err(unusable)? {
-            crate::warn(format_args!(
-                "the token's file could not be given to {GROUP}, so this user's own group reads it"
-            ));
-        }
+        published.write(TOKEN, token).map_err(unusable)?;
+        (published.write(LOCK, &format!("{lock}\n"))).map_err(unusable)?;
         Ok(published)
     }
 
@@ -66,20 +59,40 @@ impl Published {
         self.folder.join(TOKEN)
     }
 
-    /// Nobody sees the file half written or under another mode, and no link is followed. Tells
-    /// whether it has the group.
-    fn write(&self, name: &str, text: &str, group: Option<u32>) -> io::Result<bool> {
+    /// Nobody sees the file half written or under another mode, and no link is followed.
+    fn write(&self, name: &str, text: &str) -> io::Result<()> {
         let unfinished = self.folder.join(format!("{name}.new"));
         let _ = fs::remove_file(&unfinished);
         let mut options = File::options();
         let mut file = (options.write(true).create_new(true).mode(0o600)).open(&unfinished)?;
         file.write_all(text.as_bytes())?;
-        let has_group = group == Some(file.metadata()?.gid())
-            || (group.is_some() && fchown(&file, None, group).is_ok());
+        give_to_group(&file, name)?;
         file.set_permissions(Permissions::from_mode(0o640))?;
-        fs::rename(unfinished, self.folder.join(name))?;
-        Ok(has_group)
+        fs::rename(unfinished, self.folder.join(name))
     }
+}
+
+/// Under its unit the file has the group already. A bridge that was started by hand may not be in
+/// it, and then the file keeps its user's own, which is worth a word if others share that.
+fn give_to_group(file: &File, name: &str) -> io::Result<()> {
+    let present = Gid::from(file.metadata()?.gid());
+    let wanted = Group::from_name(GROUP)
+        .ok()
+        .flatten()
+        .map(|group| group.gid);
+    if wanted.is_some_and(|gid| gid == present || fchown(file, None, Some(gid.into())).is_ok()) {
+        return Ok(());
+    }
+    let user = User::from_uid(Uid::effective()).ok().flatten();
+    if let Ok(Some(group)) = Group::from_gid(present)
+        && user.is_none_or(|user| user.name != group.name)
+    {
+        let other = group.name;
+        crate::warn(format_args!(
+            "{name} cannot be given to {GROUP}, so the group {other} reads it"
+        ));
+    }
+    Ok(())
 }
 
 impl Drop for Published {

@@ -57,7 +57,7 @@ pub(crate) async fn query(mailbox: &Mailbox, call: &Call, asked: Query) -> Resul
         limit: asked.limit.unwrap_or_default().get(),
         bytes: PAGE_BYTES,
     };
-    mailbox.work(|work| {
+    let search = |work: &Work| {
         let filter = Filter {
             to: asked.to.as_deref(),
             from: asked.from.as_deref(),
@@ -74,7 +74,8 @@ pub(crate) async fn query(mailbox: &Mailbox, call: &Call, asked: Query) -> Resul
             ..Filter::default()
         };
         Ok(work.query(&Party::http(), view, &filter, page)?.0.into())
-    })
+    };
+    mailbox.search(&Party::http(), search).await
 }
 
 pub(crate) async fn check(mailbox: &Mailbox, call: &Call, asked: Check) -> Result<Data<Message>> {
@@ -151,7 +152,7 @@ pub(crate) async fn unread_count(
     asked: UnreadCount,
 ) -> Result<Counted> {
     let reader = (mailbox.users).subject_of_http("forAgentId", &asked.for_agent_id)?;
-    mailbox.work(|work| {
+    let search = |work: &Work| {
         let inbox = Inbox {
             reader: &reader,
             addresses: vec![&reader.name, EVERYONE],
@@ -160,7 +161,8 @@ pub(crate) async fn unread_count(
         };
         let count = work.count_unread(&inbox)?;
         Ok(Counted { count })
-    })
+    };
+    mailbox.search(&reader.party, search).await
 }
 
 pub(crate) async fn register(mailbox: &Mailbox, _: &Call, asked: Register) -> Result<Done> {

@@ -8,6 +8,7 @@ mod http;
 mod local;
 mod names;
 mod store;
+mod turns;
 mod watchdog;
 
 use std::time::Duration;
@@ -18,8 +19,9 @@ use orga_daemon::{Call, Service, Setup, Table};
 use serde_json::Value;
 
 use events::Events;
-use names::Users;
+use names::{Party, Users};
 use store::{Limits, Store, Work};
+use turns::Turns;
 use watchdog::Watchdog;
 
 /// `orga-mailbox-daemon`.
@@ -27,6 +29,7 @@ pub struct Mailbox {
     users: Users,
     store: Store,
     events: Events,
+    turns: Turns,
     watchdog: Watchdog,
 }
 
@@ -46,6 +49,7 @@ impl Service for Mailbox {
         Ok(Self {
             users: Users::new(&setup.config, &settings.leaders),
             events: Events::default(),
+            turns: Turns::default(),
             watchdog: Watchdog::new(store.work(|work| work.bridge_was_up())?.0),
             store,
         })
@@ -100,5 +104,14 @@ impl Mailbox {
         let (outcome, events) = self.store.work(steps)?;
         self.events.publish(events);
         Ok(outcome)
+    }
+
+    /// The same for one that may go over many messages.
+    async fn search<T>(
+        &self,
+        party: &Party,
+        steps: impl FnOnce(&Work) -> store::Outcome<T>,
+    ) -> Result<T> {
+        self.turns.take(party, || self.work(steps)).await
     }
 }

@@ -16,7 +16,9 @@ use orga_screen::{plain_line, plain_text};
 
 use crate::Mailbox;
 use crate::names::{Identity, is_leader};
-use crate::store::{Activity, Draft, Filter, Inbox, Mark, Order, Page, Profile, Registry, View};
+use crate::store::{
+    Activity, Draft, Filter, Inbox, Mark, Order, Page, Profile, Registry, View, Work,
+};
 
 /// An agent pays for each byte, so a page ends after this many.
 const PAGE_BYTES: usize = 256 * KIB;
@@ -28,6 +30,7 @@ pub(crate) async fn send(mailbox: &Mailbox, call: &Call, asked: Send) -> Result<
     if seconds == Some(0) {
         return Err(invalid("ttl: at least a second"));
     }
+    let reply_to = asked.reply_to.as_deref().map(plain_line);
     let draft = Draft {
         envelope: mailbox.users.envelope(&me.party, &asked.to)?,
         sender: &me.name,
@@ -36,7 +39,7 @@ pub(crate) async fn send(mailbox: &Mailbox, call: &Call, asked: Send) -> Result<
         audience: asked.audience,
         subject: &plain_line(&asked.subject),
         body: &plain_text(asked.body.as_deref().unwrap_or_default()),
-        reply_to: asked.reply_to.as_deref(),
+        reply_to: reply_to.as_deref(),
         lifetime: seconds.map(Duration::from_secs),
     };
     let (message, is_registered) =
@@ -106,8 +109,8 @@ pub(crate) async fn query(mailbox: &Mailbox, call: &Call, asked: Query) -> Resul
         limit: asked.limit.get(),
         bytes: PAGE_BYTES,
     };
-    let (messages, next) =
-        mailbox.work(|work| work.query(&me.party, View::Of(&me.name), &filter, page))?;
+    let search = |work: &Work| work.query(&me.party, View::Of(&me.name), &filter, page);
+    let (messages, next) = mailbox.search(&me.party, search).await?;
     Ok(Messages {
         messages: messages.into_iter().map(shown).collect(),
         more: None,
@@ -140,7 +143,8 @@ pub(crate) async fn ack(mailbox: &Mailbox, call: &Call, asked: Ack) -> Result<Ac
 
 pub(crate) async fn unread(mailbox: &Mailbox, call: &Call, asked: Unread) -> Result<Counted> {
     let me = mailbox.users.local(&call.caller, asked.r#as.as_ref())?;
-    let count = mailbox.work(|work| work.count_unread(&inbox(&me)))?;
+    let search = |work: &Work| work.count_unread(&inbox(&me));
+    let count = mailbox.search(&me.party, search).await?;
     Ok(Counted { count })
 }
 

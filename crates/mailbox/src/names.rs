@@ -168,6 +168,9 @@ impl Users {
             (None, Some(user)) => {
                 return Err(invalid(format!("to: that user's name is written {user}")));
             }
+            (None, None) if is_leader(to) && to.len() > LEADER.len() && !sender.is_http() => {
+                return Err(invalid(format!("to: the leaders' name is {LEADER} alone")));
+            }
             (None, None) => is_leader(to).then_some(LEADERS),
         };
         Ok(Envelope {

@@ -74,7 +74,7 @@ impl Work<'_> {
             ":limit": page.limit as i64 + 1,
         };
         let found: Vec<Seq> = self.all(&sql, parameters, |row| row.get(0))?;
-        let messages = fill(page, &found, |seq| self.message(seq, view))?;
+        let messages = fill(page, 1, &found, |seq| self.message(seq, view))?;
         let last = found[..messages.len()].last().copied();
         let has_more = messages.len() < found.len();
         Ok((messages, last.filter(|_| has_more)))
@@ -89,9 +89,10 @@ impl Work<'_> {
     }
 }
 
-/// Takes as many of `found` as fit on a page, and at least one.
+/// Takes as many of `found` as fit on a page. The first `least` do, whatever their size.
 pub(super) fn fill(
     page: Page,
+    least: usize,
     found: &[Seq],
     mut take: impl FnMut(Seq) -> Outcome<Message>,
 ) -> Outcome<Vec<Message>> {
@@ -100,7 +101,7 @@ pub(super) fn fill(
         let message = take(seq)?;
         bytes += weight(&message);
         messages.push(message);
-        if bytes > page.bytes {
+        if bytes > page.bytes && messages.len() >= least {
             break;
         }
     }

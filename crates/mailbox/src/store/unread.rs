@@ -93,10 +93,11 @@ impl Work<'_> {
             turns.extend(found.into_iter().enumerate());
         }
         turns.sort_by_key(|&(turn, seq)| (turn, order.key(seq)));
+        let senders = turns.partition_point(|&(turn, _)| turn == 0);
         let found: Vec<_> = turns.into_iter().map(|(_, seq)| seq).collect();
 
         let sql = format!("SELECT {} FROM messages WHERE seq = ?", Head::COLUMNS);
-        let messages = fill(page, &found, |seq| {
+        let messages = fill(page, senders, &found, |seq| {
             let head = self.db.prepare_cached(&sql)?.query_one([seq], Head::read)?;
             self.mark(inbox.reader, &head, mark)?;
             self.message(seq, View::Of(&inbox.reader.name))
