@@ -166,3 +166,21 @@ fn an_agent_cannot_see_or_release_what_is_held() {
         );
     }
 }
+
+#[test]
+fn a_line_break_tag_costs_a_description_none_of_its_words() {
+    let world = World::new();
+    let cases = [
+        ("Ask Kim <kim@x.org><br>at 9", "Ask Kim <kim@x.org>\nat 9"),
+        ("One<BR/>if a<b, stop\nTwo", "One\nif a<b, stop\nTwo"),
+        ("Tea &amp; cake<br /><title> due", "Tea & cake\n<title> due"),
+        ("<b>Agenda</b><br>One", "Agenda\nOne"),
+    ];
+    for (hour, (description, _)) in (10..).zip(cases) {
+        let fields = json!({"description": description, "start": format!("2026-09-01 {hour}:00")});
+        write(&world, "create", with(dentist(), fields)).ok();
+    }
+
+    let shown = cases.map(|(_, shown)| shown);
+    assert_eq!(each(&events(&world), "description"), shown);
+}

@@ -5,6 +5,7 @@
 //! except through the screen.
 
 mod account;
+mod breaks;
 mod check;
 mod copy;
 mod events;
