@@ -70,13 +70,16 @@ impl<S: Scene> Director<S> {
         };
         let step = self.progress.steps;
         self.progress.steps += 1;
-        if let Some((_, act)) = self.race.take_if(|(at, _)| *at == step) {
-            self.let_owner(act);
-        }
         let is_write = matches!(passage, Passage::Request(_)) && S::is_write(bytes);
         if is_write {
             self.progress.writes.push(step);
             self.deliver(Arrival::BeforeNextWrite);
+        }
+        if is_write && self.late.is_some() && self.faults[0].0 == step {
+            self.held = Some(self.scene.hold(bytes.to_vec()));
+        }
+        if let Some((_, act)) = self.race.take_if(|(at, _)| *at == step) {
+            self.let_owner(act);
         }
         let fault = self.faults.iter().find(|(at, _)| *at == step);
         let fault = fault.map(|(_, fault)| *fault);
@@ -87,9 +90,6 @@ impl<S: Scene> Director<S> {
             .map(|fault| format!(" ✗ {fault:?}"))
             .unwrap_or_default();
         self.note(format!("{step} {arrow} {line:.40}{mark}"));
-        if is_write && self.late.is_some() && self.faults[0].0 == step {
-            self.held = Some(self.scene.hold(bytes.to_vec()));
-        }
         fault.map_or(Fate::Pass, |fault| self.bring_about(fault))
     }
 
