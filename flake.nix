@@ -11,11 +11,13 @@
         nixpkgs.lib.genAttrs [ "aarch64-linux" "x86_64-linux" ] (
           system: make nixpkgs.legacyPackages.${system}
         );
-      packageFor = pkgs: self.packages.${pkgs.stdenv.hostPlatform.system}.default;
+      packageFor = pkgs: name: self.packages.${pkgs.stdenv.hostPlatform.system}.${name};
     in
     {
       packages = forEachSystem (pkgs: {
         default = pkgs.callPackage ./nix/package.nix { };
+        orga-mailbox = pkgs.callPackage ./nix/package.nix { addOn = "mailbox"; };
+        orga-outbox = pkgs.callPackage ./nix/package.nix { addOn = "outbox"; };
       });
 
       devShells = forEachSystem (pkgs: {
@@ -26,12 +28,16 @@
         nixos = pkgs.testers.runNixOSTest (import ./nix/test.nix self.nixosModules.default);
       });
 
-      # The flake's package, since a stable release's Rust may be too old for it.
+      # The flake's packages, since a stable release's Rust may be too old for them.
       nixosModules.default =
         { lib, pkgs, ... }:
         {
           imports = [ ./nix/module.nix ];
-          services.orga.package = lib.mkDefault (packageFor pkgs);
+          services.orga = {
+            package = lib.mkDefault (packageFor pkgs "default");
+            mailbox.package = lib.mkDefault (packageFor pkgs "orga-mailbox");
+            outbox.package = lib.mkDefault (packageFor pkgs "orga-outbox");
+          };
         };
     };
 }

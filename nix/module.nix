@@ -9,13 +9,28 @@ let
   cfg = config.services.orga;
   format = pkgs.formats.toml { };
 
-  daemons = lib.importTOML ../systemd/daemons.toml;
-  withCredentials = lib.filterAttrs (_: daemon: builtins.elem "credentials" daemon.parts) daemons;
+  table = lib.importTOML ../systemd/daemons.toml;
+  # An add-on has the name of its daemon.
+  addOns = lib.filterAttrs (name: row: row.add_on or null == name) table;
+  enabled = lib.filterAttrs (name: _: cfg.${name}.enable) addOns;
+  rows = lib.filterAttrs (_: row: !(row ? add_on) || enabled ? ${row.add_on}) table;
+  # The outbox's timer has no user and reads no configuration.
+  daemons = lib.filterAttrs (_: row: row.base or null != "tick") rows;
+  withCredentials = lib.filterAttrs (_: row: builtins.elem "credentials" row.parts);
   forEachDaemon =
     make: lib.mapAttrs' (name: daemon: lib.nameValuePair "orga-${name}" (make name daemon)) daemons;
 
+  packages = [ cfg.package ] ++ lib.mapAttrsToList (name: _: cfg.${name}.package) enabled;
+  starters = {
+    daemon = "socket";
+    tick = "timer";
+  };
+  starter = name: row: "orga-${name}.${starters.${row.base or "daemon"} or "service"}";
+
+  # An add-on is off until it has a table.
+  settings = lib.mapAttrs (_: _: { }) enabled // cfg.settings;
   configFile = pkgs.runCommand "orga.toml" { } ''
-    cp ${format.generate "unchecked-orga.toml" cfg.settings} $out
+    cp ${format.generate "unchecked-orga.toml" settings} $out
     ${lib.optionalString (pkgs.stdenv.buildPlatform.canExecute pkgs.stdenv.hostPlatform) "${cfg.package}/bin/orga check-config --config $out"}
   '';
 
@@ -35,7 +50,8 @@ let
   mismatches =
     name: _:
     let
-      accounts = builtins.attrNames (cfg.settings.${builtins.head (builtins.split "-" name)} or { });
+      tables = cfg.settings.${builtins.head (builtins.split "-" name)} or { };
+      accounts = if name == "outbox" then [ "smtp" ] else builtins.attrNames tables;
       given = builtins.attrNames (cfg.credentials.${name} or { });
     in
     if accounts == given then
@@ -46,9 +62,19 @@ let
   # The empty entry drops the folder that the unit names.
   loadCredentials =
     accounts: [ "" ] ++ lib.mapAttrsToList (account: path: "secret_${account}:${path}") accounts;
+
+  addOnOptions = name: row: {
+    enable = lib.mkEnableOption "Orga's ${name}, which ${row.summary}";
+    package = lib.mkOption {
+      type = lib.types.package;
+      default = pkgs.callPackage ./package.nix { addOn = name; };
+      defaultText = lib.literalExpression ''pkgs.callPackage ./package.nix { addOn = "${name}"; }'';
+      description = "The package with the ${name}'s programs and units.";
+    };
+  };
 in
 {
-  options.services.orga = {
+  options.services.orga = lib.mapAttrs addOnOptions addOns // {
     enable = lib.mkEnableOption "Orga, which gives agents mail and calendars without the passwords";
 
     package = lib.mkOption {
@@ -74,7 +100,7 @@ in
         example.main = "/run/agenix/orga-${name}";
         description = "For each account, the file with ${name}'s password. Only root has to read it.";
       }
-    ) withCredentials;
+    ) (withCredentials table);
   };
 
   config = lib.mkIf cfg.enable {
@@ -82,11 +108,11 @@ in
       lib.mapAttrsToList (name: lib.mapAttrsToList (checkCredential name)) cfg.credentials
     );
 
-    warnings = builtins.concatLists (lib.mapAttrsToList mismatches withCredentials);
+    warnings = builtins.concatLists (lib.mapAttrsToList mismatches (withCredentials daemons));
 
     environment = {
       etc."orga/orga.toml".source = configFile;
-      systemPackages = [ cfg.package ];
+      systemPackages = packages;
     };
 
     users = {
@@ -94,6 +120,7 @@ in
         name: daemon: {
           description = "Orga daemon that ${daemon.summary}";
           group = "orga-${name}";
+          extraGroups = lib.optional (builtins.elem "neighbours" daemon.parts) "orga";
           isSystemUser = true;
         }
       );
@@ -103,10 +130,13 @@ in
     };
 
     systemd = {
-      packages = [ cfg.package ];
-      tmpfiles.packages = [ cfg.package ];
+      inherit packages;
+      tmpfiles = { inherit packages; };
       # NixOS ignores a packaged unit's [Install] section.
-      targets.orga.wantedBy = [ "multi-user.target" ];
+      targets.orga = {
+        wantedBy = [ "multi-user.target" ];
+        wants = lib.mapAttrsToList starter rows;
+      };
       services = forEachDaemon (
         name: _: {
           restartTriggers = [ configFile ];

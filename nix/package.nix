@@ -1,13 +1,31 @@
-{ lib, rustPlatform }:
+# The core, or with `addOn` one add-on alone.
+{
+  lib,
+  rustPlatform,
+  addOn ? null,
+}:
 let
   manifest = lib.importTOML ../Cargo.toml;
+  pname = if addOn == null then "orga" else "orga-${addOn}";
+
+  rows = lib.filterAttrs (_: row: row.add_on or null == addOn) (lib.importTOML ../systemd/daemons.toml);
+  unitsOf = name: _: map (kind: "systemd/orga-${name}.${kind}") [ "service" "socket" "timer" ];
+  units = builtins.filter (unit: builtins.pathExists (../. + "/${unit}")) (
+    builtins.concatLists (lib.mapAttrsToList unitsOf rows)
+  );
+  coreFiles = ''
+    install -Dm644 -t $out/lib/systemd/system systemd/orga.target
+    install -Dm644 -t $out/share/doc/orga README.md
+    cp -R docs $out/share/doc/orga/
+  '';
 in
 rustPlatform.buildRustPackage {
-  pname = "orga";
+  inherit pname;
   inherit (manifest.workspace.package) version;
 
   src = lib.cleanSource ../.;
   cargoLock.lockFile = ../Cargo.lock;
+  buildFeatures = lib.optional (addOn != null) addOn;
   cargoBuildFlags = [
     "--package=orga"
     "--package=orga-manual"
@@ -17,12 +35,11 @@ rustPlatform.buildRustPackage {
   doCheck = false;
 
   postInstall = ''
-    install -Dm644 -t $out/lib/systemd/system systemd/*.{service,socket,target}
-    install -Dm644 systemd/orga.tmpfiles $out/lib/tmpfiles.d/orga.conf
-    install -Dm644 -t $out/share/doc/orga README.md
-    cp -R docs $out/share/doc/orga/
-    $out/bin/orga-manual $out/share
+    $out/bin/orga-manual $out/share ${toString addOn}
     rm $out/bin/orga-manual
+    install -Dm644 -t $out/lib/systemd/system ${toString units}
+    install -Dm644 systemd/${pname}.tmpfiles $out/lib/tmpfiles.d/${pname}.conf
+    ${if addOn == null then coreFiles else "find $out/bin -type f ! -name '${pname}*' -delete"}
     substituteInPlace $out/lib/systemd/system/*.service --replace-fail /usr/ $out/
   '';
 
@@ -32,7 +49,7 @@ rustPlatform.buildRustPackage {
       lib.licenses.mit
       lib.licenses.asl20
     ];
-    mainProgram = "orga";
+    mainProgram = pname;
     platforms = [
       "aarch64-linux"
       "x86_64-linux"

@@ -3,6 +3,8 @@
 mod container;
 mod isolation;
 mod operating;
+#[cfg(feature = "outbox")]
+mod outbox;
 mod package;
 mod working;
 
@@ -24,13 +26,21 @@ const AGENT: &str = "assistant";
 /// A name of the servers that only a resolver in the container can know.
 const SERVER_NAME: &str = "servers.home.example";
 
-/// What a container has at `/shared`: the package as versions 1 and 2, and `submission.so`.
+/// What a container has at `/shared`: the core's package as versions 1 and 2, each built add-on's
+/// as version 1, and `submission.so`.
 static SHARED: LazyLock<PathBuf> = LazyLock::new(|| {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("deployed");
-    let manual = folder.join("share");
-    orga_manual::install(&manual).unwrap();
-    for version in ["1", "2"] {
+    let add_ons = [
+        ("outbox", cfg!(feature = "outbox")),
+        ("mailbox", cfg!(feature = "mailbox")),
+    ];
+    let built = add_ons.into_iter().filter(|(_, is_built)| *is_built);
+    let add_ons = built.map(|(name, _)| (Some(name), "1"));
+    for (add_on, version) in [(None, "1"), (None, "2")].into_iter().chain(add_ons) {
+        let manual = folder.join(format!("share-{}", add_on.unwrap_or("core")));
+        orga_manual::install(&manual, add_on).unwrap();
         let package = Package {
+            add_on,
             programs: &program(""),
             manual: &manual,
             version,
@@ -137,13 +147,14 @@ fn the_package_has_a_manual_page_for_each_program_and_completions() {
     let mut files = std::fs::read_dir(&*SHARED)
         .unwrap()
         .map(|entry| entry.unwrap().path());
-    let package = files.find(|path| path.extension().is_some_and(|end| end == "deb"));
+    let package = files.find(|path| path.to_string_lossy().contains("/orga_1_"));
     let listed = Command::new("dpkg-deb")
         .arg("--contents")
         .args(package)
         .output();
     let listed = String::from_utf8(listed.unwrap().stdout).unwrap();
 
+    assert!(!listed.contains("orga-outbox") && !listed.contains("orga-mailbox"));
     let programs = listed
         .lines()
         .filter_map(|line| line.split_once("./usr/bin/orga"));

@@ -1,5 +1,6 @@
 //! Every command in the README, the manual and `orga instructions` is run, in the demo.
 
+use std::cell::LazyCell;
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
 
@@ -23,6 +24,16 @@ const ELSEWHERE: &[&str] = &[
     "nix ",
 ];
 
+/// What the reference's examples approve.
+const BATCH: &str = r#"{"version":1,"sequenceId":"spring","rows":[
+    {"id":"r1","to":"a@partner.example","steps":[{"subject":"Hello","body":"Hi"}]}]}"#;
+
+/// Whether this build has the add-on that a page or a command is about, if any.
+fn is_built(name: &str) -> bool {
+    (cfg!(feature = "outbox") || !name.contains("outbox"))
+        && (cfg!(feature = "mailbox") || !name.contains("mailbox"))
+}
+
 /// A running demo, and a shell in it.
 struct Demo {
     process: Child,
@@ -34,6 +45,7 @@ impl Demo {
     fn start() -> Self {
         let world = World::new();
         world.write("message.eml", mail().bytes());
+        world.write("batch.json", BATCH);
         world.write(
             "request.json",
             r#"{"action":"mail-send","to":["a@partner.example"],"body":"Hi"}"#,
@@ -81,9 +93,20 @@ impl Demo {
             let rule = if is_series { "--rrule FREQ=DAILY" } else { "" };
             self.json(&format!("orga-calendar-write create --collection {PUBLIC} --summary S --start '2026-09-01 09:00' {rule}"))
         };
+        // The outbox sends only replies.
+        let reply = LazyCell::new(|| {
+            let original =
+                self.json("orga-mail-read search --flagged")["messages"][0]["ref"].take();
+            self.json(&format!(
+                "orga-mail-draft create --reply {original} --body Yes"
+            ))["draft"]["id"]
+                .take()
+        });
         let words = example.split(' ').map(|word| {
             let value = match word {
                 "REF" => self.json("orga-mail-read search --flagged")["messages"][0]["ref"].take(),
+                "ID" if example.starts_with("orga-outbox") => reply.clone(),
+                "HASH" => self.json(&format!("orga-outbox review --id {}", *reply))["hash"].take(),
                 "ID" => self.json("orga-mail-draft create --to a@partner.example --body Hi")["draft"]["id"].take(),
                 "MESSAGE" => self.json("orga-mailbox send --to all --subject Hi")["id"].take(),
                 "UID" => event()["uid"].take(),
@@ -120,12 +143,16 @@ fn commands(page: &str) -> Vec<String> {
         .chain(indented.map(str::to_owned))
         .collect();
     all.retain(|line| !line.is_empty() && !ELSEWHERE.iter().any(|start| line.starts_with(start)));
+    all.retain(|line| is_built(line.split(' ').next().unwrap()));
     all
 }
 
 #[test]
 fn every_command_in_the_manual_runs() {
-    let mut by_page: Vec<_> = pages().iter().map(|(_, page)| commands(page)).collect();
+    let pages = pages()
+        .into_iter()
+        .filter(|(path, _)| is_built(&path.file_name().unwrap().to_string_lossy()));
+    let mut by_page: Vec<_> = pages.map(|(_, page)| commands(&page)).collect();
     by_page.retain(|examples| !examples.is_empty());
     assert!(by_page.iter().flatten().count() > 40);
     for examples in by_page {

@@ -20,6 +20,8 @@ mod mailbox;
 mod manual;
 mod never;
 mod operator;
+#[cfg(feature = "outbox")]
+mod outbox;
 mod pretty;
 mod skeleton;
 mod support;

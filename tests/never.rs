@@ -91,8 +91,16 @@ fn no_core_program_holds_smtp() {
     let programs = CAPABILITIES
         .iter()
         .flat_map(|name| [format!("orga-{name}"), format!("orga-{name}-daemon")]);
-    for name in programs.chain(["orga".into(), "orga-pdf-text".into()]) {
+    for name in programs.chain(["orga", "orga-mcp", "orga-pdf-text"].map(String::from)) {
         assert_eq!(marks_in(&name, &marks), [""; 0], "{name}");
+    }
+    if cfg!(feature = "outbox") {
+        assert_eq!(marks_in("orga-outbox", &marks), [""; 0]);
+        assert_eq!(marks_in("orga-outbox-daemon", &marks), marks);
+        assert_lacks(
+            "orga-outbox",
+            &["orga-imap", "orga-mail-read", "orga-mail-draft"],
+        );
     }
 }
 

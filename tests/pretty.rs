@@ -36,7 +36,7 @@ fn on_a_terminal(mut command: Command) -> (Child, File) {
     (command.spawn().unwrap(), terminal.master.into())
 }
 
-fn read_until(terminal: &mut File, end: &str) -> String {
+pub fn read_until(terminal: &mut File, end: &str) -> String {
     let (mut seen, mut byte) = (Vec::new(), [0]);
     while !seen.ends_with(end.as_bytes()) {
         terminal.read_exact(&mut byte).unwrap();

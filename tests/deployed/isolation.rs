@@ -13,7 +13,7 @@ use crate::support::{CAPABILITIES, eventually};
 
 impl Host {
     #[track_caller]
-    fn assert_opens_for(&self, path: &str, allowed: &str, refused: &[&str]) {
+    pub(super) fn assert_opens_for(&self, path: &str, allowed: &str, refused: &[&str]) {
         let open = |user| {
             self.command_as(user, &["head", "-c0", path])
                 .output()

@@ -5,6 +5,7 @@ use serde::Deserialize;
 
 use crate::check::CheckDrafts;
 use crate::mail_read::Reference;
+use crate::outbox::neighbours::{Export, Retire};
 use crate::status::Status;
 use crate::value::{AccountName, Address, ClientOnly, FilePath, Key, List};
 use crate::{About, Capability, Definition, Effect, MIB, Operation};
@@ -34,6 +35,8 @@ pub const CAPABILITY: Capability = Capability {
         Definition::of::<Delete>(),
         Definition::of::<CheckDrafts>(),
         Definition::of::<Status>(),
+        Definition::of::<Export>(),
+        Definition::of::<Retire>(),
     ],
 };
 

@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::outbox::neighbours::Inbound;
 use crate::status::Status;
 use crate::value::{
     AccountName, ClientOnly, Count, Cursor, FilePath, List, PastTime, Term, check_line, invalid,
@@ -36,6 +37,7 @@ pub const CAPABILITY: Capability = Capability {
         Definition::of::<ListHeld>(),
         Definition::of::<Release>(),
         Definition::of::<Status>(),
+        Definition::of::<Inbound>(),
     ],
 };
 

@@ -154,7 +154,8 @@ fn progress(capability: &Capability, arguments: &Arguments) -> Option<Progress> 
     } else {
         format!("Waiting for {}", capability.name)
     };
-    (!arguments.values().any(|value| value == "-")).then(|| Progress::start(&what))
+    let may_ask = capability.name == outbox::CAPABILITY.name && !arguments.contains_key("hash");
+    (!may_ask && !arguments.values().any(|value| value == "-")).then(|| Progress::start(&what))
 }
 
 fn capabilities(capability: &Capability) -> Value {

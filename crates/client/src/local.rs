@@ -5,9 +5,10 @@ mod answer;
 mod download;
 mod draft;
 pub(crate) mod mailbox;
+mod outbox;
 
 use orga_api::value::{FilePath, invalid};
-use orga_api::{Capability, Code, Operation, Result, mail_draft, mail_read};
+use orga_api::{Capability, Code, Operation, Result};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
@@ -17,35 +18,15 @@ type Steps = fn(Arguments) -> Result<Value>;
 
 /// How to do an operation that has such steps.
 pub(crate) fn steps(capability: &Capability, operation: &str) -> Option<Steps> {
-    let table: [(&str, &str, Steps); _] = [
-        (
-            mail_draft::CAPABILITY.name,
-            mail_draft::Create::ABOUT.name,
-            draft::create,
-        ),
-        (
-            mail_draft::CAPABILITY.name,
-            mail_draft::Update::ABOUT.name,
-            draft::update,
-        ),
-        (
-            mail_read::CAPABILITY.name,
-            mail_read::Attachment::ABOUT.name,
-            download::attachment,
-        ),
-        (
-            orga_api::mailbox::CAPABILITY.name,
-            orga_api::mailbox::Send::ABOUT.name,
-            mailbox::send,
-        ),
-        (
-            orga_api::mailbox::CAPABILITY.name,
-            orga_api::mailbox::Check::ABOUT.name,
-            mailbox::check,
-        ),
-    ];
-    (table.into_iter()).find_map(|(owner, name, steps)| {
-        ((owner, name) == (capability.name, operation)).then_some(steps)
+    Some(match (capability.name, operation) {
+        ("mail-draft", "create") => draft::create,
+        ("mail-draft", "update") => draft::update,
+        ("mail-read", "attachment") => download::attachment,
+        ("mailbox", "send") => mailbox::send,
+        ("mailbox", "check") => mailbox::check,
+        ("outbox", "send") => outbox::send,
+        ("outbox", "sequence approve") => outbox::approve,
+        _ => return None,
     })
 }
 

@@ -11,6 +11,7 @@ mod general;
 mod held;
 pub mod mail;
 mod mailbox;
+mod outbox;
 mod time;
 
 use orga_api::{Error, wire};
@@ -50,6 +51,10 @@ pub fn reply(page: &mut Page, asked: Asked<'_>, reply: &Value) {
         ("mailbox", "check" | "query") => mailbox::messages,
         ("mailbox", "agents") => mailbox::agents,
         ("mailbox", "watch") => mailbox::events,
+        ("outbox", "review") => outbox::review,
+        ("outbox", "send") => outbox::sent,
+        ("outbox", "sequence approve") => outbox::approved,
+        ("outbox", "sequence status" | "sequence stop" | "sequence resume") => outbox::sequences,
         ("calendar", "events") => agenda::events,
         ("calendar", "free") => agenda::slots,
         ("calendar-write", "changes") => changes::list,

@@ -106,6 +106,11 @@ impl Call {
         self.rules.shutdown.cancelled().await;
     }
 
+    /// Whether the stop file refuses writes.
+    pub fn is_stopped(&self) -> bool {
+        self.rules.check_stop_file().is_err()
+    }
+
     /// Asks to write to a server: refused while the stop file exists, and past the hourly limit.
     pub fn permit_write(&self) -> Result<WritePermit<'_>> {
         self.permit(true)

@@ -168,7 +168,7 @@ async fn status<S: Service>(service: &S, call: &Call, asked: Status) -> Result<S
         timezone: call.zone().iana_name().unwrap_or_default().to_owned(),
         today: call.now.strftime("%A %F").to_string(),
         rules: call.rules.fingerprint.clone(),
-        stopped: call.rules.check_stop_file().is_err(),
+        stopped: call.is_stopped(),
         accounts,
         limits: Limits {
             requests_per_minute: limits.requests_per_minute.get(),

@@ -13,6 +13,7 @@ mod commands;
 mod content;
 mod create;
 mod download;
+mod export;
 mod intake;
 mod labels;
 mod message;
@@ -65,6 +66,8 @@ impl Service for MailDraft {
             .with(revise::delete)
             .with(read::show)
             .with(read::list)
+            .with(export::export)
+            .with(export::retire)
     }
 
     fn intake(&self) -> Option<Box<dyn Intake>> {

@@ -7,6 +7,7 @@ mod account;
 mod attachment;
 mod folders;
 mod held;
+mod inbound;
 mod inbox;
 mod judged;
 mod memory;
@@ -62,6 +63,7 @@ impl Service for MailRead {
             .with(inbox::ack)
             .with(held::held)
             .with(held::release)
+            .with(inbound::inbound)
     }
 
     fn accounts(&self, call: &Call) -> Vec<Value> {

@@ -19,10 +19,16 @@ pub fn write_reference() -> io::Result<()> {
     fs::write(reference_path(), reference::page())
 }
 
-/// Writes the manual pages and the completions, laid out as below `/usr/share`.
-pub fn install(share: &Path) -> io::Result<()> {
+/// Writes the manual pages and the completions of an add-on, or else of the core, laid out as
+/// below `/usr/share`.
+pub fn install(share: &Path, add_on: Option<&str>) -> io::Result<()> {
+    let add_on_of = |path: &str| {
+        let mut names = orga_api::ADD_ONS.iter().map(|one| one.name);
+        names.find(|name| path.contains(&format!("orga-{name}")))
+    };
     let pages = man::pages().into_iter().map(roff::Roff::into_file);
-    for (path, content) in pages.chain(completions::files()) {
+    let files = pages.chain(completions::files());
+    for (path, content) in files.filter(|(path, _)| add_on_of(path) == add_on) {
         let path = share.join(path);
         fs::create_dir_all(path.parent().unwrap_or(share))?;
         fs::write(path, content)?;

@@ -10,7 +10,10 @@ use super::*;
 
 fn share() -> TempDir {
     let share = TempDir::new().unwrap();
-    install(share.path()).unwrap();
+    install(share.path(), None).unwrap();
+    for add_on in orga_api::ADD_ONS {
+        install(share.path(), Some(add_on.name)).unwrap();
+    }
     share
 }
 

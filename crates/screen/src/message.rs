@@ -130,6 +130,11 @@ impl Message {
         (line("from"), line("subject"))
     }
 
+    /// The first field of this lower-case name, as it was sent. For rules, and never for a model.
+    pub fn unscreened_field(&self, name: &'static str) -> Option<&str> {
+        self.header.first(name)
+    }
+
     /// The mailboxes in every field called `name`.
     pub(crate) fn mailboxes(&self, name: &'static str) -> Vec<Mailbox> {
         self.header

@@ -207,7 +207,7 @@ pub(crate) fn shorten(text: &str, limit: usize) -> &str {
 }
 
 /// `text` with each control or invisible character written as its escape, such as `\u{202e}`.
-pub(crate) fn escape_invisible(text: &str) -> String {
+pub fn escape_invisible(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());
     for c in text.chars() {
         if is_invisible(c) {

@@ -10,6 +10,7 @@ mod listener;
 mod port;
 mod process;
 pub mod programs;
+mod smtp;
 mod tap;
 mod watchdog;
 pub mod wire;
@@ -20,6 +21,7 @@ pub use dovecot::{Delivery, Dovecot, DovecotOptions, Flag, MailApp, Mailbox, Sto
 pub use listener::Listener;
 pub use port::Port;
 pub use process::Process;
+pub use smtp::SmtpServer;
 pub use tap::{Fate, Passage, Tap, Traffic};
 pub use watchdog::Folder;
 

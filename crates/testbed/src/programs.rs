@@ -51,8 +51,9 @@ fn is_complete(name: &str, program: &Path) -> bool {
 pub fn how_to_install(name: &str) -> String {
     match name {
         "dovecot" => "install Dovecot 2.3 or 2.4 with its IMAP server".to_owned(),
-        "python-caldav" => {
-            "put a script of that name on PATH that runs a Python with caldav".to_owned()
+        "python-caldav" | "python-aiosmtpd" => {
+            let library = name.trim_start_matches("python-");
+            format!("put a script of that name on PATH that runs a Python with {library}")
         }
         "radicale" | "xandikos" | "ruff" | "mypy" => format!("run `pipx install {name}`"),
         _ => format!("install {name} with your package manager"),

@@ -19,13 +19,7 @@ static SYSTEM_ROOTS: LazyLock<RootCertStore> = LazyLock::new(|| {
 /// The TLS settings for one account. It reads files, so a daemon calls it while it starts.
 pub fn client_config(ca_file: Option<&Path>) -> Result<ClientConfig> {
     let mut roots = SYSTEM_ROOTS.clone();
-    if let Some(path) = ca_file {
-        add_roots(&mut roots, path).map_err(|cause| {
-            Code::InvalidRequest
-                .because(format!("ca_file {}: {cause}", path.display()))
-                .hint("It must be a PEM file of certificates that the daemon's user can read.")
-        })?;
-    }
+    roots.add_parsable_certificates(extra_roots(ca_file)?);
     #[allow(
         deprecated,
         reason = "ring lacks post-quantum key exchange, but builds with cc alone"
@@ -37,15 +31,27 @@ pub fn client_config(ca_file: Option<&Path>) -> Result<ClientConfig> {
     Ok(builder.with_root_certificates(roots).with_no_client_auth())
 }
 
-fn add_roots(roots: &mut RootCertStore, path: &Path) -> Result<(), Box<dyn std::error::Error>> {
-    let before = roots.len();
-    for certificate in CertificateDer::pem_file_iter(path)? {
-        roots.add(certificate?)?;
-    }
-    if roots.len() == before {
+/// The trust roots in a `ca_file`, for a library that builds its own TLS settings.
+pub fn extra_roots(ca_file: Option<&Path>) -> Result<Vec<CertificateDer<'static>>> {
+    let Some(path) = ca_file else {
+        return Ok(Vec::new());
+    };
+    read_roots(path).map_err(|cause| {
+        Code::InvalidRequest
+            .because(format!("ca_file {}: {cause}", path.display()))
+            .hint("It must be a PEM file of certificates that the daemon's user can read.")
+    })
+}
+
+fn read_roots(path: &Path) -> Result<Vec<CertificateDer<'static>>, Box<dyn std::error::Error>> {
+    let roots = CertificateDer::pem_file_iter(path)?.collect::<Result<Vec<_>, _>>()?;
+    if roots.is_empty() {
         return Err("it has no certificate".into());
     }
-    Ok(())
+    for root in &roots {
+        RootCertStore::empty().add(root.clone())?;
+    }
+    Ok(roots)
 }
 
 /// What to tell a caller if TLS is somewhere among the causes of `error`.

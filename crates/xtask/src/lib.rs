@@ -26,13 +26,15 @@ use setup::Tool;
 const USAGE: &str = "\
 cargo xtask test                 format, lint and every test
 cargo xtask demo [-- COMMAND...] `orga demo`: a tour on sample data, or COMMAND among it
+cargo xtask demo --add-ons ...   the same with the outbox and the mailbox
 cargo xtask bench [SCALE]        the benchmark, beside himalaya and Python
 cargo xtask docs                 write the part of the manual that is generated
 cargo xtask setup                only fetch the servers and tools, so that `cargo test` finds them
-cargo xtask deb                  build the Debian package
+cargo xtask deb                  build the Debian packages
 cargo xtask units                write the files in systemd/ from its table and templates";
 
-const TEST_TOOLS: [Tool; 6] = [
+const TEST_TOOLS: [Tool; 7] = [
+    Tool::PythonAiosmtpd,
     Tool::Dovecot,
     Tool::Radicale,
     Tool::Xandikos,
@@ -43,6 +45,16 @@ const TEST_TOOLS: [Tool; 6] = [
 
 /// The tests that need one of these say that they were skipped if it cannot be had.
 const OPTIONAL_TOOLS: [Tool; 4] = [Tool::SystemdAnalyze, Tool::Nix, Tool::Statix, Tool::Deadnix];
+
+/// Modules of the black-box tests that run only without the add-ons.
+const CORE_ONLY: [&str; 6] = [
+    "calendar::",
+    "chaos::",
+    "hardship::",
+    "limits::",
+    "mail_draft::",
+    "mail_read::",
+];
 
 /// The program's `main`.
 pub fn main() -> ExitCode {
@@ -95,15 +107,27 @@ fn test() -> io::Result<()> {
         ("ruff", "check --no-cache ."),
         (
             "mypy",
-            "--strict --ignore-missing-imports --cache-dir /dev/null tests/bench",
+            "--strict --ignore-missing-imports --cache-dir /dev/null tests/bench crates/testbed/src",
         ),
     ] {
         run(Command::new(programs::find(tool)?)
             .args(arguments.split(' '))
             .current_dir(root()))?;
     }
-    run(cargo("clippy --locked --workspace --all-targets -- --deny warnings").current_dir(root()))?;
-    run(cargo("test --locked --workspace --no-fail-fast").current_dir(root()))
+    for features in [None, Some("--all-features")] {
+        let mut clippy = cargo("clippy --locked --workspace --all-targets");
+        run(clippy
+            .args(features)
+            .args(["--", "--deny", "warnings"])
+            .current_dir(root()))?;
+    }
+    run(cargo("test --locked --workspace --no-fail-fast").current_dir(root()))?;
+    // A feature adds programs and changes none, so the core's long tests need not run again.
+    run(
+        cargo("test --locked --workspace --no-fail-fast --all-features --")
+            .args(CORE_ONLY.iter().flat_map(|module| ["--skip", module]))
+            .current_dir(root()),
+    )
 }
 
 fn bench(arguments: &[OsString]) -> io::Result<()> {
@@ -120,29 +144,46 @@ fn bench(arguments: &[OsString]) -> io::Result<()> {
 
 fn demo(arguments: &[OsString]) -> io::Result<()> {
     setup::provide(&[Tool::Dovecot, Tool::Radicale])?;
-    run(&mut cargo("build --locked --package orga --bins"))?;
-    Err(
-        cargo("run --quiet --locked --package orga --bin orga -- --pretty demo")
-            .args(arguments)
-            .exec(),
-    )
+    let (features, arguments) = match arguments {
+        [first, rest @ ..] if first == "--add-ons" => {
+            setup::provide(&[Tool::PythonAiosmtpd])?;
+            (Some("--all-features"), rest)
+        }
+        _ => (None, arguments),
+    };
+    run(cargo("build --locked --package orga --bins").args(features))?;
+    Err(cargo("run --quiet --locked --package orga --bin orga")
+        .args(features)
+        .args(["--", "--pretty", "demo"])
+        .args(arguments)
+        .exec())
 }
 
 fn deb() -> io::Result<()> {
     programs::find("dpkg-deb")
-        .map_err(|_| io::Error::other("building the package takes dpkg-deb"))?;
-    run(
-        cargo("build --locked --release --package orga --package orga-manual --bins")
-            .current_dir(root()),
-    )?;
+        .map_err(|_| io::Error::other("building the packages takes dpkg-deb"))?;
+    let build = "build --locked --release --package orga --package orga-manual --bins";
+    // The core is packed first, from a build that has no add-on's code at all.
+    run(cargo(build).current_dir(root()))?;
+    pack(None)?;
+    run(cargo(build).arg("--all-features").current_dir(root()))?;
+    units::add_ons()?
+        .iter()
+        .try_for_each(|name| pack(Some(name)))
+}
+
+fn pack(add_on: Option<&str>) -> io::Result<()> {
     // This program is in the build folder's `debug`, wherever that was configured to be.
     let mut target = env::current_exe()?;
     target.pop();
     target.pop();
     let (programs, manual) = (target.join("release"), target.join("share"));
     debian::remove(&manual)?;
-    run(Command::new(programs.join("orga-manual")).arg(&manual))?;
+    run(Command::new(programs.join("orga-manual"))
+        .arg(&manual)
+        .args(add_on))?;
     let package = Package {
+        add_on,
         programs: &programs,
         manual: &manual,
         // To dpkg, only `~` sorts a pre-release before its release.

@@ -1,5 +1,6 @@
-//! Orga's own Debian package, built with plain `dpkg-deb`.
+//! Orga's own Debian packages, the core's and each add-on's, built with plain `dpkg-deb`.
 
+use std::collections::BTreeMap;
 use std::fs::{self, Permissions};
 use std::io;
 use std::os::unix::fs::PermissionsExt;
@@ -8,21 +9,18 @@ use std::process::Command;
 
 use crate::{debian, output_of, root, run, units};
 
-/// Besides each daemon and its client.
+/// The core's, besides each daemon and its client.
 const PROGRAMS: &[&str] = &["orga", "orga-mcp", "orga-pdf-text"];
 
-/// Besides each daemon's units: a file or a folder of the source, and where it is installed.
+/// The core's, besides each daemon's units: a file or a folder of the source, and where it is installed.
 const FILES: &[(&str, &str)] = &[
     ("systemd/orga.target", "usr/lib/systemd/system/orga.target"),
-    ("systemd/orga.sysusers", "usr/lib/sysusers.d/orga.conf"),
-    ("systemd/orga.tmpfiles", "usr/lib/tmpfiles.d/orga.conf"),
     ("README.md", "usr/share/doc/orga/README.md"),
     ("docs", "usr/share/doc/orga/docs"),
-    ("LICENSE-MIT", "usr/share/doc/orga/copyright"),
     ("LICENSE-APACHE", "usr/share/doc/orga/LICENSE-APACHE"),
 ];
 
-/// The templates in `debian/`, and their modes.
+/// The templates in each folder of `debian/`, and their modes.
 const CONTROL_FILES: &[(&str, u32)] = &[
     ("control", 0o644),
     ("postinst", 0o755),
@@ -30,8 +28,12 @@ const CONTROL_FILES: &[(&str, u32)] = &[
     ("postrm", 0o755),
 ];
 
+type Rows = BTreeMap<String, units::Daemon>;
+
 /// What can differ from one build of the package to the next.
 pub struct Package<'a> {
+    /// Without one, it is the core's.
+    pub add_on: Option<&'a str>,
     /// The folder with the built programs.
     pub programs: &'a Path,
     /// The folder that `orga-manual` has filled.
@@ -46,17 +48,24 @@ impl Package<'_> {
     /// Builds it in `folder`, and gives its path.
     pub fn build(&self, folder: &Path) -> io::Result<PathBuf> {
         let architecture = output_of(Command::new("dpkg").arg("--print-architecture"))?;
-        let name = format!("orga_{}_{architecture}", self.version);
+        let package = units::package_name(self.add_on);
+        let name = format!("{package}_{}_{architecture}", self.version);
         let (tree, archive) = (folder.join(&name), folder.join(name + ".deb"));
-        let daemons: Vec<String> = units::daemons()?.into_keys().collect();
+        let daemons = units::daemons_of(self.add_on)?;
 
         debian::remove(&tree)?;
         self.add_programs(&tree, &daemons)?;
         self.add_manual(&tree.join("usr/share"))?;
-        for (source, place) in FILES {
+        for (source, place) in FILES.iter().filter(|_| self.add_on.is_none()) {
             copy(&root().join(source), &tree.join(place))?;
         }
-        for unit in units_of(&daemons) {
+        let copyright = tree.join(format!("usr/share/doc/{package}/copyright"));
+        copy(&root().join("LICENSE-MIT"), &copyright)?;
+        for kind in ["sysusers", "tmpfiles"] {
+            let place = tree.join(format!("usr/lib/{kind}.d/{package}.conf"));
+            copy(&units::folder().join(format!("{package}.{kind}")), &place)?;
+        }
+        for unit in units_of(&daemons)? {
             let place = tree.join("usr/lib/systemd/system").join(&unit);
             copy(&units::folder().join(unit), &place)?;
         }
@@ -76,11 +85,10 @@ impl Package<'_> {
         Ok(archive)
     }
 
-    fn add_programs(&self, tree: &Path, daemons: &[String]) -> io::Result<()> {
-        let pairs = daemons
-            .iter()
-            .flat_map(|name| [format!("orga-{name}"), format!("orga-{name}-daemon")]);
-        let names = PROGRAMS.iter().map(ToString::to_string).chain(pairs);
+    fn add_programs(&self, tree: &Path, daemons: &Rows) -> io::Result<()> {
+        let own = daemons.iter().flat_map(|(name, row)| row.programs(name));
+        let shared = PROGRAMS.iter().filter(|_| self.add_on.is_none());
+        let names = shared.map(ToString::to_string).chain(own);
         run(Command::new("install")
             .args(["-D", "--strip", "--target-directory"])
             .arg(tree.join("usr/bin"))
@@ -95,12 +103,7 @@ impl Package<'_> {
         run(Command::new("gzip").arg("-9nr").arg(share.join("man")))
     }
 
-    fn add_control_files(
-        &self,
-        tree: &Path,
-        daemons: &[String],
-        architecture: &str,
-    ) -> io::Result<()> {
+    fn add_control_files(&self, tree: &Path, daemons: &Rows, architecture: &str) -> io::Result<()> {
         let size = output_of(
             Command::new("du")
                 .args(["-sk", "--apparent-size"])
@@ -108,21 +111,30 @@ impl Package<'_> {
         )?;
         // The programs may use any symbol of the C library that they were built with.
         let libc = output_of(Command::new("getconf").arg("GNU_LIBC_VERSION"))?;
+        let add_on = self.add_on.unwrap_or_default();
         let state: Vec<_> = daemons
-            .iter()
+            .keys()
             .map(|name| format!("/var/lib/orga-{name}"))
             .collect();
         let values = [
+            ("PACKAGE", &*units::package_name(self.add_on)),
+            ("ADD_ON", add_on),
+            (
+                "SUMMARY",
+                daemons.get(add_on).map_or("", |row| &row.summary),
+            ),
             ("VERSION", self.version),
             ("ARCHITECTURE", architecture),
             ("SIZE", size.split('\t').next().unwrap_or_default()),
             ("LIBC", libc.trim_start_matches("glibc ")),
-            ("UNITS", &units_of(daemons).join(" ")),
+            ("UNITS", &units_of(daemons)?.join(" ")),
             ("STATE_FOLDERS", &state.join(" ")),
         ];
+        let kind = self.add_on.map_or("core", |_| "add-on");
+        let templates = root().join("crates/xtask/debian").join(kind);
         fs::create_dir(tree.join("DEBIAN"))?;
         for (name, mode) in CONTROL_FILES {
-            let template = fs::read_to_string(root().join("crates/xtask/debian").join(name))?;
+            let template = fs::read_to_string(templates.join(name))?;
             let path = tree.join("DEBIAN").join(name);
             fs::write(&path, units::fill(template, &values))?;
             fs::set_permissions(path, Permissions::from_mode(*mode))?;
@@ -131,9 +143,16 @@ impl Package<'_> {
     }
 }
 
-fn units_of(daemons: &[String]) -> Vec<String> {
-    let units = |name| ["socket", "service"].map(|kind| format!("orga-{name}.{kind}"));
-    daemons.iter().flat_map(units).collect()
+fn units_of(daemons: &Rows) -> io::Result<Vec<String>> {
+    let mut units = Vec::new();
+    for (name, row) in daemons {
+        units.extend(
+            row.unit_kinds()?
+                .iter()
+                .map(|kind| format!("orga-{name}.{kind}")),
+        );
+    }
+    Ok(units)
 }
 
 fn copy(source: &Path, place: &Path) -> io::Result<()> {

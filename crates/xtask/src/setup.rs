@@ -31,6 +31,8 @@ pub enum Tool {
     Himalaya,
     /// A Python that can import caldav.
     PythonCaldav,
+    /// A Python that can import aiosmtpd.
+    PythonAiosmtpd,
 }
 
 /// Makes sure that [`programs::find`] finds a working copy of each.
@@ -67,6 +69,7 @@ impl Tool {
             Self::Mypy => "mypy",
             Self::Himalaya => "himalaya",
             Self::PythonCaldav => "python-caldav",
+            Self::PythonAiosmtpd => "python-aiosmtpd",
         }
     }
 
@@ -131,6 +134,7 @@ impl Tool {
             }
             Self::Ruff => fetch_from_pypi(self.name(), "0.17.0", folder),
             Self::Mypy => fetch_from_pypi(self.name(), "1.20.0", folder),
+            Self::PythonAiosmtpd => python_with("aiosmtpd", "1.4", folder),
             Self::PythonCaldav => python_with("caldav", "3.7", folder),
             Self::Statix | Self::Deadnix | Self::Himalaya => {
                 fetch_from_conda_forge(self.name(), folder)

@@ -69,7 +69,7 @@ fn systemd_knows_every_directive() {
         analyze.args(["verify", "--recursive-errors=no", "--man=no"]);
         let folder = tempfile::tempdir().unwrap();
         for (name, text) in units::render().unwrap() {
-            if name.starts_with("orga-") || name == "orga.target" {
+            if !name.ends_with(".sysusers") && !name.ends_with(".tmpfiles") {
                 // The daemons are not installed here, so `env` stands in as the program.
                 let text = text.replace("ExecStart=", "ExecStart=/usr/bin/env ") + slip;
                 fs::write(folder.path().join(&name), text).unwrap();
@@ -139,7 +139,7 @@ fn the_module_gives_each_daemon_a_user_and_only_its_own_credentials() {
         return;
     };
     let config = &flake["config"];
-    for name in units::daemons().unwrap().keys() {
+    for name in units::daemons_of(None).unwrap().keys() {
         let unit = format!("orga-{name}");
         assert_eq!(config["users"]["users"][&unit]["group"], unit);
         let loaded = match name.as_str() {
@@ -191,4 +191,35 @@ fn the_module_refuses_a_credential_in_the_store() {
         assert_eq!(check["assertion"], is_accepted);
         assert!(!check["message"].as_str().unwrap().contains(path));
     }
+}
+
+#[test]
+fn an_add_on_brings_its_package_user_and_units_only_when_it_is_enabled() {
+    let Some(flake) = evaluate("/run/agenix/smtp") else {
+        return;
+    };
+    for part in ["users", "systemd", "environment"] {
+assert!(!flake["config"][part].to_string().contains("outbox"));
+}
+
+    let config = &flake["withAddOns"];
+    assert_eq!(
+        config["users"]["users"]["orga-outbox"]["group"],
+        "orga-outbox"
+    );
+    assert!(config["users"]["users"]["orga-outbox-tick"].is_null());
+    assert_eq!(
+        config["systemd"]["services"]["orga-outbox"]["serviceConfig"]["LoadCredential"],
+        json!(["", "secret_smtp:/run/agenix/smtp"])
+    );
+    assert!(!config["warnings"].to_string().contains("outbox"));
+    let has = |list: &Value, name: &str| list.as_array().unwrap().contains(&json!(name));
+    assert!(has(&config["systemd"]["packages"], "/outbox"));
+    for unit in ["orga-outbox.socket", "orga-outbox-tick.timer"] {
+        assert!(
+            has(&config["systemd"]["targets"]["orga"]["wants"], unit),
+            "{unit}"
+        );
+    }
+    assert_eq!(flake["outboxPackage"]["buildFeatures"], json!(["outbox"]));
 }

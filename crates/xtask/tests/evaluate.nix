@@ -13,9 +13,11 @@ let
     hasPrefix = prefix: text: builtins.substring 0 (builtins.stringLength prefix) text == prefix;
     importTOML = file: fromTOML (builtins.readFile file);
     optionalString = wanted: text: if wanted then text else "";
+    optional = wanted: one: if wanted then [ one ] else [ ];
     mkIf = wanted: set: if wanted then set else { };
     mkDefault = value: value;
     mkOption = _: "option";
+    mkEnableOption = mkOption;
     cleanSource = _: "source";
     inherit (builtins) mapAttrs;
     licenses = genAttrs [ "asl20" "mit" ] toString;
@@ -24,7 +26,7 @@ let
   pkgs = lib.genAttrs (attrNames shellTools) toString // {
     inherit lib;
     curl = "curl";
-    callPackage = file: _: import file (builtins.intersectAttrs (builtins.functionArgs (import file)) pkgs);
+    callPackage = file: given: import file (builtins.intersectAttrs (builtins.functionArgs (import file)) pkgs // given);
     formats.toml = _: { generate = name: _: name; };
     mkShell = shell: shell;
     runCommand = _: _: script: script;
@@ -49,19 +51,33 @@ let
   machine = test.nodes.machine { inherit pkgs; };
   wrapper = builtins.head machine.imports { inherit lib pkgs; };
 
-  module = import (builtins.head wrapper.imports) {
-    inherit lib pkgs;
-    config.services.orga = machine.services.orga // {
-      package = "/package";
-      credentials.calendar.main = credential;
-      settings = machine.services.orga.settings // { owners = [ "robin" 1000 "1001" ]; };
+  moduleWith =
+    enable:
+    import (builtins.head wrapper.imports) {
+      inherit lib pkgs;
+      config.services.orga =
+        machine.services.orga
+        // lib.genAttrs [ "outbox" "mailbox" ] (name: {
+          inherit enable;
+          package = "/${name}";
+        })
+        // {
+          package = "/package";
+          credentials = {
+            calendar.main = credential;
+            outbox.smtp = credential;
+          };
+          settings = machine.services.orga.settings // { owners = [ "robin" 1000 "1001" ]; };
+        };
     };
-  };
+  module = moduleWith false;
 in
 {
   inherit (module) config;
   inherit (wrapper.services.orga) package;
   inherit (test) testScript;
+  withAddOns = (moduleWith true).config;
+  outboxPackage = flake.packages.x86_64-linux.orga-outbox;
   credentials = attrNames module.options.services.orga.credentials;
   shell = flake.devShells.x86_64-linux.default;
   machine = removeAttrs machine [ "imports" ];

@@ -8,12 +8,15 @@ use crate::mail_draft::{Deleted, DraftId, MessageId};
 use crate::value::{AccountName, Bytes, Cursor, Term};
 use crate::{About, Effect, Operation};
 
-/// Give the exact bytes of a draft that the owner has not edited.
+/// Give the exact bytes of a draft that the owner has not edited, a stretch at a time.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Export {
     /// The draft.
     pub id: DraftId,
+    /// Where to go on, as `next_offset` gave it.
+    #[serde(default)]
+    pub offset: usize,
     /// The account, if there are several.
     pub account: Option<AccountName>,
 }
@@ -28,6 +31,7 @@ impl Operation for Export {
 pub struct Exported {
     pub revision: u32,
     pub message: Bytes,
+    pub next_offset: Option<usize>,
 }
 
 /// Remove a draft that was sent, unless it has changed since.

@@ -141,7 +141,15 @@ fn no_view_prints_a_control_character_or_fails_on_a_strange_reply() {
     item["start"] = "2026-03-02".into();
     let mut answer = item.clone();
     for list in [
-        "messages", "folders", "drafts", "events", "slots", "changes", "accounts", "warnings",
+        "messages",
+        "folders",
+        "drafts",
+        "events",
+        "slots",
+        "changes",
+        "accounts",
+        "warnings",
+        "sequences",
     ] {
         answer[list] = json!([item]);
     }

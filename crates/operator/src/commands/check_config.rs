@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use orga_api::Result;
-use orga_config::{Agent, CalendarAccount, Config, MailAccount, Mode, Tls, User};
+use orga_config::{Agent, CalendarAccount, Config, MailAccount, Mode, Outbox, Tls, User};
 use serde::Serialize;
 
 use crate::Context;
@@ -66,6 +66,9 @@ impl Warnings {
             warnings
                 .within(format!("calendar.{}", &**name))
                 .calendar(account);
+        }
+        if let Some(outbox) = &config.outbox {
+            warnings.within("outbox".to_owned()).outbox(outbox);
         }
         warnings.within("screening".to_owned()).screening(config);
         warnings.found
@@ -176,6 +179,21 @@ impl Warnings {
             self.add("allow_scheduling", "changing an event with guests can make the server mail them, and no undo takes that back");
         }
         self.ca_file(account.ca_file.as_deref());
+    }
+
+    fn outbox(&mut self, outbox: &Outbox) {
+        match (outbox.tls, outbox.port()) {
+            (Tls::Implicit, 25 | 587) => self.add("port", "it usually needs tls = \"starttls\""),
+            (Tls::Starttls, 465) => self.add("port", "465 usually needs tls = \"implicit\""),
+            _ => {}
+        }
+        if !outbox.replies_only {
+            self.add(
+                "replies_only",
+                "only your review stands between an agent's draft and any recipient",
+            );
+        }
+        self.ca_file(outbox.ca_file.as_deref());
     }
 
     fn ca_file(&mut self, path: Option<&Path>) {

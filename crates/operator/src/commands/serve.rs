@@ -17,6 +17,8 @@ use crate::{Context, credentials, unavailable};
 
 const NO_ISOLATION: &str = "This isolates nothing: whatever runs as you can read these passwords and \
     counts as an owner. Before you let an agent in, install Orga's system services.";
+const NO_OUTBOX: &str =
+    "The outbox is not started, since an agent that runs as you could send with it.";
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -37,7 +39,8 @@ struct Report<'a> {
 }
 
 pub fn run(arguments: &Arguments, context: &Context) -> Result<ExitCode> {
-    let config = Config::load(&context.config)?;
+    let mut config = Config::load(&context.config)?;
+    let has_outbox = config.outbox.take().is_some();
     let needs = credentials::needs(&config);
     if needs.is_empty() && config.mailbox.is_none() {
         let error = invalid(format!("{} has no account", context.config.display()));
@@ -46,6 +49,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<ExitCode> {
     let state = state_folder()?;
     let _lock = lock(&state)?;
     let mut warnings = vec![NO_ISOLATION.to_owned()];
+    warnings.extend(has_outbox.then(|| NO_OUTBOX.to_owned()));
     let secrets = match &arguments.credentials {
         Some(folder) => credentials::read(&needs, folder, &mut warnings)?,
         None => credentials::ask(&needs)?,

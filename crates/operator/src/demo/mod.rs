@@ -1,5 +1,6 @@
 //! The demo's servers and daemons, with a made-up person's mail and calendar in them.
 
+mod add_ons;
 mod samples;
 pub mod tour;
 
@@ -10,7 +11,7 @@ use std::{env, fs, io, thread};
 
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, ZonedDateTime};
-use orga_api::{CORE, Code, Result};
+use orga_api::{Code, Result};
 use orga_config::Config;
 use orga_testbed::{
     Certificates, DavServer, Dovecot, DovecotOptions, Folder, Login, RadicaleOptions,
@@ -18,14 +19,21 @@ use orga_testbed::{
 
 use crate::daemons::{self, Daemons, Plan};
 use crate::{credentials, unavailable};
+use add_ons::AddOns;
 
 const CONFIG: &str = "orga.toml";
+
+struct Servers {
+    dovecot: Dovecot,
+    radicale: DavServer,
+    add_ons: AddOns,
+}
 
 /// Everything that the demo runs. Dropping it leaves nothing behind.
 pub struct Stage {
     // In the order in which they have to go.
     daemons: Daemons,
-    _servers: (Dovecot, DavServer),
+    servers: Servers,
     folder: Folder,
     search_path: OsString,
     /// The moment that the samples are dated from.
@@ -43,9 +51,10 @@ impl Stage {
 
         let config = root.join(CONFIG);
         fs::write(&config, configuration(root, &servers, &now)).map_err(unavailable)?;
-        let needs = credentials::needs(&Config::load(&config)?);
+        let settings = Config::load(&config)?;
+        let needs = credentials::needs(&settings);
         let daemons = Daemons::start(&Plan {
-            capabilities: &CORE.iter().map(|one| one.name).collect::<Vec<_>>(),
+            capabilities: &credentials::daemons_for(&settings),
             config: &config,
             secrets: &needs
                 .iter()
@@ -56,7 +65,7 @@ impl Stage {
         })?;
         Ok(Self {
             daemons,
-            _servers: servers,
+            servers,
             folder,
             search_path: search_path()?,
             now,
@@ -70,16 +79,15 @@ impl Stage {
             .env("PATH", &self.search_path)
             .env("ORGA_CONFIG", self.folder.path().join(CONFIG))
             .env("ORGA_SOCKET_DIR", self.daemons.socket_dir());
+        if let Some(smtp) = &self.servers.add_ons.smtp {
+            command.env("ORGA_DEMO_SENT", smtp.folder());
+        }
         command
     }
 }
 
 /// Side by side, since Python takes its time.
-fn start_servers(
-    root: &Path,
-    password: &str,
-    now: &ZonedDateTime,
-) -> io::Result<(Dovecot, DavServer)> {
+fn start_servers(root: &Path, password: &str, now: &ZonedDateTime) -> io::Result<Servers> {
     thread::scope(|scope| {
         let radicale = scope.spawn(|| {
             let radicale =
@@ -93,24 +101,25 @@ fn start_servers(
             &certificates,
         )?;
         samples::fill_mailbox(dovecot.mailbox(samples::OWNER)?, now)?;
+        let add_ons = AddOns::start(password, &certificates)?;
         let radicale = radicale
             .join()
             .unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
-        Ok((dovecot, radicale))
+        Ok(Servers {
+            dovecot,
+            radicale,
+            add_ons,
+        })
     })
 }
 
-fn configuration(
-    root: &Path,
-    (dovecot, radicale): &(Dovecot, DavServer),
-    now: &ZonedDateTime,
-) -> String {
+fn configuration(root: &Path, servers: &Servers, now: &ZonedDateTime) -> String {
     // A string in JSON is one in TOML too.
     let quoted = |name| serde_json::Value::from(root.join(name).to_string_lossy()).to_string();
-    include_str!("../../samples/orga.toml.in")
+    (include_str!("../../samples/orga.toml.in").to_owned() + &servers.add_ons.tables())
         .replace("{zone}", samples::zone_name(now))
-        .replace("{imap_port}", &dovecot.tls_port().to_string())
-        .replace("{dav_port}", &radicale.port().to_string())
+        .replace("{imap_port}", &servers.dovecot.tls_port().to_string())
+        .replace("{dav_port}", &servers.radicale.port().to_string())
         .replace("{stop_file}", &quoted("STOP"))
         .replace("{ca_file}", &quoted("ca.pem"))
 }

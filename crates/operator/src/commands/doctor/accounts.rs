@@ -1,6 +1,8 @@
 //! What the servers' answers mean for each account.
 
-use orga_api::check::{CalendarsChecked, CollectionChecked, DraftsChecked, FoundCalendar};
+use orga_api::check::{
+    CalendarsChecked, CollectionChecked, DraftsChecked, FoundCalendar, OutboxChecked,
+};
 use orga_api::mail_read::FolderList;
 use orga_api::{Code, Error};
 use orga_config::Allowlist;
@@ -28,6 +30,7 @@ pub fn judge(daemon: &Daemon, patient: &Patient) -> Vec<Finding> {
             Ok(Tried::Folders(listed)) => account.folders(listed),
             Ok(Tried::Drafts(checked)) => account.drafts(checked),
             Ok(Tried::Calendars(checked)) => account.calendars(checked),
+            Ok(Tried::Outbox(checked)) => account.outbox(checked),
             Err(error) => vec![account.refusal(error)],
         }
     };
@@ -43,7 +46,10 @@ impl Account<'_> {
     fn after_an_edit(&self) -> String {
         let kind = self.capability.split('-').next().unwrap_or_default();
         let restart = self.patient.restart();
-        format!("After a change to [{kind}.{}], {restart}.", self.name)
+        match kind {
+            "outbox" => format!("After a change to [outbox], {restart}."),
+            _ => format!("After a change to [{kind}.{}], {restart}.", self.name),
+        }
     }
 
     fn refusal(&self, error: &Error) -> Finding {
@@ -103,6 +109,21 @@ impl Account<'_> {
             }
         }
         findings
+    }
+
+    fn outbox(&self, checked: &OutboxChecked) -> Vec<Finding> {
+        let topic = self.topic("neighbours");
+        let neighbours = match &checked.neighbour_error {
+            None => topic.ok("mail-read and mail-draft serve the outbox"),
+            Some(error) => topic.failure(
+                format!("the outbox cannot get drafts or new mail: {error}"),
+                format!(
+                    "Mend any failure of mail-read and mail-draft, then {}.",
+                    self.patient.restart()
+                ),
+            ),
+        };
+        vec![self.topic("login").ok("logged in"), neighbours]
     }
 
     fn drafts(&self, checked: &DraftsChecked) -> Vec<Finding> {

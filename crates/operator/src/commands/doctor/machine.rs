@@ -92,6 +92,12 @@ fn paths(patient: &Patient) -> Vec<(PathBuf, Purpose)> {
     public.extend(config.stop_file.parent());
     public.extend(
         config
+            .outbox
+            .iter()
+            .filter_map(|one| one.ca_file.as_deref()),
+    );
+    public.extend(
+        config
             .mail
             .values()
             .filter_map(|one| one.ca_file.as_deref()),

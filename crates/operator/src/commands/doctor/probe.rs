@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::thread;
 use std::time::Duration;
 
-use orga_api::check::{CalendarsChecked, DraftsChecked};
+use orga_api::check::{CalendarsChecked, DraftsChecked, OutboxChecked};
 use orga_api::mail_read::FolderList;
 use orga_api::status::StatusReply;
 use orga_api::{CAPABILITIES, Capability, Result};
@@ -34,6 +34,7 @@ pub enum Tried {
     Folders(FolderList),
     Drafts(DraftsChecked),
     Calendars(CalendarsChecked),
+    Outbox(OutboxChecked),
 }
 
 /// Those that the configuration has a use for, all at once.
@@ -89,6 +90,7 @@ fn try_account(capability: &'static Capability, name: &str, patience: Duration) 
     match capability.name {
         "mail-read" => ask_within(patience, capability, "folders", asked).map(Tried::Folders),
         "mail-draft" => ask_within(patience, capability, "check", asked).map(Tried::Drafts),
+        "outbox" => ask_within(patience, capability, "check", json!({})).map(Tried::Outbox),
         _ => ask_within(patience, capability, "check", asked).map(Tried::Calendars),
     }
 }

@@ -1,0 +1,5 @@
+//! `orga-outbox-daemon`
+
+fn main() -> std::process::ExitCode {
+    orga_daemon::main::<orga_outbox::Outbox>()
+}

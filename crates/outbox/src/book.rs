@@ -1,0 +1,284 @@
+//! How all sequences stand, and each way in which that changes. No I/O, and no clock.
+//!
+//! The ledger stores these structs as JSON, so a field is never renamed.
+
+use std::collections::BTreeSet;
+
+use jiff::{SignedDuration, Timestamp};
+use orga_api::outbox::{Id, RowState, TickResult};
+use orga_api::value::Cursor;
+use orga_api::{Code, Result};
+use orga_config::Pace;
+use serde::{Deserialize, Serialize};
+
+use crate::ledger::no_sequence;
+use crate::smtp::{Outcome, Subject};
+
+/// New mail is read for so long after a sequence has expired.
+const LATE_NEWS: SignedDuration = SignedDuration::from_hours(30 * 24);
+/// A recipient whom the server puts off so often has failed.
+const MOST_DEFERRALS: u8 = 3;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Book {
+    /// In the order of their approval. None is ever removed.
+    pub(crate) sequences: Vec<Sequence>,
+    pub(crate) shared: Shared,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Shared {
+    /// Addresses in lower case.
+    opt_outs: BTreeSet<String>,
+    /// Digests of the complaints that have halted something, so that none does so twice.
+    pub(crate) complaints: BTreeSet<String>,
+    pub(crate) rest: Option<Rest>,
+    pub(crate) watch: Watch,
+}
+
+/// The pause after the last message.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Rest {
+    pub(crate) from: Timestamp,
+    pub(crate) seconds: u32,
+}
+
+/// How far new mail has been read.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Watch {
+    pub(crate) since: Timestamp,
+    pub(crate) cursor: Option<Cursor>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Sequence {
+    pub(crate) id: Id,
+    pub(crate) not_before: Timestamp,
+    pub(crate) expires: Timestamp,
+    pub(crate) follow_ups_only: bool,
+    pub(crate) halts: Vec<String>,
+    pub(crate) rows: Vec<Row>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Row {
+    pub(crate) id: Id,
+    pub(crate) to: String,
+    pub(crate) subject: String,
+    /// One for each step.
+    pub(crate) message_ids: Vec<String>,
+    /// When each step was handed to the server.
+    pub(crate) sent: Vec<Timestamp>,
+    pub(crate) state: RowState,
+    pub(crate) deferrals: u8,
+}
+
+/// Where a row is in the book.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct At {
+    pub(crate) sequence: usize,
+    pub(crate) row: usize,
+}
+
+/// The message that is next.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Due {
+    pub(crate) at: At,
+    /// Counted from 0.
+    pub(crate) step: usize,
+    pub(crate) message_id: String,
+}
+
+impl Sequence {
+    /// The step of a row that is to go next, as far as states and halts decide that.
+    pub(crate) fn next_step(&self, row: &Row) -> Option<usize> {
+        let may_go = match row.state {
+            RowState::Pending => !self.follow_ups_only,
+            RowState::Active => true,
+            _ => false,
+        };
+        let step = row.sent.len();
+        (may_go && self.halts.is_empty() && step < row.message_ids.len()).then_some(step)
+    }
+
+    pub(crate) fn halt(&mut self, name: String) {
+        if !self.halts.contains(&name) {
+            self.halts.push(name);
+        }
+    }
+
+    /// Lifts the halts, if `seen` are exactly they: one may have come since the owner looked.
+    pub(crate) fn resume(&mut self, seen: &[&str]) -> Result<()> {
+        if self.halts.is_empty() {
+            return Err(Code::Conflict.because(format!("{} is not halted", self.id)));
+        }
+        let current = BTreeSet::from_iter(self.halts.iter().map(String::as_str));
+        if current != seen.iter().copied().collect() {
+            return Err(Code::Conflict
+                .because(format!(
+                    "the halts of {} are: {}",
+                    self.id,
+                    self.halts.join(", ")
+                ))
+                .hint("Look into each, and name each with --halt."));
+        }
+        self.halts.clear();
+        self.follow_ups_only = true;
+        Ok(())
+    }
+
+    fn bounces_too_often(&self, pace: &Pace) -> bool {
+        let count = |test: fn(&&Row) -> bool| self.rows.iter().filter(test).count();
+        let bounced = count(|row| matches!(row.state, RowState::Bounce | RowState::Rejected));
+        let written_to = count(|row| !row.sent.is_empty());
+        bounced >= pace.bounce_halt_min
+            && bounced as f64 / written_to as f64 >= pace.bounce_halt_rate
+    }
+}
+
+impl Book {
+    pub(crate) fn row(&self, at: At) -> &Row {
+        &self.sequences[at.sequence].rows[at.row]
+    }
+
+    fn row_mut(&mut self, at: At) -> &mut Row {
+        &mut self.sequences[at.sequence].rows[at.row]
+    }
+
+    /// Every row, in the order of approval.
+    pub(crate) fn rows(&self) -> impl Iterator<Item = (At, &Row)> {
+        (self.sequences.iter().enumerate()).flat_map(|(sequence, one)| {
+            (one.rows.iter().enumerate()).map(move |(row, one)| (At { sequence, row }, one))
+        })
+    }
+
+    pub(crate) fn sequence(&mut self, id: &Id) -> Result<&mut Sequence> {
+        (self.sequences.iter_mut().find(|one| one.id == *id)).ok_or_else(|| no_sequence(id))
+    }
+
+    /// Whether new mail can still matter to a sequence.
+    pub(crate) fn is_watching(&self, now: Timestamp) -> bool {
+        (self.sequences.iter()).any(|one| now.duration_since(one.expires) < LATE_NEWS)
+    }
+
+    pub(crate) fn add(&mut self, mut sequence: Sequence, now: Timestamp) -> Result<&Sequence> {
+        if self.sequence(&sequence.id).is_ok() {
+            return Err(Code::Conflict
+                .because(format!("a sequence {} was approved before", sequence.id))
+                .hint("An id is used once. `sequence status` shows that one."));
+        }
+        if !self.is_watching(now) {
+            self.shared.watch = Watch {
+                since: now,
+                cursor: None,
+            };
+        }
+        for row in (sequence.rows.iter_mut()).filter(|row| self.has_opted_out(&row.to)) {
+            row.state = RowState::OptedOut;
+        }
+        Ok(self.sequences.push_mut(sequence))
+    }
+
+    /// Records a message as possibly gone, which is how a crash then leaves it. False if it may
+    /// not go after all.
+    pub(crate) fn claim(&mut self, due: &Due, now: Timestamp, rest: u32) -> bool {
+        if self.sequences[due.at.sequence].next_step(self.row(due.at)) != Some(due.step) {
+            return false;
+        }
+        let row = self.row_mut(due.at);
+        row.sent.push(now);
+        row.state = RowState::Uncertain;
+        self.shared.rest = Some(Rest {
+            from: now,
+            seconds: rest,
+        });
+        true
+    }
+
+    /// Records what came of a message that was claimed.
+    pub(crate) fn settle(&mut self, due: &Due, outcome: &Outcome, pace: &Pace) -> TickResult {
+        let row = self.row_mut(due.at);
+        match outcome {
+            Outcome::Unknown => TickResult::Uncertain,
+            Outcome::Accepted => {
+                let is_last = row.sent.len() == row.message_ids.len();
+                row.state = if is_last {
+                    RowState::Completed
+                } else {
+                    RowState::Active
+                };
+                row.deferrals = 0;
+                TickResult::Sent
+            }
+            Outcome::Refused(refusal) if refusal.is_final() => {
+                let blames_sender =
+                    refusal.of == Subject::Sender || refusal.diagnosis.blames_sender;
+                self.fail(due.at, RowState::Rejected, blames_sender, pace);
+                TickResult::Rejected
+            }
+            Outcome::Refused(refusal) => {
+                row.deferrals += u8::from(refusal.of == Subject::Recipient);
+                // A server that has seen the message does not see it again.
+                if refusal.of == Subject::Message || row.deferrals >= MOST_DEFERRALS {
+                    row.state = RowState::Failed;
+                } else {
+                    row.sent.pop();
+                    row.state = if due.step == 0 {
+                        RowState::Pending
+                    } else {
+                        RowState::Active
+                    };
+                }
+                TickResult::Failed
+            }
+        }
+    }
+
+    /// Moves a row on, and says whether that was news.
+    pub(crate) fn mark(&mut self, at: At, state: RowState) -> bool {
+        let row = self.row_mut(at);
+        let is_news = state > row.state;
+        row.state = row.state.max(state);
+        is_news
+    }
+
+    /// Marks a row that could not be delivered to, and halts its sequence if that calls for it.
+    pub(crate) fn fail(&mut self, at: At, state: RowState, blames_sender: bool, pace: &Pace) {
+        if !self.mark(at, state) {
+            return;
+        }
+        let row = self.row(at).id.clone();
+        let sequence = &mut self.sequences[at.sequence];
+        if blames_sender {
+            sequence.halt(format!("sender_blocked:{row}"));
+        }
+        if sequence.bounces_too_often(pace) {
+            sequence.halt(format!("bounce_rate:{row}"));
+        }
+    }
+
+    pub(crate) fn complain(&mut self, at: At) {
+        if self.mark(at, RowState::Complaint) {
+            let Row { id, to, .. } = self.row(at).clone();
+            self.sequences[at.sequence].halt(format!("complaint:{id}"));
+            self.opt_out(&to);
+        }
+    }
+
+    /// For every sequence, now and later.
+    pub(crate) fn opt_out(&mut self, address: &str) {
+        self.shared.opt_outs.insert(address.to_ascii_lowercase());
+        let rows = self.sequences.iter_mut().flat_map(|one| &mut one.rows);
+        for row in rows.filter(|row| row.to.eq_ignore_ascii_case(address)) {
+            row.state = row.state.max(RowState::OptedOut);
+        }
+    }
+
+    pub(crate) fn has_opted_out(&self, address: &str) -> bool {
+        self.shared.opt_outs.contains(&address.to_ascii_lowercase())
+    }
+}
+
+#[cfg(test)]
+pub(crate) mod samples;

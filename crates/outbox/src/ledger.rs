@@ -1,0 +1,205 @@
+//! What the outbox remembers. Each change is on the disk before it returns.
+
+use jiff::Timestamp;
+use orga_api::mail_draft::DraftId;
+use orga_api::outbox::Id;
+use orga_api::{Code, Result};
+use orga_daemon::{Setup, State};
+use rusqlite::{Connection, OptionalExtension, params};
+use serde::de::DeserializeOwned;
+
+use crate::book::{Book, Due, Sequence};
+
+/// `progress` and `shared` are the JSON of a [`Sequence`] and of [`Book::shared`].
+const VERSION_1: &str = "
+    CREATE TABLE drafts (
+        id TEXT PRIMARY KEY,
+        message_id TEXT NOT NULL,
+        revision INTEGER NOT NULL,
+        claimed INTEGER NOT NULL,
+        is_sent INTEGER NOT NULL DEFAULT 0
+    );
+    CREATE TABLE sequences (number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, progress TEXT NOT NULL);
+    CREATE TABLE messages (message_id TEXT PRIMARY KEY, bytes BLOB NOT NULL);
+    CREATE TABLE book (shared TEXT NOT NULL);
+    INSERT INTO book VALUES ('{}');
+";
+
+pub(crate) struct Ledger(State);
+
+/// Proof that the disk has a message as possibly gone. Nothing is sent without one.
+pub(crate) struct Claim(String);
+
+impl Claim {
+    pub(crate) fn message_id(&self) -> &str {
+        &self.0
+    }
+}
+
+/// A draft that went, or may have.
+pub(crate) struct Claimed {
+    pub(crate) revision: u32,
+    pub(crate) is_sent: bool,
+}
+
+/// Drafts.
+impl Ledger {
+    pub(crate) fn open(setup: &Setup) -> Result<Self> {
+        setup.state("outbox.sqlite", &[VERSION_1]).map(Self)
+    }
+
+    pub(crate) fn claimed(&self, id: &DraftId) -> Result<Option<Claimed>> {
+        let query = "SELECT revision, is_sent FROM drafts WHERE id = ?";
+        self.0.read(|db| {
+            let found = db.query_one(query, [&**id], |row| {
+                Ok(Claimed {
+                    revision: row.get(0)?,
+                    is_sent: row.get(1)?,
+                })
+            });
+            found.optional()
+        })
+    }
+
+    /// `None` if it was claimed before.
+    pub(crate) fn claim_draft(
+        &self,
+        id: &DraftId,
+        revision: u32,
+        message_id: String,
+        now: Timestamp,
+    ) -> Result<Option<Claim>> {
+        let insert = "INSERT INTO drafts (id, message_id, revision, claimed) VALUES (?, ?, ?, ?)
+                      ON CONFLICT DO NOTHING";
+        let values = params![&**id, message_id, revision, now.as_second()];
+        let added = self.0.write(|db| db.execute(insert, values))?;
+        Ok((added == 1).then_some(Claim(message_id)))
+    }
+
+    pub(crate) fn confirm_draft(&self, id: &DraftId) -> Result<()> {
+        let update = "UPDATE drafts SET is_sent = 1 WHERE id = ?";
+        self.0.write(|db| db.execute(update, [&**id])).map(drop)
+    }
+
+    /// For a draft that the server is known to have refused.
+    pub(crate) fn release_draft(&self, id: &DraftId) -> Result<()> {
+        let delete = "DELETE FROM drafts WHERE id = ?";
+        self.0.write(|db| db.execute(delete, [&**id])).map(drop)
+    }
+}
+
+/// Sequences.
+impl Ledger {
+    pub(crate) fn book(&self) -> Result<Book> {
+        self.0.read(load)
+    }
+
+    /// Changes the book, unless `change` fails.
+    pub(crate) fn change<T>(&self, change: impl FnOnce(&mut Book) -> Result<T>) -> Result<T> {
+        self.change_with(&[], change)
+    }
+
+    /// The same, and stores these messages under their Message-IDs with it.
+    pub(crate) fn change_with<T>(
+        &self,
+        messages: &[(String, Vec<u8>)],
+        change: impl FnOnce(&mut Book) -> Result<T>,
+    ) -> Result<T> {
+        self.0.write(|db| {
+            let before = load(db)?;
+            let mut book = before.clone();
+            let outcome = change(&mut book);
+            if outcome.is_ok() {
+                store(db, &before, &book)?;
+                for (id, bytes) in messages {
+                    db.execute("INSERT INTO messages VALUES (?, ?)", params![id, bytes])?;
+                }
+            }
+            Ok(outcome)
+        })?
+    }
+
+    /// `None` if it may no longer go, as after a `sequence stop` just now.
+    pub(crate) fn claim_step(&self, due: &Due, now: Timestamp, rest: u32) -> Result<Option<Claim>> {
+        self.change(|book| {
+            Ok(book
+                .claim(due, now, rest)
+                .then(|| Claim(due.message_id.clone())))
+        })
+    }
+
+    pub(crate) fn message(&self, message_id: &str) -> Result<Vec<u8>> {
+        let query = "SELECT bytes FROM messages WHERE message_id = ?";
+        (self.0).read(|db| db.query_one(query, [message_id], |row| row.get(0)))
+    }
+}
+
+pub(crate) fn no_sequence(id: &Id) -> orga_api::Error {
+    Code::NotFound
+        .because(format!("there is no sequence {id}"))
+        .hint("`sequence status` lists them.")
+}
+
+fn load(db: &Connection) -> rusqlite::Result<Book> {
+    let mut sequences = db.prepare("SELECT progress FROM sequences ORDER BY number")?;
+    let sequences = sequences.query_map([], from_json::<Sequence>)?;
+    Ok(Book {
+        sequences: sequences.collect::<Result<_, _>>()?,
+        shared: db.query_one("SELECT shared FROM book", [], from_json)?,
+    })
+}
+
+fn store(db: &Connection, before: &Book, book: &Book) -> rusqlite::Result<()> {
+    let upsert = "INSERT INTO sequences (id, progress) VALUES (?1, ?2)
+                  ON CONFLICT (id) DO UPDATE SET progress = ?2";
+    for (at, sequence) in book.sequences.iter().enumerate() {
+        if before.sequences.get(at) != Some(sequence) {
+            db.execute(upsert, [&*sequence.id, &to_json(sequence)?])?;
+        }
+    }
+    if before.shared != book.shared {
+        db.execute("UPDATE book SET shared = ?", [to_json(&book.shared)?])?;
+    }
+    Ok(())
+}
+
+fn from_json<T: DeserializeOwned>(row: &rusqlite::Row<'_>) -> rusqlite::Result<T> {
+    serde_json::from_str(row.get_ref(0)?.as_str()?).map_err(|_| rusqlite::Error::InvalidQuery)
+}
+
+fn to_json(value: &impl serde::Serialize) -> rusqlite::Result<String> {
+    serde_json::to_string(value).map_err(|_| rusqlite::Error::InvalidQuery)
+}
+
+#[cfg(test)]
+mod tests {
+    use orga_api::outbox::RowState;
+
+    use super::*;
+
+    #[test]
+    fn version_1_stays_readable() {
+        let folder = tempfile::tempdir().unwrap();
+        let ledger =
+            Ledger(State::open(&folder.path().join("outbox.sqlite"), &[VERSION_1]).unwrap());
+        let stored = r#"
+            INSERT INTO sequences VALUES (1, 'spring', '{"id":"spring",
+                "not_before":"2026-03-02T12:00:00Z","expires":"2026-03-23T12:00:00Z",
+                "follow_ups_only":true,"halts":["stopped"],
+                "rows":[{"id":"r1","to":"alex@example.org","subject":"Hello",
+                    "message_ids":["<1@home.example>","<2@home.example>"],
+                    "sent":["2026-03-02T12:02:00Z"],"state":"auto_replied","deferrals":1}]}');
+            UPDATE book SET shared = '{"opt_outs":["kim@example.org"],"complaints":["0a1b2c3d"],
+                "rest":{"from":"2026-03-02T12:02:00Z","seconds":130},
+                "watch":{"since":"2026-03-02T12:00:00Z","cursor":"mDW6D7LUharE7gBJnhw"}}';"#;
+        ledger.0.write(|db| db.execute_batch(stored)).unwrap();
+
+        let book = ledger.book().unwrap();
+        let sequence = &book.sequences[0];
+        assert!(sequence.follow_ups_only && sequence.halts == ["stopped"]);
+        assert_eq!(sequence.rows[0].state, RowState::AutoReplied);
+        assert!(book.has_opted_out("Kim@example.org"));
+        assert_eq!(book.shared.rest.unwrap().seconds, 130);
+        assert!(book.shared.watch.cursor.is_some());
+    }
+}

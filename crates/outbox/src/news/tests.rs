@@ -1,0 +1,367 @@
+//! Whole reports, as servers send them, go through mail-read in the black-box tests.
+
+use orga_api::outbox::RowState::*;
+
+use super::*;
+use crate::book::samples::{berlin, pace};
+
+const FIRST: &str = "<one.alex.0@home.example>";
+const SUBJECT: &str = "A spam filter for alex's office";
+
+/// Alex and Sam have had their first message, and Kim has not.
+fn book() -> Book {
+    let mut book = Book::default();
+    book.approve("one", &["alex", "sam", "kim"], "2026-03-02 09:00");
+    for time in ["2026-03-02 13:00", "2026-03-02 14:00"] {
+        book.tick(&pace(""), &berlin(time)).unwrap();
+    }
+    book
+}
+
+fn mail(from: &str, subject: &str, text: &str) -> Arrival {
+    Arrival {
+        arrived: berlin("2026-03-03 09:00").timestamp().as_second(),
+        from: from.into(),
+        subject: subject.into(),
+        text: text.into(),
+        ..Arrival::default()
+    }
+}
+
+fn reply(text: &str) -> Arrival {
+    Arrival {
+        answers: vec![FIRST.into()],
+        ..mail("alex@alex.example", &format!("Re: {SUBJECT}"), text)
+    }
+}
+
+fn report(recipient: &str, fields: &str) -> Arrival {
+    Arrival {
+        delivery_status: Some(format!(
+            "Reporting-MTA: dns; mx\n\nFinal-Recipient: rfc822; {recipient}\n{fields}\n"
+        )),
+        ..mail("mailer-daemon@provider.example", "Report", "")
+    }
+}
+
+fn returning(id: &str, report: Arrival) -> Arrival {
+    Arrival {
+        returned: format!("From: robin@home.example\nMessage-ID: {id}"),
+        ..report
+    }
+}
+
+fn take(book: &mut Book, mail: &Arrival) {
+    take_in(
+        book,
+        mail,
+        &["robin@home.example".parse().unwrap()],
+        &pace(""),
+    );
+}
+
+/// It is taken in twice, and the second time must change nothing.
+#[track_caller]
+fn after(mail: Arrival) -> Book {
+    let mut book = book();
+    take(&mut book, &mail);
+    let once = book.clone();
+    take(&mut book, &mail);
+    assert_eq!(book, once);
+    book
+}
+
+#[test]
+fn these_are_opt_outs() {
+    for text in [
+        "unsubscribe",
+        "STOP",
+        "Stop please\n\nSent from my phone",
+        "Please remove me from your list.",
+        "Not interested. Take me off this list!",
+        "I'd like to opt out of these.",
+        "Please do not contact\nme again.",
+        "Don’t email us again",
+        "No more e-mails, thanks",
+        "If you could remove my address, that would be great.",
+        "Stop sending me these.",
+        "We do not wish to receive any more of this.",
+        "On Monday, Robin wrote:\n> Hello\n\nPlease unsubscribe me.",
+        "Bitte keine weiteren E-Mails, tragen Sie mich aus.",
+        "Bitte nehmen Sie mich aus Ihrem Verteiler.",
+        "Ich möchte nicht mehr kontaktiert werden.",
+        "Schreiben Sie mir bitte nicht mehr!",
+        "Löschen Sie bitte umgehend meine Daten.",
+        "Ich widerspreche der Nutzung meiner Daten.",
+        "Wir bitten, von weiteren E-Mails abzusehen.",
+        "Abmelden",
+    ] {
+        assert_eq!(
+            after(reply(text)).states(),
+            [OptedOut, Active, Pending],
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn these_are_only_replies() {
+    for text in [
+        "Gladly.",
+        "Don't hesitate to contact me.",
+        "Please stop by on Friday.",
+        "Please don't remove me, I am only slow.",
+        "No further questions. Can you take me through the offer?",
+        "Yes!\n\n> If this is not for you, unsubscribe.",
+        "Yes!\n\n-----Original Message-----\nUnsubscribe at any time.",
+        "Ja!\n\nVon: Robin Keller\nGesendet: Montag\n\nAbmelden geht immer.",
+        "Yes!\n\nOn Monday, Robin wrote:\nJust say unsubscribe.",
+        "Yes!\n\nTo unsubscribe from our updates, click here.",
+        "Yes!\n\nIf you would rather not hear from me again, say so.",
+        "Gern.\n\nWenn Sie keine weiteren E-Mails wünschen, genügt ein Wort.",
+        "Ich melde mich nächste Woche. Keine weiteren Fragen.",
+    ] {
+        assert_eq!(
+            after(reply(text)).states(),
+            [Replied, Active, Pending],
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn an_opt_out_counts_in_the_subject_before_the_first_message_and_for_later_batches() {
+    let button = Arrival {
+        is_automatic: true,
+        ..mail("KIM@kim.example", "Unsubscribe", "")
+    };
+    let mut book = after(button);
+    book.approve("two", &["kim", "lee"], "2026-03-04 09:00");
+    assert_eq!(book.states(), [Active, Active, OptedOut, OptedOut, Pending]);
+}
+
+#[test]
+fn our_own_subject_is_not_their_opt_out() {
+    let mut book = book();
+    book.sequences[0].rows[0].subject = "Fewer people unsubscribe".into();
+    take(
+        &mut book,
+        &mail(
+            "alex@alex.example",
+            "Re: Fewer people unsubscribe",
+            "Tell me more.",
+        ),
+    );
+    assert_eq!(book.states()[0], Replied);
+}
+
+#[test]
+fn an_answer_finds_its_row_by_thread_by_sender_or_by_subject() {
+    let colleague = Arrival {
+        from: "lee@elsewhere.example".into(),
+        ..reply("I take this over.")
+    };
+    for (mail, state) in [
+        (colleague, Replied),
+        (mail("alex@alex.example", "Your note", "Yes."), Replied),
+        (
+            mail("lee@alex.example", &format!("AW: {SUBJECT}"), "Ja."),
+            Replied,
+        ),
+        (
+            mail(
+                "desk@tickets.example",
+                &format!("[#12] {SUBJECT}"),
+                "Received.",
+            ),
+            AutoReplied,
+        ),
+        (
+            mail(
+                "alex@alex.example",
+                &format!("Automatische Antwort: {SUBJECT}"),
+                "",
+            ),
+            AutoReplied,
+        ),
+        (
+            Arrival {
+                is_automatic: true,
+                ..reply("Back on Monday.\n\nUnsubscribe")
+            },
+            AutoReplied,
+        ),
+    ] {
+        assert_eq!(
+            after(mail.clone()).states(),
+            [state, Active, Pending],
+            "{mail:?}"
+        );
+    }
+}
+
+#[test]
+fn other_mail_changes_nothing() {
+    let from_alex = || mail("alex@alex.example", "News", "Unsubscribe");
+    for mail in [
+        mail("lee@elsewhere.example", "Unsubscribe", ""),
+        mail("kim@kim.example", "Lunch?", ""),
+        Arrival {
+            is_list: true,
+            ..from_alex()
+        },
+        Arrival {
+            message_id: Some(FIRST.into()),
+            ..from_alex()
+        },
+        Arrival {
+            arrived: 1_700_000_000,
+            ..mail("alex@alex.example", "Old, and just filed", "")
+        },
+        report("alex@alex.example", "Action: delayed\nStatus: 4.7.1"),
+        report("alex@alex.example", "Action: relayed\nStatus: 2.0.0"),
+        report("\"alex@alex.example\"@evil.example", "Action: failed"),
+        returning(FIRST, report("robin@home.example", "Action: failed")),
+        Arrival {
+            feedback_report: Some("Feedback-Type: auth-failure".into()),
+            ..mail("", "", "")
+        },
+    ] {
+        assert_eq!(after(mail.clone()), book(), "{mail:?}");
+    }
+}
+
+#[test]
+fn a_report_that_could_mean_two_rows_or_either_fate_holds_them() {
+    let crossed = returning(
+        FIRST,
+        report("sam@sam.example", "Action: failed\nStatus: 5.7.1"),
+    );
+    let prose = "Could not be delivered to alex@alex.example or sam@sam.example.";
+    for mail in [
+        crossed,
+        mail("postmaster@provider.example", "Notice", prose),
+    ] {
+        let book = after(mail);
+        assert_eq!(book.states(), [BounceHeld, BounceHeld, Pending]);
+        assert_eq!(book.sequences[0].halts, [""; 0]);
+    }
+    let vague = mail(
+        "postmaster@provider.example",
+        "Notice",
+        "About alex@alex.example.",
+    );
+    assert_eq!(after(vague).states(), [BounceHeld, Active, Pending]);
+}
+
+#[test]
+fn only_a_bounce_that_blames_the_sender_halts_by_itself() {
+    for (fields, halts) in [
+        (
+            "Status: 5.1.1\nDiagnostic-Code: smtp; 550 <spam@alex.example> unknown",
+            false,
+        ),
+        (
+            "Status: 5.4.1\nDiagnostic-Code: smtp; 550 Recipient address rejected: Access denied",
+            false,
+        ),
+        (
+            "Status: 5.7.133\nDiagnostic-Code: smtp; 550 this group is closed",
+            false,
+        ),
+        (
+            "Status: 4.4.7\nDiagnostic-Code: smtp; mx.spamfilter.example [5.7.1.9] timed out",
+            false,
+        ),
+        ("Status: 5.7.1", true),
+        ("Status: 5.0.0\nDiagnostic-Code: smtp; 550-5.7.26 no", true),
+        (
+            "Status: 5.0.0\nDiagnostic-Code: smtp; 554 Message\n  rejected as spam.",
+            true,
+        ),
+        (
+            "Status: 5.0.0\nDiagnostic-Code: smtp; 554 see zen.spamhaus.org",
+            true,
+        ),
+    ] {
+        let book = after(report(
+            "<alex@alex.example>",
+            &format!("Action: failed\n{fields}"),
+        ));
+        assert_eq!(book.states(), [Bounce, Active, Pending], "{fields}");
+        let expected = Vec::from_iter(halts.then_some("sender_blocked:alex"));
+        assert_eq!(book.sequences[0].halts, expected, "{fields}");
+    }
+}
+
+#[test]
+fn the_bounce_rate_needs_both_the_count_and_the_share() {
+    for (settings, halts) in [
+        ("", true),
+        ("bounce_halt_min = 3", false),
+        ("bounce_halt_rate = 0.7", false),
+    ] {
+        let (mut book, pace) = (book(), pace(settings));
+        book.tick(&pace, &berlin("2026-03-02 15:00")).unwrap();
+        for address in ["alex@alex.example", "sam@sam.example"] {
+            take_in(&mut book, &report(address, "Action: failed"), &[], &pace);
+        }
+        let expected = Vec::from_iter(halts.then_some("bounce_rate:sam"));
+        assert_eq!(book.sequences[0].halts, expected, "{settings}");
+    }
+}
+
+#[test]
+fn a_complaint_halts_its_batch_or_all_and_only_once() {
+    let abuse = || Arrival {
+        feedback_report: Some("Feedback-Type: abuse".into()),
+        ..mail("fbl@provider.example", "FW: Hello", "")
+    };
+    for (complaint, state, halted) in [
+        (returning(FIRST, abuse()), Complaint, [true, false]),
+        (
+            mail(
+                "abuse@isp.example",
+                "Spam complaint",
+                "Mail to alex@alex.example.",
+            ),
+            Complaint,
+            [true, false],
+        ),
+        (abuse(), Active, [true, true]),
+    ] {
+        let mut book = book();
+        book.approve("two", &["lee"], "2026-03-02 15:00");
+        take(&mut book, &complaint);
+        assert_eq!(book.states()[0], state);
+        assert_eq!(book.has_opted_out("alex@alex.example"), state == Complaint);
+        assert_eq!(
+            Vec::from_iter(book.sequences.iter().map(|one| !one.halts.is_empty())),
+            halted
+        );
+
+        book.sequences[0].halts.clear();
+        take(&mut book, &complaint);
+        assert_eq!(book.sequences[0].halts, [""; 0]);
+    }
+}
+
+const SAMPLES: [&str; 3] = [
+    "Final-Recipient: rfc822; alex@alex.example\nAction: failed\nStatus: 5.7.1\n",
+    "On Monday, Robin wrote:\n> Hi\n\nBitte keine weiteren E-Mails.\n-- \nAlex",
+    "<sam@sam.example>: host mx said: 550 5.1.1 User unknown\n\nMessage-ID: <one.sam.0@home.example>",
+];
+
+proptest::proptest! {
+    #![proptest_config(orga_garble::seeded())]
+
+    #[test]
+    fn any_mail_only_ever_stops_mail(text in orga_garble::text(SAMPLES), is_report: bool) {
+        let from = if is_report { "mailer-daemon@provider.example" } else { "alex@alex.example" };
+        let mut changed = book();
+        take(&mut changed, &Arrival { returned: text.clone(), ..mail(from, &text, &text) });
+        for (new, old) in changed.states().into_iter().zip(book().states()) {
+            assert!(new == old || new > Completed);
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! Which message is next, and whether it may go now. No I/O: the clock is an argument.
+
+use jiff::civil::{Date, Time, Weekday};
+use jiff::{Timestamp, ZonedDateTime};
+use orga_api::outbox::TickResult;
+use orga_config::Pace;
+
+use crate::book::{Book, Due, Row};
+
+/// The message to send, or why there is none.
+pub(crate) fn next(book: &Book, pace: &Pace, now: &ZonedDateTime) -> Result<Due, TickResult> {
+    let day_of = |moment: &Timestamp| now.time_zone().to_datetime(*moment).date();
+    let waiting = book.rows().filter_map(|(at, row)| {
+        let sequence = &book.sequences[at.sequence];
+        let step = sequence.next_step(row)?;
+        let is_approved = (sequence.not_before..sequence.expires).contains(&now.timestamp());
+        let is_due = step == 0 || follow_up_day(row, pace, day_of)? <= now.date();
+        (is_approved && is_due).then_some((at, row, step))
+    });
+    // Follow-ups first, and a row that the server has put off behind the others.
+    let first = waiting.min_by_key(|(_, row, step)| (*step == 0, row.deferrals));
+    let (at, row, step) = first.ok_or(TickResult::NothingDue)?;
+
+    if !is_open(pace, now) {
+        return Err(TickResult::WindowClosed);
+    }
+    let sent = book.rows().flat_map(|(_, row)| row.sent.iter().enumerate());
+    let today = Vec::from_iter(sent.filter(|(_, moment)| day_of(moment) == now.date()));
+    let first_messages = today.iter().filter(|(step, _)| *step == 0).count();
+    if today.len() >= pace.messages_per_day
+        || step == 0 && first_messages >= pace.first_messages_per_day
+    {
+        return Err(TickResult::DailyCap);
+    }
+    if is_resting(book, pace, now.timestamp()) {
+        return Err(TickResult::Gap);
+    }
+    Ok(Due {
+        at,
+        step,
+        message_id: row.message_ids[step].clone(),
+    })
+}
+
+/// By the clock on the wall, whatever the length of the day.
+fn is_open(pace: &Pace, now: &ZonedDateTime) -> bool {
+    let on_the_wall = now.time().duration_since(Time::midnight());
+    pace.days.contains(now.weekday())
+        && (pace.window.from..pace.window.until).contains(&on_the_wall)
+}
+
+fn is_resting(book: &Book, pace: &Pace, now: Timestamp) -> bool {
+    let [shortest, longest] = pace.gap_seconds;
+    book.shared.rest.is_some_and(|rest| {
+        // The configuration may have changed since the pause was drawn.
+        now.duration_since(rest.from).as_secs() < rest.seconds.clamp(shortest, longest).into()
+    })
+}
+
+/// The day from which a row's next follow-up is due. After one that went late, the next keeps its
+/// distance. `None` if `follow_up_days` no longer has it.
+fn follow_up_day(row: &Row, pace: &Pace, day_of: impl Fn(&Timestamp) -> Date) -> Option<Date> {
+    let after_first = |step: usize| match step {
+        0 => Some(0),
+        _ => pace.follow_up_days.get(step - 1).copied(),
+    };
+    let wait = after_first(row.sent.len())?;
+    let from = |(step, sent)| business_days_after(day_of(sent), wait - after_first(step)?);
+    row.sent.iter().enumerate().map(from).max()?
+}
+
+fn business_days_after(day: Date, count: u8) -> Option<Date> {
+    let later = std::iter::successors(day.tomorrow().ok(), |day| day.tomorrow().ok());
+    let business =
+        later.filter(|day| !matches!(day.weekday(), Weekday::Saturday | Weekday::Sunday));
+    std::iter::once(day).chain(business).nth(count.into())
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,137 @@
+//! `sequence approve`, `status`, `stop` and `resume`
+
+use jiff::ToSpan;
+use orga_api::Result;
+use orga_api::outbox::{
+    Approve, Approved, ListSequences, Resume, RowState, RowStatus, SequenceStatus, Sequences, Stop,
+};
+use orga_api::value::invalid;
+use orga_daemon::Call;
+
+use crate::Outbox;
+use crate::book::{Book, Row, Sequence};
+use crate::compose::Thread;
+
+pub(crate) async fn approve(daemon: &Outbox, call: &Call, asked: Approve) -> Result<Approved> {
+    let batch = &asked.batch;
+    batch.check()?;
+    let not_before = match &asked.not_before {
+        Some(time) => time.instant(&call.now)?.max(call.now.clone()),
+        None => call.now.clone(),
+    };
+    let expires = not_before.checked_add((asked.days.get() as i64).days());
+    let mut sequence = Sequence {
+        id: batch.sequence_id.clone(),
+        not_before: not_before.timestamp(),
+        expires: (expires.map_err(|_| invalid("not_before: it is too far away"))?).timestamp(),
+        follow_ups_only: false,
+        halts: Vec::new(),
+        rows: Vec::new(),
+    };
+    let mut messages = Vec::new();
+    for row in batch.rows.iter() {
+        let thread = Thread::new(&daemon.senders[0], row)
+            .and_then(|thread| check_fits(daemon, &sequence, thread))
+            .map_err(|error| error.within(format!("row {}", row.id)))?;
+        messages.extend(thread.message_ids.iter().cloned().zip(thread.messages));
+        sequence.rows.push(Row {
+            id: row.id.clone(),
+            to: thread.to.email().to_owned(),
+            subject: thread.subject,
+            message_ids: thread.message_ids,
+            sent: Vec::new(),
+            state: RowState::Pending,
+            deferrals: 0,
+        });
+    }
+
+    let add = |book: &mut Book| {
+        Ok(Approved {
+            executed: !asked.dry_run,
+            warning: repeated_recipients(book, &sequence),
+            sequence: status(call, book.add(sequence, call.now.timestamp())?),
+        })
+    };
+    match asked.dry_run {
+        true => add(&mut daemon.ledger.book()?),
+        false => daemon.ledger.change_with(&messages, add),
+    }
+}
+
+fn check_fits(daemon: &Outbox, sequence: &Sequence, thread: Thread) -> Result<Thread> {
+    if thread.messages.len() > daemon.pace.follow_up_days.len() + 1 {
+        return Err(invalid(
+            "it has more follow-ups than `follow_up_days` has days",
+        ));
+    }
+    // A domain can be written in two ways, and only now is it in one.
+    if (sequence.rows.iter()).any(|row| row.to.eq_ignore_ascii_case(thread.to.email())) {
+        return Err(invalid("another row has this address"));
+    }
+    Ok(thread)
+}
+
+fn repeated_recipients(book: &Book, sequence: &Sequence) -> Option<String> {
+    let is_known = |new: &&Row| {
+        book.rows()
+            .any(|(_, old)| old.to.eq_ignore_ascii_case(&new.to))
+    };
+    let rows = Vec::from_iter(sequence.rows.iter().filter(is_known).map(|row| &*row.id));
+    (!rows.is_empty()).then(|| {
+        format!(
+            "An earlier sequence has the address of: {}.",
+            rows.join(", ")
+        )
+    })
+}
+
+pub(crate) async fn list(daemon: &Outbox, call: &Call, asked: ListSequences) -> Result<Sequences> {
+    let mut book = daemon.ledger.book()?;
+    match &asked.id {
+        Some(id) => Ok(only(call, book.sequence(id)?)),
+        None => Ok(Sequences {
+            sequences: book.sequences.iter().map(|one| status(call, one)).collect(),
+        }),
+    }
+}
+
+pub(crate) async fn stop(daemon: &Outbox, call: &Call, asked: Stop) -> Result<Sequences> {
+    daemon.ledger.change(|book| {
+        let sequence = book.sequence(&asked.id)?;
+        sequence.halt("stopped".to_owned());
+        Ok(only(call, sequence))
+    })
+}
+
+pub(crate) async fn resume(daemon: &Outbox, call: &Call, asked: Resume) -> Result<Sequences> {
+    daemon.ledger.change(|book| {
+        let sequence = book.sequence(&asked.id)?;
+        sequence.resume(&Vec::from_iter(asked.halt.iter().map(|halt| &**halt)))?;
+        Ok(only(call, sequence))
+    })
+}
+
+fn only(call: &Call, sequence: &Sequence) -> Sequences {
+    Sequences {
+        sequences: vec![status(call, sequence)],
+    }
+}
+
+fn status(call: &Call, sequence: &Sequence) -> SequenceStatus {
+    let rows = sequence.rows.iter().map(|row| RowStatus {
+        id: row.id.clone(),
+        state: row.state,
+        to: row.to.clone(),
+        sent: row.sent.len(),
+        steps: row.message_ids.len(),
+    });
+    SequenceStatus {
+        id: sequence.id.clone(),
+        not_before: call.format(sequence.not_before),
+        expires: call.format(sequence.expires),
+        expired: sequence.expires <= call.now.timestamp(),
+        follow_ups_only: sequence.follow_ups_only,
+        halts: sequence.halts.clone(),
+        rows: rows.collect(),
+    }
+}

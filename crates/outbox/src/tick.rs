@@ -1,0 +1,142 @@
+//! `sequence tick`
+
+use jiff::Timestamp;
+use orga_api::outbox::neighbours::Inbound;
+use orga_api::outbox::{Tick, TickResult, Ticked};
+use orga_api::{Code, Error, Result};
+use orga_daemon::Call;
+
+use crate::book::Due;
+use crate::outgoing::Outgoing;
+use crate::smtp::Outcome;
+use crate::{Outbox, news, schedule};
+
+pub(crate) async fn tick(daemon: &Outbox, call: &Call, _: Tick) -> Result<Ticked> {
+    if call.is_stopped() {
+        return Ok(TickResult::Stopped.into());
+    }
+    let Ok(_turn) = daemon.ticking.try_lock() else {
+        return Ok(TickResult::Busy.into());
+    };
+    // Also when nothing is due, so that `sequence status` is up to date.
+    let mut failure = in_time(call, read_new_mail(daemon, call)).await.err();
+    loop {
+        let book = daemon.ledger.book()?;
+        let due = match schedule::next(&book, &daemon.pace, &call.now) {
+            Ok(due) if failure.is_none() => due,
+            Ok(_) => return Ok(because(TickResult::InboundReadFailed, failure)),
+            Err(result) => return Ok(because(result, failure)),
+        };
+        let row = book.row(due.at);
+        if due.step == 0 {
+            let earlier = in_time(call, heed_earlier_opt_out(daemon, &row.to)).await;
+            if earlier != Ok(false) {
+                failure = earlier.err();
+                continue;
+            }
+        }
+        if let Some(ticked) = send(daemon, call, &due).await? {
+            return Ok(Ticked {
+                sequence: Some(book.sequences[due.at.sequence].id.clone()),
+                row: Some(row.id.clone()),
+                step: Some(due.step + 1),
+                ..ticked
+            });
+        }
+    }
+}
+
+fn because(result: TickResult, cause: Option<Error>) -> Ticked {
+    Ticked {
+        cause,
+        ..result.into()
+    }
+}
+
+/// A step that hangs is a result of the tick, and no failure of the request.
+async fn in_time<T>(call: &Call, step: impl Future<Output = Result<T>>) -> Result<T> {
+    let late = || Err(Code::Unavailable.because("a server did not answer in time"));
+    call.if_time_allows(step).await.unwrap_or_else(late)
+}
+
+/// Each page is kept as it is read, so that a backlog is worked off over several ticks.
+async fn read_new_mail(daemon: &Outbox, call: &Call) -> Result<()> {
+    loop {
+        let book = daemon.ledger.book()?;
+        if !book.is_watching(call.now.timestamp()) {
+            return Ok(());
+        }
+        let asked = Inbound {
+            since: Some(book.shared.watch.since.as_second()),
+            cursor: book.shared.watch.cursor,
+            ..daemon.inbound()
+        };
+        let page = daemon.mail.ask(&asked).await?;
+        daemon.ledger.change(|book| {
+            for arrival in &page.messages {
+                news::take_in(book, arrival, &daemon.senders, &daemon.pace);
+            }
+            book.shared.watch.cursor = page.cursor;
+            Ok(())
+        })?;
+        if !page.more {
+            return Ok(());
+        }
+    }
+}
+
+/// Whether they asked for no mail before any sequence was watching for that.
+async fn heed_earlier_opt_out(daemon: &Outbox, address: &str) -> Result<bool> {
+    let asked = Inbound {
+        from: Some(address.parse()?),
+        ..daemon.inbound()
+    };
+    let earlier = daemon.mail.ask(&asked).await?.messages;
+    daemon.ledger.change(|book| {
+        // A server's search also finds the address inside a longer one.
+        let mut theirs = (earlier.iter()).filter(|one| one.from.eq_ignore_ascii_case(address));
+        if theirs.any(|one| news::is_opt_out(book, one)) {
+            book.opt_out(address);
+        }
+        Ok(book.has_opted_out(address))
+    })
+}
+
+/// `None` if its sequence was halted in the meantime.
+async fn send(daemon: &Outbox, call: &Call, due: &Due) -> Result<Option<Ticked>> {
+    let mail = Outgoing::new(&daemon.ledger.message(&due.message_id)?, daemon.own_copy())?;
+    let mut session = match in_time(call, daemon.server.log_in()).await {
+        Ok(session) => session,
+        Err(cause) => return Ok(Some(because(TickResult::Failed, Some(cause)))),
+    };
+    let in_doubt = Code::OutcomeUnknown
+        .because("it is not known whether the message went")
+        .hint("It is never tried again. Your provider's Sent folder or log may tell.");
+    match call
+        .permit_write()
+        .and_then(|permit| permit.begin(in_doubt.clone()))
+    {
+        Err(error) if error.code == Code::Denied => return Ok(Some(TickResult::Stopped.into())),
+        other => other?,
+    }
+    let rest = random_between(daemon.pace.gap_seconds);
+    let Some(claim) = daemon.ledger.claim_step(due, Timestamp::now(), rest)? else {
+        return Ok(None);
+    };
+
+    let outcome = session.deliver(call, &claim, &mail).await;
+    let settled = (daemon.ledger).change(|book| Ok(book.settle(due, &outcome, &daemon.pace)));
+    session.leave().await;
+    Ok(Some(match (settled, outcome) {
+        // The ledger still has the claim.
+        (Err(cause), _) => because(TickResult::Uncertain, Some(cause)),
+        (Ok(result), Outcome::Accepted) => result.into(),
+        (Ok(result), Outcome::Refused(refusal)) => because(result, Some(refusal.error())),
+        (Ok(result), Outcome::Unknown) => because(result, Some(in_doubt)),
+    }))
+}
+
+fn random_between([least, most]: [u32; 2]) -> u32 {
+    let random = uuid::Uuid::new_v4().as_u128() % (u128::from(most - least) + 1);
+    least + u32::try_from(random).unwrap_or_default()
+}
