@@ -162,6 +162,3 @@ fn assert_no_temporary_files(world: &World) {
     let left: Vec<_> = fs::read_dir(world.path("tmp")).unwrap().collect();
     assert!(left.is_empty(), "{left:?}");
 }
-
-
-

@@ -75,7 +75,6 @@ fn an_owner_and_the_timer_send_and_the_agent_is_denied_every_step() {
     host.run("usermod --append --groups orga orga-mail-read");
     for definition in orga_api::outbox::CAPABILITY.operations {
         for user in [AGENT, "orga-mail-read"] {
-            
             let asked = json!({"id": id, "hash": hash});
             assert_eq!(
                 host.ask_as(user, "outbox", definition.about.name, &asked),

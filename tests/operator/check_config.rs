@@ -107,11 +107,9 @@ fn a_terminal_gets_text_unless_json_is_asked_for_before_or_after_the_subcommand(
     );
     assert!(first_line(&["check-config", "--config", "b.toml"]).starts_with("error: b.toml"));
     assert!(
-        first_line(&["--json", "--config", "a.toml", "check-config"])
-            .starts_with(r#"{"ok":true"#)
+        first_line(&["--json", "--config", "a.toml", "check-config"]).starts_with(r#"{"ok":true"#)
     );
     assert!(
-        first_line(&["check-config", "--json", "--config", "a.toml"])
-            .starts_with(r#"{"ok":true"#)
+        first_line(&["check-config", "--json", "--config", "a.toml"]).starts_with(r#"{"ok":true"#)
     );
 }

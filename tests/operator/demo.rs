@@ -13,8 +13,7 @@ fn the_tour_reads_holds_drafts_books_and_is_refused() {
     let tour = Reply::of(&mut orga(&world, &["demo"])).ok();
 
     let replies = each(&tour["steps"], "reply");
-    let [unread, request, injection, planned, draft, booked, refused] = replies.as_slice()
-    else {
+    let [unread, request, injection, planned, draft, booked, refused] = replies.as_slice() else {
         panic!("{tour}");
     };
     let held = each(&unread["messages"], "reasons")
@@ -43,8 +42,7 @@ fn as_text_the_tour_shows_each_command_and_its_output() {
     let shown = String::from_utf8_lossy(&output.stdout);
     assert!(output.status.success(), "{output:?}");
     assert!(
-        shown.contains("$ orga-mail-read search --unread")
-            && shown.contains("greens look muddy"),
+        shown.contains("$ orga-mail-read search --unread") && shown.contains("greens look muddy"),
         "{shown}"
     );
     assert!(

@@ -199,8 +199,8 @@ fn an_add_on_brings_its_package_user_and_units_only_when_it_is_enabled() {
         return;
     };
     for part in ["users", "systemd", "environment"] {
-assert!(!flake["config"][part].to_string().contains("outbox"));
-}
+        assert!(!flake["config"][part].to_string().contains("outbox"));
+    }
 
     let config = &flake["withAddOns"];
     assert_eq!(
