@@ -3,10 +3,12 @@
 use crate::support::*;
 
 const MIB: usize = 1 << 20;
+/// Has glibc give every large block back to the system as soon as it is freed.
+const TUNABLES: &str = "glibc.malloc.mmap_threshold=262144";
 const LINE: &str = "The proofs came back from the printer this morning, and look right to me.\n";
 
 pub fn run() {
-    println!("\n| | Daemon | Peak MiB |\n|---|---|---|");
+    println!("\n| | Daemon | Peak MiB | With {TUNABLES} |\n|---|---|---|---|");
     row(
         "Save, show and update a draft with 25 MiB attached",
         "mail-draft",
@@ -51,9 +53,13 @@ fn prose(mib: usize) -> String {
 
 /// Twice, so that memory which is freed and not used again shows.
 fn row(title: &str, daemon: &str, job: impl Fn(&World)) {
-    let world = crate::world();
-    job(&world);
-    let _ = std::fs::remove_file(world.path("scan.jpg"));
-    job(&world);
-    println!("| {title} | {daemon} | {} |", world.peak_memory_mib(daemon));
+    let [plain, tuned] = ["", TUNABLES].map(|tunables| {
+        let mut world = crate::world();
+        (world.environment).insert("GLIBC_TUNABLES".into(), tunables.into());
+        job(&world);
+        let _ = std::fs::remove_file(world.path("scan.jpg"));
+        job(&world);
+        world.peak_memory_mib(daemon)
+    });
+    println!("| {title} | {daemon} | {plain} | {tuned} |");
 }
