@@ -23,6 +23,7 @@ mod parameter;
 pub use error::{Code, Error, Result};
 pub use operation::{About, Audience, Capability, Definition, Effect, Operation};
 pub use parameter::{Kind, Parameter};
+use value::{checked_string, parsed_from_string};
 
 /// The version of Orga.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -16,7 +16,6 @@ use crate::{Code, Error, KIB, MIB};
 
 /// Makes a type that has `FromStr` (failing with [`Error`]) an argument: a string on the wire,
 /// whose value help calls `$value_name`.
-#[macro_export]
 macro_rules! parsed_from_string {
     ($name:ident, $value_name:literal) => {
         impl<'de> serde::Deserialize<'de> for $name {
@@ -40,7 +39,6 @@ macro_rules! parsed_from_string {
 }
 
 /// Defines a string that only `$check`, a `fn(&str) -> Result<String>`, can make.
-#[macro_export]
 macro_rules! checked_string {
     ($(#[$doc:meta])* $name:ident, $value_name:literal, $check:expr) => {
         $(#[$doc])*
@@ -74,8 +72,10 @@ macro_rules! checked_string {
     };
 }
 
+pub(crate) use {checked_string, parsed_from_string};
+
 /// Parses a string where it lies: a copy of an attachment's would be tens of megabytes.
-pub fn parse_string<'de, D, T>(deserializer: D) -> Result<T, D::Error>
+pub(crate) fn parse_string<'de, D, T>(deserializer: D) -> Result<T, D::Error>
 where
     D: serde::Deserializer<'de>,
     T: std::str::FromStr<Err = Error>,

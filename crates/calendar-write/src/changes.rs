@@ -3,12 +3,13 @@
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use orga_api::Result;
-use orga_api::calendar::{format_duration, make_visible};
+use orga_api::calendar::format_duration;
 use orga_api::calendar_write::{ChangeEntry, ChangeList, ChangedEvent, ListChanges, Snapshot};
 use orga_api::value::{format_time, invalid};
 use orga_calendar_request::format_moment;
 use orga_daemon::{Call, compute};
 use orga_ical::{Item, Occurrence};
+use orga_screen::escape_invisible_in_lines;
 
 use crate::CalendarWrite;
 use crate::journal::Change;
@@ -53,7 +54,7 @@ pub(crate) async fn changes(
 
 fn entry(change: &Change, zone: &TimeZone) -> ChangeEntry {
     let event = |step: &Step| ChangedEvent {
-        uid: make_visible(&step.uid),
+        uid: escape_invisible_in_lines(&step.uid),
         before: (step.before.as_ref()).map(|before| snapshot(&before.bytes, zone)),
         after: step.after.as_ref().map(|after| snapshot(after, zone)),
     };
@@ -90,7 +91,8 @@ fn snapshot(item: &[u8], zone: &TimeZone) -> Snapshot {
 }
 
 fn fields(occurrence: &Occurrence<'_>, zone: &TimeZone) -> Snapshot {
-    let text = |text: &Option<String>| make_visible(text.as_deref().unwrap_or_default());
+    let text =
+        |text: &Option<String>| escape_invisible_in_lines(text.as_deref().unwrap_or_default());
     let (details, reminders) = (occurrence.details, occurrence.reminders(zone));
     Snapshot {
         summary: text(&details.summary),

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use orga_api::calendar::{Content, Event, Uid, format_duration, make_visible};
+use orga_api::calendar::{Content, Event, Uid, format_duration};
 use orga_api::value::hex;
 use orga_ical::{Details, Occurrence, Participation, Person, Status};
 use orga_screen::{Context, Links, Policy, Verdict, plain_line, screen_fields};
@@ -67,7 +67,11 @@ impl<'a> Source<'a> {
 
     /// The text unscreened, for an owner.
     pub(crate) fn reveal(&self) -> Content {
-        self.content(self.texts().iter().map(|text| make_visible(text)))
+        self.content(
+            self.texts()
+                .iter()
+                .map(|text| orga_screen::escape_invisible_in_lines(text)),
+        )
     }
 
     /// Summary, location, description, organizer, and then each attendee.

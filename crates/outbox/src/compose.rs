@@ -22,7 +22,7 @@ impl Thread {
     pub(crate) fn new(from: &Address, row: &BatchRow) -> Result<Self> {
         let subject = row.steps.first().and_then(|step| step.subject.as_deref());
         let mut thread = Self {
-            to: in_ascii(&row.to.parse()?)?,
+            to: row.to.parse::<Address>()?.in_ascii()?,
             subject: subject.unwrap_or_default().to_owned(),
             message_ids: Vec::new(),
             messages: Vec::new(),
@@ -81,17 +81,5 @@ fn check_visible(step: &Step) -> Result<()> {
 
 /// One that says nothing of Orga or this machine.
 pub(crate) fn new_message_id(from: &Address) -> String {
-    format!(
-        "<{}@{}>",
-        uuid::Uuid::new_v4().simple(),
-        path(from).domain()
-    )
-}
-
-/// With its domain as SMTP carries it.
-pub(crate) fn in_ascii(address: &Address) -> Result<Address> {
-    let (local, domain) = address.email().split_once('@').unwrap_or_default();
-    let domain = idna::domain_to_ascii(domain)
-        .map_err(|_| invalid(format!("{} has no valid domain", address.email())))?;
-    Address::new(address.name(), &format!("{local}@{domain}"))
+    format!("<{}@{}>", uuid::Uuid::new_v4().simple(), from.parts().1)
 }

@@ -57,7 +57,7 @@ impl Service for Outbox {
             .chain(&table.aliases);
         Ok(Self {
             pace: settings.pace()?,
-            senders: senders.map(compose::in_ascii).collect::<Result<_>>()?,
+            senders: senders.map(Address::in_ascii).collect::<Result<_>>()?,
             server: smtp::Server::new(setup, &settings)?,
             ledger: Ledger::open(setup)?,
             drafts: setup.neighbour(&mail_draft::CAPABILITY),

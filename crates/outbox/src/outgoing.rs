@@ -9,7 +9,7 @@ use orga_api::mail_draft::DraftId;
 use orga_api::outbox::{Reviewed, ReviewedFile};
 use orga_api::value::{Address, hex};
 use orga_api::{Code, Error, KIB, Result};
-use orga_screen::escape_invisible;
+use orga_screen::{escape_invisible, escape_invisible_in_lines};
 use sha2::{Digest, Sha256};
 
 /// The only header fields that go out, besides Date and Message-ID.
@@ -124,7 +124,7 @@ impl Outgoing {
                     .iter()
                     .map(|id| escape_invisible(id)),
             ),
-            body: visible_lines(&body),
+            body: escape_invisible_in_lines(&body),
             attachments: files.collect::<Result<_>>()?,
             warning: None,
         })
@@ -209,16 +209,12 @@ fn file(part: &MessagePart<'_>, bytes: &[u8]) -> ReviewedFile {
         media_type: escape_invisible(&media_type(part)),
         size: bytes.len(),
         sha256: hex(&Sha256::digest(bytes)),
-        text: text.map(|text| visible_lines(&text.replace("\r\n", "\n"))),
+        text: text.map(|text| escape_invisible_in_lines(&text.replace("\r\n", "\n"))),
     }
 }
 
 fn shown_address(address: &Address) -> String {
     escape_invisible(&address.to_string())
-}
-
-fn visible_lines(text: &str) -> String {
-    Vec::from_iter(text.split('\n').map(escape_invisible)).join("\n")
 }
 
 #[cfg(test)]

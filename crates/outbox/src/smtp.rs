@@ -209,6 +209,6 @@ impl Session {
 
 /// `Address` has checked every character, and lettre's own check refuses some that are in use.
 pub(crate) fn path(address: &Address) -> lettre::Address {
-    let (local, domain) = address.email().split_once('@').unwrap_or_default();
+    let (local, domain) = address.parts();
     lettre::Address::new_dangerous(local, domain)
 }

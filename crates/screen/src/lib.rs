@@ -28,5 +28,5 @@ pub use message::{Identifiers, Message};
 pub use mime::Entity;
 pub use quotes::trim_quotes;
 pub use screen::{Mail, screen_attachment, screen_document, screen_fields, screen_mail};
-pub use text::{escape_invisible, plain_line, plain_text, preview};
+pub use text::{escape_invisible, escape_invisible_in_lines, plain_line, plain_text, preview};
 pub use verdict::{Context, Disposition, Policy, Reason, Verdict};

@@ -224,6 +224,11 @@ pub fn plain_text(text: &str) -> String {
     clean(text)
 }
 
+/// The same for a text whose line breaks are to stay.
+pub fn escape_invisible_in_lines(text: &str) -> String {
+    Vec::from_iter(text.split('\n').map(escape_invisible)).join("\n")
+}
+
 /// `text` as one line, with no control, invisible or direction characters.
 pub fn plain_line(text: &str) -> String {
     let cleaned = clean(text);

@@ -129,18 +129,6 @@ pub fn format_duration(length: SignedDuration) -> String {
     text
 }
 
-/// A stranger's text for an owner's eyes: what is invisible or drives a terminal is spelt out.
-pub fn make_visible(text: &str) -> String {
-    let mut visible = String::with_capacity(text.len());
-    for c in text.chars() {
-        match c {
-            '\n' | '"' | '\'' | '\\' => visible.push(c),
-            _ => visible.extend(c.escape_debug()),
-        }
-    }
-    visible
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

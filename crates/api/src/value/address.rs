@@ -31,6 +31,22 @@ impl Address {
         &self.email
     }
 
+    /// What stands before and after the `@`.
+    pub fn parts(&self) -> (&str, &str) {
+        self.email.split_once('@').unwrap_or_default()
+    }
+
+    /// With its domain as headers and SMTP carry it.
+    pub fn in_ascii(&self) -> Result<Self> {
+        let (local, domain) = self.parts();
+        let domain = idna::domain_to_ascii(domain)
+            .map_err(|_| invalid(format!("{} is not a valid address", self.email)))?;
+        Ok(Self {
+            name: self.name.clone(),
+            email: format!("{local}@{domain}"),
+        })
+    }
+
     /// Whether both reach the same mailbox.
     pub fn same_mailbox(&self, other: &Self) -> bool {
         self.email.eq_ignore_ascii_case(&other.email)

@@ -10,7 +10,7 @@ use lettre::message::header::{
     self, ContentTransferEncoding, ContentType, HeaderName, HeaderValue,
 };
 use lettre::message::{Attachment, Body, Mailbox, Mailboxes, MultiPart, SinglePart};
-use orga_api::value::{Address, invalid};
+use orga_api::value::Address;
 use orga_api::{Code, Error, Result};
 
 use super::Shell;
@@ -81,16 +81,11 @@ fn mailboxes(addresses: &[Address]) -> Result<Option<Mailboxes>> {
 }
 
 fn mailbox(address: &Address) -> Result<Mailbox> {
-    let email = address.email().split_once('@').and_then(|(local, domain)| {
-        // `Address` has checked every character. lettre's own check also refuses the long tokens
-        // that ticket systems put before the `@`.
-        Some(lettre::Address::new_dangerous(
-            local,
-            idna::domain_to_ascii(domain).ok()?,
-        ))
-    });
-    let email =
-        email.ok_or_else(|| invalid(format!("{} is not a valid address", address.email())))?;
+    let address = address.in_ascii()?;
+    let (local, domain) = address.parts();
+    // `Address` has checked every character. lettre's own check also refuses the long tokens that
+    // ticket systems put before the `@`.
+    let email = lettre::Address::new_dangerous(local, domain);
     Ok(Mailbox::new(address.name().map(str::to_owned), email))
 }
 

@@ -67,12 +67,8 @@ fn bare(shown: &str) -> String {
         .strip_suffix('>')
         .and_then(|rest| rest.rsplit_once('<'));
     let email = inner.map_or(shown, |(_, email)| email);
-    let address = email.parse::<Address>().ok();
-    let in_ascii = address.as_ref().and_then(|address| {
-        let (local, domain) = address.email().split_once('@')?;
-        Some(format!("{local}@{}", idna::domain_to_ascii(domain).ok()?))
-    });
-    in_ascii.unwrap_or_else(|| email.to_owned())
+    let address = email.parse().and_then(|one: Address| one.in_ascii());
+    address.as_ref().map_or(email, Address::email).to_owned()
 }
 
 /// The text of the first part with one of these subtypes.
