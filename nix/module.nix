@@ -13,7 +13,9 @@ let
   # An add-on has the name of its daemon.
   addOns = lib.filterAttrs (name: row: row.add_on or null == name) table;
   enabled = lib.filterAttrs (name: _: cfg.${name}.enable) addOns;
-  rows = lib.filterAttrs (_: row: !(row ? add_on) || enabled ? ${row.add_on}) table;
+  installed = lib.filterAttrs (_: row: !(row ? add_on) || enabled ? ${row.add_on}) table;
+  # No port is opened until someone may use it.
+  rows = removeAttrs installed (lib.optional (cfg.mailbox.httpUsers == [ ]) "mailbox-bridge");
   # The outbox's timer has no user and reads no configuration.
   daemons = lib.filterAttrs (_: row: row.base or null != "tick") rows;
   withCredentials = lib.filterAttrs (_: row: builtins.elem "credentials" row.parts);
@@ -63,7 +65,13 @@ let
   loadCredentials =
     accounts: [ "" ] ++ lib.mapAttrsToList (account: path: "secret_${account}:${path}") accounts;
 
-  addOnOptions = name: row: {
+  ownOptions.mailbox.httpUsers = lib.mkOption {
+    type = lib.types.listOf lib.types.str;
+    default = [ ];
+    description = "The users who may read the token of the HTTP bridge. With none, it does not run.";
+  };
+
+  addOnOptions = name: row: ownOptions.${name} or { } // {
     enable = lib.mkEnableOption "Orga's ${name}, which ${row.summary}";
     package = lib.mkOption {
       type = lib.types.package;
@@ -124,9 +132,12 @@ in
           isSystemUser = true;
         }
       );
-      groups = forEachDaemon (_: _: { }) // {
-        orga.members = builtins.filter isName callers;
-      };
+      groups =
+        forEachDaemon (_: _: { })
+        // lib.optionalAttrs (rows ? mailbox-bridge) { orga-mailbox-http.members = cfg.mailbox.httpUsers; }
+        // {
+          orga.members = builtins.filter isName callers;
+        };
     };
 
     systemd = {

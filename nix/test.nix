@@ -1,4 +1,8 @@
 # A NixOS test: an agent uses a real Radicale through the module, and cannot get at the password.
+let
+  table = fromTOML (builtins.readFile ../systemd/daemons.toml);
+  core = builtins.filter (name: !(table.${name} ? add_on)) (builtins.attrNames table);
+in
 module: {
   name = "orga";
 
@@ -59,7 +63,7 @@ module: {
     machine.succeed("curl -fu calendar:test-password -X MKCALENDAR http://localhost:5232/calendar/public/")
 
     with subtest("every daemon starts, confined and as a user of its own"):
-        for name in ${builtins.toJSON (builtins.attrNames (fromTOML (builtins.readFile ../systemd/daemons.toml)))}:
+        for name in ${builtins.toJSON core}:
             status = json.loads(machine.succeed(f"orga-{name} status"))
             assert status["sandbox"] == {"landlock": True, "seccomp": True}, status
             machine.succeed(f"pgrep -u orga-{name}")

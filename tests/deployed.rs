@@ -2,6 +2,8 @@
 
 mod container;
 mod isolation;
+#[cfg(feature = "mailbox")]
+mod mailbox;
 mod operating;
 #[cfg(feature = "outbox")]
 mod outbox;

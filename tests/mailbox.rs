@@ -6,7 +6,7 @@ mod events;
 mod guards;
 mod limits;
 mod local;
-mod plain_http;
+pub mod plain_http;
 mod privacy;
 mod routes;
 

@@ -20,7 +20,7 @@ fn signal(bridge: &Bridge, signal: Signal) {
 #[test]
 fn each_start_publishes_a_new_token_and_sigterm_lets_requests_finish() {
     let world = world();
-    let crashed = Bridge::start(&world).token;
+    let crashed = Bridge::start(&world).token.clone();
     let mut bridge = Bridge::start(&world);
     let (port, token) = (bridge.port, bridge.token.clone());
     let read = |name| fs::read_to_string(world.path(name)).unwrap();

@@ -100,3 +100,58 @@ fn connections_without_the_token_make_room_and_keep_nobody_out() {
     // The others have their time to say something, and no more.
     assert_eq!(silent[299].read(&mut [0]).unwrap(), 0);
 }
+
+#[test]
+fn a_request_that_is_wrong_is_refused_with_the_name_of_its_field() {
+    let world = world();
+    let bridge = Bridge::start(&world);
+    let send = |changes| ("send", with(note("scout", "all", "Hi"), changes));
+    let agent = |changes| {
+        (
+            "agents/register",
+            with(json!({"agentId": "a", "name": "A"}), changes),
+        )
+    };
+
+    for (field, (route, body)) in [
+        ("from", ("send", json!({}))),
+        ("from", send(json!({"from": "sc\u{43e}ut"}))),
+        ("to", send(json!({"to": " "}))),
+        ("subject", send(json!({"subject": ""}))),
+        ("body", send(json!({"body": ""}))),
+        ("body", send(json!({"body": 7}))),
+        ("type", send(json!({"type": "control"}))),
+        ("type", send(json!({"type": "assign"}))),
+        ("type", send(json!({"type": "steer", "to": "*"}))),
+        ("priority", send(json!({"priority": "urgent"}))),
+        ("audience", send(json!({"audience": "some"}))),
+        ("ttlMs", send(json!({"ttlMs": 0}))),
+        ("ttlMs", send(json!({"ttlMs": 1.5}))),
+        ("limit", ("query", json!({"limit": 501}))),
+        ("since", ("query", json!({"since": "a while ago"}))),
+        ("sinceMs", ("query?sinceMs=-1", json!({}))),
+        ("limit", ("check", json!({"agentId": "a", "limit": 0}))),
+        ("readerId", ("ack", json!({"messageId": "m"}))),
+        ("acks", ("ack-many", json!({"acks": 1}))),
+        ("forAgentId", ("unread-count", json!({}))),
+        ("pid", agent(json!({}))),
+        ("pid", agent(json!({"pid": 0}))),
+        (
+            "iterations",
+            (
+                "agents/heartbeat",
+                json!({"agentId": "a", "iterations": -1}),
+            ),
+        ),
+        (
+            "name",
+            ("register-client", json!({"clientId": "c", "pid": 1})),
+        ),
+        ("clientId", ("heartbeat", json!({}))),
+    ] {
+        let response = bridge.post(route, body);
+        assert_eq!(response.failure(), (400, "VALIDATION_ERROR"), "{field}");
+        assert!(response.message().contains(field), "{}", response.json);
+    }
+    assert_eq!(bridge.ok("query", json!({}))["count"], 0);
+}

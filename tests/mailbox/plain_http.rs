@@ -13,6 +13,18 @@ pub const LOCK: &str = "bridge/.mailbox-bridge.lock";
 
 pub struct Bridge {
     pub process: Process,
+    client: Client,
+}
+
+impl std::ops::Deref for Bridge {
+    type Target = Client;
+
+    fn deref(&self) -> &Client {
+        &self.client
+    }
+}
+
+pub struct Client {
     pub port: u16,
     pub token: String,
 }
@@ -57,13 +69,15 @@ impl Bridge {
         };
         process.wait_until(|| lock().is_some()).unwrap();
         let lock = lock().unwrap();
-        Self {
-            process,
+        let client = Client {
             port: lock["port"].as_u64().unwrap().try_into().unwrap(),
             token: text(&lock["token"]).to_owned(),
-        }
+        };
+        Self { process, client }
     }
+}
 
+impl Client {
     pub fn connect(&self) -> TcpStream {
         let stream = TcpStream::connect(("127.0.0.1", self.port)).unwrap();
         let patience = Duration::from_secs(60);

@@ -25,6 +25,9 @@ const MOST_READERS: usize = 128;
 const BACKLOG: usize = 2048;
 /// Short, since the daemon notices a stuck bridge only when such a wait has ended.
 const WAIT_SECONDS: u64 = 5;
+/// After a failure. Each try makes systemd start a daemon that may be unable to.
+const FIRST_PAUSE: Duration = Duration::from_millis(250);
+const LONGEST_PAUSE: Duration = Duration::from_secs(8);
 
 #[derive(Default)]
 pub(crate) struct Streams(Mutex<Vec<(mpsc::Sender<Bytes>, Link)>>);
@@ -89,22 +92,23 @@ pub(crate) async fn stream(
 /// Runs for as long as the bridge does, with readers or without: the daemon's watchdog goes by it.
 pub(crate) async fn follow(bridge: Arc<Bridge>) {
     let mut cursor = u64::try_from(jiff::Timestamp::now().as_microsecond()).unwrap_or_default();
-    let mut is_cut_off = false;
+    let mut pause = FIRST_PAUSE;
     loop {
         let arguments = json!({"cursor": cursor, "wait": WAIT_SECONDS});
         match bridge.daemon.ask::<http::Events>(&arguments).await {
             Ok(happened) => {
-                (cursor, is_cut_off) = (happened.cursor, false);
+                (cursor, pause) = (happened.cursor, FIRST_PAUSE);
                 for event in happened.events {
                     let frame = format!("data: {}\n\n", json!(event));
                     bridge.streams.tell_all(&frame.into());
                 }
             }
             Err(error) => {
-                if !std::mem::replace(&mut is_cut_off, true) {
+                if pause == FIRST_PAUSE {
                     warn(format_args!("{error}; it is asked again until it answers"));
                 }
-                sleep(Duration::from_millis(250)).await;
+                sleep(pause).await;
+                pause = LONGEST_PAUSE.min(2 * pause);
             }
         }
     }

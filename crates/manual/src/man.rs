@@ -45,6 +45,7 @@ pub fn pages() -> Vec<Roff> {
             .iter()
             .flat_map(|one| [client(one), daemon(one)]),
     );
+    pages.push(bridge());
     pages.extend(TOPICS.map(|(name, section, summary, text)| {
         let mut page = Roff::new(name, section, summary);
         page.markdown(text);
@@ -92,6 +93,12 @@ fn daemon(capability: &Capability) -> Roff {
         &mut page,
         &format!("`orga-{}`(1), `orga`(1)", capability.name),
     );
+    page
+}
+
+fn bridge() -> Roff {
+    let mut page = program(orga_mailbox_bridge::command(), 8);
+    see_also(&mut page, "`orga-mailbox`(1), `orga-mailbox-daemon`(8)");
     page
 }
 

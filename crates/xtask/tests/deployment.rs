@@ -223,3 +223,29 @@ fn an_add_on_brings_its_package_user_and_units_only_when_it_is_enabled() {
     }
     assert_eq!(flake["outboxPackage"]["buildFeatures"], json!(["outbox"]));
 }
+
+#[test]
+fn the_bridge_runs_only_if_someone_may_read_its_token() {
+    let Some(flake) = evaluate("/run/agenix/smtp") else {
+        return;
+    };
+    for without in ["config", "withAddOns"] {
+        let text = flake[without].to_string();
+        assert!(!text.contains("mailbox-bridge") && !text.contains("mailbox-http"));
+    }
+
+    let (users, systemd) = (
+        &flake["withBridge"]["users"],
+        &flake["withBridge"]["systemd"],
+    );
+    assert_eq!(
+        users["groups"]["orga-mailbox-http"]["members"],
+        json!(["scout"])
+    );
+    assert_eq!(
+        users["users"]["orga-mailbox-bridge"]["extraGroups"],
+        json!(["orga"])
+    );
+    let wants = systemd["targets"]["orga"]["wants"].as_array().unwrap();
+    assert!(wants.contains(&json!("orga-mailbox-bridge.service")));
+}

@@ -14,6 +14,7 @@ let
     importTOML = file: fromTOML (builtins.readFile file);
     optionalString = wanted: text: if wanted then text else "";
     optional = wanted: one: if wanted then [ one ] else [ ];
+    optionalAttrs = mkIf;
     mkIf = wanted: set: if wanted then set else { };
     mkDefault = value: value;
     mkOption = _: "option";
@@ -52,13 +53,13 @@ let
   wrapper = builtins.head machine.imports { inherit lib pkgs; };
 
   moduleWith =
-    enable:
+    enable: httpUsers:
     import (builtins.head wrapper.imports) {
       inherit lib pkgs;
       config.services.orga =
         machine.services.orga
         // lib.genAttrs [ "outbox" "mailbox" ] (name: {
-          inherit enable;
+          inherit enable httpUsers;
           package = "/${name}";
         })
         // {
@@ -70,13 +71,14 @@ let
           settings = machine.services.orga.settings // { owners = [ "robin" 1000 "1001" ]; };
         };
     };
-  module = moduleWith false;
+  module = moduleWith false [ "scout" ];
 in
 {
   inherit (module) config;
   inherit (wrapper.services.orga) package;
   inherit (test) testScript;
-  withAddOns = (moduleWith true).config;
+  withAddOns = (moduleWith true [ ]).config;
+  withBridge = (moduleWith true [ "scout" ]).config;
   outboxPackage = flake.packages.x86_64-linux.orga-outbox;
   credentials = attrNames module.options.services.orga.credentials;
   shell = flake.devShells.x86_64-linux.default;
