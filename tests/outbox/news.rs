@@ -84,3 +84,27 @@ fn an_opt_out_holds_from_before_the_batch_and_after_its_mail_is_gone() {
     assert_eq!([office.tick(), office.tick()], ["sent", "nothing_due"]);
     assert_eq!(office.sent("To"), ["sam@example.org", "kim@example.org"]);
 }
+
+#[test]
+fn an_owner_sees_the_mail_behind_an_opt_out_and_can_lift_it_or_add_one() {
+    let office = Office::new();
+    office.deliver([mail()
+        .from("alex@example.org")
+        .body("Abmelden")
+        .arrived("2020-01-01T00:00:00Z")]);
+    office.approve("one", &["alex", "sam"]);
+    office.outbox(&["opt-out", "sam@example.org"]).ok();
+    assert_eq!(office.tick(), "nothing_due");
+    assert_eq!(office.states("one"), ["opted_out"; 2]);
+    assert_eq!(
+        office.sequence("one")["rows"][0]["because_of"],
+        office.newest_ref()
+    );
+
+    office
+        .outbox(&["opt-out", "alex@example.org", "--lift"])
+        .ok();
+    office.approve("two", &["alex", "sam"]);
+    assert_eq!([office.tick(), office.tick()], ["sent", "nothing_due"]);
+    assert_eq!(office.sent("To"), ["alex@example.org"]);
+}

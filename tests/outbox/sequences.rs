@@ -170,13 +170,22 @@ fn a_tick_says_why_nothing_went() {
 
     let office = Office::new();
     let file = office.write("later.json", batch("later", &["kim"]).to_string());
-    office
-        .outbox(&["sequence", "approve", &file, "--not-before", "+2d"])
-        .ok();
+    let approved = office.outbox(&[
+        "sequence",
+        "approve",
+        &file,
+        "--not-before",
+        "+2d",
+        "--days",
+        "2",
+    ]);
+    assert!(text(&approved.ok()["warnings"][0]).contains("expires before"));
     assert_eq!(office.tick(), "nothing_due");
     office.approve("one", &["alex"]);
     office.imap().go_down();
     assert_eq!(office.tick(), "inbound_read_failed");
+    let status = office.outbox(&["sequence", "status"]).ok();
+    assert_eq!(status["last_tick"]["cause"]["code"], "unavailable");
     office.imap().heal();
     office.write("STOP", "");
     assert_eq!(office.tick(), "stopped");
@@ -266,7 +275,11 @@ fn resuming_names_every_halt_and_lets_only_follow_ups_go() {
     office.tick();
     office.outbox(&["sequence", "stop", "one"]).ok();
     office.deliver([mail().from("abuse@isp.example").subject("Abuse report")]);
-    assert_eq!(office.tick(), "nothing_due");
+    let ticked = office.outbox(&["sequence", "tick"]).ok();
+    assert_eq!(
+        ticked,
+        json!({"ok": true, "result": "nothing_due", "halted": ["one"]})
+    );
 
     let resume = ["sequence", "resume", "one", "--halt", "stopped"];
     assert_eq!(office.outbox(&resume).code(), "conflict");

@@ -40,6 +40,7 @@ pub const CAPABILITY: Capability = Capability {
         Definition::of::<ListSequences>(),
         Definition::of::<Stop>(),
         Definition::of::<Resume>(),
+        Definition::of::<OptOut>(),
         Definition::of::<CheckOutbox>(),
         Definition::of::<Status>(),
     ],
@@ -172,4 +173,21 @@ impl Operation for Resume {
     )
     .owners_only();
     type Reply = Sequences;
+}
+
+/// Keep every sequence from an address, as its own opt-out would.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct OptOut {
+    /// The address.
+    #[schemars(extend("x-positional" = true))]
+    pub address: BareAddress,
+    /// Take an opt-out back instead, for batches that are approved from now on.
+    #[serde(default)]
+    pub lift: bool,
+}
+
+impl Operation for OptOut {
+    const ABOUT: About = About::new("opt-out", Effect::Remembers, "kim@example.org").owners_only();
+    type Reply = OptedOut;
 }

@@ -153,10 +153,12 @@ async fn read(daemon: &MailRead, locations: &[Location<'_>], depth: Depth) -> Re
         let mut reading = daemon.read(batch, depth).await?;
         while let Some(one) = reading.next().await? {
             let policy = one.stored.location.place.account().policy.clone();
-            let (message, arrived, shown) =
-                (one.stored.message, one.stored.arrived, one.verdict.shown());
-            arrivals
-                .push(compute(move || arrival::describe(&message, arrived, shown, &policy)).await?);
+            let (message, shown) = (one.stored.message, one.verdict.shown());
+            arrivals.push(Arrival {
+                reference: one.stored.location.reference().to_string(),
+                arrived: one.stored.arrived.as_second(),
+                ..compute(move || arrival::describe(&message, shown, &policy)).await?
+            });
         }
     }
     Ok(arrivals)

@@ -31,8 +31,12 @@ pub(crate) struct Book {
 pub(crate) struct Shared {
     /// Addresses in lower case.
     opt_outs: BTreeSet<String>,
-    /// Digests of the complaints that have halted something, so that none does so twice.
-    pub(crate) complaints: BTreeSet<String>,
+    /// Those whose opt-out an owner has lifted, so that their earlier mail no longer counts.
+    lifted: BTreeSet<String>,
+    /// Digests of the mails that have halted something, so that none does so twice.
+    pub(crate) heeded: BTreeSet<String>,
+    /// How many messages in a row the server has put off, or not answered for.
+    pub(crate) troubles: u8,
     pub(crate) rest: Option<Rest>,
     pub(crate) watch: Watch,
 }
@@ -72,6 +76,8 @@ pub(crate) struct Row {
     pub(crate) sent: Vec<Timestamp>,
     pub(crate) state: RowState,
     pub(crate) deferrals: u8,
+    /// The ref of the mail that gave it its state.
+    pub(crate) because_of: Option<String>,
 }
 
 /// Where a row is in the book.
@@ -153,6 +159,18 @@ impl Book {
         })
     }
 
+    pub(crate) fn states(&self) -> Vec<RowState> {
+        self.rows().map(|(_, row)| row.state).collect()
+    }
+
+    /// Notes a mail as the cause, in each row whose state is not as it was.
+    pub(crate) fn attribute(&mut self, before: &[RowState], reference: &str) {
+        let rows = self.sequences.iter_mut().flat_map(|one| &mut one.rows);
+        for (row, _) in rows.zip(before).filter(|(row, old)| row.state != **old) {
+            row.because_of = Some(reference.to_owned());
+        }
+    }
+
     pub(crate) fn sequence(&mut self, id: &Id) -> Result<&mut Sequence> {
         (self.sequences.iter_mut().find(|one| one.id == *id)).ok_or_else(|| no_sequence(id))
     }
@@ -193,6 +211,7 @@ impl Book {
             from: now,
             seconds: rest,
         });
+        self.shared.troubles = self.shared.troubles.saturating_add(1);
         true
     }
 
@@ -209,16 +228,19 @@ impl Book {
                     RowState::Active
                 };
                 row.deferrals = 0;
+                self.shared.troubles = 0;
                 TickResult::Sent
             }
             Outcome::Refused(refusal) if refusal.is_final() => {
-                let blames_sender =
-                    refusal.of == Subject::Sender || refusal.diagnosis.blames_sender;
-                self.fail(due.at, RowState::Rejected, blames_sender, pace);
+                if refusal.of == Subject::Sender || refusal.diagnosis.blames_sender {
+                    self.block(due.at);
+                }
+                self.fail(due.at, RowState::Rejected, pace);
+                self.shared.troubles = 0;
                 TickResult::Rejected
             }
             Outcome::Refused(refusal) => {
-                row.deferrals += u8::from(refusal.of == Subject::Recipient);
+                row.deferrals += u8::from(refusal.is_for_the_recipient());
                 // A server that has seen the message does not see it again.
                 if refusal.of == Subject::Message || row.deferrals >= MOST_DEFERRALS {
                     row.state = RowState::Failed;
@@ -243,26 +265,28 @@ impl Book {
         is_news
     }
 
-    /// Marks a row that could not be delivered to, and halts its sequence if that calls for it.
-    pub(crate) fn fail(&mut self, at: At, state: RowState, blames_sender: bool, pace: &Pace) {
-        if !self.mark(at, state) {
-            return;
+    /// Marks a row that could not be delivered to, and halts its sequence if too many are.
+    pub(crate) fn fail(&mut self, at: At, state: RowState, pace: &Pace) {
+        let is_news = self.mark(at, state) && state != RowState::BounceHeld;
+        if is_news && self.sequences[at.sequence].bounces_too_often(pace) {
+            self.halt(at, "bounce_rate");
         }
-        let row = self.row(at).id.clone();
-        let sequence = &mut self.sequences[at.sequence];
-        if blames_sender {
-            sequence.halt(format!("sender_blocked:{row}"));
-        }
-        if sequence.bounces_too_often(pace) {
-            sequence.halt(format!("bounce_rate:{row}"));
-        }
+    }
+
+    /// Halts a sequence, since a refusal of this row's message blames the sender.
+    pub(crate) fn block(&mut self, at: At) {
+        self.halt(at, "sender_blocked");
+    }
+
+    fn halt(&mut self, at: At, kind: &str) {
+        let name = format!("{kind}:{}", self.row(at).id);
+        self.sequences[at.sequence].halt(name);
     }
 
     pub(crate) fn complain(&mut self, at: At) {
         if self.mark(at, RowState::Complaint) {
-            let Row { id, to, .. } = self.row(at).clone();
-            self.sequences[at.sequence].halt(format!("complaint:{id}"));
-            self.opt_out(&to);
+            self.halt(at, "complaint");
+            self.opt_out(&self.row(at).to.clone());
         }
     }
 
@@ -273,6 +297,16 @@ impl Book {
         for row in rows.filter(|row| row.to.eq_ignore_ascii_case(address)) {
             row.state = row.state.max(RowState::OptedOut);
         }
+    }
+
+    /// For later sequences. Rows that have stopped stay so.
+    pub(crate) fn lift_opt_out(&mut self, address: &str) {
+        self.shared.opt_outs.remove(&address.to_ascii_lowercase());
+        self.shared.lifted.insert(address.to_ascii_lowercase());
+    }
+
+    pub(crate) fn was_lifted(&self, address: &str) -> bool {
+        self.shared.lifted.contains(&address.to_ascii_lowercase())
     }
 
     pub(crate) fn has_opted_out(&self, address: &str) -> bool {

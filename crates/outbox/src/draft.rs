@@ -13,8 +13,14 @@ use crate::outgoing::Outgoing;
 use crate::smtp::Outcome;
 
 pub(crate) async fn review(daemon: &Outbox, call: &Call, asked: Review) -> Result<Reviewed> {
-    let (_, mail, mut review) = fetch(daemon, &asked.id).await?;
-    let obstacle = match daemon.ledger.claimed(&asked.id)? {
+    let claimed = daemon.ledger.claimed(&asked.id)?;
+    let (_, mail, mut review) = fetch(daemon, &asked.id)
+        .await
+        .map_err(|error| match &claimed {
+            Some(claimed) if error.code == Code::NotFound => repeated(claimed.is_sent),
+            _ => error,
+        })?;
+    let obstacle = match claimed {
         Some(claimed) => Some(repeated(claimed.is_sent)),
         None => (call.if_time_allows(check_allowed(daemon, &mail)).await).and_then(Result::err),
     };

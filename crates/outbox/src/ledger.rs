@@ -188,8 +188,10 @@ mod tests {
                 "follow_ups_only":true,"halts":["stopped"],
                 "rows":[{"id":"r1","to":"alex@example.org","subject":"Hello",
                     "message_ids":["<1@home.example>","<2@home.example>"],
-                    "sent":["2026-03-02T12:02:00Z"],"state":"auto_replied","deferrals":1}]}');
-            UPDATE book SET shared = '{"opt_outs":["kim@example.org"],"complaints":["0a1b2c3d"],
+                    "sent":["2026-03-02T12:02:00Z"],"state":"auto_replied","deferrals":1,
+                    "because_of":"mDW6D7LUharE7gBJnhw"}]}');
+            UPDATE book SET shared = '{"opt_outs":["kim@example.org"],"heeded":["0a1b2c3d"],
+                "lifted":["lee@example.org"],"troubles":1,
                 "rest":{"from":"2026-03-02T12:02:00Z","seconds":130},
                 "watch":{"since":"2026-03-02T12:00:00Z","cursor":"mDW6D7LUharE7gBJnhw"}}';"#;
         ledger.0.write(|db| db.execute_batch(stored)).unwrap();
@@ -198,7 +200,7 @@ mod tests {
         let sequence = &book.sequences[0];
         assert!(sequence.follow_ups_only && sequence.halts == ["stopped"]);
         assert_eq!(sequence.rows[0].state, RowState::AutoReplied);
-        assert!(book.has_opted_out("Kim@example.org"));
+        assert!(book.has_opted_out("Kim@example.org") && book.was_lifted("lee@example.org"));
         assert_eq!(book.shared.rest.unwrap().seconds, 130);
         assert!(book.shared.watch.cursor.is_some());
     }

@@ -16,8 +16,11 @@ mod sequence;
 mod smtp;
 mod tick;
 
+use std::cell::RefCell;
+
 use orga_api::check::{CheckOutbox, OutboxChecked};
 use orga_api::mail_draft::DraftId;
+use orga_api::outbox::LastTick;
 use orga_api::outbox::neighbours::Inbound;
 use orga_api::value::{AccountName, Address, invalid};
 use orga_api::{Capability, Code, Result, mail_draft, mail_read, outbox};
@@ -41,6 +44,7 @@ pub struct Outbox {
     mail: Neighbour,
     /// Held for the whole of a tick.
     ticking: Mutex<()>,
+    last_tick: RefCell<Option<LastTick>>,
 }
 
 impl Service for Outbox {
@@ -63,6 +67,7 @@ impl Service for Outbox {
             drafts: setup.neighbour(&mail_draft::CAPABILITY),
             mail: setup.neighbour(&mail_read::CAPABILITY),
             ticking: Mutex::new(()),
+            last_tick: RefCell::new(None),
             account,
             settings,
         })
@@ -76,6 +81,7 @@ impl Service for Outbox {
             .with(sequence::list)
             .with(sequence::stop)
             .with(sequence::resume)
+            .with(sequence::opt_out)
             .with(tick::tick)
             .with(check)
     }

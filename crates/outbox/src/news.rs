@@ -6,30 +6,32 @@ mod complaint;
 mod diagnosis;
 mod opt_out;
 mod report;
+mod rows;
 mod words;
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 
 use orga_api::outbox::RowState;
 use orga_api::outbox::neighbours::Arrival;
-use orga_api::value::Address;
+use orga_api::value::{Address, hex};
 use orga_config::Pace;
+use sha2::{Digest, Sha256};
 
-use crate::book::{At, Book, Row};
+use crate::book::{At, Book};
 use complaint::AbuseReport;
+use opt_out::{Request, request_in};
 use report::{Fate, Report};
-use words::{field, has_any, mentions};
+use rows::{CLOCK_SLACK, answered, by_subject, is_own, latest, mentioned, returned, written_to};
+use words::has_any;
 
 pub(crate) use diagnosis::Diagnosis;
 
-/// How many seconds the mail server's clock may be behind ours.
-const CLOCK_SLACK: i64 = 600;
-/// A subject this long is not another mail's by chance.
-const TELLING_SUBJECT: usize = 20;
-
 const AWAY: &str = "out of office|out of the office|automatic reply|automated reply|auto reply\
     |autoreply|auto response|automatic response|automated response|on vacation|on leave\
-    |automatische antwort|abwesend|abwesenheit|abwesenheitsnotiz|nicht im buero|ausser haus";
+    |automatische antwort|abwesend|abwesenheit|abwesenheitsnotiz|nicht im buero|ausser haus\
+    |réponse automatique|respuesta automática|risposta automatica|automatisch antwoord";
+const BY_A_PROGRAM: &str = "this is an automatic|this is an automated|dies ist eine automatische\
+    |dies ist eine automatisch";
 
 /// Taking the same mail in twice changes nothing: it is seen again when the owner moves it.
 pub(crate) fn take_in(book: &mut Book, mail: &Arrival, own: &[Address], pace: &Pace) {
@@ -37,32 +39,50 @@ pub(crate) fn take_in(book: &mut Book, mail: &Arrival, own: &[Address], pace: &P
     if mail.message_id.as_ref().is_some_and(is_ours) {
         return;
     }
+    let before = book.states();
     let is_from_recipient = !written_to(book, mail, [&mail.from]).is_empty();
     if let Some(complaint) = AbuseReport::read(mail) {
         take_complaint(book, mail, &complaint, own);
     } else if let Some(report) = Report::read(mail, is_from_recipient) {
         take_report(book, mail, &report, own, pace);
-    } else {
-        take_answer(book, mail);
+    } else if !is_newsletter(book, mail) {
+        take_answer(book, mail, own);
     }
+    book.attribute(&before, &mail.reference);
+}
+
+/// Heeds an opt-out in mail that is older than what the sequences watch.
+pub(crate) fn take_in_earlier(book: &mut Book, mail: &Arrival) {
+    if !is_newsletter(book, mail) && is_opt_out(book, mail) {
+        let before = book.states();
+        book.opt_out(&mail.from);
+        book.attribute(&before, &mail.reference);
+    }
+}
+
+/// Groups and customer databases put a list's fields on a person's answer too.
+fn is_newsletter(book: &Book, mail: &Arrival) -> bool {
+    let has_our_subject = |at: &At| mail.subject.contains(&book.row(*at).subject);
+    mail.is_list
+        && answered(book, mail).is_empty()
+        && !written_to(book, mail, [&mail.from])
+            .iter()
+            .any(has_our_subject)
 }
 
 /// Whether its sender asks for no more mail, in words that are not ours.
-pub(crate) fn is_opt_out(book: &Book, mail: &Arrival) -> bool {
-    if mail.is_list && answered(book, mail).is_empty() {
-        return false;
-    }
+fn is_opt_out(book: &Book, mail: &Arrival) -> bool {
     let subject = own_subject(book, mail);
     // What a program writes has footers, and a mail app's unsubscribe button fills in the subject.
-    opt_out::is_asked_in(&subject)
-        || !is_automatic(mail, &subject) && opt_out::is_asked_in(&words::unquoted(&mail.text))
+    let least = match is_automatic(mail, &subject) {
+        true => Request::Personal,
+        false => Request::General,
+    };
+    request_in(&subject) != Request::None || request_in(&words::unquoted(&mail.text)) >= least
 }
 
-fn take_answer(book: &mut Book, mail: &Arrival) {
-    let mut rows = answered(book, mail);
-    if !mail.is_list {
-        rows.extend(written_to(book, mail, [&mail.from]));
-    }
+fn take_answer(book: &mut Book, mail: &Arrival, own: &[Address]) {
+    let mut rows = [answered(book, mail), written_to(book, mail, [&mail.from])].concat();
     let mut is_from_program = is_automatic(mail, &own_subject(book, mail));
     if rows.is_empty()
         && let Some(at) = by_subject(book, mail)
@@ -72,11 +92,19 @@ fn take_answer(book: &mut Book, mail: &Arrival) {
         rows.push(at);
     }
 
-    let is_known = book
-        .rows()
-        .any(|(_, row)| row.to.eq_ignore_ascii_case(&mail.from));
-    if (is_known || !rows.is_empty()) && is_opt_out(book, mail) {
-        let addresses = Vec::from_iter(rows.iter().map(|at| book.row(*at).to.clone()));
+    let mut addresses = Vec::from_iter(rows.iter().map(|at| book.row(*at).to.clone()));
+    let is_known = |address: &str| {
+        book.rows()
+            .any(|(_, row)| row.to.eq_ignore_ascii_case(address))
+    };
+    if addresses.is_empty() && !is_known(&mail.from) {
+        // They may write from another address, and name the one that we have.
+        let named = mentioned(book, mail, &words::unquoted(&mail.text), own);
+        addresses.extend(named.iter().map(|at| book.row(*at).to.clone()));
+    }
+    // The owner's note in a thread is not the recipient's word.
+    let may_ask = is_known(&mail.from) || !addresses.is_empty() && !is_own(&mail.from, own);
+    if may_ask && is_opt_out(book, mail) {
         (addresses.iter().chain([&mail.from])).for_each(|address| book.opt_out(address));
     }
     let state = if is_from_program {
@@ -91,6 +119,8 @@ fn take_answer(book: &mut Book, mail: &Arrival) {
 
 fn take_report(book: &mut Book, mail: &Arrival, report: &Report, own: &[Address], pace: &Pace) {
     let by_id = returned(book, mail);
+    let in_notice = mentioned(book, mail, &report.notice, own);
+    let is_new = !book.shared.heeded.contains(&digest(mail));
     for finding in report
         .findings
         .iter()
@@ -98,7 +128,7 @@ fn take_report(book: &mut Book, mail: &Arrival, report: &Report, own: &[Address]
     {
         let mut by_address = written_to(book, mail, &finding.recipients);
         if finding.recipients.is_empty() {
-            by_address = mentioned(book, mail, &report.notice, own);
+            by_address.clone_from(&in_notice);
         } else if by_address.is_empty() && finding.recipients.iter().all(|one| is_own(one, own)) {
             // It is about the copy for `bcc_self`.
             continue;
@@ -107,12 +137,24 @@ fn take_report(book: &mut Book, mail: &Arrival, report: &Report, own: &[Address]
         let people = suspects
             .iter()
             .map(|at| book.row(*at).to.to_ascii_lowercase());
-        if finding.fate == Fate::Failed && BTreeSet::from_iter(people).len() == 1 {
-            book.fail(suspects[0], RowState::Bounce, finding.blames_sender, pace);
-        } else {
-            for at in suspects {
-                book.mark(at, RowState::BounceHeld);
+        let is_clear = finding.fate == Fate::Failed && BTreeSet::from_iter(people).len() == 1;
+        for at in suspects
+            .into_iter()
+            .take(if is_clear { 1 } else { usize::MAX })
+        {
+            if finding.fate == Fate::Failed && finding.blames_sender && is_new {
+                book.shared.heeded.insert(digest(mail));
+                book.block(at);
             }
+            book.fail(
+                at,
+                if is_clear {
+                    RowState::Bounce
+                } else {
+                    RowState::BounceHeld
+                },
+                pace,
+            );
         }
     }
 }
@@ -129,98 +171,22 @@ fn take_complaint(book: &mut Book, mail: &Arrival, complaint: &AbuseReport, own:
         }
     }
     let is_recent = mail.arrived + CLOCK_SLACK >= book.shared.watch.since.as_second();
-    if rows.is_empty() && is_recent && book.shared.complaints.insert(complaint.digest.clone()) {
+    if rows.is_empty() && complaint.is_sure && is_recent && book.shared.heeded.insert(digest(mail))
+    {
         for sequence in &mut book.sequences {
             if sequence.expires.as_second() > mail.arrived {
-                sequence.halt(format!("complaint:unmatched-{}", complaint.digest));
+                sequence.halt(format!("complaint:unmatched-{}", mail.reference));
             }
         }
     }
     rows.into_iter().for_each(|at| book.complain(at));
 }
 
-/// The rows that had been written to when a mail arrived, and pass a test.
-fn find(book: &Book, mail: &Arrival, test: impl Fn(&Row) -> bool) -> Vec<At> {
-    let was_before = |row: &Row| {
-        (row.sent.first()).is_some_and(|sent| sent.as_second() <= mail.arrived + CLOCK_SLACK)
-    };
-    let rows = book.rows().filter(|(_, row)| was_before(row) && test(row));
-    rows.map(|(at, _)| at).collect()
-}
-
-fn written_to<'a>(
-    book: &Book,
-    mail: &Arrival,
-    addresses: impl IntoIterator<Item = &'a String>,
-) -> Vec<At> {
-    let addresses =
-        HashSet::<_>::from_iter(addresses.into_iter().map(|one| one.to_ascii_lowercase()));
-    find(book, mail, |row| {
-        addresses.contains(&row.to.to_ascii_lowercase())
-    })
-}
-
-/// The rows with a Message-ID that a text has. One is proof, whatever the clocks say.
-fn identified(book: &Book, text: &str) -> Vec<At> {
-    let ids = mentions(text);
-    let is_there = |id: &String| ids.contains(id.trim_matches(['<', '>']));
-    let rows = book
-        .rows()
-        .filter(|(_, row)| row.message_ids.iter().any(is_there));
-    rows.map(|(at, _)| at).collect()
-}
-
-fn answered(book: &Book, mail: &Arrival) -> Vec<At> {
-    identified(book, &mail.answers.join(" "))
-}
-
-/// The rows whose message a report is about. If it returns another message, such as one that the
-/// owner wrote in the same thread, ours being among its references says nothing.
-fn returned(book: &Book, mail: &Arrival) -> Vec<At> {
-    match field(&mail.returned, "message-id") {
-        Some(id) => identified(book, &id),
-        None => identified(book, &format!("{} {}", mail.answers.join(" "), mail.text)),
-    }
-}
-
-/// The last resort: rows whose address is somewhere in a text, or else in what it returns.
-fn mentioned(book: &Book, mail: &Arrival, text: &str, own: &[Address]) -> Vec<At> {
-    let rows_in = |text: &str| {
-        written_to(
-            book,
-            mail,
-            mentions(text).iter().filter(|one| !is_own(one, own)),
-        )
-    };
-    match rows_in(text) {
-        rows if rows.is_empty() => rows_in(&field(&mail.returned, "to").unwrap_or_default()),
-        rows => rows,
-    }
-}
-
-/// Of several rows to one address, the one that was written to last.
-fn latest<'a>(book: &'a Book, rows: &'a [At]) -> impl Iterator<Item = &'a At> {
-    let is_superseded = move |at: &At| {
-        let row = book.row(*at);
-        (rows.iter().map(|other| book.row(*other))).any(|other| {
-            other.to.eq_ignore_ascii_case(&row.to) && other.sent.last() > row.sent.last()
-        })
-    };
-    rows.iter().filter(move |at| !is_superseded(at))
-}
-
-/// The one row whose subject a mail has, from a colleague of theirs or with a telling subject.
-fn by_subject(book: &Book, mail: &Arrival) -> Option<At> {
-    let domain = |address: &str| address.rsplit('@').next().map(str::to_ascii_lowercase);
-    let has_subject = |row: &Row| !mail.is_list && mail.subject.contains(&row.subject);
-    let is_colleague = |row: &Row| domain(&row.to) == domain(&mail.from);
-    let colleagues = find(book, mail, |row| has_subject(row) && is_colleague(row));
-    match (&colleagues[..], &find(book, mail, has_subject)[..]) {
-        ([at], _) if book.row(*at).subject.len() >= TELLING_SUBJECT => Some(*at),
-        ([at], _) if words::is_reply_to(&mail.subject, &book.row(*at).subject) => Some(*at),
-        (_, [at]) if book.row(*at).subject.len() >= TELLING_SUBJECT => Some(*at),
-        _ => None,
-    }
+/// The same for each copy of a mail.
+fn digest(mail: &Arrival) -> String {
+    let id = mail.message_id.as_deref().unwrap_or_default();
+    let status = mail.delivery_status.as_deref().unwrap_or_default();
+    hex(&Sha256::digest([id, &mail.text, status, &mail.returned].concat())[..16])
 }
 
 /// A mail's subject, less any that we wrote to its sender or in its thread.
@@ -232,12 +198,9 @@ fn own_subject(book: &Book, mail: &Arrival) -> String {
 }
 
 fn is_automatic(mail: &Arrival, own_subject: &str) -> bool {
-    mail.is_automatic || has_any(own_subject, AWAY)
-}
-
-fn is_own(address: &str, own: &[Address]) -> bool {
-    own.iter()
-        .any(|one| one.email().eq_ignore_ascii_case(address))
+    mail.is_automatic
+        || has_any(own_subject, AWAY)
+        || has_any(&words::unquoted(&mail.text), BY_A_PROGRAM)
 }
 
 #[cfg(test)]

@@ -7,6 +7,9 @@ use orga_config::Pace;
 
 use crate::book::{Book, Due, Row};
 
+/// Trouble at the server doubles the gap each time, so that it does not use up a whole batch.
+const MOST_DOUBLINGS: u8 = 8;
+
 /// The message to send, or why there is none.
 pub(crate) fn next(book: &Book, pace: &Pace, now: &ZonedDateTime) -> Result<Due, TickResult> {
     let day_of = |moment: &Timestamp| now.time_zone().to_datetime(*moment).date();
@@ -53,7 +56,8 @@ fn is_resting(book: &Book, pace: &Pace, now: Timestamp) -> bool {
     let [shortest, longest] = pace.gap_seconds;
     book.shared.rest.is_some_and(|rest| {
         // The configuration may have changed since the pause was drawn.
-        now.duration_since(rest.from).as_secs() < rest.seconds.clamp(shortest, longest).into()
+        let pause = i64::from(rest.seconds.clamp(shortest, longest));
+        now.duration_since(rest.from).as_secs() < pause << book.shared.troubles.min(MOST_DOUBLINGS)
     })
 }
 
@@ -69,7 +73,7 @@ fn follow_up_day(row: &Row, pace: &Pace, day_of: impl Fn(&Timestamp) -> Date) ->
     row.sent.iter().enumerate().map(from).max()?
 }
 
-fn business_days_after(day: Date, count: u8) -> Option<Date> {
+pub(crate) fn business_days_after(day: Date, count: u8) -> Option<Date> {
     let later = std::iter::successors(day.tomorrow().ok(), |day| day.tomorrow().ok());
     let business =
         later.filter(|day| !matches!(day.weekday(), Weekday::Saturday | Weekday::Sunday));

@@ -1,16 +1,18 @@
-//! `sequence approve`, `status`, `stop` and `resume`
+//! `sequence approve`, `status`, `stop` and `resume`, and `opt-out`
 
 use jiff::ToSpan;
 use orga_api::Result;
 use orga_api::outbox::{
-    Approve, Approved, ListSequences, Resume, RowState, RowStatus, SequenceStatus, Sequences, Stop,
+    Approve, Approved, ListSequences, OptOut, OptedOut, Resume, RowState, RowStatus,
+    SequenceStatus, Sequences, Stop,
 };
-use orga_api::value::invalid;
+use orga_api::value::{Address, invalid};
 use orga_daemon::Call;
 
 use crate::Outbox;
 use crate::book::{Book, Row, Sequence};
 use crate::compose::Thread;
+use crate::schedule::business_days_after;
 
 pub(crate) async fn approve(daemon: &Outbox, call: &Call, asked: Approve) -> Result<Approved> {
     let batch = &asked.batch;
@@ -42,13 +44,20 @@ pub(crate) async fn approve(daemon: &Outbox, call: &Call, asked: Approve) -> Res
             sent: Vec::new(),
             state: RowState::Pending,
             deferrals: 0,
+            because_of: None,
         });
     }
 
     let add = |book: &mut Book| {
         Ok(Approved {
             executed: !asked.dry_run,
-            warning: repeated_recipients(book, &sequence),
+            warnings: [
+                repeated_recipients(book, &sequence),
+                ends_early(daemon, call, &sequence),
+            ]
+            .into_iter()
+            .flatten()
+            .collect(),
             sequence: status(call, book.add(sequence, call.now.timestamp())?),
         })
     };
@@ -85,11 +94,25 @@ fn repeated_recipients(book: &Book, sequence: &Sequence) -> Option<String> {
     })
 }
 
+fn ends_early(daemon: &Outbox, call: &Call, sequence: &Sequence) -> Option<String> {
+    let day_of = |moment| call.zone().to_datetime(moment).date();
+    let steps = sequence
+        .rows
+        .iter()
+        .map(|row| row.message_ids.len())
+        .max()?;
+    let wait = daemon.pace.follow_up_days.get(steps.checked_sub(2)?)?;
+    let due = business_days_after(day_of(sequence.not_before), *wait)?;
+    (due >= day_of(sequence.expires))
+        .then(|| "It expires before its last follow-ups are due.".to_owned())
+}
+
 pub(crate) async fn list(daemon: &Outbox, call: &Call, asked: ListSequences) -> Result<Sequences> {
     let mut book = daemon.ledger.book()?;
     match &asked.id {
-        Some(id) => Ok(only(call, book.sequence(id)?)),
+        Some(id) => Ok(only(daemon, call, book.sequence(id)?)),
         None => Ok(Sequences {
+            last_tick: daemon.last_tick.borrow().clone(),
             sequences: book.sequences.iter().map(|one| status(call, one)).collect(),
         }),
     }
@@ -99,7 +122,7 @@ pub(crate) async fn stop(daemon: &Outbox, call: &Call, asked: Stop) -> Result<Se
     daemon.ledger.change(|book| {
         let sequence = book.sequence(&asked.id)?;
         sequence.halt("stopped".to_owned());
-        Ok(only(call, sequence))
+        Ok(only(daemon, call, sequence))
     })
 }
 
@@ -107,12 +130,27 @@ pub(crate) async fn resume(daemon: &Outbox, call: &Call, asked: Resume) -> Resul
     daemon.ledger.change(|book| {
         let sequence = book.sequence(&asked.id)?;
         sequence.resume(&Vec::from_iter(asked.halt.iter().map(|halt| &**halt)))?;
-        Ok(only(call, sequence))
+        Ok(only(daemon, call, sequence))
     })
 }
 
-fn only(call: &Call, sequence: &Sequence) -> Sequences {
+pub(crate) async fn opt_out(daemon: &Outbox, _: &Call, asked: OptOut) -> Result<OptedOut> {
+    let address = asked.address.parse::<Address>()?.in_ascii()?;
+    daemon.ledger.change(|book| {
+        match asked.lift {
+            true => book.lift_opt_out(address.email()),
+            false => book.opt_out(address.email()),
+        }
+        Ok(OptedOut {
+            address: address.email().to_owned(),
+            opted_out: book.has_opted_out(address.email()),
+        })
+    })
+}
+
+fn only(daemon: &Outbox, call: &Call, sequence: &Sequence) -> Sequences {
     Sequences {
+        last_tick: daemon.last_tick.borrow().clone(),
         sequences: vec![status(call, sequence)],
     }
 }
@@ -124,6 +162,7 @@ fn status(call: &Call, sequence: &Sequence) -> SequenceStatus {
         to: row.to.clone(),
         sent: row.sent.len(),
         steps: row.message_ids.len(),
+        because_of: row.because_of.clone(),
     });
     SequenceStatus {
         id: sequence.id.clone(),

@@ -60,6 +60,8 @@ pub(crate) struct Refusal {
 pub(crate) enum Subject {
     Sender,
     Recipient,
+    /// That the message comes next.
+    Data,
     Message,
 }
 
@@ -68,12 +70,18 @@ impl Refusal {
         self.code >= 500
     }
 
+    /// Whether another recipient might fare better: 421 and a status of policy are about us.
+    pub(crate) fn is_for_the_recipient(&self) -> bool {
+        let is_policy = self.diagnosis.status.is_some_and(|status| status.0[1] == 7);
+        self.of == Subject::Recipient && self.code != 421 && !is_policy
+    }
+
     /// In our own words, with the server's numbers.
     pub(crate) fn error(&self) -> Error {
         let what = match self.of {
             Subject::Sender => "the sender",
             Subject::Recipient => "a recipient",
-            Subject::Message => "the message",
+            Subject::Data | Subject::Message => "the message",
         };
         let status = self.diagnosis.status.map(|status| format!(" {status}"));
         let numbers = format!("{}{}", self.code, status.unwrap_or_default());
@@ -193,7 +201,7 @@ impl Session {
                 Ok(_) => {}
             }
         }
-        (server.command(Data).await).map_err(|error| (Subject::Message, error))?;
+        (server.command(Data).await).map_err(|error| (Subject::Data, error))?;
         let bytes = mail.stamped(claim.message_id(), now);
         // lettre ends the last line itself.
         let bytes = bytes.strip_suffix(b"\r\n").unwrap_or(&bytes);

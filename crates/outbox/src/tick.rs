@@ -2,16 +2,34 @@
 
 use jiff::Timestamp;
 use orga_api::outbox::neighbours::Inbound;
-use orga_api::outbox::{Tick, TickResult, Ticked};
+use orga_api::outbox::{LastTick, Tick, TickResult, Ticked};
 use orga_api::{Code, Error, Result};
 use orga_daemon::Call;
 
-use crate::book::Due;
+use crate::book::{Due, Sequence};
 use crate::outgoing::Outgoing;
 use crate::smtp::Outcome;
 use crate::{Outbox, news, schedule};
 
 pub(crate) async fn tick(daemon: &Outbox, call: &Call, _: Tick) -> Result<Ticked> {
+    let mut ticked = try_to_send(daemon, call).await?;
+    let book = daemon.ledger.book().unwrap_or_default();
+    let is_halted = |one: &Sequence| !one.halts.is_empty() && call.now.timestamp() < one.expires;
+    ticked.halted.extend(
+        book.sequences
+            .into_iter()
+            .filter(is_halted)
+            .map(|one| one.id),
+    );
+    daemon.last_tick.replace(Some(LastTick {
+        date: call.format(call.now.timestamp()),
+        result: ticked.result,
+        cause: ticked.cause.clone(),
+    }));
+    Ok(ticked)
+}
+
+async fn try_to_send(daemon: &Outbox, call: &Call) -> Result<Ticked> {
     if call.is_stopped() {
         return Ok(TickResult::Stopped.into());
     }
@@ -28,7 +46,7 @@ pub(crate) async fn tick(daemon: &Outbox, call: &Call, _: Tick) -> Result<Ticked
             Err(result) => return Ok(because(result, failure)),
         };
         let row = book.row(due.at);
-        if due.step == 0 {
+        if due.step == 0 && !book.was_lifted(&row.to) {
             let earlier = in_time(call, heed_earlier_opt_out(daemon, &row.to)).await;
             if earlier != Ok(false) {
                 failure = earlier.err();
@@ -94,10 +112,8 @@ async fn heed_earlier_opt_out(daemon: &Outbox, address: &str) -> Result<bool> {
     let earlier = daemon.mail.ask(&asked).await?.messages;
     daemon.ledger.change(|book| {
         // A server's search also finds the address inside a longer one.
-        let mut theirs = (earlier.iter()).filter(|one| one.from.eq_ignore_ascii_case(address));
-        if theirs.any(|one| news::is_opt_out(book, one)) {
-            book.opt_out(address);
-        }
+        let theirs = (earlier.iter()).filter(|one| one.from.eq_ignore_ascii_case(address));
+        theirs.for_each(|mail| news::take_in_earlier(book, mail));
         Ok(book.has_opted_out(address))
     })
 }

@@ -86,6 +86,8 @@ pub struct Arrivals {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Arrival {
+    /// Its `ref`.
+    pub reference: String,
     /// Unix time, by the server's clock.
     pub arrived: i64,
     /// Whether the screen keeps it from agents.

@@ -53,13 +53,30 @@ pub struct Approved {
     /// False for a dry run.
     pub executed: bool,
     pub sequence: SequenceStatus,
-    pub warning: Option<String>,
+    pub warnings: Vec<String>,
 }
 
 /// The reply to `sequence status`, `stop` and `resume`.
 #[derive(Debug, Serialize)]
 pub struct Sequences {
     pub sequences: Vec<SequenceStatus>,
+    /// Since the daemon started.
+    pub last_tick: Option<LastTick>,
+}
+
+/// What came of the latest tick.
+#[derive(Clone, Debug, Serialize)]
+pub struct LastTick {
+    pub date: String,
+    pub result: TickResult,
+    pub cause: Option<Error>,
+}
+
+/// The reply to `opt-out`.
+#[derive(Debug, Serialize)]
+pub struct OptedOut {
+    pub address: String,
+    pub opted_out: bool,
 }
 
 /// How a sequence stands.
@@ -84,6 +101,8 @@ pub struct RowStatus {
     /// How many of its steps were handed to the server, whatever came of the last.
     pub sent: usize,
     pub steps: usize,
+    /// The `ref` of the mail that gave it its state.
+    pub because_of: Option<String>,
 }
 
 /// Where a row has got to. News can move it down this list, and never up.
@@ -126,6 +145,9 @@ pub struct Ticked {
     pub step: Option<usize>,
     /// What went wrong, in sending or in the look for new mail.
     pub cause: Option<Error>,
+    /// The sequences that wait for an owner.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub halted: Vec<Id>,
 }
 
 /// What a tick did.
@@ -156,6 +178,7 @@ impl From<TickResult> for Ticked {
             row: None,
             step: None,
             cause: None,
+            halted: Vec::new(),
         }
     }
 }

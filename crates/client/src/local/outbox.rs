@@ -37,6 +37,9 @@ fn read_batch(path: &str) -> Result<Arguments> {
 pub(super) fn send(mut arguments: Arguments) -> Result<Value> {
     if asks_first(&arguments) {
         let review = call(&CAPABILITY, Review::ABOUT.name, &arguments)?;
+        if let Some(obstacle) = review["warning"].as_str() {
+            return Err(Code::Denied.because(obstacle.trim_end_matches('.')));
+        }
         let mut page = Page::suiting(&io::stderr());
         let asked = pretty::Asked {
             capability: CAPABILITY.name,

@@ -60,6 +60,15 @@ pub fn sequences(page: &mut Page, reply: &Value) {
         page.line("No sequences.");
     }
     all.iter().for_each(|one| sequence(page, one));
+    if let Some(tick) = reply.get("last_tick") {
+        page.gap();
+        let said = dotted([
+            time::full(text(&tick["date"])).into(),
+            plain(&tick["result"]),
+            Warning.of(text(&tick["cause"]["message"])),
+        ]);
+        page.fields(0, [("Last tick", said)]);
+    }
 }
 
 fn sequence(page: &mut Page, sequence: &Value) {
@@ -80,6 +89,7 @@ fn sequence(page: &mut Page, sequence: &Value) {
         ("STATE", Fit::Whole),
         ("SENT", Fit::Number),
         ("TO", Fit::AtLeast(20)),
+        ("BECAUSE OF", Fit::Whole),
     ];
     let rows = items(&sequence["rows"]).iter().map(|row| {
         let sent = format!("{}/{}", row["sent"], row["steps"]);
@@ -88,6 +98,7 @@ fn sequence(page: &mut Page, sequence: &Value) {
             state(text(&row["state"])),
             sent.into(),
             plain(&row["to"]),
+            Literal.of(text(&row["because_of"])),
         ]
     });
     Table::new(columns, rows).write(page);

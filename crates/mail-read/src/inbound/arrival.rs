@@ -1,6 +1,5 @@
 //! A message as the outbox's rules need it. It is parsed here, and not where the SMTP secret is.
 
-use jiff::Timestamp;
 use orga_api::KIB;
 use orga_api::outbox::neighbours::Arrival;
 use orga_api::value::Address;
@@ -9,12 +8,7 @@ use orga_screen::{Context, Entity, Mail, Message, Policy};
 const LONGEST_TEXT: usize = 32 * KIB;
 
 /// `shown` is what an agent would get of it, unless it is held.
-pub(super) fn describe(
-    message: &Message,
-    arrived: Timestamp,
-    shown: Option<Mail>,
-    policy: &Policy,
-) -> Arrival {
+pub(super) fn describe(message: &Message, shown: Option<Mail>, policy: &Policy) -> Arrival {
     let held = shown.is_none();
     let as_if_released = Context {
         released: true,
@@ -36,7 +30,6 @@ pub(super) fn describe(
     );
     let returned = returned.unwrap_or_default().replace("\r\n", "\n");
     Arrival {
-        arrived: arrived.as_second(),
         held,
         message_id: ids.message_id,
         answers: [ids.in_reply_to, ids.references].concat(),
@@ -58,6 +51,7 @@ pub(super) fn describe(
             .next()
             .unwrap_or_default()
             .to_owned(),
+        ..Arrival::default()
     }
 }
 

@@ -68,7 +68,7 @@ impl Warnings {
                 .calendar(account);
         }
         if let Some(outbox) = &config.outbox {
-            warnings.within("outbox".to_owned()).outbox(outbox);
+            warnings.within("outbox".to_owned()).outbox(outbox, config);
         }
         warnings.within("screening".to_owned()).screening(config);
         warnings.found
@@ -181,7 +181,23 @@ impl Warnings {
         self.ca_file(account.ca_file.as_deref());
     }
 
-    fn outbox(&mut self, outbox: &Outbox) {
+    fn outbox(&mut self, outbox: &Outbox, config: &Config) {
+        if let Some(account) = outbox.account(config).ok().map(|name| &config.mail[name]) {
+            if !account.folders.allows("INBOX") {
+                self.add(
+                    "account",
+                    "its `folders` lack INBOX, so nothing can be sent",
+                );
+            }
+            if !(account.aliases.iter().chain([&account.from]))
+                .any(|own| own.same_mailbox(&outbox.from))
+            {
+                self.add(
+                    "from",
+                    "it is no address of the account, so replies and bounces may go unseen",
+                );
+            }
+        }
         match (outbox.tls, outbox.port()) {
             (Tls::Implicit, 25 | 587) => self.add("port", "it usually needs tls = \"starttls\""),
             (Tls::Starttls, 465) => self.add("port", "465 usually needs tls = \"implicit\""),

@@ -37,6 +37,7 @@ impl Book {
             sent: Vec::new(),
             state: RowState::Pending,
             deferrals: 0,
+            because_of: None,
         };
         let now = berlin(time).timestamp();
         let sequence = Sequence {
@@ -58,9 +59,5 @@ impl Book {
         assert!(self.claim(&due, now.timestamp(), pace.gap_seconds[1]));
         self.settle(&due, &Outcome::Accepted, pace);
         Ok(format!("{} {}", self.row(due.at).id, due.step + 1))
-    }
-
-    pub(crate) fn states(&self) -> Vec<RowState> {
-        self.rows().map(|(_, row)| row.state).collect()
     }
 }

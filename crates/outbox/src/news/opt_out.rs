@@ -1,53 +1,75 @@
 //! Whether someone asks for no more mail, in English or German.
 
+use orga_api::KIB;
+
 use super::words::words;
 
 const PATTERNS: &str = include_str!("opt_out.txt");
 /// The most words that `…` stands for.
 const GAP: usize = 4;
-/// An opt-out only where it is all that a line says.
+/// Who wants no more mail says so early, and a stranger's long text must not hold up the daemon.
+const READ: usize = 8 * KIB;
+/// An opt-out only where it is all that one of the first lines says.
 const ALONE: [&str; 4] = ["stop", "stopp", "remove", "entfernen"];
 const PADDING: [&str; 7] = ["please", "bitte", "re", "aw", "thanks", "danke", "now"];
 
-pub(super) fn is_asked_in(text: &str) -> bool {
-    let first_line = text.lines().find(|line| !line.trim().is_empty());
-    let mut said = words(first_line.unwrap_or_default());
-    said.retain(|word| !PADDING.contains(&word.as_str()));
-    matches!(&said[..], [only] if ALONE.contains(&only.as_str()))
-        || sentences(text).iter().any(|one| asks(one))
+/// How plainly a text asks for it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Request {
+    None,
+    /// In words that a footer could have too.
+    General,
+    /// For themselves, as in "remove me".
+    Personal,
 }
 
-/// Lines are joined within a paragraph, since mail apps break them anywhere.
-fn sentences(text: &str) -> Vec<String> {
+pub(super) fn request_in(text: &str) -> Request {
+    let text = &text[..text.floor_char_boundary(READ)];
+    let lines = text.lines().filter(|line| !line.trim().is_empty());
+    let is_bare = lines.take(3).any(|line| {
+        let mut said = words(line);
+        said.retain(|word| !PADDING.contains(&word.as_str()));
+        matches!(&said[..], [only] if ALONE.contains(&only.as_str()))
+    });
+    // Lines are joined within a paragraph, since mail apps break them anywhere.
     let text = text
         .replace("\n\n", ". ")
         .replace('\n', " ")
         .replace(['!', '?', ';'], ". ");
-    text.split(". ").map(str::to_owned).collect()
+    let requests = text.split(". ").map(request_in_sentence);
+    requests
+        .chain(is_bare.then_some(Request::General))
+        .max()
+        .unwrap_or(Request::None)
 }
 
-fn asks(sentence: &str) -> bool {
+fn request_in_sentence(sentence: &str) -> Request {
     let words = words(sentence);
-    let is_there = |pattern: &str| {
-        let pattern = Vec::from_iter(pattern.split(' '));
-        (0..words.len()).any(|start| begins_with(&words[start..], &pattern))
+    let has = |kind: &str| {
+        let mut patterns = PATTERNS.lines().filter_map(|line| line.strip_prefix(kind));
+        patterns.any(|pattern| {
+            let pattern = Vec::from_iter(pattern.split(' '));
+            (0..words.len()).any(|start| begins_with(&words[start..], &pattern))
+        })
     };
-    let patterns = || {
-        PATTERNS
-            .lines()
-            .filter(|line| !line.is_empty() && !line.starts_with('#'))
+    let request = if has("personal ") {
+        Request::Personal
+    } else if has("general ") && !has("footer ") {
+        Request::General
+    } else {
+        return Request::None;
     };
-    patterns()
-        .filter(|line| !line.starts_with('!'))
-        .any(is_there)
-        && !patterns()
-            .filter_map(|line| line.strip_prefix("! "))
-            .any(is_there)
+    if has("unless ") {
+        Request::None
+    } else {
+        request
+    }
 }
 
 fn begins_with(words: &[String], pattern: &[&str]) -> bool {
     match pattern {
         [] => true,
+        ["$"] => words.is_empty(),
         ["…", rest @ ..] => {
             (0..=GAP.min(words.len())).any(|skipped| begins_with(&words[skipped..], rest))
         }

@@ -5,6 +5,9 @@ use orga_api::outbox::neighbours::Arrival;
 use super::diagnosis::{Diagnosis, Status, statuses};
 use super::words::{field, has_any, local_part, recipient, starts_with_any};
 
+/// A message of ours has one recipient, who may forward it to a few.
+const MOST_RECIPIENTS: usize = 50;
+
 const SENDERS: [&str; 5] = [
     "mailer-daemon",
     "mailerdaemon",
@@ -79,9 +82,10 @@ impl Report {
 
         let notice = notice(&mail.text);
         let in_words = Diagnosis::of(&explanation(&notice));
+        let fate = fate_in_words(mail, &notice, in_words.status);
         let finding = |recipients| Finding {
             recipients,
-            fate: fate_in_words(mail, &notice, in_words.status),
+            fate,
             blames_sender: in_words.blames_sender,
         };
         // Some servers put the standard's fields in the text.
@@ -93,10 +97,14 @@ impl Report {
         let standard = fields
             .split("\n\n")
             .filter_map(|block| by_fields(block, finding));
-        let mut findings = Vec::from_iter(standard);
+        let mut findings = Vec::from_iter(standard.take(MOST_RECIPIENTS));
         if findings.is_empty() {
             let listed = mail.failed_recipients.split(',').filter_map(recipient);
-            findings.extend(listed.map(|address| finding(vec![address])));
+            findings.extend(
+                listed
+                    .take(MOST_RECIPIENTS)
+                    .map(|address| finding(vec![address])),
+            );
         }
         if findings.is_empty() {
             findings.push(finding(Vec::new()));

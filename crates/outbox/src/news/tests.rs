@@ -95,6 +95,11 @@ fn these_are_opt_outs() {
         "Ich widerspreche der Nutzung meiner Daten.",
         "Wir bitten, von weiteren E-Mails abzusehen.",
         "Abmelden",
+        "Hi Robin,\n\nSTOP\n\nAlex",
+        "Remove me from your list, I am not the intended recipient.",
+        "Please unsubscribe me\nAlex\nClick here to book a meeting",
+        "If you don't stop emailing me I will report you.",
+        "Wenn Sie keine Abmahnung wollen, löschen Sie meine Daten.",
     ] {
         assert_eq!(
             after(reply(text)).states(),
@@ -108,6 +113,12 @@ fn these_are_opt_outs() {
 fn these_are_only_replies() {
     for text in [
         "Gladly.",
+        "Drop me a line next week.",
+        "Can you remove me from the CC and add Sam?",
+        "Our unsubscribe rate is high. How do attendees opt out?",
+        "Don't email the contract yet.",
+        "Ich muss mich für Dienstag abmelden, geht Mittwoch?",
+        "Bitte löschen Sie meine alte Adresse.",
         "Don't hesitate to contact me.",
         "Please stop by on Friday.",
         "Please don't remove me, I am only slow.",
@@ -138,6 +149,48 @@ fn an_opt_out_counts_in_the_subject_before_the_first_message_and_for_later_batch
     let mut book = after(button);
     book.approve("two", &["kim", "lee"], "2026-03-04 09:00");
     assert_eq!(book.states(), [Active, Active, OptedOut, OptedOut, Pending]);
+}
+
+#[test]
+fn an_opt_out_counts_whatever_fields_it_has_but_not_in_the_owners_words() {
+    let asking = || mail("alex@alex.example", &format!("Re: {SUBJECT}"), "Remove me.");
+    for (mail, state) in [
+        (
+            Arrival {
+                is_list: true,
+                ..asking()
+            },
+            OptedOut,
+        ),
+        (
+            Arrival {
+                is_automatic: true,
+                ..asking()
+            },
+            OptedOut,
+        ),
+        (
+            mail(
+                "al@private.example",
+                "Unsubscribe",
+                "It is alex@alex.example.",
+            ),
+            OptedOut,
+        ),
+        (
+            Arrival {
+                from: "robin@home.example".into(),
+                ..reply("Shall I remove this address?")
+            },
+            Replied,
+        ),
+    ] {
+        assert_eq!(
+            after(mail.clone()).states(),
+            [state, Active, Pending],
+            "{mail:?}"
+        );
+    }
 }
 
 #[test]
@@ -206,6 +259,8 @@ fn other_mail_changes_nothing() {
     for mail in [
         mail("lee@elsewhere.example", "Unsubscribe", ""),
         mail("kim@kim.example", "Lunch?", ""),
+        mail("complaints@airline.example", "Your complaint", ""),
+        mail("press@elsewhere.example", "Abuse report 2026: trends", ""),
         Arrival {
             is_list: true,
             ..from_alex()
@@ -235,7 +290,7 @@ fn other_mail_changes_nothing() {
 fn a_report_that_could_mean_two_rows_or_either_fate_holds_them() {
     let crossed = returning(
         FIRST,
-        report("sam@sam.example", "Action: failed\nStatus: 5.7.1"),
+        report("sam@sam.example", "Action: failed\nStatus: 5.1.1"),
     );
     let prose = "Could not be delivered to alex@alex.example or sam@sam.example.";
     for mail in [
@@ -246,6 +301,14 @@ fn a_report_that_could_mean_two_rows_or_either_fate_holds_them() {
         assert_eq!(book.states(), [BounceHeld, BounceHeld, Pending]);
         assert_eq!(book.sequences[0].halts, [""; 0]);
     }
+    let blaming = returning(
+        FIRST,
+        report("sam@sam.example", "Action: failed\nStatus: 5.7.1"),
+    );
+    assert_eq!(
+        after(blaming).sequences[0].halts,
+        ["sender_blocked:alex", "sender_blocked:sam"]
+    );
     let vague = mail(
         "postmaster@provider.example",
         "Notice",

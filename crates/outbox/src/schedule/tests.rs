@@ -67,6 +67,19 @@ fn the_gap_holds_across_sequences_and_when_the_clock_is_set_back() {
 }
 
 #[test]
+fn each_lost_answer_in_a_row_doubles_the_gap_until_a_message_goes() {
+    let (mut book, pace) = (play("", &["a", "b", "c", "d"], &[]), pace(""));
+    let at = |time: &str| berlin(&format!("2026-03-02 {time}"));
+    for (time, too_early) in [("13:00", "13:09"), ("13:10", "13:29")] {
+        let due = next(&book, &pace, &at(time)).unwrap();
+        book.claim(&due, at(time).timestamp(), 300);
+        assert_eq!(book.tick(&pace, &at(too_early)), Err(Gap));
+    }
+    assert_eq!(book.tick(&pace, &at("13:30")), Ok("c 1".into()));
+    assert_eq!(book.tick(&pace, &at("13:35")), Ok("d 1".into()));
+}
+
+#[test]
 fn first_messages_have_a_cap_of_their_own_and_follow_ups_go_ahead() {
     play(
         "first_messages_per_day = 2\nmessages_per_day = 3\nfollow_up_days = [1]",
