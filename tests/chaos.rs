@@ -134,7 +134,6 @@ fn nor_does_an_events_write_that_arrives_late() {
 }
 
 #[test]
-#[ignore = "IMAP has no conditional APPEND: docs/faults.md says what a late one can do"]
-fn nor_does_a_drafts_write_that_arrives_late() {
+fn a_drafts_write_that_arrives_late_loses_nothing_and_the_next_write_clears_its_twin() {
     withstands_faults::<drafts::Drafts>(true);
 }

@@ -36,6 +36,8 @@ pub enum Act {
 }
 
 pub struct Drafts {
+    /// Lives as long as the Drafts folder does.
+    folder: Arc<()>,
     world: Arc<World>,
     app: MailApp,
     round: usize,
@@ -86,6 +88,7 @@ impl Drafts {
     }
 
     fn renumber(&mut self) {
+        self.folder = Arc::default();
         let backup = self.stored();
         self.app.select("INBOX").unwrap();
         let delete = format!("DELETE {}", MailApp::quote(DRAFTS));
@@ -124,6 +127,7 @@ impl Scene for Drafts {
 
     fn new(world: Arc<World>) -> Self {
         Self {
+            folder: Arc::default(),
             app: world.mail_app(),
             world,
             round: 0,
@@ -157,8 +161,12 @@ impl Scene for Drafts {
             let end = lines.find(|line| line.starts_with("held ")).unwrap();
             assert!(end.starts_with("held OK"), "{end}");
         }
-        // Dovecot ends the session if the owner has replaced the folder.
+        let folder = Arc::downgrade(&self.folder);
         Box::new(move || {
+            // A write in a folder that has been replaced makes Dovecot corrupt the new one's index.
+            if folder.upgrade().is_none() {
+                return;
+            }
             let _ = server.write_all(&[&request[..], b"held LOGOUT\r\n"].concat());
             let _ = replies.read_to_end(&mut Vec::new());
         })

@@ -47,6 +47,8 @@ pub struct Ledger {
     is_done: bool,
     /// Whether every answer so far said that nothing was changed.
     is_denied: bool,
+    /// Whether a late write may leave a second copy for a while.
+    bears_twins: bool,
 }
 
 impl Ledger {
@@ -59,7 +61,13 @@ impl Ledger {
             last: start,
             is_done: false,
             is_denied: true,
+            bears_twins: false,
         }
+    }
+
+    /// For a server that cannot refuse a write which arrives after its repeat.
+    pub fn bear_twins(&mut self) {
+        self.bears_twins = true;
     }
 
     /// Checks the server after an answer. `taken` is what the owner has removed.
@@ -104,7 +112,10 @@ impl Ledger {
     fn at_any_time(&self, seen: Sight, taken: Sight) -> Verdict {
         let all = seen.with(taken);
         let counted = if self.shows_gaps { all } else { seen };
-        demand(counted.new <= self.goal.new, "doubled")?;
+        demand(
+            counted.new <= self.goal.new + usize::from(self.bears_twins),
+            "doubled",
+        )?;
         demand(seen.old <= self.start.old, "the old one is doubled")?;
         demand(
             all.old + all.new >= self.start.old.min(self.goal.new),

@@ -5,7 +5,6 @@
 //! except through the screen.
 
 mod account;
-mod breaks;
 mod check;
 mod copy;
 mod events;

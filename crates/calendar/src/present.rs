@@ -10,7 +10,6 @@ use orga_screen::{Context, Links, Policy, Verdict, plain_line, screen_fields};
 use sha2::{Digest, Sha256};
 
 use crate::account::View;
-use crate::breaks::keep_brackets;
 use crate::copy::Entry;
 use crate::window::Window;
 
@@ -122,9 +121,7 @@ impl Screen {
     }
 
     pub(crate) fn judge(&self, source: Source<'_>) -> Judged {
-        let texts = source.texts().into_iter();
-        let texts = Vec::from_iter(texts.map(|text| keep_brackets(&text).unwrap_or(text)));
-        let uid_words = as_words(source.uid);
+        let (texts, uid_words) = (source.texts(), as_words(source.uid));
         let fields = texts.iter().map(String::as_str);
         let fields: Vec<&str> = fields.chain([source.uid, &uid_words]).collect();
         let context = Context {

@@ -18,6 +18,14 @@ use crate::survey::{Position, renumbered};
 /// Proof that the server can expunge single messages.
 pub(crate) struct UidPlus(());
 
+/// How a revision got to the server.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Appended {
+    Once,
+    /// Its first append got no answer, and may still arrive.
+    Again,
+}
+
 /// The answer when it is not known whether a write happened.
 pub(crate) fn in_doubt(id: &DraftId) -> Error {
     Code::OutcomeUnknown
@@ -47,30 +55,30 @@ impl Account {
     /// Appends a revision. If the answer is lost, it looks whether the revision arrived, and
     /// sends it once more if it surely did not. Any error but `outcome_unknown` means that
     /// nothing was saved.
-    pub(crate) async fn save(&self, permit: &WritePermit<'_>, composed: Composed) -> Result<()> {
+    pub(crate) async fn save(
+        &self,
+        permit: &WritePermit<'_>,
+        composed: Composed,
+    ) -> Result<Appended> {
         let Composed { revision, shell } = composed;
         let bytes = Rc::new(shell.filled());
         drop(shell);
         let not_before = self.next_position(&revision.id).await?;
         if self.append(permit, &revision.id, &bytes).await? {
-            return Ok(());
+            return Ok(Appended::Once);
         }
         self.is_untidy.set(true);
         let settle = async {
             if self.has(&revision, not_before).await? {
-                return Ok(true);
+                return Ok(Some(Appended::Once));
             }
             // The first one could still arrive late, so only go on if a twin can be removed.
             self.uid_plus().await?;
-            Ok::<_, Error>(
-                self.append(permit, &revision.id, &bytes).await?
-                    || self.has(&revision, not_before).await?,
-            )
+            let is_there = self.append(permit, &revision.id, &bytes).await?
+                || self.has(&revision, not_before).await?;
+            Ok::<_, Error>(is_there.then_some(Appended::Again))
         };
-        match settle.await {
-            Ok(true) => Ok(()),
-            _ => Err(in_doubt(&revision.id)),
-        }
+        (settle.await.ok().flatten()).ok_or_else(|| in_doubt(&revision.id))
     }
 
     /// If the revision is not there and something has left the folder, that may have been the
@@ -110,6 +118,10 @@ impl Account {
                 .ok()
                 .inspect_err(|_| permit.nothing_changed())?;
             if let Some((validity, uid)) = answer.appended {
+                // What came in between may be the twin of an append that was given up.
+                if self.next.get() != Some(Position { validity, uid }) {
+                    self.is_untidy.set(true);
+                }
                 self.next.set(Some(Position {
                     validity,
                     uid: uid.saturating_add(1),

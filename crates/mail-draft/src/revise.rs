@@ -7,7 +7,7 @@ use orga_daemon::{Call, WritePermit, compute};
 
 use crate::MailDraft;
 use crate::account::Account;
-use crate::commands::{UidPlus, in_doubt};
+use crate::commands::{Appended, UidPlus, in_doubt};
 use crate::content::check_update;
 use crate::message::{Composed, OwnDraft};
 use crate::plan::{self, Outcome};
@@ -33,8 +33,12 @@ pub(crate) async fn update(daemon: &MailDraft, call: &Call, asked: Update) -> Re
     let draft = composed.revision.clone();
 
     account.is_untidy.set(true);
-    account.save(&permit, composed).await?;
-    conclude(call, account, &permit, base, &draft, &uid_plus).await?;
+    let appended = account.save(&permit, composed).await?;
+    match conclude(call, account, &permit, base, &draft, &uid_plus).await {
+        // What was taken back has a twin that may still come.
+        Err(_) if appended == Appended::Again => return Err(in_doubt(&draft.id)),
+        outcome => outcome?,
+    }
     Ok(Saved {
         draft,
         account: daemon.accounts.label(call, account),

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::account::Account;
 use crate::labels::Labelled;
 use crate::message::{OwnDraft, Shell};
-use crate::plan::Copy;
+use crate::plan::{self, Copy};
 
 /// More than the largest draft that the limits allow.
 pub(crate) const LARGEST: usize = 48 * MIB;
@@ -65,6 +65,9 @@ impl Account {
                 is_deleted: one.is_deleted,
                 own,
             }));
+        }
+        if !plan::leftovers(&copies).positions().is_empty() {
+            self.is_untidy.set(true);
         }
         Ok(Survey {
             copies,

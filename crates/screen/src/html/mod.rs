@@ -4,6 +4,7 @@
 //! takes quadratic time on deep nesting and on tags with many attributes.
 
 mod appearance;
+mod breaks;
 mod layout;
 mod property;
 mod render;
@@ -69,5 +70,7 @@ pub(crate) fn from_fragment(text: &str) -> Option<Cow<'_, str>> {
             _ => {}
         }
     }
+    let escaped = breaks::keep_brackets(text);
+    let text = escaped.as_deref().unwrap_or(text);
     has_markup.then(|| Cow::Owned(format!("<div style=white-space:pre-line>{text}")))
 }

@@ -2,9 +2,9 @@
 
 const BREAKS: [&str; 3] = ["<br>", "<br/>", "<br />"];
 
-/// The screen reads text with a `<br>` as HTML, in which `<kim@example.org>` is a tag and `a<b`
+/// Text with a `<br>` is read as HTML, in which `<kim@example.org>` is a tag and `a<b`
 /// swallows the rest. So unless an element ends somewhere, each other `<` is escaped.
-pub(crate) fn keep_brackets(text: &str) -> Option<String> {
+pub(super) fn keep_brackets(text: &str) -> Option<String> {
     let is_break = |at: usize| {
         let starts = |tag: &&str| text.get(at..at + tag.len());
         (BREAKS.iter()).any(|tag| starts(tag).is_some_and(|start| start.eq_ignore_ascii_case(tag)))
