@@ -52,6 +52,31 @@ fn receipts_take_room_too() {
     assert!((0..5).all(|n| bridge.post("ack", ack(n)).status == 200));
     assert_eq!(bridge.post("ack", ack(5)).failure(), (429, "RATE_LIMITED"));
     assert_eq!(world.ok(MAILBOX, &["ack", text(&id)])["acknowledged"], 1);
+
+    bridge.ok("send", note("a", "all", "More"));
+    let readers = (0..500).map(|n| json!({"messageId": id, "readerId": format!("{n:0>100}")}));
+    assert_eq!(
+        bridge.ok("ack-many", json!({"acks": Vec::from_iter(readers)}))["count"],
+        500
+    );
+    assert_eq!(
+        bridge.subjects("check", json!({"agentId": "other"})),
+        ["More", "S"]
+    );
+}
+
+#[test]
+fn no_ttl_keeps_a_message_past_keep_days() {
+    let mut world = world();
+    world.set("mailbox.keep_days", 2);
+    let bridge = Bridge::start(&world);
+    let sent = bridge.ok(
+        "send",
+        with(note("a", "b", "S"), json!({"ttlMs": u64::MAX})),
+    );
+    let [from, until] =
+        ["timestamp", "expiresAt"].map(|key| text(&sent[key]).parse::<jiff::Timestamp>().unwrap());
+    assert_eq!(until.duration_since(from).as_hours(), 48);
 }
 
 #[test]

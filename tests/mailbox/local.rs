@@ -124,12 +124,31 @@ fn each_command_is_a_tool_and_a_cancelled_check_takes_no_message() {
 }
 
 #[test]
+fn a_query_by_sender_has_their_sessions_and_what_you_sent_is_not_unread() {
+    let world = world();
+    let (me, session) = (me(&world), format!("{}@day", me(&world)));
+    world.ok(
+        MAILBOX,
+        &["send", "--to", "all", "--subject", "S", "--as", &session],
+    );
+    let found =
+        |flags: &[&str]| list(&world.ok(MAILBOX, &[&["query"], flags].concat())["messages"]).len();
+
+    assert_eq!(found(&["--from", &me]), 1);
+    assert_eq!(
+        [found(&["--unread"]), found(&["--unread", "--as", &session])],
+        [1, 0]
+    );
+}
+
+#[test]
 fn a_slip_in_the_recipient_is_refused_or_pointed_out() {
     let world = world();
     let send = |to: &str| world.call(MAILBOX, &["send", "--to", to, "--subject", "S"]);
 
     assert_eq!(send(&format!("{}#1", me(&world))).code(), "invalid_request");
     assert_eq!(send("leader@1").code(), "invalid_request");
+    assert_eq!(send("0@x").code(), "invalid_request");
     assert!(text(&send("asistant").ok()["warning"]).contains("Any HTTP caller can read"));
     assert!(text(&send("62002").ok()["warning"]).contains("may not use the mailbox"));
     assert_eq!(send("62011").ok().get("warning"), None);

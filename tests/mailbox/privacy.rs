@@ -229,7 +229,7 @@ fn only_the_configuration_makes_a_local_leader() {
         "send",
         with(note("scout", "all", "Plan"), json!({"audience": "leaders"})),
     );
-    bridge.ok("send", note("scout", "leader", "Report"));
+    bridge.ok("send", note("scout", "leader@7", "Report"));
     world.ok(MAILBOX, &["send", "--to", "leader", "--subject", "Secret"]);
 
     let claim = world.call_as(ANN, MAILBOX, &["register", "--role", " Leader"]);

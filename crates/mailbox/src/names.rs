@@ -176,7 +176,7 @@ impl Users {
         Ok(Envelope {
             account: sender.account.clone(),
             recipient: match holder {
-                Some(LEADERS) if to.eq_ignore_ascii_case(LEADER) => LEADER.to_owned(),
+                Some(LEADERS) => LEADER.to_owned(),
                 _ => to.to_string(),
             },
             holder: holder.map(str::to_owned),
@@ -195,7 +195,10 @@ impl Users {
 
     fn resembled_by(&self, name: &str) -> Option<&str> {
         let found = self.0.iter().find(|user| {
-            resembles(name, &user.name) || user.uid.is_some_and(|uid| name == uid.to_string())
+            resembles(name, &user.name)
+                || user
+                    .uid
+                    .is_some_and(|uid| resembles(name, &uid.to_string()))
         });
         found.map(|user| user.name.as_str())
     }

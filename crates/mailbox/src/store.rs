@@ -135,14 +135,15 @@ impl Work<'_> {
         Ok(())
     }
 
-    /// Refuses what has taken a party past its room. `what` is a column of `usage`.
-    fn check_room(&self, account: &str, what: &str) -> Outcome<()> {
+    /// Refuses what has taken a party past so many times its room. `what` is a column of `usage`.
+    fn check_room(&self, account: &str, what: &str, times: usize) -> Outcome<()> {
         let sql = "SELECT messages, receipts FROM usage WHERE account = ?";
         let used = self.first(sql, [account], |row| row.get::<_, i64>(what))?;
-        if used.unwrap_or(0) <= self.limits.room as i64 {
+        let room = self.limits.room * times;
+        if used.unwrap_or(0) <= room as i64 {
             return Ok(());
         }
-        let room = size_in_words(self.limits.room);
+        let room = size_in_words(room);
         let refusal = Code::RateLimited
             .because(format!("your stored {what} have used up their {room}"))
             .hint("Room comes back as messages expire. An operator can raise `mib_per_sender`.");

@@ -1,7 +1,7 @@
 //! The mailbox on the caller's side: a body from a file, waiting, and following events.
 
 use std::thread::sleep;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use orga_api::mailbox::{CAPABILITY, Check, MAX_TEXT_BYTES, Send, Watch};
 use orga_api::{Capability, Code, Operation, Result};
@@ -17,9 +17,19 @@ pub(super) fn send(mut arguments: Arguments) -> Result<Value> {
     call(&CAPABILITY, Send::ABOUT.name, &arguments)
 }
 
+/// It waits on if another `check` under the same name was quicker.
 pub(super) fn check(mut arguments: Arguments) -> Result<Value> {
-    wait_first(&CAPABILITY, Check::ABOUT.name, &mut arguments)?;
-    call(&CAPABILITY, Check::ABOUT.name, &arguments)
+    let wait = arguments.get("wait").and_then(Value::as_u64).unwrap_or(0);
+    let began = Instant::now();
+    loop {
+        wait_first(&CAPABILITY, Check::ABOUT.name, &mut arguments)?;
+        let reply = call(&CAPABILITY, Check::ABOUT.name, &arguments)?;
+        let left = wait.saturating_sub(began.elapsed().as_secs());
+        if left == 0 || reply["messages"].get(0).is_some() {
+            return Ok(reply);
+        }
+        arguments.insert("wait".into(), left.into());
+    }
 }
 
 /// Does the waiting of a mailbox `check`, which then has none left to do. Nothing is marked as read

@@ -112,9 +112,10 @@ impl<'a> View<'a> {
 impl Work<'_> {
     pub(crate) fn send(&self, draft: &Draft) -> Outcome<Message> {
         draft.check()?;
-        let lifetime = draft.lifetime.map_or(self.keep_milliseconds(), |lifetime| {
-            i64::try_from(lifetime.as_millis()).unwrap_or(i64::MAX)
-        });
+        let asked = draft
+            .lifetime
+            .and_then(|asked| i64::try_from(asked.as_millis()).ok());
+        let lifetime = asked.unwrap_or(i64::MAX).min(self.keep_milliseconds());
         let (id, envelope) = (uuid::Uuid::new_v4().to_string(), &draft.envelope);
         let for_leaders = draft.audience == Readership::Leaders;
         self.run(
@@ -144,7 +145,7 @@ impl Work<'_> {
             envelope: envelope.clone(),
             for_leaders,
         };
-        self.check_room(&envelope.account, "messages")?;
+        self.check_room(&envelope.account, "messages", 1)?;
         self.settle(draft.sender, head.lane(), head.seq)?;
         self.tell(EventType::Sent, &head);
         self.message(head.seq, View::Of(draft.sender))

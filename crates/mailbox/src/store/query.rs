@@ -13,6 +13,7 @@ use crate::names::Party;
 pub(crate) struct Filter<'a> {
     /// Messages to everyone match too.
     pub(crate) to: Option<&'a str>,
+    /// For a local reader, that name's sessions match too.
     pub(crate) from: Option<&'a str>,
     pub(crate) kind: Option<MessageType>,
     pub(crate) min_priority: Option<Priority>,
@@ -39,12 +40,13 @@ impl Work<'_> {
             "SELECT seq FROM messages NOT INDEXED
              WHERE seq >= :first AND seq < :before AND gone_at > :now AND {visible}
                AND (:to ISNULL OR recipient IN (:to, '*'))
-               AND (:from ISNULL OR sender = :from)
+               AND (:from ISNULL OR sender = :from OR (NOT :overall AND instr(sender, :from || '@') = 1))
                AND (:type ISNULL OR type = :type)
                AND (:id ISNULL OR id = :id)
                AND (:reply_to ISNULL OR reply_to = :reply_to)
                AND priority >= :priority
                AND NOT (:hides_leaders_mail AND for_leaders)
+               AND NOT (:unread AND NOT :overall AND sender = :reader)
                AND NOT (:unread AND EXISTS (SELECT 1 FROM receipts
                    WHERE receipts.seq = messages.seq AND reader = :reader AND read_at NOTNULL))
                AND NOT (:incomplete AND EXISTS (SELECT 1 FROM receipts

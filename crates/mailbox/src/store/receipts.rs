@@ -97,7 +97,14 @@ impl Work<'_> {
                 new.outcome
             ],
         )?;
-        self.check_room(account, "receipts")?;
+        // There is one receipt of these kinds for a message, so its sender's room bounds them.
+        let is_bounded = name == account || *name == head.envelope.recipient;
+        match mark.outcome {
+            Some(_) => self.check_room(account, "receipts", 1)?,
+            // Outcomes cannot use up the room for reading.
+            None if !is_bounded => self.check_room(account, "receipts", 2)?,
+            None => {}
+        }
         if new.read_at != old.read_at {
             self.settle(name, head.lane(), head.seq)?;
         }
