@@ -131,24 +131,36 @@ fn a_refused_repeat_says_nothing_of_the_write_before_it() {
 }
 
 #[test]
-fn what_the_owner_deletes_after_an_undo_comes_back_at_most_once() {
+fn what_the_owner_deletes_after_an_undo_stays_deleted_and_can_be_had_back() {
     let world = world_with_series();
-    let delete_by_hand = || world.calendar_app().delete("calendar/public/phone.ics");
     world.dav().cut_before_request("DELETE");
     let deleted = write(&world, "delete", json!({"uid": "s", "series": true})).ok();
     undo(&world, &deleted).ok();
 
-    delete_by_hand().unwrap();
-    states_become(&world, &["done", "done", "undone"]);
-    assert_eq!(starts(&world), MONDAYS);
+    world
+        .calendar_app()
+        .delete("calendar/public/phone.ics")
+        .unwrap();
+    states_become(&world, &["done", "done"]);
+    assert_eq!(events(&world), json!([]));
 
-    delete_by_hand().unwrap();
-    on_journal(
-        &world,
-        "UPDATE changes SET watch_until = watch_until - 15 * 60",
-    );
-    world.restart(WRITE);
-    write(&world, "create", dentist()).ok();
+    undo(&world, &deleted).ok();
+    assert_eq!(starts(&world), MONDAYS);
+}
+
+#[test]
+fn what_the_owner_restores_after_an_undo_stays() {
+    let world = World::new();
+    world.dav().cut_before_request("PUT ");
+    let created = write(&world, "create", dentist()).ok();
+    let (file, item) = world.stored_events(PUBLIC).pop_first().unwrap();
+    undo(&world, &created).ok();
+
+    world
+        .calendar_app()
+        .put(&format!("{PUBLIC}/{file}"), item)
+        .unwrap();
+    states_become(&world, &["done", "done"]);
     assert_eq!(each(&events(&world), "summary"), ["Dentist"]);
 }
 

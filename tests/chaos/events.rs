@@ -256,9 +256,11 @@ impl Scene for Events {
     }
 
     fn take_back(&mut self) {
+        // Oldest first, since an undo of it may be there by now.
         let made = self
             .changes()
             .into_iter()
+            .rev()
             .find(|one| one["state"] == "done");
         self.call("undo", json!({"change": made.unwrap()["change"]}));
     }

@@ -123,6 +123,10 @@ impl<S: Scene> Stage<S> {
             director.scene.take_back();
             if director.deliver(Arrival::AfterUndo) {
                 director.scene.settle(true);
+                // A late create or delete could be the owner's doing, so it waits for another undo.
+                if director.scene.look() != start {
+                    director.scene.take_back();
+                }
             }
             assert_eq!(director.scene.look(), start, "after an undo");
         }

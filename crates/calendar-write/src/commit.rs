@@ -178,7 +178,7 @@ fn repeats(change: &Change, earlier: &Change) -> bool {
 }
 
 /// Whether the same request may well succeed later.
-fn may_pass(error: &Error) -> bool {
+pub(crate) fn may_pass(error: &Error) -> bool {
     matches!(
         error.code,
         Code::Unavailable | Code::AuthFailed | Code::RateLimited

@@ -7,17 +7,19 @@ use orga_api::Result;
 use orga_daemon::WritePermit;
 
 use crate::account::Calendar;
+use crate::commit::may_pass;
 use crate::journal::{Change, Progress};
 use crate::step::Step;
 
 const OPERATION: &str = "repair";
 
 impl Calendar<'_> {
-    /// Takes back the late writes of a settled change, in a change that an owner can see and undo.
+    /// Looks for the late writes of a settled change. What takes one back is a change too, which an
+    /// owner can see and undo.
     pub(crate) async fn watch(&self, id: &str, permit: &WritePermit<'_>) -> Result<()> {
         // It may have been sent again or undone while this waited for its turn.
         let change = self.journal.find(self.call, id)?;
-        let Some(change) = change.filter(|change| change.progress.is_settled()) else {
+        let Some(mut change) = change.filter(|change| change.progress.is_settled()) else {
             return Ok(());
         };
         let is_last_look = !change.is_watched();
@@ -31,11 +33,8 @@ impl Calendar<'_> {
             }
         }
         if !steps.is_empty() {
-            tracing::warn!(
-                change = change.id,
-                "a write arrived late, and is taken back"
-            );
-            self.commit(self.change(OPERATION, steps), permit).await?;
+            self.put_right(&mut change, steps, permit).await?;
+            return self.journal.stop_watching(&change);
         }
         if is_last_look {
             self.journal.stop_watching(&change)?;
@@ -43,10 +42,34 @@ impl Calendar<'_> {
         Ok(())
     }
 
+    /// Fails if it is worth another try.
+    async fn put_right(
+        &self,
+        change: &mut Change,
+        back: Vec<Step>,
+        permit: &WritePermit<'_>,
+    ) -> Result<()> {
+        if could_be_the_owners(change) {
+            match change.progress {
+                // So that it can be undone again.
+                Progress::Undone => self.journal.conclude(change, Progress::Done),
+                Progress::NotMade => self.journal.conclude(change, Progress::Uncertain),
+                _ => {}
+            }
+            return Ok(());
+        }
+        tracing::warn!(
+            change = change.id,
+            "a write arrived late, and is taken back"
+        );
+        match self.commit(self.change(OPERATION, back), permit).await {
+            Err(error) if may_pass(&error) => Err(error),
+            // One whose end is unknown is settled like any other change.
+            _ => Ok(()),
+        }
+    }
+
     /// Whether Orga last left the item as it was before this step.
-    ///
-    /// The owner can do what looks like a late write, by deleting an item or by taking it out of
-    /// the trash. So an item is repaired only once, and brought back only if Orga had put it there.
     fn is_taken_back(&self, change: &Change, step: &Step) -> Result<bool> {
         let Some(last) = self.journal.successor(change, &step.name)? else {
             return Ok(change.progress == Progress::NotMade && step.after.is_some());
@@ -55,5 +78,15 @@ impl Calendar<'_> {
         Ok(last.progress == Progress::Done
             && last.operation != OPERATION
             && last.steps.iter().any(takes_back))
+    }
+}
+
+/// Deleting an event, or taking one out of the trash, looks just like a late write, and is never
+/// reversed. Nobody but Orga makes the very bytes of an update, or of an event that never was.
+fn could_be_the_owners(change: &Change) -> bool {
+    match &change.steps[..] {
+        [step] if step.after.is_none() => true,
+        [step] => step.before.is_none() && change.progress != Progress::NotMade,
+        _ => false,
     }
 }

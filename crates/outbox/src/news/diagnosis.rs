@@ -9,7 +9,7 @@ const BLAME: &str = "spam|spammer|spamming|spamverdacht|unsolicited|junk|bulk|ab
     |dnsbl|rbl|banned|listed in|listed at|listed on|listed by|spf|dkim|dmarc|unauthenticated\
     |sender address rejected|sender rejected|sender denied|sender verify|sender not allowed\
     |policy violation|policy reasons|local policy|sending limit|sending quota|suspicious\
-    |unusual sending|sending activity|sending rate";
+    |block listed|limit for sending|unusual sending|sending activity|sending rate";
 /// Lists that a refusal names only in an address to visit.
 const BLOCKLISTS: [&str; 2] = ["spamhaus", "spamcop"];
 /// With one of these, "blocked" and the like are said of the recipient.

@@ -28,12 +28,13 @@ const FAILED_SUBJECTS: &str = "delivery status notification failure|undeliverabl
 
 const DELAYED: &str = "will retry|will be retried|still being retried|warning only|only a warning\
     |delivery incomplete|is delayed|has been delayed|will keep trying|will continue|delivered yet\
-    |not yet been delivered|verzoegert|weiterhin versucht";
+    |not yet been delivered|verzoegert|weiterhin versucht|bisher nicht|noch nicht zugestellt\
+    |versuchen es weiter|nicht erneut senden";
 const FAILED: &str = "could not be delivered|couldnt be delivered|wasnt delivered|was not delivered\
     |not delivered|delivery has failed|failed permanently|permanent error|permanent failure\
     |address not found|wasnt found|couldnt be found|does not exist|user unknown|unknown user\
     |no such user|has been blocked|given up|unable to deliver|undeliverable|nicht zugestellt\
-    |fehler bei der nachrichtenzustellung|nicht gefunden|unzustellbar";
+    |fehler bei der nachrichtenzustellung|nicht gefunden|unzustellbar|was not sent";
 
 /// Where the copy of our own message begins, in a report that has no parts.
 const COPY_FIELDS: [&str; 4] = [

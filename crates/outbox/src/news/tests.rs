@@ -95,6 +95,11 @@ fn these_are_opt_outs() {
         "Ich widerspreche der Nutzung meiner Daten.",
         "Wir bitten, von weiteren E-Mails abzusehen.",
         "Abmelden",
+        "I'd rather you didn't write again.",
+        "Please exclude our domain from your outreach.",
+        "Please add me to your do-not-contact list.",
+        "Weitere Nachrichten sind nicht erwünscht.",
+        "Bitte stellen Sie den Versand an mich ein.",
         "Hi Robin,\n\nSTOP\n\nAlex",
         "Remove me from your list, I am not the intended recipient.",
         "Please unsubscribe me\nAlex\nClick here to book a meeting",
@@ -113,6 +118,8 @@ fn these_are_opt_outs() {
 fn these_are_only_replies() {
     for text in [
         "Gladly.",
+        "Not now, but please write again in spring.",
+        "Yes.\n\nIf you have received this in error, please delete this email.",
         "Drop me a line next week.",
         "Can you remove me from the CC and add Sam?",
         "Our unsubscribe rate is high. How do attendees opt out?",
