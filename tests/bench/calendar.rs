@@ -23,8 +23,19 @@ fn item(number: usize) -> String {
     }])
 }
 
+/// Radicale sends no more events than this in one report, unless it is told to.
+const USUAL_LIMIT: usize = 10_000;
+
 pub fn run(events: usize) {
-    let world = crate::world();
+    measure(events, USUAL_LIMIT);
+    if events > USUAL_LIMIT {
+        measure(events, 2 * events);
+    }
+}
+
+fn measure(events: usize, limit: usize) {
+    let mut world = crate::world();
+    world.radicale_options.configuration = format!("[reporting]\nmax_expand_occurrence = {limit}");
     let folder = world.calendar_app().folder(PUBLIC);
     for number in 0..events {
         std::fs::write(folder.join(format!("{number}.ics")), item(number)).unwrap();
@@ -62,7 +73,8 @@ pub fn run(events: usize) {
         ours(run)
     });
 
-    println!("\n{events} events.\n\n| A week of events | Orga | Python's caldav |\n|---|---|---|");
+    println!("\n{events} events, and at most {limit} in a report.");
+    println!("\n| A week of events | Orga | Python's caldav |\n|---|---|---|");
     println!("| Calendar unchanged | {unchanged} | {caldav} |");
     println!("| After a change | {changed} | |\n| The daemon's first call | {first:.0} | |");
     println!(
