@@ -12,7 +12,7 @@ use crate::{Config, User};
 pub struct Mailbox {
     /// Who gets the messages for leaders, besides the owners.
     pub leaders: Vec<User>,
-    /// How long a message is kept, unless its sender gave it a lifetime.
+    /// How long a message is kept, unless its sender gave it a shorter lifetime.
     pub keep_days: Count<90, 3650>,
     /// The room for one user's messages, and as much for their receipts. All HTTP callers together
     /// count as one user.

@@ -10,11 +10,10 @@ use serde::de::DeserializeOwned;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::UnixStream;
 
-/// More than the largest draft takes in base64.
+/// It only bounds what a daemon that has gone wrong could send.
 const LONGEST_REPLY: u64 = 80 * MIB as u64;
 
 /// Another daemon. Each question has a connection of its own, so its restarts go unnoticed.
-#[derive(Clone)]
 pub struct Neighbour {
     name: &'static str,
     socket: PathBuf,
@@ -22,7 +21,7 @@ pub struct Neighbour {
 
 impl Neighbour {
     /// The daemon of a capability, among the sockets in `folder`.
-    pub fn at(folder: &Path, capability: &Capability) -> Self {
+    pub(crate) fn at(folder: &Path, capability: &Capability) -> Self {
         Self {
             name: capability.name,
             socket: folder.join(format!("{}.sock", capability.name)),

@@ -10,7 +10,7 @@ use crate::content::Content;
 use crate::message::{OwnDraft, Shell, Sheller};
 use crate::survey::{LARGEST, Position, renumbered};
 
-const STRETCH: usize = 2 * MIB;
+pub(crate) const STRETCH: usize = 2 * MIB;
 
 impl Account {
     /// What a draft says.

@@ -1,14 +1,13 @@
 //! `export` and `retire`, which only the outbox reaches.
 
+use orga_api::Result;
 use orga_api::mail_draft::{Delete, Deleted};
 use orga_api::outbox::neighbours::{Export, Exported, Retire};
 use orga_api::value::Bytes;
-use orga_api::{MIB, Result};
 use orga_daemon::Call;
 
+use crate::download::STRETCH;
 use crate::{MailDraft, plan, revise};
-
-const STRETCH: usize = 2 * MIB;
 
 pub(crate) async fn export(daemon: &MailDraft, call: &Call, asked: Export) -> Result<Exported> {
     let account = daemon.accounts.for_write(call, asked.account.as_ref())?;

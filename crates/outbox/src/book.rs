@@ -159,6 +159,12 @@ impl Book {
         })
     }
 
+    /// Whether any row of any sequence is to this address.
+    pub(crate) fn has_address(&self, address: &str) -> bool {
+        self.rows()
+            .any(|(_, row)| row.to.eq_ignore_ascii_case(address))
+    }
+
     pub(crate) fn states(&self) -> Vec<RowState> {
         self.rows().map(|(_, row)| row.state).collect()
     }

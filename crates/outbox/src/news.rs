@@ -93,17 +93,14 @@ fn take_answer(book: &mut Book, mail: &Arrival, own: &[Address]) {
     }
 
     let mut addresses = Vec::from_iter(rows.iter().map(|at| book.row(*at).to.clone()));
-    let is_known = |address: &str| {
-        book.rows()
-            .any(|(_, row)| row.to.eq_ignore_ascii_case(address))
-    };
-    if addresses.is_empty() && !is_known(&mail.from) {
+    let is_known = book.has_address(&mail.from);
+    if addresses.is_empty() && !is_known {
         // They may write from another address, and name the one that we have.
         let named = mentioned(book, mail, &words::unquoted(&mail.text), own);
         addresses.extend(named.iter().map(|at| book.row(*at).to.clone()));
     }
     // The owner's note in a thread is not the recipient's word.
-    let may_ask = is_known(&mail.from) || !addresses.is_empty() && !is_own(&mail.from, own);
+    let may_ask = is_known || !addresses.is_empty() && !is_own(&mail.from, own);
     if may_ask && is_opt_out(book, mail) {
         (addresses.iter().chain([&mail.from])).for_each(|address| book.opt_out(address));
     }
@@ -120,7 +117,8 @@ fn take_answer(book: &mut Book, mail: &Arrival, own: &[Address]) {
 fn take_report(book: &mut Book, mail: &Arrival, report: &Report, own: &[Address], pace: &Pace) {
     let by_id = returned(book, mail);
     let in_notice = mentioned(book, mail, &report.notice, own);
-    let is_new = !book.shared.heeded.contains(&digest(mail));
+    let digest = digest(mail);
+    let is_new = !book.shared.heeded.contains(&digest);
     for finding in report
         .findings
         .iter()
@@ -138,23 +136,16 @@ fn take_report(book: &mut Book, mail: &Arrival, report: &Report, own: &[Address]
             .iter()
             .map(|at| book.row(*at).to.to_ascii_lowercase());
         let is_clear = finding.fate == Fate::Failed && BTreeSet::from_iter(people).len() == 1;
-        for at in suspects
-            .into_iter()
-            .take(if is_clear { 1 } else { usize::MAX })
-        {
+        let (rows, state) = match is_clear {
+            true => (&suspects[..1], RowState::Bounce),
+            false => (&suspects[..], RowState::BounceHeld),
+        };
+        for &at in rows {
             if finding.fate == Fate::Failed && finding.blames_sender && is_new {
-                book.shared.heeded.insert(digest(mail));
+                book.shared.heeded.insert(digest.clone());
                 book.block(at);
             }
-            book.fail(
-                at,
-                if is_clear {
-                    RowState::Bounce
-                } else {
-                    RowState::BounceHeld
-                },
-                pace,
-            );
+            book.fail(at, state, pace);
         }
     }
 }

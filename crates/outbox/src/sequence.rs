@@ -81,10 +81,7 @@ fn check_fits(daemon: &Outbox, sequence: &Sequence, thread: Thread) -> Result<Th
 }
 
 fn repeated_recipients(book: &Book, sequence: &Sequence) -> Option<String> {
-    let is_known = |new: &&Row| {
-        book.rows()
-            .any(|(_, old)| old.to.eq_ignore_ascii_case(&new.to))
-    };
+    let is_known = |row: &&Row| book.has_address(&row.to);
     let rows = Vec::from_iter(sequence.rows.iter().filter(is_known).map(|row| &*row.id));
     (!rows.is_empty()).then(|| {
         format!(
