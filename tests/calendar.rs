@@ -5,6 +5,7 @@ mod copy;
 mod faults;
 mod guests;
 mod hosted;
+mod large;
 mod late;
 mod reading;
 mod screening;

@@ -63,6 +63,9 @@ fn measure(events: usize, limit: usize) {
     // A date vouches for the copy only once its second has passed.
     std::thread::sleep(Duration::from_secs(2));
     let first = once(ours(0));
+    let second = once(ours(1));
+    // This waits for the whole copy.
+    world.wire("calendar", "held", serde_json::json!({})).ok();
     let unchanged = Cost::of(tap, ours);
     let caldav = cell(tap, &unchanged, |run| {
         let [start, end] = week(run);
@@ -77,6 +80,7 @@ fn measure(events: usize, limit: usize) {
     println!("\n| A week of events | Orga | Python's caldav |\n|---|---|---|");
     println!("| Calendar unchanged | {unchanged} | {caldav} |");
     println!("| After a change | {changed} | |\n| The daemon's first call | {first:.0} | |");
+    println!("| Its second, straight after | {second:.0} | |");
     println!(
         "\nThe calendar daemon has peaked at {} MiB.",
         world.peak_memory_mib("calendar")

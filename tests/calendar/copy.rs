@@ -80,23 +80,6 @@ fn another_servers_date_is_not_trusted() {
 }
 
 #[test]
-fn a_calendar_larger_than_radicale_puts_in_one_report_is_read_and_written() {
-    let mut world = World::new();
-    world.radicale_options.configuration = "[reporting]\nmax_expand_occurrence = 3".into();
-    for number in 0..9 {
-        world.put(
-            PUBLIC,
-            &format!("{number}.ics"),
-            [event(&format!("e{number}"))],
-        );
-    }
-
-    write(&world, "delete", json!({"uid": "e8"})).ok();
-
-    assert_eq!(list(&events(&world)).len(), 8);
-}
-
-#[test]
 fn a_caller_never_gets_an_answer_from_before_their_own_change() {
     let world = World::new();
     world.start(READ);

@@ -49,9 +49,10 @@ pub struct Description {
 pub(crate) enum Query<'a> {
     /// The entity tag of each.
     Tags,
-    /// The tag and the text of each, or the tag alone if the server will not send that much. No
-    /// time range is sent: servers get those wrong.
+    /// The tag and the text of each.
     Everything,
+    /// The same for those that the server places between these times. Servers get that wrong.
+    Between(Timestamp, Timestamp),
     /// The same for those whose UID has this text in it.
     Uid(&'a str),
 }
@@ -132,27 +133,18 @@ impl Collection {
         Ok((!tokens.is_empty()).then(|| tokens.join(" ")))
     }
 
-    /// Hands over each item that has an event, as it arrives, and perhaps more than once.
-    pub(crate) async fn query(
-        &self,
-        query: Query<'_>,
-        mut visit: impl FnMut(Resource),
-    ) -> Result<()> {
-        match self.query_once(query, &mut visit).await {
-            Err(error) if matches!(query, Query::Everything) && may_be_too_much(&error) => {
-                self.query_once(Query::Tags, visit).await
-            }
-            outcome => outcome,
-        }
-    }
-
-    async fn query_once(&self, query: Query<'_>, visit: impl FnMut(Resource)) -> Result<()> {
+    /// Hands over each item that has an event, as it arrives.
+    pub(crate) async fn query(&self, query: Query<'_>, visit: impl FnMut(Resource)) -> Result<()> {
         let data = match query {
             Query::Tags => "",
-            Query::Everything | Query::Uid(_) => "<C:calendar-data/>",
+            Query::Everything | Query::Between(..) | Query::Uid(_) => "<C:calendar-data/>",
         };
         let condition = match query {
             Query::Tags | Query::Everything => String::new(),
+            Query::Between(start, end) => {
+                let [start, end] = [start, end].map(|edge| edge.strftime("%Y%m%dT%H%M%SZ"));
+                format!("<C:time-range start=\"{start}\" end=\"{end}\"/>")
+            }
             Query::Uid(uid) => format!(
                 "<C:prop-filter name=\"UID\">\
                  <C:text-match collation=\"i;octet\">{}</C:text-match></C:prop-filter>",
@@ -345,7 +337,7 @@ fn tag_and_text(
 }
 
 /// Servers limit a report, and have no one way to say so. Radicale answers 400 past 10,000 events.
-fn may_be_too_much(error: &Error) -> bool {
+pub(crate) fn may_be_too_much(error: &Error) -> bool {
     error.code == Code::UpstreamError
 }
 

@@ -1,9 +1,11 @@
 //! An account's calendars, and which of them a request may see.
 
+use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use futures_util::{StreamExt, TryStreamExt, stream};
+use jiff::Timestamp;
 use orga_api::calendar::CollectionPath;
 use orga_api::value::AccountName;
 use orga_api::{Code, Error, Result};
@@ -40,6 +42,8 @@ pub(crate) struct View {
     pub(crate) path: CollectionPath,
     pub(crate) is_shown: bool,
     pub(crate) entries: Arc<Entries>,
+    /// The entries are only those that the server places near the request's window.
+    pub(crate) is_provisional: bool,
 }
 
 /// The calendars that a request is about.
@@ -104,12 +108,14 @@ impl Wanted<'_> {
 }
 
 impl Calendars {
-    /// The wanted calendars, up to date. If one cannot be read, that is the answer.
+    /// The wanted calendars, up to date. If one cannot be read, that is the answer. Without a
+    /// window, none is provisional.
     pub(crate) async fn views(
         &self,
         call: &Call,
         account: Option<&AccountName>,
         wanted: Wanted<'_>,
+        window: Option<&Range<Timestamp>>,
     ) -> Result<Vec<View>> {
         let asked = Instant::now();
         let chosen: Vec<(&Named<Account>, &Calendar)> = (self.accounts.for_read(call, account)?)
@@ -130,10 +136,14 @@ impl Calendars {
 
         let views = stream::iter(chosen).map(async |(account, calendar)| {
             let label = self.accounts.label(call, account);
-            let entries = call.if_time_allows(calendar.copy.since(asked)).await;
-            let entries = entries.unwrap_or_else(|| Err(too_slow()));
+            let snapshot = call
+                .if_time_allows(calendar.copy.since(asked, window))
+                .await;
+            let snapshot = snapshot.unwrap_or_else(|| Err(too_slow()));
+            let snapshot = snapshot.map_err(|error| calendar.blame(error, label.as_deref()))?;
             Ok(View {
-                entries: entries.map_err(|error| calendar.blame(error, label.as_deref()))?,
+                entries: snapshot.entries,
+                is_provisional: snapshot.is_provisional,
                 account: account.name.clone(),
                 label,
                 path: calendar.path.clone(),

@@ -30,7 +30,8 @@ pub(crate) async fn events(service: &Calendars, call: &Call, asked: Events) -> R
         screen: service.screen(),
     };
     let wanted = Wanted::Shown(&asked.collection);
-    let views = service.views(call, asked.account.as_ref(), wanted).await?;
+    let (account, window) = (asked.account.as_ref(), Some(&page.window.range));
+    let views = service.views(call, account, wanted, window).await?;
     compute(move || page.fill(&views)).await
 }
 
@@ -57,7 +58,7 @@ type Found<'a> = BTreeMap<Position, (Source<'a>, Occurrence<'a>)>;
 
 impl Page {
     fn fill(&self, views: &[View]) -> EventList {
-        let mut expander = Expander::new(&self.window, &self.screen);
+        let mut expander = Expander::new(&self.window, &self.screen, views);
         let mut found = Found::new();
         for view in views {
             for (name, entry) in view.entries.iter() {

@@ -26,7 +26,9 @@ pub(crate) async fn free(service: &Calendars, call: &Call, asked: Free) -> Resul
         return Err(invalid("duration: it must be longer than zero"));
     }
     let (screen, account) = (service.screen(), asked.account.as_ref());
-    let views = service.views(call, account, Wanted::All).await?;
+    let views = service
+        .views(call, account, Wanted::All, Some(&window.range))
+        .await?;
 
     let find = move || {
         let mut open = Open::new(
@@ -34,7 +36,7 @@ pub(crate) async fn free(service: &Calendars, call: &Call, asked: Free) -> Resul
             asked.hours.unwrap_or_default(),
             asked.days.as_ref(),
         );
-        let mut expander = Expander::new(&window, &screen);
+        let mut expander = Expander::new(&window, &screen, &views);
         for view in &views {
             for entry in view.entries.values() {
                 let occurrences = expander.expand(view, entry);

@@ -65,7 +65,9 @@ pub(crate) async fn held(service: &Calendars, call: &Call, asked: ListHeld) -> R
         None => call.now.saturating_sub(30.days()),
     });
     let (screen, account) = (service.screen(), asked.account.as_ref());
-    let views = service.views(call, account, Wanted::Shown(&[])).await?;
+    let views = service
+        .views(call, account, Wanted::Shown(&[]), None)
+        .await?;
 
     compute(move || {
         let mut found = Vec::new();
@@ -113,7 +115,9 @@ fn held_in(
 
 pub(crate) async fn release(service: &Calendars, call: &Call, asked: Release) -> Result<Released> {
     let wanted = Wanted::Shown(std::slice::from_ref(&asked.collection));
-    let views = service.views(call, asked.account.as_ref(), wanted).await?;
+    let views = service
+        .views(call, asked.account.as_ref(), wanted, None)
+        .await?;
     let mut found = views.iter().map(|view| fingerprints(view, &asked.uid));
     let Some(fingerprints) = found.find(|found| !found.is_empty()) else {
         return Err(Code::NotFound

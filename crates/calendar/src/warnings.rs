@@ -9,6 +9,8 @@ use crate::present::Screen;
 use crate::window::Window;
 
 const MAX_WARNINGS: usize = 200;
+const PROVISIONAL: &str = "the calendar is still being read, so an event that the server misplaces \
+                           may be missing; to be sure, ask again in a few seconds";
 
 /// Expands items in one window.
 pub(crate) struct Expander<'a> {
@@ -19,13 +21,17 @@ pub(crate) struct Expander<'a> {
 }
 
 impl<'a> Expander<'a> {
-    pub(crate) fn new(window: &'a Window, screen: &'a Screen) -> Self {
-        Self {
+    pub(crate) fn new(window: &'a Window, screen: &'a Screen, views: &[View]) -> Self {
+        let mut expander = Self {
             window,
             screen,
             warnings: Vec::new(),
             unlisted: 0,
+        };
+        for view in views.iter().filter(|view| view.is_provisional) {
+            expander.warn(view, None, PROVISIONAL.to_owned());
         }
+        expander
     }
 
     /// An item's occurrences by start. Whatever may be missing from them leaves a warning.
