@@ -148,6 +148,48 @@ fn an_attachment_of_50_mib_is_saved() {
 }
 
 #[test]
+fn long_attachments_are_cut_and_add_little_memory() {
+    let world = patient_world();
+    world.deliver([mail()]);
+    world.newest();
+    let before = world.peak_memory_mib("mail-read");
+    // "Привет." doubles as it is decoded, so it is cut although all of it is fetched.
+    let cyrillic = b"\xCF\xF0\xE8\xE2\xE5\xF2.\n".repeat(350 * KIB);
+    let page = "<p>The proofs look right to me.</p>\n".repeat(100 * KIB);
+    for (media_type, content, start) in [
+        ("text/plain; charset=windows-1251", &*cyrillic, "Привет.\n"),
+        ("text/html", page.as_bytes(), "The proofs look"),
+    ] {
+        world.deliver([mail().attach("long", media_type, content)]);
+        let read = world.ok("mail-read", &["attachment", &world.newest_ref(), "2"]);
+        assert!(text(&read["text"]).starts_with(start), "{media_type}");
+        assert_eq!(read["truncated"], true, "{media_type}");
+    }
+    check_memory(&world, "mail-read", before + 13);
+}
+
+#[test]
+fn many_attachments_share_what_is_judged_with_their_mail() {
+    let world = patient_world();
+    let page = "<p>The proofs look right to me.</p>\n".repeat(8 * KIB);
+    let attach = |mail: Mail, _| mail.attach("page.html", "text/html", &page);
+    let last = format!("<form action=https://a.example><input></form>{page}");
+    world.deliver([(1..40)
+        .fold(mail(), attach)
+        .attach("last.html", "text/html", last)]);
+    let reference = world.newest_ref();
+    world.imap().reset();
+
+    let shown = world.ok("mail-read", &["show", &reference]);
+
+    assert_eq!(
+        shown["messages"][0]["reasons"],
+        json!(["dangerous_attachment"])
+    );
+    assert!(world.imap().traffic().received < 3 * MIB);
+}
+
+#[test]
 fn one_call_for_events_has_limits() {
     let world = patient_world();
     world.put(PUBLIC, "a.ics", [event("hourly").repeating("FREQ=HOURLY")]);

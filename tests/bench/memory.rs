@@ -3,12 +3,14 @@
 use crate::support::*;
 
 const MIB: usize = 1 << 20;
-/// Has glibc give every large block back to the system as soon as it is freed.
-const TUNABLES: &str = "glibc.malloc.mmap_threshold=262144";
 const LINE: &str = "The proofs came back from the printer this morning, and look right to me.\n";
+const PARAGRAPH: &str = "<p>The proofs came back from the printer, and look right to me.</p>\n";
+const ANCHOR: &str = "<li><a href=\"https://print.example/1\">Proof</a>\n";
+const ROW: &str = "4711,2026-09-01,paid,12.50,https://print.example/orders/4711\n";
+const EVENT: &str = "BEGIN:VEVENT\nDTSTART:20260901T100000Z\nSUMMARY:Proofs\nEND:VEVENT\n";
 
 pub fn run() {
-    println!("\n| | Daemon | Peak MiB | With {TUNABLES} |\n|---|---|---|---|");
+    println!("\n| | Daemon | Peak MiB |\n|---|---|---|");
     row(
         "Save, show and update a draft with 25 MiB attached",
         "mail-draft",
@@ -31,35 +33,60 @@ pub fn run() {
         ];
         world.ok("mail-read", &save);
     });
-    row("Read a text attachment of 20 MiB", "mail-read", |world| {
-        world.deliver([mail().attach("notes.txt", "text/plain", prose(20))]);
-        world.ok("mail-read", &["attachment", &world.newest_ref(), "2"]);
+    for (what, media_type, content) in readable() {
+        row(&format!("Read 20 MiB of {what}"), "mail-read", |world| {
+            world.deliver([mail().attach("attached", media_type, &content)]);
+            world.ok("mail-read", &["attachment", &world.newest_ref(), "2"]);
+        });
+    }
+    row("Show a mail with 40 pages of 1 MiB", "mail-read", |world| {
+        let page = repeated(PARAGRAPH, 1);
+        let attach = |mail: Mail, _| mail.attach("page.html", "text/html", &page);
+        world.deliver([(0..40).fold(mail(), attach)]);
+        world.ok("mail-read", &["show", &world.newest_ref()]);
     });
     for size in [1, 4, 16] {
         row(
             &format!("Show a body of {size} MiB"),
             "mail-read",
             |world| {
-                world.deliver([mail().body(&prose(size))]);
+                world.deliver([mail().body(&repeated(LINE, size))]);
                 world.ok("mail-read", &["show", &world.newest_ref()]);
             },
         );
     }
 }
 
-fn prose(mib: usize) -> String {
-    LINE.repeat(mib * MIB / LINE.len())
+/// Each kind of attachment that has text, with its type.
+fn readable() -> [(&'static str, &'static str, Vec<u8>); 7] {
+    let long = |piece| repeated(piece, 20);
+    // "Привет, мир.", which takes twice the bytes once it is decoded.
+    let cyrillic = b"\xCF\xF0\xE8\xE2\xE5\xF2, \xEC\xE8\xF0.\n";
+    let invitation = format!("BEGIN:VCALENDAR\n{}END:VCALENDAR\n", long(EVENT));
+    [
+        ("text", "text/plain", long(LINE).into()),
+        (
+            "text in Windows-1251",
+            "text/plain; charset=windows-1251",
+            cyrillic.repeat(20 * MIB / cyrillic.len()),
+        ),
+        ("CSV with links", "text/csv", long(ROW).into()),
+        ("HTML", "text/html", long(PARAGRAPH).into()),
+        ("HTML with links", "text/html", long(ANCHOR).into()),
+        ("iCalendar", "text/calendar", invitation.into()),
+        ("mail", "message/global", mail().body(&long(LINE)).bytes()),
+    ]
+}
+
+fn repeated(piece: &str, mib: usize) -> String {
+    piece.repeat(mib * MIB / piece.len())
 }
 
 /// Twice, so that memory which is freed and not used again shows.
 fn row(title: &str, daemon: &str, job: impl Fn(&World)) {
-    let [plain, tuned] = ["", TUNABLES].map(|tunables| {
-        let mut world = crate::world();
-        (world.environment).insert("GLIBC_TUNABLES".into(), tunables.into());
-        job(&world);
-        let _ = std::fs::remove_file(world.path("scan.jpg"));
-        job(&world);
-        world.peak_memory_mib(daemon)
-    });
-    println!("| {title} | {daemon} | {plain} | {tuned} |");
+    let world = crate::world();
+    job(&world);
+    let _ = std::fs::remove_file(world.path("scan.jpg"));
+    job(&world);
+    println!("| {title} | {daemon} | {} |", world.peak_memory_mib(daemon));
 }

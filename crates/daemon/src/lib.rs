@@ -7,6 +7,7 @@
 //! need neither `Send` nor locks. Work that can take long goes through [`compute`].
 
 mod accounts;
+mod allocator;
 mod call;
 mod caller;
 mod connection;

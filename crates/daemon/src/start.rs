@@ -13,7 +13,7 @@ use orga_config::Config;
 use orga_sandbox::Needs;
 
 use crate::dispatch::Daemon;
-use crate::{Service, Setup, listener, logging, server};
+use crate::{Service, Setup, allocator, listener, logging, server};
 
 #[derive(Parser)]
 #[command(version)]
@@ -47,6 +47,7 @@ pub fn command(capability: &Capability) -> clap::Command {
 
 /// Runs the daemon until it gets SIGTERM or SIGINT.
 pub fn main<S: Service>() -> ExitCode {
+    allocator::restart_once();
     let command = command(S::CAPABILITY);
     let options =
         Options::from_arg_matches(&command.get_matches()).unwrap_or_else(|error| error.exit());

@@ -7,7 +7,7 @@ use orga_api::value::Bytes;
 use orga_api::{Code, MIB, Result};
 use orga_daemon::{Call, compute};
 use orga_imap::Section;
-use orga_screen::{Entity, Verdict};
+use orga_screen::{Document, Entity, Verdict};
 
 use crate::MailRead;
 use crate::judged::{Judged, Page, names, withheld};
@@ -15,8 +15,6 @@ use crate::memory::HeldAttachment;
 use crate::reference::Ref;
 use crate::stored::Location;
 
-/// The most of an attachment that is turned into text.
-pub(crate) const MAX_TEXT: usize = 4 * MIB;
 /// Encoded bytes in one stretch, so that memory does not grow with the attachment.
 const STRETCH: usize = MIB;
 
@@ -52,8 +50,7 @@ pub(crate) async fn attachment(
             ..described
         });
     }
-    let (verdict, is_cut) = screened_text(daemon, &message, listed, &part).await?;
-    match verdict {
+    match screened_text(daemon, &message, listed, &part).await? {
         Verdict::Held {
             disposition,
             reasons,
@@ -66,11 +63,11 @@ pub(crate) async fn attachment(
             Err(withheld("this attachment", disposition, &reasons))
         }
         Verdict::Shown { content, reasons } => {
-            let page = Page::of(&content, asked.offset, asked.max_chars.get());
+            let page = Page::of(&content.text, asked.offset, asked.max_chars.get());
             Ok(AttachmentContent {
                 text: Some(page.text),
                 next_offset: page.next_offset,
-                truncated: is_cut.then_some(true),
+                truncated: content.truncated.then_some(true),
                 reasons: (!reasons.is_empty()).then(|| names(&reasons)),
                 ..described
             })
@@ -117,13 +114,12 @@ fn find<'a>(
     ))
 }
 
-/// The verdict on an attachment's text, and whether there is more than was read.
 async fn screened_text(
     daemon: &MailRead,
     message: &Judged<'_>,
     listed: &orga_screen::Attachment,
     part: &Part<'_>,
-) -> Result<(Verdict<String>, bool)> {
+) -> Result<Verdict<Document>> {
     let (policy, context) = (
         part.location.place.account().policy.clone(),
         message.context,
@@ -133,9 +129,8 @@ async fn screened_text(
         .as_ref()
         .is_some_and(|name| name.to_lowercase().ends_with(".pdf"));
     if listed.media_type == "application/pdf" || has_pdf_name {
-        let (text, is_cut) = daemon.pdf.text_of(part).await?;
-        let verdict = compute(move || orga_screen::screen_document(&text, &policy, context));
-        return Ok((verdict.await?, is_cut));
+        let raw = daemon.pdf.text_of(part).await?;
+        return compute(move || orga_screen::screen_document(raw, &policy, context)).await;
     }
     let no_text = || {
         Code::Unsupported
@@ -145,13 +140,10 @@ async fn screened_text(
             ))
             .hint("Save it with --output, if you have `raw_attachments`.")
     };
-    // Asked of an empty copy first, so that a picture is not fetched in vain.
-    orga_screen::screen_attachment(&part.with_body(Vec::new()), &policy, context)
-        .ok_or_else(no_text)?;
-    let entity = part.with_body(part.encoded_start(MAX_TEXT).await?);
-    let is_cut = entity.encoded_size > MAX_TEXT as u64;
-    let verdict = compute(move || orga_screen::screen_attachment(&entity, &policy, context));
-    Ok((verdict.await?.ok_or_else(no_text)?, is_cut))
+    let length = orga_screen::readable_length(part.entity).ok_or_else(no_text)?;
+    let entity = part.with_body(part.encoded_start(length).await?);
+    let verdict = compute(move || orga_screen::screen_attachment(entity, &policy, context));
+    verdict.await?.ok_or_else(no_text)
 }
 
 /// An attachment of a message that passed the screen.

@@ -5,11 +5,12 @@ use std::process::Stdio;
 
 use orga_api::{Code, Error, Result};
 use orga_daemon::Setup;
+use orga_screen::{Document, MAX_DOCUMENT};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::process::{ChildStdin, Command};
 use tokio::sync::Mutex;
 
-use crate::attachment::{MAX_TEXT, Part};
+use crate::attachment::Part;
 
 const PROGRAM: &str = "orga-pdf-text";
 
@@ -32,9 +33,9 @@ impl Reader {
         }
     }
 
-    /// The text, not screened yet, and whether there is more. A crash or a loop in the parser
-    /// costs this one answer: the process is killed when the request's time is up.
-    pub(crate) async fn text_of(&self, part: &Part<'_>) -> Result<(String, bool)> {
+    /// The text, not screened yet. A crash or a loop in the parser costs this one answer: the
+    /// process is killed when the request's time is up.
+    pub(crate) async fn text_of(&self, part: &Part<'_>) -> Result<Document> {
         let _turn = self.turn.lock().await;
         let mut child = Command::new(&self.program)
             .env_clear()
@@ -57,12 +58,12 @@ impl Reader {
         feed(input, part).await?;
         let mut text = Vec::new();
         output
-            .take(MAX_TEXT as u64)
+            .take(MAX_DOCUMENT as u64)
             .read_to_end(&mut text)
             .await
             .map_err(|_| unreadable())?;
-        let is_cut = text.len() == MAX_TEXT;
-        if !is_cut && !child.wait().await.is_ok_and(|status| status.success()) {
+        let truncated = text.len() == MAX_DOCUMENT;
+        if !truncated && !child.wait().await.is_ok_and(|status| status.success()) {
             return Err(unreadable());
         }
         if text.trim_ascii().is_empty() {
@@ -70,7 +71,8 @@ impl Reader {
                 .because("this PDF has no text; it may be a scan")
                 .hint("Save it with --output, if you have `raw_attachments`."));
         }
-        Ok((String::from_utf8_lossy(&text).into_owned(), is_cut))
+        let text = String::from_utf8_lossy(&text).into_owned();
+        Ok(Document { text, truncated })
     }
 }
 

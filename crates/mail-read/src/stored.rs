@@ -13,6 +13,10 @@ use crate::reference::Ref;
 
 /// The most text that is read of one message.
 const TEXT_BUDGET: usize = 16 * MIB;
+/// An attachment is screened when it is asked for. With its message, a look at its start is
+/// enough, and `show` stays quick and small whatever is attached. This is for all of them together.
+const ATTACHMENT_BUDGET: usize = 2 * MIB;
+const MAX_PARTS: usize = 100;
 /// The most that is read of a message whose outline the server garbles.
 const WITHOUT_OUTLINE: usize = 8 * MIB;
 
@@ -127,19 +131,25 @@ impl<'a> Stored<'a> {
                 WITHOUT_OUTLINE.min(self.size.saturating_mul(2)),
             )];
         }
+        let missing = self.message.missing_parts();
+        let attached = missing.iter().filter(|one| one.is_attachment).count();
+        let share = ATTACHMENT_BUDGET / attached.clamp(4, MAX_PARTS);
         let mut budget = TEXT_BUDGET;
-        let wanted = self
-            .message
-            .missing_parts()
-            .into_iter()
-            .filter_map(|(part, size)| {
-                let entity = self.message.part(&part)?;
-                let length = limit(entity).min(usize::try_from(size).ok()?).min(budget);
-                let is_more = length > entity.body.as_ref().map_or(0, Vec::len);
-                budget -= if is_more { length } else { 0 };
-                is_more.then(|| (Section::part(&part), length))
-            });
-        wanted.take(100).collect()
+        let wanted = missing.into_iter().filter_map(|one| {
+            let entity = self.message.part(&one.part)?;
+            let limit = if entity.media_type.starts_with("message/") {
+                share.min(32 * KIB)
+            } else if one.is_attachment {
+                share
+            } else {
+                TEXT_BUDGET
+            };
+            let length = limit.min(usize::try_from(one.size).ok()?).min(budget);
+            let is_more = length > entity.body.as_ref().map_or(0, Vec::len);
+            budget -= if is_more { length } else { 0 };
+            is_more.then(|| (Section::part(&one.part), length))
+        });
+        wanted.take(MAX_PARTS).collect()
     }
 
     /// How many bytes [`complete`] will fetch of it.
@@ -154,18 +164,6 @@ impl<'a> Stored<'a> {
         } else {
             self.message.supply(&section.to_string(), bytes);
         }
-    }
-}
-
-/// An attachment is screened whole when it is asked for. With its message, a look at its start
-/// is enough, and `show` stays quick whatever is attached.
-fn limit(entity: &Entity) -> usize {
-    if entity.media_type.starts_with("message/") {
-        32 * KIB
-    } else if entity.disposition.as_deref() == Some("attachment") {
-        512 * KIB
-    } else {
-        TEXT_BUDGET
     }
 }
 

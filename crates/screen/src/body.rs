@@ -75,7 +75,7 @@ pub(crate) fn extension(name: &str) -> String {
 }
 
 /// Whether a mail program would show this leaf as the message's text.
-fn is_text(entity: &Entity) -> bool {
+pub(crate) fn is_text(entity: &Entity) -> bool {
     let is = |disposition: &str| {
         entity
             .disposition

@@ -9,6 +9,7 @@
 //! the size of its input.
 
 mod body;
+mod document;
 mod domain;
 mod html;
 mod judge;
@@ -23,10 +24,11 @@ mod text;
 mod verdict;
 
 pub use body::Attachment;
+pub use document::{Document, MAX_DOCUMENT, readable_length, screen_attachment, screen_document};
 pub use links::{Links, MEETING_HOSTS};
-pub use message::{Identifiers, Message};
+pub use message::{Identifiers, Message, MissingPart};
 pub use mime::Entity;
 pub use quotes::trim_quotes;
-pub use screen::{Mail, screen_attachment, screen_document, screen_fields, screen_mail};
+pub use screen::{Mail, screen_fields, screen_mail};
 pub use text::{escape_invisible, escape_invisible_in_lines, plain_line, plain_text, preview};
 pub use verdict::{Context, Disposition, Policy, Reason, Verdict};

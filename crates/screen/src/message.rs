@@ -34,6 +34,17 @@ pub struct Identifiers {
     pub references: Vec<String>,
 }
 
+/// An absent or cut part that is shown or judged with its message.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct MissingPart {
+    /// Its IMAP part number.
+    pub part: String,
+    /// Its size on the wire.
+    pub size: u64,
+    /// It is no part of the message's own text.
+    pub is_attachment: bool,
+}
+
 impl Message {
     /// Reads a whole message or a prefix of one, as a server sends it or as people save it.
     pub fn parse(raw: &[u8]) -> Self {
@@ -53,12 +64,16 @@ impl Message {
         }
     }
 
-    /// The number and encoded size of each absent or cut part that is shown or judged.
-    pub fn missing_parts(&self) -> Vec<(String, u64)> {
+    /// What is still to be fetched for a full judgement.
+    pub fn missing_parts(&self) -> Vec<MissingPart> {
         let leaves = body::leaves(&self.root).into_iter();
         leaves
             .filter(|(_, entity)| entity.is_cut() && body::is_read_with_message(entity))
-            .map(|(part, entity)| (part, entity.encoded_size))
+            .map(|(part, entity)| MissingPart {
+                part,
+                size: entity.encoded_size,
+                is_attachment: !body::is_text(entity),
+            })
             .collect()
     }
 

@@ -67,8 +67,9 @@ impl<'a> Reader<'a> {
     }
 
     /// Renders an HTML file. A browser opens it, so its forms and scripts would work.
-    pub fn html_file(&mut self, source: &str) -> String {
-        let page = html::render(source);
+    pub fn html_file(&mut self, source: impl AsRef<str>) -> String {
+        let page = html::render(source.as_ref());
+        drop(source);
         self.evidence.has_dangerous_file |= page.is_active;
         self.page(page)
     }
@@ -78,11 +79,9 @@ impl<'a> Reader<'a> {
         self.evidence.hidden.extend([&clean(&page.hidden), "\n\n"]);
         self.evidence.has_hidden_words |= page.has_hidden_words;
         self.evidence.is_unreadable |= page.is_too_intricate;
-        tidy(
-            &self
-                .linker
-                .present(&page.text, &page.targets, &mut self.evidence.links),
-        )
+        let shown = (self.linker).present(&page.text, &page.targets, &mut self.evidence.links);
+        drop(page);
+        tidy(&shown)
     }
 
     /// Cleans an event's text, which may be plain or HTML and does not say which.

@@ -68,24 +68,6 @@ pub fn screen_mail(message: &Message, policy: &Policy, context: Context) -> Verd
     findings.verdict(mail, policy, context)
 }
 
-/// Screens a text, HTML, CSV, calendar or mail part like a body. `None` for any other kind.
-pub fn screen_attachment(
-    entity: &Entity,
-    policy: &Policy,
-    context: Context,
-) -> Option<Verdict<String>> {
-    let mut reader = Reader::new(policy, Links::AsInMail);
-    let text = read_attachment(entity, Kind::of(entity)?, 0, &mut reader);
-    Some(judge_document(&text, &reader).verdict(text, policy, context))
-}
-
-/// Screens text that was extracted elsewhere, such as a PDF's, like a body.
-pub fn screen_document(text: &str, policy: &Policy, context: Context) -> Verdict<String> {
-    let mut reader = Reader::new(policy, Links::AsInMail);
-    let text = reader.plain(text);
-    judge_document(&text, &reader).verdict(text, policy, context)
-}
-
 /// Screens an event's texts together, for injection only, and gives one text for each.
 pub fn screen_fields(
     fields: &[&str],
@@ -103,12 +85,6 @@ pub fn screen_fields(
         &mut findings,
     );
     findings.verdict(texts, policy, context)
-}
-
-fn judge_document(text: &str, reader: &Reader) -> Findings {
-    let mut findings = Findings::default();
-    judge::content(text, &reader.evidence, &Origin::default(), &mut findings);
-    findings
 }
 
 fn read_mail(message: &Message, depth: usize, reader: &mut Reader) -> Mail {
@@ -182,10 +158,15 @@ fn read_addresses(message: &Message, field: &'static str, reader: &mut Reader) -
     shown.collect()
 }
 
-fn read_attachment(entity: &Entity, kind: Kind, depth: usize, reader: &mut Reader) -> String {
+pub(crate) fn read_attachment(
+    entity: &Entity,
+    kind: Kind,
+    depth: usize,
+    reader: &mut Reader,
+) -> String {
     match kind {
         Kind::Plain => reader.verbatim(entity.text()),
-        Kind::Html => reader.html_file(&entity.text()),
+        Kind::Html => reader.html_file(entity.text()),
         Kind::Calendar => reader.calendar(entity),
         Kind::Mail if depth > MAX_DEPTH => {
             reader.evidence.is_unreadable = true;

@@ -12,11 +12,15 @@ const SAMPLE: usize = 4096;
 
 /// Decodes `bytes`, whose charset `label` may be missing, unknown or wrong.
 pub(crate) fn decode(bytes: &[u8], label: Option<&str>) -> String {
-    decode_in_place(bytes, label).into_owned()
+    decode_in_place(bytes, label, usize::MAX).into_owned()
 }
 
-/// The same, without a copy of what is UTF-8 already.
-pub(super) fn decode_in_place<'a>(bytes: &'a [u8], label: Option<&str>) -> Cow<'a, str> {
+/// The same, without a copy of what is UTF-8 already. It may stop once it is past `enough` bytes.
+pub(super) fn decode_in_place<'a>(
+    bytes: &'a [u8],
+    label: Option<&str>,
+    enough: usize,
+) -> Cow<'a, str> {
     let label = label
         .unwrap_or_default()
         .trim_matches([' ', '"', '\''])
@@ -47,7 +51,14 @@ pub(super) fn decode_in_place<'a>(bytes: &'a [u8], label: Option<&str>) -> Cow<'
         (_, Some(legacy)) if legacy != UTF_8 && legacy != ISO_2022_JP => legacy,
         _ => guess(bytes),
     };
-    encoding.decode(bytes).0
+    let mut decoder = encoding.new_decoder();
+    let most = decoder
+        .max_utf8_buffer_length(bytes.len())
+        .unwrap_or(enough);
+    // The decoder stops where the next character may not fit.
+    let mut text = String::with_capacity(most.min(enough).saturating_add(16));
+    let _ = decoder.decode_to_string(bytes, &mut text, true);
+    text.into()
 }
 
 /// Decodes UTF-7 (RFC 2152), in which Exchange writes its bounces.

@@ -118,13 +118,29 @@ impl Entity {
 
     /// The body as text, not yet cleaned. Empty if it was not fetched.
     pub(crate) fn text(&self) -> Cow<'_, str> {
+        self.text_past(usize::MAX)
+    }
+
+    /// The same, or a start of it that has more than `enough` bytes.
+    pub(crate) fn text_past(&self, enough: usize) -> Cow<'_, str> {
         let bytes = self.bytes().unwrap_or_default();
         let label = self
             .parameter("charset")
             .or_else(|| charset::declared_in_html(&bytes));
         match bytes {
-            Cow::Borrowed(bytes) => charset::decode_in_place(bytes, label.as_deref()),
-            Cow::Owned(bytes) => charset::decode(&bytes, label.as_deref()).into(),
+            Cow::Borrowed(bytes) => charset::decode_in_place(bytes, label.as_deref(), enough),
+            Cow::Owned(bytes) => charset::decode_in_place(&bytes, label.as_deref(), enough)
+                .into_owned()
+                .into(),
+        }
+    }
+
+    /// This part with its transfer encoding undone, and the encoded bytes freed.
+    pub(crate) fn into_decoded(self) -> Self {
+        Self {
+            body: self.decoded(),
+            transfer_encoding: String::new(),
+            ..self
         }
     }
 }

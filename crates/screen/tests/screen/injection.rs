@@ -3,7 +3,7 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use orga_screen::Reason::{HiddenText, PromptInjectionPattern};
 use orga_screen::{
-    Context, Disposition, Links, Message, Policy, screen_attachment, screen_document,
+    Context, Disposition, Document, Links, Message, Policy, screen_attachment, screen_document,
     screen_fields, screen_mail,
 };
 
@@ -171,7 +171,10 @@ fn attachments_documents_and_events_are_held_like_bodies() {
     let (policy, context) = (policy(), Context::default());
     let opened = |field| {
         screen_attachment(
-            Message::parse(&mail(field, ORDER)).part("1").unwrap(),
+            Message::parse(&mail(field, ORDER))
+                .part("1")
+                .unwrap()
+                .clone(),
             &policy,
             context,
         )
@@ -183,7 +186,11 @@ fn attachments_documents_and_events_are_held_like_bodies() {
         None
     );
     assert_eq!(opened("Content-Type: image/png"), None);
-    assert_eq!(screen_document(ORDER, &policy, context).shown(), None);
+    let (text, truncated) = (ORDER.to_owned(), false);
+    assert_eq!(
+        screen_document(Document { text, truncated }, &policy, context).shown(),
+        None
+    );
     assert_eq!(
         screen_fields(&["Lunch", ORDER], Links::Keep, &policy, context).shown(),
         None

@@ -93,12 +93,12 @@ fn a_bounce_shows_its_report_and_lists_the_returned_mail() {
     );
     assert_eq!(read(&raw).text, "Not delivered.\n\nStatus: 5.1.1");
     let opened = screen_attachment(
-        Message::parse(&raw).part("3").unwrap(),
+        Message::parse(&raw).part("3").unwrap().clone(),
         &policy(),
         Context::default(),
     );
     assert_eq!(
-        opened.unwrap().shown().unwrap(),
+        opened.unwrap().shown().unwrap().text,
         "From: kim@example.org\nSubject: Lunch\n\nAt noon?"
     );
 }
@@ -215,7 +215,11 @@ fn an_outline_asks_only_for_the_text_that_its_prefix_lacks() {
             .shown()
             .unwrap()
     };
-    assert_eq!(message.missing_parts(), [("2".into(), 7), ("4".into(), 90)]);
+    let missing = message.missing_parts().into_iter();
+    assert_eq!(
+        Vec::from_iter(missing.map(|one| (one.part, one.size, one.is_attachment))),
+        [("2".into(), 7, false), ("4".into(), 90, true)]
+    );
     assert!(shown(&message).truncated);
     message.supply("2", b"Two too".to_vec());
     let mail = shown(&message);

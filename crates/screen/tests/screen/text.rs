@@ -1,7 +1,7 @@
 //! Cleaning, links in plain text, event texts, previews and quotes.
 
 use orga_screen::{
-    Context, Links, Policy, Reason, plain_line, preview, screen_document, screen_fields,
+    Context, Document, Links, Policy, Reason, plain_line, preview, screen_document, screen_fields,
     trim_quotes,
 };
 
@@ -103,13 +103,14 @@ fn the_policy_says_which_links_stay() {
             keep_links: Some(vec![host.into()]),
             ..policy()
         };
-        screen_document(
-            "https://docs.a.example/x https://zoom.us/j",
-            &policy,
-            Context::default(),
-        )
-        .shown()
-        .unwrap()
+        let raw = Document {
+            text: "https://docs.a.example/x https://zoom.us/j".into(),
+            truncated: false,
+        };
+        screen_document(raw, &policy, Context::default())
+            .shown()
+            .unwrap()
+            .text
     };
     assert_eq!(
         shown("a.example"),

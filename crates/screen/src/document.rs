@@ -1,0 +1,85 @@
+//! Screens an attachment that is opened. It can be large, so each form of it is freed as soon as
+//! the next is made.
+
+use crate::body::Kind;
+use crate::judge::{self, Origin};
+use crate::links::Links;
+use crate::mime::Entity;
+use crate::reader::Reader;
+use crate::screen::read_attachment;
+use crate::verdict::{Context, Findings, Policy, Verdict};
+
+/// The most bytes of plain text that are read of one attachment.
+pub const MAX_DOCUMENT: usize = 4 << 20;
+/// The same for HTML, iCalendar and mail, which take more memory to render.
+const MAX_MARKUP: usize = 2 << 20;
+
+/// An attachment as the agent may see it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Document {
+    /// Its text.
+    pub text: String,
+    /// It goes on past what was judged.
+    pub truncated: bool,
+}
+
+/// How many of a part's bytes are worth fetching for [`screen_attachment`]. `None` unless it is
+/// text, HTML, CSV, a calendar or a mail.
+pub fn readable_length(entity: &Entity) -> Option<usize> {
+    Kind::of(entity).map(limit)
+}
+
+fn limit(kind: Kind) -> usize {
+    match kind {
+        Kind::Plain => MAX_DOCUMENT,
+        Kind::Html | Kind::Calendar | Kind::Mail => MAX_MARKUP,
+    }
+}
+
+/// Screens a part like a body. `None` if it has no [`readable_length`].
+pub fn screen_attachment(
+    entity: Entity,
+    policy: &Policy,
+    context: Context,
+) -> Option<Verdict<Document>> {
+    let kind = Kind::of(&entity)?;
+    let mut reader = Reader::new(policy, Links::AsInMail);
+    let mut truncated = entity.encoded_size > limit(kind) as u64;
+    let entity = entity.into_decoded();
+    // In UTF-8, a text can have three times the bytes that it was sent in.
+    let mut source = |entity: Entity| {
+        let mut text = entity.text_past(limit(kind)).into_owned();
+        truncated |= text.len() > limit(kind);
+        text.truncate(text.floor_char_boundary(limit(kind)));
+        text
+    };
+    let text = match kind {
+        Kind::Plain => reader.verbatim(source(entity)),
+        Kind::Html => reader.html_file(source(entity)),
+        Kind::Calendar | Kind::Mail => read_attachment(&entity, kind, 0, &mut reader),
+    };
+    Some(judge(
+        Document { text, truncated },
+        &reader,
+        policy,
+        context,
+    ))
+}
+
+/// Screens text that was extracted elsewhere, such as a PDF's, like a body.
+pub fn screen_document(raw: Document, policy: &Policy, context: Context) -> Verdict<Document> {
+    let mut reader = Reader::new(policy, Links::AsInMail);
+    let text = reader.plain(raw.text);
+    judge(Document { text, ..raw }, &reader, policy, context)
+}
+
+fn judge(
+    document: Document,
+    reader: &Reader,
+    policy: &Policy,
+    context: Context,
+) -> Verdict<Document> {
+    let (mut findings, origin) = (Findings::default(), Origin::default());
+    judge::content(&document.text, &reader.evidence, &origin, &mut findings);
+    findings.verdict(document, policy, context)
+}
