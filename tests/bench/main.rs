@@ -33,7 +33,9 @@ fn main() {
 
     let world = World::new();
     let start = measure::median(|_| measure::program(&world, "orga-mail-read", &["capabilities"]));
+    let floor = measure::median(|_| std::process::Command::new("/bin/echo"));
     println!("\nA client starts, prints `capabilities` and ends in {start:.1} ms.");
+    println!("`echo` takes {floor:.1}.");
 }
 
 /// A world that logs no more than a real one, and gives a large first reading its time.

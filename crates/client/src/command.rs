@@ -124,9 +124,12 @@ fn flag(parameter: &Parameter) -> Arg {
 
 pub(crate) fn parse(capability: &Capability, words: Vec<OsString>) -> Result<Invocation> {
     // Describing the other operations would be most of a call's start-up time.
-    let named =
-        (capability.commands()).find(|one| words.get(1).is_some_and(|word| word == one.about.name));
-    let operations = named.map_or_else(|| capability.commands().collect(), |one| vec![one]);
+    let is_named = |name: &str| words.get(1).is_some_and(|word| word == name);
+    let operations = match capability.commands().find(|one| is_named(one.about.name)) {
+        Some(named) => vec![named],
+        None if is_named(CAPABILITIES) => Vec::new(),
+        None => capability.commands().collect(),
+    };
     let matches = match command_with(capability, &operations).try_get_matches_from(words) {
         Ok(matches) => matches,
         Err(error)
