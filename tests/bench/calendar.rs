@@ -1,6 +1,6 @@
 //! A week of events on Radicale, beside Python's caldav.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use jiff::ToSpan;
 use jiff::civil::date;
@@ -62,10 +62,12 @@ fn measure(events: usize, limit: usize) {
     };
     // A date vouches for the copy only once its second has passed.
     std::thread::sleep(Duration::from_secs(2));
+    let began = Instant::now();
     let first = once(ours(0));
     let second = once(ours(1));
     // This waits for the whole copy.
     world.wire("calendar", "held", serde_json::json!({})).ok();
+    let whole = began.elapsed().as_millis();
     let unchanged = Cost::of(tap, ours);
     let caldav = cell(tap, &unchanged, |run| {
         let [start, end] = week(run);
@@ -81,6 +83,7 @@ fn measure(events: usize, limit: usize) {
     println!("| Calendar unchanged | {unchanged} | {caldav} |");
     println!("| After a change | {changed} | |\n| The daemon's first call | {first:.0} | |");
     println!("| Its second, straight after | {second:.0} | |");
+    println!("| Until the copy is whole | {whole} | |");
     println!(
         "\nThe calendar daemon has peaked at {} MiB.",
         world.peak_memory_mib("calendar")

@@ -5,6 +5,9 @@ use orga_testbed::{Fate, Passage};
 use super::*;
 use crate::support::{each, eventually};
 
+/// In the request for a list of ETags, with which the batches begin.
+const LIST: &str = "<D:getetag/></D:prop>";
+
 /// Five events of last year, one of this autumn, and two that Radicale places elsewhere: the rest
 /// of one series was moved here by days, and of another by months.
 fn world_with_limit(limit: usize) -> World {
@@ -29,16 +32,16 @@ fn moved(uid: &str, weeks: u8, from: &str, to: &str) -> [Event; 2] {
     ]
 }
 
-/// Lets a first reading in batches get no further than its list of ETags.
-fn meet_the_list_with(world: &World, fate: Fate) {
+fn meet_requests_with(world: &World, part: &'static str, fate: Fate) {
     world.dav().intercept(move |passage| match passage {
-        Passage::Request(bytes)
-            if String::from_utf8_lossy(bytes).contains("<D:getetag/></D:prop>") =>
-        {
-            fate
-        }
+        Passage::Request(bytes) if String::from_utf8_lossy(bytes).contains(part) => fate,
         _ => Fate::Pass,
     });
+}
+
+/// A date vouches for what was fetched only once its second has passed.
+fn let_the_second_pass() {
+    std::thread::sleep(std::time::Duration::from_secs(2));
 }
 
 #[test]
@@ -52,9 +55,8 @@ fn a_calendar_that_fits_one_report_is_whole_at_once() {
 #[test]
 fn until_a_larger_one_is_read_answers_are_fresh_and_say_that_they_may_lack_something() {
     let world = world_with_limit(6);
-    meet_the_list_with(&world, Fate::Stall);
-    // A date vouches for what was fetched only once its second has passed.
-    std::thread::sleep(std::time::Duration::from_secs(2));
+    meet_requests_with(&world, LIST, Fate::Stall);
+    let_the_second_pass();
     let is_provisional = |reply: &Value| {
         let warnings = list(&reply["warnings"]);
         matches!(warnings, [one] if text(&one["message"]).contains("still being read"))
@@ -87,6 +89,32 @@ fn until_a_larger_one_is_read_answers_are_fresh_and_say_that_they_may_lack_somet
 }
 
 #[test]
+fn requests_that_come_together_share_one_query_also_after_a_passing_error() {
+    let world = world_with_limit(6);
+    meet_requests_with(&world, "REPORT", Fate::Cut);
+    assert_eq!(read(&world, json!({})).code(), "unavailable");
+    meet_requests_with(&world, LIST, Fate::Stall);
+    let_the_second_pass();
+
+    std::thread::scope(|scope| {
+        for _ in 0..6 {
+            scope.spawn(|| assert_eq!(each(&events(&world), "uid"), ["plain", "near"]));
+        }
+    });
+
+    assert_eq!(world.dav().sent().matches("time-range").count(), 1);
+}
+
+#[test]
+fn the_batches_answer_if_the_query_for_the_window_hangs() {
+    let mut world = world_with_limit(6);
+    world.set("limits.timeout_seconds", 12);
+    meet_requests_with(&world, "time-range", Fate::Stall);
+
+    assert_eq!(each(&events(&world), "uid"), ["plain", "near", "far"]);
+}
+
+#[test]
 fn a_window_that_is_too_much_as_well_waits_for_the_whole() {
     let reply = read(&world_with_limit(2), json!({})).ok();
 
@@ -97,7 +125,7 @@ fn a_window_that_is_too_much_as_well_waits_for_the_whole() {
 #[test]
 fn provisional_answers_do_not_hide_that_the_reading_fails() {
     let world = world_with_limit(6);
-    meet_the_list_with(&world, Fate::Cut);
+    meet_requests_with(&world, LIST, Fate::Cut);
 
     eventually("it is an error", || {
         read(&world, json!({})).json["ok"] == false
