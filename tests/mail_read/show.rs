@@ -121,6 +121,15 @@ fn an_invitation_has_its_time_in_the_configured_zone() {
 }
 
 #[test]
+fn an_invitation_that_is_too_long_to_read_says_so() {
+    let world = World::new();
+    let long = event("i").set("X-PICTURE", &"0\n 1".repeat(200_000));
+    world.deliver([mail().attach("invite.ics", "text/calendar", ics([long]))]);
+
+    assert_eq!(world.newest()["truncated"], true);
+}
+
+#[test]
 fn a_stale_ref_never_shows_another_message() {
     let world = World::new();
     let uids = world.deliver([mail(), mail()]);

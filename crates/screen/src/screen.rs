@@ -45,7 +45,7 @@ pub struct Mail {
     pub owner_verified: bool,
     /// It went to a list, or a program sent it.
     pub bulk: bool,
-    /// Part of the body was not fetched.
+    /// Part of the body, or of `calendar`, was not fetched.
     pub truncated: bool,
 }
 
@@ -134,6 +134,7 @@ fn read_mail(message: &Message, depth: usize, reader: &mut Reader) -> Mail {
                 reader,
             );
             if kind == Kind::Calendar {
+                mail.truncated |= mail.calendar.is_none() && entity.is_cut();
                 mail.calendar
                     .get_or_insert_with(|| entity.text().into_owned());
             } else {
