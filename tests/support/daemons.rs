@@ -81,9 +81,10 @@ impl World {
         self.take(name).terminate().unwrap()
     }
 
-    /// Kills a daemon and starts it again, with the configuration as it is now.
+    /// Kills a daemon if it runs, and starts it again with the configuration as it is now.
     pub fn restart(&self, name: &str) {
-        self.kill(name);
+        let running = self.running().remove(name);
+        drop(running);
         self.start(name);
     }
 
