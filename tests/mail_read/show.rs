@@ -104,6 +104,21 @@ fn text_after_a_large_attachment_is_fetched() {
 }
 
 #[test]
+fn a_mail_with_an_enormous_outline_is_shown_and_hides_no_other() {
+    let world = World::new();
+    let note = vec!["x".repeat(900); 100].join("\n ");
+    let media_type = format!("image/png; note=\"{note}\"");
+    let attach = |mail: Mail, _| mail.attach("a.png", &media_type, "x");
+    world.deliver([mail().subject("Other"), (0..130).fold(mail(), attach)]);
+
+    assert_eq!(world.subjects(&[]), ["Hello", "Other"]);
+    assert_eq!(world.subjects(&["--has-attachment"]), ["Hello"]);
+    let shown = world.newest();
+    assert_eq!(shown["text"], "A short note.");
+    assert_eq!(shown["truncated"], true);
+}
+
+#[test]
 fn an_invitation_has_its_time_in_the_configured_zone() {
     let world = World::new();
     let meeting = event("i")

@@ -90,6 +90,20 @@ fn a_server_that_cannot_search_by_header_still_gives_it() {
 }
 
 #[test]
+fn a_reply_with_an_enormous_header_does_not_spoil_its_conversation() {
+    let world = World::new();
+    let first = mail().body("Shall we?");
+    let ancestors = vec![format!("<{}@a.example>", "x".repeat(900)); 100].join("\n ");
+    let lengthen = |reply: Mail, _| reply.another_header("References", &ancestors);
+    let reply = (0..130).fold(mail().replying_to(&first), lengthen);
+    world.deliver([reply, first]);
+
+    let texts = texts(&world, &world.search(&[])[0]);
+
+    assert!(texts.len() == 2 && texts.contains(&"Shall we?".into()));
+}
+
+#[test]
 fn a_conversation_stays_within_the_allowed_folders() {
     let mut world = World::new();
     world.set("mail.main.folders", ["INBOX", "Projects"]);

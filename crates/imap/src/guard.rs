@@ -21,6 +21,8 @@ use frame::Framer;
 
 /// For what an exchange gets besides mail: enough for the UIDs of a million messages.
 const BASE_BUDGET: usize = 8 * MIB;
+/// So many bytes that are dropped count as one, so that even those come to an end.
+const DROPPED_PER_BYTE: usize = 64;
 const READ_SIZE: usize = 16 * KIB;
 /// Pieces are gathered into writes of at least this size.
 const WRITE_SIZE: usize = 64 * KIB;
@@ -115,7 +117,11 @@ impl<S: AsyncRead + AsyncWrite + Unpin> Guard<S> {
                 self.checked = mend::mend(response).map_err(io::Error::other)?.into();
                 continue;
             }
-            if self.framer.missing() > self.budget {
+            let per_byte = match self.framer.is_dropping() {
+                true => DROPPED_PER_BYTE,
+                false => 1,
+            };
+            if self.framer.missing().div_ceil(per_byte) > self.budget {
                 return Poll::Ready(Err(io::Error::other(Fault::OverBudget)));
             }
             let mut space = [0; READ_SIZE];
@@ -124,7 +130,8 @@ impl<S: AsyncRead + AsyncWrite + Unpin> Guard<S> {
             if received.filled().is_empty() {
                 break;
             }
-            self.budget = self.budget.saturating_sub(received.filled().len());
+            let cost = received.filled().len().div_ceil(per_byte);
+            self.budget = self.budget.saturating_sub(cost);
             self.framer.push(received.filled());
         }
         Poll::Ready(Ok(()))

@@ -10,6 +10,8 @@ use crate::{Answer, Command, Counts, Folder, FolderName, Session, UidSet, folder
 
 /// What a header or a BODYSTRUCTURE may add to the budget of an exchange.
 const HEADER_BUDGET: usize = 16 * KIB;
+/// A sender can make header fields as long as a whole message.
+const MAX_FIELDS: usize = 64 * KIB;
 /// No fetch asks for mail of more messages than this, though its set may be open-ended.
 const BUDGETED_MESSAGES: usize = 1000;
 
@@ -193,7 +195,7 @@ impl Fetch {
                 Item::Facts => (" FLAGS INTERNALDATE RFC822.SIZE".to_owned(), 0),
                 Item::Outline => (" BODYSTRUCTURE".to_owned(), HEADER_BUDGET),
                 Item::Fields(fields) => (
-                    format!(" BODY.PEEK[HEADER.FIELDS ({fields})]"),
+                    format!(" BODY.PEEK[HEADER.FIELDS ({fields})]<0.{MAX_FIELDS}>"),
                     HEADER_BUDGET,
                 ),
                 Item::Bytes {

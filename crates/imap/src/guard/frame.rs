@@ -1,5 +1,13 @@
 //! Cuts a server's bytes into responses: a line, and the literals that it announces.
 
+use orga_api::KIB;
+
+/// A sender decides how long a BODYSTRUCTURE is. One past this, which some 600 attachments would
+/// take, is dropped as it comes in, and costs neither memory nor the other messages' answers.
+const MAX_OUTLINE: usize = 128 * KIB;
+/// Enough of a line's end for the length of a literal.
+const LINE_END: usize = 32;
+
 /// One response.
 pub(super) struct Frame {
     pub(super) bytes: Vec<u8>,
@@ -16,6 +24,8 @@ pub(super) struct Framer {
     searched: usize,
     open: usize,
     depth: usize,
+    /// The current response is an overlong outline, whose start is gone.
+    is_dropping: bool,
 }
 
 impl Framer {
@@ -27,6 +37,10 @@ impl Framer {
         self.buffer.is_empty()
     }
 
+    pub(super) fn is_dropping(&self) -> bool {
+        self.is_dropping
+    }
+
     /// How many more bytes the current response needs, at least.
     pub(super) fn missing(&self) -> usize {
         self.line_start
@@ -35,6 +49,22 @@ impl Framer {
     }
 
     pub(super) fn next(&mut self) -> Option<Frame> {
+        while let Some((frame, was_dropping)) = self.complete_response() {
+            if !was_dropping && !is_overlong_outline(&frame.bytes, frame.bytes.len()) {
+                return Some(frame);
+            }
+        }
+        self.is_dropping |= is_overlong_outline(&self.buffer, self.searched);
+        if self.is_dropping {
+            let gone = self.buffer.len().saturating_sub(LINE_END);
+            self.buffer.drain(..gone);
+            self.line_start = self.line_start.saturating_sub(gone);
+            self.searched -= gone;
+        }
+        None
+    }
+
+    fn complete_response(&mut self) -> Option<(Frame, bool)> {
         loop {
             let unsearched = self.buffer.get(self.searched..)?;
             let Some(at) = unsearched.iter().position(|&byte| byte == b'\n') else {
@@ -42,7 +72,7 @@ impl Framer {
                 return None;
             };
             let end = self.searched + at + 1;
-            let literal = if is_prose(&self.buffer) {
+            let literal = if !self.is_dropping && is_prose(&self.buffer) {
                 None
             } else {
                 self.scan_line(end)
@@ -56,10 +86,8 @@ impl Framer {
                         ..Self::default()
                     },
                 );
-                return Some(Frame {
-                    bytes: done.buffer,
-                    depth: done.depth,
-                });
+                let (bytes, depth) = (done.buffer, done.depth);
+                return Some((Frame { bytes, depth }, done.is_dropping));
             };
             self.line_start = end.saturating_add(length);
             self.searched = self.line_start;
@@ -89,6 +117,19 @@ impl Framer {
                 .unwrap_or(usize::MAX)
         })
     }
+}
+
+fn is_overlong_outline(start: &[u8], length: usize) -> bool {
+    length > MAX_OUTLINE && is_outline(start)
+}
+
+/// Whether a response is a BODYSTRUCTURE, which is always fetched on its own and which the reader
+/// can do without. Only what comes before its first string counts: the strings are a sender's.
+pub(super) fn is_outline(response: &[u8]) -> bool {
+    let syntax = (response.iter().take(KIB)).take_while(|byte| !b"\"{[".contains(byte));
+    let syntax: Vec<u8> = syntax.map(u8::to_ascii_uppercase).collect();
+    let mut words = syntax.split(|byte| b" (".contains(byte));
+    words.nth(2) == Some(b"FETCH") && words.any(|word| word == b"BODYSTRUCTURE")
 }
 
 /// Whether a response ends in free text, where `{5}` announces nothing.
@@ -122,6 +163,27 @@ mod tests {
             let found: Vec<_> = frames.iter().map(|frame| &frame.bytes[..]).collect();
             assert_eq!(found, responses.map(str::as_bytes));
             assert_eq!(frames[0].depth, 3);
+        }
+    }
+
+    #[test]
+    fn an_overlong_outline_is_dropped_however_it_arrives() {
+        let long = "x\r\n".repeat(MAX_OUTLINE);
+        let literal = format!("{{{}}}\r\n{long}", long.len());
+        let parts = "(\"a\" {2}\r\n\r\n \"b\")".repeat(MAX_OUTLINE / 8);
+        let line = "(\"a\" NIL)".repeat(MAX_OUTLINE / 4);
+        let kept = format!("* 2 FETCH (UID 2 BODY[] {literal} BODYSTRUCTURE NIL)\r\n");
+        for outline in [&literal, &parts, &line] {
+            let bytes = format!("* 1 FETCH (UID 1 BODYSTRUCTURE ({outline}))\r\n{kept}");
+            for size in [7, 16 * KIB, usize::MAX] {
+                let (mut framer, mut frames) = (Framer::default(), Vec::new());
+                for piece in bytes.as_bytes().chunks(size) {
+                    framer.push(piece);
+                    frames.extend(std::iter::from_fn(|| framer.next()).map(|one| one.bytes));
+                    assert!(!framer.is_dropping() || framer.buffer.len() <= LINE_END);
+                }
+                assert!(frames == [kept.as_bytes()], "in pieces of {size}");
+            }
         }
     }
 

@@ -3,7 +3,7 @@
 use async_imap::imap_proto::Response;
 
 use super::Fault;
-use super::frame::{Frame, is_prose};
+use super::frame::{Frame, is_outline, is_prose};
 
 /// Far more than the 32 levels past which a message is held, and far less than fills a stack.
 const MAX_DEPTH: usize = 80;
@@ -23,15 +23,9 @@ pub(super) fn mend(frame: Frame) -> Result<Vec<u8>, Fault> {
     if frame.depth <= MAX_DEPTH && parses(&bytes) {
         return Ok(bytes);
     }
-    let has = |text: &[u8]| {
-        bytes
-            .windows(text.len())
-            .any(|part| part.eq_ignore_ascii_case(text))
-    };
     match &*kind {
         "LIST" | "STATUS" => quote_name(&bytes, &kind).ok_or(Fault::Garbled),
-        // It is always fetched on its own, and the reader can do without it.
-        "FETCH" if has(b"BODYSTRUCTURE") && !has(b"BODY[") => Ok(Vec::new()),
+        "FETCH" if is_outline(&bytes) => Ok(Vec::new()),
         // To skip one of these would pass for "no such mail". The empty kind is a tagged response.
         "FETCH" | "ESEARCH" | "EXISTS" | "BYE" | "CAPABILITY" | "" => Err(Fault::Garbled),
         _ => Ok(Vec::new()),
@@ -116,7 +110,7 @@ mod tests {
             r#"* NAMESPACE (("" "/")) NIL NIL"#,
             r#"* XLIST (\Inbox) "/" "Inbox""#,
             "* THREAD (1)(2 3)",
-            r#"* 1 FETCH (UID 1 BODYSTRUCTURE ("TEXT" "PLAIN" ("NAME" "a"b"c") NIL NIL "7BIT" 1 1))"#,
+            r#"* 1 FETCH (UID 1 BODYSTRUCTURE ("TEXT" "PLAIN" ("NAME" "a"b"BODY[") NIL NIL "7BIT" 1 1))"#,
         ] {
             assert_eq!(mended(line).unwrap(), "", "{line}");
         }
