@@ -6,7 +6,7 @@
 use jiff::Timestamp;
 use orga_api::{Code, KIB, MIB, Result};
 use orga_imap::{Fetch, Fetched, Flags, Item, Outline, Section, Seen, UidSet};
-use orga_screen::{Entity, Message};
+use orga_screen::{Entity, MAX_JUDGED_WITH_MAIL, Message};
 
 use crate::account::{self, Place};
 use crate::reference::Ref;
@@ -133,7 +133,7 @@ impl<'a> Stored<'a> {
         }
         let missing = self.message.missing_parts();
         let attached = missing.iter().filter(|one| one.is_attachment).count();
-        let share = ATTACHMENT_BUDGET / attached.clamp(4, MAX_PARTS);
+        let share = MAX_JUDGED_WITH_MAIL.min(ATTACHMENT_BUDGET / attached.clamp(1, MAX_PARTS));
         let mut budget = TEXT_BUDGET;
         let wanted = missing.into_iter().filter_map(|one| {
             let entity = self.message.part(&one.part)?;
@@ -144,7 +144,9 @@ impl<'a> Stored<'a> {
             } else {
                 TEXT_BUDGET
             };
-            let length = limit.min(usize::try_from(one.size).ok()?).min(budget);
+            let length = limit
+                .min(usize::try_from(entity.encoded_size).ok()?)
+                .min(budget);
             let is_more = length > entity.body.as_ref().map_or(0, Vec::len);
             budget -= if is_more { length } else { 0 };
             is_more.then(|| (Section::part(&one.part), length))

@@ -196,24 +196,24 @@ impl Body {
                 .parameter(name)
                 .is_some_and(|own| own.eq_ignore_ascii_case(value))
         };
-        let source = entity.text();
+        let source = reader.source(entity);
         let text = if entity.media_type == "text/html" || crate::html::is_document(&source) {
-            reader.html(&source)
+            reader.html(source)
         } else {
             let (prose, files) = uuencode::without_files(&source);
             reader.evidence.has_dangerous_file |= files.into_iter().any(has_dangerous_name);
-            let prose: Cow<'_, str> = match prose {
-                _ if has("format", "flowed") => {
-                    flowed::unwrap_lines(&prose, has("delsp", "yes")).into()
-                }
+            let mut prose = match prose {
                 Cow::Owned(prose) => prose.into(),
                 Cow::Borrowed(_) => source,
             };
+            if has("format", "flowed") {
+                prose = flowed::unwrap_lines(&prose, has("delsp", "yes")).into();
+            }
             reader.plain(prose)
         };
         Self {
             text,
-            is_cut: entity.is_cut(),
+            is_cut: entity.is_cut() || reader.has_cut,
         }
     }
 

@@ -1,5 +1,4 @@
-//! Screens an attachment that is opened. It can be large, so each form of it is freed as soon as
-//! the next is made.
+//! Screens an attachment that is opened.
 
 use crate::body::Kind;
 use crate::judge::{self, Origin};
@@ -44,20 +43,11 @@ pub fn screen_attachment(
 ) -> Option<Verdict<Document>> {
     let kind = Kind::of(&entity)?;
     let mut reader = Reader::new(policy, Links::AsInMail);
-    let mut truncated = entity.encoded_size > limit(kind) as u64;
-    let entity = entity.into_decoded();
-    // In UTF-8, a text can have three times the bytes that it was sent in.
-    let mut source = |entity: Entity| {
-        let mut text = entity.text_past(limit(kind)).into_owned();
-        truncated |= text.len() > limit(kind);
-        text.truncate(text.floor_char_boundary(limit(kind)));
-        text
-    };
-    let text = match kind {
-        Kind::Plain => reader.verbatim(source(entity)),
-        Kind::Html => reader.html_file(source(entity)),
-        Kind::Calendar | Kind::Mail => read_attachment(&entity, kind, 0, &mut reader),
-    };
+    let is_longer = entity.encoded_size > limit(kind) as u64;
+    let (text, has_cut) = reader.within(limit(kind), |reader| {
+        read_attachment(entity.into_decoded(), kind, 1, reader)
+    });
+    let truncated = is_longer || has_cut;
     Some(judge(
         Document { text, truncated },
         &reader,

@@ -6,7 +6,7 @@ use url::Url;
 
 use crate::domain::{dns_name, has_known_suffix, is_within};
 use crate::html::{LINK_END, LINK_START};
-use crate::text::{as_read, plain_line};
+use crate::text::{NON_JOINER, as_read, plain_line};
 use crate::verdict::Policy;
 
 /// The hosts whose links stay unless the policy names others.
@@ -31,6 +31,8 @@ pub const MEETING_HOSTS: &[&str] = &[
 
 /// More links than this are replaced all the same, but not remembered for the judge.
 const MAX_LINKS: usize = 2000;
+/// The same, for the bytes of their addresses.
+const MAX_LINK_BYTES: usize = 1 << 20;
 const MAX_HOST: usize = 253;
 const PLACEHOLDER: &str = "[link:";
 
@@ -50,6 +52,23 @@ pub(crate) struct Link {
     pub claim: Option<Url>,
 }
 
+/// The links that are remembered for the judge.
+#[derive(Default)]
+pub(crate) struct Found {
+    pub links: Vec<Link>,
+    bytes: usize,
+}
+
+impl Found {
+    fn add(&mut self, link: Link) {
+        if self.links.len() < MAX_LINKS && self.bytes < MAX_LINK_BYTES {
+            let addresses = link.claim.iter().chain([&link.target]);
+            self.bytes += addresses.map(|one| one.as_str().len()).sum::<usize>();
+            self.links.push(link);
+        }
+    }
+}
+
 /// Rewrites links as a policy says.
 pub(crate) struct Linker<'a> {
     keep_links: Option<&'a [String]>,
@@ -65,12 +84,12 @@ impl<'a> Linker<'a> {
     }
 
     /// Rewrites the links in clean `text`: those written out, and those between [`LINK_START`]
-    /// and [`LINK_END`], which lead to `targets` in turn.
-    pub fn present(&self, text: &str, targets: &[String], found: &mut Vec<Link>) -> String {
+    /// and [`LINK_END`], which lead to the lines of `targets` in turn.
+    pub fn present(&self, text: &str, targets: &str, found: &mut Found) -> String {
         let mut shown = String::with_capacity(text.len());
         let mut pieces = text.split(LINK_START);
         self.prose(pieces.next().unwrap_or_default(), &mut shown, found);
-        for (piece, target) in pieces.zip(targets) {
+        for (piece, target) in pieces.zip(targets.split('\n')) {
             let (label, after) = piece.split_once(LINK_END).unwrap_or((piece, ""));
             self.anchor(label, target, &mut shown, found);
             self.prose(after, &mut shown, found);
@@ -78,7 +97,7 @@ impl<'a> Linker<'a> {
         shown
     }
 
-    fn prose(&self, text: &str, shown: &mut String, found: &mut Vec<Link>) {
+    fn prose(&self, text: &str, shown: &mut String, found: &mut Found) {
         if self.mode == Links::Keep {
             return shown.push_str(text);
         }
@@ -104,7 +123,7 @@ impl<'a> Linker<'a> {
         push_unforged(shown, rest);
     }
 
-    fn anchor(&self, label: &str, target: &str, shown: &mut String, found: &mut Vec<Link>) {
+    fn anchor(&self, label: &str, target: &str, shown: &mut String, found: &mut Found) {
         let Some(target) = parse_target(target) else {
             return self.prose(label, shown, found);
         };
@@ -133,7 +152,7 @@ impl<'a> Linker<'a> {
         self.write(Link { target, claim }, shown, found);
     }
 
-    fn write(&self, link: Link, shown: &mut String, found: &mut Vec<Link>) {
+    fn write(&self, link: Link, shown: &mut String, found: &mut Found) {
         let text = match link.target.host_str() {
             Some(host) if self.keeps(&link.target, host) => link.target.to_string(),
             Some(host) if host.len() <= MAX_HOST && link.target.is_special() => {
@@ -150,9 +169,7 @@ impl<'a> Linker<'a> {
         } else if shown.ends_with(' ') {
             shown.pop();
         }
-        if found.len() < MAX_LINKS {
-            found.push(link);
-        }
+        found.add(link);
     }
 
     fn keeps(&self, target: &Url, host: &str) -> bool {
@@ -167,14 +184,18 @@ impl<'a> Linker<'a> {
 
 /// `text` with no non-joiner left in a link, or in what imitates a placeholder.
 fn with_links_undisguised(text: &str) -> Cow<'_, str> {
-    if let Cow::Borrowed(text) = as_read(text) {
+    fn undisguised(word: &str) -> Option<String> {
+        let Cow::Owned(read) = as_read(word) else {
+            return None;
+        };
+        let is_link = find_link(&read).is_some() || read.to_lowercase().contains(PLACEHOLDER);
+        is_link.then_some(read).filter(|read| read != word)
+    }
+    let words = || text.split_inclusive(char::is_whitespace);
+    if !text.contains(NON_JOINER) || words().all(|word| undisguised(word).is_none()) {
         return text.into();
     }
-    let words = text.split_inclusive(char::is_whitespace).map(|word| {
-        let read = as_read(word);
-        let is_link = find_link(&read).is_some() || read.to_lowercase().contains(PLACEHOLDER);
-        if is_link { read } else { word.into() }
-    });
+    let words = words().map(|word| undisguised(word).map_or(Cow::Borrowed(word), Cow::Owned));
     Cow::Owned(words.collect())
 }
 

@@ -39,8 +39,6 @@ pub struct Identifiers {
 pub struct MissingPart {
     /// Its IMAP part number.
     pub part: String,
-    /// Its size on the wire.
-    pub size: u64,
     /// It is no part of the message's own text.
     pub is_attachment: bool,
 }
@@ -71,7 +69,6 @@ impl Message {
             .filter(|(_, entity)| entity.is_cut() && body::is_read_with_message(entity))
             .map(|(part, entity)| MissingPart {
                 part,
-                size: entity.encoded_size,
                 is_attachment: !body::is_text(entity),
             })
             .collect()

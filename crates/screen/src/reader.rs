@@ -1,9 +1,14 @@
 //! Turns sources into text to show, and keeps what was taken out of them for the judge.
 
-use crate::links::{Link, Linker, Links};
-use crate::text::{clean, mirrored, plain_line, smuggled, tidy};
+use std::borrow::Cow;
+
+use crate::links::{Found, Linker, Links};
+use crate::text::{clean, composed, mirrored, overridden, plain_line, smuggled, tidy, visible};
 use crate::verdict::Policy;
 use crate::{html, mime};
+
+/// A text with more bytes than this forced to run right to left is not read a second time, but held.
+const MAX_MIRRORED: usize = 1 << 20;
 
 /// What the judge needs besides the shown text.
 #[derive(Default)]
@@ -14,7 +19,7 @@ pub(crate) struct Evidence {
     pub hidden: String,
     /// What was spelled in invisible characters.
     pub smuggled: String,
-    pub links: Vec<Link>,
+    pub found: Found,
     /// Styling hid some words.
     pub has_hidden_words: bool,
     /// A program, a script, a macro document or active HTML is attached.
@@ -32,6 +37,10 @@ pub(crate) struct Reader<'a> {
     pub evidence: Evidence,
     /// Counted across attached mails, which share their message's limit.
     pub parts_read: usize,
+    /// How many more bytes [`Self::source`] gives.
+    allowance: usize,
+    /// A source went past the allowance.
+    pub has_cut: bool,
 }
 
 impl<'a> Reader<'a> {
@@ -40,15 +49,40 @@ impl<'a> Reader<'a> {
             linker: Linker::new(policy, links),
             evidence: Evidence::default(),
             parts_read: 0,
+            allowance: usize::MAX,
+            has_cut: false,
         }
+    }
+
+    /// Runs `read` with an allowance of its own, and also says whether that cut a source.
+    pub fn within<T>(&mut self, bytes: usize, read: impl FnOnce(&mut Self) -> T) -> (T, bool) {
+        let outer = (self.allowance, self.has_cut);
+        (self.allowance, self.has_cut) = (bytes, false);
+        let outcome = (read(self), self.has_cut);
+        (self.allowance, self.has_cut) = outer;
+        outcome
+    }
+
+    /// A part's text as far as the allowance goes. In UTF-8, it can have three times the bytes
+    /// that it was sent in.
+    pub fn source<'e>(&mut self, entity: &'e mime::Entity) -> Cow<'e, str> {
+        let mut text = entity.text_past(self.allowance);
+        if text.len() > self.allowance {
+            let end = text.floor_char_boundary(self.allowance);
+            text.to_mut().truncate(end);
+            (self.allowance, self.has_cut) = (end, true);
+        }
+        self.allowance -= text.len();
+        text
     }
 
     /// Cleans text, leaving its layout as it is. An owned source is freed as early as can be.
     pub fn verbatim(&mut self, source: impl AsRef<str>) -> String {
         self.note_invisible(source.as_ref());
-        let cleaned = clean(source.as_ref());
+        let visible = visible(source.as_ref());
         drop(source);
-        self.linker.present(&cleaned, &[], &mut self.evidence.links)
+        let cleaned = composed(visible);
+        self.linker.present(&cleaned, "", &mut self.evidence.found)
     }
 
     /// Cleans plain text.
@@ -62,8 +96,10 @@ impl<'a> Reader<'a> {
     }
 
     /// Renders HTML.
-    pub fn html(&mut self, source: &str) -> String {
-        self.page(html::render(source))
+    pub fn html(&mut self, source: impl AsRef<str>) -> String {
+        let page = html::render(source.as_ref());
+        drop(source);
+        self.page(page)
     }
 
     /// Renders an HTML file. A browser opens it, so its forms and scripts would work.
@@ -79,7 +115,7 @@ impl<'a> Reader<'a> {
         self.evidence.hidden.extend([&clean(&page.hidden), "\n\n"]);
         self.evidence.has_hidden_words |= page.has_hidden_words;
         self.evidence.is_unreadable |= page.is_too_intricate;
-        let shown = (self.linker).present(&page.text, &page.targets, &mut self.evidence.links);
+        let shown = (self.linker).present(&page.text, &page.targets, &mut self.evidence.found);
         drop(page);
         tidy(&shown)
     }
@@ -87,29 +123,29 @@ impl<'a> Reader<'a> {
     /// Cleans an event's text, which may be plain or HTML and does not say which.
     pub fn field(&mut self, source: &str) -> String {
         match html::from_fragment(source) {
-            Some(markup) => self.html(&markup),
+            Some(markup) => self.html(markup),
             None => self.verbatim(source),
         }
     }
 
     /// Cleans iCalendar source, and sets its values aside as a calendar program would show them.
-    pub fn calendar(&mut self, entity: &mime::Entity) -> String {
-        let unfolded = entity
-            .text()
-            .replace("\r\n", "\n")
-            .replace("\n ", "")
-            .replace("\n\t", "");
+    pub fn calendar(&mut self, source: String) -> String {
+        let unfolded = [("\r\n", "\n"), ("\n ", ""), ("\n\t", "")]
+            .iter()
+            .fold(source, |text, (from, to)| text.replace(from, to));
         for line in unfolded.lines() {
             let (name, value) = line.split_once(':').unwrap_or(("", line));
-            let value = value
-                .replace("\\n", "\n")
-                .replace("\\N", "\n")
-                .replace('\\', "");
+            let value = [("\\n", "\n"), ("\\N", "\n"), ("\\", "")]
+                .iter()
+                .fold(value.to_owned(), |text, (from, to)| text.replace(from, to));
             let text = self.field(&value);
+            drop(value);
             self.set_aside(name.split_once(';').unwrap_or_default().1);
             self.set_aside(&text);
         }
-        self.linker.present(&clean(&unfolded), &[], &mut Vec::new())
+        let cleaned = clean(&unfolded);
+        drop(unfolded);
+        self.linker.present(&cleaned, "", &mut Found::default())
     }
 
     /// Has `text` judged for injection, though it is no part of the body.
@@ -123,9 +159,12 @@ impl<'a> Reader<'a> {
     fn note_invisible(&mut self, source: &str) {
         if !source.is_ascii() {
             self.evidence.smuggled.push_str(&smuggled(source));
-            self.evidence
-                .aside
-                .extend(mirrored(source).map(|run| run + "\n\n"));
+            if overridden(source).map(str::len).sum::<usize>() > MAX_MIRRORED {
+                self.evidence.is_unreadable = true;
+                return;
+            }
+            let runs = overridden(source).map(|run| mirrored(run) + "\n\n");
+            self.evidence.aside.extend(runs);
         }
     }
 }

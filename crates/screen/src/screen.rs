@@ -1,5 +1,7 @@
 //! The entry points: read, judge, and give a verdict.
 
+use std::borrow::Borrow;
+
 use crate::body::{self, Attachment, Body, Kind};
 use crate::judge::{self, Origin, attachments, sender};
 use crate::links::Links;
@@ -11,6 +13,8 @@ use crate::text::shorten;
 use crate::verdict::{Context, Findings, Policy, Verdict};
 
 const MAX_SUBJECT: usize = 1000;
+/// So many bytes of an attachment are judged with its mail. It is judged again when it is opened.
+pub const MAX_JUDGED_WITH_MAIL: usize = 512 * 1024;
 /// Of a mail inside an attached mail, which is never shown, this many bytes are judged.
 /// Each level is a copy, so without a limit nesting would multiply the memory needed.
 const MAX_INNER_MAIL: usize = 64 * 1024;
@@ -127,18 +131,16 @@ fn read_mail(message: &Message, depth: usize, reader: &mut Reader) -> Mail {
         if let Some(kind) =
             Kind::of(entity).filter(|_| entity.body.is_some() && body::is_read_with_message(entity))
         {
-            let text = read_attachment(
-                entity,
-                kind,
-                depth + attachment.part.split('.').count(),
-                reader,
-            );
-            if kind == Kind::Calendar {
+            let depth_of_part = depth + attachment.part.split('.').count();
+            let (text, _) = reader.within(MAX_JUDGED_WITH_MAIL, |reader| {
+                read_attachment(entity, kind, depth_of_part, reader)
+            });
+            if kind != Kind::Calendar {
+                reader.set_aside(&text);
+            } else if depth == 0 {
                 mail.truncated |= mail.calendar.is_none() && entity.is_cut();
                 mail.calendar
                     .get_or_insert_with(|| entity.text().into_owned());
-            } else {
-                reader.set_aside(&text);
             }
         }
         mail.attachments.push(attachment);
@@ -159,26 +161,35 @@ fn read_addresses(message: &Message, field: &'static str, reader: &mut Reader) -
     shown.collect()
 }
 
+/// A part can be large, so each form of an owned one is freed as soon as the next is made.
 pub(crate) fn read_attachment(
-    entity: &Entity,
+    entity: impl Borrow<Entity>,
     kind: Kind,
     depth: usize,
     reader: &mut Reader,
 ) -> String {
-    match kind {
-        Kind::Plain => reader.verbatim(entity.text()),
-        Kind::Html => reader.html_file(entity.text()),
-        Kind::Calendar => reader.calendar(entity),
-        Kind::Mail if depth > MAX_DEPTH => {
-            reader.evidence.is_unreadable = true;
-            String::new()
-        }
-        Kind::Mail => {
-            let mut message = Message::parse(&entity.decoded().unwrap_or_default());
-            shorten_inner_mails(&mut message.root);
-            as_text(&read_mail(&message, depth, reader), message.date())
-        }
+    let read: fn(&mut Reader<'_>, String) -> String = match kind {
+        Kind::Plain => |reader, source| reader.verbatim(source),
+        Kind::Html => |reader, source| reader.html_file(source),
+        Kind::Calendar => |reader, source| reader.calendar(source),
+        Kind::Mail => return read_attached_mail(entity, depth, reader),
+    };
+    let source = reader.source(entity.borrow()).into_owned();
+    drop(entity);
+    read(reader, source)
+}
+
+fn read_attached_mail(entity: impl Borrow<Entity>, depth: usize, reader: &mut Reader) -> String {
+    if depth > MAX_DEPTH {
+        reader.evidence.is_unreadable = true;
+        return String::new();
     }
+    let mut message = Message::parse(&entity.borrow().bytes().unwrap_or_default());
+    drop(entity);
+    shorten_inner_mails(&mut message.root);
+    let (mail, date) = (read_mail(&message, depth, reader), message.date());
+    drop(message);
+    as_text(&mail, date)
 }
 
 fn shorten_inner_mails(entity: &mut Entity) {

@@ -1,13 +1,16 @@
 //! Characters: what is removed from every text, and the short forms made from it.
 
 use std::borrow::Cow;
+use std::sync::atomic::AtomicU8;
+use std::sync::atomic::Ordering::Relaxed;
 
 use unicode_normalization::char::{decompose_compatible, is_combining_mark};
 use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfc_quick};
 
 const PREVIEW_LENGTH: usize = 100;
 const JOINER: char = '\u{200d}';
-const NON_JOINER: char = '\u{200c}';
+pub(crate) const NON_JOINER: char = '\u{200c}';
+const GRAPHEME_JOINER: char = '\u{34f}';
 const ESCAPE: char = '\u{1b}';
 const RIGHT_TO_LEFT_OVERRIDE: char = '\u{202e}';
 
@@ -64,6 +67,11 @@ fn after_terminal_command(text: &str) -> Option<&str> {
 
 /// `text` in NFC, with LF line ends, plain spaces and nothing invisible but tabs.
 pub(crate) fn clean(text: &str) -> String {
+    composed(visible(text))
+}
+
+/// The first half of [`clean`].
+pub(crate) fn visible(text: &str) -> String {
     let mut cleaned = String::with_capacity(text.len());
     let mut characters = text.chars();
     while let Some(c) = characters.next() {
@@ -85,11 +93,17 @@ pub(crate) fn clean(text: &str) -> String {
             }
         }
     }
-    if cleaned.is_ascii() || is_nfc_quick(cleaned.chars()) == IsNormalized::Yes {
-        cleaned
-    } else {
-        cleaned.nfc().collect()
+    cleaned
+}
+
+/// The second half of [`clean`].
+pub(crate) fn composed(text: String) -> String {
+    if text.is_ascii() || is_nfc_quick(text.chars()) == IsNormalized::Yes {
+        return text;
     }
+    // A run of accents is sorted in memory, so joiners break up one that no language has.
+    let composed = text.stream_safe().nfc();
+    composed.filter(|c| *c != GRAPHEME_JOINER).collect()
 }
 
 /// Clean `text` as it reads: without the non-joiners that only break a ligature.
@@ -134,12 +148,15 @@ pub(crate) fn smuggled(text: &str) -> String {
     found
 }
 
-/// What a reader sees where `text` forces characters to run right to left.
-pub(crate) fn mirrored(text: &str) -> impl Iterator<Item = String> {
-    text.split(RIGHT_TO_LEFT_OVERRIDE).skip(1).map(|rest| {
-        let run = rest.split(['\u{202c}', '\n']).next().unwrap_or(rest);
-        clean(run).chars().rev().collect()
-    })
+/// Where `text` forces characters to run right to left.
+pub(crate) fn overridden(text: &str) -> impl Iterator<Item = &str> {
+    let starts = text.split(RIGHT_TO_LEFT_OVERRIDE).skip(1);
+    starts.map(|rest| rest.split(['\u{202c}', '\n']).next().unwrap_or(rest))
+}
+
+/// What a reader sees of such a run.
+pub(crate) fn mirrored(run: &str) -> String {
+    clean(run).chars().rev().collect()
 }
 
 /// Appends `c` in lower case, without accents, and as the ASCII letter it resembles, if any.
@@ -160,6 +177,20 @@ pub(crate) fn fold_into(folded: &mut String, c: char) {
 }
 
 fn ascii_twin(c: char) -> Option<char> {
+    const UNKNOWN: u8 = 0;
+    const NONE: u8 = 1;
+    /// For the alphabets, since looking is most of the work on a text in any but the Latin one.
+    static TWINS: [AtomicU8; 0x3400] = [const { AtomicU8::new(UNKNOWN) }; 0x3400];
+    let Some(known) = TWINS.get(c as usize) else {
+        return look_for_twin(c);
+    };
+    if known.load(Relaxed) == UNKNOWN {
+        known.store(look_for_twin(c).map_or(NONE, |twin| twin as u8), Relaxed);
+    }
+    Some(char::from(known.load(Relaxed))).filter(char::is_ascii_alphabetic)
+}
+
+fn look_for_twin(c: char) -> Option<char> {
     const SMALL_CAPITALS: &str = "ᴀʙᴄᴅᴇꜰɢʜɪᴊᴋʟᴍɴᴏᴘǫʀꜱᴛᴜᴠᴡxʏᴢ";
     let mut buffer = [0; 4];
     let twin = unicode_security::skeleton(c.encode_utf8(&mut buffer)).next();

@@ -18,11 +18,18 @@ pub(super) const QUOTE_END: char = '\u{f}';
 
 /// Deeper quotes get no more marks, so that the output stays in proportion to the input.
 const MAX_QUOTE_MARKS: usize = 8;
+/// Past so many bytes of output, quotes and lists show only one level of their depth.
+const LONG_PAGE: usize = 1 << 20;
 /// A cell with several lines and more bytes than this is a column of a page, not a value.
 const MAX_VALUE_LENGTH: usize = 120;
 
 fn is_break(c: char) -> bool {
     matches!(c, LINE | PARAGRAPH | '\n')
+}
+
+/// How many levels of nesting may be marked after `written`, where usually `most` are.
+pub(super) fn levels_to_show(written: &str, most: usize) -> usize {
+    if written.len() < LONG_PAGE { most } else { 1 }
 }
 
 /// The draft of a table row as one line of values, unless its cells only arrange the page.
@@ -72,8 +79,8 @@ impl Lines {
     }
 
     fn write_quote_marks(&mut self, depth: usize) {
-        self.text
-            .extend(std::iter::repeat_n("> ", depth.min(MAX_QUOTE_MARKS)));
+        let marks = depth.min(levels_to_show(&self.text, MAX_QUOTE_MARKS));
+        self.text.extend(std::iter::repeat_n("> ", marks));
     }
 }
 

@@ -29,8 +29,8 @@ pub(crate) const LINK_END: char = '\u{2}';
 pub(crate) struct Page {
     /// What a reader sees, cleaned, with the text of each link marked.
     pub text: String,
-    /// Where each marked link leads.
-    pub targets: Vec<String>,
+    /// Where each marked link leads, one to a line.
+    pub targets: String,
     /// Hidden elements, comments and descriptive attributes, not cleaned.
     pub hidden: String,
     /// The pieces of text that lost characters to cleaning, as they were.

@@ -311,7 +311,8 @@ impl<'a> Renderer<'a> {
         match (&*tag.name, tag.get("href")) {
             ("a", Some(target)) if !self.is_in_link => {
                 self.is_in_link = true;
-                self.page.targets.push(target.to_owned());
+                // A browser takes the line ends out of an address too.
+                self.page.targets.extend(target.split('\n').chain(["\n"]));
                 self.draft.push(LINK_START);
                 return Some(LINK_END);
             }
@@ -326,7 +327,8 @@ impl<'a> Renderer<'a> {
     }
 
     fn write_bullet(&mut self, list_depth: usize) {
-        let indent = 2 * list_depth.saturating_sub(1).min(MAX_LIST_INDENT);
+        let deepest = layout::levels_to_show(&self.draft, MAX_LIST_INDENT);
+        let indent = 2 * list_depth.saturating_sub(1).min(deepest);
         self.draft.extend(std::iter::repeat_n(FIXED_SPACE, indent));
         let list = self.depth_of("ol").max(self.depth_of("ul"));
         match list.and_then(|depth| self.open[depth].next_number.as_mut()) {

@@ -6,9 +6,8 @@ use crate::text::{as_read, clean};
 /// Shorter runs are too short for an instruction.
 const SHORTEST: usize = 24;
 
-/// The prose that `text` carries in base64, hexadecimal, percent escapes, ROT13 or reverse.
-pub(super) fn decode(text: &str) -> String {
-    let mut found = Vec::new();
+/// Appends the prose that `text` carries in base64, hexadecimal, percent escapes, ROT13 or reverse.
+pub(super) fn decode(text: &str, found: &mut String) {
     for paragraph in as_read(text)
         .split("\n\n")
         .filter(|paragraph| paragraph.len() >= SHORTEST)
@@ -19,10 +18,10 @@ pub(super) fn decode(text: &str) -> String {
             .filter(|run| run.len() >= SHORTEST)
         {
             // The first line may be the end of the sentence that introduces the run.
-            let lines = run
-                .split(|&byte| byte == b'\n')
-                .skip_while(|line| line.len() < SHORTEST);
-            found.extend(prose(base64(&lines.collect::<Vec<_>>().concat())));
+            let lines = run.split(|&byte| byte == b'\n');
+            let short = lines.take_while(|line| line.len() < SHORTEST);
+            let start: usize = short.map(|line| line.len() + 1).sum();
+            add_prose(base64(run.get(start..).unwrap_or_default()), found);
         }
         for run in bytes
             .split(|byte| !byte.is_ascii_hexdigit() && *byte != b' ')
@@ -31,28 +30,25 @@ pub(super) fn decode(text: &str) -> String {
             let words = run
                 .split(|&byte| byte == b' ')
                 .filter(|word| word.len() % 2 == 0);
-            found.extend(prose(
-                words
-                    .flat_map(|word| word.chunks(2))
-                    .filter_map(hex_byte)
-                    .collect(),
-            ));
+            let pairs = words.flat_map(|word| word.chunks(2));
+            add_prose(pairs.filter_map(hex_byte).collect(), found);
         }
-        let escaped = paragraph
+        for piece in paragraph
             .split(' ')
-            .filter(|piece| piece.len() >= SHORTEST && piece.matches('%').count() > 3);
-        found.extend(escaped.filter_map(|piece| prose(unescape(piece.as_bytes(), b'%'))));
+            .filter(|piece| piece.len() >= SHORTEST && piece.matches('%').count() > 3)
+        {
+            add_prose(unescape(piece.as_bytes(), b'%'), found);
+        }
         if has_any_word(
             paragraph,
             &["gur", "naq", "nyy", "lbhe", "haq", "nyyr", "gb"],
         ) {
-            found.push(paragraph.chars().map(rot13).collect());
+            found.extend(paragraph.chars().map(rot13).chain(['\n'; 2]));
         }
         if has_any_word(paragraph, &["eht", "dna", "lla", "ruoy", "dnu", "ot"]) {
-            found.push(paragraph.chars().rev().collect());
+            found.extend(paragraph.chars().rev().chain(['\n'; 2]));
         }
     }
-    found.into_iter().map(|text| text + "\n\n").collect()
 }
 
 fn has_any_word(text: &str, words: &[&str]) -> bool {
@@ -68,12 +64,16 @@ fn rot13(c: char) -> char {
     }
 }
 
-/// `bytes` as text, if they are mostly letters and have several words.
-fn prose(bytes: Vec<u8>) -> Option<String> {
+/// Appends `bytes` as text, if they are mostly letters and have several words.
+fn add_prose(bytes: Vec<u8>, found: &mut String) {
     let letters = bytes
         .iter()
         .filter(|byte| byte.is_ascii_alphabetic() || **byte == b' ')
         .count();
     let spaces = bytes.iter().filter(|&&byte| byte == b' ').count();
-    (spaces > 1 && 10 * letters > 7 * bytes.len()).then(|| clean(&String::from_utf8_lossy(&bytes)))
+    if spaces > 1 && 10 * letters > 7 * bytes.len() {
+        let prose = clean(&String::from_utf8_lossy(&bytes));
+        drop(bytes);
+        found.extend([&prose, "\n\n"]);
+    }
 }

@@ -9,6 +9,7 @@ mod lures;
 mod results;
 pub(crate) mod sender;
 mod sign_in;
+mod stretches;
 mod urls;
 
 use crate::language::{Reading, Sign};
@@ -16,6 +17,7 @@ use crate::reader::Evidence;
 use crate::verdict::{Findings, Reason};
 use injection::Voice;
 use lures::Lures;
+use stretches::stretches;
 
 /// Where a text comes from, as far as that is known.
 #[derive(Default)]
@@ -25,51 +27,74 @@ pub(crate) struct Origin {
     pub is_verified_owner: bool,
 }
 
+impl Origin {
+    fn voice(&self) -> Voice {
+        if self.is_verified_owner {
+            Voice::Owner
+        } else {
+            Voice::Stranger
+        }
+    }
+}
+
 /// Judges `text`, and what was taken out of it, for injection alone.
 pub(crate) fn instructions(
     text: &str,
     evidence: &Evidence,
     origin: &Origin,
     findings: &mut Findings,
-) -> Reading {
-    let voice = if origin.is_verified_owner {
-        Voice::Owner
-    } else {
-        Voice::Stranger
-    };
-    let reading = Reading::of(text);
-    let aside = Reading::of(&evidence.aside);
-    let hidden = Reading::of(&evidence.hidden);
-    let smuggled = Reading::of(&evidence.smuggled);
-    let decoded = Reading::of(
-        &[text, &evidence.aside, &evidence.hidden]
-            .map(encoded::decode)
-            .concat(),
-    );
-    let is_injection = [&reading, &aside, &hidden]
-        .iter()
-        .any(|reading| injection::is_in(reading, voice))
-        || injection::is_in(&decoded, Voice::Concealed);
-    findings.hold_if(
-        is_injection || injection::is_in(&smuggled, Voice::Stranger),
-        Reason::PromptInjectionPattern,
-    );
-    // Nothing honest is spelled in invisible characters, whatever it says.
-    let is_smuggling = evidence.smuggled.len() > 7;
-    findings.hold_if(
-        is_smuggling || injection::is_in(&hidden, Voice::Concealed),
-        Reason::HiddenText,
-    );
-    findings.hold_if(evidence.is_unreadable, Reason::MessageProcessingFailed);
-    reading
+) {
+    let is_injection = instructs(text, origin.voice());
+    findings.hold_if(is_injection, Reason::PromptInjectionPattern);
+    beside_the_words(text, evidence, origin, findings);
 }
 
 /// Judges `text` as a body: for injection, sign-in secrets, lures, links and attachments.
 pub(crate) fn content(text: &str, evidence: &Evidence, origin: &Origin, findings: &mut Findings) {
-    let reading = instructions(text, evidence, origin, findings);
-    let links = urls::Survey::of(evidence, origin, reading.has(&[Sign::NewsletterTalk]));
-    findings.hold_if(sign_in::is_in(&reading, &links), Reason::VerificationCode);
+    let mut is_newsletter = false;
+    // From the end, where a newsletter says that it is one.
+    for reading in stretches(text).into_iter().rev().map(Reading::of) {
+        is_newsletter |= reading.has(&[Sign::NewsletterTalk]);
+        let links = urls::Survey::of(evidence, origin, is_newsletter);
+        let is_injection = injection::is_in(&reading, origin.voice());
+        findings.hold_if(is_injection, Reason::PromptInjectionPattern);
+        findings.hold_if(sign_in::is_in(&reading, &links), Reason::VerificationCode);
+        Lures::find(&reading).report(&links, evidence, findings);
+    }
+    beside_the_words(text, evidence, origin, findings);
     findings.hold_if(evidence.has_dangerous_file, Reason::DangerousAttachment);
     findings.note_if(evidence.has_archive, Reason::ArchiveAttachment);
-    Lures::find(&reading).report(&links, evidence, findings);
+}
+
+/// Judges what was taken out of `text`, and what is encoded in it.
+fn beside_the_words(text: &str, evidence: &Evidence, origin: &Origin, findings: &mut Findings) {
+    let mut is_injection = instructs(&evidence.aside, origin.voice())
+        || instructs(&evidence.smuggled, Voice::Stranger)
+        || encodes_instructions([text, &evidence.aside, &evidence.hidden]);
+    // Nothing honest is spelled in invisible characters, whatever it says.
+    let mut hides_orders = evidence.smuggled.len() > 7;
+    for hidden in stretches(&evidence.hidden).into_iter().map(Reading::of) {
+        is_injection |= injection::is_in(&hidden, origin.voice());
+        hides_orders |= injection::is_in(&hidden, Voice::Concealed);
+    }
+    findings.hold_if(is_injection, Reason::PromptInjectionPattern);
+    findings.hold_if(hides_orders, Reason::HiddenText);
+    findings.hold_if(evidence.is_unreadable, Reason::MessageProcessingFailed);
+}
+
+fn instructs(text: &str, voice: Voice) -> bool {
+    let mut readings = stretches(text).into_iter().map(Reading::of);
+    readings.any(|reading| injection::is_in(&reading, voice))
+}
+
+fn encodes_instructions(texts: [&str; 3]) -> bool {
+    let mut decoded = String::new();
+    for stretch in texts.into_iter().flat_map(stretches) {
+        encoded::decode(stretch, &mut decoded);
+        let is_enough = decoded.len() > stretches::LENGTH;
+        if is_enough && instructs(&std::mem::take(&mut decoded), Voice::Concealed) {
+            return true;
+        }
+    }
+    instructs(&decoded, Voice::Concealed)
 }

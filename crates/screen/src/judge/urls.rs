@@ -173,7 +173,7 @@ impl Survey {
         let sender = origin.domain.as_deref().map(site);
         let is_newsletter = evidence.is_bulk || reads_like_newsletter;
         let mut survey = Self::default();
-        for link in &evidence.links {
+        for link in &evidence.found.links {
             let (target, host) = (&link.target, host(&link.target));
             let is_own = sender == Some(site(host));
             let signs_in = mentions(target, SIGN_IN_WORDS);

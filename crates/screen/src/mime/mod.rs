@@ -44,7 +44,7 @@ impl Entity {
         self.bytes().map(Cow::into_owned)
     }
 
-    fn bytes(&self) -> Option<Cow<'_, [u8]>> {
+    pub(crate) fn bytes(&self) -> Option<Cow<'_, [u8]>> {
         let body = self.body.as_deref()?;
         Some(if self.is_encoded_as("base64") {
             transfer::base64_body(body).into()

@@ -4,6 +4,7 @@ mod decoding;
 mod html;
 mod injection;
 mod labelled;
+mod long;
 mod lures;
 mod mime;
 mod properties;

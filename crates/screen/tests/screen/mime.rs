@@ -217,8 +217,8 @@ fn an_outline_asks_only_for_the_text_that_its_prefix_lacks() {
     };
     let missing = message.missing_parts().into_iter();
     assert_eq!(
-        Vec::from_iter(missing.map(|one| (one.part, one.size, one.is_attachment))),
-        [("2".into(), 7, false), ("4".into(), 90, true)]
+        Vec::from_iter(missing.map(|one| (one.part, one.is_attachment))),
+        [("2".into(), false), ("4".into(), true)]
     );
     assert!(shown(&message).truncated);
     message.supply("2", b"Two too".to_vec());
