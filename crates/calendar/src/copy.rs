@@ -80,6 +80,9 @@ impl LocalCopy {
             entries = self.whole(asked) => (entries?, false),
             Some(entries) = self.excerpts.near(&self.collection, window, asked) => (entries, true),
         };
+        if !is_provisional {
+            self.excerpts.forget();
+        }
         Ok(Snapshot {
             entries,
             is_provisional,

@@ -55,6 +55,13 @@ impl Excerpts {
         }
     }
 
+    /// Frees the last excerpt. If another request is at work on it, that one does so in its turn.
+    pub(super) fn forget(&self) {
+        if let Ok(mut latest) = self.latest.try_lock() {
+            *latest = None;
+        }
+    }
+
     /// Waits until batches are under way. `None` if the server refuses this too.
     pub(super) async fn near(
         &self,
