@@ -47,10 +47,10 @@ pub fn command(capability: &Capability) -> clap::Command {
 
 /// Runs the daemon until it gets SIGTERM or SIGINT.
 pub fn main<S: Service>() -> ExitCode {
-    allocator::restart_once();
     let command = command(S::CAPABILITY);
     let options =
         Options::from_arg_matches(&command.get_matches()).unwrap_or_else(|error| error.exit());
+    allocator::restart_once();
     logging::init();
 
     match run::<S>(options) {
