@@ -1,4 +1,4 @@
-//! The benchmark: `cargo xtask bench [SCALE] [mail|memory|calendar]`. It prints Markdown.
+//! The benchmark: `cargo xtask bench [SCALE] [PART]`. It prints Markdown.
 //!
 //! Times are of whole processes, through a tap that adds 40 ms to each round trip.
 
@@ -6,6 +6,7 @@
 #![cfg(test)]
 
 mod calendar;
+mod limits;
 mod mail;
 mod measure;
 mod memory;
@@ -13,27 +14,44 @@ mod memory;
 #[path = "../support/mod.rs"]
 mod support;
 
+use std::process::Command;
+
+use measure::{middle, once, program};
 use support::World;
+
+const PARTS: [&str; 5] = ["start", "mail", "memory", "limits", "calendar"];
+/// A start is so short that nine of them would mostly measure chance.
+const STARTS: usize = 501;
 
 fn main() {
     let scale = std::env::args()
         .find_map(|word| word.parse().ok())
         .unwrap_or(1);
-    let only = std::env::args().find(|word| ["mail", "memory", "calendar"].contains(&&**word));
+    let only = std::env::args().find(|word| PARTS.contains(&&**word));
     let is_wanted = |part: &str| only.as_deref().is_none_or(|only| only == part);
+    if is_wanted("start") {
+        start();
+    }
     if is_wanted("mail") {
         mail::run(10_000 * scale, 100 * scale);
     }
     if is_wanted("memory") {
         memory::run();
     }
+    if is_wanted("limits") {
+        limits::run();
+    }
     if is_wanted("calendar") {
         calendar::run(2_000 * scale);
     }
+}
 
+fn start() {
     let world = World::new();
-    let start = measure::median(|_| measure::program(&world, "orga-mail-read", &["capabilities"]));
-    let floor = measure::median(|_| std::process::Command::new("/bin/echo"));
+    let client = || once(program(&world, "orga-mail-read", &["capabilities"]));
+    let pairs = (0..STARTS).map(|_| (client(), once(Command::new("/bin/echo"))));
+    let (starts, floors) = pairs.unzip();
+    let (start, floor) = (middle(starts), middle(floors));
     println!("\nA client starts, prints `capabilities` and ends in {start:.1} ms.");
     println!("`echo` takes {floor:.1}.");
 }

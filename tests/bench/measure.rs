@@ -49,11 +49,20 @@ impl std::fmt::Display for Cost {
 }
 
 pub fn median(mut command: impl FnMut(usize) -> Command) -> f64 {
-    once(command(0));
-    let mut times: Vec<_> = (1..=3).map(|run| once(command(run))).collect();
+    median_of(|run| once(command(run)))
+}
+
+/// The median of the milliseconds that `timed` gives for each run.
+pub fn median_of(mut timed: impl FnMut(usize) -> f64) -> f64 {
+    timed(0);
+    let mut times: Vec<_> = (1..=3).map(&mut timed).collect();
     if times.iter().any(|time| *time < SLOW) {
-        times.extend((4..=RUNS).map(|run| once(command(run))));
+        times.extend((4..=RUNS).map(timed));
     }
+    middle(times)
+}
+
+pub fn middle(mut times: Vec<f64>) -> f64 {
     times.sort_by(f64::total_cmp);
     times[times.len() / 2]
 }

@@ -1,5 +1,8 @@
 //! The mail daemons' peaks with the most that the limits allow, each from a fresh start.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
+
+use crate::support::pdf::pdf_of;
 use crate::support::*;
 
 const MIB: usize = 1 << 20;
@@ -7,6 +10,7 @@ const LINE: &str = "The proofs came back from the printer this morning, and look
 const PARAGRAPH: &str = "<p>The proofs came back from the printer, and look right to me.</p>\n";
 const ANCHOR: &str = "<li><a href=\"https://print.example/1\">Proof</a>\n";
 const ROW: &str = "4711,2026-09-01,paid,12.50,https://print.example/orders/4711\n";
+const RECORD: &str = r#"{"id":4711,"name":"Proofs","url":"https://print.example/1"},"#;
 const EVENT: &str = "BEGIN:VEVENT\nDTSTART:20260901T100000Z\nSUMMARY:Proofs\nEND:VEVENT\n";
 
 pub fn run() {
@@ -34,11 +38,16 @@ pub fn run() {
         world.ok("mail-read", &save);
     });
     for (what, media_type, content) in readable() {
-        row(&format!("Read 20 MiB of {what}"), "mail-read", |world| {
+        row(&format!("Read {what}"), "mail-read", |world| {
             world.deliver([mail().attach("attached", media_type, &content)]);
             world.ok("mail-read", &["attachment", &world.newest_ref(), "2"]);
         });
     }
+    row("Show a mail with no outline", "mail-read", |world| {
+        let attach = |mail: Mail, _| mail.attach("a.jpg", "image/jpeg", [0xA5; 20_000]);
+        world.deliver([(0..1500).fold(mail(), attach)]);
+        world.ok("mail-read", &["show", &world.newest_ref()]);
+    });
     row("Show a mail with 40 pages of 1 MiB", "mail-read", |world| {
         let page = repeated(PARAGRAPH, 1);
         let attach = |mail: Mail, _| mail.attach("page.html", "text/html", &page);
@@ -57,24 +66,55 @@ pub fn run() {
     }
 }
 
-/// Each kind of attachment that has text, with its type.
-fn readable() -> [(&'static str, &'static str, Vec<u8>); 7] {
+/// Each kind of attachment that has text, with its type, and longer than what is read of it.
+fn readable() -> Vec<(&'static str, &'static str, Vec<u8>)> {
     let long = |piece| repeated(piece, 20);
     // "Привет, мир.", which takes twice the bytes once it is decoded.
-    let cyrillic = b"\xCF\xF0\xE8\xE2\xE5\xF2, \xEC\xE8\xF0.\n";
+    let cyrillic = |start: &str| {
+        let line = [
+            start.as_bytes(),
+            b"\xCF\xF0\xE8\xE2\xE5\xF2, \xEC\xE8\xF0.\n",
+        ]
+        .concat();
+        line.repeat(20 * MIB / line.len())
+    };
     let invitation = format!("BEGIN:VCALENDAR\n{}END:VCALENDAR\n", long(EVENT));
-    [
-        ("text", "text/plain", long(LINE).into()),
+    let header = b"Content-Type: text/html; charset=windows-1251\n\n";
+    let sheet = format!("({}) ' ", LINE.trim()).repeat(45);
+    let plain = |what, text: String| (what, "text/plain", text.into());
+    let page = |what, text: String| (what, "text/html", text.into());
+    vec![
+        plain("text", long(LINE)),
+        plain("text full of signs", long("Send it. Now pay. Urgent. ")),
+        plain("text with loose accents", long("Gru\u{308}ße an alle.\n")),
+        plain("base64 of text", BASE64_STANDARD.encode(long(LINE))),
+        plain("JSON on one line", long(RECORD)),
+        plain("CSV with links", long(ROW)),
+        page("HTML", long(PARAGRAPH)),
+        page("HTML with links", long(ANCHOR)),
+        page("HTML of deep lists", "<ul>".repeat(9) + &long("<li>x")),
+        ("iCalendar", "text/calendar", invitation.into()),
+        ("mail", "message/global", mail().body(&long(LINE)).bytes()),
         (
             "text in Windows-1251",
             "text/plain; charset=windows-1251",
-            cyrillic.repeat(20 * MIB / cyrillic.len()),
+            cyrillic(""),
         ),
-        ("CSV with links", "text/csv", long(ROW).into()),
-        ("HTML", "text/html", long(PARAGRAPH).into()),
-        ("HTML with links", "text/html", long(ANCHOR).into()),
-        ("iCalendar", "text/calendar", invitation.into()),
-        ("mail", "message/global", mail().body(&long(LINE)).bytes()),
+        (
+            "iCalendar in Windows-1251",
+            "text/calendar; charset=windows-1251",
+            cyrillic("SUMMARY:"),
+        ),
+        (
+            "mail in Windows-1251",
+            "message/global",
+            [header, &cyrillic("<p>")[..]].concat(),
+        ),
+        (
+            "PDF",
+            "application/pdf",
+            pdf_of(&[&*sheet; 1500], "").into(),
+        ),
     ]
 }
 

@@ -2,45 +2,12 @@ use serde_json::json;
 
 use crate::support::assistant::INJECTION;
 use crate::support::calls::Reply;
+use crate::support::pdf::pdf_of;
 use crate::support::*;
 
 /// A PDF of one page with one line of text.
 fn pdf(line: &str) -> String {
     pdf_of(&[&format!("({line}) Tj")], "")
-}
-
-/// A PDF with these text operators on each page, and these annotations on all.
-fn pdf_of(pages: &[&str], annotations: &str) -> String {
-    let kids: String = (0..pages.len())
-        .map(|at| format!("{} 0 R ", 4 + 2 * at))
-        .collect();
-    let mut objects = vec![
-        "<</Type/Catalog/Pages 2 0 R>>".to_owned(),
-        format!("<</Type/Pages/Kids[{kids}]/Count {}>>", pages.len()),
-        format!("<</Subtype/Widget{annotations}>>"),
-    ];
-    for operators in pages {
-        let content = format!("BT /F 12 Tf 14 TL 20 700 Td {operators} ET");
-        objects.push(format!(
-            "<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Contents {} 0 R/Annots[3 0 R]\
-             /Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>>>",
-            objects.len() + 2
-        ));
-        objects.push(format!(
-            "<</Length {}>>\nstream\n{content}\nendstream",
-            content.len()
-        ));
-    }
-    let size = objects.len() + 1;
-    let (mut file, mut table) = ("%PDF-1.4\n".to_owned(), String::new());
-    for (number, object) in (1..).zip(objects) {
-        table += &format!("{:010} 00000 n \n", file.len());
-        file += &format!("{number} 0 obj\n{object}\nendobj\n");
-    }
-    let start = file.len();
-    format!(
-        "{file}xref\n0 {size}\n0000000000 65535 f \n{table}trailer\n<</Size {size}/Root 1 0 R>>\nstartxref\n{start}\n%%EOF"
-    )
 }
 
 fn read(world: &World, name: &str, media_type: &str, content: impl AsRef<[u8]>) -> Reply {

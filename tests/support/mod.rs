@@ -16,6 +16,7 @@ pub mod calls;
 pub mod daemons;
 pub mod events;
 pub mod mails;
+pub mod pdf;
 pub mod scripted;
 pub mod settings;
 pub mod world;

@@ -27,7 +27,7 @@ const USAGE: &str = "\
 cargo xtask test                 format, lint and every test
 cargo xtask demo [-- COMMAND...] `orga demo`: a tour on sample data, or COMMAND among it
 cargo xtask demo --add-ons ...   the same with the outbox and the mailbox
-cargo xtask bench [SCALE]        the benchmark, beside himalaya and Python
+cargo xtask bench [SCALE] [PART] the benchmark, beside himalaya and Python
 cargo xtask docs                 write the part of the manual that is generated
 cargo xtask setup                only fetch the servers and tools, so that `cargo test` finds them
 cargo xtask deb                  build the Debian packages
