@@ -14,8 +14,6 @@ mod memory;
 #[path = "../support/mod.rs"]
 mod support;
 
-use std::process::Command;
-
 use measure::{middle, once, program};
 use support::World;
 
@@ -49,7 +47,8 @@ fn main() {
 fn start() {
     let world = World::new();
     let client = || once(program(&world, "orga-mail-read", &["capabilities"]));
-    let pairs = (0..STARTS).map(|_| (client(), once(Command::new("/bin/echo"))));
+    let echo = || once(world.command_at("/bin/echo".as_ref()));
+    let pairs = (0..STARTS).map(|_| (client(), echo()));
     let (starts, floors) = pairs.unzip();
     let (start, floor) = (middle(starts), middle(floors));
     println!("\nA client starts, prints `capabilities` and ends in {start:.1} ms.");

@@ -24,7 +24,8 @@ impl World {
         self.command_at(&program(name))
     }
 
-    pub(super) fn command_at(&self, path: &Path) -> Command {
+    /// The same for any program.
+    pub fn command_at(&self, path: &Path) -> Command {
         let mut command = Command::new(path);
         command.env_clear().env("ORGA_SOCKET_DIR", self.path(""));
         command.envs(&self.environment).current_dir(self.path(""));
