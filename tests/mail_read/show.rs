@@ -116,6 +116,22 @@ fn a_mail_with_an_enormous_outline_is_shown_and_hides_no_other() {
     let shown = world.newest();
     assert_eq!(shown["text"], "A short note.");
     assert_eq!(shown["truncated"], true);
+    let last = world.call("mail-read", &["attachment", &world.newest_ref(), "131"]);
+    assert!(last.message().contains("not in the start"));
+}
+
+#[test]
+fn all_of_nine_hundred_attachments_are_listed() {
+    let world = World::new();
+    let attach = |mail: Mail, n| {
+        mail.attach(
+            &format!("Holiday by the sea, {n}.jpg"),
+            "image/jpeg",
+            [0; 9000],
+        )
+    };
+    world.deliver([(0..900).fold(mail(), attach)]);
+    assert_eq!(list(&world.newest()["attachments"]).len(), 900);
 }
 
 #[test]

@@ -70,6 +70,7 @@ impl<S> Guard<S> {
     /// Starts a new budget, for an exchange that asks for this many bytes of mail.
     pub(crate) fn expect(&mut self, bytes: usize) {
         self.budget = BASE_BUDGET.saturating_add(bytes);
+        self.framer.begin_exchange();
     }
 
     /// Queues bytes to be sent.

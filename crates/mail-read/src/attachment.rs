@@ -90,6 +90,13 @@ fn find<'a>(
     let (listed, entity) = listed
         .zip(message.stored.message.part(number))
         .ok_or_else(|| {
+            if message.stored.has_unknown_parts {
+                return Code::NotFound
+                    .because(format!(
+                        "attachment {number} is not in the start of this message"
+                    ))
+                    .hint("Only that could be read. The owner's mail program shows the rest.");
+            }
             Code::NotFound
                 .because(format!("this message has no attachment {number}"))
                 .hint("`show` lists the `part` of each.")

@@ -2,9 +2,12 @@
 
 use orga_api::KIB;
 
-/// A sender decides how long a BODYSTRUCTURE is. One past this, which some 600 attachments would
-/// take, is dropped as it comes in, and costs neither memory nor the other messages' answers.
-const MAX_OUTLINE: usize = 128 * KIB;
+/// A sender decides how long a BODYSTRUCTURE is. Up to this, which some 80 attachments take, there
+/// is always room for it.
+const USUAL_OUTLINE: usize = 16 * KIB;
+/// The longer ones of an exchange share this, enough for the 2,000 parts that a mail may have. One
+/// that does not fit is dropped as it comes in.
+const LONG_OUTLINES: usize = 512 * KIB;
 /// Enough of a line's end for the length of a literal.
 const LINE_END: usize = 32;
 
@@ -26,9 +29,15 @@ pub(super) struct Framer {
     depth: usize,
     /// The current response is an overlong outline, whose start is gone.
     is_dropping: bool,
+    /// How much of [`LONG_OUTLINES`] is used.
+    long_outlines: usize,
 }
 
 impl Framer {
+    pub(super) fn begin_exchange(&mut self) {
+        self.long_outlines = 0;
+    }
+
     pub(super) fn push(&mut self, bytes: &[u8]) {
         self.buffer.extend_from_slice(bytes);
     }
@@ -50,11 +59,17 @@ impl Framer {
 
     pub(super) fn next(&mut self) -> Option<Frame> {
         while let Some((frame, was_dropping)) = self.complete_response() {
-            if !was_dropping && !is_overlong_outline(&frame.bytes, frame.bytes.len()) {
-                return Some(frame);
+            let length = frame.bytes.len();
+            if was_dropping || self.lacks_room(&frame.bytes, length) {
+                self.long_outlines = LONG_OUTLINES;
+                continue;
             }
+            if is_long_outline(&frame.bytes, length) {
+                self.long_outlines += length;
+            }
+            return Some(frame);
         }
-        self.is_dropping |= is_overlong_outline(&self.buffer, self.searched);
+        self.is_dropping |= self.lacks_room(&self.buffer, self.searched);
         if self.is_dropping {
             let gone = self.buffer.len().saturating_sub(LINE_END);
             self.buffer.drain(..gone);
@@ -62,6 +77,10 @@ impl Framer {
             self.searched -= gone;
         }
         None
+    }
+
+    fn lacks_room(&self, start: &[u8], length: usize) -> bool {
+        length > LONG_OUTLINES - self.long_outlines && is_long_outline(start, length)
     }
 
     fn complete_response(&mut self) -> Option<(Frame, bool)> {
@@ -83,6 +102,7 @@ impl Framer {
                     self,
                     Self {
                         buffer,
+                        long_outlines: self.long_outlines,
                         ..Self::default()
                     },
                 );
@@ -119,8 +139,8 @@ impl Framer {
     }
 }
 
-fn is_overlong_outline(start: &[u8], length: usize) -> bool {
-    length > MAX_OUTLINE && is_outline(start)
+fn is_long_outline(start: &[u8], length: usize) -> bool {
+    length > USUAL_OUTLINE && is_outline(start)
 }
 
 /// Whether a response is a BODYSTRUCTURE, which is always fetched on its own and which the reader
@@ -168,10 +188,10 @@ mod tests {
 
     #[test]
     fn an_overlong_outline_is_dropped_however_it_arrives() {
-        let long = "x\r\n".repeat(MAX_OUTLINE);
+        let long = "x\r\n".repeat(LONG_OUTLINES / 2);
         let literal = format!("{{{}}}\r\n{long}", long.len());
-        let parts = "(\"a\" {2}\r\n\r\n \"b\")".repeat(MAX_OUTLINE / 8);
-        let line = "(\"a\" NIL)".repeat(MAX_OUTLINE / 4);
+        let parts = "(\"a\" {2}\r\n\r\n \"b\")".repeat(LONG_OUTLINES / 8);
+        let line = "(\"a\" NIL)".repeat(LONG_OUTLINES / 4);
         let kept = format!("* 2 FETCH (UID 2 BODY[] {literal} BODYSTRUCTURE NIL)\r\n");
         for outline in [&literal, &parts, &line] {
             let bytes = format!("* 1 FETCH (UID 1 BODYSTRUCTURE ({outline}))\r\n{kept}");
@@ -184,6 +204,20 @@ mod tests {
                 }
                 assert!(frames == [kept.as_bytes()], "in pieces of {size}");
             }
+        }
+    }
+
+    #[test]
+    fn the_long_outlines_of_an_exchange_share_their_room() {
+        let mut framer = Framer::default();
+        for _ in 0..2 {
+            framer.begin_exchange();
+            let kept = [300, 200, 100, 20, 15].map(|kib| {
+                let name = "x".repeat(kib * KIB);
+                framer.push(format!("* 1 FETCH (BODYSTRUCTURE (\"{name}\"))\r\n").as_bytes());
+                framer.next().is_some()
+            });
+            assert_eq!(kept, [true, true, false, false, true]);
         }
     }
 
