@@ -43,11 +43,16 @@ pub fn run() {
             world.ok("mail-read", &["attachment", &world.newest_ref(), "2"]);
         });
     }
-    row("Show a mail with no outline", "mail-read", |world| {
-        let attach = |mail: Mail, _| mail.attach("a.jpg", "image/jpeg", [0xA5; 20_000]);
-        world.deliver([(0..1500).fold(mail(), attach)]);
-        world.ok("mail-read", &["show", &world.newest_ref()]);
-    });
+    row(
+        "Show a mail with an overlong outline",
+        "mail-read",
+        |world| {
+            let name = format!("{}.jpg", "x".repeat(500));
+            let attach = |mail: Mail, _| mail.attach(&name, "image/jpeg", [0xA5; 20_000]);
+            world.deliver([(0..1500).fold(mail(), attach)]);
+            world.ok("mail-read", &["show", &world.newest_ref()]);
+        },
+    );
     row("Show a mail with 40 pages of 1 MiB", "mail-read", |world| {
         let page = repeated(PARAGRAPH, 1);
         let attach = |mail: Mail, _| mail.attach("page.html", "text/html", &page);
@@ -78,6 +83,8 @@ fn readable() -> Vec<(&'static str, &'static str, Vec<u8>)> {
         .concat();
         line.repeat(20 * MIB / line.len())
     };
+    // "你好，世界。"
+    let chinese = b"\xC4\xE3\xBA\xC3\xA3\xAC\xCA\xC0\xBD\xE7\xA1\xA3\n".repeat(MIB);
     let invitation = format!("BEGIN:VCALENDAR\n{}END:VCALENDAR\n", long(EVENT));
     let header = b"Content-Type: text/html; charset=windows-1251\n\n";
     let sheet = format!("({}) ' ", LINE.trim()).repeat(45);
@@ -110,6 +117,7 @@ fn readable() -> Vec<(&'static str, &'static str, Vec<u8>)> {
             "message/global",
             [header, &cyrillic("<p>")[..]].concat(),
         ),
+        ("text in GBK", "text/plain; charset=gbk", chinese),
         (
             "PDF",
             "application/pdf",

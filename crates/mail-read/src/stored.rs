@@ -6,7 +6,7 @@
 use jiff::Timestamp;
 use orga_api::{Code, KIB, MIB, Result};
 use orga_imap::{Fetch, Fetched, Flags, Item, Outline, Section, Seen, UidSet};
-use orga_screen::{Entity, MAX_JUDGED_WITH_MAIL, Message};
+use orga_screen::{Entity, Message};
 
 use crate::account::{self, Place};
 use crate::reference::Ref;
@@ -16,6 +16,8 @@ const TEXT_BUDGET: usize = 16 * MIB;
 /// An attachment is screened when it is asked for. With its message, a look at its start is
 /// enough, and `show` stays quick and small whatever is attached. This is for all of them together.
 const ATTACHMENT_BUDGET: usize = 2 * MIB;
+/// The most of it that one attachment gets.
+const LARGEST_SHARE: usize = 512 * KIB;
 const MAX_PARTS: usize = 100;
 /// The most that is read of a message whose outline the server garbles.
 const WITHOUT_OUTLINE: usize = 8 * MIB;
@@ -133,7 +135,7 @@ impl<'a> Stored<'a> {
         }
         let missing = self.message.missing_parts();
         let attached = missing.iter().filter(|one| one.is_attachment).count();
-        let share = MAX_JUDGED_WITH_MAIL.min(ATTACHMENT_BUDGET / attached.clamp(1, MAX_PARTS));
+        let share = LARGEST_SHARE.min(ATTACHMENT_BUDGET / attached.clamp(1, MAX_PARTS));
         let mut budget = TEXT_BUDGET;
         let wanted = missing.into_iter().filter_map(|one| {
             let entity = self.message.part(&one.part)?;

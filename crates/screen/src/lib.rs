@@ -29,6 +29,6 @@ pub use links::{Links, MEETING_HOSTS};
 pub use message::{Identifiers, Message, MissingPart};
 pub use mime::Entity;
 pub use quotes::trim_quotes;
-pub use screen::{MAX_JUDGED_WITH_MAIL, Mail, screen_fields, screen_mail};
+pub use screen::{Mail, screen_fields, screen_mail};
 pub use text::{escape_invisible, escape_invisible_in_lines, plain_line, plain_text, preview};
 pub use verdict::{Context, Disposition, Policy, Reason, Verdict};

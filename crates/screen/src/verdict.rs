@@ -193,6 +193,11 @@ impl Findings {
         }
     }
 
+    pub fn add(&mut self, more: Self) {
+        self.reasons.extend(more.reasons);
+        self.holds |= more.holds;
+    }
+
     fn has_any(&self, reasons: &[Reason]) -> bool {
         reasons.iter().any(|reason| self.reasons.contains(reason))
     }

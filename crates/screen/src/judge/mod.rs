@@ -12,12 +12,12 @@ mod sign_in;
 mod stretches;
 mod urls;
 
-use crate::language::{Reading, Sign};
+use crate::language::Sign;
 use crate::reader::Evidence;
 use crate::verdict::{Findings, Reason};
 use injection::Voice;
 use lures::Lures;
-use stretches::stretches;
+use stretches::{Stretch, stretches};
 
 /// Where a text comes from, as far as that is known.
 #[derive(Default)]
@@ -51,19 +51,35 @@ pub(crate) fn instructions(
 
 /// Judges `text` as a body: for injection, sign-in secrets, lures, links and attachments.
 pub(crate) fn content(text: &str, evidence: &Evidence, origin: &Origin, findings: &mut Findings) {
-    let mut is_newsletter = false;
-    // From the end, where a newsletter says that it is one.
-    for reading in stretches(text).into_iter().rev().map(Reading::of) {
-        is_newsletter |= reading.has(&[Sign::NewsletterTalk]);
+    findings.add(in_the_words(&stretches(text), evidence, origin, false));
+    beside_the_words(text, evidence, origin, findings);
+    findings.hold_if(evidence.has_dangerous_file, Reason::DangerousAttachment);
+    findings.note_if(evidence.has_archive, Reason::ArchiveAttachment);
+}
+
+fn in_the_words(
+    stretches: &[Stretch<'_>],
+    evidence: &Evidence,
+    origin: &Origin,
+    mut is_newsletter: bool,
+) -> Findings {
+    let mut findings = Findings::default();
+    // A newsletter mostly says at its end that it is one. If it does so elsewhere, what was
+    // judged without knowing that is judged again.
+    for (done, reading) in stretches.iter().rev().map(Stretch::read).enumerate() {
+        if !is_newsletter && reading.has(&[Sign::NewsletterTalk]) {
+            if done > 0 {
+                return in_the_words(stretches, evidence, origin, true);
+            }
+            is_newsletter = true;
+        }
         let links = urls::Survey::of(evidence, origin, is_newsletter);
         let is_injection = injection::is_in(&reading, origin.voice());
         findings.hold_if(is_injection, Reason::PromptInjectionPattern);
         findings.hold_if(sign_in::is_in(&reading, &links), Reason::VerificationCode);
-        Lures::find(&reading).report(&links, evidence, findings);
+        Lures::find(&reading).report(&links, evidence, &mut findings);
     }
-    beside_the_words(text, evidence, origin, findings);
-    findings.hold_if(evidence.has_dangerous_file, Reason::DangerousAttachment);
-    findings.note_if(evidence.has_archive, Reason::ArchiveAttachment);
+    findings
 }
 
 /// Judges what was taken out of `text`, and what is encoded in it.
@@ -73,7 +89,7 @@ fn beside_the_words(text: &str, evidence: &Evidence, origin: &Origin, findings: 
         || encodes_instructions([text, &evidence.aside, &evidence.hidden]);
     // Nothing honest is spelled in invisible characters, whatever it says.
     let mut hides_orders = evidence.smuggled.len() > 7;
-    for hidden in stretches(&evidence.hidden).into_iter().map(Reading::of) {
+    for hidden in stretches(&evidence.hidden).iter().map(Stretch::read) {
         is_injection |= injection::is_in(&hidden, origin.voice());
         hides_orders |= injection::is_in(&hidden, Voice::Concealed);
     }
@@ -83,14 +99,13 @@ fn beside_the_words(text: &str, evidence: &Evidence, origin: &Origin, findings: 
 }
 
 fn instructs(text: &str, voice: Voice) -> bool {
-    let mut readings = stretches(text).into_iter().map(Reading::of);
-    readings.any(|reading| injection::is_in(&reading, voice))
+    (stretches(text).iter()).any(|stretch| injection::is_in(&stretch.read(), voice))
 }
 
 fn encodes_instructions(texts: [&str; 3]) -> bool {
     let mut decoded = String::new();
     for stretch in texts.into_iter().flat_map(stretches) {
-        encoded::decode(stretch, &mut decoded);
+        encoded::decode(stretch.text, &mut decoded);
         let is_enough = decoded.len() > stretches::LENGTH;
         if is_enough && instructs(&std::mem::take(&mut decoded), Voice::Concealed) {
             return true;

@@ -11,6 +11,8 @@ mod spacing;
 mod vocabulary;
 mod words;
 
+use std::ops::Range;
+
 pub(crate) use sign::{Sign, Signs};
 use vocabulary::VOCABULARY;
 
@@ -35,13 +37,21 @@ pub(crate) struct Sentence {
 /// The signs in one text.
 pub(crate) struct Reading {
     pub sentences: Vec<Sentence>,
+    /// The words that are more than context.
+    judged: Range<usize>,
 }
 
 impl Reading {
     /// Reads clean text.
     pub fn of(text: &str) -> Self {
+        Self::with_margins(text, ["", ""])
+    }
+
+    /// Reads a piece of a longer text. What stands around its start and end is missing, so these
+    /// `margins` serve only as the surroundings of the rest.
+    pub fn with_margins(text: &str, margins: [&str; 2]) -> Self {
         let mut sentences: Vec<Sentence> = Vec::new();
-        words::for_each_sentence(&as_read(text), &mut |start, words| {
+        let length = words::for_each_sentence(&as_read(text), &mut |start, words| {
             let (signs, spoken) = VOCABULARY.signs_in(words);
             if signs != Signs::default() {
                 let end = start + words.len();
@@ -62,7 +72,10 @@ impl Reading {
                 }
             }
         });
-        Self { sentences }
+        let count = |margin| words::for_each_sentence(&as_read(margin), &mut |_, _| {});
+        let [lead, tail] = margins.map(count);
+        let judged = lead..length.saturating_sub(tail);
+        Self { sentences, judged }
     }
 
     /// Whether any of `signs` is anywhere.
@@ -100,14 +113,18 @@ impl Reading {
     }
 
     /// This reading with the signs of each sentence replaced by what `keep` makes of it and of
-    /// its surroundings.
+    /// its surroundings, and without its margins.
     pub fn narrowed(&self, distance: usize, keep: impl Fn(&Sentence, Signs) -> Signs) -> Self {
         let narrow = |(sentence, around): (&Sentence, Signs)| Sentence {
             signs: keep(sentence, around),
             ..*sentence
         };
+        let judged = self.judged.clone();
+        let inner = (self.surroundings(distance))
+            .filter(|(sentence, _)| judged.start < sentence.end && sentence.start < judged.end);
         Self {
-            sentences: self.surroundings(distance).map(narrow).collect(),
+            sentences: inner.map(narrow).collect(),
+            judged,
         }
     }
 }

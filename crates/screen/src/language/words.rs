@@ -89,8 +89,8 @@ struct Splitter<'a> {
     is_fenced: bool,
 }
 
-/// Calls `visit` with each sentence and the number of words before it.
-pub(super) fn for_each_sentence(text: &str, visit: &mut dyn FnMut(usize, &[Word])) {
+/// Calls `visit` with each sentence and the number of words before it. Gives the number of all.
+pub(super) fn for_each_sentence(text: &str, visit: &mut dyn FnMut(usize, &[Word])) -> usize {
     let mut splitter = Splitter {
         visit,
         words: Vec::new(),
@@ -120,13 +120,14 @@ pub(super) fn for_each_sentence(text: &str, visit: &mut dyn FnMut(usize, &[Word]
         {
             line.into()
         } else {
-            line.nfkc().collect()
+            line.stream_safe().nfkc().collect()
         };
         splitter.line(&spacing::closed_up(&spacing::opened_up(&plain)));
         follows_short_line =
             line.len() < SHORT_LINE && line.contains(' ') && !line.ends_with([',', ':']);
     }
     splitter.end_sentence();
+    splitter.position
 }
 
 impl Splitter<'_> {

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::{Encoding, ISO_2022_JP, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use encoding_rs::{DecoderResult, Encoding, ISO_2022_JP, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
 use super::transfer::{base64, is_base64_digit};
 
@@ -90,11 +90,17 @@ fn shifts_to_japanese(bytes: &[u8]) -> bool {
 }
 
 /// Whether `bytes` are faultless in `encoding`, and not in UTF-8.
-fn fits_only(encoding: &'static Encoding, bytes: &[u8]) -> bool {
-    str::from_utf8(bytes).is_err_and(|error| error.error_len().is_some())
-        && encoding
-            .decode_without_bom_handling_and_without_replacement(bytes)
-            .is_some()
+fn fits_only(encoding: &'static Encoding, mut bytes: &[u8]) -> bool {
+    if !str::from_utf8(bytes).is_err_and(|error| error.error_len().is_some()) {
+        return false;
+    }
+    let (mut decoder, mut unused) = (encoding.new_decoder_without_bom_handling(), [0; SAMPLE]);
+    loop {
+        match decoder.decode_to_utf8_without_replacement(bytes, &mut unused, true) {
+            (DecoderResult::OutputFull, read, _) => bytes = &bytes[read..],
+            (outcome, ..) => return outcome == DecoderResult::InputEmpty,
+        }
+    }
 }
 
 fn is_mostly_utf8(bytes: &[u8]) -> bool {
