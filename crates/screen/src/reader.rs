@@ -7,7 +7,7 @@ use crate::text::{clean, composed, mirrored, overridden, plain_line, smuggled, t
 use crate::verdict::Policy;
 use crate::{html, mime};
 
-/// A text with more bytes than this forced to run right to left is not read a second time, but held.
+/// A text is held if it forces more bytes than this to run right to left, since those are copied.
 const MAX_MIRRORED: usize = 1 << 20;
 
 /// What the judge needs besides the shown text.

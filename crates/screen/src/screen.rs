@@ -13,7 +13,7 @@ use crate::text::shorten;
 use crate::verdict::{Context, Findings, Policy, Verdict};
 
 const MAX_SUBJECT: usize = 1000;
-/// So many bytes of an attachment, as UTF-8, are judged with its mail. The rest is when it is opened.
+/// So many bytes of an attachment, as UTF-8, are judged with its mail. Opening it judges more.
 const MAX_JUDGED_WITH_MAIL: usize = 1 << 20;
 /// Of a mail inside an attached mail, which is never shown, this many bytes are judged.
 /// Each level is a copy, so without a limit nesting would multiply the memory needed.
@@ -40,8 +40,8 @@ pub struct Mail {
     pub text: String,
     /// Every part that is not the body, inline pictures and invitations included.
     pub attachments: Vec<Attachment>,
-    /// The source of the first calendar part. It is not cleaned, and only its start was judged: pass what is
-    /// shown of it through [`screen_fields`].
+    /// The source of the first calendar part. It is not cleaned, and only its start was judged:
+    /// pass what is shown of it through [`screen_fields`].
     pub calendar: Option<String>,
     /// Words that a reader would not see were left out.
     pub hidden_text_removed: bool,
