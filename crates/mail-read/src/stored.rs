@@ -19,7 +19,7 @@ const ATTACHMENT_BUDGET: usize = 2 * MIB;
 /// The most of it that one attachment gets.
 const LARGEST_SHARE: usize = 512 * KIB;
 const MAX_PARTS: usize = 100;
-/// The most that is read of a message whose outline the server garbles.
+/// The most that is read of a message whose outline is garbled or overlong.
 const WITHOUT_OUTLINE: usize = 8 * MIB;
 
 /// How much of a message to read.

@@ -97,15 +97,12 @@ impl<'a> Reader<'a> {
 
     /// Renders HTML.
     pub fn html(&mut self, source: impl AsRef<str>) -> String {
-        let page = html::render(source.as_ref());
-        drop(source);
-        self.page(page)
+        self.page(rendered(source))
     }
 
     /// Renders an HTML file. A browser opens it, so its forms and scripts would work.
     pub fn html_file(&mut self, source: impl AsRef<str>) -> String {
-        let page = html::render(source.as_ref());
-        drop(source);
+        let page = rendered(source);
         self.evidence.has_dangerous_file |= page.is_active;
         self.page(page)
     }
@@ -130,16 +127,11 @@ impl<'a> Reader<'a> {
 
     /// Cleans iCalendar source, and sets its values aside as a calendar program would show them.
     pub fn calendar(&mut self, source: String) -> String {
-        let unfolded = [("\r\n", "\n"), ("\n ", ""), ("\n\t", "")]
-            .iter()
-            .fold(source, |text, (from, to)| text.replace(from, to));
+        let unfolded = replaced(source, [("\r\n", "\n"), ("\n ", ""), ("\n\t", "")]);
         for line in unfolded.lines() {
             let (name, value) = line.split_once(':').unwrap_or(("", line));
-            let value = [("\\n", "\n"), ("\\N", "\n"), ("\\", "")]
-                .iter()
-                .fold(value.to_owned(), |text, (from, to)| text.replace(from, to));
-            let text = self.field(&value);
-            drop(value);
+            let escapes = [("\\n", "\n"), ("\\N", "\n"), ("\\", "")];
+            let text = self.field(&replaced(value.to_owned(), escapes));
             self.set_aside(name.split_once(';').unwrap_or_default().1);
             self.set_aside(&text);
         }
@@ -167,4 +159,14 @@ impl<'a> Reader<'a> {
             self.evidence.aside.extend(runs);
         }
     }
+}
+
+/// Frees an owned source before its page is worked on.
+fn rendered(source: impl AsRef<str>) -> html::Page {
+    html::render(source.as_ref())
+}
+
+/// Makes the replacements in turn. A chain of calls would keep every copy until its end.
+fn replaced(text: String, pairs: [(&str, &str); 3]) -> String {
+    (pairs.iter()).fold(text, |text, (from, to)| text.replace(from, to))
 }

@@ -64,20 +64,21 @@ fn in_the_words(
     mut is_newsletter: bool,
 ) -> Findings {
     let mut findings = Findings::default();
+    let mut survey = None;
     // A newsletter mostly says at its end that it is one. If it does so elsewhere, what was
     // judged without knowing that is judged again.
-    for (done, reading) in stretches.iter().rev().map(Stretch::read).enumerate() {
+    for reading in stretches.iter().rev().map(Stretch::read) {
         if !is_newsletter && reading.has(&[Sign::NewsletterTalk]) {
-            if done > 0 {
+            if survey.is_some() {
                 return in_the_words(stretches, evidence, origin, true);
             }
             is_newsletter = true;
         }
-        let links = urls::Survey::of(evidence, origin, is_newsletter);
+        let links = survey.get_or_insert_with(|| urls::Survey::of(evidence, origin, is_newsletter));
         let is_injection = injection::is_in(&reading, origin.voice());
         findings.hold_if(is_injection, Reason::PromptInjectionPattern);
-        findings.hold_if(sign_in::is_in(&reading, &links), Reason::VerificationCode);
-        Lures::find(&reading).report(&links, evidence, &mut findings);
+        findings.hold_if(sign_in::is_in(&reading, links), Reason::VerificationCode);
+        Lures::find(&reading).report(links, evidence, &mut findings);
     }
     findings
 }
