@@ -85,7 +85,7 @@ fn systemd_knows_every_directive() {
 
 fn nix_files() -> Vec<PathBuf> {
     let mut files = files_in(&root().join("nix"));
-    files.extend(["flake.nix", "crates/xtask/tests/evaluate.nix"].map(|file| root().join(file)));
+    files.extend(["flake.nix", "crates/dev/xtask/tests/evaluate.nix"].map(|file| root().join(file)));
     files
 }
 
@@ -127,7 +127,7 @@ fn evaluate(credential: &str) -> Option<Value> {
             "--eval",
             "--strict",
             "--json",
-            "crates/xtask/tests/evaluate.nix",
+            "crates/dev/xtask/tests/evaluate.nix",
         ])
         .args(["--arg", "root", "./.", "--argstr", "credential", credential]);
     Some(serde_json::from_slice(&succeed(&mut nix).stdout).unwrap())

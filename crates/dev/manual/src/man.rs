@@ -12,19 +12,19 @@ const TOPICS: [(&str, u8, &str, &str); 3] = [
         "orga.toml",
         5,
         "Orga's configuration",
-        include_str!("../../../docs/configuration.md"),
+        include_str!("../../../../docs/configuration.md"),
     ),
     (
         "orga-conventions",
         7,
         "Output, errors, times and limits of Orga's clients",
-        include_str!("../../../docs/conventions.md"),
+        include_str!("../../../../docs/conventions.md"),
     ),
     (
         "orga-threat-model",
         7,
         "What Orga defends against, and what it does not",
-        include_str!("../../../docs/threat-model.md"),
+        include_str!("../../../../docs/threat-model.md"),
     ),
 ];
 

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 fn reference_path() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs/commands.md")
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../docs/commands.md")
 }
 
 /// Writes `docs/commands.md`.

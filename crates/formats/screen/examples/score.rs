@@ -1,6 +1,6 @@
 //! Measures the screen on folders of labelled mail.
 //!
-//! `cargo run -p orga-screen --example score -- crates/screen/tests/cases`
+//! `cargo run -p orga-screen --example score -- crates/formats/screen/tests/cases`
 
 use std::error::Error;
 use std::path::PathBuf;

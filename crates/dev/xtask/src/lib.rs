@@ -107,7 +107,7 @@ fn test() -> io::Result<()> {
         ("ruff", "check --no-cache ."),
         (
             "mypy",
-            "--strict --ignore-missing-imports --cache-dir /dev/null tests/bench crates/testbed/src",
+            "--strict --ignore-missing-imports --cache-dir /dev/null tests/bench crates/dev/testbed/src",
         ),
     ] {
         run(Command::new(programs::find(tool)?)
@@ -196,7 +196,7 @@ fn pack(add_on: Option<&str>) -> io::Result<()> {
 
 /// The top of the source.
 pub fn root() -> &'static Path {
-    Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../.."))
+    Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../../.."))
 }
 
 fn cargo(arguments: &str) -> Command {

@@ -131,7 +131,7 @@ impl Package<'_> {
             ("STATE_FOLDERS", &state.join(" ")),
         ];
         let kind = self.add_on.map_or("core", |_| "add-on");
-        let templates = root().join("crates/xtask/debian").join(kind);
+        let templates = root().join("crates/dev/xtask/debian").join(kind);
         fs::create_dir(tree.join("DEBIAN"))?;
         for (name, mode) in CONTROL_FILES {
             let template = fs::read_to_string(templates.join(name))?;
