@@ -78,21 +78,6 @@ pub struct Screening {
     pub keep_links: Option<Vec<Host>>,
 }
 
-impl Screening {
-    /// The screen's settings for an account whose provider writes under these names.
-    pub fn policy(&self, authserv_ids: &[Host]) -> orga_screen::Policy {
-        let names = |hosts: &[Host]| hosts.iter().map(|host| host.to_string()).collect();
-        let owners = self.owner_addresses.iter();
-        orga_screen::Policy {
-            enforce: self.mode == Mode::Enforce,
-            owner_addresses: owners.map(|owner| owner.email().to_owned()).collect(),
-            protected_domains: names(&self.protected_domains),
-            keep_links: self.keep_links.as_deref().map(names),
-            authserv_ids: names(authserv_ids),
-        }
-    }
-}
-
 /// What the screen does with what looks hostile.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]

@@ -44,7 +44,7 @@ impl Service for Calendars {
             accounts: Accounts::new(&config.calendar, |name, table| {
                 Account::new(table, setup.credential(name), config)
             })?,
-            policy: config.screening.policy(&[]),
+            policy: orga_screening::policy(&config.screening, &[]),
             releases: Releases::open(setup)?,
         })
     }

@@ -38,7 +38,10 @@ impl Account {
         };
         Ok(Self {
             pool: Pool::new(setup, name, table)?,
-            policy: Arc::new(setup.config.screening.policy(&table.authserv_ids)),
+            policy: Arc::new(orga_screening::policy(
+                &setup.config.screening,
+                &table.authserv_ids,
+            )),
             allowed: table.folders.iter().map(inbox_in_any_case).collect(),
             owner_addresses: setup.config.owner_addresses(table),
             watch: Mutex::new(()),

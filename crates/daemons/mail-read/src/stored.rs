@@ -247,6 +247,6 @@ fn entity(outline: Outline) -> Entity {
         transfer_encoding: outline.transfer_encoding,
         encoded_size: outline.encoded_size,
         children: outline.children.into_iter().map(entity).collect(),
-        body: None,
+        ..Entity::default()
     }
 }

@@ -85,7 +85,8 @@ fn systemd_knows_every_directive() {
 
 fn nix_files() -> Vec<PathBuf> {
     let mut files = files_in(&root().join("nix"));
-    files.extend(["flake.nix", "crates/dev/xtask/tests/evaluate.nix"].map(|file| root().join(file)));
+    files
+        .extend(["flake.nix", "crates/dev/xtask/tests/evaluate.nix"].map(|file| root().join(file)));
     files
 }
 

@@ -72,8 +72,11 @@ fn policy(path: &Path, account: Option<&str>) -> Result<Policy> {
         .iter()
         .filter(|(name, _)| account.is_none_or(|asked| ***name == *asked));
     match (chosen.next(), chosen.next(), account) {
-        (Some((_, only)), None, _) => Ok(config.screening.policy(&only.authserv_ids)),
-        (None, _, None) => Ok(config.screening.policy(&[])),
+        (Some((_, only)), None, _) => Ok(orga_screening::policy(
+            &config.screening,
+            &only.authserv_ids,
+        )),
+        (None, _, None) => Ok(orga_screening::policy(&config.screening, &[])),
         (None, _, Some(name)) => {
             Err(Code::NotFound.because(format!("there is no mail account {name}")))
         }

@@ -24,7 +24,7 @@ pub struct Saved {
 }
 
 /// A draft that is still Orga's, or all that is said of one that the owner has edited.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 #[serde(untagged)]
 pub enum Draft<T> {
     Ours {
@@ -42,13 +42,13 @@ pub enum Draft<T> {
 }
 
 /// The reply to `show`.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Shown {
     pub draft: Draft<Details>,
 }
 
 /// What a draft says.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Details {
     pub from: Address,
     pub to: Vec<Address>,
@@ -63,7 +63,7 @@ pub struct Details {
 }
 
 /// An attachment as a draft lists it.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct AttachedFile {
     pub name: String,
     #[serde(rename = "type")]
@@ -72,13 +72,13 @@ pub struct AttachedFile {
 }
 
 /// The reply to `list`.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Drafts {
     pub drafts: Vec<Draft<Heading>>,
 }
 
 /// A line of `list`.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Heading {
     pub to: Vec<Address>,
     pub subject: String,
