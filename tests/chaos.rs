@@ -8,6 +8,7 @@ mod play;
 mod schedule;
 
 use std::fmt::Debug;
+use std::iter::StepBy;
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 use std::thread;
@@ -78,22 +79,29 @@ struct Request {
     makes_something: bool,
 }
 
-/// The seeds in `ORGA_FAULT_SEEDS`, such as `0..1000` or `17`, if that is set.
-fn asked_seeds() -> Option<Range<usize>> {
-    let asked = std::env::var("ORGA_FAULT_SEEDS").ok()?;
+/// By default one seed in this many is played. Each step has four faults, so none is left out.
+const QUICK_STRIDE: usize = 3;
+
+/// The seeds that `ORGA_FAULT_SEEDS` asks for: `all`, a range such as `0..1000`, or one such as `17`.
+fn seeds(all: Range<usize>) -> StepBy<Range<usize>> {
+    let Ok(asked) = std::env::var("ORGA_FAULT_SEEDS") else {
+        return all.step_by(QUICK_STRIDE);
+    };
     let number = |text: &str| text.parse::<usize>().expect("a seed is a number");
-    Some(match asked.split_once("..") {
+    let range = match asked.split_once("..") {
         Some((first, end)) => number(first)..number(end),
+        None if asked == "all" => all,
         None => number(&asked)..number(&asked) + 1,
-    })
+    };
+    range.step_by(1)
 }
 
-/// Unless more is asked for, plays each fault at each step of each write once. If `is_late`, it is
-/// at each step that writes, and once for each time at which that request may still arrive.
+/// All seeds together have each fault at each step of each write once. If `is_late`, that is at
+/// each step that writes, and once for each time at which the request may still arrive.
 fn withstands_faults<S: Scene>(is_late: bool) {
     let cases = schedule::cases(Stage::<S>::rehearse(is_late));
     let rounds = if is_late { ARRIVALS.len() } else { 1 };
-    let seeds = asked_seeds().unwrap_or(0..cases.len() * rounds);
+    let seeds = seeds(0..cases.len() * rounds);
     let (count, seeds) = (seeds.len(), Mutex::new(seeds));
     let next = || seeds.lock().unwrap().next();
 

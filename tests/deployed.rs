@@ -144,7 +144,7 @@ const EVENT: &str =
 #[test]
 fn the_package_has_a_manual_page_for_each_program_and_completions() {
     if Command::new("dpkg-deb").arg("--version").output().is_err() {
-        return eprintln!("skipped: dpkg-deb is not installed");
+        return orga_testbed::skip("dpkg-deb is not installed");
     }
     let mut files = std::fs::read_dir(&*SHARED)
         .unwrap()

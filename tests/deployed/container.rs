@@ -1,20 +1,14 @@
 //! A real systemd in a container, and commands in it.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 use std::thread;
 use std::time::Duration;
 
 use nix::sched::{CloneFlags, setns};
-use orga_testbed::{Folder, Process, programs};
-
-/// Unlike `eprintln!`, this shows for a test that passes.
-pub fn say_skipped(reason: &str) {
-    let test = thread::current().name().unwrap_or("a test").to_owned();
-    writeln!(io::stderr(), "skipped {test}: {reason}").unwrap();
-}
+use orga_testbed::{Folder, Process, programs, skip};
 
 /// While it runs, the thread that booted it is in its network. So the servers that a test starts
 /// are on the container's loopback, and nothing else can be reached.
@@ -30,8 +24,9 @@ pub struct Container {
 impl Container {
     /// Boots one that has `shared` at `/shared`, or says why the test is skipped.
     pub fn boot<'a>(shared: impl FnOnce() -> &'a Path) -> Option<Self> {
-        let booted = Self::try_to_boot(shared)
-            .inspect_err(|error| say_skipped(&format!("no container: {error}")));
+        orga_testbed::reset_signals().unwrap();
+        let booted =
+            Self::try_to_boot(shared).inspect_err(|error| skip(format!("no container: {error}")));
         let container = booted.ok()?;
         container.attempt("systemctl is-system-running --wait");
         let network = File::open(format!("/proc/{}/ns/net", container.init)).unwrap();

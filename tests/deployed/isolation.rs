@@ -6,7 +6,6 @@ use std::thread;
 
 use serde_json::json;
 
-use super::container::say_skipped;
 use super::{AGENT, DRAFT, Host};
 use crate::confinement::{expected_sandbox, kernel_limits_ports};
 use crate::support::{CAPABILITIES, eventually};
@@ -101,7 +100,7 @@ fn a_user_with_no_grant_is_denied_in_the_group_or_out_of_it() {
 #[test]
 fn the_kernel_keeps_the_draft_daemon_from_the_submission_port() {
     if !kernel_limits_ports() {
-        return say_skipped("this kernel's Landlock has no TCP rules");
+        return orga_testbed::skip("this kernel's Landlock has no TCP rules");
     }
     let Some(host) = Host::set_up() else { return };
     let submission = TcpListener::bind("127.0.0.1:587").unwrap();

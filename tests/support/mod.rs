@@ -99,20 +99,12 @@ pub fn eventually(what: &str, mut has_happened: impl FnMut() -> bool) {
     }
 }
 
-/// Whether this test has to be skipped, since only root can act as other users. If so, says so.
+/// Whether this test has to be [skipped](orga_testbed::skip), since only root can act as other users.
+#[track_caller]
 pub fn skipped_without_root() -> bool {
-    use std::io::Write;
-
     let is_skipped = !nix::unistd::geteuid().is_root();
     if is_skipped {
-        let thread = thread::current();
-        let test = thread.name().unwrap_or("a test");
-        // Unlike `eprintln!`, this shows for a test that passes.
-        writeln!(
-            std::io::stderr(),
-            "skipped {test}: only root can act as another user"
-        )
-        .unwrap();
+        orga_testbed::skip("only root can act as another user");
     }
     is_skipped
 }

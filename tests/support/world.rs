@@ -49,6 +49,7 @@ pub struct World {
 /// Setting up.
 impl World {
     pub fn new() -> Self {
+        orga_testbed::reset_signals().unwrap();
         // Not $TMPDIR, since other users have to reach the sockets.
         let folder = Folder::new_in("/tmp").unwrap();
         fs::set_permissions(folder.path(), Permissions::from_mode(0o755)).unwrap();

@@ -46,9 +46,7 @@ fn skipped_before(version: ABI) -> bool {
     });
     let has_it = matches!(status.landlock, LandlockStatus::Available { effective_abi, .. } if effective_abi >= version);
     if !has_it {
-        let test = thread::current().name().unwrap_or_default().to_owned();
-        let line = format!("skipped {test}: this kernel has no Landlock {version:?}\n");
-        io::Write::write_all(&mut io::stderr(), line.as_bytes()).unwrap();
+        orga_testbed::skip(format!("this kernel has no Landlock {version:?}"));
     }
     !has_it
 }

@@ -6,6 +6,7 @@
 mod certificates;
 mod dav;
 mod dovecot;
+mod harness;
 mod listener;
 mod port;
 mod process;
@@ -18,6 +19,7 @@ pub mod wire;
 pub use certificates::Certificates;
 pub use dav::{CalendarApp, DavServer, RadicaleOptions, Response};
 pub use dovecot::{Delivery, Dovecot, DovecotOptions, Flag, MailApp, Mailbox, StoredMail};
+pub use harness::{reset_signals, skip};
 pub use listener::Listener;
 pub use port::Port;
 pub use process::Process;

@@ -19,12 +19,14 @@ use std::io::{self, Read};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
+use std::thread;
 
 use package::Package;
 use setup::Tool;
 
 const USAGE: &str = "\
-cargo xtask test                 format, lint and every test
+cargo xtask test                 format, lint and test, with a third of the fault schedules
+cargo xtask test --long          the same with all of them
 cargo xtask demo [-- COMMAND...] `orga demo`: a tour on sample data, or COMMAND among it
 cargo xtask demo --add-ons ...   the same with the outbox and the mailbox
 cargo xtask bench [SCALE] [PART] the benchmark, beside himalaya and Python
@@ -43,24 +45,26 @@ const TEST_TOOLS: [Tool; 7] = [
     Tool::Mypy,
 ];
 
-/// The tests that need one of these say that they were skipped if it cannot be had.
-const OPTIONAL_TOOLS: [Tool; 4] = [Tool::SystemdAnalyze, Tool::Nix, Tool::Statix, Tool::Deadnix];
-
-/// Modules of the black-box tests that run only without the add-ons.
-const CORE_ONLY: [&str; 6] = [
-    "calendar::",
-    "chaos::",
-    "hardship::",
-    "limits::",
-    "mail_draft::",
-    "mail_read::",
+/// The tests that need one of these are skipped if it cannot be had, and under CI they fail.
+const OPTIONAL_TOOLS: [Tool; 7] = [
+    Tool::SystemdAnalyze,
+    Tool::Nix,
+    Tool::Statix,
+    Tool::Deadnix,
+    Tool::Groff,
+    Tool::Fish,
+    Tool::Zsh,
 ];
+
+/// Most tests spend more time waiting for a server or a time-out than computing.
+const TESTS_PER_CORE: usize = 2;
 
 /// The program's `main`.
 pub fn main() -> ExitCode {
     let arguments: Vec<OsString> = env::args_os().skip(1).collect();
     let outcome = match arguments.as_slice() {
-        [task] if task == "test" => test(),
+        [task] if task == "test" => test(false),
+        [task, long] if task == "test" && long == "--long" => test(true),
         [task] if task == "docs" => run(&mut cargo("run --quiet --package orga-manual")),
         [task] if task == "setup" => set_up(),
         [task] if task == "deb" => deb(),
@@ -92,7 +96,7 @@ fn set_up() -> io::Result<()> {
     Ok(())
 }
 
-fn test() -> io::Result<()> {
+fn test(is_long: bool) -> io::Result<()> {
     set_up()?;
     for (subcommand, component) in [("fmt", "rustfmt"), ("clippy", "clippy")] {
         if version_of(&mut cargo(subcommand)).is_none() {
@@ -114,20 +118,29 @@ fn test() -> io::Result<()> {
             .args(arguments.split(' '))
             .current_dir(root()))?;
     }
-    for features in [None, Some("--all-features")] {
-        let mut clippy = cargo("clippy --locked --workspace --all-targets");
-        run(clippy
-            .args(features)
-            .args(["--", "--deny", "warnings"])
-            .current_dir(root()))?;
+    // The default build is only linted: a feature adds programs and changes none, and
+    // `tests/never.rs` checks what that build links.
+    for build in ["--package orga", "--workspace --all-features"] {
+        let clippy = format!("clippy --locked --all-targets {build} -- --deny warnings");
+        run(cargo(&clippy).current_dir(root()))?;
     }
-    run(cargo("test --locked --workspace --no-fail-fast").current_dir(root()))?;
-    // A feature adds programs and changes none, so the core's long tests need not run again.
-    run(
-        cargo("test --locked --workspace --no-fail-fast --all-features --")
-            .args(CORE_ONLY.iter().flat_map(|module| ["--skip", module]))
-            .current_dir(root()),
-    )
+    let mut tests = cargo("test --locked --workspace --all-features --no-fail-fast");
+    tests.env("PATH", path_with_tools()?);
+    if env::var_os("RUST_TEST_THREADS").is_none() {
+        let threads = thread::available_parallelism()?.get() * TESTS_PER_CORE;
+        tests.env("RUST_TEST_THREADS", threads.to_string());
+    }
+    if is_long {
+        tests.env("ORGA_FAULT_SEEDS", "all");
+    }
+    run(tests.current_dir(root()))
+}
+
+/// `PATH`, and after it the programs that were fetched.
+fn path_with_tools() -> io::Result<OsString> {
+    let path = env::var_os("PATH").unwrap_or_default();
+    let folders = env::split_paths(&path).chain([programs::cache().join("bin")]);
+    env::join_paths(folders).map_err(io::Error::other)
 }
 
 fn bench(arguments: &[OsString]) -> io::Result<()> {

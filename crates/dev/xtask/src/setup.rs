@@ -26,6 +26,9 @@ pub enum Tool {
     Nix,
     Statix,
     Deadnix,
+    Groff,
+    Fish,
+    Zsh,
     Ruff,
     Mypy,
     Himalaya,
@@ -65,6 +68,9 @@ impl Tool {
             Self::Nix => "nix-instantiate",
             Self::Statix => "statix",
             Self::Deadnix => "deadnix",
+            Self::Groff => "groff",
+            Self::Fish => "fish",
+            Self::Zsh => "zsh",
             Self::Ruff => "ruff",
             Self::Mypy => "mypy",
             Self::Himalaya => "himalaya",
@@ -132,6 +138,17 @@ impl Tool {
                 let scripts = quote(&folder.join("usr/share/debootstrap"));
                 Ok(format!("export DEBOOTSTRAP_DIR={scripts}\n{launcher}"))
             }
+            Self::Groff => {
+                let launcher = self.fetch_from_debian(&["groff-base"], folder)?;
+                let [programs, data] =
+                    ["usr/bin", "usr/share/groff/current"].map(|path| quote(&folder.join(path)));
+                Ok(format!(
+                    "export GROFF_BIN_PATH={programs} GROFF_FONT_PATH={data}/font \
+                     GROFF_TMAC_PATH={data}/tmac\n{launcher}"
+                ))
+            }
+            Self::Fish => self.fetch_from_debian(&["fish"], folder),
+            Self::Zsh => self.fetch_from_debian(&["zsh"], folder),
             Self::Ruff => fetch_from_pypi(self.name(), "0.17.0", folder),
             Self::Mypy => fetch_from_pypi(self.name(), "1.20.0", folder),
             Self::PythonAiosmtpd => python_with("aiosmtpd", "1.4", folder),
@@ -144,7 +161,8 @@ impl Tool {
 
     fn fetch_from_debian(self, packages: &[&str], tree: &Path) -> io::Result<String> {
         debian::unpack(packages, tree)?;
-        let places = ["usr/bin", "usr/sbin"].map(|folder| tree.join(folder).join(self.name()));
+        let places =
+            ["usr/bin", "usr/sbin", "bin"].map(|folder| tree.join(folder).join(self.name()));
         let program = places.iter().find(|place| place.exists());
         Ok(launch(tree, program.ok_or(io::ErrorKind::NotFound)?))
     }
@@ -235,7 +253,7 @@ fn python_with(name: &str, version: &str, folder: &Path) -> io::Result<String> {
     Ok(format!("export PYTHONPATH={}\n{python} -s", quote(folder)))
 }
 
-/// The interpreter itself: what is on `PATH` may be a version manager's slow stand-in.
+/// The interpreter itself: what is on `PATH` may be a version manager's slow shim.
 fn python_with_pip() -> Option<PathBuf> {
     let script = "import pip, sys; print(sys.executable, end='')";
     let output = Command::new("python3").args(["-c", script]).output().ok()?;

@@ -4,20 +4,15 @@
 #![cfg(test)]
 
 use std::fs;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
 use serde_json::{Value, json};
 use xtask::{programs, root, units};
 
-/// A command for a tool. If that is missing, this says that the test is skipped.
+/// A command for a tool. If that is missing, the test is skipped.
 fn tool(name: &str) -> Option<Command> {
-    let found = programs::find(name).inspect_err(|error| {
-        let test = std::thread::current().name().unwrap().to_owned();
-        // Unlike `eprintln!`, this shows for a test that passes.
-        writeln!(std::io::stderr(), "skipped {test}: {error}").unwrap();
-    });
+    let found = programs::find(name).map_err(orga_testbed::skip);
     found.ok().map(Command::new)
 }
 

@@ -130,7 +130,7 @@ impl Relay<'_> {
             cut_if_due(&mut state.faults.cut_before_reply, &reply)?;
             intercept(&mut state.faults, Passage::Reply(&reply))?;
             for rewrite in &mut state.faults.rewrites {
-                reply = replies::mend_length(rewrite(reply));
+                reply = replies::correct_length(rewrite(reply));
             }
             passed.append(&mut reply);
             Ok(())
@@ -147,8 +147,8 @@ impl Relay<'_> {
     fn decrypt(&mut self, mut records: &[u8]) -> io::Result<Vec<u8>> {
         let mut plain = Vec::new();
         while self.tls.read_tls(&mut records)? > 0 {
-            let news = self.tls.process_new_packets().map_err(io::Error::other)?;
-            let length = news.plaintext_bytes_to_read() as u64;
+            let state = self.tls.process_new_packets().map_err(io::Error::other)?;
+            let length = state.plaintext_bytes_to_read() as u64;
             self.tls.reader().take(length).read_to_end(&mut plain)?;
             if records.is_empty() {
                 break;

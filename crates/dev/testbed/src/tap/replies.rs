@@ -31,7 +31,7 @@ fn read_http(server: &mut BufReader<&TcpStream>) -> io::Result<Vec<u8>> {
 }
 
 /// Makes an HTTP reply's `Content-Length` fit its body. Anything else is left alone.
-pub(super) fn mend_length(mut reply: Vec<u8>) -> Vec<u8> {
+pub(super) fn correct_length(mut reply: Vec<u8>) -> Vec<u8> {
     if reply.starts_with(b"HTTP/")
         && let Some(head) = wire::position(&reply, "\r\n\r\n")
         && let Some(start) = wire::position(&reply[..head], "\nContent-Length:")
