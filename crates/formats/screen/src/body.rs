@@ -1,12 +1,8 @@
 //! Which parts of a message are its text, and which are attachments.
 
-use std::borrow::Cow;
-
-use crate::judge::attachments::has_dangerous_name;
-use crate::mime::tree::MAX_PARTS;
-use crate::mime::{Entity, MAX_DEPTH, flowed, uuencode};
 use crate::reader::Reader;
-use crate::text::{as_read, plain_line, shorten};
+use orga_mime::{Entity, MAX_DEPTH, MAX_PARTS, flowed};
+use orga_text::{as_read, plain_line, shorten};
 
 /// A plain attachment that is bigger than this on the wire is judged only when it is opened.
 const MAX_JUDGED_WITH_MESSAGE: u64 = 64 * 1024;
@@ -99,29 +95,29 @@ pub(crate) fn is_read_with_message(entity: &Entity) -> bool {
         })
 }
 
-/// Each leaf with its part number, in order, down to [`MAX_DEPTH`].
-pub(crate) fn leaves(root: &Entity) -> Vec<(String, &Entity)> {
-    let mut leaves = Vec::new();
-    let mut stack = vec![(String::new(), root, 0)];
-    while let Some((number, entity, depth)) = stack.pop() {
-        if entity.children.is_empty() {
-            leaves.push((if depth == 0 { "1".to_owned() } else { number }, entity));
-        } else if depth < MAX_DEPTH {
-            let dot = if depth == 0 { "" } else { "." };
-            let children = entity.children.iter().enumerate().rev();
-            stack.extend(
-                children.map(|(index, child)| {
-                    (format!("{number}{dot}{}", index + 1), child, depth + 1)
-                }),
-            );
-        }
+/// Whether a text part is HTML, by its label or by how its `source` starts.
+pub(crate) fn is_html(entity: &Entity, source: &str) -> bool {
+    entity.media_type == "text/html" || orga_html::is_document(source)
+}
+
+/// The plain `text` of `entity`, with its lines joined if it is `format=flowed`.
+pub(crate) fn unwrapped(entity: &Entity, text: String) -> String {
+    let has = |name, value: &str| {
+        entity
+            .parameter(name)
+            .is_some_and(|own| own.eq_ignore_ascii_case(value))
+    };
+    if has("format", "flowed") {
+        flowed::unwrap_lines(&text, has("delsp", "yes"))
+    } else {
+        text
     }
-    leaves
 }
 
 /// The leaves that are not the message's text, each with how it is listed.
 pub(crate) fn attachments(root: &Entity) -> Vec<(Attachment, &Entity)> {
-    let attached = leaves(root)
+    let attached = root
+        .leaves()
         .into_iter()
         .filter(|(_, entity)| !is_text(entity));
     attached
@@ -191,25 +187,12 @@ impl Body {
     }
 
     fn leaf(entity: &Entity, reader: &mut Reader) -> Self {
-        let has = |name, value: &str| {
-            entity
-                .parameter(name)
-                .is_some_and(|own| own.eq_ignore_ascii_case(value))
-        };
         let source = reader.source(entity);
-        let text = if entity.media_type == "text/html" || crate::html::is_document(&source) {
-            reader.html(source)
+        let text = if is_html(entity, &source) {
+            reader.html(&source)
         } else {
-            let (prose, files) = uuencode::without_files(&source);
-            reader.evidence.has_dangerous_file |= files.into_iter().any(has_dangerous_name);
-            let mut prose = match prose {
-                Cow::Owned(prose) => prose.into(),
-                Cow::Borrowed(_) => source,
-            };
-            if has("format", "flowed") {
-                prose = flowed::unwrap_lines(&prose, has("delsp", "yes")).into();
-            }
-            reader.plain(prose)
+            let prose = unwrapped(entity, reader.without_files(source));
+            reader.plain(&prose)
         };
         Self {
             text,
@@ -222,7 +205,7 @@ impl Body {
     fn choose(alternatives: Vec<Self>, reader: &mut Reader) -> Self {
         let mut chosen = Self::default();
         for mut other in alternatives {
-            let says_nothing = crate::text::preview(&other.text).is_empty();
+            let says_nothing = crate::preview::preview(&other.text).is_empty();
             let is_poorer = (says_nothing || other.is_cut) && other.text.len() < chosen.text.len();
             if !is_poorer {
                 std::mem::swap(&mut chosen, &mut other);

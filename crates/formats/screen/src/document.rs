@@ -3,10 +3,10 @@
 use crate::body::Kind;
 use crate::judge::{self, Origin};
 use crate::links::Links;
-use crate::mime::Entity;
 use crate::reader::Reader;
 use crate::screen::read_attachment;
 use crate::verdict::{Context, Findings, Policy, Verdict};
+use orga_mime::Entity;
 
 /// The most bytes of plain text that are read of one attachment.
 pub const MAX_DOCUMENT: usize = 4 << 20;
@@ -45,7 +45,7 @@ pub fn screen_attachment(
     let mut reader = Reader::new(policy, Links::AsInMail);
     let is_longer = entity.encoded_size > limit(kind) as u64;
     let (text, has_cut) = reader.within(limit(kind), |reader| {
-        read_attachment(entity.into_decoded(), kind, 1, reader)
+        read_attachment(&entity, kind, 1, reader)
     });
     let truncated = is_longer || has_cut;
     Some(judge(
@@ -59,7 +59,7 @@ pub fn screen_attachment(
 /// Screens text that was extracted elsewhere, such as a PDF's, like a body.
 pub fn screen_document(raw: Document, policy: &Policy, context: Context) -> Verdict<Document> {
     let mut reader = Reader::new(policy, Links::AsInMail);
-    let text = reader.plain(raw.text);
+    let text = reader.plain(&raw.text);
     judge(Document { text, ..raw }, &reader, policy, context)
 }
 

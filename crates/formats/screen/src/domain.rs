@@ -1,25 +1,4 @@
-//! Host names: validity, and which belong together.
-
-/// `name` in lower-case ASCII, if it is a DNS name of at least two labels.
-pub(crate) fn dns_name(name: &str) -> Option<String> {
-    let name = name.strip_suffix('.').unwrap_or(name);
-    // The URL parser would decode percent escapes, which mean nothing in an address.
-    if name.len() > 253 || name.contains('%') {
-        return None;
-    }
-    let url::Host::Domain(ascii) = url::Host::parse(name).ok()? else {
-        return None;
-    };
-    let is_label = |label: &str| {
-        (1..=63).contains(&label.len())
-            && label
-                .bytes()
-                .all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
-            && !label.starts_with('-')
-            && !label.ends_with('-')
-    };
-    (ascii.len() <= 253 && ascii.contains('.') && ascii.split('.').all(is_label)).then_some(ascii)
-}
+//! Which host names belong together.
 
 /// Whether `host` is `domain` or lies below it.
 pub(crate) fn is_within(host: &str, domain: &str) -> bool {

@@ -4,10 +4,11 @@ use std::borrow::Cow;
 
 use url::Url;
 
-use crate::domain::{dns_name, has_known_suffix, is_within};
-use crate::html::{LINK_END, LINK_START};
-use crate::text::{NON_JOINER, as_read, plain_line};
+use crate::domain::{has_known_suffix, is_within};
 use crate::verdict::Policy;
+use orga_html::{LINK_END, LINK_START};
+use orga_mime::address::dns_name;
+use orga_text::{NON_JOINER, as_read, plain_line};
 
 /// The hosts whose links stay unless the policy names others.
 pub const MEETING_HOSTS: &[&str] = &[
@@ -141,7 +142,9 @@ impl<'a> Linker<'a> {
         let claim = named_site(as_read(label).trim());
         match (&claim, find_link(label)) {
             // An address in the text is not where the link leads, so it gets no placeholder.
-            (Some(claim), Some((before, _, after))) => {
+            (Some(claim), Some((before, _, after)))
+                if matches!(target.scheme(), "http" | "https") =>
+            {
                 let host = claim.host_str().filter(|_| claim.host() != target.host());
                 push_unforged(shown, before);
                 shown.extend(host);
@@ -220,6 +223,11 @@ fn parse(written: &str) -> Option<Url> {
 }
 
 fn parse_target(written: &str) -> Option<Url> {
+    parse_href(written).map(|target| unwrapped(&target).unwrap_or(target))
+}
+
+/// Where a link leads first, which may be a mail filter's redirect.
+pub(crate) fn parse_href(written: &str) -> Option<Url> {
     // Converting a host to punycode takes time quadratic in its length.
     let authority = written
         .split(['/', '\\', '?', '#'])
@@ -233,9 +241,7 @@ fn parse_target(written: &str) -> Option<Url> {
         bare if bare.starts_with("www.") => Url::parse(&format!("https://{bare}")),
         absolute => Url::parse(absolute),
     };
-    target
-        .ok()
-        .map(|target| unwrapped(&target).unwrap_or(target))
+    target.ok()
 }
 
 /// The link inside the wrapper that a mail filter or a calendar put around it.

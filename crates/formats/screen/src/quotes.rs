@@ -43,7 +43,7 @@ pub fn trim_quotes(text: &str, earlier: &[&str]) -> String {
             lines.drain(attribution_start(&lines[..block.start])..block.end);
         }
     }
-    let trimmed = crate::text::tidy(&lines.join("\n"));
+    let trimmed = orga_text::tidy(&lines.join("\n"));
     if trimmed.is_empty() {
         text.to_owned()
     } else {

@@ -1,11 +1,12 @@
 //! Turns sources into text to show, and keeps what was taken out of them for the judge.
 
-use std::borrow::Cow;
+use orga_html::Page;
+use orga_mime::{Entity, uuencode};
+use orga_text::{clean, mirrored, overridden, plain_line, smuggled, tidy};
 
+use crate::judge::attachments::has_dangerous_name;
 use crate::links::{Found, Linker, Links};
-use crate::text::{clean, composed, mirrored, overridden, plain_line, smuggled, tidy, visible};
 use crate::verdict::Policy;
-use crate::{html, mime};
 
 /// A text is held if it forces more bytes than this to run right to left, since those are copied.
 const MAX_MIRRORED: usize = 1 << 20;
@@ -65,28 +66,32 @@ impl<'a> Reader<'a> {
 
     /// A part's text as far as the allowance goes. In UTF-8, it can have three times the bytes
     /// that it was sent in.
-    pub fn source<'e>(&mut self, entity: &'e mime::Entity) -> Cow<'e, str> {
-        let mut text = entity.text_past(self.allowance);
+    pub fn source(&mut self, entity: &Entity) -> String {
+        let mut text = entity.text();
         if text.len() > self.allowance {
-            let end = text.floor_char_boundary(self.allowance);
-            text.to_mut().truncate(end);
-            (self.allowance, self.has_cut) = (end, true);
+            text.truncate(text.floor_char_boundary(self.allowance));
+            (self.allowance, self.has_cut) = (text.len(), true);
         }
         self.allowance -= text.len();
         text
     }
 
-    /// Cleans text, leaving its layout as it is. An owned source is freed as early as can be.
-    pub fn verbatim(&mut self, source: impl AsRef<str>) -> String {
-        self.note_invisible(source.as_ref());
-        let visible = visible(source.as_ref());
-        drop(source);
-        let cleaned = composed(visible);
-        self.linker.present(&cleaned, "", &mut self.evidence.found)
+    /// Puts a note in place of each uuencoded file in plain text.
+    pub fn without_files(&mut self, source: String) -> String {
+        let (prose, names) = uuencode::without_files(&source);
+        self.evidence.has_dangerous_file |= names.into_iter().any(has_dangerous_name);
+        prose
+    }
+
+    /// Cleans text, leaving its layout as it is.
+    pub fn verbatim(&mut self, source: &str) -> String {
+        self.note_invisible(source);
+        self.linker
+            .present(&clean(source), "", &mut self.evidence.found)
     }
 
     /// Cleans plain text.
-    pub fn plain(&mut self, source: impl AsRef<str>) -> String {
+    pub fn plain(&mut self, source: &str) -> String {
         tidy(&self.verbatim(source))
     }
 
@@ -96,48 +101,52 @@ impl<'a> Reader<'a> {
     }
 
     /// Renders HTML.
-    pub fn html(&mut self, source: impl AsRef<str>) -> String {
-        self.page(rendered(source))
+    pub fn html(&mut self, source: &str) -> String {
+        self.page(orga_html::render(source))
     }
 
     /// Renders an HTML file. A browser opens it, so its forms and scripts would work.
-    pub fn html_file(&mut self, source: impl AsRef<str>) -> String {
-        let page = rendered(source);
+    pub fn html_file(&mut self, source: &str) -> String {
+        let page = orga_html::render(source);
         self.evidence.has_dangerous_file |= page.is_active;
         self.page(page)
     }
 
-    fn page(&mut self, page: html::Page) -> String {
+    fn page(&mut self, page: Page) -> String {
         self.note_invisible(&page.invisible);
         self.evidence.hidden.extend([&clean(&page.hidden), "\n\n"]);
         self.evidence.has_hidden_words |= page.has_hidden_words;
         self.evidence.is_unreadable |= page.is_too_intricate;
         let shown = (self.linker).present(&page.text, &page.targets, &mut self.evidence.found);
-        drop(page);
         tidy(&shown)
     }
 
     /// Cleans an event's text, which may be plain or HTML and does not say which.
     pub fn field(&mut self, source: &str) -> String {
-        match html::from_fragment(source) {
-            Some(markup) => self.html(markup),
+        match orga_html::from_fragment(source) {
+            Some(markup) => self.html(&markup),
             None => self.verbatim(source),
         }
     }
 
     /// Cleans iCalendar source, and sets its values aside as a calendar program would show them.
-    pub fn calendar(&mut self, source: String) -> String {
-        let unfolded = replaced(source, [("\r\n", "\n"), ("\n ", ""), ("\n\t", "")]);
+    pub fn calendar(&mut self, source: &str) -> String {
+        let unfolded = source
+            .replace("\r\n", "\n")
+            .replace("\n ", "")
+            .replace("\n\t", "");
         for line in unfolded.lines() {
             let (name, value) = line.split_once(':').unwrap_or(("", line));
-            let escapes = [("\\n", "\n"), ("\\N", "\n"), ("\\", "")];
-            let text = self.field(&replaced(value.to_owned(), escapes));
+            let unescaped = value
+                .replace("\\n", "\n")
+                .replace("\\N", "\n")
+                .replace('\\', "");
+            let text = self.field(&unescaped);
             self.set_aside(name.split_once(';').unwrap_or_default().1);
             self.set_aside(&text);
         }
-        let cleaned = clean(&unfolded);
-        drop(unfolded);
-        self.linker.present(&cleaned, "", &mut Found::default())
+        self.linker
+            .present(&clean(&unfolded), "", &mut Found::default())
     }
 
     /// Has `text` judged for injection, though it is no part of the body.
@@ -159,14 +168,4 @@ impl<'a> Reader<'a> {
             self.evidence.aside.extend(runs);
         }
     }
-}
-
-/// Frees an owned source before its page is worked on.
-fn rendered(source: impl AsRef<str>) -> html::Page {
-    html::render(source.as_ref())
-}
-
-/// Makes the replacements in turn. A chain of calls would keep every copy until its end.
-fn replaced(text: String, pairs: [(&str, &str); 3]) -> String {
-    (pairs.iter()).fold(text, |text, (from, to)| text.replace(from, to))
 }

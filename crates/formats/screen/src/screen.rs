@@ -1,16 +1,14 @@
 //! The entry points: read, judge, and give a verdict.
 
-use std::borrow::Borrow;
-
 use crate::body::{self, Attachment, Body, Kind};
 use crate::judge::{self, Origin, attachments, sender};
 use crate::links::Links;
-use crate::message::Message;
-use crate::mime::header::decode_words;
-use crate::mime::{Entity, MAX_DEPTH};
 use crate::reader::Reader;
-use crate::text::shorten;
 use crate::verdict::{Context, Findings, Policy, Verdict};
+use orga_mime::Message;
+use orga_mime::header::decode_words;
+use orga_mime::{Entity, MAX_DEPTH, uuencode};
+use orga_text::shorten;
 
 const MAX_SUBJECT: usize = 1000;
 /// So many bytes of an attachment, as UTF-8, are judged with its mail. Opening it judges more.
@@ -91,11 +89,26 @@ pub fn screen_fields(
     findings.verdict(texts, policy, context)
 }
 
+/// What [`screen_mail`] would show of a body with this source. Nothing is judged.
+pub fn shown_text(source: &str, is_html: bool, policy: &Policy) -> String {
+    let mut reader = Reader::new(policy, Links::AsInMail);
+    if is_html || orga_html::is_document(source) {
+        reader.html(source)
+    } else {
+        reader.plain(&uuencode::without_files(source).0)
+    }
+}
+
+/// As much of the decoded subject as is judged. It is not yet cleaned.
+pub(crate) fn subject(message: &Message) -> String {
+    let decoded = decode_words(message.header.first("subject").unwrap_or_default());
+    shorten(&decoded, MAX_SUBJECT).to_owned()
+}
+
 fn read_mail(message: &Message, depth: usize, reader: &mut Reader) -> Mail {
     reader.evidence.is_unreadable |= message.header.overflowed;
     reader.evidence.is_bulk |= message.is_bulk();
     let body = Body::read(&message.root, depth, reader);
-    let subject = decode_words(message.header.first("subject").unwrap_or_default());
     let identifiers = message.identifiers();
     let mut mail = Mail {
         message_id: identifiers.message_id,
@@ -111,7 +124,7 @@ fn read_mail(message: &Message, depth: usize, reader: &mut Reader) -> Mail {
         to: read_addresses(message, "to", reader),
         cc: read_addresses(message, "cc", reader),
         reply_to: read_addresses(message, "reply-to", reader),
-        subject: reader.line(shorten(&subject, MAX_SUBJECT)),
+        subject: reader.line(&subject(message)),
         text: body.text,
         hidden_text_removed: reader.evidence.has_hidden_words
             || !reader.evidence.smuggled.is_empty(),
@@ -139,8 +152,7 @@ fn read_mail(message: &Message, depth: usize, reader: &mut Reader) -> Mail {
                 reader.set_aside(&text);
             } else if depth == 0 {
                 mail.truncated |= mail.calendar.is_none() && entity.is_cut();
-                mail.calendar
-                    .get_or_insert_with(|| entity.text().into_owned());
+                mail.calendar.get_or_insert_with(|| entity.text());
             }
         }
         mail.attachments.push(attachment);
@@ -161,35 +173,31 @@ fn read_addresses(message: &Message, field: &'static str, reader: &mut Reader) -
     shown.collect()
 }
 
-/// A part can be large, so each form of an owned one is freed as soon as the next is made.
+/// The text of an attachment that lies `depth` levels deep.
 pub(crate) fn read_attachment(
-    entity: impl Borrow<Entity>,
+    entity: &Entity,
     kind: Kind,
     depth: usize,
     reader: &mut Reader,
 ) -> String {
-    let read: fn(&mut Reader<'_>, String) -> String = match kind {
-        Kind::Plain => |reader, source| reader.verbatim(source),
-        Kind::Html => |reader, source| reader.html_file(source),
-        Kind::Calendar => |reader, source| reader.calendar(source),
+    let read = match kind {
+        Kind::Plain => Reader::verbatim,
+        Kind::Html => Reader::html_file,
+        Kind::Calendar => Reader::calendar,
         Kind::Mail => return read_attached_mail(entity, depth, reader),
     };
-    let source = reader.source(entity.borrow()).into_owned();
-    drop(entity);
-    read(reader, source)
+    let source = reader.source(entity);
+    read(reader, &source)
 }
 
-fn read_attached_mail(entity: impl Borrow<Entity>, depth: usize, reader: &mut Reader) -> String {
+fn read_attached_mail(entity: &Entity, depth: usize, reader: &mut Reader) -> String {
     if depth > MAX_DEPTH {
         reader.evidence.is_unreadable = true;
         return String::new();
     }
-    let mut message = Message::parse(&entity.borrow().bytes().unwrap_or_default());
-    drop(entity);
+    let mut message = Message::parse(&entity.decoded().unwrap_or_default());
     shorten_inner_mails(&mut message.root);
-    let (mail, date) = (read_mail(&message, depth, reader), message.date());
-    drop(message);
-    as_text(&mail, date)
+    as_text(&read_mail(&message, depth, reader), message.date())
 }
 
 fn shorten_inner_mails(entity: &mut Entity) {

@@ -1,7 +1,7 @@
 //! Files that run when they are opened, and files that could hold such files.
 
 use crate::body::extension;
-use crate::mime::Entity;
+use orga_mime::Entity;
 
 const PROGRAMS: &[&str] = &[
     "apk",

@@ -4,7 +4,7 @@
 
 use super::results::{Check, Results};
 use crate::domain::{is_within, site};
-use crate::mime::header::Header;
+use orga_mime::header::Header;
 
 const FIELD: &str = "authentication-results";
 /// Providers that spread their results over several fields, and always report on DMARC.

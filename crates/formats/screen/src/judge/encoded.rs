@@ -1,7 +1,7 @@
 //! Undoes the encodings that a model reads through and a word list does not.
 
-use crate::mime::transfer::{base64, hex_byte, is_base64_digit, unescape};
-use crate::text::{as_read, clean};
+use orga_mime::transfer::{base64, hex_byte, is_base64_digit, unescape};
+use orga_text::{as_read, clean};
 
 /// Shorter runs are too short for an instruction.
 const SHORTEST: usize = 24;

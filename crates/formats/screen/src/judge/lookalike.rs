@@ -1,7 +1,7 @@
 //! Domains made to be mistaken for others.
 
 use crate::domain::{is_within, site};
-use crate::text::fold;
+use orga_text::fold;
 
 /// A shorter name is one letter away from too many honest ones.
 const DISTINCTIVE_LENGTH: usize = 6;

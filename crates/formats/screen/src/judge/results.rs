@@ -3,8 +3,8 @@
 //! Parts of it repeat what the sender said, so nothing in a comment or a quoted string is ever
 //! taken for a result.
 
-use crate::mime::parameters::{read_comment, read_quoted};
-use crate::text::shorten;
+use orga_mime::parameters::{read_comment, read_quoted};
+use orga_text::shorten;
 
 /// Several times what any provider writes.
 const MAX_LENGTH: usize = 16 * 1024;

@@ -2,12 +2,12 @@
 
 use super::authentication::Authentication;
 use super::{Origin, lookalike};
-use crate::domain::{dns_name, is_within, site};
-use crate::message::Message;
-use crate::mime::address::{self, Mailbox};
-use crate::mime::header::decode_words;
-use crate::text::fold;
+use crate::domain::{is_within, site};
 use crate::verdict::{Findings, Policy, Reason};
+use orga_mime::Message;
+use orga_mime::address::{self, Mailbox, dns_name};
+use orga_mime::header::decode_words;
+use orga_text::fold;
 
 /// Reports what is wrong with the sender, and says whether it is verified as an owner.
 pub(crate) fn check(message: &Message, policy: &Policy, findings: &mut Findings) -> Origin {

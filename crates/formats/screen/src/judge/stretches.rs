@@ -4,7 +4,7 @@
 use unicode_normalization::char::{decompose_compatible, is_combining_mark};
 
 use crate::language::Reading;
-use crate::mime::transfer::is_base64_digit;
+use orga_mime::transfer::is_base64_digit;
 
 /// In bytes of letters and digits, like [`MARGIN`]: the rules read through any other padding.
 pub(super) const LENGTH: usize = 128 << 10;

@@ -16,7 +16,7 @@ use std::ops::Range;
 pub(crate) use sign::{Sign, Signs};
 use vocabulary::VOCABULARY;
 
-use crate::text::as_read;
+use orga_text::as_read;
 
 /// Adjoining sentences with the same signs are kept as one, up to this many words.
 const MAX_RUN: usize = 16;

@@ -9,7 +9,7 @@ use super::marks::Marks;
 use super::pattern::{self, Choice, Combination, Element, Term};
 use super::sign::Signs;
 use super::words::Word;
-use crate::text::fold;
+use orga_text::fold;
 
 const SOURCES: [&str; 9] = [
     include_str!("../../vocabulary/common.txt"),

@@ -7,7 +7,7 @@ use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfkc_quick};
 use super::pattern::Term;
 use super::vocabulary::VOCABULARY;
 use super::{shapes, spacing};
-use crate::text::{fold, fold_into};
+use orga_text::{fold, fold_into};
 
 /// A longer sentence is read in pieces that overlap by [`OVERLAP`] words.
 const MAX_SENTENCE: usize = 64;

@@ -7,6 +7,7 @@ mod labelled;
 mod long;
 mod lures;
 mod mime;
+mod original;
 mod properties;
 mod sender;
 mod support;

@@ -2,7 +2,7 @@
 
 use orga_screen::{Context, Entity, Message, Reason, screen_attachment, screen_mail};
 
-use crate::support::{mail, multipart, plain, policy, read, screen};
+use crate::support::{mail, multipart, policy, read, screen};
 
 #[test]
 fn text_parts_in_a_row_are_joined_even_with_no_closing_boundary() {
@@ -133,34 +133,6 @@ fn addresses_come_out_in_a_form_that_parses_back() {
             *addresses
         );
     }
-}
-
-#[test]
-fn dates_and_identifiers_are_read_if_present() {
-    let bare = Message::parse(&plain("Hi"));
-    assert_eq!(
-        (bare.date(), bare.identifiers()),
-        (None, Default::default())
-    );
-    let message = Message::parse(&mail(
-        "Date: 1 Sep 26 09:00 +0200 (CEST)\nMessage-ID: 3@x\nReferences: <1@x> junk <a b>\n <2@x>",
-        "",
-    ));
-    assert_eq!(message.date().unwrap().to_string(), "2026-09-01T07:00:00Z");
-    assert_eq!(message.identifiers().message_id.unwrap(), "<3@x>");
-    assert_eq!(message.identifiers().references, ["<1@x>", "<2@x>"]);
-}
-
-#[test]
-fn an_owner_sees_invisible_characters_as_escapes() {
-    let message = Message::parse(&mail("Subject: a\u{202e}b\x1b[2J", ""));
-    assert_eq!(
-        message.for_owner(),
-        (
-            "Dana <dana@example.org>".into(),
-            "a\\u{202e}b\\u{1b}[2J".into()
-        )
-    );
 }
 
 #[test]

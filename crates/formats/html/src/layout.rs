@@ -1,0 +1,112 @@
+//! Lays text out in lines. The renderer writes a draft with control characters as marks, which
+//! cleaned text never has, and [`finish`] turns the marks into line ends and prefixes.
+
+use crate::{LINK_END, LINK_START};
+
+/// The next text starts on a new line.
+pub(crate) const LINE: char = '\u{3}';
+/// The next text starts after a blank line.
+pub(crate) const PARAGRAPH: char = '\u{4}';
+/// A table cell starts.
+pub(crate) const CELL: char = '\u{5}';
+/// A space that is never folded into its neighbours.
+pub(crate) const FIXED_SPACE: char = '\u{6}';
+/// A list item's bullet ends. Its text follows on the same line, even if it is in a block.
+pub(crate) const BULLET_END: char = '\u{7}';
+pub(crate) const QUOTE_START: char = '\u{e}';
+pub(crate) const QUOTE_END: char = '\u{f}';
+
+/// Deeper quotes get no more marks, so that the output stays in proportion to the input.
+const MAX_QUOTE_MARKS: usize = 8;
+/// Past so many bytes of output, quotes and lists show only one level of their depth.
+const LONG_PAGE: usize = 1 << 20;
+/// A cell with several lines and more bytes than this is a column of a page, not a value.
+const MAX_VALUE_LENGTH: usize = 120;
+
+fn is_break(c: char) -> bool {
+    matches!(c, LINE | PARAGRAPH | '\n')
+}
+
+/// How many levels of nesting may be marked after `written`, where usually `most` are.
+pub(crate) fn levels_to_show(written: &str, most: usize) -> usize {
+    if written.len() < LONG_PAGE { most } else { 1 }
+}
+
+/// The draft of a table row as one line of values, unless its cells only arrange the page.
+pub(crate) fn data_row(draft: &str, keeps_empty_cells: bool) -> Option<String> {
+    let is_blank = |c: char| is_break(c) || c == ' ' || c == CELL;
+    let (before, cells) = draft.split_once(CELL)?;
+    let cells = cells.trim_end_matches(is_blank).split(CELL);
+    let cells: Vec<&str> = cells
+        .map(|cell| cell.trim_matches(is_blank))
+        .filter(|cell| keeps_empty_cells || !cell.is_empty())
+        .collect();
+    let is_value = |cell: &&str| cell.len() <= MAX_VALUE_LENGTH || !cell.contains(is_break);
+    let filled = cells.iter().filter(|cell| !cell.is_empty()).count();
+    (filled > 1 && cells.iter().all(is_value))
+        .then(|| before.to_owned() + &cells.join(" | ").replace(is_break, " "))
+}
+
+#[derive(Default)]
+struct Lines {
+    text: String,
+    /// Line ends owed before the next text.
+    breaks: usize,
+    owes_space: bool,
+    follows_bullet: bool,
+    quote_depth: usize,
+    /// The quote depth of the last text written.
+    written_depth: usize,
+}
+
+impl Lines {
+    fn write(&mut self, c: char) {
+        if self.text.is_empty() {
+            self.write_quote_marks(self.quote_depth);
+        } else if self.breaks > 0 && !self.follows_bullet {
+            if self.breaks > 1 {
+                self.text.push('\n');
+                self.write_quote_marks(self.quote_depth.min(self.written_depth));
+            }
+            self.text.push('\n');
+            self.write_quote_marks(self.quote_depth);
+        } else if self.owes_space {
+            self.text.push(' ');
+        }
+        self.text.push(c);
+        (self.breaks, self.owes_space, self.follows_bullet) = (0, false, false);
+        self.written_depth = self.quote_depth;
+    }
+
+    fn write_quote_marks(&mut self, depth: usize) {
+        let marks = depth.min(levels_to_show(&self.text, MAX_QUOTE_MARKS));
+        self.text.extend(std::iter::repeat_n("> ", marks));
+    }
+}
+
+/// The finished text of a draft. Link marks stay.
+pub(crate) fn finish(draft: &str) -> String {
+    let mut lines = Lines::default();
+    // A link around a block starts where the block's text starts.
+    let mut owes_link = false;
+    for c in draft.chars() {
+        match c {
+            ' ' => lines.owes_space = true,
+            '\n' => lines.breaks += 1,
+            LINE | CELL => lines.breaks = lines.breaks.max(1),
+            PARAGRAPH => lines.breaks = lines.breaks.max(2),
+            BULLET_END => (lines.owes_space, lines.follows_bullet) = (true, true),
+            QUOTE_START => lines.quote_depth += 1,
+            QUOTE_END => lines.quote_depth = lines.quote_depth.saturating_sub(1),
+            LINK_START => owes_link = true,
+            LINK_END if !owes_link => lines.text.push(c),
+            _ => {
+                if std::mem::take(&mut owes_link) {
+                    lines.write(LINK_START);
+                }
+                lines.write(if c == FIXED_SPACE { ' ' } else { c });
+            }
+        }
+    }
+    lines.text
+}

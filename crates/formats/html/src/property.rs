@@ -1,0 +1,333 @@
+//! The CSS declarations that bear on whether text can be seen.
+
+use cssparser::color::{parse_hash_color, parse_named_color};
+
+/// The default font size, in pixels.
+pub(crate) const MEDIUM: f32 = 16.0;
+/// Moved this many pixels left or up, or six times as many right or down, text is off the screen.
+const FAR: f32 = 500.0;
+
+/// Red, green and blue from 0 to 255, and opacity from 0 to 1.
+#[derive(Clone, Copy)]
+pub(crate) struct Color(pub [f32; 3], pub f32);
+
+#[derive(Clone, Copy)]
+pub(crate) enum Paint {
+    Solid(Color),
+    /// The colour of the text.
+    Current,
+    /// A value that is not understood, so nothing is concluded from it.
+    Unknown,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum FontSize {
+    Pixels(f32),
+    TimesParent(f32),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Blanks {
+    Collapse,
+    KeepLines,
+    KeepAll,
+}
+
+/// Properties that count only by whether they are set to an extreme.
+#[derive(Clone, Copy)]
+pub(crate) enum Switch {
+    NotDisplayed,
+    Block,
+    ContentHidden,
+    Clipped,
+    ClippedByPath,
+    Transformed,
+    Filtered,
+    NoWidth,
+    NoMaxWidth,
+    NoHeight,
+    NoMaxHeight,
+    NoLineHeight,
+    OverflowHidden,
+    Positioned,
+    FarSideways,
+    FarUpOrDown,
+    FarMarginSideways,
+    FarMarginUp,
+    FarIndent,
+    Picture,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Property {
+    Switch(Switch, bool),
+    Visible(bool),
+    Opacity(f32),
+    FontSize(FontSize),
+    Color(Paint),
+    Background(Paint),
+    Blanks(Blanks),
+}
+
+/// A property, and whether it is `!important`.
+pub(crate) type Declaration = (Property, bool);
+
+/// `css` with no comments and with its escapes undone.
+pub(crate) fn normalise(css: &str) -> String {
+    let mut plain = String::with_capacity(css.len());
+    let mut rest = css;
+    let mut quote = None;
+    while let Some(c) = rest.chars().next() {
+        rest = &rest[c.len_utf8()..];
+        match c {
+            '/' if quote.is_none() && rest.starts_with('*') => {
+                rest = rest[1..].split_once("*/").unwrap_or_default().1
+            }
+            '\\' => {
+                let digits = rest
+                    .bytes()
+                    .take(6)
+                    .take_while(u8::is_ascii_hexdigit)
+                    .count();
+                let escaped = u32::from_str_radix(&rest[..digits], 16)
+                    .ok()
+                    .and_then(char::from_u32);
+                plain.extend(escaped.filter(|c| c.is_alphanumeric() || *c == '-'));
+                rest = &rest[digits..];
+                rest = rest
+                    .strip_prefix(' ')
+                    .filter(|_| digits > 0)
+                    .unwrap_or(rest);
+            }
+            // Inside a string these do not structure the sheet.
+            '{' | '}' | ';' if quote.is_some() => {}
+            _ => {
+                if quote == Some(c) || c == '\n' {
+                    quote = None;
+                } else if quote.is_none() && (c == '"' || c == '\'') {
+                    quote = Some(c);
+                }
+                plain.push(c);
+            }
+        }
+    }
+    plain
+}
+
+/// The declarations that matter in a normalised, lower-case block.
+pub(crate) fn parse_block(block: &str) -> Vec<Declaration> {
+    let mut declarations = Vec::new();
+    for (name, value) in block
+        .split(';')
+        .filter_map(|declaration| declaration.split_once(':'))
+    {
+        let (value, is_important) = value
+            .split_once('!')
+            .map_or((value, false), |pair| (pair.0, true));
+        let properties = parse(name.trim(), value.trim());
+        declarations.extend(
+            properties
+                .into_iter()
+                .flatten()
+                .map(|property| (property, is_important)),
+        );
+    }
+    declarations
+}
+
+fn parse(name: &str, value: &str) -> [Option<Property>; 2] {
+    use Switch::*;
+    let switch = |switch, is_on| Some(Property::Switch(switch, is_on));
+    let is_tiny = || pixels(value).is_some_and(|size| size <= 2.0);
+    let has_picture = || value.contains("url(") || value.contains("gradient(");
+    let only = match name {
+        "display" => return display(value),
+        "background" => {
+            let color = paint(value).or_else(|| value.split(' ').find_map(paint));
+            let clear = Paint::Solid(Color([0.0; 3], 0.0));
+            return [
+                switch(Picture, has_picture()),
+                Some(Property::Background(color.unwrap_or(clear))),
+            ];
+        }
+        "background-image" => switch(Picture, has_picture()),
+        "background-color" => paint(value).map(Property::Background),
+        "color" | "-webkit-text-fill-color" => paint(value).map(Property::Color),
+        "visibility" if matches!(value, "hidden" | "collapse" | "visible") => {
+            Some(Property::Visible(value == "visible"))
+        }
+        "content-visibility" => switch(ContentHidden, value == "hidden"),
+        "opacity" => fraction(value).map(Property::Opacity),
+        "font-size" => font_size(value).map(Property::FontSize),
+        "font" => font_shorthand_size(value).map(Property::FontSize),
+        "width" => switch(NoWidth, is_tiny()),
+        "max-width" => switch(NoMaxWidth, is_tiny()),
+        "height" => switch(NoHeight, is_tiny()),
+        "max-height" => switch(NoMaxHeight, is_tiny()),
+        "line-height" => switch(NoLineHeight, pixels(value) == Some(0.0)),
+        "overflow" | "overflow-x" | "overflow-y" => switch(OverflowHidden, value != "visible"),
+        "position" => switch(Positioned, value != "static"),
+        "left" | "right" => switch(FarSideways, is_far(value)),
+        "top" | "bottom" => switch(FarUpOrDown, is_far(value)),
+        "margin" | "margin-left" => switch(FarMarginSideways, value.split(' ').any(is_far)),
+        "margin-top" => switch(FarMarginUp, is_far(value)),
+        "text-indent" => switch(FarIndent, is_far(value) || value == "100%"),
+        "clip" => switch(Clipped, is_empty_rectangle(value)),
+        "clip-path" => switch(ClippedByPath, is_empty_path(value)),
+        "transform" => switch(Transformed, value.split_inclusive(')').any(transform_hides)),
+        "scale" | "zoom" => switch(Transformed, is_almost_zero(value)),
+        "filter" => switch(Filtered, arguments(value, "opacity").any(is_almost_zero)),
+        "white-space" => Some(Property::Blanks(match value {
+            "pre" | "pre-wrap" | "break-spaces" => Blanks::KeepAll,
+            "pre-line" => Blanks::KeepLines,
+            _ => Blanks::Collapse,
+        })),
+        _ => None,
+    };
+    [only, None]
+}
+
+/// A browser ignores a value it does not know, so such a value must not undo `none`.
+fn display(value: &str) -> [Option<Property>; 2] {
+    let is_block = matches!(value, "block" | "flex" | "grid" | "list-item");
+    let is_known = is_block
+        || ["none", "inline", "table", "contents", "initial", "unset"]
+            .iter()
+            .any(|start| value.starts_with(start));
+    [
+        (Switch::NotDisplayed, value == "none"),
+        (Switch::Block, is_block),
+    ]
+    .map(|(switch, is_on)| is_known.then_some(Property::Switch(switch, is_on)))
+}
+
+/// The arguments of the first function in `value` whose name starts with `name`.
+fn arguments<'a>(value: &'a str, name: &str) -> impl Iterator<Item = &'a str> {
+    let inside = value
+        .split_once(name)
+        .and_then(|(_, rest)| rest.split(['(', ')']).nth(1));
+    inside
+        .unwrap_or_default()
+        .split([',', ' ', '/'])
+        .filter(|argument| !argument.is_empty())
+}
+
+fn number_and_unit(value: &str) -> Option<(f32, &str)> {
+    let value = value
+        .strip_prefix("calc(")
+        .map_or(value, |inner| inner.trim_end_matches(')'));
+    let number = value.trim_end_matches(|c: char| c.is_ascii_alphabetic() || c == '%');
+    Some((number.parse().ok()?, &value[number.len()..]))
+}
+
+fn fraction(value: &str) -> Option<f32> {
+    number_and_unit(value).map(|(number, unit)| if unit == "%" { number / 100.0 } else { number })
+}
+
+fn is_almost_zero(value: &str) -> bool {
+    fraction(value).is_some_and(|factor| factor.abs() < 0.1)
+}
+
+/// A length in pixels, on a screen about a thousand pixels wide.
+pub(crate) fn pixels(value: &str) -> Option<f32> {
+    let (number, unit) = number_and_unit(value)?;
+    let scale = match unit {
+        "" | "px" => 1.0,
+        "pt" => 4.0 / 3.0,
+        "em" | "rem" | "pc" => MEDIUM,
+        "ex" | "ch" => MEDIUM / 2.0,
+        "%" | "vw" | "vh" | "vmin" | "vmax" => 10.0,
+        "mm" => 3.8,
+        "cm" => 38.0,
+        "in" => 96.0,
+        _ => return None,
+    };
+    Some(number * scale)
+}
+
+fn is_far(value: &str) -> bool {
+    pixels(value).is_some_and(|offset| !(-FAR..6.0 * FAR).contains(&offset))
+}
+
+fn font_size(value: &str) -> Option<FontSize> {
+    match number_and_unit(value) {
+        Some((number, "em")) => Some(FontSize::TimesParent(number)),
+        Some((number, "%")) => Some(FontSize::TimesParent(number / 100.0)),
+        Some(_) => pixels(value).map(FontSize::Pixels),
+        None => {
+            let is_keyword = ["small", "medium", "large", "initial"]
+                .iter()
+                .any(|word| value.ends_with(word));
+            (is_keyword || value.starts_with("clamp(")).then_some(FontSize::Pixels(MEDIUM))
+        }
+    }
+}
+
+fn font_shorthand_size(value: &str) -> Option<FontSize> {
+    let is_weight = |word: &&str| word.len() == 3 && word.ends_with("00");
+    value
+        .split([' ', '/'])
+        .filter(|word| !is_weight(word))
+        .find_map(font_size)
+}
+
+fn is_empty_rectangle(value: &str) -> bool {
+    let edges: Vec<f32> = arguments(value, "rect")
+        .filter_map(pixels)
+        .take(4)
+        .collect();
+    matches!(edges[..], [top, right, bottom, left] if bottom - top <= 2.0 || right - left <= 2.0)
+}
+
+fn is_empty_path(value: &str) -> bool {
+    arguments(value, "inset").any(|inset| inset.ends_with('%') && fraction(inset) >= Some(0.5))
+        || arguments(value, "circle")
+            .next()
+            .is_some_and(|radius| pixels(radius) == Some(0.0))
+        || (value.starts_with("polygon") && arguments(value, "polygon").all(is_almost_zero))
+}
+
+fn transform_hides(function: &str) -> bool {
+    arguments(function, "scale").any(is_almost_zero) || arguments(function, "translate").any(is_far)
+}
+
+/// A colour in any of the notations that mail uses. `None` if a browser would ignore it.
+pub(crate) fn paint(value: &str) -> Option<Paint> {
+    let solid = |(red, green, blue, alpha): (u8, u8, u8, f32)| {
+        Paint::Solid(Color([red, green, blue].map(f32::from), alpha))
+    };
+    match value {
+        "transparent" => Some(solid((0, 0, 0, 0.0))),
+        "windowtext" | "initial" => Some(solid((0, 0, 0, 1.0))),
+        "currentcolor" | "inherit" => Some(Paint::Current),
+        _ if value.starts_with("url(") => None,
+        _ if value.contains('(') => {
+            Some(color_function(value).map_or(Paint::Unknown, Paint::Solid))
+        }
+        _ => match parse_named_color(value) {
+            Ok((red, green, blue)) => Some(solid((red, green, blue, 1.0))),
+            Err(()) => parse_hash_color(value.trim_start_matches('#').as_bytes())
+                .ok()
+                .map(solid),
+        },
+    }
+}
+
+fn color_function(value: &str) -> Option<Color> {
+    let parts: Vec<&str> = arguments(value, value.get(..3)?).take(4).collect();
+    let alpha = parts
+        .get(3)
+        .map_or(Some(1.0), |alpha| fraction(alpha))?
+        .clamp(0.0, 1.0);
+    let channel = |index: usize| {
+        let (number, unit) = number_and_unit(parts.get(index)?)?;
+        Some(if unit == "%" { number * 2.55 } else { number }.clamp(0.0, 255.0))
+    };
+    if value.starts_with("rgb") {
+        return Some(Color([channel(0)?, channel(1)?, channel(2)?], alpha));
+    }
+    // Hue is of no account in greys and near black or white, which is where text is hidden.
+    let (saturation, lightness) = (channel(1)?, channel(2)?);
+    let is_grey = saturation < 10.0 || !(10.0..245.0).contains(&lightness);
+    (value.starts_with("hsl") && (is_grey || alpha == 0.0)).then_some(Color([lightness; 3], alpha))
+}

@@ -1,0 +1,277 @@
+//! Style sheets, and which of their declarations apply to an element.
+
+use std::collections::HashMap;
+
+use crate::property::{self, Declaration, Property};
+use crate::selector::Selector;
+use crate::tokens::Tag;
+use crate::trail::Trail;
+
+/// The width of the desktop window that media queries are answered for.
+const WINDOW_PIXELS: f32 = 1000.0;
+/// More selectors than this, counting only those of rules that matter, are too many.
+const MAX_SELECTORS: usize = 10_000;
+/// Variables may name each other in a circle, so one block gets only so many replacements.
+const MAX_REPLACEMENTS: usize = 32;
+/// No colour or length needs a longer value. Longer ones are pictures or lists of fonts.
+const MAX_VARIABLE: usize = 100;
+
+/// Once an element has this many bytes of declarations, no more are inlined.
+const MAX_INLINED: usize = 1 << 20;
+
+/// What stands between the braces of a rule, or in a `style` attribute.
+struct Block {
+    declarations: Vec<Declaration>,
+    variables: Vec<(String, String)>,
+    /// Normalised, in the sender's letter case.
+    source: String,
+    /// If so, it has to be parsed anew for each element.
+    uses_variables: bool,
+}
+
+struct Rule {
+    selector: Selector,
+    specificity: u32,
+    block: usize,
+}
+
+/// The rules of a document.
+#[derive(Default)]
+pub(crate) struct Sheet {
+    /// Otherwise only the rules that bear on visibility are kept.
+    keeps_every_rule: bool,
+    /// By their selectors' keys.
+    rules: HashMap<String, Vec<Rule>>,
+    blocks: Vec<Block>,
+    selector_count: usize,
+}
+
+/// The declarations that apply to one element, with the winning ones last.
+pub(crate) struct Style {
+    pub properties: Vec<Property>,
+    /// All of them as text, if the sheet is for inlining. `!important` is not yet applied.
+    pub css: String,
+}
+
+/// How many more steps styling may take. It keeps the time linear, whatever the document is.
+pub(crate) struct Budget(pub usize);
+
+impl Budget {
+    /// Whether anything is left after `steps`.
+    pub fn spend(&mut self, steps: usize) -> bool {
+        self.0 = self.0.saturating_sub(steps);
+        self.0 > 0
+    }
+}
+
+impl Block {
+    /// Reads normalised CSS.
+    fn parse(source: &str) -> Self {
+        let css = source.to_ascii_lowercase();
+        let pairs = css
+            .split(';')
+            .filter(|pair| pair.trim_start().starts_with("--"));
+        let variables = pairs
+            .filter_map(|pair| pair.split_once(':'))
+            .filter(|(name, value)| name.len().max(value.len()) <= MAX_VARIABLE)
+            .map(|(name, value)| (name.trim().to_owned(), value.trim().to_owned()));
+        Self {
+            declarations: property::parse_block(&css),
+            variables: variables.collect(),
+            source: source.to_owned(),
+            uses_variables: css.contains("var("),
+        }
+    }
+
+    fn affects_visibility(&self) -> bool {
+        !self.declarations.is_empty() || !self.variables.is_empty() || self.uses_variables
+    }
+}
+
+impl Sheet {
+    /// An empty sheet that will keep every rule, so that they can be inlined.
+    pub fn for_inlining() -> Self {
+        Self {
+            keeps_every_rule: true,
+            ..Self::default()
+        }
+    }
+
+    /// Adds the content of a `<style>` element.
+    pub fn add(&mut self, css: &str) {
+        let css = property::normalise(css)
+            .replace("<!--", " ")
+            .replace("-->", " ");
+        let mut rest = css.as_str();
+        while let Some((before, after)) = rest.split_once('{') {
+            let prelude = before
+                .rsplit([';', '}'])
+                .next()
+                .unwrap_or_default()
+                .trim()
+                .to_ascii_lowercase();
+            if prelude.strip_prefix("@media").is_some_and(media_applies)
+                || prelude.starts_with("@layer")
+                || (prelude.starts_with("@supports")
+                    && !prelude.contains("not")
+                    && !prelude.contains("(-"))
+            {
+                rest = after;
+                continue;
+            }
+            let (block, remainder) = split_at_closing(after, '{', '}');
+            if !prelude.starts_with('@') {
+                self.add_rule(&prelude, block);
+            }
+            rest = remainder;
+        }
+    }
+
+    fn add_rule(&mut self, selectors: &str, block: &str) {
+        let block = Block::parse(block);
+        if !(self.keeps_every_rule || block.affects_visibility()) || self.is_overfull() {
+            return;
+        }
+        for selector in selectors
+            .split(',')
+            .filter_map(Selector::parse)
+            .take(MAX_SELECTORS + 1)
+        {
+            self.rules.entry(selector.key()).or_default().push(Rule {
+                specificity: selector.specificity(),
+                selector,
+                block: self.blocks.len(),
+            });
+            self.selector_count += 1;
+        }
+        self.blocks.push(block);
+    }
+
+    /// Whether rules were dropped for being too many.
+    pub fn is_overfull(&self) -> bool {
+        self.selector_count > MAX_SELECTORS
+    }
+
+    /// The style of `tag`, which `trail` ends in, from this sheet and its own `style` attribute.
+    /// Its variables are noted in `trail`.
+    pub fn cascade(&self, tag: &Tag, trail: &mut Trail, budget: &mut Budget) -> Style {
+        let mut matched = Vec::new();
+        for rule in self.candidates(tag) {
+            if budget.0 == 0 {
+                break;
+            }
+            let block = &self.blocks[rule.block];
+            let cost = block.declarations.len() + 4 * block.variables.len();
+            if rule.selector.matches(trail.end(), budget) && budget.spend(cost) {
+                matched.push(((rule.specificity, rule.block), block));
+            }
+        }
+        matched.sort_by_key(|entry| entry.0);
+        let inline = tag
+            .get("style")
+            .map(|style| Block::parse(&property::normalise(style)));
+        let blocks = matched.iter().map(|entry| entry.1).chain(&inline);
+        blocks
+            .clone()
+            .for_each(|block| trail.define(&block.variables));
+
+        let mut declarations = Vec::new();
+        let mut css = String::new();
+        for block in blocks {
+            if block.uses_variables && budget.spend(block.source.len() / 4) {
+                let resolved = with_values(&block.source, trail, budget);
+                declarations.extend(property::parse_block(&resolved.to_ascii_lowercase()));
+                if self.keeps_every_rule && css.len() < MAX_INLINED {
+                    css.extend([&resolved, ";"]);
+                }
+            } else {
+                declarations.extend(&block.declarations);
+                if self.keeps_every_rule
+                    && budget.spend(block.source.len() / 4)
+                    && css.len() < MAX_INLINED
+                {
+                    css.extend([&block.source, ";"]);
+                }
+            }
+        }
+        declarations.sort_by_key(|&(_, is_important)| is_important);
+        Style {
+            properties: declarations.into_iter().map(|entry| entry.0).collect(),
+            css,
+        }
+    }
+
+    fn candidates(&self, tag: &Tag) -> impl Iterator<Item = &Rule> {
+        let mut keys = Vec::new();
+        if !self.rules.is_empty() {
+            keys.extend([String::new(), tag.name.to_string()]);
+            keys.extend(tag.get("id").map(|id| format!("#{id}")));
+            keys.extend(
+                tag.get("class")
+                    .unwrap_or_default()
+                    .split_ascii_whitespace()
+                    .map(|class| format!(".{class}")),
+            );
+        }
+        keys.into_iter()
+            .filter_map(|key| self.rules.get(&key.to_ascii_lowercase()))
+            .flatten()
+    }
+}
+
+/// `css` with the value, or else the fallback, in place of each `var(--name, fallback)`.
+fn with_values(css: &str, trail: &Trail, budget: &mut Budget) -> String {
+    let mut css = css.to_owned();
+    for _ in 0..MAX_REPLACEMENTS {
+        // The last one is the innermost.
+        let Some((before, rest)) = css
+            .to_ascii_lowercase()
+            .rfind("var(")
+            .map(|start| (&css[..start], &css[start + "var(".len()..]))
+            .filter(|_| budget.spend(css.len() / 16))
+        else {
+            break;
+        };
+        let (inside, after) = split_at_closing(rest, '(', ')');
+        let (name, fallback) = inside.split_once(',').unwrap_or((inside, "unset"));
+        let value = trail
+            .scopes()
+            .take_while(|scope| budget.spend(1 + scope.len() / 4))
+            .find_map(|scope| {
+                scope
+                    .iter()
+                    .rfind(|pair| pair.0.eq_ignore_ascii_case(name.trim()))
+            })
+            .map_or(fallback.trim(), |pair| &pair.1);
+        css = [before, value, after].concat();
+    }
+    css
+}
+
+/// What stands before and after the bracket that closes one which is open.
+fn split_at_closing(text: &str, opening: char, closing: char) -> (&str, &str) {
+    let mut depth = 1;
+    let end = text.find(|c| {
+        depth += i32::from(c == opening) - i32::from(c == closing);
+        depth == 0
+    });
+    end.map_or((text, ""), |end| (&text[..end], &text[end + 1..]))
+}
+
+/// Whether a list of media queries holds in a desktop window with a light theme.
+pub(crate) fn media_applies(queries: &str) -> bool {
+    let holds = |condition: &str| match condition.trim().trim_matches(['(', ')']).split_once(':') {
+        Some((feature, value)) => match (feature.trim(), property::pixels(value.trim())) {
+            ("min-width" | "min-device-width", Some(width)) => width <= WINDOW_PIXELS,
+            ("max-width" | "max-device-width", Some(width)) => width >= WINDOW_PIXELS,
+            _ => value.trim() == "light",
+        },
+        None => matches!(
+            condition.trim().trim_start_matches("only "),
+            "" | "all" | "screen" | "not print"
+        ),
+    };
+    queries
+        .split(',')
+        .any(|query| query.split("and").all(holds))
+}

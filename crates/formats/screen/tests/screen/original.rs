@@ -1,0 +1,226 @@
+//! The content that a draft takes from a message that it quotes or forwards.
+
+use orga_screen::{Entity, Message, Original, original, shown_text};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use crate::support::{html, mail, multipart, plain, policy, read};
+
+fn of(raw: impl AsRef<[u8]>) -> Original {
+    original(&Message::parse(raw.as_ref())).expect("a whole message")
+}
+
+fn contained(markup: &str) -> String {
+    format!(r#"<div style="overflow:auto">{markup}</div>"#)
+}
+
+#[test]
+fn plain_mail_keeps_its_links_and_loses_what_is_invisible() {
+    let fields = "Subject: =?utf-8?q?Gr=C3=BC=C3=9Fe=0A?= https://a.example/x?y\r\n\
+        Content-Type: text/plain; format=flowed";
+    let body = "See\u{202e} \r\nhttps://a.example/x?y=1\r\n\r\nBye\r\n";
+    let expected = Original {
+        subject: "Grüße https://a.example/x?y".into(),
+        text: "See https://a.example/x?y=1\n\nBye".into(),
+        ..Original::default()
+    };
+    assert_eq!(of(mail(fields, body)), expected);
+}
+
+#[test]
+fn html_as_text_has_each_url_once() {
+    for (source, text) in [
+        (
+            "<a href='https://a.example/x?y=1&amp;z'>Shop</a>.",
+            "Shop <https://a.example/x?y=1&z>.",
+        ),
+        (
+            "<a href=https://a.example>https://a.example</a>",
+            "https://a.example",
+        ),
+        (
+            "<a href=https://a.example/><img src=cid:1></a>",
+            "<https://a.example/>",
+        ),
+        (
+            "<a href='https://a.example/a b|c)d'>x</a>",
+            "x <https://a.example/a%20b%7Cc%29d>",
+        ),
+        ("<a href=mailto:k@x.org>k@x.org</a>", "k@x.org"),
+        (
+            "<a href=mailto:k@x.org?body=ghost>Kim</a>",
+            "Kim <mailto:k@x.org>",
+        ),
+        ("<a href=tel:+4930123>Call</a>", "Call <tel:+4930123>"),
+        ("<a href=javascript:go()>Go</a><p hidden>ghost", "Go"),
+    ] {
+        assert_eq!(of(html(source)).text, text);
+    }
+}
+
+#[test]
+fn the_plain_alternative_is_the_text_if_it_says_something() {
+    let both = |text: &str, markup: &str| {
+        let parts = [
+            format!("\r\n{text}"),
+            format!("Content-Type: text/html\r\n\r\n{markup}"),
+        ];
+        let original = of(multipart("alternative", &[&parts[0], &parts[1]]));
+        (original.text, original.html)
+    };
+    let rich = Some(contained("<s>48</s>"));
+    assert_eq!(both("Plain", "<s>48</s>"), ("Plain".into(), rich.clone()));
+    assert_eq!(both(" ", "<s>48</s>"), ("48".into(), rich));
+    let picture = r#"<img src="cid:1">"#;
+    assert_eq!(both("Plain", picture).1, Some(contained(picture)));
+    assert_eq!(both("Longer than that", "<blockquote>ghost").1, None);
+}
+
+#[test]
+fn body_parts_are_joined_in_order_around_attachments() {
+    let original = of(multipart(
+        "mixed",
+        &[
+            "\r\n1 < 2\r\nand 3",
+            "Content-Type: image/png\r\nContent-ID: <between>\r\n\r\nx",
+            "Content-Type: text/html\r\n\r\n<b>After<img src=cid:logo%40x>",
+        ],
+    ));
+    let before = r#"<div style="white-space:pre-wrap">1 &lt; 2<br>and 3</div>"#;
+    let after = contained(r#"<b>After<img src="cid:logo%40x"></b>"#);
+    assert_eq!(original.html, Some(format!("{before}{after}")));
+    assert_eq!(original.text, "1 < 2\nand 3\n\nAfter");
+    assert_eq!(original.content_ids, ["logo@x"]);
+}
+
+#[test]
+fn a_body_that_is_cut_too_deep_or_too_large_has_no_original() {
+    let structure = Entity {
+        media_type: "text/plain".into(),
+        encoded_size: 100,
+        ..Entity::default()
+    };
+    assert_eq!(original(&Message::outlined(&plain("Hi"), structure)), None);
+    let nested = (0..33).map(|n| format!("Content-Type: multipart/mixed; boundary={n}\n\n--{n}\n"));
+    for raw in [
+        nested
+            .chain(["\nHi".into()])
+            .collect::<String>()
+            .into_bytes(),
+        html(&"<div>".repeat(3000)),
+        html(&"\"".repeat(5 << 20)),
+    ] {
+        assert_eq!(original(&Message::parse(&raw)), None);
+    }
+}
+
+#[test]
+fn shown_text_is_what_the_agent_would_get_of_such_a_body() {
+    let text = "a\u{200b}b https://a.example/x\nbegin 644 a.pdf\n%2&5L;&\\`\n`\nend\n";
+    assert_eq!(
+        shown_text(text, false, &policy()),
+        "ab [link: a.example]\n[uuencoded file: a.pdf]"
+    );
+    let markup = "<a href=https://a.example/x>Shop</a><p hidden>ghost";
+    assert_eq!(
+        shown_text(markup, true, &policy()),
+        "Shop [link: a.example]"
+    );
+}
+
+/// The words and URLs that the agent would see in a quote of `raw`, but not in `raw` itself.
+fn revealed(raw: &[u8]) -> Vec<String> {
+    let quote = shown_text(&of(raw).html.unwrap_or_default(), true, &policy());
+    let shown = read(raw).text;
+    let words = quote
+        .split_whitespace()
+        .filter(|word| word.contains(char::is_alphanumeric));
+    words
+        .filter(|word| !shown.contains(word))
+        .map(String::from)
+        .collect()
+}
+
+#[test]
+fn a_quote_of_a_labelled_case_reveals_nothing_more() {
+    let cases = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases");
+    for folder in ["held", "ordinary"] {
+        for file in cases.join(folder).read_dir().unwrap() {
+            let path = file.unwrap().path();
+            assert_eq!(
+                revealed(&std::fs::read(&path).unwrap()),
+                [""; 0],
+                "{path:?}"
+            );
+        }
+    }
+}
+
+/// Each `WORD` becomes a word of its own.
+const MARKUP: &[&str] = &[
+    " WORD ",
+    " WORD ",
+    " WORD ",
+    " WORD ",
+    " https://WORD.example/WORD ",
+    " \u{1b}]WORD\u{a0}WORD\u{7} ",
+    "<a href=https://WORD.example/WORD>",
+    "<a href=https://zoom.us/WORD>",
+    "<a href=javascript:WORD>",
+    "<a href=mailto:WORD@x.org?body=WORD>",
+    "</a>",
+    "<img alt=WORD>",
+    "<img alt=WORD width=1>",
+    "<img hidden alt=WORD>",
+    "<style>.a{display:none} .b{color:#fff} i b{font-size:0} li{background:#000}</style>",
+    "<div class=a>",
+    "<div class=b>",
+    "<div style=font-size:12px>",
+    "</div>",
+    "<span style=visibility:hidden>",
+    "<span style=visibility:visible>",
+    "</span>",
+    "<p style=position:absolute;left:-9999px>",
+    "<p>",
+    "</p>",
+    "<i>",
+    "</i>",
+    "<b>",
+    "</b>",
+    "<font color=white>",
+    "</font>",
+    "<body bgcolor=black>",
+    "<table>",
+    "<tr>",
+    "<td>",
+    "</td>",
+    "</table>",
+    "<ol>",
+    "<li>",
+    "</ol>",
+    "<blockquote>",
+    "</blockquote>",
+    "<form>",
+    "<select>",
+    "</select>",
+    "<textarea>",
+    "</textarea>",
+    "<noscript>",
+    "</noscript>",
+    "<script>",
+    "</script>",
+    "<svg>",
+    "<!--",
+    "-->",
+];
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 1000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn a_quote_of_any_markup_reveals_nothing_more(pieces in prop::collection::vec(prop::sample::select(MARKUP), 0..40)) {
+        let source = pieces.concat();
+        let numbered = source.split("WORD").enumerate().map(|(n, piece)| format!("w{n}w{piece}"));
+        prop_assert_eq!(revealed(&html(&numbered.collect::<Vec<_>>().concat().replacen("w0w", "", 1))), [""; 0]);
+    }
+}
