@@ -12,13 +12,21 @@
           system: make nixpkgs.legacyPackages.${system}
         );
       packageFor = pkgs: name: self.packages.${pkgs.stdenv.hostPlatform.system}.${name};
+      addOns = nixpkgs.lib.filterAttrs (name: row: row.add_on == name) (
+        nixpkgs.lib.importJSON ./nix/services.json
+      );
     in
     {
-      packages = forEachSystem (pkgs: {
-        default = pkgs.callPackage ./nix/package.nix { };
-        orga-mailbox = pkgs.callPackage ./nix/package.nix { addOn = "mailbox"; };
-        orga-outbox = pkgs.callPackage ./nix/package.nix { addOn = "outbox"; };
-      });
+      packages = forEachSystem (
+        pkgs:
+        nixpkgs.lib.mapAttrs' (addOn: _: {
+          name = "orga-${addOn}";
+          value = pkgs.callPackage ./nix/package.nix { inherit addOn; };
+        }) addOns
+        // {
+          default = pkgs.callPackage ./nix/package.nix { };
+        }
+      );
 
       devShells = forEachSystem (pkgs: {
         default = pkgs.callPackage ./nix/shell.nix { };
@@ -33,11 +41,11 @@
         { lib, pkgs, ... }:
         {
           imports = [ ./nix/module.nix ];
-          services.orga = {
-            package = lib.mkDefault (packageFor pkgs "default");
-            mailbox.package = lib.mkDefault (packageFor pkgs "orga-mailbox");
-            outbox.package = lib.mkDefault (packageFor pkgs "orga-outbox");
-          };
+          services.orga =
+            lib.mapAttrs (addOn: _: { package = lib.mkDefault (packageFor pkgs "orga-${addOn}"); }) addOns
+            // {
+              package = lib.mkDefault (packageFor pkgs "default");
+            };
         };
     };
 }

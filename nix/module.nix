@@ -9,25 +9,22 @@ let
   cfg = config.services.orga;
   format = pkgs.formats.toml { };
 
-  table = lib.importTOML ../systemd/daemons.toml;
+  # Made by `cargo xtask units`.
+  table = lib.importJSON ./services.json;
   # An add-on has the name of its daemon.
-  addOns = lib.filterAttrs (name: row: row.add_on or null == name) table;
+  addOns = lib.filterAttrs (name: row: row.add_on == name) table;
   enabled = lib.filterAttrs (name: _: cfg.${name}.enable) addOns;
-  installed = lib.filterAttrs (_: row: !(row ? add_on) || enabled ? ${row.add_on}) table;
+  installed = lib.filterAttrs (_: row: row.add_on == null || enabled ? ${row.add_on}) table;
   # No port is opened until someone may use it.
   rows = removeAttrs installed (lib.optional (cfg.mailbox.httpUsers == [ ]) "mailbox-bridge");
-  # The outbox's timer has no user and reads no configuration.
-  daemons = lib.filterAttrs (_: row: row.base or null != "tick") rows;
-  withCredentials = lib.filterAttrs (_: row: builtins.elem "credentials" row.parts);
+  # A timer's job has no user and reads no configuration.
+  daemons = lib.filterAttrs (_: row: row.started_by != "timer") rows;
+  withCredentials = lib.filterAttrs (_: row: row.accounts != null);
   forEachDaemon =
     make: lib.mapAttrs' (name: daemon: lib.nameValuePair "orga-${name}" (make name daemon)) daemons;
 
   packages = [ cfg.package ] ++ lib.mapAttrsToList (name: _: cfg.${name}.package) enabled;
-  starters = {
-    daemon = "socket";
-    tick = "timer";
-  };
-  starter = name: row: "orga-${name}.${starters.${row.base or "daemon"} or "service"}";
+  starter = name: row: "orga-${name}.${row.started_by}";
 
   # An add-on is off until it has a table.
   settings = lib.mapAttrs (_: _: { }) enabled // cfg.settings;
@@ -50,10 +47,10 @@ let
 
   # mail-read and mail-draft need a password for each table under `mail`, and so on.
   mismatches =
-    name: _:
+    name: row:
     let
-      tables = cfg.settings.${builtins.head (builtins.split "-" name)} or { };
-      accounts = if name == "outbox" then [ "smtp" ] else builtins.attrNames tables;
+      tables = cfg.settings.${row.accounts} or { };
+      accounts = if row.accounts == "outbox" then [ "smtp" ] else builtins.attrNames tables;
       given = builtins.attrNames (cfg.credentials.${name} or { });
     in
     if accounts == given then
@@ -128,7 +125,7 @@ in
         name: daemon: {
           description = "Orga daemon that ${daemon.summary}";
           group = "orga-${name}";
-          extraGroups = lib.optional (builtins.elem "neighbours" daemon.parts) "orga";
+          extraGroups = lib.optional daemon.calls_daemons "orga";
           isSystemUser = true;
         }
       );

@@ -8,7 +8,7 @@ let
   manifest = lib.importTOML ../Cargo.toml;
   pname = if addOn == null then "orga" else "orga-${addOn}";
 
-  rows = lib.filterAttrs (_: row: row.add_on or null == addOn) (lib.importTOML ../systemd/daemons.toml);
+  rows = lib.filterAttrs (_: row: row.add_on == addOn) (lib.importJSON ./services.json);
   unitsOf = name: _: map (kind: "systemd/orga-${name}.${kind}") [ "service" "socket" "timer" ];
   units = builtins.filter (unit: builtins.pathExists (../. + "/${unit}")) (
     builtins.concatLists (lib.mapAttrsToList unitsOf rows)

@@ -3,6 +3,8 @@
   clippy,
   deadnix,
   dovecot,
+  fish,
+  groff,
   mkShell,
   perl,
   radicale,
@@ -11,6 +13,7 @@
   shellcheck,
   statix,
   xandikos,
+  zsh,
 }:
 mkShell {
   # What `cargo xtask test` would otherwise fetch.
@@ -19,6 +22,8 @@ mkShell {
     clippy
     deadnix
     dovecot
+    fish
+    groff
     perl
     radicale
     rustc
@@ -26,5 +31,6 @@ mkShell {
     shellcheck
     statix
     xandikos
+    zsh
   ];
 }

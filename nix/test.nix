@@ -1,7 +1,7 @@
 # A NixOS test: an agent uses a real Radicale through the module, and cannot get at the password.
 let
-  table = fromTOML (builtins.readFile ../systemd/daemons.toml);
-  core = builtins.filter (name: !(table.${name} ? add_on)) (builtins.attrNames table);
+  table = builtins.fromJSON (builtins.readFile ./services.json);
+  core = builtins.filter (name: table.${name}.add_on == null) (builtins.attrNames table);
 in
 module: {
   name = "orga";

@@ -1,10 +1,10 @@
 //! Every write, with a fault at each of its steps and the owner racing it. See `docs/faults.md`.
 
-mod director;
+mod checker;
 mod drafts;
 mod events;
-mod ledger;
-mod play;
+mod injector;
+mod runner;
 mod schedule;
 
 use std::fmt::Debug;
@@ -17,15 +17,15 @@ use orga_testbed::Tap;
 use serde_json::Value;
 
 use crate::support::World;
-use ledger::Sight;
-use play::Stage;
+use checker::Copies;
+use runner::Fixture;
 use schedule::{ARRIVALS, Schedule};
 
 /// Worlds side by side. Most of their time goes on waiting out stalls.
 const WORLDS: usize = 6;
 
 /// One kind of server: the writes to it, and what the owner does there.
-trait Scene: Send + Sized + 'static {
+trait Target: Send + Sized + 'static {
     type Write: Copy + Debug + Send + Sync;
     type Act: Copy + Debug + Send + Sync;
 
@@ -36,8 +36,8 @@ trait Scene: Send + Sized + 'static {
     /// and whose result the owner deleted at once cannot be told from one that never arrived.
     const SHOWS_GAPS: bool;
     /// Whether the promises hold for a write that arrives late, as on a busy machine any may.
-    const BEARS_LATE_WRITES: bool;
-    const CAN_TAKE_BACK: bool;
+    const TOLERATES_LATE_WRITES: bool;
+    const CAN_UNDO: bool;
 
     fn new(world: Arc<World>) -> Self;
 
@@ -51,21 +51,21 @@ trait Scene: Send + Sized + 'static {
     /// Clears the server, and puts there what the write starts from and what it must leave alone.
     fn set_up(&mut self, write: Self::Write) -> Request;
 
-    /// Looks at the server, and checks that all that is the owner's is as they left it.
-    fn look(&mut self) -> Sight;
+    /// Inspects the server, and checks that all that is the owner's is as they left it.
+    fn inspect(&mut self) -> Copies;
 
     /// The owner acts on a copy of the draft or event: of two, on the newer or the older.
     fn act(&mut self, act: Self::Act, on_newer: bool);
 
     /// Checks that an `outcome_unknown` says what to look for.
-    fn check_leads(&mut self, error: &Value);
+    fn check_details(&mut self, error: &Value);
 
     /// Gives the daemon the occasion that it needs to finish what is half done, and if a write
     /// `has_arrived` late, to notice that.
     fn settle(&mut self, has_arrived: bool);
 
-    /// Takes back the write, where that can be done.
-    fn take_back(&mut self) {}
+    /// Undoes the write, where that can be done.
+    fn undo(&mut self) {}
 }
 
 /// Delivers a request, and waits until the server is done with it.
@@ -79,7 +79,7 @@ struct Request {
     makes_something: bool,
 }
 
-/// By default one seed in this many is played. Each step has four faults, so none is left out.
+/// By default one seed in this many is run. Each step has four faults, so none is left out.
 const QUICK_STRIDE: usize = 3;
 
 /// The seeds that `ORGA_FAULT_SEEDS` asks for: `all`, a range such as `0..1000`, or one such as `17`.
@@ -98,18 +98,18 @@ fn seeds(all: Range<usize>) -> StepBy<Range<usize>> {
 
 /// All seeds together have each fault at each step of each write once. If `is_late`, that is at
 /// each step that writes, and once for each time at which the request may still arrive.
-fn withstands_faults<S: Scene>(is_late: bool) {
-    let cases = schedule::cases(Stage::<S>::rehearse(is_late));
+fn withstands_faults<S: Target>(is_late: bool) {
+    let cases = schedule::cases(Fixture::<S>::count_steps(is_late));
     let rounds = if is_late { ARRIVALS.len() } else { 1 };
     let seeds = seeds(0..cases.len() * rounds);
     let (count, seeds) = (seeds.len(), Mutex::new(seeds));
     let next = || seeds.lock().unwrap().next();
 
     let work = || {
-        let mut stage = None;
+        let mut fixture = None;
         let schedules =
             std::iter::from_fn(next).map(|seed| Schedule::<S>::new(seed, &cases, is_late));
-        Vec::from_iter(schedules.filter_map(|schedule| play::play(&mut stage, &schedule).err()))
+        Vec::from_iter(schedules.filter_map(|schedule| runner::run(&mut fixture, &schedule).err()))
     };
     let failures: Vec<String> = thread::scope(|scope| {
         let workers = Vec::from_iter((0..WORLDS).map(|_| scope.spawn(work)));
@@ -137,11 +137,11 @@ fn no_fault_loses_or_doubles_an_event_or_makes_an_answer_untrue() {
 }
 
 #[test]
-fn nor_does_an_events_write_that_arrives_late() {
+fn an_events_write_that_arrives_late_loses_and_doubles_nothing() {
     withstands_faults::<events::Events>(true);
 }
 
 #[test]
-fn a_drafts_write_that_arrives_late_loses_nothing_and_the_next_write_clears_its_twin() {
+fn a_drafts_write_that_arrives_late_loses_nothing_and_the_next_write_clears_its_duplicate() {
     withstands_faults::<drafts::Drafts>(true);
 }

@@ -21,7 +21,7 @@ use xtask::package::Package;
 
 use crate::support::calls::Reply;
 use crate::support::daemons::program;
-use crate::support::{OWNER, PASSWORD, PUBLIC, World};
+use crate::support::{OWNER, PASSWORD, PUBLIC, World, built_daemons};
 use container::Container;
 
 const AGENT: &str = "assistant";
@@ -32,12 +32,8 @@ const SERVER_NAME: &str = "servers.home.example";
 /// as version 1, and `submission.so`.
 static SHARED: LazyLock<PathBuf> = LazyLock::new(|| {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("deployed");
-    let add_ons = [
-        ("outbox", cfg!(feature = "outbox")),
-        ("mailbox", cfg!(feature = "mailbox")),
-    ];
-    let built = add_ons.into_iter().filter(|(_, is_built)| *is_built);
-    let add_ons = built.map(|(name, _)| (Some(name), "1"));
+    let add_ons = built_daemons().filter(|daemon| daemon.is_add_on);
+    let add_ons = add_ons.map(|daemon| (Some(daemon.name()), "1"));
     for (add_on, version) in [(None, "1"), (None, "2")].into_iter().chain(add_ons) {
         let manual = folder.join(format!("share-{}", add_on.unwrap_or("core")));
         orga_manual::install(&manual, add_on).unwrap();
@@ -156,7 +152,9 @@ fn the_package_has_a_manual_page_for_each_program_and_completions() {
         .output();
     let listed = String::from_utf8(listed.unwrap().stdout).unwrap();
 
-    assert!(!listed.contains("orga-outbox") && !listed.contains("orga-mailbox"));
+    for add_on in orga_api::ADD_ONS {
+        assert!(!listed.contains(&format!("orga-{}", add_on.name)));
+    }
     let programs = listed
         .lines()
         .filter_map(|line| line.split_once("./usr/bin/orga"));

@@ -19,7 +19,7 @@ const ELSEWHERE: &[&str] = &[
     // They run until they are stopped, and have their own tests.
     "orga serve",
     "orga demo",
-    // They need root or change the system. `deployed` does their like in a booted container.
+    // They need root or change the system. `deployed` runs similar commands in a booted container.
     "sudo ",
     "nix ",
 ];

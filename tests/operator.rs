@@ -16,6 +16,7 @@ use std::process::{Child, Command, Stdio};
 
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
+use orga_api::{DAEMONS, Protocol};
 use serde_json::Value;
 
 use crate::support::calls::Reply;
@@ -53,6 +54,13 @@ pub fn orga(world: &World, arguments: &[&str]) -> Command {
         .env("XDG_STATE_HOME", world.path("state"));
     command.args(arguments).stdin(Stdio::null());
     command
+}
+
+/// The core's daemons that have a use when there are only accounts of this kind.
+fn core_with(protocol: Protocol) -> Vec<&'static str> {
+    let core = DAEMONS.iter().filter(|daemon| !daemon.is_add_on);
+    let used = core.filter(|daemon| daemon.protocol.is_none_or(|own| own == protocol));
+    used.map(|daemon| daemon.name()).collect()
 }
 
 fn check(world: &World, config: &str) -> Reply {

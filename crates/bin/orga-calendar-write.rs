@@ -1,5 +1,5 @@
 //! `orga-calendar-write`
 
 fn main() -> std::process::ExitCode {
-    orga_client::main(&orga_client::calendar_write::CAPABILITY)
+    orga_client::main(&orga_api::calendar_write::CAPABILITY)
 }

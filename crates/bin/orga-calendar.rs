@@ -1,5 +1,5 @@
 //! `orga-calendar`
 
 fn main() -> std::process::ExitCode {
-    orga_client::main(&orga_client::calendar::CAPABILITY)
+    orga_client::main(&orga_api::calendar::CAPABILITY)
 }

@@ -1,5 +1,5 @@
 //! `orga-mail-draft`
 
 fn main() -> std::process::ExitCode {
-    orga_client::main(&orga_client::mail_draft::CAPABILITY)
+    orga_client::main(&orga_api::mail_draft::CAPABILITY)
 }

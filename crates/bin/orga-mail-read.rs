@@ -1,5 +1,5 @@
 //! `orga-mail-read`
 
 fn main() -> std::process::ExitCode {
-    orga_client::main(&orga_client::mail_read::CAPABILITY)
+    orga_client::main(&orga_api::mail_read::CAPABILITY)
 }

@@ -1,5 +1,5 @@
 //! `orga-mailbox`
 
 fn main() -> std::process::ExitCode {
-    orga_client::main(&orga_client::mailbox::CAPABILITY)
+    orga_client::main(&orga_api::mailbox::CAPABILITY)
 }

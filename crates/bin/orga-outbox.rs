@@ -1,5 +1,5 @@
 //! `orga-outbox`
 
 fn main() -> std::process::ExitCode {
-    orga_client::main(&orga_client::outbox::CAPABILITY)
+    orga_client::main(&orga_api::outbox::CAPABILITY)
 }

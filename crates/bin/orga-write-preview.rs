@@ -1,5 +1,5 @@
 //! `orga-write-preview`
 
 fn main() -> std::process::ExitCode {
-    orga_client::main(&orga_client::write_preview::CAPABILITY)
+    orga_client::main(&orga_api::write_preview::CAPABILITY)
 }

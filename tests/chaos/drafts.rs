@@ -7,8 +7,8 @@ use std::sync::Arc;
 use orga_testbed::{MailApp, StoredMail, Tap};
 use serde_json::{Value, json};
 
-use super::ledger::Sight;
-use super::{Held, Request, Scene};
+use super::checker::Copies;
+use super::{Held, Request, Target};
 use crate::support::{DRAFTS, Flag, OWNER, PASSWORD, World, mail, text};
 
 const OLD: &str = "\r\n\r\nOld words";
@@ -103,7 +103,7 @@ impl Drafts {
     }
 }
 
-impl Scene for Drafts {
+impl Target for Drafts {
     type Write = Write;
     type Act = Act;
 
@@ -122,8 +122,8 @@ impl Scene for Drafts {
         Act::Renumber,
     ];
     const SHOWS_GAPS: bool = true;
-    const BEARS_LATE_WRITES: bool = false;
-    const CAN_TAKE_BACK: bool = false;
+    const TOLERATES_LATE_WRITES: bool = false;
+    const CAN_UNDO: bool = false;
 
     fn new(world: Arc<World>) -> Self {
         Self {
@@ -211,7 +211,7 @@ impl Scene for Drafts {
         }
     }
 
-    fn look(&mut self) -> Sight {
+    fn inspect(&mut self) -> Copies {
         let all = self.stored();
         for kept in &self.untouchable {
             let is_it =
@@ -230,7 +230,7 @@ impl Scene for Drafts {
                 .filter(|mail| mail.text().contains(body))
                 .count()
         };
-        Sight {
+        Copies {
             old: count(OLD),
             new: count(NEW),
         }
@@ -264,7 +264,7 @@ impl Scene for Drafts {
         }
     }
 
-    fn check_leads(&mut self, error: &Value) {
+    fn check_details(&mut self, error: &Value) {
         let (id, all) = (text(&error["id"]), self.stored());
         for copy in self
             .copies(all)

@@ -9,8 +9,8 @@ use std::sync::Arc;
 use orga_testbed::Tap;
 use serde_json::{Value, json};
 
-use super::ledger::Sight;
-use super::{Held, Request, Scene};
+use super::checker::Copies;
+use super::{Held, Request, Target};
 use crate::support::{PUBLIC, World, event, eventually, ics, list, text};
 
 const SERIES_FILE: &str = "phone.ics";
@@ -110,7 +110,7 @@ impl Events {
     }
 }
 
-impl Scene for Events {
+impl Target for Events {
     type Write = Write;
     type Act = Act;
 
@@ -128,8 +128,8 @@ impl Scene for Events {
     ];
     const ACTS: &[Act] = &[Act::Edit, Act::Delete];
     const SHOWS_GAPS: bool = false;
-    const BEARS_LATE_WRITES: bool = true;
-    const CAN_TAKE_BACK: bool = true;
+    const TOLERATES_LATE_WRITES: bool = true;
+    const CAN_UNDO: bool = true;
 
     fn new(world: Arc<World>) -> Self {
         world.put(PUBLIC, OTHER_FILE, [event("other")]);
@@ -190,7 +190,7 @@ impl Scene for Events {
     }
 
     /// A series that was cut short is neither old nor new: its later occurrences are what counts.
-    fn look(&mut self) -> Sight {
+    fn inspect(&mut self) -> Copies {
         let all = self.stored();
         for (file, kept) in &self.untouchable {
             assert_eq!(all.get(file), Some(kept), "the owner's item was touched");
@@ -206,7 +206,7 @@ impl Scene for Events {
         } else {
             (before, after)
         };
-        Sight { old, new }
+        Copies { old, new }
     }
 
     fn act(&mut self, act: Act, on_newer: bool) {
@@ -233,7 +233,7 @@ impl Scene for Events {
         }
     }
 
-    fn check_leads(&mut self, error: &Value) {
+    fn check_details(&mut self, error: &Value) {
         let changes = self.changes();
         let change = changes.iter().find(|one| one["change"] == error["change"]);
         let change = change.unwrap_or_else(|| panic!("no change is that of {error}"));
@@ -249,13 +249,13 @@ impl Scene for Events {
         };
         if has_arrived || !is_settled() {
             self.world.restart(Self::DAEMON);
-            // Each waits its turn behind the daemon's look at one change.
+            // Each call has to wait until the daemon has checked one pending change.
             self.changes().iter().for_each(|_| self.dry_run());
             eventually("every change is settled", is_settled);
         }
     }
 
-    fn take_back(&mut self) {
+    fn undo(&mut self) {
         // Oldest first, since an undo of it may be there by now.
         let made = self
             .changes()

@@ -4,7 +4,7 @@ use std::fmt;
 
 use sha2::{Digest, Sha256};
 
-use super::Scene;
+use super::Target;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fault {
@@ -52,7 +52,7 @@ pub fn cases<W: Copy>(writes: Vec<(W, Vec<usize>)>) -> Vec<Case<W>> {
 }
 
 /// Steps are counted from the write's first request, and on through its repeats.
-pub struct Schedule<S: Scene> {
+pub struct Schedule<S: Target> {
     pub seed: usize,
     pub write: S::Write,
     pub faults: Vec<(usize, Fault)>,
@@ -67,12 +67,12 @@ pub struct Schedule<S: Scene> {
     pub restarts: bool,
 }
 
-impl<S: Scene> Schedule<S> {
+impl<S: Target> Schedule<S> {
     /// Seeds go through the cases in turn, and the rest is drawn from the seed's hash.
     pub fn new(seed: usize, cases: &[Case<S::Write>], is_late: bool) -> Self {
         let (write, step, fault) = cases[seed % cases.len()];
-        let mut dice = Sha256::digest(seed.to_string()).into_iter();
-        let mut below = |end: usize| usize::from(dice.next().unwrap()) % end;
+        let mut random = Sha256::digest(seed.to_string()).into_iter();
+        let mut below = |end: usize| usize::from(random.next().unwrap()) % end;
 
         let starts_cold = !is_late && seed >= cases.len() && below(5) == 0;
         let step = step
@@ -107,7 +107,7 @@ impl<S: Scene> Schedule<S> {
     }
 
     /// Nothing goes wrong.
-    pub fn calm(write: S::Write) -> Self {
+    pub fn faultless(write: S::Write) -> Self {
         Self {
             seed: 0,
             write,
@@ -121,7 +121,7 @@ impl<S: Scene> Schedule<S> {
     }
 }
 
-impl<S: Scene> fmt::Display for Schedule<S> {
+impl<S: Target> fmt::Display for Schedule<S> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(
             out,

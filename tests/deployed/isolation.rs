@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::net::TcpListener;
 use std::thread;
 
+use orga_api::Daemon;
 use serde_json::json;
 
 use super::{AGENT, DRAFT, Host};
@@ -57,9 +58,21 @@ fn each_daemon_has_a_uid_of_its_own_and_keeps_its_credential_state_and_memory_to
         for file in ["mem", "environ"] {
             host.assert_opens_for(&format!("/proc/{pid}/{file}"), "root", &everyone);
         }
-        if *name == "write-preview" {
+        let daemon = Daemon::named(name).unwrap();
+        let groups = host.run(&format!("id --name --groups {own}"));
+        assert_eq!(groups != *own, daemon.calls_daemons, "{groups}");
+        if daemon.has_state {
+            let state = host.run(&format!("find /var/lib/{own} -type f"));
+            assert!(!state.is_empty());
+            for file in state.lines() {
+                host.assert_opens_for(file, own, &others);
+            }
+        } else {
+            host.run(&format!("test ! -e /var/lib/{own}"));
+        }
+        if daemon.protocol.is_none() {
             host.run(&format!(
-                "test ! -e /run/credentials/{own}.service/secret_main -a ! -e /var/lib/{own}"
+                "test ! -e /run/credentials/{own}.service/secret_main"
             ));
             assert_ne!(
                 host.run(&format!("readlink /proc/{pid}/ns/net")),
@@ -77,11 +90,6 @@ fn each_daemon_has_a_uid_of_its_own_and_keeps_its_credential_state_and_memory_to
             own,
             &others,
         );
-        let state = host.run(&format!("find /var/lib/{own} -type f"));
-        assert!(!state.is_empty());
-        for file in state.lines() {
-            host.assert_opens_for(file, own, &others);
-        }
     }
 }
 

@@ -10,13 +10,17 @@ fn orga(host: &Host, user: &str, line: &str) -> Reply {
 }
 
 #[test]
-fn the_command_that_doctor_gives_for_each_fault_mends_it() {
+fn the_command_that_doctor_gives_for_each_fault_fixes_it() {
     let Some(host) = Host::set_up() else { return };
     orga(&host, "root", "doctor").ok();
     orga(&host, AGENT, "doctor").ok();
 
     for (fault, cause) in [
         ("gpasswd --delete assistant orga", "is not in the group"),
+        (
+            "gpasswd --delete orga-mail-draft orga",
+            "cannot call the daemons",
+        ),
         ("systemctl stop orga-calendar.socket", "there is no socket"),
         (
             "chmod 644 /etc/orga/credentials/calendar/main",

@@ -10,10 +10,19 @@ const RUNNING: &str = "systemctl list-units --no-legend --state active,failed 'o
 fn an_upgrade_restarts_the_daemons_and_keeps_configuration_credentials_and_state() {
     let Some(host) = Host::set_up() else { return };
     let created = host.ok(EVENT);
+    // An older package may not have put it in the group.
+    host.run("gpasswd --delete orga-mail-draft orga; systemctl restart orga.target");
     let before = CAPABILITIES.map(|name| host.pid(name));
 
     host.run(UPGRADE);
 
+    let (gid, drafts) = (
+        host.run("getent group orga | cut -d : -f 3"),
+        host.pid("mail-draft"),
+    );
+    host.run(&format!(
+        "grep ^Groups: /proc/{drafts}/status | grep -w {gid}"
+    ));
     for (name, before) in CAPABILITIES.iter().zip(before) {
         assert_ne!(host.pid(name), before);
     }

@@ -1,4 +1,4 @@
-//! `orga audit`, on real daemons' logs and on a stand-in for journalctl.
+//! `orga audit`, on real daemons' logs and on a fake journalctl.
 
 use serde_json::json;
 

@@ -5,12 +5,11 @@ use orga_testbed::Certificates;
 use super::*;
 use crate::support::{AGENT, CAPABILITIES, DRAFTS, PRIVATE, skipped_without_root};
 
-const LOGINS: [&str; 4] = [
-    "mail-read/main",
-    "mail-draft/main",
-    "calendar/main",
-    "calendar-write/main",
-];
+/// Each login of the core's daemons, as the subject of a finding.
+fn all_logins() -> Vec<String> {
+    let daemons = (DAEMONS.iter()).filter(|daemon| !daemon.is_add_on && daemon.protocol.is_some());
+    Vec::from_iter(daemons.map(|daemon| format!("{}/main", daemon.name())))
+}
 
 fn start(world: &World) -> String {
     CAPABILITIES.iter().for_each(|name| world.start(name));
@@ -31,7 +30,8 @@ fn findings(report: &Value, key: &str, value: &str) -> Value {
 
 /// These are all the failures, and each says this, with this fix.
 #[track_caller]
-fn assert_fails(report: &Value, subjects: &[&str], message: &str, fix: &str) {
+fn assert_fails(report: &Value, subjects: &[impl AsRef<str>], message: &str, fix: &str) {
+    let subjects = Vec::from_iter(subjects.iter().map(AsRef::as_ref));
     let failures = findings(report, "level", "failure");
     assert_eq!(each(&failures, "subject"), subjects, "{report}");
     assert_eq!(report["ok"], subjects.is_empty());
@@ -47,10 +47,10 @@ fn a_sound_setup_passes_without_a_write_and_is_told_that_it_isolates_nothing() {
 
     let report = doctor(&world);
 
-    assert_fails(&report, &[], "", "");
+    assert_fails(&report, &[""; 0], "", "");
     let logins = findings(&report, "check", "login");
-    assert_eq!(each(&logins, "subject"), LOGINS);
-    assert_eq!(each(&logins, "level"), ["ok"; 4]);
+    assert_eq!(each(&logins, "subject"), all_logins());
+    assert_eq!(each(&logins, "level"), vec!["ok"; all_logins().len()]);
     assert!(text(&logins[1]["message"]).contains(DRAFTS));
     let isolation = findings(&report, "check", "isolation");
     assert_eq!(each(&isolation, "level"), ["warning", "skipped"]);
@@ -71,7 +71,7 @@ fn a_wrong_password_is_named_for_each_login() {
 
     assert_fails(
         &doctor(&world),
-        &LOGINS,
+        &all_logins(),
         "refused the user or password",
         "app password",
     );
@@ -86,7 +86,7 @@ fn the_writers_own_login_is_tried_even_with_no_calendar_named() {
 
     assert_fails(
         &doctor(&world),
-        &LOGINS[3..],
+        &["calendar-write/main"],
         "refused the user",
         "Check the user",
     );
@@ -99,7 +99,7 @@ fn a_bad_certificate_points_to_ca_file() {
 
     assert_fails(
         &doctor(&world),
-        &LOGINS,
+        &all_logins(),
         "certificate is not trusted",
         "`ca_file`",
     );
@@ -135,7 +135,7 @@ fn a_missing_collection_fails_beside_those_that_there_are() {
 
         assert_fails(
             &report,
-            &LOGINS[2..],
+            &["calendar/main", "calendar-write/main"],
             "\"calendar/missing\": ",
             "Correct the path",
         );
@@ -160,7 +160,7 @@ fn a_refused_discovery_fails_nothing_and_is_not_held_against_the_password() {
 
     let report = doctor(&world);
 
-    assert_fails(&report, &[], "", "");
+    assert_fails(&report, &[""; 0], "", "");
     assert_eq!(
         findings(&report, "check", "discovery")[0]["level"],
         "skipped"
@@ -202,7 +202,7 @@ fn a_server_without_uidplus_is_a_warning_and_one_without_drafts_a_failure() {
     world.dovecot_options.drafts_flag = false;
     assert_fails(
         &doctor(&world),
-        &LOGINS[1..2],
+        &["mail-draft/main"],
         "no Drafts folder",
         "make one",
     );
@@ -219,25 +219,17 @@ fn an_agent_learns_of_a_missing_group_and_of_no_other_calendar() {
         let mut command = world.command_as(AGENT, "orga");
         Reply::of(command.args(["doctor", "--config", &config])).json
     };
-    let all = [
-        "mail-read",
-        "mail-draft",
-        "calendar",
-        "calendar-write",
-        "write-preview",
-    ];
-    assert_fails(&as_agent(), &all, "you may not open", "group");
+    assert_fails(&as_agent(), &CAPABILITIES, "you may not open", "group");
 
     for name in CAPABILITIES {
         std::os::unix::fs::chown(world.socket(name), None, Some(AGENT)).unwrap();
     }
     let report = as_agent();
 
-    assert_fails(&report, &[], "", "");
+    assert_fails(&report, &[""; 0], "", "");
     let logins = findings(&report, "check", "login");
-    assert_eq!(
-        each(&logins, "level"),
-        ["ok", "skipped", "skipped", "skipped"]
-    );
+    let mut expected = vec!["skipped"; all_logins().len()];
+    expected[0] = "ok";
+    assert_eq!(each(&logins, "level"), expected);
     assert!(!report.to_string().contains(PRIVATE));
 }

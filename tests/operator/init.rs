@@ -140,7 +140,7 @@ fn a_calendar_alone_can_have_a_second_login_whose_password_comes_from_stdin() {
     let config = written(&world);
     let allowed = config.agents.values().flat_map(|agent| &agent.allow);
     let allowed = Vec::from_iter(allowed.map(|name| name.0));
-    assert_eq!(allowed, ["calendar", "calendar-write", "write-preview"]);
+    assert_eq!(allowed, core_with(Protocol::CalDav));
     let account = config.calendar.values().next().unwrap();
     assert_eq!(account.write_user.as_deref(), Some("\"w\\"));
     assert_eq!(secret(&world, "calendar"), format!("{PASSWORD}\n"));

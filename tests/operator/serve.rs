@@ -44,10 +44,7 @@ fn the_configured_daemons_answer_until_a_signal_and_then_only_their_state_is_lef
 
     let report = serve.json();
     let socket_dir = text(&report["socket_dir"]);
-    assert_eq!(
-        list(&report["daemons"]),
-        ["mail-read", "mail-draft", "write-preview"]
-    );
+    assert_eq!(list(&report["daemons"]), core_with(Protocol::Imap));
     assert!(text(&report["warnings"][0]).contains("isolates nothing"));
     assert_eq!(
         fs::metadata(socket_dir).unwrap().permissions().mode() & 0o777,
@@ -55,7 +52,7 @@ fn the_configured_daemons_answer_until_a_signal_and_then_only_their_state_is_lef
     );
     assert_eq!(
         fs::read_dir(socket_dir).unwrap().count(),
-        3,
+        core_with(Protocol::Imap).len(),
         "only sockets, no secrets"
     );
     let found = call(&world, socket_dir, "orga-mail-read", &["search"]).ok();

@@ -24,6 +24,7 @@ pub mod world;
 use std::thread;
 use std::time::{Duration, Instant};
 
+use orga_api::{CORE, DAEMONS, Daemon};
 use serde_json::Value;
 
 pub use {
@@ -34,14 +35,15 @@ pub use {
     world::World,
 };
 
-/// The five capabilities.
-pub const CAPABILITIES: [&str; 5] = [
-    "calendar",
-    "calendar-write",
-    "mail-read",
-    "mail-draft",
-    "write-preview",
-];
+/// The names of the core's capabilities.
+pub const CAPABILITIES: [&str; CORE.len()] = {
+    let (mut names, mut index) = ([""; CORE.len()], 0);
+    while index < CORE.len() {
+        names[index] = CORE[index].name;
+        index += 1;
+    }
+    names
+};
 /// The label on every reply to a read of a server.
 pub const UNTRUSTED: &str = "UNTRUSTED_EXTERNAL_DATA";
 
@@ -66,6 +68,13 @@ pub const AGENT: u32 = 62_001;
 pub const READER: u32 = 62_002;
 /// A uid that the configuration does not know.
 pub const STRANGER: u32 = 62_003;
+
+/// The core's daemons, and the add-ons whose programs have been built.
+pub fn built_daemons() -> impl Iterator<Item = &'static Daemon> {
+    DAEMONS.iter().filter(|daemon| {
+        !daemon.is_add_on || daemons::program(&format!("orga-{}-daemon", daemon.name())).exists()
+    })
+}
 
 /// The string that a JSON value has to be.
 #[track_caller]

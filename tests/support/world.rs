@@ -6,6 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::sync::{Mutex, OnceLock};
 
+use orga_api::{Daemon, Protocol};
 use orga_testbed::{
     CalendarApp, Certificates, DavServer, Delivery, Dovecot, DovecotOptions, Folder, Listener,
     Login, MailApp, Mailbox, Process, RadicaleOptions, StoredMail, Tap,
@@ -181,10 +182,11 @@ impl World {
     /// The same with only the accounts that one capability uses, so that no other server starts.
     pub fn config_for(&self, capability: &str) -> String {
         let mut settings = self.settings.clone();
-        if !capability.starts_with("calendar") {
+        let protocol = Daemon::named(capability).unwrap().protocol;
+        if protocol != Some(Protocol::CalDav) {
             settings.remove("calendar");
         }
-        if capability.starts_with("calendar") || capability == "write-preview" {
+        if !matches!(protocol, Some(Protocol::Imap | Protocol::Smtp)) {
             settings.remove("mail");
         }
         self.write_config(capability, settings)

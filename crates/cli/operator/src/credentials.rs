@@ -8,7 +8,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use orga_api::value::invalid;
-use orga_api::{Result, outbox};
+use orga_api::{Daemon, Protocol, Result, outbox};
 use orga_config::Config;
 use secrecy::SecretSlice;
 
@@ -22,6 +22,7 @@ pub struct Secret {
 /// A login that a daemon will make.
 pub struct Need {
     pub capability: &'static str,
+    pub protocol: Protocol,
     pub account: String,
     user: String,
     host: String,
@@ -29,45 +30,50 @@ pub struct Need {
 
 /// Every login that the daemons will make under this configuration.
 pub fn needs(config: &Config) -> Vec<Need> {
-    let mut needs = Vec::new();
-    let mut add = |capability, account: &str, user: &str, host: &str| {
-        let (account, user, host) = (account.to_owned(), user.to_owned(), host.to_owned());
-        needs.push(Need {
-            capability,
-            account,
-            user,
-            host,
-        });
+    let daemons = config.daemons();
+    Vec::from_iter(daemons.flat_map(|daemon| needs_of(daemon, config)))
+}
+
+/// The logins that one daemon will make.
+pub fn needs_of(daemon: &Daemon, config: &Config) -> Vec<Need> {
+    let Some(protocol) = daemon.protocol else {
+        return Vec::new();
     };
-    for (name, account) in &config.mail {
-        add("mail-read", name, &account.user, &account.host);
-        add("mail-draft", name, &account.user, &account.host);
+    let need = |account: &str, user: &str, host: &str| Need {
+        capability: daemon.name(),
+        protocol,
+        account: account.to_owned(),
+        user: user.to_owned(),
+        host: host.to_owned(),
+    };
+    match protocol {
+        Protocol::Imap => (config.mail.iter())
+            .map(|(name, account)| need(name, &account.user, &account.host))
+            .collect(),
+        Protocol::CalDav => (config.calendar.iter())
+            .map(|(name, account)| {
+                let write_user =
+                    (account.write_user.as_ref()).filter(|_| daemon.writes_to_a_server());
+                let host = account.url.host_str().unwrap_or_default();
+                need(name, write_user.unwrap_or(&account.user), host)
+            })
+            .collect(),
+        Protocol::Smtp => (config.outbox.iter())
+            .map(|table| need(outbox::ACCOUNT, &table.user, &table.host))
+            .collect(),
     }
-    for (name, account) in &config.calendar {
-        let host = account.url.host_str().unwrap_or_default();
-        add("calendar", name, &account.user, host);
-        add(
-            "calendar-write",
-            name,
-            account.write_user.as_ref().unwrap_or(&account.user),
-            host,
-        );
-    }
-    if let Some(table) = &config.outbox {
-        add("outbox", outbox::ACCOUNT, &table.user, &table.host);
-    }
-    needs
 }
 
 /// The daemons that have an account, and those that are switched on and need none.
-pub fn daemons_for(config: &Config) -> Vec<&'static str> {
-    let needs = needs(config);
-    let is_wanted = |name: &&str| {
-        matches!(*name, "write-preview" | "mailbox")
-            || needs.iter().any(|need| need.capability == *name)
-    };
-    let names = config.capabilities().map(|capability| capability.name);
-    names.filter(is_wanted).collect()
+pub fn daemons_for(config: &Config) -> Vec<&'static Daemon> {
+    let is_used =
+        |daemon: &&Daemon| daemon.protocol.is_none() || !needs_of(daemon, config).is_empty();
+    config.daemons().filter(is_used).collect()
+}
+
+/// Whether the configuration has neither an account nor an add-on.
+pub fn is_empty(config: &Config) -> bool {
+    needs(config).is_empty() && !config.daemons().any(|daemon| daemon.is_add_on)
 }
 
 impl Need {
@@ -82,10 +88,10 @@ impl Need {
 
     /// What to ask a person. Needs with the same question have the same answer.
     pub fn question(&self) -> String {
-        let kind = match self.capability {
-            "mail-read" | "mail-draft" => "Mail",
-            "outbox" => "SMTP",
-            _ => "Calendar",
+        let kind = match self.protocol {
+            Protocol::Imap => "Mail",
+            Protocol::CalDav => "Calendar",
+            Protocol::Smtp => "SMTP",
         };
         format!("{kind} password for {} at {}: ", self.user, self.host)
     }
@@ -94,7 +100,7 @@ impl Need {
     fn file_in(&self, folder: &Path) -> Result<PathBuf> {
         let own = folder.join(self.capability).join(&self.account);
         let shared = folder.join(&self.account);
-        // A file that cannot be checked is not passed over: reading it will name the cause.
+        // A file that cannot be checked counts as present: reading it will name the cause.
         let is_absent = |path: &Path| match fs::metadata(path) {
             Ok(found) => found.is_dir(),
             Err(error) => matches!(

@@ -8,7 +8,7 @@ use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use orga_api::{Code, Result};
+use orga_api::{Code, Daemon, Result};
 use orga_testbed::{Folder, Process};
 use secrecy::ExposeSecret;
 
@@ -17,7 +17,7 @@ use crate::unavailable;
 
 /// What to run, and with what.
 pub struct Plan<'a> {
-    pub capabilities: &'a [&'static str],
+    pub daemons: &'a [&'static Daemon],
     pub config: &'a Path,
     pub secrets: &'a [Secret],
     /// Each daemon keeps its state in a folder below this one.
@@ -39,13 +39,14 @@ impl Daemons {
             processes: Vec::new(),
             folder: private_folder()?,
         };
-        for name in plan.capabilities {
+        let names = || plan.daemons.iter().map(|daemon| daemon.name());
+        for name in names() {
             let program = program(&format!("orga-{name}-daemon"))?;
             daemons
                 .processes
                 .push(daemons.spawn(name, &program, plan).map_err(unavailable)?);
         }
-        for (name, process) in plan.capabilities.iter().zip(&mut daemons.processes) {
+        for (name, process) in names().zip(&mut daemons.processes) {
             let socket = socket(daemons.folder.path(), name);
             process
                 .wait_until(|| UnixStream::connect(&socket).is_ok())

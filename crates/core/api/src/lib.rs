@@ -16,10 +16,12 @@ pub mod value;
 pub mod wire;
 pub mod write_preview;
 
+mod daemons;
 mod error;
 mod operation;
 mod parameter;
 
+pub use daemons::{ADD_ONS, CAPABILITIES, CORE, DAEMONS, Daemon, Helper, HelperKind, Protocol};
 pub use error::{Code, Error, Result};
 pub use operation::{About, Audience, Capability, Definition, Effect, Operation};
 pub use parameter::{Kind, Parameter};
@@ -27,24 +29,6 @@ use value::{checked_string, parsed_from_string};
 
 /// The version of Orga.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
-
-/// Every capability, in the order in which the manual lists them.
-pub const CAPABILITIES: &[&Capability] = &[
-    &mail_read::CAPABILITY,
-    &mail_draft::CAPABILITY,
-    &calendar::CAPABILITY,
-    &calendar_write::CAPABILITY,
-    &write_preview::CAPABILITY,
-    &outbox::CAPABILITY,
-    &mailbox::CAPABILITY,
-];
-
-/// Those that every installation has.
-pub const CORE: &[&Capability] = CAPABILITIES.split_at(5).0;
-
-/// Those whose programs only a Cargo feature of their name builds. Their definitions are in every
-/// build, since the core reads the same configuration and may be installed beside them.
-pub const ADD_ONS: &[&Capability] = CAPABILITIES.split_at(CORE.len()).1;
 
 /// 1,024 bytes.
 pub const KIB: usize = 1024;

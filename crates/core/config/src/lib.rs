@@ -8,7 +8,7 @@ mod outbox;
 mod pattern;
 mod users;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
@@ -16,8 +16,9 @@ use std::time::Duration;
 
 use jiff::tz::TimeZone;
 use orga_api::value::{AccountName, Address, Zone, invalid};
-use orga_api::{CAPABILITIES, Capability, Result, text_file};
+use orga_api::{DAEMONS, Daemon, Result, text_file};
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 pub use accounts::{CalendarAccount, Host, MailAccount, ServerUrl, Tls};
 pub use mailbox::Mailbox;
@@ -58,6 +59,9 @@ pub struct Config {
     pub outbox: Option<Outbox>,
     /// Switches the mailbox on.
     pub mailbox: Option<Mailbox>,
+    /// The file's top-level keys, since an add-on is on if it has a table.
+    #[serde(skip)]
+    keys: BTreeSet<String>,
 }
 
 fn default_stop_file() -> PathBuf {
@@ -131,14 +135,17 @@ impl Config {
 
     /// Parses and checks the text of a file.
     pub fn parse(text: &str) -> Result<Self> {
-        let config: Self = toml::from_str(text).map_err(|error| {
+        let explain = |error: toml::de::Error| {
             // Not `error` itself, which prints the line: someone may have put a password there.
             let cause = invalid(error.message().trim_end());
             match error.span().and_then(|span| text.get(..span.start)) {
                 Some(before) => cause.within(format!("line {}", before.split('\n').count())),
                 None => cause,
             }
-        })?;
+        };
+        let mut config: Self = toml::from_str(text).map_err(explain)?;
+        let top_level: BTreeMap<String, IgnoredAny> = toml::from_str(text).map_err(explain)?;
+        config.keys = top_level.into_keys().collect();
         config.check_agents()?;
         config.check_programs()?;
         if let Some(outbox) = &config.outbox {
@@ -199,14 +206,9 @@ impl Config {
         addresses
     }
 
-    /// The core's capabilities, and the add-ons that are switched on.
-    pub fn capabilities(&self) -> impl Iterator<Item = &'static Capability> {
-        let is_on = |capability: &&Capability| match capability.name {
-            "outbox" => self.outbox.is_some(),
-            "mailbox" => self.mailbox.is_some(),
-            _ => true,
-        };
-        CAPABILITIES.iter().copied().filter(is_on)
+    /// The core's daemons, and the add-ons that are switched on.
+    pub fn daemons(&self) -> impl Iterator<Item = &'static Daemon> {
+        (DAEMONS.iter()).filter(|daemon| !daemon.is_add_on || self.keys.contains(daemon.name()))
     }
 
     /// The system users as which the add-ons that are switched on call a daemon, each with the

@@ -1,7 +1,7 @@
 //! The system calls of a daemon.
 //!
 //! Some are left out because they would get round Landlock: `listen` binds a port by itself,
-//! io_uring makes calls that no filter sees, and Landlock ignores `chmod` and its kin. `clone3` is
+//! io_uring makes calls that no filter sees, and Landlock ignores `chmod` and similar calls. `clone3` is
 //! left out because a filter cannot read its flags.
 
 use nix::libc::{self, c_int, c_long};

@@ -66,7 +66,7 @@ impl Filter {
         let rules = (self.0.iter())
             .map(|(&call, forms)| Ok((call, rules(forms)?)))
             .collect::<Result<_, BackendError>>()?;
-        // On ENOSYS alone, a C library falls back from a call that is newer than this list.
+        // With ENOSYS, and no other error, a C library falls back to an older call that is on the list.
         let refuse = SeccompAction::Errno(libc::ENOSYS.unsigned_abs());
         let architecture = std::env::consts::ARCH.try_into()?;
         SeccompFilter::new(rules, refuse, SeccompAction::Allow, architecture)?.try_into()

@@ -20,7 +20,7 @@ pub fn seeded() -> ProptestConfig {
     }
 }
 
-/// Mostly one of the samples, with up to four stretches dropped, repeated or replaced.
+/// Mostly one of the samples, with up to four ranges dropped, repeated or replaced.
 pub fn bytes<S: AsRef<[u8]>>(
     samples: impl IntoIterator<Item = S>,
 ) -> impl Strategy<Value = Vec<u8>> {
@@ -28,9 +28,9 @@ pub fn bytes<S: AsRef<[u8]>>(
     let damaged = (select(samples), vec(damage(), 0..5)).prop_map(|(mut sample, damages)| {
         for (at, length, patch) in damages {
             let start = at.index(sample.len() + 1);
-            let stretch = start..sample.len().min(start + length);
-            let patch = patch.unwrap_or_else(|| sample[stretch.clone()].repeat(2));
-            sample.splice(stretch, patch);
+            let range = start..sample.len().min(start + length);
+            let patch = patch.unwrap_or_else(|| sample[range.clone()].repeat(2));
+            sample.splice(range, patch);
         }
         sample
     });
@@ -42,7 +42,7 @@ pub fn text<S: AsRef<[u8]>>(samples: impl IntoIterator<Item = S>) -> impl Strate
     bytes(samples).prop_map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
 }
 
-/// Where a stretch is, its length, and what replaces it. `None` repeats it.
+/// Where a range is, its length, and what replaces it. `None` repeats it.
 fn damage() -> impl Strategy<Value = (Index, usize, Option<Vec<u8>>)> {
     let trouble = select(Vec::from_iter(TROUBLE.split('|')));
     let patch = prop_oneof![

@@ -14,7 +14,7 @@ use nix::unistd::Pid;
 use crate::watchdog::Watchdog;
 
 /// Generous: a loaded machine starts Python slowly, and a daemon finishes its requests first.
-const PATIENCE: Duration = Duration::from_secs(60);
+const TIMEOUT: Duration = Duration::from_secs(60);
 const POLL: Duration = Duration::from_millis(5);
 
 /// A running program, killed with all its children on drop, or when this process dies.
@@ -78,7 +78,7 @@ impl Process {
 
     /// Waits until `is_ready`. If the program ends first or takes too long, the error has its log.
     pub fn wait_until(&mut self, mut is_ready: impl FnMut() -> bool) -> io::Result<()> {
-        let deadline = Instant::now() + PATIENCE;
+        let deadline = Instant::now() + TIMEOUT;
         while !is_ready() {
             if let Some(status) = self.ended()? {
                 return Err(self.failure(&format!("ended while starting ({status})")));
@@ -96,7 +96,7 @@ impl Process {
         if self.ended()?.is_none() {
             kill(self.pid(), Signal::SIGTERM)?;
         }
-        let deadline = Instant::now() + PATIENCE;
+        let deadline = Instant::now() + TIMEOUT;
         while Instant::now() < deadline {
             if let Some(status) = self.ended()? {
                 return Ok(status);

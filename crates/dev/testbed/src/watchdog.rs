@@ -11,7 +11,7 @@ use std::process::{Child, Command, Stdio};
 use tempfile::TempDir;
 
 /// A shell that waits for its input to close, which happens however this process ends, and then
-/// runs a script. Dropping it calls that off.
+/// runs a script. Dropping it cancels the script.
 ///
 /// `PR_SET_PDEATHSIG` would need `unsafe`, and fires when the spawning *thread* ends.
 #[derive(Debug)]

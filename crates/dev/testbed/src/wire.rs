@@ -14,7 +14,7 @@ pub fn position(bytes: &[u8], pattern: &str) -> Option<usize> {
 
 /// Reads one IMAP command or response: a line with all its literals.
 ///
-/// `invite` is called before each literal that the sender waits for leave to send.
+/// `invite` is called before each literal for which the sender awaits a continuation request.
 pub fn read_imap(
     input: &mut impl BufRead,
     mut invite: impl FnMut() -> io::Result<()>,

@@ -33,7 +33,7 @@ cargo xtask bench [SCALE] [PART] the benchmark, beside himalaya and Python
 cargo xtask docs                 write the part of the manual that is generated
 cargo xtask setup                only fetch the servers and tools, so that `cargo test` finds them
 cargo xtask deb                  build the Debian packages
-cargo xtask units                write the files in systemd/ from its table and templates";
+cargo xtask units                write systemd/ and nix/services.json from the table of daemons";
 
 const TEST_TOOLS: [Tool; 7] = [
     Tool::PythonAiosmtpd,
@@ -180,9 +180,7 @@ fn deb() -> io::Result<()> {
     run(cargo(build).current_dir(root()))?;
     pack(None)?;
     run(cargo(build).arg("--all-features").current_dir(root()))?;
-    units::add_ons()?
-        .iter()
-        .try_for_each(|name| pack(Some(name)))
+    (orga_api::ADD_ONS.iter()).try_for_each(|add_on| pack(Some(add_on.name)))
 }
 
 fn pack(add_on: Option<&str>) -> io::Result<()> {

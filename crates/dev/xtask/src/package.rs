@@ -1,12 +1,14 @@
 //! Orga's own Debian packages, the core's and each add-on's, built with plain `dpkg-deb`.
 
-use std::collections::BTreeMap;
 use std::fs::{self, Permissions};
 use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use orga_api::{DAEMONS, Daemon};
+
+use crate::units::Service;
 use crate::{debian, output_of, root, run, units};
 
 /// The core's, besides each daemon and its client.
@@ -27,8 +29,6 @@ const CONTROL_FILES: &[(&str, u32)] = &[
     ("prerm", 0o755),
     ("postrm", 0o755),
 ];
-
-type Rows = BTreeMap<String, units::Daemon>;
 
 /// What can differ from one build of the package to the next.
 pub struct Package<'a> {
@@ -51,10 +51,9 @@ impl Package<'_> {
         let package = units::package_name(self.add_on);
         let name = format!("{package}_{}_{architecture}", self.version);
         let (tree, archive) = (folder.join(&name), folder.join(name + ".deb"));
-        let daemons = units::daemons_of(self.add_on)?;
 
         debian::remove(&tree)?;
-        self.add_programs(&tree, &daemons)?;
+        self.add_programs(&tree)?;
         self.add_manual(&tree.join("usr/share"))?;
         for (source, place) in FILES.iter().filter(|_| self.add_on.is_none()) {
             copy(&root().join(source), &tree.join(place))?;
@@ -65,11 +64,11 @@ impl Package<'_> {
             let place = tree.join(format!("usr/lib/{kind}.d/{package}.conf"));
             copy(&units::folder().join(format!("{package}.{kind}")), &place)?;
         }
-        for unit in units_of(&daemons)? {
+        for unit in self.units() {
             let place = tree.join("usr/lib/systemd/system").join(&unit);
             copy(&units::folder().join(unit), &place)?;
         }
-        self.add_control_files(&tree, &daemons, &architecture)?;
+        self.add_control_files(&tree, &architecture)?;
         // Whatever the builder's umask is.
         run(Command::new("chmod")
             .args(["-R", "u=rwX,go=rX,g-s"])
@@ -85,8 +84,17 @@ impl Package<'_> {
         Ok(archive)
     }
 
-    fn add_programs(&self, tree: &Path, daemons: &Rows) -> io::Result<()> {
-        let own = daemons.iter().flat_map(|(name, row)| row.programs(name));
+    fn services(&self) -> impl Iterator<Item = Service> {
+        units::services().filter(|service| service.add_on == self.add_on)
+    }
+
+    fn units(&self) -> Vec<String> {
+        Vec::from_iter(self.services().flat_map(|service| service.units()))
+    }
+
+    fn add_programs(&self, tree: &Path) -> io::Result<()> {
+        let is_own = |daemon: &&Daemon| units::add_on_of(daemon) == self.add_on;
+        let own = DAEMONS.iter().filter(is_own).flat_map(Daemon::programs);
         let shared = PROGRAMS.iter().filter(|_| self.add_on.is_none());
         let names = shared.map(ToString::to_string).chain(own);
         run(Command::new("install")
@@ -103,7 +111,7 @@ impl Package<'_> {
         run(Command::new("gzip").arg("-9nr").arg(share.join("man")))
     }
 
-    fn add_control_files(&self, tree: &Path, daemons: &Rows, architecture: &str) -> io::Result<()> {
+    fn add_control_files(&self, tree: &Path, architecture: &str) -> io::Result<()> {
         let size = output_of(
             Command::new("du")
                 .args(["-sk", "--apparent-size"])
@@ -112,22 +120,22 @@ impl Package<'_> {
         // The programs may use any symbol of the C library that they were built with.
         let libc = output_of(Command::new("getconf").arg("GNU_LIBC_VERSION"))?;
         let add_on = self.add_on.unwrap_or_default();
-        let state: Vec<_> = daemons
-            .keys()
-            .map(|name| format!("/var/lib/orga-{name}"))
+        let state: Vec<_> = self
+            .services()
+            .map(|service| format!("/var/lib/orga-{}", service.name))
             .collect();
         let values = [
             ("PACKAGE", &*units::package_name(self.add_on)),
             ("ADD_ON", add_on),
             (
                 "SUMMARY",
-                daemons.get(add_on).map_or("", |row| &row.summary),
+                Daemon::named(add_on).map_or("", |daemon| daemon.summary),
             ),
             ("VERSION", self.version),
             ("ARCHITECTURE", architecture),
             ("SIZE", size.split('\t').next().unwrap_or_default()),
             ("LIBC", libc.trim_start_matches("glibc ")),
-            ("UNITS", &units_of(daemons)?.join(" ")),
+            ("UNITS", &self.units().join(" ")),
             ("STATE_FOLDERS", &state.join(" ")),
         ];
         let kind = self.add_on.map_or("core", |_| "add-on");
@@ -141,18 +149,6 @@ impl Package<'_> {
         }
         Ok(())
     }
-}
-
-fn units_of(daemons: &Rows) -> io::Result<Vec<String>> {
-    let mut units = Vec::new();
-    for (name, row) in daemons {
-        units.extend(
-            row.unit_kinds()?
-                .iter()
-                .map(|kind| format!("orga-{name}.{kind}")),
-        );
-    }
-    Ok(units)
 }
 
 fn copy(source: &Path, place: &Path) -> io::Result<()> {

@@ -1,29 +1,36 @@
-//! The files in `systemd/`, made from its table of daemons and its templates.
+//! The units in `systemd/` and `nix/services.json`, made from the table of daemons.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::{fs, io};
 
-use serde::Deserialize;
+use orga_api::{DAEMONS, Daemon, Helper, HelperKind, Protocol};
+use serde::Serialize;
 
 use crate::root;
 
-const NOTICE: &str = "# Made by `cargo xtask units` from daemons.toml and templates/.\n\n";
-const UNIT_KINDS: [&str; 3] = ["socket", "timer", "service"];
+const NOTICE: &str =
+    "# Made by `cargo xtask units` from the table of daemons and from templates/.\n\n";
 
-/// A row of `daemons.toml`.
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Daemon {
-    pub(crate) summary: String,
-    memory: String,
-    /// The highest accepted score of `systemd-analyze security`, in tenths.
-    pub exposure: u32,
-    parts: Vec<String>,
+/// A daemon or one of its helpers, as systemd runs it. Nix reads the fields that are serialised.
+#[derive(Serialize)]
+pub struct Service {
+    /// As in `orga-NAME.service`.
+    #[serde(skip)]
+    pub name: &'static str,
+    summary: &'static str,
     /// The add-on that it belongs to.
-    pub add_on: Option<String>,
-    base: Option<String>,
-    programs: Option<Vec<String>>,
+    pub add_on: Option<&'static str>,
+    /// The kind of unit that `orga.target` wants for it.
+    started_by: &'static str,
+    /// The table of the configuration that has its logins.
+    accounts: Option<&'static str>,
+    calls_daemons: bool,
+    #[serde(skip)]
+    memory_max: &'static str,
+    /// Each file is the concatenation of `templates/TEMPLATE.KIND`, for those that exist.
+    #[serde(skip)]
+    templates: Vec<&'static str>,
 }
 
 /// Where the units are.
@@ -31,23 +38,17 @@ pub fn folder() -> PathBuf {
     root().join("systemd")
 }
 
-/// The table, by name.
-pub fn daemons() -> io::Result<BTreeMap<String, Daemon>> {
-    toml::from_str(&fs::read_to_string(folder().join("daemons.toml"))?).map_err(io::Error::other)
+/// Every daemon, each followed by its helpers.
+pub fn services() -> impl Iterator<Item = Service> {
+    DAEMONS.iter().flat_map(|daemon| {
+        let helpers = (daemon.helpers.iter()).map(|helper| Service::helper(helper, daemon));
+        [Service::daemon(daemon)].into_iter().chain(helpers)
+    })
 }
 
-/// The rows of an add-on, or of the core.
-pub fn daemons_of(add_on: Option<&str>) -> io::Result<BTreeMap<String, Daemon>> {
-    let mut rows = daemons()?;
-    rows.retain(|_, row| row.add_on.as_deref() == add_on);
-    Ok(rows)
-}
-
-/// The names of the add-ons.
-pub fn add_ons() -> io::Result<Vec<String>> {
-    let mut names = Vec::from_iter(daemons()?.into_values().filter_map(|row| row.add_on));
-    names.dedup();
-    Ok(names)
+/// The add-on whose package has this daemon, or `None` for the core's.
+pub(crate) fn add_on_of(daemon: &Daemon) -> Option<&'static str> {
+    daemon.is_add_on.then_some(daemon.name())
 }
 
 /// The name of an add-on's package, or of the core's.
@@ -55,80 +56,109 @@ pub fn package_name(add_on: Option<&str>) -> String {
     add_on.map_or("orga".to_owned(), |name| format!("orga-{name}"))
 }
 
-/// The text that each file should have, by its name.
+/// The text that each file in `systemd/` should have, by its name.
 pub fn render() -> io::Result<BTreeMap<String, String>> {
     let mut files = BTreeMap::new();
+    let mut append = |file: String, text: String| {
+        *files.entry(file).or_insert_with(|| NOTICE.to_owned()) += &text;
+    };
     for kind in ["target", "sysusers", "tmpfiles"] {
-        files.insert(
-            format!("orga.{kind}"),
-            NOTICE.to_owned() + &template("shared", kind)?,
-        );
+        append(format!("orga.{kind}"), template("shared", kind)?);
     }
-    for (name, daemon) in &daemons()? {
-        for kind in daemon.unit_kinds()? {
-            let text = NOTICE.to_owned() + &daemon.render(name, kind)?;
-            files.insert(format!("orga-{name}.{kind}"), text);
+    for service in services() {
+        for kind in service.unit_kinds() {
+            append(service.unit(kind), service.render(kind)?);
         }
         // The target wants the core alone. An add-on joins it when it is enabled.
-        let target = daemon.add_on.is_none().then_some("target");
+        let target = service.add_on.is_none().then_some("target");
         for kind in target.into_iter().chain(["sysusers", "tmpfiles"]) {
-            let file = format!("{}.{kind}", package_name(daemon.add_on.as_deref()));
-            *files.entry(file).or_insert_with(|| NOTICE.to_owned()) +=
-                &daemon.render(name, kind)?;
+            let package = package_name(service.add_on);
+            append(format!("{package}.{kind}"), service.render(kind)?);
         }
     }
     Ok(files)
 }
 
+/// The file from which the Nix expressions learn the services, and the text that it should have.
+pub fn render_for_nix() -> io::Result<(PathBuf, String)> {
+    let by_name = BTreeMap::from_iter(services().map(|service| (service.name, service)));
+    let json = serde_json::to_string_pretty(&by_name)?;
+    Ok((root().join("nix/services.json"), json + "\n"))
+}
+
 pub(crate) fn write() -> io::Result<()> {
-    (render()?.iter()).try_for_each(|(file, text)| fs::write(folder().join(file), text))
+    let units = (render()?.into_iter()).map(|(file, text)| (folder().join(file), text));
+    (units.chain([render_for_nix()?])).try_for_each(|(path, text)| fs::write(path, text))
 }
 
-impl Daemon {
-    /// Which of a socket, a timer and a service it has.
-    pub fn unit_kinds(&self) -> io::Result<Vec<&'static str>> {
-        let mut kinds = Vec::new();
-        for kind in UNIT_KINDS {
-            kinds.extend((!template(self.base(), kind)?.is_empty()).then_some(kind));
+impl Service {
+    fn daemon(daemon: &Daemon) -> Self {
+        let mut templates = vec!["daemon", "confined"];
+        match daemon.protocol {
+            Some(_) => templates.extend(["network", "credentials"]),
+            None => templates.push("offline"),
         }
-        Ok(kinds)
+        templates.extend(daemon.has_state.then_some("state"));
+        templates.extend(daemon.calls_daemons.then_some("client"));
+        templates.extend(daemon.is_add_on.then_some("add-on"));
+        Self {
+            name: daemon.name(),
+            summary: daemon.summary,
+            add_on: add_on_of(daemon),
+            started_by: "socket",
+            accounts: daemon.protocol.map(Protocol::table),
+            calls_daemons: daemon.calls_daemons,
+            memory_max: daemon.memory_max,
+            templates,
+        }
     }
 
-    /// The programs that it brings to its package.
-    pub(crate) fn programs(&self, name: &str) -> Vec<String> {
-        let pair = || vec![format!("orga-{name}"), format!("orga-{name}-daemon")];
-        self.programs.clone().unwrap_or_else(pair)
+    fn helper(helper: &Helper, daemon: &Daemon) -> Self {
+        let (started_by, access) = match helper.kind {
+            HelperKind::Timer => ("timer", "offline"),
+            HelperKind::Bridge => ("service", "client"),
+        };
+        Self {
+            name: helper.name,
+            summary: helper.summary,
+            add_on: add_on_of(daemon),
+            started_by,
+            accounts: None,
+            calls_daemons: true,
+            memory_max: helper.memory_max,
+            templates: vec![helper.name, "confined", access],
+        }
     }
 
-    fn base(&self) -> &str {
-        self.base.as_deref().unwrap_or("daemon")
+    /// The names of its unit files.
+    pub fn units(&self) -> Vec<String> {
+        Vec::from_iter(self.unit_kinds().into_iter().map(|kind| self.unit(kind)))
     }
 
-    fn render(&self, name: &str, kind: &str) -> io::Result<String> {
-        let mut text = template(self.base(), kind)? + &template("confined", kind)?;
-        for part in &self.parts {
-            if template(part, "service")?.is_empty() && template(part, "sysusers")?.is_empty() {
-                return Err(io::Error::other(format!(
-                    "{name}: there is no part `{part}`"
-                )));
-            }
-            text += &template(part, kind)?;
-        }
-        if self.add_on.is_some() {
-            text += &template("add-on", kind)?;
-        }
+    fn unit_kinds(&self) -> Vec<&'static str> {
+        let mut kinds = vec![self.started_by, "service"];
+        kinds.dedup();
+        kinds
+    }
+
+    fn unit(&self, kind: &str) -> String {
+        format!("orga-{}.{kind}", self.name)
+    }
+
+    fn render(&self, kind: &str) -> io::Result<String> {
+        let texts = self.templates.iter().map(|name| template(name, kind));
         let values = [
-            ("NAME", name),
-            ("SUMMARY", &self.summary),
-            ("MEMORY", &self.memory),
+            ("NAME", self.name),
+            ("SUMMARY", self.summary),
+            ("MEMORY", self.memory_max),
         ];
-        Ok(fill(text, &values))
+        Ok(fill(texts.collect::<io::Result<_>>()?, &values))
     }
 }
 
-/// Empty if that part adds nothing to this kind of file.
-fn template(part: &str, kind: &str) -> io::Result<String> {
-    match fs::read_to_string(folder().join(format!("templates/{part}.{kind}"))) {
+/// Empty if that template adds nothing to this kind of file.
+fn template(name: &str, kind: &str) -> io::Result<String> {
+    match fs::read_to_string(folder().join(format!("templates/{name}.{kind}"))) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(String::new()),
         outcome => outcome,
     }

@@ -7,6 +7,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
+use orga_api::{CORE, Daemon};
 use serde_json::{Value, json};
 use xtask::{programs, root, units};
 
@@ -43,15 +44,26 @@ fn the_units_are_what_the_table_and_the_templates_give() {
 }
 
 #[test]
-fn no_service_is_more_exposed_than_its_row_allows() {
-    for (name, daemon) in units::daemons().unwrap() {
+fn what_nix_reads_is_what_the_table_gives() {
+    let (path, text) = units::render_for_nix().unwrap();
+    assert!(
+        fs::read_to_string(path).unwrap() == text,
+        "run `cargo xtask units`"
+    );
+}
+
+#[test]
+fn no_service_is_more_exposed_than_its_access_requires() {
+    for name in units::services().map(|service| service.name) {
+        let is_offline = Daemon::named(name).is_some_and(|daemon| daemon.protocol.is_none());
+        let tenths = if is_offline { 4 } else { 12 };
         let Some(mut analyze) = tool("systemd-analyze") else {
             return;
         };
         analyze.args([
             "security",
             "--offline=true",
-            &format!("--threshold={}", daemon.exposure),
+            &format!("--threshold={tenths}"),
         ]);
         succeed(analyze.arg(units::folder().join(format!("orga-{name}.service"))));
     }
@@ -59,14 +71,14 @@ fn no_service_is_more_exposed_than_its_row_allows() {
 
 #[test]
 fn systemd_knows_every_directive() {
-    let verify = |slip: &str| {
+    let verify = |typo: &str| {
         let mut analyze = tool("systemd-analyze")?;
         analyze.args(["verify", "--recursive-errors=no", "--man=no"]);
         let folder = tempfile::tempdir().unwrap();
         for (name, text) in units::render().unwrap() {
             if !name.ends_with(".sysusers") && !name.ends_with(".tmpfiles") {
                 // The daemons are not installed here, so `env` stands in as the program.
-                let text = text.replace("ExecStart=", "ExecStart=/usr/bin/env ") + slip;
+                let text = text.replace("ExecStart=", "ExecStart=/usr/bin/env ") + typo;
                 fs::write(folder.path().join(&name), text).unwrap();
                 analyze.arg(folder.path().join(name));
             }
@@ -80,6 +92,7 @@ fn systemd_knows_every_directive() {
 
 fn nix_files() -> Vec<PathBuf> {
     let mut files = files_in(&root().join("nix"));
+    files.retain(|file| file.extension().is_some_and(|end| end == "nix"));
     files
         .extend(["flake.nix", "crates/dev/xtask/tests/evaluate.nix"].map(|file| root().join(file)));
     files
@@ -135,10 +148,10 @@ fn the_module_gives_each_daemon_a_user_and_only_its_own_credentials() {
         return;
     };
     let config = &flake["config"];
-    for name in units::daemons_of(None).unwrap().keys() {
+    for name in CORE.iter().map(|capability| capability.name) {
         let unit = format!("orga-{name}");
         assert_eq!(config["users"]["users"][&unit]["group"], unit);
-        let loaded = match name.as_str() {
+        let loaded = match name {
             "calendar" => json!(["", "secret_main:/run/agenix/calendar"]),
             _ => json!([""]),
         };
@@ -160,6 +173,17 @@ fn the_module_gives_each_daemon_a_user_and_only_its_own_credentials() {
     let build = config["environment"]["etc"]["orga/orga.toml"]["source"].as_str();
     assert!(build.unwrap().contains("/package/bin/orga check-config"));
     assert_eq!(flake["package"]["version"], env!("CARGO_PKG_VERSION"));
+}
+
+#[test]
+fn the_module_lets_only_a_daemon_that_calls_another_open_the_sockets() {
+    let Some(flake) = evaluate("/run/agenix/calendar") else {
+        return;
+    };
+    let groups = |user: &str| &flake["withAddOns"]["users"]["users"][user]["extraGroups"];
+    assert_eq!(groups("orga-mail-draft"), &json!(["orga"]));
+    assert_eq!(groups("orga-outbox"), &json!(["orga"]));
+    assert_eq!(groups("orga-mail-read"), &json!([]));
 }
 
 #[test]

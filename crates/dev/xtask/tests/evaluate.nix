@@ -1,4 +1,4 @@
-# Evaluates the flake with no nixpkgs. The stand-ins below check no option's name or type: they
+# Evaluates the flake with no nixpkgs. The stubs below check no option's name or type: they
 # show what the module computes, and that nothing in any file is undefined.
 { root, credential }:
 let
@@ -11,6 +11,7 @@ let
     genAttrs = names: make: listToAttrs (map (name: nameValuePair name (make name)) names);
     filterAttrs = keep: set: removeAttrs set (builtins.filter (name: !keep name set.${name}) (attrNames set));
     hasPrefix = prefix: text: builtins.substring 0 (builtins.stringLength prefix) text == prefix;
+    importJSON = file: builtins.fromJSON (builtins.readFile file);
     importTOML = file: fromTOML (builtins.readFile file);
     optionalString = wanted: text: if wanted then text else "";
     optional = wanted: one: if wanted then [ one ] else [ ];
@@ -52,13 +53,15 @@ let
   machine = test.nodes.machine { inherit pkgs; };
   wrapper = builtins.head machine.imports { inherit lib pkgs; };
 
+  addOns = attrNames (lib.filterAttrs (name: row: row.add_on == name) (lib.importJSON (root + "/nix/services.json")));
+
   moduleWith =
     enable: httpUsers:
     import (builtins.head wrapper.imports) {
       inherit lib pkgs;
       config.services.orga =
         machine.services.orga
-        // lib.genAttrs [ "outbox" "mailbox" ] (name: {
+        // lib.genAttrs addOns (name: {
           inherit enable httpUsers;
           package = "/${name}";
         })

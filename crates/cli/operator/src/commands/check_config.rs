@@ -5,11 +5,11 @@ use std::fs::File;
 use std::path::Path;
 use std::process::ExitCode;
 
-use orga_api::Result;
+use orga_api::{Daemon, Result};
 use orga_config::{Agent, CalendarAccount, Config, MailAccount, Mode, Outbox, Tls, User};
 use serde::Serialize;
 
-use crate::Context;
+use crate::{Context, credentials};
 
 #[derive(Serialize)]
 struct Report {
@@ -20,7 +20,7 @@ struct Report {
     warnings: Vec<Warning>,
 }
 
-/// Something that is allowed, but is either a slip or worth knowing the price of.
+/// A setting that is valid, but is probably a mistake or carries a risk.
 #[derive(Serialize)]
 pub struct Warning {
     pub key: String,
@@ -88,7 +88,7 @@ impl Warnings {
     }
 
     fn top_level(&mut self, config: &Config) {
-        if config.mail.is_empty() && config.calendar.is_empty() && config.mailbox.is_none() {
+        if credentials::is_empty(config) {
             self.add(
                 "mail",
                 "there is no mail account, and no calendar account either",
@@ -112,21 +112,21 @@ impl Warnings {
         if agent.allow.is_empty() {
             self.add("allow", "this agent may do nothing");
         }
-        let has_mail = config.mail.keys().any(|name| agent.accounts.allows(name));
-        let has_calendar = config
-            .calendar
-            .keys()
-            .any(|name| agent.accounts.allows(name));
+        let lacks_account = |daemon: &Daemon| {
+            let needs = credentials::needs_of(daemon, config);
+            daemon.protocol.is_some()
+                && !needs
+                    .iter()
+                    .any(|need| agent.accounts.allows(&need.account))
+        };
         for name in agent.allow.iter().map(|capability| capability.0) {
-            if (name.starts_with("mail-") && !has_mail)
-                || (name.starts_with("calendar") && !has_calendar)
-            {
+            if Daemon::named(name).is_some_and(lacks_account) {
                 self.add(
                     "allow",
                     format!("this agent has no account to use {name} with"),
                 );
             }
-            if !config.capabilities().any(|one| one.name == name) {
+            if !config.daemons().any(|daemon| daemon.name() == name) {
                 self.add(
                     "allow",
                     format!("{name} is off until there is a [{name}] table"),

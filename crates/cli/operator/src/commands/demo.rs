@@ -62,7 +62,7 @@ fn run_command(
     }
 }
 
-/// Then the command has it already, and may well carry on, as a shell does.
+/// If so, the command got the signal too, and may choose to go on, as a shell does.
 fn came_from_the_keyboard(signal: Signal) -> bool {
     matches!(signal, Signal::SIGINT | Signal::SIGQUIT) && io::stdin().is_terminal()
 }

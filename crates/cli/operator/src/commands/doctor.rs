@@ -25,14 +25,14 @@ use finding::{Finding, Report, Topic};
 use machine::Machine;
 
 /// The installation that is being examined.
-struct Patient {
+struct Installation {
     config: Config,
     layout: Layout,
     /// Whether the daemons are the system's services, and not those of `orga serve`.
     is_system: bool,
 }
 
-impl Patient {
+impl Installation {
     /// What makes a change take effect.
     fn restart(&self) -> String {
         match self.is_system {
@@ -50,24 +50,24 @@ pub fn run(context: &Context) -> Result<ExitCode> {
             _ => error,
         })?;
     config.zone()?;
-    let patient = Patient {
+    let installation = Installation {
         is_system: layout.is_installed()
             && orga_client::socket_folder() == Path::new(SOCKET_FOLDER),
         config,
         layout,
     };
 
-    // First, since asking starts the services, which makes their folders.
-    let daemons = probe::all(&patient.config);
-    let mut findings = file(&patient);
-    findings.extend(daemon::judge(&daemons, &patient));
+    // This comes first, because a call starts a service, and only then do its folders exist.
+    let daemons = probe::all(&installation.config);
+    let mut findings = file(&installation);
+    findings.extend(daemon::judge(&daemons, &installation));
     findings.extend(
         daemons
             .iter()
-            .flat_map(|one| accounts::judge(one, &patient)),
+            .flat_map(|one| accounts::judge(one, &installation)),
     );
-    if patient.is_system {
-        let machine = Machine::examine(&patient);
+    if installation.is_system {
+        let machine = Machine::examine(&installation);
         findings.extend(isolation::judge(&machine));
         findings.extend(machine.callers.iter().filter_map(root::judge));
         findings.extend(is_nixos().then(|| {
@@ -84,9 +84,9 @@ pub fn run(context: &Context) -> Result<ExitCode> {
     Ok(report.exit_code())
 }
 
-fn file(patient: &Patient) -> Vec<Finding> {
-    let valid = format!("{} is valid", patient.layout.config.display());
-    let warnings = Warnings::about(&patient.config).into_iter();
+fn file(installation: &Installation) -> Vec<Finding> {
+    let valid = format!("{} is valid", installation.layout.config.display());
+    let warnings = Warnings::about(&installation.config).into_iter();
     let warnings = warnings.map(|one| Topic::new("config", one.key).warning(one.message));
     [Topic::new("config", "file").ok(valid)]
         .into_iter()

@@ -188,7 +188,7 @@ fn ask_to_replace(taken: &[PathBuf], questions: &Questions) -> Result<()> {
         .hint("Edit what is there, or give --force to replace it."))
 }
 
-/// Passwords that lie about, and an agent that cannot do what it was meant to.
+/// Warnings about password files that were left behind, and about an agent that lacks access.
 fn warnings(arguments: &Arguments, config: &Config, layout: &Layout) -> Vec<String> {
     let mail = arguments.mail.iter().map(|flags| &flags.mail_secret_file);
     let calendar = (arguments.calendar.iter()).flat_map(|flags| {

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use std::{env, fmt};
 
 use orga_api::value::invalid;
-use orga_api::{Code, Result};
+use orga_api::{Code, Protocol, Result};
 use orga_config::Config;
 use serde::Serialize;
 
@@ -17,8 +17,6 @@ use crate::{Context, credentials, unavailable};
 
 const NO_ISOLATION: &str = "This isolates nothing: whatever runs as you can read these passwords and \
     counts as an owner. Before you let an agent in, install Orga's system services.";
-const NO_OUTBOX: &str =
-    "The outbox is not started, since an agent that runs as you could send with it.";
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -34,31 +32,37 @@ pub struct Arguments {
 struct Report<'a> {
     socket_dir: &'a Path,
     state_dir: &'a Path,
-    daemons: &'a [&'static str],
+    daemons: Vec<&'static str>,
     warnings: Vec<String>,
 }
 
 pub fn run(arguments: &Arguments, context: &Context) -> Result<ExitCode> {
-    let mut config = Config::load(&context.config)?;
-    let has_outbox = config.outbox.take().is_some();
-    let needs = credentials::needs(&config);
-    if needs.is_empty() && config.mailbox.is_none() {
+    let config = Config::load(&context.config)?;
+    if credentials::is_empty(&config) {
         let error = invalid(format!("{} has no account", context.config.display()));
         return Err(error.hint("Add a [mail.NAME] or a [calendar.NAME] table."));
     }
+    let (senders, started): (Vec<_>, Vec<_>) = (credentials::daemons_for(&config).into_iter())
+        .partition(|daemon| daemon.protocol == Some(Protocol::Smtp));
+    let needs = started
+        .iter()
+        .flat_map(|daemon| credentials::needs_of(daemon, &config));
+    let needs = Vec::from_iter(needs);
     let state = state_folder()?;
     let _lock = lock(&state)?;
     let mut warnings = vec![NO_ISOLATION.to_owned()];
-    warnings.extend(has_outbox.then(|| NO_OUTBOX.to_owned()));
+    warnings.extend(senders.iter().map(|daemon| {
+        let name = daemon.name();
+        format!("The {name} is not started, since an agent that runs as you could send with it.")
+    }));
     let secrets = match &arguments.credentials {
         Some(folder) => credentials::read(&needs, folder, &mut warnings)?,
         None => credentials::ask(&needs)?,
     };
 
     let mut signals = Signals::catch()?;
-    let capabilities = &credentials::daemons_for(&config);
     let plan = Plan {
-        capabilities,
+        daemons: &started,
         config: &context.config,
         secrets: &secrets,
         state: &state,
@@ -69,7 +73,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<ExitCode> {
     context.output.report(&Report {
         socket_dir: daemons.socket_dir(),
         state_dir: &state,
-        daemons: capabilities,
+        daemons: started.iter().map(|daemon| daemon.name()).collect(),
         warnings,
     })?;
 
@@ -90,7 +94,7 @@ fn state_folder() -> Result<PathBuf> {
     Ok(base.join("orga"))
 }
 
-/// Two daemons on one state would not take turns with their writes.
+/// Two daemons with the same state folder could write at the same time.
 fn lock(state: &Path) -> Result<File> {
     daemons::create_private(state).map_err(unavailable)?;
     let file = File::open(state).map_err(unavailable)?;

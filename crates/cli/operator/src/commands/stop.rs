@@ -9,7 +9,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use orga_api::status::StatusReply;
-use orga_api::{Capability, Code, Result, calendar_write, mail_draft, text_file};
+use orga_api::{Capability, Code, DAEMONS, Result, text_file};
 use orga_config::Config;
 use serde::Serialize;
 use serde_json::json;
@@ -18,7 +18,7 @@ use crate::layout::{Layout, TARGET};
 use crate::relay::ask_within;
 use crate::{Context, file_error};
 
-const PATIENCE: Duration = Duration::from_secs(3);
+const TIMEOUT: Duration = Duration::from_secs(3);
 
 #[derive(Serialize)]
 struct Report {
@@ -47,8 +47,8 @@ fn switch(context: &Context, stopped: bool, change: fn(&Path) -> Result<bool>) -
     let mut warnings = Vec::new();
     let path = stop_file(&context.config, &mut warnings)?;
     let changed = change(&path)?;
-    for writer in [&mail_draft::CAPABILITY, &calendar_write::CAPABILITY] {
-        warnings.extend(confirm(writer, stopped)?);
+    for writer in DAEMONS.iter().filter(|daemon| daemon.writes_to_a_server()) {
+        warnings.extend(confirm(writer.capability, stopped)?);
     }
     context.output.report(&Report {
         stopped,
@@ -104,7 +104,7 @@ fn create(path: &Path) -> io::Result<()> {
 /// Asks a writing daemon whether it sees what was just done. A stop that it does not see has failed.
 fn confirm(writer: &'static Capability, stopped: bool) -> Result<Option<String>> {
     let name = writer.name;
-    match ask_within::<StatusReply>(PATIENCE, writer, "status", json!({})) {
+    match ask_within::<StatusReply>(TIMEOUT, writer, "status", json!({})) {
         Ok(status) if status.stopped == stopped => Ok(None),
         Ok(_) if stopped => Err(Code::Conflict
             .because(format!(
@@ -143,7 +143,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_stop_file_is_found_in_the_ruins_of_a_configuration() {
+    fn the_stop_file_is_found_in_a_broken_configuration() {
         for (text, expected) in [
             (
                 "owners = [\n# stop_file = '/a'\n stop_file='/b' # here\n[",

@@ -54,7 +54,7 @@ impl Stage {
         let settings = Config::load(&config)?;
         let needs = credentials::needs(&settings);
         let daemons = Daemons::start(&Plan {
-            capabilities: &credentials::daemons_for(&settings),
+            daemons: &credentials::daemons_for(&settings),
             config: &config,
             secrets: &needs
                 .iter()

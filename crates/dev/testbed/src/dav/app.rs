@@ -101,7 +101,7 @@ impl CalendarApp<'_> {
     }
 
     /// A calendar's folder on the server's disk. Radicale serves files that are put there as they
-    /// are, which is the quick way to fill it, and the only way to store what a PUT would mend.
+    /// are, which is the quick way to fill it, and the only way to store what a PUT would correct.
     pub fn folder(&self, collection: &str) -> PathBuf {
         self.server.collections.join(collection)
     }

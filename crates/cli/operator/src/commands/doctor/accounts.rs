@@ -4,29 +4,33 @@ use orga_api::check::{
     CalendarsChecked, CollectionChecked, DraftsChecked, FoundCalendar, OutboxChecked,
 };
 use orga_api::mail_read::FolderList;
-use orga_api::{Code, Error};
+use orga_api::{Code, Error, Protocol};
 use orga_config::Allowlist;
 
-use super::Patient;
+use super::Installation;
 use super::daemon::USE_SUDO;
 use super::finding::{Finding, Topic};
-use super::probe::{Daemon, Tried};
+use super::probe::{Probe, Tried};
+use crate::credentials::Need;
 
 /// One daemon's use of one account.
 struct Account<'a> {
     capability: &'static str,
+    protocol: Protocol,
     name: &'a str,
-    patient: &'a Patient,
+    installation: &'a Installation,
 }
 
-pub fn judge(daemon: &Daemon, patient: &Patient) -> Vec<Finding> {
-    let judge = |(name, outcome): &(String, Result<Tried, Error>)| {
+pub fn judge(daemon: &Probe, installation: &Installation) -> Vec<Finding> {
+    let judge = |(need, outcome): &(Need, Result<Tried, Error>)| {
         let account = Account {
             capability: daemon.name,
-            name,
-            patient,
+            protocol: need.protocol,
+            name: &need.account,
+            installation,
         };
         match outcome {
+            Ok(Tried::Login) => vec![account.topic("login").ok("logged in")],
             Ok(Tried::Folders(listed)) => account.folders(listed),
             Ok(Tried::Drafts(checked)) => account.drafts(checked),
             Ok(Tried::Calendars(checked)) => account.calendars(checked),
@@ -42,13 +46,12 @@ impl Account<'_> {
         Topic::new(check, format!("{}/{}", self.capability, self.name))
     }
 
-    /// How a fix ends when it may take an edit.
+    /// The last sentence of a fix that may involve editing the configuration.
     fn after_an_edit(&self) -> String {
-        let kind = self.capability.split('-').next().unwrap_or_default();
-        let restart = self.patient.restart();
-        match kind {
-            "outbox" => format!("After a change to [outbox], {restart}."),
-            _ => format!("After a change to [{kind}.{}], {restart}.", self.name),
+        let (table, restart) = (self.protocol.table(), self.installation.restart());
+        match self.protocol {
+            Protocol::Smtp => format!("After a change to [{table}], {restart}."),
+            _ => format!("After a change to [{table}.{}], {restart}.", self.name),
         }
     }
 
@@ -59,20 +62,20 @@ impl Account<'_> {
                 .skipped("only an owner can try this login"))
             .fix(USE_SUDO),
             Code::AuthFailed => {
-                let place = match self.patient.is_system {
+                let place = match self.installation.is_system {
                     true if crate::layout::is_nixos() => format!(
                         "the file that `services.orga.credentials.{}.{}` names",
                         self.capability, self.name
                     ),
                     true => {
-                        let file = self.patient.layout.secret(self.capability, self.name);
+                        let file = self.installation.layout.secret(self.capability, self.name);
                         format!("the password in {}", file.display())
                     }
                     false => "the password".to_owned(),
                 };
                 let fix = format!(
                     "Check the user, and {place} (many providers want an app password). Then {}.",
-                    self.patient.restart()
+                    self.installation.restart()
                 );
                 self.topic("login").failure(&error.message, fix)
             }
@@ -93,7 +96,7 @@ impl Account<'_> {
             self.topic("login")
                 .ok(format!("logged in; readable folders: {count}")),
         ];
-        let tables = self.patient.config.mail.iter();
+        let tables = self.installation.config.mail.iter();
         let table = tables.filter(|(name, _)| ***name == *self.name);
         for entry in table.flat_map(|(_, table)| table.folders.iter()) {
             let alone = Allowlist::from_iter([entry.to_owned()]);
@@ -113,17 +116,17 @@ impl Account<'_> {
 
     fn outbox(&self, checked: &OutboxChecked) -> Vec<Finding> {
         let topic = self.topic("neighbours");
-        let neighbours = match &checked.neighbour_error {
+        let daemons = match &checked.neighbour_error {
             None => topic.ok("mail-read and mail-draft serve the outbox"),
             Some(error) => topic.failure(
                 format!("the outbox cannot get drafts or new mail: {error}"),
                 format!(
-                    "Mend any failure of mail-read and mail-draft, then {}.",
-                    self.patient.restart()
+                    "Fix any failure of mail-read and mail-draft, then {}.",
+                    self.installation.restart()
                 ),
             ),
         };
-        vec![self.topic("login").ok("logged in"), neighbours]
+        vec![self.topic("login").ok("logged in"), daemons]
     }
 
     fn drafts(&self, checked: &DraftsChecked) -> Vec<Finding> {

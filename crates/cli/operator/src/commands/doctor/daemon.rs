@@ -8,22 +8,26 @@ use orga_api::{Code, VERSION};
 use orga_config::Config;
 use serde_json::Value;
 
-use super::Patient;
+use super::Installation;
 use super::finding::{Finding, Topic};
-use super::probe::Daemon;
+use super::probe::Probe;
 use crate::credentials;
 use crate::layout::{GROUP, TARGET, daemon_user};
 
-pub fn judge(daemons: &[Daemon], patient: &Patient) -> Vec<Finding> {
-    let mut findings = Vec::from_iter(daemons.iter().map(|one| socket(one, patient)));
+pub fn judge(daemons: &[Probe], installation: &Installation) -> Vec<Finding> {
+    let mut findings = Vec::from_iter(daemons.iter().map(|one| socket(one, installation)));
     let answered = daemons
         .iter()
         .filter_map(|one| one.status.as_ref().ok()?.as_ref().ok());
     let answered = Vec::from_iter(answered);
-    findings.extend(answered.iter().filter_map(|one| outdated(one, patient)));
+    findings.extend(
+        answered
+            .iter()
+            .filter_map(|one| outdated(one, installation)),
+    );
     findings.extend(sandbox(&answered));
     if answered.iter().any(|one| one.stopped) {
-        let file = patient.config.stop_file.display();
+        let file = installation.config.stop_file.display();
         let stopped = format!("writes are refused: {file} exists, or a daemon cannot check it");
         let fix = "`sudo orga resume`, if you want them again.";
         findings.push(
@@ -35,10 +39,10 @@ pub fn judge(daemons: &[Daemon], patient: &Patient) -> Vec<Finding> {
     findings
 }
 
-fn socket(daemon: &Daemon, patient: &Patient) -> Finding {
+fn socket(daemon: &Probe, installation: &Installation) -> Finding {
     let (path, unit) = (daemon.socket.display(), daemon_user(daemon.name));
     let topic = Topic::new("socket", daemon.name);
-    let either = |system: String, serve: &str| match patient.is_system {
+    let either = |system: String, serve: &str| match installation.is_system {
         true => system,
         false => serve.to_owned(),
     };
@@ -83,17 +87,17 @@ fn socket(daemon: &Daemon, patient: &Patient) -> Finding {
 
 pub const USE_SUDO: &str = "Run `sudo orga doctor`.";
 
-fn outdated(status: &StatusReply, patient: &Patient) -> Option<Finding> {
+fn outdated(status: &StatusReply, installation: &Installation) -> Option<Finding> {
     let cause = if status.version != VERSION {
         format!("it is version {}, and this is {VERSION}", status.version)
-    } else if status.rules != patient.config.rules_fingerprint() {
+    } else if status.rules != installation.config.rules_fingerprint() {
         "its grants, limits or screening are not as the file has them now".to_owned()
-    } else if status.owner && !has_accounts_of(&patient.config, status) {
+    } else if status.owner && !has_accounts_of(&installation.config, status) {
         "its accounts are not as the file has them now".to_owned()
     } else {
         return None;
     };
-    let fix = format!("To bring it up to date, {}.", patient.restart());
+    let fix = format!("To bring it up to date, {}.", installation.restart());
     Some(Topic::new("restart", &status.capability).failure(cause, fix))
 }
 

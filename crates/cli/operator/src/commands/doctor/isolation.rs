@@ -28,6 +28,7 @@ pub fn judge(machine: &Machine) -> Vec<Finding> {
         Some(_) => {
             let callers = machine.callers.iter().filter(|caller| caller.uid != 0);
             findings.extend(callers.map(membership));
+            findings.extend(machine.clients.iter().map(client_membership));
         }
         None => {
             let missing = format!("there is no group `{GROUP}`");
@@ -82,6 +83,17 @@ fn membership(caller: &Caller) -> Finding {
     topic.failure(
         format!("is not in the group `{GROUP}`, and so cannot open the sockets"),
         format!("`sudo gpasswd --add {name} {GROUP}`, and have that user log in again."),
+    )
+}
+
+fn client_membership(client: &Caller) -> Finding {
+    let (topic, name) = (Topic::new("group", &client.name), &client.name);
+    if client.groups.iter().any(|group| group == GROUP) {
+        return topic.ok(format!("is in the group `{GROUP}`"));
+    }
+    topic.failure(
+        format!("is not in the group `{GROUP}`, and so cannot call the daemons that it needs"),
+        format!("`sudo gpasswd --add {name} {GROUP} && sudo systemctl restart {TARGET}`"),
     )
 }
 

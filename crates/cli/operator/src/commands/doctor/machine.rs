@@ -9,7 +9,7 @@ use std::process::{Command, Stdio};
 
 use nix::unistd::{Group, User, geteuid, getgrouplist};
 
-use super::Patient;
+use super::Installation;
 use crate::credentials;
 use crate::layout::{GROUP, daemon_user, login_of};
 
@@ -18,11 +18,14 @@ pub struct Machine {
     pub group: Option<u32>,
     /// Each daemon's user, and its uid.
     pub daemon_users: Vec<(String, Option<u32>)>,
+    /// Those of Orga's own users that call a daemon.
+    pub clients: Vec<Caller>,
+    /// The agents and owners that this system knows.
     pub callers: Vec<Caller>,
     pub files: Vec<Entry>,
 }
 
-/// An agent or an owner that this system knows.
+/// A user who has to open the sockets.
 pub struct Caller {
     pub name: String,
     pub uid: u32,
@@ -54,7 +57,7 @@ pub enum Purpose {
     /// A password, or a folder of them.
     Secret,
     Socket,
-    /// A daemon's own folder. This is its user's place in `daemon_users`.
+    /// A daemon's own folder. The number is its user's index in `daemon_users`.
     State(usize),
 }
 
@@ -67,27 +70,33 @@ pub struct Ownership {
 }
 
 impl Machine {
-    pub fn examine(patient: &Patient) -> Self {
-        let config = &patient.config;
+    pub fn examine(installation: &Installation) -> Self {
+        let config = &installation.config;
         let agents = config.agents.keys().map(|user| (user, true));
         let users = agents.chain(config.owners.iter().map(|user| (user, false)));
         let callers = users.filter_map(|(user, is_agent)| Some(caller(login_of(user)?, is_agent)));
-        let daemon_users = config.capabilities().map(|one| {
-            let name = daemon_user(one.name);
+        let clients = config.daemons().flat_map(|daemon| {
+            let own = daemon.calls_daemons.then_some(daemon.name());
+            own.into_iter().chain(daemon.bridges())
+        });
+        let clients = clients.filter_map(|name| User::from_name(&daemon_user(name)).ok()?);
+        let daemon_users = config.daemons().map(|daemon| {
+            let name = daemon_user(daemon.name());
             let user = User::from_name(&name).ok().flatten();
             (name, user.map(|user| user.uid.as_raw()))
         });
         Self {
             group: (Group::from_name(GROUP).ok().flatten()).map(|group| group.gid.as_raw()),
             daemon_users: daemon_users.collect(),
+            clients: clients.map(|user| caller(user, false)).collect(),
             callers: callers.collect(),
-            files: paths(patient).into_iter().map(entry).collect(),
+            files: paths(installation).into_iter().map(entry).collect(),
         }
     }
 }
 
-fn paths(patient: &Patient) -> Vec<(PathBuf, Purpose)> {
-    let Patient { config, layout, .. } = patient;
+fn paths(installation: &Installation) -> Vec<(PathBuf, Purpose)> {
+    let Installation { config, layout, .. } = installation;
     let mut public = vec![layout.folder(), &layout.config];
     public.extend(config.stop_file.parent());
     public.extend(
@@ -122,9 +131,9 @@ fn paths(patient: &Patient) -> Vec<(PathBuf, Purpose)> {
             Purpose::Secret,
         ));
     }
-    for (index, capability) in config.capabilities().enumerate() {
-        paths.push((orga_client::socket_path(capability), Purpose::Socket));
-        let state = Path::new("/var/lib").join(daemon_user(capability.name));
+    for (index, daemon) in config.daemons().enumerate() {
+        paths.push((orga_client::socket_path(daemon.capability), Purpose::Socket));
+        let state = Path::new("/var/lib").join(daemon_user(daemon.name()));
         paths.push((state, Purpose::State(index)));
     }
     paths.sort_by(|one, other| one.0.cmp(&other.0));

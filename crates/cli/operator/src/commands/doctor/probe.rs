@@ -9,42 +9,41 @@ use std::time::Duration;
 use orga_api::check::{CalendarsChecked, DraftsChecked, OutboxChecked};
 use orga_api::mail_read::FolderList;
 use orga_api::status::StatusReply;
-use orga_api::{CAPABILITIES, Capability, Result};
+use orga_api::{Capability, Daemon, Result};
 use orga_config::Config;
+use serde::de::IgnoredAny;
 use serde_json::json;
 
 use crate::credentials::{self, Need};
 use crate::relay::ask_within;
 
 /// For a daemon to start. systemd keeps a caller waiting while one fails again and again.
-const PATIENCE: Duration = Duration::from_secs(15);
+const START_TIMEOUT: Duration = Duration::from_secs(15);
 
 /// What one daemon said.
-pub struct Daemon {
+pub struct Probe {
     pub name: &'static str,
     pub socket: PathBuf,
-    /// Without, why the socket could not be opened. Within, the daemon's answer.
+    /// The daemon's answer, or why its socket could not be opened.
     pub status: Result<Result<StatusReply>, ErrorKind>,
-    /// The accounts that both it and the file have, by name.
-    pub accounts: Vec<(String, Result<Tried>)>,
+    /// The accounts that both it and the file have.
+    pub accounts: Vec<(Need, Result<Tried>)>,
 }
 
 /// An account whose server answered.
 pub enum Tried {
+    Login,
     Folders(FolderList),
     Drafts(DraftsChecked),
     Calendars(CalendarsChecked),
     Outbox(OutboxChecked),
 }
 
-/// Those that the configuration has a use for, all at once.
-pub fn all(config: &Config) -> Vec<Daemon> {
-    let needs = &credentials::needs(config);
-    let wanted = credentials::daemons_for(config);
-    let patience = config.limits.timeout() + PATIENCE;
+/// Probes the daemons that the configuration has a use for, all at once.
+pub fn all(config: &Config) -> Vec<Probe> {
     thread::scope(|scope| {
-        let capabilities = CAPABILITIES.iter().filter(|one| wanted.contains(&one.name));
-        let probes = capabilities.map(|one| scope.spawn(move || probe(one, needs, patience)));
+        let daemons = credentials::daemons_for(config).into_iter();
+        let probes = daemons.map(|daemon| scope.spawn(move || probe(daemon, config)));
         let probes = Vec::from_iter(probes).into_iter();
         let done = probes.map(|probe| {
             probe
@@ -55,11 +54,12 @@ pub fn all(config: &Config) -> Vec<Daemon> {
     })
 }
 
-fn probe(capability: &'static Capability, needs: &[Need], patience: Duration) -> Daemon {
+fn probe(daemon: &Daemon, config: &Config) -> Probe {
+    let capability = daemon.capability;
     let socket = orga_client::socket_path(capability);
     let status = match UnixStream::connect(&socket) {
         Ok(_) => Ok(ask_within::<StatusReply>(
-            PATIENCE,
+            START_TIMEOUT,
             capability,
             "status",
             json!({}),
@@ -70,14 +70,14 @@ fn probe(capability: &'static Capability, needs: &[Need], patience: Duration) ->
         Ok(Ok(status)) => &status.accounts[..],
         _ => &[],
     };
-    let own = needs
-        .iter()
-        .filter(|need| need.capability == capability.name);
-    let names = own.map(|need| need.account.clone());
-    let accounts = names
-        .filter(|name| known.iter().any(|account| account["name"] == **name))
-        .map(|name| (name.clone(), try_account(capability, &name, patience)));
-    Daemon {
+    let timeout = config.limits.timeout() + START_TIMEOUT;
+    let accounts = (credentials::needs_of(daemon, config).into_iter())
+        .filter(|need| known.iter().any(|account| account["name"] == need.account))
+        .map(|need| {
+            let tried = try_account(capability, &need.account, timeout);
+            (need, tried)
+        });
+    Probe {
         name: capability.name,
         accounts: accounts.collect(),
         socket,
@@ -85,12 +85,16 @@ fn probe(capability: &'static Capability, needs: &[Need], patience: Duration) ->
     }
 }
 
-fn try_account(capability: &'static Capability, name: &str, patience: Duration) -> Result<Tried> {
+/// Every daemon's login is tried. Of those that are named here, more is checked.
+fn try_account(capability: &'static Capability, name: &str, timeout: Duration) -> Result<Tried> {
     let asked = json!({"account": name});
     match capability.name {
-        "mail-read" => ask_within(patience, capability, "folders", asked).map(Tried::Folders),
-        "mail-draft" => ask_within(patience, capability, "check", asked).map(Tried::Drafts),
-        "outbox" => ask_within(patience, capability, "check", json!({})).map(Tried::Outbox),
-        _ => ask_within(patience, capability, "check", asked).map(Tried::Calendars),
+        "mail-read" => ask_within(timeout, capability, "folders", asked).map(Tried::Folders),
+        "mail-draft" => ask_within(timeout, capability, "check", asked).map(Tried::Drafts),
+        "calendar" | "calendar-write" => {
+            ask_within(timeout, capability, "check", asked).map(Tried::Calendars)
+        }
+        "outbox" => ask_within(timeout, capability, "check", json!({})).map(Tried::Outbox),
+        _ => ask_within(timeout, capability, "check", asked).map(|IgnoredAny| Tried::Login),
     }
 }

@@ -40,6 +40,13 @@ fn sound() -> Machine {
             ("orga-mail-read".to_owned(), Some(901)),
             ("orga-calendar".to_owned(), Some(902)),
         ],
+        clients: vec![Caller {
+            name: "orga-mail-draft".to_owned(),
+            uid: 903,
+            is_agent: false,
+            groups: vec!["orga-mail-draft".to_owned(), "orga".to_owned()],
+            ..agent()
+        }],
         callers: vec![agent()],
         files: vec![
             entry("/etc/orga/", Purpose::Public, 0, 0o755),
@@ -78,7 +85,7 @@ fn a_sound_machine_has_nothing_to_fix() {
 
     assert_eq!(
         Vec::from_iter(findings.iter().map(|one| one.level)),
-        [Level::Ok; 3]
+        [Level::Ok; 4]
     );
     assert_eq!(root::judge(&agent()).unwrap().level, Level::Ok);
 }
@@ -87,6 +94,11 @@ fn a_sound_machine_has_nothing_to_fix() {
 fn a_missing_or_shared_user_or_group_is_a_failure() {
     let outsider = only_fault(|machine| machine.callers[0].groups.clear());
     assert_has(&outsider, &["Failure", "gpasswd --add bot orga"]);
+    let daemon = only_fault(|machine| machine.clients[0].groups.truncate(1));
+    assert_has(
+        &daemon,
+        &["Failure", "gpasswd --add orga-mail-draft orga", "restart"],
+    );
     let insider = only_fault(|machine| machine.callers[0].groups.push("orga-calendar".into()));
     assert_has(&insider, &["Failure", "gpasswd --delete bot orga-calendar"]);
     let no_group = only_fault(|machine| (machine.group, machine.files) = (None, Vec::new()));
@@ -104,7 +116,7 @@ fn a_missing_or_shared_user_or_group_is_a_failure() {
 }
 
 #[test]
-fn each_wrong_owner_or_mode_comes_with_the_command_that_mends_it() {
+fn each_wrong_owner_or_mode_comes_with_the_command_that_fixes_it() {
     for (path, purpose, uid, mode, fix) in [
         ("/etc/a", Purpose::Public, 1001, 0o644, "chown root: /etc/a"),
         ("/etc/a/", Purpose::Public, 0, 0o777, "chmod 755"),
@@ -204,7 +216,7 @@ fn docker_and_doas_are_ways_to_root_for_agents_alone() {
 
 #[test]
 fn under_systemd_a_socket_that_fails_names_its_unit_or_its_group() {
-    let patient = Patient {
+    let installation = Installation {
         config: Config::parse("").unwrap(),
         layout: Layout {
             config: orga_config::DEFAULT_PATH.into(),
@@ -220,14 +232,14 @@ fn under_systemd_a_socket_that_fails_names_its_unit_or_its_group() {
         (Err(ErrorKind::PermissionDenied), "gpasswd --add $USER orga"),
         (Ok(Err(gone)), "journalctl -u orga-calendar.service"),
     ] {
-        let daemon = probe::Daemon {
+        let daemon = probe::Probe {
             name: "calendar",
             socket: "/run/orga/calendar.sock".into(),
             status,
             accounts: Vec::new(),
         };
         assert_has(
-            &said(&daemon::judge(&[daemon], &patient)[0]),
+            &said(&daemon::judge(&[daemon], &installation)[0]),
             &["Failure", fix],
         );
     }

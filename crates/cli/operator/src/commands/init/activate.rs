@@ -53,7 +53,7 @@ pub fn run(steps: &[Step]) -> Result<Vec<String>> {
                 .because(format!(
                     "the files are written, but `{failed}` failed: {cause}"
                 ))
-                .hint(format!("Put that right, then run as root: {left}"))
+                .hint(format!("Fix that, then run as root: {left}"))
         })?;
     }
     Ok(commands)

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use orga_api::calendar::CollectionPath;
 use orga_api::value::{AccountName, Address, Zone, check_line, invalid};
-use orga_api::{CORE, Result};
+use orga_api::{DAEMONS, Protocol, Result};
 use orga_config::{Config, Host, ServerUrl, User};
 
 use super::provider::{Preset, Provider, check_provider, check_region};
@@ -84,9 +84,13 @@ impl Answers {
 
         let mut allow = Vec::from_iter(flags.allow.iter().map(|name| name.0));
         if allow.is_empty() {
-            allow.extend(CORE.iter().map(|one| one.name));
-            allow.retain(|name| mail.is_some() || !name.starts_with("mail"));
-            allow.retain(|name| calendar.is_some() || !name.starts_with("calendar"));
+            let usable = DAEMONS.iter().filter(|daemon| match daemon.protocol {
+                _ if daemon.is_add_on || !daemon.capability.is_for_agents() => false,
+                Some(Protocol::Imap) => mail.is_some(),
+                Some(Protocol::CalDav) => calendar.is_some(),
+                _ => true,
+            });
+            allow.extend(usable.map(|daemon| daemon.name()));
         }
         let certificates = certificates(flags, ask, &preset)?;
         let (agent, owners) = users(flags, ask, layout.is_installed())?;

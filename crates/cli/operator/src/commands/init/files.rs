@@ -6,7 +6,7 @@ use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use orga_api::value::invalid;
-use orga_api::{CORE, Result};
+use orga_api::{DAEMONS, Result};
 use secrecy::{ExposeSecret, SecretSlice};
 use tempfile::NamedTempFile;
 
@@ -144,9 +144,10 @@ fn make_folders(layout: &Layout) -> Result<()> {
         make(layout.folder(), 0o755)?;
     }
     make(&layout.credentials(), 0o700)?;
-    let names = CORE.iter().map(|capability| capability.name);
-    (names.filter(|name| *name != "write-preview"))
-        .try_for_each(|name| make(&layout.credentials().join(name), 0o700))
+    (DAEMONS
+        .iter()
+        .filter(|daemon| !daemon.is_add_on && daemon.protocol.is_some()))
+    .try_for_each(|daemon| make(&layout.credentials().join(daemon.name()), 0o700))
 }
 
 /// The certificates in a PEM file, without any key that is there too: everyone can read the copy.

@@ -6,7 +6,7 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use orga_api::value::invalid;
-use orga_api::{KIB, Result};
+use orga_api::{Daemon, KIB, Protocol, Result};
 use orga_daemon::parse_secret;
 use secrecy::zeroize::Zeroizing;
 use secrecy::{ExposeSecret, SecretString};
@@ -29,7 +29,7 @@ pub fn gather(flags: &Arguments, needs: &[Need], ask: &Questions) -> Result<Vec<
     let mut known = BTreeMap::<Source, SecretString>::new();
     let mut secrets = Vec::new();
     for need in needs {
-        let (flag, file) = flag_for(need.capability, flags);
+        let (flag, file) = flag_for(need, flags);
         let source = match file {
             Some(path) if path != "-" => Source::File(path),
             _ if ask.has_terminal() => Source::Prompt(need.question()),
@@ -49,8 +49,8 @@ pub fn gather(flags: &Arguments, needs: &[Need], ask: &Questions) -> Result<Vec<
     Ok(secrets)
 }
 
-fn flag_for<'a>(capability: &str, flags: &'a Arguments) -> (&'static str, Option<&'a Path>) {
-    if capability.starts_with("mail") {
+fn flag_for<'a>(need: &Need, flags: &'a Arguments) -> (&'static str, Option<&'a Path>) {
+    if need.protocol == Protocol::Imap {
         let mail = flags.mail.as_ref();
         let file = mail.and_then(|mail| mail.mail_secret_file.as_deref());
         return ("--mail-secret-file", file);
@@ -58,7 +58,8 @@ fn flag_for<'a>(capability: &str, flags: &'a Arguments) -> (&'static str, Option
     let calendar = flags.calendar.as_ref();
     let own = calendar.and_then(|flags| flags.calendar_write_secret_file.as_deref());
     let has_own_login = calendar.is_some_and(|flags| flags.calendar_write_user.is_some());
-    if capability == "calendar-write" && (own.is_some() || has_own_login) {
+    let writes = Daemon::named(need.capability).is_some_and(Daemon::writes_to_a_server);
+    if writes && (own.is_some() || has_own_login) {
         return ("--calendar-write-secret-file", own);
     }
     let file = calendar.and_then(|flags| flags.calendar_secret_file.as_deref());

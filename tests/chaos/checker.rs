@@ -2,12 +2,12 @@
 
 /// How many copies there are of what a write replaces, and of what it makes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Sight {
+pub struct Copies {
     pub old: usize,
     pub new: usize,
 }
 
-impl Sight {
+impl Copies {
     pub fn without(self, other: Self) -> Self {
         Self {
             old: self.old.saturating_sub(other.old),
@@ -34,56 +34,58 @@ pub enum Claim {
 /// The broken promise, if there is one.
 pub type Verdict = Result<(), &'static str>;
 
-fn demand(holds: bool, otherwise: &'static str) -> Verdict {
+fn require(holds: bool, otherwise: &'static str) -> Verdict {
     holds.then_some(()).ok_or(otherwise)
 }
 
-pub struct Ledger {
-    start: Sight,
-    goal: Sight,
+pub struct Checker {
+    start: Copies,
+    goal: Copies,
     shows_gaps: bool,
-    /// At the last look, with what the owner had taken by then.
-    last: Sight,
+    /// At the last inspection, with what the owner had taken by then.
+    last: Copies,
     is_done: bool,
     /// Whether every answer so far said that nothing was changed.
-    is_denied: bool,
+    was_always_refused: bool,
     /// Whether a late write may leave a second copy for a while.
-    bears_twins: bool,
+    allows_duplicate: bool,
 }
 
-impl Ledger {
-    pub fn new(start: Sight, makes_something: bool, shows_gaps: bool) -> Self {
+impl Checker {
+    pub fn new(start: Copies, makes_something: bool, shows_gaps: bool) -> Self {
         let new = usize::from(makes_something);
         Self {
             start,
-            goal: Sight { old: 0, new },
+            goal: Copies { old: 0, new },
             shows_gaps,
             last: start,
             is_done: false,
-            is_denied: true,
-            bears_twins: false,
+            was_always_refused: true,
+            allows_duplicate: false,
         }
     }
 
     /// For a server that cannot refuse a write which arrives after its repeat.
-    pub fn bear_twins(&mut self) {
-        self.bears_twins = true;
+    pub fn allow_duplicate(&mut self) {
+        self.allows_duplicate = true;
     }
 
     /// Checks the server after an answer. `taken` is what the owner has removed.
-    pub fn answer(&mut self, claim: Claim, seen: Sight, taken: Sight) -> Verdict {
+    pub fn answer(&mut self, claim: Claim, seen: Copies, taken: Copies) -> Verdict {
         let (last, all) = (self.last, seen.with(taken));
         self.last = all;
         // If both were left and the owner takes the new one, a repeat finds all as it was at first.
         let was_half_made = last.old > 0 && last.new > 0;
         self.shows_gaps &= !was_half_made;
         self.is_done |= claim == Claim::Done;
-        self.is_denied &= claim == Claim::NothingChanged;
+        self.was_always_refused &= claim == Claim::NothingChanged;
         self.at_any_time(seen, taken)?;
         match claim {
-            Claim::Done if self.goal.new == 0 => demand(seen.old == 0, "ok, but it is still there"),
+            Claim::Done if self.goal.new == 0 => {
+                require(seen.old == 0, "ok, but it is still there")
+            }
             // The daemon finishes a half-made change whenever it can.
-            Claim::NothingChanged if !was_half_made => demand(
+            Claim::NothingChanged if !was_half_made => require(
                 all.old == last.old && seen.new <= last.new && all.new >= last.new,
                 "refused, but something changed",
             ),
@@ -92,36 +94,39 @@ impl Ledger {
     }
 
     /// Checks the server right after a write has arrived late.
-    pub fn arrival(&mut self, seen: Sight, taken: Sight) -> Verdict {
+    pub fn arrival(&mut self, seen: Copies, taken: Copies) -> Verdict {
         let last = std::mem::replace(&mut self.last, seen.with(taken));
         self.at_any_time(seen, taken)?;
         let is_unchanged = self.last.old == last.old && seen.new <= last.new;
-        demand(is_unchanged || !self.is_denied, "refused, but made later")
+        require(
+            is_unchanged || !self.was_always_refused,
+            "refused, but made later",
+        )
     }
 
     /// Checks the server once all is settled. `taken` is `None` if the owner did nothing.
-    pub fn end(&self, seen: Sight, taken: Option<Sight>) -> Verdict {
+    pub fn end(&self, seen: Copies, taken: Option<Copies>) -> Verdict {
         self.at_any_time(seen, taken.unwrap_or_default())?;
-        demand(seen.old + seen.new <= 1, "the old one stays beside the new")?;
-        demand(
+        require(seen.old + seen.new <= 1, "the old one stays beside the new")?;
+        require(
             taken.is_some() || seen == self.goal,
             "repeating it did not get it done",
         )
     }
 
-    fn at_any_time(&self, seen: Sight, taken: Sight) -> Verdict {
+    fn at_any_time(&self, seen: Copies, taken: Copies) -> Verdict {
         let all = seen.with(taken);
         let counted = if self.shows_gaps { all } else { seen };
-        demand(
-            counted.new <= self.goal.new + usize::from(self.bears_twins),
+        require(
+            counted.new <= self.goal.new + usize::from(self.allows_duplicate),
             "doubled",
         )?;
-        demand(seen.old <= self.start.old, "the old one is doubled")?;
-        demand(
+        require(seen.old <= self.start.old, "the old one is doubled")?;
+        require(
             all.old + all.new >= self.start.old.min(self.goal.new),
             "lost",
         )?;
-        demand(
+        require(
             !self.is_done || all.new >= self.goal.new,
             "ok, but it is not there",
         )
@@ -130,8 +135,8 @@ impl Ledger {
 
 #[test]
 fn each_broken_promise_is_noticed() {
-    let sight = |(old, new)| Sight { old, new };
-    let replacing = || Ledger::new(sight((1, 0)), true, true);
+    let copies = |(old, new)| Copies { old, new };
+    let replacing = || Checker::new(copies((1, 0)), true, true);
     for (claim, seen, taken, broken) in [
         (Claim::Unknown, (0, 0), (0, 0), "lost"),
         (Claim::Unknown, (0, 2), (0, 0), "doubled"),
@@ -144,13 +149,13 @@ fn each_broken_promise_is_noticed() {
             "refused, but something changed",
         ),
     ] {
-        let verdict = replacing().answer(claim, sight(seen), sight(taken));
+        let verdict = replacing().answer(claim, copies(seen), copies(taken));
         assert_eq!(verdict, Err(broken));
     }
     let mut refused = replacing();
-    let verdict = refused.arrival(sight((0, 1)), sight((0, 0)));
+    let verdict = refused.arrival(copies((0, 1)), copies((0, 0)));
     assert_eq!(verdict, Err("refused, but made later"));
     for unfinished in [(1, 1), (1, 0)] {
-        assert!(replacing().end(sight(unfinished), None).is_err());
+        assert!(replacing().end(copies(unfinished), None).is_err());
     }
 }

@@ -1,17 +1,17 @@
-//! Sits in the tap, counts the steps, and brings about what a schedule says.
+//! Counts the steps that pass through the tap, and injects a schedule's faults.
 
 use std::sync::Arc;
 
 use orga_testbed::{Fate, Passage};
 
-use super::ledger::Sight;
+use super::checker::Copies;
 use super::schedule::{Arrival, Fault, Schedule};
-use super::{Held, Scene};
+use super::{Held, Target};
 use crate::support::World;
 
-pub struct Director<S: Scene> {
+pub struct Injector<S: Target> {
     world: Arc<World>,
-    pub scene: S,
+    pub target: S,
     faults: Vec<(usize, Fault)>,
     late: Option<Arrival>,
     held: Option<Held>,
@@ -30,15 +30,15 @@ pub struct Progress {
     pub kills: u32,
     pub is_out: bool,
     /// What the owner took away, if they have acted.
-    pub taken: Option<Sight>,
+    pub taken: Option<Copies>,
     /// For the report of a failure.
     pub trace: Vec<String>,
 }
 
-impl<S: Scene> Director<S> {
+impl<S: Target> Injector<S> {
     pub fn new(world: Arc<World>) -> Self {
         Self {
-            scene: S::new(Arc::clone(&world)),
+            target: S::new(Arc::clone(&world)),
             world,
             faults: Vec::new(),
             late: None,
@@ -76,7 +76,7 @@ impl<S: Scene> Director<S> {
             self.deliver(Arrival::BeforeNextWrite);
         }
         if is_write && self.late.is_some() && self.faults[0].0 == step {
-            self.held = Some(self.scene.hold(bytes.to_vec()));
+            self.held = Some(self.target.hold(bytes.to_vec()));
         }
         if let Some((_, act)) = self.race.take_if(|(at, _)| *at == step) {
             self.let_owner(act);
@@ -90,7 +90,7 @@ impl<S: Scene> Director<S> {
             .map(|fault| format!(" ✗ {fault:?}"))
             .unwrap_or_default();
         self.note(format!("{step} {arrow} {line:.40}{mark}"));
-        fault.map_or(Fate::Pass, |fault| self.bring_about(fault))
+        fault.map_or(Fate::Pass, |fault| self.inject(fault))
     }
 
     pub fn is_holding(&self) -> bool {
@@ -111,8 +111,8 @@ impl<S: Scene> Director<S> {
         is_due
     }
 
-    /// Whatever the schedule said, there will be no later time.
-    pub fn hasten(&mut self, to: Arrival) {
+    /// Moves the arrival forward, when the run will not reach the time that the schedule gave.
+    pub fn reschedule(&mut self, to: Arrival) {
         self.late = Some(to);
     }
 
@@ -121,14 +121,14 @@ impl<S: Scene> Director<S> {
     }
 
     fn let_owner(&mut self, act: S::Act) {
-        let before = self.scene.look();
-        self.scene.act(act, self.races_newer_copy);
-        let taken = before.without(self.scene.look());
+        let before = self.target.inspect();
+        self.target.act(act, self.races_newer_copy);
+        let taken = before.without(self.target.inspect());
         self.note(format!("the owner: {act:?}, which takes {taken:?}"));
         self.progress.taken = Some(taken);
     }
 
-    fn bring_about(&mut self, fault: Fault) -> Fate {
+    fn inject(&mut self, fault: Fault) -> Fate {
         match fault {
             Fault::Cut => {}
             Fault::Outage => self.progress.is_out = true,
@@ -138,7 +138,7 @@ impl<S: Scene> Director<S> {
             }
             Fault::Kill => {
                 self.progress.kills += 1;
-                // These may be the last words of one that was killed for a restart.
+                // The request may come from a daemon that has just been killed for a restart.
                 self.world.start(S::DAEMON);
                 self.world.kill(S::DAEMON);
             }

@@ -1,0 +1,205 @@
+//! The table of daemons.
+//!
+//! Units, users, credentials, packages, the NixOS module, `orga`'s commands, MCP, the manual and
+//! the tests all follow it. After a change, run `cargo xtask units` and `cargo xtask docs`.
+
+use crate::{
+    Capability, calendar, calendar_write, mail_draft, mail_read, mailbox, outbox, write_preview,
+};
+
+/// Every daemon, in the manual's order: first the core, then the add-ons.
+pub const DAEMONS: &[Daemon] = &[
+    Daemon {
+        protocol: Some(Protocol::Imap),
+        ..Daemon::new(&mail_read::CAPABILITY, "reads and screens mail")
+    },
+    Daemon {
+        protocol: Some(Protocol::Imap),
+        calls_daemons: true,
+        ..Daemon::new(&mail_draft::CAPABILITY, "keeps drafts")
+    },
+    Daemon {
+        protocol: Some(Protocol::CalDav),
+        ..Daemon::new(&calendar::CAPABILITY, "reads calendars")
+    },
+    Daemon {
+        protocol: Some(Protocol::CalDav),
+        memory_max: "512M",
+        ..Daemon::new(&calendar_write::CAPABILITY, "changes events")
+    },
+    Daemon {
+        has_state: false,
+        memory_max: "256M",
+        ..Daemon::new(&write_preview::CAPABILITY, "previews writes")
+    },
+    Daemon {
+        is_add_on: true,
+        protocol: Some(Protocol::Smtp),
+        calls_daemons: true,
+        helpers: &[Helper {
+            name: "outbox-tick",
+            summary: "sends a sequence's next message",
+            kind: HelperKind::Timer,
+            memory_max: "64M",
+        }],
+        ..Daemon::new(&outbox::CAPABILITY, "sends what an owner approved")
+    },
+    Daemon {
+        is_add_on: true,
+        helpers: &[Helper {
+            name: "mailbox-bridge",
+            summary: "puts the mailbox on HTTP",
+            kind: HelperKind::Bridge,
+            memory_max: "512M",
+        }],
+        ..Daemon::new(&mailbox::CAPABILITY, "passes messages between agents")
+    },
+];
+
+/// The capability of each daemon.
+pub const CAPABILITIES: &[&Capability] = &{
+    let mut capabilities = [DAEMONS[0].capability; DAEMONS.len()];
+    let mut index = 0;
+    while index < DAEMONS.len() {
+        capabilities[index] = DAEMONS[index].capability;
+        index += 1;
+    }
+    capabilities
+};
+
+/// Those that every installation has.
+pub const CORE: &[&Capability] = {
+    let mut count = 0;
+    while !DAEMONS[count].is_add_on {
+        count += 1;
+    }
+    CAPABILITIES.split_at(count).0
+};
+
+/// The others. Their definitions are in every build, since the core reads the same configuration
+/// and may be installed beside them.
+pub const ADD_ONS: &[&Capability] = CAPABILITIES.split_at(CORE.len()).1;
+
+/// What it takes to install and run `orga-NAME-daemon` and its client, `orga-NAME`.
+#[derive(Debug)]
+pub struct Daemon {
+    /// Its name and operations.
+    pub capability: &'static Capability,
+    /// Completes "Orga daemon that …".
+    pub summary: &'static str,
+    /// An add-on has a Cargo feature, a package and a configuration table, each with its name.
+    pub is_add_on: bool,
+    /// How it reaches its accounts. Without a protocol it gets no network and no credential.
+    pub protocol: Option<Protocol>,
+    /// Whether it gets a folder that outlasts it.
+    pub has_state: bool,
+    /// Whether it is a client of other daemons, and so has to be in the sockets' group.
+    pub calls_daemons: bool,
+    /// systemd's `MemoryMax`.
+    pub memory_max: &'static str,
+    /// The other services in its package.
+    pub helpers: &'static [Helper],
+}
+
+/// What a daemon speaks to the owner's servers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Protocol {
+    /// With a login for each `[mail.NAME]`.
+    Imap,
+    /// With a login for each `[calendar.NAME]`.
+    CalDav,
+    /// With the one login in `[outbox]`.
+    Smtp,
+}
+
+/// A service that is only a client of its daemon. Its units are `systemd/templates/NAME.*`.
+#[derive(Debug)]
+pub struct Helper {
+    /// As in `orga-NAME.service`.
+    pub name: &'static str,
+    /// What it does, in the form of [`Daemon::summary`].
+    pub summary: &'static str,
+    /// How it runs.
+    pub kind: HelperKind,
+    /// systemd's `MemoryMax`.
+    pub memory_max: &'static str,
+}
+
+/// How a [`Helper`] runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum HelperKind {
+    /// A timer runs the daemon's client.
+    Timer,
+    /// The program `orga-NAME` listens on a port, as a user of that name.
+    Bridge,
+}
+
+impl Daemon {
+    /// A daemon of the core that keeps state and reaches nothing.
+    const fn new(capability: &'static Capability, summary: &'static str) -> Self {
+        Self {
+            capability,
+            summary,
+            is_add_on: false,
+            protocol: None,
+            has_state: true,
+            calls_daemons: false,
+            memory_max: "1G",
+            helpers: &[],
+        }
+    }
+
+    /// The daemon with the capability of that name.
+    pub fn named(name: &str) -> Option<&'static Self> {
+        DAEMONS.iter().find(|daemon| daemon.name() == name)
+    }
+
+    /// Its capability's name.
+    pub const fn name(&self) -> &'static str {
+        self.capability.name
+    }
+
+    /// Whether any of its operations changes a server.
+    pub fn writes_to_a_server(&self) -> bool {
+        (self.capability.operations.iter()).any(|one| one.about.effect.writes_to_a_server())
+    }
+
+    /// The names of its helpers that have a program and a user of their own.
+    pub fn bridges(&self) -> impl Iterator<Item = &'static str> + use<> {
+        let helpers = self.helpers.iter();
+        let bridges = helpers.filter(|helper| helper.kind == HelperKind::Bridge);
+        bridges.map(|helper| helper.name)
+    }
+
+    /// The programs that it brings to its package.
+    pub fn programs(&self) -> Vec<String> {
+        let name = self.name();
+        let own = [format!("orga-{name}"), format!("orga-{name}-daemon")];
+        let bridges = self.bridges().map(|name| format!("orga-{name}"));
+        own.into_iter().chain(bridges).collect()
+    }
+}
+
+impl Protocol {
+    /// The table of the configuration that has its logins.
+    pub fn table(self) -> &'static str {
+        match self {
+            Self::Imap => "mail",
+            Self::CalDav => "calendar",
+            Self::Smtp => "outbox",
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_add_ons_come_last() {
+        for daemon in DAEMONS {
+            let name = daemon.name();
+            assert_eq!(daemon.capability.is_add_on(), daemon.is_add_on, "{name}");
+        }
+    }
+}
