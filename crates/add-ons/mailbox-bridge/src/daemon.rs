@@ -38,10 +38,9 @@ impl Daemon {
     {
         let not_ours =
             |_| Code::Internal.because("the daemon and the bridge are of different versions");
-        let json = serde_json::value::to_raw_value(arguments).map_err(not_ours)?;
-        wire::arguments::<O>(json.get())?;
-        let mut line = serde_json::to_vec(&Request::new(O::ABOUT.name, &json)).map_err(not_ours)?;
-        line.push(b'\n');
+        let request = Request::new(O::ABOUT.name, arguments)?;
+        wire::arguments::<O>(request.arguments())?;
+        let line = wire::line(&request);
 
         let patience = Instant::now() + RESTART_TIME;
         let _place = self.places.acquire().await;

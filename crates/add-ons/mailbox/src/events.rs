@@ -101,11 +101,13 @@ impl Waiting<'_> {
     /// Whether anything happened before the time was up. The daemon has one thread, so nothing
     /// slips in between a look at the store and this.
     pub(crate) async fn next(&mut self) -> bool {
-        Instant::now() < self.deadline
-            && tokio::select! {
+        let event = async {
+            tokio::select! {
                 () = self.published.notified() => true,
                 () = sleep_until(self.deadline) => false,
                 () = self.call.shutdown() => false,
             }
+        };
+        Instant::now() < self.deadline && self.call.idle(event).await
     }
 }

@@ -25,7 +25,7 @@ const PAGE_BYTES: usize = 256 * KIB;
 const DEFAULT_SESSION: &str = "local";
 
 pub(crate) async fn send(mailbox: &Mailbox, call: &Call, asked: Send) -> Result<Sent> {
-    let me = mailbox.users.local(&call.caller, asked.r#as.as_ref())?;
+    let me = mailbox.users.local(&call.permit, asked.r#as.as_ref())?;
     let seconds = asked.ttl.map(|ttl| ttl.seconds().unsigned_abs());
     if seconds == Some(0) {
         return Err(invalid("ttl: at least a second"));
@@ -65,7 +65,7 @@ pub(crate) async fn send(mailbox: &Mailbox, call: &Call, asked: Send) -> Result<
 }
 
 pub(crate) async fn check(mailbox: &Mailbox, call: &Call, asked: Check) -> Result<Messages> {
-    let me = mailbox.users.local(&call.caller, asked.r#as.as_ref())?;
+    let me = mailbox.users.local(&call.permit, asked.r#as.as_ref())?;
     let page = Page {
         limit: asked.limit.get(),
         bytes: PAGE_BYTES,
@@ -89,7 +89,7 @@ pub(crate) async fn check(mailbox: &Mailbox, call: &Call, asked: Check) -> Resul
 }
 
 pub(crate) async fn query(mailbox: &Mailbox, call: &Call, asked: Query) -> Result<Messages> {
-    let me = mailbox.users.local(&call.caller, asked.r#as.as_ref())?;
+    let me = mailbox.users.local(&call.permit, asked.r#as.as_ref())?;
     let before = asked.cursor.map(|cursor| cursor.parse()).transpose();
     let since = asked.since.map(|since| since.0.instant(&call.now));
     let filter = Filter {
@@ -119,7 +119,7 @@ pub(crate) async fn query(mailbox: &Mailbox, call: &Call, asked: Query) -> Resul
 }
 
 pub(crate) async fn ack(mailbox: &Mailbox, call: &Call, asked: Ack) -> Result<Acknowledged> {
-    let me = mailbox.users.local(&call.caller, asked.r#as.as_ref())?;
+    let me = mailbox.users.local(&call.permit, asked.r#as.as_ref())?;
     let outcome = asked.outcome.as_deref().map(plain_text);
     let mark = Mark {
         read: true,
@@ -142,7 +142,7 @@ pub(crate) async fn ack(mailbox: &Mailbox, call: &Call, asked: Ack) -> Result<Ac
 }
 
 pub(crate) async fn unread(mailbox: &Mailbox, call: &Call, asked: Unread) -> Result<Counted> {
-    let me = mailbox.users.local(&call.caller, asked.r#as.as_ref())?;
+    let me = mailbox.users.local(&call.permit, asked.r#as.as_ref())?;
     let search = |work: &Work| work.count_unread(&inbox(&me));
     let count = mailbox.search(&me.party, search).await?;
     Ok(Counted { count })
@@ -157,7 +157,7 @@ pub(crate) async fn agents(mailbox: &Mailbox, _: &Call, asked: Agents) -> Result
 }
 
 pub(crate) async fn register(mailbox: &Mailbox, call: &Call, asked: Register) -> Result<Present> {
-    let me = mailbox.users.local(&call.caller, asked.r#as.as_ref())?;
+    let me = mailbox.users.local(&call.permit, asked.r#as.as_ref())?;
     let [name, role, session] = [asked.name, asked.role, asked.session_id].map(plain);
     if role.as_deref().is_some_and(is_leader) && !me.party.leads {
         return Err(Code::Denied
@@ -175,7 +175,7 @@ pub(crate) async fn register(mailbox: &Mailbox, call: &Call, asked: Register) ->
 }
 
 pub(crate) async fn heartbeat(mailbox: &Mailbox, call: &Call, asked: Heartbeat) -> Result<Present> {
-    let me = mailbox.users.local(&call.caller, asked.r#as.as_ref())?;
+    let me = mailbox.users.local(&call.permit, asked.r#as.as_ref())?;
     let [status, tool, task] = [asked.status, asked.current_tool, asked.current_task].map(plain);
     let activity = Activity {
         status: status.as_deref(),
@@ -201,7 +201,7 @@ pub(crate) async fn heartbeat(mailbox: &Mailbox, call: &Call, asked: Heartbeat) 
 }
 
 pub(crate) async fn watch(mailbox: &Mailbox, call: &Call, asked: Watch) -> Result<Happened> {
-    let me = mailbox.users.local(&call.caller, None)?;
+    let me = mailbox.users.local(&call.permit, None)?;
     let watching = (mailbox.events).watch(call, &me.party, asked.cursor, asked.wait.get());
     Ok(watching.await)
 }

@@ -4,7 +4,7 @@ use orga_api::mailbox::{CAPABILITY, EVERYONE, Name};
 use orga_api::value::invalid;
 use orga_api::{Code, Result};
 use orga_config::{Config, User};
-use orga_daemon::Caller;
+use orga_daemon::Permit;
 
 /// The address of the local leaders, and the role that makes an HTTP caller one.
 pub(crate) const LEADER: &str = "leader";
@@ -124,8 +124,8 @@ impl Users {
     }
 
     /// A caller on the socket, under the name that they ask for if it is theirs.
-    pub(crate) fn local(&self, caller: &Caller, asked: Option<&Name>) -> Result<Identity> {
-        let user = &caller.name;
+    pub(crate) fn local(&self, permit: &Permit, asked: Option<&Name>) -> Result<Identity> {
+        let user = &permit.principal.name;
         if asked.is_some_and(|name| self.holder(name) != Some(user)) {
             return Err(Code::Denied
                 .because(format!("as: you are the user {user}"))

@@ -5,7 +5,7 @@ use orga_api::outbox::neighbours::{Arrival, Export, Inbound, Retire};
 use orga_api::outbox::{Review, Reviewed, SendDraft, Sent};
 use orga_api::value::invalid;
 use orga_api::{Code, Error, Result};
-use orga_daemon::{Call, compute};
+use orga_daemon::Call;
 
 use crate::Outbox;
 use crate::compose::new_message_id;
@@ -14,12 +14,13 @@ use crate::smtp::Outcome;
 
 pub(crate) async fn review(daemon: &Outbox, call: &Call, asked: Review) -> Result<Reviewed> {
     let claimed = daemon.ledger.claimed(&asked.id)?;
-    let (_, mail, mut review) = fetch(daemon, &asked.id)
-        .await
-        .map_err(|error| match &claimed {
-            Some(claimed) if error.code == Code::NotFound => repeated(claimed.is_sent),
-            _ => error,
-        })?;
+    let (_, mail, mut review) =
+        fetch(daemon, call, &asked.id)
+            .await
+            .map_err(|error| match &claimed {
+                Some(claimed) if error.code == Code::NotFound => repeated(claimed.is_sent),
+                _ => error,
+            })?;
     let obstacle = match claimed {
         Some(claimed) => Some(repeated(claimed.is_sent)),
         None => (call.if_time_allows(check_allowed(daemon, &mail)).await).and_then(Result::err),
@@ -43,7 +44,7 @@ pub(crate) async fn send(daemon: &Outbox, call: &Call, asked: SendDraft) -> Resu
         return Err(repeated(claimed.is_sent));
     }
     let permit = call.permit_write()?;
-    let (revision, mail, review) = fetch(daemon, &id).await?;
+    let (revision, mail, review) = fetch(daemon, call, &id).await?;
     if review.hash != *hash {
         return Err(Code::Conflict
             .because("the draft is not as it was reviewed")
@@ -83,7 +84,7 @@ pub(crate) async fn send(daemon: &Outbox, call: &Call, asked: SendDraft) -> Resu
 }
 
 /// A draft's revision, what would go out, and the review of that.
-async fn fetch(daemon: &Outbox, id: &DraftId) -> Result<(u32, Outgoing, Reviewed)> {
+async fn fetch(daemon: &Outbox, call: &Call, id: &DraftId) -> Result<(u32, Outgoing, Reviewed)> {
     let (revision, bytes) = export(daemon, id).await?;
     let (id, own_copy) = (id.clone(), daemon.own_copy().cloned());
     let prepare = move || {
@@ -91,7 +92,7 @@ async fn fetch(daemon: &Outbox, id: &DraftId) -> Result<(u32, Outgoing, Reviewed
         let review = mail.review(id)?;
         Ok((revision, mail, review))
     };
-    compute(prepare).await?
+    call.compute(prepare).await?
 }
 
 /// A draft's revision and bytes.

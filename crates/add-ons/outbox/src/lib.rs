@@ -25,7 +25,7 @@ use orga_api::outbox::neighbours::Inbound;
 use orga_api::value::{AccountName, Address, invalid};
 use orga_api::{Capability, Code, Result, mail_draft, mail_read, outbox};
 use orga_config::Pace;
-use orga_daemon::{Call, Neighbour, Service, Setup, Table};
+use orga_daemon::{Call, Client, Service, Setup, Table};
 use serde_json::{Value, json};
 use tokio::sync::Mutex;
 
@@ -40,8 +40,8 @@ pub struct Outbox {
     senders: Vec<Address>,
     server: smtp::Server,
     ledger: Ledger,
-    drafts: Neighbour,
-    mail: Neighbour,
+    drafts: Client,
+    mail: Client,
     /// Held for the whole of a tick.
     ticking: Mutex<()>,
     last_tick: RefCell<Option<LastTick>>,
@@ -64,8 +64,8 @@ impl Service for Outbox {
             senders: senders.map(Address::in_ascii).collect::<Result<_>>()?,
             server: smtp::Server::new(setup, &settings)?,
             ledger: Ledger::open(setup)?,
-            drafts: setup.neighbour(&mail_draft::CAPABILITY),
-            mail: setup.neighbour(&mail_read::CAPABILITY),
+            drafts: setup.client(&mail_draft::CAPABILITY),
+            mail: setup.client(&mail_read::CAPABILITY),
             ticking: Mutex::new(()),
             last_tick: RefCell::new(None),
             account,

@@ -192,7 +192,7 @@ pub struct Undo {
 }
 
 impl Operation for Undo {
-    const ABOUT: About = About::new("undo", Effect::Alters, "--change CHANGE");
+    const ABOUT: About = About::new("undo", Effect::Alters, "--change CHANGE").undo();
     type Reply = Outcome;
 }
 

@@ -16,6 +16,9 @@ mod reply;
 pub use fields::*;
 pub use reply::*;
 
+/// The system user of the daemon, which mail-read knows it by.
+pub const USER: &str = "orga-mail-draft";
+
 /// The operations of `orga-mail-draft`.
 pub const CAPABILITY: Capability = Capability {
     name: "mail-draft",

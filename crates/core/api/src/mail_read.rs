@@ -11,8 +11,10 @@ use crate::value::{
 };
 use crate::{About, Capability, Code, Definition, Effect, KIB, MIB, Operation, checked_string};
 
+mod original;
 mod reply;
 
+pub use original::*;
 pub use reply::*;
 
 /// The operations of `orga-mail-read`.
@@ -38,6 +40,7 @@ pub const CAPABILITY: Capability = Capability {
         Definition::of::<Release>(),
         Definition::of::<Status>(),
         Definition::of::<Inbound>(),
+        Definition::of::<GetOriginal>(),
     ],
 };
 
@@ -195,7 +198,7 @@ pub struct Attachment {
     pub max_chars: MaxChars,
     /// Save the unscreened bytes to a new file instead. Needs `raw_attachments`.
     pub output: Option<ClientOnly<FilePath>>,
-    /// Answer with the next stretch of the unscreened bytes, as base64 in `data`.
+    /// Answer with the next chunk of the unscreened bytes, as base64 in `data`.
     #[serde(default)]
     #[schemars(extend("x-wire-only" = true))]
     pub raw: bool,

@@ -10,11 +10,11 @@ use crate::{ADD_ONS, Code, Parameter, Result, wire};
 
 /// An operation. The implementing struct is its arguments: each field is a flag and a key on the
 /// wire, and the doc comments are the help.
-pub trait Operation: DeserializeOwned + JsonSchema + 'static {
+pub trait Operation: DeserializeOwned + JsonSchema + Send + 'static {
     /// Its name, effect and example.
     const ABOUT: About;
     /// What follows `"ok":true`.
-    type Reply: Serialize;
+    type Reply: Serialize + Send;
 }
 
 /// What there is to say of an operation besides its arguments.
@@ -32,6 +32,10 @@ pub struct About {
     pub is_labelled: bool,
     /// Whether it leaves an audit record only when it fails.
     pub is_routine: bool,
+    /// Whether a daemon calls it on behalf of its own caller, whose rights then count.
+    pub is_delegated: bool,
+    /// Whether it takes back an earlier write, which an owner may do in spite of the stop file.
+    pub is_undo: bool,
 }
 
 impl About {
@@ -44,6 +48,8 @@ impl About {
             example,
             is_labelled: matches!(effect, Effect::Reads),
             is_routine: false,
+            is_delegated: false,
+            is_undo: false,
         }
     }
 
@@ -68,7 +74,21 @@ impl About {
         self
     }
 
-    /// Keeps it for the add-on's program that runs as this system user.
+    /// See [`Self::is_undo`].
+    #[must_use]
+    pub const fn undo(mut self) -> Self {
+        self.is_undo = true;
+        self
+    }
+
+    /// Keeps it for the daemon that runs as this system user, on behalf of one of its callers.
+    #[must_use]
+    pub const fn delegated_to(mut self, user: &'static str) -> Self {
+        self.is_delegated = true;
+        self.only_for(user)
+    }
+
+    /// Keeps it for the program that runs as this system user.
     #[must_use]
     pub const fn only_for(mut self, user: &'static str) -> Self {
         self.audience = Audience::Program(user);
@@ -152,7 +172,7 @@ impl Definition {
 }
 
 /// What one daemon and its client can do, and nothing else.
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct Capability {
     /// As in `orga-NAME`, `NAME.sock` and `allow`.
     pub name: &'static str,

@@ -36,26 +36,39 @@ pub(crate) const TOO_LARGE: &str = "too large: ";
 /// A request whose arguments are not parsed yet.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Request<'a> {
+pub struct Request {
     v: u32,
     /// The name of the operation.
     pub op: String,
-    #[serde(borrow)]
-    args: Option<&'a RawValue>,
+    /// Whom a daemon is acting for, in a [delegated](crate::About::is_delegated) operation.
+    #[serde(rename = "for", skip_serializing_if = "Option::is_none")]
+    pub on_behalf_of: Option<Subject>,
+    args: Option<Box<RawValue>>,
 }
 
-impl<'a> Request<'a> {
+/// A caller, as one daemon names it to another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Subject {
+    /// A Unix user, by uid.
+    User(u32),
+}
+
+impl Request {
     /// A request for `operation`.
-    pub fn new(operation: &str, arguments: &'a RawValue) -> Self {
-        Self {
+    pub fn new(operation: &str, arguments: &impl Serialize) -> Result<Self> {
+        let arguments = serde_json::value::to_raw_value(arguments)
+            .map_err(|error| Code::Internal.because(format!("the request is not JSON: {error}")))?;
+        Ok(Self {
             v: VERSION,
             op: operation.to_owned(),
+            on_behalf_of: None,
             args: Some(arguments),
-        }
+        })
     }
 
     /// Reads a request line.
-    pub fn parse(line: &'a [u8]) -> Result<Self> {
+    pub fn parse(line: &[u8]) -> Result<Self> {
         let shape = r#"A request is one line: {"v":1,"op":"NAME","args":{…}}."#;
         let text = std::str::from_utf8(line)
             .map_err(|_| Code::InvalidRequest.because("the request is not UTF-8"))?;
@@ -68,8 +81,8 @@ impl<'a> Request<'a> {
     }
 
     /// The arguments, as JSON.
-    pub fn arguments(&self) -> &'a str {
-        self.args.map_or("{}", RawValue::get)
+    pub fn arguments(&self) -> &str {
+        self.args.as_deref().map_or("{}", RawValue::get)
     }
 }
 
@@ -124,8 +137,16 @@ fn shortened(text: &str) -> String {
     }
 }
 
+/// A request or a reply as it travels.
+pub fn line(message: &impl Serialize) -> Vec<u8> {
+    let mut line =
+        serde_json::to_vec(message).expect("a JSON value or a request has only string keys");
+    line.push(b'\n');
+    line
+}
+
 /// The reply to an operation that succeeded.
-pub fn success<O: Operation>(reply: &O::Reply) -> Result<Value> {
+pub fn success<O: Operation>(reply: O::Reply) -> Result<Value> {
     let Ok(Value::Object(fields)) = serde_json::to_value(reply) else {
         return Err(Code::Internal.because("a reply is not a JSON object"));
     };

@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 
 use crate::Call;
 
-/// A daemon's accounts. The only way to one leads past the caller's grant.
+/// A daemon's accounts. A request reaches only those that its permit allows.
 pub struct Accounts<A>(Vec<Named<A>>);
 
 /// An account with its name.
@@ -52,7 +52,7 @@ impl<A> Accounts<A> {
             return Ok(chosen);
         }
         let error = match asked {
-            Some(name) if !call.caller.may_use(name) => {
+            Some(name) if !call.permit.accounts.allows(name) => {
                 Code::Denied.because(format!("you may not use the account {name}"))
             }
             Some(name) => Code::NotFound.because(format!("there is no account {name}")),
@@ -101,6 +101,8 @@ impl<A> Accounts<A> {
     }
 
     fn granted(&self, call: &Call) -> impl Iterator<Item = &Named<A>> {
-        self.0.iter().filter(|one| call.caller.may_use(&one.name))
+        self.0
+            .iter()
+            .filter(|one| call.permit.accounts.allows(&one.name))
     }
 }

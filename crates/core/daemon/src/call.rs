@@ -1,82 +1,55 @@
-//! One request as its handler sees it, and the permit that a write needs.
+//! One request as its handler sees it, and the proof that a write needs.
 
 use std::cell::{Cell, RefCell};
-use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::Duration;
 
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, ZonedDateTime};
-use orga_api::status::Sandbox;
-use orga_api::{Code, Error, Result};
-use orga_config::{Config, Limits};
+use orga_api::wire::Request;
+use orga_api::{Code, Error, Operation, Result};
+use orga_ipc::Client;
+use orga_policy::{Permit, PrincipalId, Writes};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use tokio::time::Instant;
-use tokio_util::sync::CancellationToken;
 
-use crate::Caller;
-use crate::rate::Rate;
-
-/// What holds for every request of a daemon.
-pub(crate) struct Rules {
-    pub(crate) zone: TimeZone,
-    pub(crate) limits: Limits,
-    pub(crate) fingerprint: String,
-    pub(crate) sandbox: Cell<Sandbox>,
-    pub(crate) requests: Rate,
-    pub(crate) shutdown: CancellationToken,
-    writes: Rate,
-    stop_file: PathBuf,
-}
-
-impl Rules {
-    pub(crate) fn new(config: &Config) -> Result<Self> {
-        let limits = config.limits;
-        Ok(Self {
-            zone: config.zone()?,
-            fingerprint: config.rules_fingerprint(),
-            limits,
-            sandbox: Cell::default(),
-            requests: Rate::new(limits.requests_per_minute.get(), 60, "requests a minute"),
-            shutdown: CancellationToken::new(),
-            writes: Rate::new(limits.writes_per_hour, 3600, "writes an hour"),
-            stop_file: config.stop_file.clone(),
-        })
-    }
-
-    /// Only "no such file" lets a write through.
-    pub(crate) fn check_stop_file(&self) -> Result<()> {
-        match std::fs::symlink_metadata(&self.stop_file) {
-            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(()),
-            Err(error) => Err(Code::Denied
-                .because(format!("the stop file cannot be checked: {error}"))
-                .hint("An operator must let the daemon's user enter the folder of `stop_file`.")),
-            Ok(_) => Err(Code::Denied
-                .because("writes are stopped: the stop file exists")
-                .hint("Ask the owner. Reading still works.")),
-        }
-    }
-}
+use crate::audit;
+use crate::rules::Rules;
+use crate::turn::Turn;
 
 /// One request.
 pub struct Call {
-    /// Who is asking.
-    pub caller: Rc<Caller>,
-    /// When they asked, in the configured zone.
+    /// Whose it is, and what it may do.
+    pub permit: Permit,
+    /// When it came, in the configured zone.
     pub now: ZonedDateTime,
     pub(crate) rules: Rc<Rules>,
+    pub(crate) turn: Turn,
+    pub(crate) audit: RefCell<audit::Details>,
     deadline: Cell<Instant>,
-    if_cut_short: RefCell<Option<Error>>,
+    pub(crate) has_begun_to_write: Cell<bool>,
+    /// The answer if the handler is stopped now, while a write may or may not have happened.
+    in_doubt: RefCell<Option<Error>>,
 }
 
 impl Call {
-    pub(crate) fn new(caller: Rc<Caller>, rules: Rc<Rules>) -> Self {
+    pub(crate) fn new(permit: Permit, rules: Rc<Rules>, turn: Turn) -> Self {
         Self {
-            caller,
+            permit,
             now: Timestamp::now().to_zoned_datetime(rules.zone.clone()),
             deadline: Cell::new(Instant::now() + rules.limits.timeout()),
-            if_cut_short: RefCell::new(None),
             rules,
+            turn,
+            audit: RefCell::default(),
+            has_begun_to_write: Cell::new(false),
+            in_doubt: RefCell::new(None),
         }
+    }
+
+    /// Whose keys, inbox and changes this request works with.
+    pub fn principal_id(&self) -> PrincipalId {
+        self.permit.principal.id()
     }
 
     /// The configured zone.
@@ -89,9 +62,53 @@ impl Call {
         orga_api::value::format_time(instant, self.zone())
     }
 
+    /// Names a ref, a draft's id or a change in the audit record. It must be one that Orga made
+    /// or has parsed, and never free text.
+    pub fn touch(&self, id: &impl ToString) {
+        let (touched, id) = (&mut self.audit.borrow_mut().touched, id.to_string());
+        if !touched.contains(&id) {
+            touched.push(id);
+        }
+    }
+
+    /// Says in the audit record that this is a dry run.
+    pub fn mark_dry_run(&self) {
+        self.audit.borrow_mut().is_dry_run = true;
+    }
+
+    /// Runs work that can take long on another thread, so that other callers are served meanwhile.
+    pub async fn compute<T: Send + 'static>(
+        &self,
+        work: impl FnOnce() -> T + Send + 'static,
+    ) -> Result<T> {
+        self.turn.compute(work).await
+    }
+
+    /// Waits until this request may use about so many bytes at its peak. It keeps the largest
+    /// amount that it has asked for until its reply is sent.
+    ///
+    /// Take locks first and memory after: a request that holds memory and waits for a lock would
+    /// deadlock with one that holds the lock and waits for memory.
+    pub async fn reserve(&self, bytes: usize) {
+        self.turn.reserve(bytes).await;
+    }
+
+    /// Gives back what [`Self::reserve`] took, once the large data is dropped.
+    pub fn release_memory(&self) {
+        self.turn.release_memory();
+    }
+
     /// Gives the request more time, for a wait that the caller asked for.
     pub fn extend(&self, by: Duration) {
         self.deadline.set(self.deadline.get() + by);
+    }
+
+    /// Waits for an event, and lets the caller's other requests run meanwhile.
+    pub async fn idle<T>(&self, event: impl Future<Output = T>) -> T {
+        self.turn.give_up();
+        let outcome = event.await;
+        self.turn.take().await;
+        outcome
     }
 
     /// Runs a step that the answer does not depend on, such as tidying up after a write. It is
@@ -99,6 +116,16 @@ impl Call {
     pub async fn if_time_allows<T>(&self, step: impl Future<Output = T>) -> Option<T> {
         let deadline = self.deadline.get() - Duration::from_millis(200);
         tokio::time::timeout_at(deadline, step).await.ok()
+    }
+
+    /// Calls another daemon on behalf of this request's caller, who needs the right to it there.
+    pub async fn delegate<O>(&self, daemon: &Client, arguments: &O) -> Result<O::Reply>
+    where
+        O: Operation<Reply: DeserializeOwned> + Serialize,
+    {
+        let mut request = Request::new(O::ABOUT.name, arguments)?;
+        request.on_behalf_of = Some(self.permit.principal.subject);
+        daemon.send(&request).await
     }
 
     /// Ends when the daemon is asked to stop. A handler that waits should then answer.
@@ -113,24 +140,20 @@ impl Call {
 
     /// Asks to write to a server: refused while the stop file exists, and past the hourly limit.
     pub fn permit_write(&self) -> Result<WritePermit<'_>> {
-        self.permit(true)
-    }
-
-    /// As [`Self::permit_write`], but an owner gets past the stop file, to put things right.
-    pub fn permit_repair(&self) -> Result<WritePermit<'_>> {
-        self.permit(!self.caller.is_owner())
-    }
-
-    fn permit(&self, heeds_stop_file: bool) -> Result<WritePermit<'_>> {
-        if heeds_stop_file {
-            self.rules.check_stop_file()?;
-        }
-        self.rules.writes.check(self.caller.uid, Instant::now())?;
+        self.check_writes()?;
+        self.rules.writes.check(self.principal_id())?;
         Ok(WritePermit {
             call: self,
-            heeds_stop_file,
-            counted: Cell::new(false),
+            is_counted: Cell::new(false),
         })
+    }
+
+    fn check_writes(&self) -> Result<()> {
+        match self.permit.writes {
+            Writes::Never => Err(Code::Internal.because("this operation declares no write")),
+            Writes::UnlessStopped => self.rules.check_stop_file(),
+            Writes::EvenIfStopped => Ok(()),
+        }
     }
 
     /// Ends when the request's time is up.
@@ -142,15 +165,14 @@ impl Call {
 
     /// The answer when the handler was stopped by `cause`.
     pub(crate) fn cut_short(&self, cause: Error) -> Error {
-        self.if_cut_short.take().unwrap_or(cause)
+        self.in_doubt.take().unwrap_or(cause)
     }
 }
 
 /// Proof that this request may write. Whatever puts a write on the wire demands one.
 pub struct WritePermit<'a> {
     call: &'a Call,
-    heeds_stop_file: bool,
-    counted: Cell<bool>,
+    is_counted: Cell<bool>,
 }
 
 impl WritePermit<'_> {
@@ -158,29 +180,26 @@ impl WritePermit<'_> {
     /// panics, the caller gets `unknown`, an `outcome_unknown`, and not "nothing was changed".
     ///
     /// The first call checks the stop file again, since the request may have queued, and counts
-    /// the write. Later ones always succeed: a change that has begun is finished.
+    /// the write. Later ones always succeed: a change that has begun is finished, even if its
+    /// caller hangs up.
     pub fn begin(&self, unknown: Error) -> Result<()> {
-        if !self.counted.get() {
-            if self.heeds_stop_file {
-                self.call.rules.check_stop_file()?;
-            }
-            self.call
-                .rules
-                .writes
-                .take(self.call.caller.uid, Instant::now())?;
-            self.counted.set(true);
+        if !self.is_counted.get() {
+            self.call.check_writes()?;
+            self.call.rules.writes.take(self.call.principal_id())?;
+            self.is_counted.set(true);
         }
-        self.call.if_cut_short.replace(Some(unknown));
+        self.call.has_begun_to_write.set(true);
+        self.call.in_doubt.replace(Some(unknown));
         Ok(())
     }
 
     /// Whether this request has tried to write.
     pub fn has_begun(&self) -> bool {
-        self.counted.get()
+        self.is_counted.get()
     }
 
-    /// Takes back [`Self::begin`]'s doubt: it is known that the server changed nothing.
+    /// To be called when the server has refused the write, so that it is no longer in doubt.
     pub fn nothing_changed(&self) {
-        self.call.if_cut_short.take();
+        self.call.in_doubt.take();
     }
 }

@@ -1,187 +1,130 @@
 //! One connection: request lines in, reply lines out, each bounded in size and time.
 //!
-//! Every bound is per user, so that a caller who misbehaves slows only itself.
+//! Every bound is for one principal, so that a caller who misbehaves slows only itself.
 
-use std::io;
+use std::io::{self, ErrorKind::WouldBlock};
+use std::os::fd::AsFd;
 use std::rc::Rc;
 use std::time::Duration;
 
-use orga_api::{Code, KIB, Result};
-use serde_json::Value;
+use orga_api::{Capability, Code, Result};
+use orga_policy::Principal;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, Interest};
 use tokio::net::UnixStream;
-use tokio::sync::{Mutex, MutexGuard, Notify, Semaphore, SemaphorePermit};
+use tokio::sync::{MutexGuard, SemaphorePermit};
 use tokio::time::{sleep, timeout};
 
-use crate::dispatch::Daemon;
-use crate::{Caller, Service};
+use crate::Service;
+use crate::dispatch::{Daemon, LARGE_REQUEST, Reply};
+use crate::turn::{CONNECTIONS_PER_PRINCIPAL, Share};
 
-const CONNECTIONS_PER_USER: usize = 128;
 const IDLE_TIME: Duration = Duration::from_secs(300);
-/// A user's requests that are longer than this are read and answered one at a time.
-const LARGE_REQUEST: usize = 256 * KIB;
 
-/// Takes the bulk out of a large request as it arrives. It lives until the request is answered.
-pub trait Intake {
-    /// Gets the next bytes of the request, and adds what is to be parsed in their place to `line`.
-    fn take(&mut self, bytes: &[u8], line: &mut Vec<u8>) -> Result<()>;
-}
+type Stream = BufReader<UnixStream>;
 
-/// What the connections of one user share.
-pub(crate) struct Peer {
-    caller: Rc<Caller>,
-    places: Semaphore,
-    make_room: Notify,
-    large_request: Mutex<()>,
-}
-
-impl Peer {
-    pub(crate) fn new(caller: Caller) -> Self {
-        Self {
-            caller: Rc::new(caller),
-            places: Semaphore::new(CONNECTIONS_PER_USER),
-            make_room: Notify::new(),
-            large_request: Mutex::new(()),
-        }
-    }
-
-    /// A place for one more connection, if need be that of the longest idle one.
-    async fn admit(&self) -> Result<SemaphorePermit<'_>> {
-        if self.places.available_permits() == 0 {
-            self.make_room.notify_one();
-        }
-        let place = timeout(Duration::from_millis(50), self.places.acquire()).await;
-        place.ok().and_then(Result::ok).ok_or_else(|| {
-            Code::RateLimited
-                .because(format!(
-                    "you have {CONNECTIONS_PER_USER} requests under way"
-                ))
-                .hint("Wait for some of them to finish.")
-        })
+/// Serves a connection until it ends. All of its requests come from `peer`.
+pub(crate) async fn serve<S: Service>(daemon: Rc<Daemon<S>>, peer: Principal, stream: UnixStream) {
+    let mut stream = BufReader::new(stream);
+    if let Ok(Err(refusal)) = converse(&daemon, &peer, &mut stream).await {
+        let _ = send(&daemon, &mut stream, daemon.refuse(&peer, &refusal)).await;
     }
 }
 
-/// Serves a connection until it ends. A caller that goes away is nothing to report.
-pub(crate) async fn serve<S: Service>(daemon: Rc<Daemon<S>>, peer: Rc<Peer>, stream: UnixStream) {
-    let _ = converse(&daemon, &peer, BufReader::new(stream)).await;
-}
-
+/// The inner error is a refusal that ends the connection. The outer one means that the caller
+/// went away, which is nothing to report.
 async fn converse<S: Service>(
     daemon: &Daemon<S>,
-    peer: &Peer,
-    mut stream: BufReader<UnixStream>,
-) -> io::Result<()> {
-    let patience = daemon.rules.limits.timeout();
-    // Nothing is read from a user who has no grant.
-    let admitted = match peer.caller.check_grant(S::CAPABILITY) {
-        Ok(()) => peer.admit().await,
-        Err(denied) => Err(denied),
+    peer: &Principal,
+    stream: &mut Stream,
+) -> io::Result<Result<()>> {
+    if let Err(denied) = orga_policy::admit(peer, S::CAPABILITY) {
+        return Ok(Err(denied));
+    }
+    let share = daemon.shares.of(peer.id());
+    let _connection = match count_connection(&share).await {
+        Ok(counted) => counted,
+        Err(too_many) => return Ok(Err(too_many)),
     };
-    let _place = match admitted {
-        Ok(place) => place,
-        Err(error) => {
-            return send(&mut stream, &daemon.refuse(&peer.caller, error), patience).await;
-        }
-    };
-
     loop {
         tokio::select! {
             biased;
-            () = daemon.rules.shutdown.cancelled() => return Ok(()),
-            waiting = stream.fill_buf() => if waiting?.is_empty() { return Ok(()) },
-            () = peer.make_room.notified() => return Ok(()),
-            () = sleep(IDLE_TIME) => return Ok(()),
+            () = daemon.rules.shutdown.cancelled() => return Ok(Ok(())),
+            waiting = stream.fill_buf() => if waiting?.is_empty() { return Ok(Ok(())) },
+            () = share.make_room.notified() => return Ok(Ok(())),
+            () = sleep(IDLE_TIME) => return Ok(Ok(())),
         }
-        let read = timeout(patience, read_line(&mut stream, peer, &daemon.service)).await;
-        let too_slow = |_| {
-            Ok(Err(
-                Code::Unavailable.because("the request did not arrive in time")
-            ))
+        let reading = read_line(stream, &share, S::CAPABILITY);
+        let Ok(read) = timeout(daemon.rules.limits.timeout(), reading).await else {
+            let cause = "the request did not arrive in time";
+            return Ok(Err(Code::Unavailable.because(cause)));
         };
-        let (line, _large) = match read.unwrap_or_else(too_slow)? {
-            Ok(read) => read,
-            // Where the next line would begin is unknown, so the connection ends here.
-            Err(error) => {
-                return send(&mut stream, &daemon.refuse(&peer.caller, error), patience).await;
-            }
-        };
-        let reply = daemon
-            .answer(&peer.caller, line, hung_up(stream.get_ref()))
-            .await;
-        send(&mut stream, &reply, patience).await?;
-    }
-}
-
-/// What a large request holds until it is answered.
-struct Large<'a> {
-    intake: Option<Box<dyn Intake>>,
-    _turn: MutexGuard<'a, ()>,
-}
-
-async fn read_line<'a, S: Service>(
-    stream: &mut BufReader<UnixStream>,
-    peer: &'a Peer,
-    service: &S,
-) -> io::Result<Result<(Vec<u8>, Option<Large<'a>>)>> {
-    let mut room = S::CAPABILITY.max_request_bytes;
-    let (mut piece, mut is_last) = read_piece(stream, room).await?;
-    if is_last {
-        return Ok(Ok((piece, None)));
-    }
-    let mut large = Large {
-        _turn: peer.large_request.lock().await,
-        intake: service.intake(),
-    };
-    let (mut line, mut taken) = (Vec::new(), Ok(()));
-    loop {
-        if !is_last && piece.len() > room {
+        let (line, _large_request) = read?;
+        if line.strip_suffix(b"\n").unwrap_or(&line).len() > S::CAPABILITY.max_request_bytes {
             return Ok(Err(S::CAPABILITY.request_too_large()));
         }
-        match &mut large.intake {
-            // After a failure the rest is still read, so that the caller gets to hear of it.
-            Some(intake) => taken = taken.and_then(|()| intake.take(&piece, &mut line)),
-            None => line.extend(&piece),
-        }
-        if is_last {
-            return Ok(taken.map(|()| (line, Some(large))));
-        }
-        room -= piece.len();
-        (piece, is_last) = read_piece(stream, room).await?;
+        let reply = daemon.answer(peer, line, hung_up(stream.get_ref())).await;
+        send(daemon, stream, reply).await?;
     }
 }
 
-/// Reads on, and says whether the line has ended. It reads at most one byte more than `room`.
-async fn read_piece(
-    stream: &mut BufReader<UnixStream>,
-    room: usize,
-) -> io::Result<(Vec<u8>, bool)> {
-    let (most, mut piece) = (room.min(LARGE_REQUEST) + 1, Vec::new());
-    stream
-        .take(most as u64)
-        .read_until(b'\n', &mut piece)
-        .await?;
-    let is_last = piece.len() < most || piece.ends_with(b"\n");
-    Ok((piece, is_last))
+/// If the principal has all the connections that it may, its longest idle one makes room.
+async fn count_connection(share: &Share) -> Result<SemaphorePermit<'_>> {
+    if share.connections.available_permits() == 0 {
+        share.make_room.notify_one();
+    }
+    let counted = timeout(Duration::from_millis(50), share.connections.acquire()).await;
+    counted.ok().and_then(Result::ok).ok_or_else(|| {
+        Code::RateLimited
+            .because(format!(
+                "you have {CONNECTIONS_PER_PRINCIPAL} requests under way"
+            ))
+            .hint("Wait for some of them to finish.")
+    })
 }
 
-async fn send(
-    stream: &mut BufReader<UnixStream>,
-    reply: &Value,
-    patience: Duration,
-) -> io::Result<()> {
-    let mut line = serde_json::to_vec(reply)?;
-    line.push(b'\n');
-    timeout(patience, stream.write_all(&line)).await?
+/// Reads at most one byte more than a request may have. A principal's large requests are read and
+/// answered one at a time.
+async fn read_line<'a>(
+    stream: &mut Stream,
+    share: &'a Share,
+    capability: &Capability,
+) -> io::Result<(Vec<u8>, Option<MutexGuard<'a, ()>>)> {
+    let mut line = Vec::new();
+    let mut start = stream.take(LARGE_REQUEST as u64 + 1);
+    start.read_until(b'\n', &mut line).await?;
+    if line.len() <= LARGE_REQUEST || line.ends_with(b"\n") {
+        return Ok((line, None));
+    }
+    let large_request = share.large_request.lock().await;
+    let room = (capability.max_request_bytes + 1).saturating_sub(line.len());
+    stream
+        .take(room as u64)
+        .read_until(b'\n', &mut line)
+        .await?;
+    Ok((line, Some(large_request)))
+}
+
+async fn send<S>(daemon: &Daemon<S>, stream: &mut Stream, reply: Reply) -> io::Result<()> {
+    timeout(daemon.rules.limits.timeout(), stream.write_all(&reply.line)).await?
 }
 
 /// Ends when the caller can no longer receive. One that only stopped sending, as `socat` does,
 /// still gets its answer, so the end of its input says nothing.
 async fn hung_up(stream: &UnixStream) {
-    loop {
-        sleep(Duration::from_secs(1)).await;
-        let state = stream.ready(Interest::WRITABLE).await;
-        if !state.is_ok_and(|state| !state.is_write_closed()) {
-            return;
-        }
+    if until_write_closed(stream).await.is_err() {
+        std::future::pending().await
     }
+}
+
+async fn until_write_closed(stream: &UnixStream) -> io::Result<()> {
+    if stream.ready(Interest::WRITABLE).await?.is_write_closed() {
+        return Ok(());
+    }
+    // To wait for the socket's next event, tokio must be told that it is no longer writable. That
+    // would hold up the reply, so a second descriptor does the waiting.
+    let copy = UnixStream::from_std(stream.as_fd().try_clone_to_owned()?.into())?;
+    while !copy.ready(Interest::WRITABLE).await?.is_write_closed() {
+        let _: io::Result<()> = copy.try_io(Interest::WRITABLE, || Err(WouldBlock.into()));
+    }
+    Ok(())
 }

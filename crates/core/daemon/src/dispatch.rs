@@ -5,25 +5,35 @@ use std::rc::Rc;
 
 use futures_util::FutureExt;
 use orga_api::status::{Limits, Status, StatusReply};
-use orga_api::wire::{self, Request};
-use orga_api::{Code, Error, Result};
+use orga_api::wire::{self, Request, Subject};
+use orga_api::{About, Code, Effect, Error, KIB, Operation, Result};
 use orga_config::Config;
-use serde_json::Value;
-use tokio::time::Instant;
+use orga_policy::{Permit, Principal, Principals};
 
-use crate::call::Rules;
-use crate::caller::Grants;
-use crate::{AUDIT_TARGET, Call, Caller, Service, Table};
+use crate::audit::Record;
+use crate::rules::Rules;
+use crate::turn::{Shares, Turn};
+use crate::worker::{self, Weight, panicked};
+use crate::{Call, Service, Table};
 
-/// What the audit record says for a request that named no known operation. The name that it did
-/// give is the caller's text, and stays out of the log.
-const UNKNOWN: &str = "unknown";
+/// A request line that is longer than this is parsed off the main thread.
+pub(crate) const LARGE_REQUEST: usize = 256 * KIB;
+
+/// What [`Service::upkeep`] is authorised as.
+const UPKEEP: About = About::new("upkeep", Effect::Alters, "").owners_only();
 
 pub(crate) struct Daemon<S> {
-    pub(crate) grants: Grants,
+    pub(crate) principals: Principals,
     pub(crate) rules: Rc<Rules>,
-    pub(crate) service: S,
+    pub(crate) shares: Shares,
+    service: S,
     table: Table<S>,
+}
+
+/// A reply line. It keeps its request's turn, so that replies that nobody reads cannot pile up.
+pub(crate) struct Reply {
+    pub(crate) line: Vec<u8>,
+    _call: Option<Call>,
 }
 
 impl<S: Service> Daemon<S> {
@@ -31,85 +41,113 @@ impl<S: Service> Daemon<S> {
         let table = S::operations().with(status);
         table.covers(S::CAPABILITY)?;
         Ok(Self {
-            grants: Grants::new(config),
+            principals: Principals::new(config),
             rules: Rc::new(Rules::new(config)?),
+            shares: Shares::new(),
             service,
             table,
         })
     }
 
-    /// Answers a request of a caller who has the capability.
+    /// Answers a request of a peer who was admitted.
     pub(crate) async fn answer(
         &self,
-        caller: &Rc<Caller>,
+        peer: &Principal,
         line: Vec<u8>,
         hung_up: impl Future<Output = ()>,
-    ) -> Value {
-        let began = Instant::now();
-        let call = Call::new(caller.clone(), self.rules.clone());
-        let mut operation = UNKNOWN;
-        let outcome = AssertUnwindSafe(self.run(&call, line, &mut operation, hung_up))
-            .catch_unwind()
-            .await
-            .unwrap_or_else(|_| Err(call.cut_short(panicked())));
-        let is_routine =
-            || (S::CAPABILITY.operation(operation)).is_ok_and(|one| one.about.is_routine);
-        match outcome {
-            Ok(reply) if is_routine() => reply,
-            outcome => conclude::<S>(caller, operation, outcome, began),
-        }
-    }
-
-    /// Runs the service's upkeep again and again, until the daemon is asked to stop.
-    pub(crate) async fn keep_up(self: Rc<Self>) {
-        let Some(pause) = S::UPKEEP_PAUSE else { return };
-        let own_user = Rc::new(self.grants.caller(nix::unistd::geteuid().as_raw()));
-        let forever = async {
-            loop {
-                let call = Call::new(own_user.clone(), self.rules.clone());
-                let upkeep = AssertUnwindSafe(self.service.upkeep(&call)).catch_unwind();
-                call.if_time_allows(upkeep).await;
-                tokio::time::sleep(pause).await;
-            }
+    ) -> Reply {
+        let mut record = Record::begin(S::CAPABILITY.name, peer);
+        let weight = (line.len() > LARGE_REQUEST).then_some(Weight::Heavy);
+        let (request, about, call) = match self.accept(peer, line, weight, &mut record).await {
+            Ok(accepted) => accepted,
+            Err(error) => return refusal(record, &error),
         };
-        self.rules.shutdown.run_until_cancelled(forever).await;
+
+        let running = AssertUnwindSafe(self.run(&call, request, weight, hung_up));
+        let outcome = running.catch_unwind().await;
+        let outcome = outcome.unwrap_or_else(|_| Err(call.cut_short(panicked())));
+        if outcome.is_err() || !about.is_routine {
+            record.details = call.audit.take();
+            record.write(outcome.as_ref().err());
+        }
+        Reply {
+            line: outcome.unwrap_or_else(|error| wire::line(&wire::failure(&error))),
+            _call: Some(call),
+        }
     }
 
     /// Answers a request that was not read.
-    pub(crate) fn refuse(&self, caller: &Caller, error: Error) -> Value {
-        conclude::<S>(caller, UNKNOWN, Err(error), Instant::now())
+    pub(crate) fn refuse(&self, peer: &Principal, error: &Error) -> Reply {
+        refusal(Record::begin(S::CAPABILITY.name, peer), error)
     }
 
+    /// Parses, authorises and counts a request.
+    async fn accept(
+        &self,
+        peer: &Principal,
+        line: Vec<u8>,
+        weight: Option<Weight>,
+        record: &mut Record,
+    ) -> Result<(Request, About, Call)> {
+        let authorized = async {
+            let request = worker::run_if(weight, move || Request::parse(&line)).await??;
+            let about = S::CAPABILITY.operation(&request.op)?.about;
+            record.operation = about.name;
+            let permit = self.authorize(peer, request.on_behalf_of, &about)?;
+            Ok((request, about, permit))
+        };
+        let count = |principal: &Principal| self.rules.requests.take(principal.id());
+        let (request, about, permit) = authorized
+            .await
+            .inspect_err(|_: &Error| drop(count(peer)))?;
+        (record.principal, record.via) = (permit.principal.clone(), permit.via.clone());
+        if permit.is_rate_limited {
+            count(&permit.principal)?;
+        }
+        Ok((request, about, self.call(permit)))
+    }
+
+    fn authorize(
+        &self,
+        peer: &Principal,
+        subject: Option<Subject>,
+        about: &About,
+    ) -> Result<Permit> {
+        orga_policy::authorize(&self.principals, peer, subject, S::CAPABILITY, about)
+    }
+
+    fn call(&self, permit: Permit) -> Call {
+        let turn = Turn::new(self.shares.of(permit.principal.id()));
+        Call::new(permit, self.rules.clone(), turn)
+    }
+
+    /// Runs the handler until it is done, its time is over, or its caller hangs up.
     async fn run(
         &self,
         call: &Call,
-        line: Vec<u8>,
-        operation: &mut &'static str,
+        request: Request,
+        weight: Option<Weight>,
         hung_up: impl Future<Output = ()>,
-    ) -> Result<Value> {
-        let count = || self.rules.requests.take(call.caller.uid, Instant::now());
-        let parsed = Request::parse(&line)
-            .and_then(|request| Ok((S::CAPABILITY.operation(&request.op)?.about, request)));
-        let (about, request) = parsed.inspect_err(|_| drop(count()))?;
-        *operation = about.name;
-        // Orga's own programs speak for many callers, and set their own pace.
-        if !call.caller.is_program(about.audience) {
-            count()?;
-        }
-        call.caller.check_audience(about.audience)?;
-        let handling = self
-            .table
-            .prepare(about.name, &self.service, call, request.arguments())?;
-        drop(line);
-
+    ) -> Result<Vec<u8>> {
+        let handling = async {
+            // `status` tells whether a daemon is alive, so it does not queue.
+            if request.op != Status::ABOUT.name {
+                call.turn.take().await;
+            }
+            self.table.run(&self.service, call, request, weight).await
+        };
+        let abandoned = async {
+            hung_up.await;
+            if call.has_begun_to_write.get() {
+                std::future::pending().await
+            }
+        };
         tokio::select! {
+            // The caller is looked at first, so that a handler takes nothing for one who is gone.
             biased;
+            () = abandoned => Err(Code::Unavailable.because("the caller hung up")),
             outcome = handling => outcome,
             () = call.expired() => Err(call.cut_short(self.timed_out())),
-            // A write is finished whether or not anyone is left to hear of it.
-            () = hung_up, if !about.effect.writes() => {
-                Err(Code::Unavailable.because("the caller hung up"))
-            }
         }
     }
 
@@ -119,36 +157,30 @@ impl<S: Service> Daemon<S> {
             .because(format!("the request was not done within {seconds} s"))
             .hint("Nothing was changed. Try again, or ask for less at once.")
     }
+
+    /// Runs the service's upkeep again and again, until the daemon is asked to stop.
+    pub(crate) async fn keep_up(self: Rc<Self>) {
+        let Some(pause) = S::UPKEEP_PAUSE else { return };
+        let itself = (self.principals).get(Subject::User(nix::unistd::geteuid().as_raw()));
+        let forever = async {
+            while let Ok(permit) = self.authorize(&itself, None, &UPKEEP) {
+                let call = self.call(permit);
+                let upkeep = AssertUnwindSafe(self.service.upkeep(&call)).catch_unwind();
+                call.if_time_allows(upkeep).await;
+                drop(call);
+                tokio::time::sleep(pause).await;
+            }
+        };
+        self.rules.shutdown.run_until_cancelled(forever).await;
+    }
 }
 
-pub(crate) fn panicked() -> Error {
-    Code::Internal
-        .because("the daemon ran into a bug")
-        .hint("Its log says where. Please report that.")
-}
-
-/// Leaves the audit record, which has no content, address or search term, and makes the reply.
-fn conclude<S: Service>(
-    caller: &Caller,
-    operation: &str,
-    outcome: Result<Value>,
-    began: Instant,
-) -> Value {
-    let code = outcome
-        .as_ref()
-        .map_or_else(|error| error.code.to_string(), |_| "ok".into());
-    tracing::info!(
-        target: AUDIT_TARGET,
-        caller = caller.name,
-        uid = caller.uid,
-        capability = S::CAPABILITY.name,
-        operation,
-        outcome = code,
-        milliseconds = u64::try_from(began.elapsed().as_millis()).ok(),
-        "{} {operation}: {code}",
-        caller.name,
-    );
-    outcome.unwrap_or_else(|error| wire::failure(&error))
+fn refusal(record: Record, error: &Error) -> Reply {
+    record.write(Some(error));
+    Reply {
+        line: wire::line(&wire::failure(error)),
+        _call: None,
+    }
 }
 
 async fn status<S: Service>(service: &S, call: &Call, asked: Status) -> Result<StatusReply> {
@@ -163,8 +195,8 @@ async fn status<S: Service>(service: &S, call: &Call, asked: Status) -> Result<S
     Ok(StatusReply {
         capability: S::CAPABILITY.name.to_owned(),
         version: orga_api::VERSION.to_owned(),
-        caller: call.caller.name.clone(),
-        owner: call.caller.is_owner(),
+        caller: call.permit.principal.name.clone(),
+        owner: call.permit.is_owner,
         timezone: call.zone().iana_name().unwrap_or_default().to_owned(),
         today: call.now.strftime("%A %F").to_string(),
         rules: call.rules.fingerprint.clone(),

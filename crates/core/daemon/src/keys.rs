@@ -56,7 +56,7 @@ impl Keys {
         fingerprint: &str,
         fresh: R,
     ) -> Result<Claim<R>> {
-        let (uid, now) = (call.caller.uid, call.now.timestamp().as_second());
+        let (caller, now) = (call.principal_id().0, call.now.timestamp().as_second());
         let record = to_json(&fresh)?;
         let earlier: Option<(String, String, bool)> = self.0.write(|db| {
             db.execute(
@@ -66,12 +66,12 @@ impl Keys {
             let earlier = db.query_one(
                 "SELECT fingerprint, record, done FROM keys
                  WHERE caller = ? AND account = ? AND key = ?",
-                params![uid, &**account, &**key],
+                params![caller, &**account, &**key],
                 |row| row.try_into(),
             );
             db.execute(
                 "INSERT OR IGNORE INTO keys VALUES (?, ?, ?, ?, ?, 0, ?)",
-                params![uid, &**account, &**key, fingerprint, record, now],
+                params![caller, &**account, &**key, fingerprint, record, now],
             )?;
             earlier.optional()
         })?;
@@ -101,7 +101,7 @@ impl Keys {
                 db.execute(
                     "UPDATE keys SET done = 1, record = ?
                      WHERE caller = ? AND account = ? AND key = ?",
-                    params![record, call.caller.uid, &**account, &**key],
+                    params![record, call.principal_id().0, &**account, &**key],
                 )
             })
         });
@@ -115,7 +115,7 @@ impl Keys {
         let outcome = self.0.write(|db| {
             db.execute(
                 "DELETE FROM keys WHERE caller = ? AND account = ? AND key = ?",
-                params![call.caller.uid, &**account, &**key],
+                params![call.principal_id().0, &**account, &**key],
             )
         });
         if let Err(error) = outcome {

@@ -1,39 +1,37 @@
-//! The skeleton of every Orga daemon: socket, caller, grants, limits, credentials, state, audit
-//! and shutdown. A daemon adds a [`Service`]: a closed table of operations and their handlers.
+//! The skeleton of every Orga daemon: socket, authorisation, turns, limits, credentials, state,
+//! audit and shutdown. A daemon adds a [`Service`]: a closed table of operations and their handlers.
 //!
 //! This crate never knows what mail or a calendar is.
 //!
-//! A daemon runs on one thread. It mostly waits for a server, and without threads its handlers
-//! need neither `Send` nor locks. Work that can take long goes through [`compute`].
+//! Handlers run on one thread. They mostly wait for a server, and so need neither `Send` nor locks.
+//! Work that can take long goes through [`Call::compute`], and work that can take much memory
+//! first calls [`Call::reserve`].
 
 mod accounts;
-mod allocator;
+mod audit;
 mod call;
-mod caller;
 mod connection;
-mod credential;
 mod dispatch;
 mod keys;
 mod listener;
 mod logging;
-mod neighbour;
-mod rate;
+mod rules;
 mod server;
 mod service;
+mod setup;
 mod start;
 mod state;
+mod turn;
+mod worker;
 
 pub use accounts::{Accounts, Named};
+pub use audit::AUDIT_TARGET;
 pub use call::{Call, WritePermit};
-pub use caller::Caller;
-pub use connection::Intake;
-pub use credential::{Credential, parse_secret};
 pub use keys::{Claim, Keys};
-pub use neighbour::Neighbour;
-pub use secrecy::{ExposeSecret, SecretString};
-pub use service::{Service, Setup, Table, compute};
+pub use orga_credential::{Credential, ExposeSecret, SecretString, parse_secret};
+pub use orga_ipc::Client;
+pub use orga_policy::{Permit, Principal, PrincipalId};
+pub use service::{Service, Table};
+pub use setup::Setup;
 pub use start::{command, main};
 pub use state::{State, state_error};
-
-/// The target of the one log record that each request leaves.
-pub const AUDIT_TARGET: &str = "orga::audit";

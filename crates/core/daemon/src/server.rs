@@ -1,24 +1,21 @@
 //! Accepts connections until the daemon is asked to stop, then lets requests finish.
 
-use std::collections::HashMap;
 use std::io;
-use std::rc::{Rc, Weak};
+use std::rc::Rc;
 use std::time::Duration;
 
 use nix::sys::signal::{SigSet, Signal};
+use orga_api::wire::Subject;
 use sd_notify::NotifyState;
 use tokio::net::{UnixListener, UnixStream};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::task::{JoinSet, LocalSet};
 
 use crate::Service;
-use crate::connection::{self, Peer};
+use crate::connection;
 use crate::dispatch::Daemon;
 
-/// Threads for name resolution and for [`compute`](crate::compute).
-const HELPER_THREADS: usize = 4;
-
-/// Keeps a request to stop waiting until [`run`] can act on it.
+/// Blocks SIGTERM and SIGINT, so that one that comes early is handled by [`run`].
 pub(crate) fn defer_signals() -> io::Result<()> {
     Ok(stop_signals().thread_block()?)
 }
@@ -33,7 +30,6 @@ pub(crate) fn run<S: Service>(
 ) -> io::Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
-        .max_blocking_threads(HELPER_THREADS)
         .build()?;
     let served = LocalSet::new().block_on(&runtime, async {
         accept_all(Rc::new(daemon), UnixListener::from_std(listener)?).await
@@ -48,7 +44,6 @@ async fn accept_all<S: Service>(daemon: Rc<Daemon<S>>, listener: UnixListener) -
     let mut interrupt = signal(SignalKind::interrupt())?;
     stop_signals().thread_unblock()?;
     let mut connections = JoinSet::new();
-    let mut peers = Peers::default();
     tokio::task::spawn_local(daemon.clone().keep_up());
     notify(NotifyState::Ready);
     tracing::info!(
@@ -64,9 +59,9 @@ async fn accept_all<S: Service>(daemon: Rc<Daemon<S>>, listener: UnixListener) -
             Some(_) = connections.join_next() => {}
             accepted = accept(&listener) => match accepted {
                 Ok((stream, uid)) => {
-                    let peer = peers.get(uid, || Peer::new(daemon.grants.caller(uid)));
+                    let peer = daemon.principals.get(Subject::User(uid));
                     connections.spawn_local(connection::serve(daemon.clone(), peer, stream));
-                    // Lets it take its place, or be turned away, before the next is accepted.
+                    // Lets it be counted, or turned away, before the next is accepted.
                     tokio::task::yield_now().await;
                 }
                 Err(error) => {
@@ -95,20 +90,5 @@ async fn accept(listener: &UnixListener) -> io::Result<(UnixStream, u32)> {
 fn notify(state: NotifyState<'_>) {
     if let Err(error) = sd_notify::notify(&[state]) {
         tracing::warn!(%error, "cannot notify systemd");
-    }
-}
-
-/// The users who have a connection open.
-#[derive(Default)]
-struct Peers(HashMap<u32, Weak<Peer>>);
-
-impl Peers {
-    fn get(&mut self, uid: u32, new: impl FnOnce() -> Peer) -> Rc<Peer> {
-        self.0.get(&uid).and_then(Weak::upgrade).unwrap_or_else(|| {
-            self.0.retain(|_, peer| peer.strong_count() > 0);
-            let peer = Rc::new(new());
-            self.0.insert(uid, Rc::downgrade(&peer));
-            peer
-        })
     }
 }

@@ -13,7 +13,7 @@ use orga_config::Config;
 use orga_sandbox::Needs;
 
 use crate::dispatch::Daemon;
-use crate::{Service, Setup, allocator, listener, logging, server};
+use crate::{Service, Setup, listener, logging, server};
 
 #[derive(Parser)]
 #[command(version)]
@@ -50,7 +50,6 @@ pub fn main<S: Service>() -> ExitCode {
     let command = command(S::CAPABILITY);
     let options =
         Options::from_arg_matches(&command.get_matches()).unwrap_or_else(|error| error.exit());
-    allocator::restart_once();
     logging::init();
 
     match run::<S>(options) {
@@ -96,7 +95,7 @@ fn run<S: Service>(options: Options) -> Result<()> {
 fn socket_folder(own: Option<&Path>) -> PathBuf {
     match own {
         Some(socket) => socket.with_file_name("."),
-        None => orga_api::wire::socket_folder(std::env::var_os(orga_api::wire::SOCKET_VARIABLE)),
+        None => orga_ipc::socket_folder(),
     }
 }
 

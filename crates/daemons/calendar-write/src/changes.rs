@@ -7,7 +7,7 @@ use orga_api::calendar::format_duration;
 use orga_api::calendar_write::{ChangeEntry, ChangeList, ChangedEvent, ListChanges, Snapshot};
 use orga_api::value::{format_time, invalid};
 use orga_calendar_request::format_moment;
-use orga_daemon::{Call, compute};
+use orga_daemon::Call;
 use orga_ical::{Item, Occurrence};
 use orga_screen::escape_invisible_in_lines;
 
@@ -41,7 +41,7 @@ pub(crate) async fn changes(
     let page = service.journal.page(since, account, below, limit + 1)?;
 
     let zone = call.zone().clone();
-    compute(move || {
+    call.compute(move || {
         let last = page.get(limit).and(page.get(limit - 1));
         let shown = page.iter().take(limit);
         ChangeList {

@@ -19,8 +19,8 @@ impl Calendar<'_> {
         Change {
             id: Change::new_id(),
             time: self.call.now.timestamp(),
-            caller: self.call.caller.uid,
-            caller_name: self.call.caller.name.clone(),
+            caller: self.call.principal_id(),
+            caller_name: self.call.permit.principal.name.clone(),
             account: self.account.name.clone(),
             collection: self.path.clone(),
             operation: operation.to_owned(),

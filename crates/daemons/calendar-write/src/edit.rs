@@ -5,7 +5,7 @@ use orga_api::calendar_write::{Delete, Outcome, Update};
 use orga_api::value::AccountName;
 use orga_caldav::{ItemName, Stored};
 use orga_calendar_request::{Edit, explain};
-use orga_daemon::{Call, compute};
+use orga_daemon::Call;
 use orga_ical::{Deleted, EditError, Scope, Updated, unescape_zone_names};
 
 use crate::CalendarWrite;
@@ -56,7 +56,10 @@ async fn prepare(calendar: &Calendar<'_>, edit: Edit) -> Result<Vec<Step>> {
         return Err(changed_meanwhile());
     }
     let new_uid = calendar.account.new_uid();
-    let mut steps = compute(move || plan(&edit, name, stored, &new_uid)).await??;
+    let mut steps = calendar
+        .call
+        .compute(move || plan(&edit, name, stored, &new_uid))
+        .await??;
     if description.is_radicale {
         for item in steps.iter_mut().filter_map(|step| step.after.as_mut()) {
             *item = unescape_zone_names(&*item);

@@ -18,7 +18,7 @@ pub(crate) async fn undo(service: &CalendarWrite, call: &Call, asked: Undo) -> R
         let steps = plan(&calendar, &change).await?;
         return Ok(calendar.dry_run(steps.first().map(|step| &*step.uid), None));
     }
-    let permit = call.permit_repair()?;
+    let permit = call.permit_write()?;
     calendar.settle_event(change.uid(), &permit).await?;
 
     // It may have been settled or undone while this request waited for its turn.
@@ -36,7 +36,7 @@ fn own_change(journal: &Journal, call: &Call, asked: &Undo) -> Result<Change> {
             .because("there is no such change in the last 30 days")
             .hint("Give the `change` that the write answered with.")
     })?;
-    if change.caller != call.caller.uid && !call.caller.is_owner() {
+    if change.caller != call.principal_id() && !call.permit.is_owner {
         return Err(Code::Denied
             .because("someone else made this change")
             .hint("Ask the owner to undo it."));

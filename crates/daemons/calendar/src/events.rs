@@ -7,7 +7,7 @@ use orga_api::calendar::{EventList, Events};
 use orga_api::value::invalid;
 use orga_api::{Error, MIB, Result};
 use orga_caldav::ItemName;
-use orga_daemon::{Call, compute};
+use orga_daemon::Call;
 use orga_ical::{Details, Occurrence};
 use sha2::{Digest, Sha256};
 
@@ -32,7 +32,7 @@ pub(crate) async fn events(service: &Calendars, call: &Call, asked: Events) -> R
     let wanted = Wanted::Shown(&asked.collection);
     let (account, window) = (asked.account.as_ref(), Some(&page.window.range));
     let views = service.views(call, account, wanted, window).await?;
-    compute(move || page.fill(&views)).await
+    call.compute(move || page.fill(&views)).await
 }
 
 struct Page {

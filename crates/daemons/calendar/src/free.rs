@@ -8,7 +8,7 @@ use jiff::{SignedDuration, Timestamp, ToSpan};
 use orga_api::calendar::{Days, Free, Hours, Slot, Slots};
 use orga_api::value::invalid;
 use orga_api::{Code, Result};
-use orga_daemon::{Call, compute};
+use orga_daemon::Call;
 use orga_ical::{Moment, Occurrence, Status};
 
 use crate::Calendars;
@@ -53,7 +53,7 @@ pub(crate) async fn free(service: &Calendars, call: &Call, asked: Free) -> Resul
             warnings: expander.into_warnings(),
         }
     };
-    let reply = compute(find).await?;
+    let reply = call.compute(find).await?;
     if reply.slots.len() > MAX_SLOTS {
         return Err(Code::TooLarge
             .because(format!("there are more than {MAX_SLOTS} gaps"))

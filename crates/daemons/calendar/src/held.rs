@@ -8,7 +8,7 @@ use jiff::{Timestamp, ToSpan};
 use orga_api::calendar::{Event, HeldList, ListHeld, Release, Released};
 use orga_api::value::invalid;
 use orga_api::{Code, Result};
-use orga_daemon::{Call, Setup, State, compute};
+use orga_daemon::{Call, Setup, State};
 use orga_screen::Verdict;
 use rusqlite::params;
 
@@ -48,7 +48,7 @@ impl Releases {
     }
 
     fn add(&self, call: &Call, fingerprints: Vec<Fingerprint>) -> Result<()> {
-        let (owner, now) = (call.caller.uid, call.now.timestamp().as_second());
+        let (owner, now) = (call.principal_id().0, call.now.timestamp().as_second());
         self.state.write(|db| {
             let mut insert = db.prepare("INSERT OR IGNORE INTO releases VALUES (?, ?, ?)")?;
             (fingerprints.iter())
@@ -69,7 +69,7 @@ pub(crate) async fn held(service: &Calendars, call: &Call, asked: ListHeld) -> R
         .views(call, account, Wanted::Shown(&[]), None)
         .await?;
 
-    compute(move || {
+    call.compute(move || {
         let mut found = Vec::new();
         for view in &views {
             for entry in view.entries.values() {

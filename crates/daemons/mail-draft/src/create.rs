@@ -3,7 +3,7 @@
 use orga_api::mail_draft::{Create, DraftId, Revision, Saved};
 use orga_api::value::Key;
 use orga_api::{Code, Result};
-use orga_daemon::{Call, Claim, Named, WritePermit, compute};
+use orga_daemon::{Call, Claim, Named, WritePermit};
 use serde::{Deserialize, Serialize};
 
 use crate::MailDraft;
@@ -31,7 +31,9 @@ pub(crate) async fn create(daemon: &MailDraft, call: &Call, mut asked: Create) -
         DraftId::from_number(uuid::Uuid::new_v4().as_u128()),
         call.now.timestamp(),
     );
-    let composed = compute(move || Composed::new(content, id, 1, now)).await??;
+    let composed = call
+        .compute(move || Composed::new(content, id, 1, now))
+        .await??;
 
     let draft = match key {
         Some(key) => save_once(daemon, call, account, &permit, &key, composed).await?,

@@ -1,7 +1,6 @@
 //! Fetching drafts, a large one in stretches, so that memory does not grow with its attachments.
 
 use orga_api::{Code, MIB, Result};
-use orga_daemon::compute;
 use orga_imap::{Fetch, Item, Section, Seen, Visit};
 
 use crate::account::Account;
@@ -21,7 +20,7 @@ impl Account {
                 .hint("`show` says which.")
         })?;
         let draft = draft.clone();
-        compute(move || draft.content(&shell)).await?
+        call.compute(move || draft.content(&shell)).await?
     }
 
     /// A message of any size. `None` if it is gone.

@@ -3,7 +3,7 @@
 use orga_api::mail_draft::{Delete, Deleted, Revision, Saved, Update};
 use orga_api::value::invalid;
 use orga_api::{Code, Result};
-use orga_daemon::{Call, WritePermit, compute};
+use orga_daemon::{Call, WritePermit};
 
 use crate::MailDraft;
 use crate::account::Account;
@@ -29,7 +29,9 @@ pub(crate) async fn update(daemon: &MailDraft, call: &Call, asked: Update) -> Re
     let content = account.content(base).await?;
     let content = content.revised(asked, &account.senders, &daemon.stand_ins.borrow())?;
     let now = call.now.timestamp();
-    let composed = compute(move || Composed::new(content, id, next, now)).await??;
+    let composed = call
+        .compute(move || Composed::new(content, id, next, now))
+        .await??;
     let draft = composed.revision.clone();
 
     account.is_untidy.set(true);

@@ -6,7 +6,6 @@ use std::collections::{BTreeSet, HashMap};
 
 use orga_api::mail_draft::DraftId;
 use orga_api::{Code, Error, KIB, MIB, Result};
-use orga_daemon::compute;
 use serde::{Deserialize, Serialize};
 
 use crate::account::Account;
@@ -105,8 +104,9 @@ impl Account {
                 }
             };
             let verify = |(at, shell): (Position, Shell)| Ok((at, OwnDraft::verify(at, &shell)?));
-            let found: Result<Vec<_>> =
-                compute(move || shells.into_iter().map(verify).collect()).await?;
+            let found: Result<Vec<_>> = call
+                .compute(move || shells.into_iter().map(verify).collect())
+                .await?;
             let found = found?;
             self.verified.borrow_mut().extend(found.iter().cloned());
             verdicts.extend(found);

@@ -5,7 +5,7 @@ use orga_api::mail_read::{
 };
 use orga_api::value::Bytes;
 use orga_api::{Code, MIB, Result};
-use orga_daemon::{Call, compute};
+use orga_daemon::Call;
 use orga_imap::Section;
 use orga_screen::{Document, Entity, Verdict};
 
@@ -23,7 +23,7 @@ pub(crate) async fn attachment(
     call: &Call,
     asked: Attachment,
 ) -> Result<AttachmentContent> {
-    if asked.raw && !call.caller.may_have_raw_bytes() {
+    if asked.raw && !call.permit.allows_raw_bytes {
         return Err(Code::Denied
             .because("you may not have an attachment's bytes, which no screen has read")
             .hint("Read it as text, or an operator can set `raw_attachments` for you."));
@@ -137,7 +137,9 @@ async fn screened_text(
         .is_some_and(|name| name.to_lowercase().ends_with(".pdf"));
     if listed.media_type == "application/pdf" || has_pdf_name {
         let raw = daemon.pdf.text_of(part).await?;
-        return compute(move || orga_screen::screen_document(raw, &policy, context)).await;
+        return call
+            .compute(move || orga_screen::screen_document(raw, &policy, context))
+            .await;
     }
     let no_text = || {
         Code::Unsupported
@@ -149,7 +151,7 @@ async fn screened_text(
     };
     let length = orga_screen::readable_length(part.entity).ok_or_else(no_text)?;
     let entity = part.with_body(part.encoded_start(length).await?);
-    let verdict = compute(move || orga_screen::screen_attachment(entity, &policy, context));
+    let verdict = call.compute(move || orga_screen::screen_attachment(entity, &policy, context));
     verdict.await?.ok_or_else(no_text)
 }
 

@@ -9,7 +9,7 @@ use jiff::tz::TimeZone;
 use orga_api::Result;
 use orga_api::outbox::neighbours::{Arrival, Arrivals, Inbound};
 use orga_api::value::invalid;
-use orga_daemon::{Call, compute};
+use orga_daemon::Call;
 use orga_imap::{Criterion, Fetch, Item, Role, Section, Seen, UidSet};
 use orga_screen::Message;
 

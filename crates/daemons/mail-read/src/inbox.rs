@@ -94,7 +94,7 @@ async fn look(
     limit: usize,
     will_wait: bool,
 ) -> Result<Look> {
-    let (caller, account) = (call.caller.uid, &*place.account().name);
+    let (caller, account) = (call.principal_id(), &*place.account().name);
     let (validity, uid_next) = catch_up(daemon, caller, place, will_wait).await?;
     let mut waiting = Vec::new();
     let mut last_uid = 0;
@@ -218,12 +218,12 @@ pub(crate) async fn ack(daemon: &MailRead, call: &Call, asked: Ack) -> Result<Ac
     for location in &locations {
         let progress = daemon
             .memory
-            .progress(call.caller.uid, &location.place.account().name)?;
+            .progress(call.principal_id(), &location.place.account().name)?;
         if progress.is_some_and(|known| known.validity > location.validity) {
             return Err(location.reference().stale());
         }
     }
-    daemon.memory.acknowledge(call.caller.uid, &locations)?;
+    daemon.memory.acknowledge(call.principal_id(), &locations)?;
     Ok(Acknowledged {
         acknowledged: locations.len(),
     })

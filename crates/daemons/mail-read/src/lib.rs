@@ -72,7 +72,7 @@ impl Service for MailRead {
                 "folders": account.allowed,
                 "owner_addresses": account.owner_addresses,
                 "screening": if account.policy.enforce { "enforce" } else { "flag" },
-                "raw_attachments": call.caller.may_have_raw_bytes(),
+                "raw_attachments": call.permit.allows_raw_bytes,
             })
         })
     }

@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use futures_util::future::try_join;
 use orga_api::{MIB, Result};
-use orga_daemon::compute;
 use orga_imap::Role;
 use orga_screen::{Context, Message, Policy};
 
@@ -97,7 +96,9 @@ impl<'a, 'd> Reading<'a, 'd> {
             let verdict = orga_screen::screen_mail(&message, &policy, context);
             (message, verdict, context)
         };
-        let screened: Vec<_> = compute(move || cases.into_iter().map(screen).collect()).await?;
+        let screened: Vec<_> = call
+            .compute(move || cases.into_iter().map(screen).collect())
+            .await?;
 
         let judged =
             (batch.into_iter().zip(screened)).map(|(stored, (message, verdict, context))| Judged {

@@ -40,7 +40,7 @@ checked_string! {
 }
 
 /// Bytes, which are base64 on the wire.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Bytes(pub Vec<u8>);
 
 impl std::str::FromStr for Bytes {

@@ -63,7 +63,7 @@ fn a_request_needs_this_version() {
 fn a_read_is_labelled_and_its_items_are_lean() {
     let reply = |messages| {
         let page = Messages::new(messages);
-        success::<Search>(&page).unwrap().to_string()
+        success::<Search>(page).unwrap().to_string()
     };
     assert_eq!(
         reply(vec![]),

@@ -1,19 +1,17 @@
 use orga_api::Capability;
-use orga_api::write_preview::{CAPABILITY, Preview, Previewed};
-use serde_json::json;
+use orga_api::Definition;
+use orga_api::mail_draft::{Create, Saved};
+use serde_json::{Value, json};
 
 use super::*;
-use crate::{Setup, compute};
+use crate::Setup;
 
 /// Panics where a request's body says.
 struct Buggy;
 
-async fn preview(_: &Buggy, call: &Call, asked: Preview) -> Result<Previewed> {
-    let Preview::MailSend(mail) = asked else {
-        unreachable!()
-    };
-    match &*mail.body {
-        "on a helper thread" => return compute(|| panic!("a bug")).await,
+async fn create(_: &Buggy, call: &Call, asked: Create) -> Result<Saved> {
+    match asked.body.as_deref().unwrap() {
+        "on a helper thread" => return call.compute(|| panic!("a bug")).await,
         "after a write began" => (call.permit_write()?).begin(Code::OutcomeUnknown.because("?"))?,
         _ => {}
     }
@@ -21,14 +19,17 @@ async fn preview(_: &Buggy, call: &Call, asked: Preview) -> Result<Previewed> {
 }
 
 impl Service for Buggy {
-    const CAPABILITY: &'static Capability = &CAPABILITY;
+    const CAPABILITY: &'static Capability = &Capability {
+        operations: &[Definition::of::<Create>(), Definition::of::<Status>()],
+        ..orga_api::mail_draft::CAPABILITY
+    };
 
     fn start(_: &Setup) -> Result<Self> {
         Ok(Self)
     }
 
     fn operations() -> Table<Self> {
-        Table::default().with(preview)
+        Table::default().with(create)
     }
 
     fn accounts(&self, _: &Call) -> Vec<Value> {
@@ -44,10 +45,11 @@ async fn a_panic_costs_one_answer_and_never_hides_a_write() {
         folder.path().join("STOP")
     );
     let daemon = Daemon::new(Buggy, &Config::parse(&settings).unwrap()).unwrap();
-    let caller = Rc::new(daemon.grants.caller(0));
-    let ask = |operation: &str, arguments: Value| {
+    let peer = daemon.principals.get(Subject::User(0));
+    let ask = async |operation: &str, arguments: Value| {
         let line = json!({"v": 1, "op": operation, "args": arguments}).to_string();
-        daemon.answer(&caller, line.into(), std::future::pending())
+        let reply = daemon.answer(&peer, line.into(), std::future::pending());
+        serde_json::from_slice::<Value>(&reply.await.line).unwrap()
     };
 
     for (place, code) in [
@@ -55,8 +57,8 @@ async fn a_panic_costs_one_answer_and_never_hides_a_write() {
         ("on a helper thread", "internal"),
         ("after a write began", "outcome_unknown"),
     ] {
-        let mail = json!({"action": "mail-send", "to": ["a@b.example"], "body": place});
-        assert_eq!(ask("preview", mail).await["error"]["code"], code, "{place}");
+        let mail = json!({"body": place});
+        assert_eq!(ask("create", mail).await["error"]["code"], code, "{place}");
         assert_eq!(ask("status", json!({})).await["ok"], true);
     }
 }

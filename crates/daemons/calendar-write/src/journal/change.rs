@@ -16,7 +16,7 @@ const LONGEST_WAY: SignedDuration = SignedDuration::from_mins(15);
 pub(crate) struct Change {
     pub(crate) id: String,
     pub(crate) time: Timestamp,
-    pub(crate) caller: u32,
+    pub(crate) caller: orga_daemon::PrincipalId,
     pub(crate) caller_name: String,
     pub(crate) account: AccountName,
     pub(crate) collection: CollectionPath,

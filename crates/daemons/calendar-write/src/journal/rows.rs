@@ -14,7 +14,7 @@ pub(super) fn insert(db: &Connection, change: &Change) -> Result<()> {
         params![
             change.id,
             change.time.as_second(),
-            change.caller,
+            change.caller.0,
             change.caller_name,
             &*change.account,
             &*change.collection,
@@ -62,7 +62,7 @@ fn change(db: &Connection, row: &Row<'_>) -> Result<Change> {
     Ok(Change {
         id,
         time: time(row.get("time")?)?,
-        caller: row.get("caller")?,
+        caller: orga_daemon::PrincipalId(row.get("caller")?),
         caller_name: row.get("caller_name")?,
         account: parsed(row, "account", |text| text.parse().ok())?,
         collection: parsed(row, "collection", |text| text.parse().ok())?,

@@ -1,15 +1,16 @@
-//! An account's secret, and the caution that keeps a wrong one from locking the account.
+//! An account's secret, with a back-off so that a wrong one does not get the account locked.
 
 use std::cell::Cell;
 use std::path::Path;
 use std::time::Duration;
 
 use orga_api::value::AccountName;
-use orga_api::{Code, Error, Result};
-use secrecy::SecretString;
+use orga_api::{Code, Error, Result, text_file};
 use secrecy::zeroize::Zeroizing;
 use tokio::sync::Mutex;
 use tokio::time::Instant;
+
+pub use secrecy::{ExposeSecret, SecretString};
 
 const FIRST_PAUSE: Duration = Duration::from_secs(60);
 const LONGEST_PAUSE: Duration = Duration::from_secs(3600);
@@ -18,20 +19,21 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(3600);
 pub struct Credential {
     account: AccountName,
     secret: Result<SecretString>,
-    standing: Cell<Standing>,
+    status: Cell<Status>,
     /// Until the secret is known to be right, one attempt is made at a time.
-    trial: Mutex<()>,
+    first_login: Mutex<()>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Standing {
+enum Status {
     Untried,
     Accepted,
     Refused { at: Instant, pause: Duration },
 }
 
 impl Credential {
-    pub(crate) fn load(folder: Option<&Path>, account: &AccountName) -> Self {
+    /// Reads `secret_ACCOUNT` in `folder`. If that fails, each attempt to present it says why.
+    pub fn load(folder: Option<&Path>, account: &AccountName) -> Self {
         let file = format!("secret_{account}");
         let secret = folder
             .ok_or_else(|| "the daemon has no credentials folder".to_owned())
@@ -51,8 +53,8 @@ impl Credential {
         Self {
             account: account.clone(),
             secret,
-            standing: Cell::new(Standing::Untried),
-            trial: Mutex::new(()),
+            status: Cell::new(Status::Untried),
+            first_login: Mutex::new(()),
         }
     }
 
@@ -64,27 +66,27 @@ impl Credential {
     ) -> Result<T> {
         let secret = self.secret.as_ref().map_err(Error::clone)?;
         let mut turn = None;
-        if self.standing.get() != Standing::Accepted {
-            turn = Some(self.trial.lock().await);
+        if self.status.get() != Status::Accepted {
+            turn = Some(self.first_login.lock().await);
         }
-        let before = self.standing.get();
+        let before = self.status.get();
         let pause = match before {
-            Standing::Refused { at, pause } if at.elapsed() < pause => {
+            Status::Refused { at, pause } if at.elapsed() < pause => {
                 return Err(self.refused(pause.saturating_sub(at.elapsed())));
             }
-            Standing::Refused { pause, .. } => LONGEST_PAUSE.min(pause * 2),
-            Standing::Untried | Standing::Accepted => FIRST_PAUSE,
+            Status::Refused { pause, .. } => LONGEST_PAUSE.min(pause * 2),
+            Status::Untried | Status::Accepted => FIRST_PAUSE,
         };
-        let _turn = turn.filter(|_| before != Standing::Accepted);
+        let _turn = turn.filter(|_| before != Status::Accepted);
 
         match attempt(secret).await {
             Ok(done) => {
-                self.standing.set(Standing::Accepted);
+                self.status.set(Status::Accepted);
                 Ok(done)
             }
             Err(error) if error.code == Code::AuthFailed => {
                 let at = Instant::now();
-                self.standing.set(Standing::Refused { at, pause });
+                self.status.set(Status::Refused { at, pause });
                 Err(self.refused(pause))
             }
             Err(error) => Err(error),
@@ -104,15 +106,15 @@ impl Credential {
     }
 }
 
-/// The secret in a file: one line, whose line end and byte order mark are no part of it.
+/// The secret in a text file: its one line, without the line end.
 pub fn parse_secret(bytes: &[u8]) -> Result<SecretString, &'static str> {
-    let text = std::str::from_utf8(bytes).map_err(|_| "it is not UTF-8")?;
-    let text = text.strip_prefix('\u{feff}').unwrap_or(text);
-    let line = (text.strip_suffix("\r\n").or(text.strip_suffix('\n'))).unwrap_or(text);
+    let text = text_file::decode(bytes).map_err(|_| "it is not text in UTF-8 or UTF-16")?;
+    let text = Zeroizing::new(text);
+    let line = text.strip_suffix('\n').unwrap_or(&text);
     if line.is_empty() {
         return Err("it is empty");
     }
-    if line.contains(['\r', '\n', '\0']) {
+    if line.contains('\n') {
         return Err("it is not one line of text");
     }
     Ok(line.into())
@@ -120,8 +122,6 @@ pub fn parse_secret(bytes: &[u8]) -> Result<SecretString, &'static str> {
 
 #[cfg(test)]
 mod tests {
-    use secrecy::ExposeSecret;
-
     use super::*;
 
     #[test]
@@ -132,7 +132,7 @@ mod tests {
                 " p w "
             );
         }
-        for file in [&b""[..], b"\n", b"pw\n\n", b"user\npw", b"\xff\xfep\0"] {
+        for file in [&b""[..], b"\n", b"pw\n\n", b"user\npw", b"p\0w\0"] {
             assert!(parse_secret(file).is_err());
         }
     }

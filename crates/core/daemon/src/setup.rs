@@ -1,0 +1,62 @@
+//! What a daemon asks for while it starts, which is all that it can use once it is confined.
+
+use std::cell::RefCell;
+use std::path::{Path, PathBuf};
+
+use orga_api::value::{AccountName, invalid};
+use orga_api::{Capability, Result};
+use orga_config::Config;
+use orga_credential::Credential;
+use orga_ipc::Client;
+use orga_sandbox::Needs;
+
+use crate::State;
+
+/// What a daemon has while it starts.
+pub struct Setup {
+    /// The configuration.
+    pub config: Config,
+    pub(crate) credentials: Option<PathBuf>,
+    pub(crate) state: Option<PathBuf>,
+    pub(crate) socket_folder: PathBuf,
+    pub(crate) needs: RefCell<Needs>,
+}
+
+impl Setup {
+    /// The secret of an account. If it is missing, that account's requests say so, and the other
+    /// accounts work.
+    pub fn credential(&self, account: &AccountName) -> Credential {
+        Credential::load(self.credentials.as_deref(), account)
+    }
+
+    /// Opens a database in the state folder. See [`State::open`].
+    pub fn state(&self, file: &str, migrations: &[&str]) -> Result<State> {
+        State::open(&self.state_folder()?.join(file), migrations)
+    }
+
+    /// The state folder, in which the daemon may then keep files.
+    pub fn state_folder(&self) -> Result<&Path> {
+        let folder = self.state.as_ref().ok_or_else(|| {
+            invalid("this daemon needs a folder for its state")
+                .hint("Give --state DIR, or StateDirectory= in its unit.")
+        })?;
+        self.needs.borrow_mut().state = Some(folder.clone());
+        Ok(folder)
+    }
+
+    /// Lets the daemon connect to these TCP ports, and resolve names. With none it has no network.
+    pub fn allow_ports(&self, ports: impl IntoIterator<Item = u16>) {
+        self.needs.borrow_mut().ports.extend(ports);
+    }
+
+    /// A client of another daemon, whose socket is beside this one's.
+    pub fn client(&self, capability: &'static Capability) -> Client {
+        (self.needs.borrow_mut().daemons).push(self.socket_folder.clone());
+        Client::new(&self.socket_folder, capability)
+    }
+
+    /// Lets the daemon start this program, which inherits its confinement.
+    pub fn allow_program(&self, program: &Path) {
+        self.needs.borrow_mut().programs.push(program.to_owned());
+    }
+}

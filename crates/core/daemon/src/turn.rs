@@ -1,0 +1,192 @@
+//! Fairness: each principal has a share of the daemon, and queues only behind itself for that.
+//!
+//! A principal has at most four requests running, so at any resource that all of them share (a
+//! connection to a server, a lock, a thread) it is never more than four places ahead of another.
+//! Large work also reserves its memory first.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use orga_api::MIB;
+use orga_policy::PrincipalId;
+use tokio::sync::{Mutex, Notify, OwnedSemaphorePermit, Semaphore};
+
+use crate::worker::{self, Weight};
+
+pub(crate) const CONNECTIONS_PER_PRINCIPAL: usize = 128;
+const RUNNING_PER_PRINCIPAL: usize = 4;
+/// Work up to this size needs no reservation: the number of running requests bounds it.
+const LIGHT_MIB: usize = 16;
+/// Work that asks for more gets all of this, and so runs alone.
+const MIB_PER_PRINCIPAL: usize = 128;
+/// Twice a share, so that one principal alone never makes another wait.
+const MIB_IN_ALL: usize = 2 * MIB_PER_PRINCIPAL;
+
+/// The shares of the principals who were admitted.
+pub(crate) struct Shares {
+    memory: Arc<Semaphore>,
+    shares: RefCell<HashMap<PrincipalId, Rc<Share>>>,
+}
+
+/// What the connections and requests of one principal have between them.
+pub(crate) struct Share {
+    pub(crate) connections: Semaphore,
+    /// Has the longest idle connection close.
+    pub(crate) make_room: Notify,
+    /// Held from the middle of a long request line until its reply is sent.
+    pub(crate) large_request: Mutex<()>,
+    running: Arc<Semaphore>,
+    own_memory: Arc<Semaphore>,
+    all_memory: Arc<Semaphore>,
+}
+
+impl Shares {
+    pub(crate) fn new() -> Self {
+        Self {
+            memory: Arc::new(Semaphore::new(MIB_IN_ALL)),
+            shares: RefCell::default(),
+        }
+    }
+
+    pub(crate) fn of(&self, principal: PrincipalId) -> Rc<Share> {
+        let new = || {
+            Rc::new(Share {
+                connections: Semaphore::new(CONNECTIONS_PER_PRINCIPAL),
+                make_room: Notify::new(),
+                large_request: Mutex::new(()),
+                running: Arc::new(Semaphore::new(RUNNING_PER_PRINCIPAL)),
+                own_memory: Arc::new(Semaphore::new(MIB_PER_PRINCIPAL)),
+                all_memory: self.memory.clone(),
+            })
+        };
+        let mut shares = self.shares.borrow_mut();
+        shares.entry(principal).or_insert_with(new).clone()
+    }
+}
+
+/// What one request holds of its principal's share.
+pub(crate) struct Turn {
+    share: Rc<Share>,
+    held: RefCell<Held>,
+}
+
+/// A thread that works for the request holds these too, since it may outlive the request.
+#[derive(Clone, Default)]
+struct Held {
+    running: Option<Arc<OwnedSemaphorePermit>>,
+    memory: Option<Arc<[OwnedSemaphorePermit; 2]>>,
+}
+
+impl Turn {
+    /// It holds nothing yet.
+    pub(crate) fn new(share: Rc<Share>) -> Self {
+        let held = RefCell::default();
+        Self { share, held }
+    }
+
+    pub(crate) async fn take(&self) {
+        let running = acquire(&self.share.running, 1).await;
+        self.held.borrow_mut().running = Some(Arc::new(running));
+    }
+
+    pub(crate) fn give_up(&self) {
+        self.held.take();
+    }
+
+    /// A reservation that has to grow is given back first, or two could wait for each other.
+    pub(crate) async fn reserve(&self, bytes: usize) {
+        let mib = bytes.div_ceil(MIB).min(MIB_PER_PRINCIPAL);
+        if mib <= LIGHT_MIB.max(self.reserved_mib()) {
+            return;
+        }
+        self.release_memory();
+        let own = acquire(&self.share.own_memory, mib).await;
+        let shared = acquire(&self.share.all_memory, mib).await;
+        self.held.borrow_mut().memory = Some(Arc::new([own, shared]));
+    }
+
+    pub(crate) fn release_memory(&self) {
+        self.held.borrow_mut().memory = None;
+    }
+
+    fn reserved_mib(&self) -> usize {
+        (self.held.borrow().memory.as_ref()).map_or(0, |permits| permits[0].num_permits())
+    }
+
+    pub(crate) fn is_heavy(&self) -> bool {
+        self.reserved_mib() > 0
+    }
+
+    pub(crate) async fn compute<T: Send + 'static>(
+        &self,
+        work: impl FnOnce() -> T + Send + 'static,
+    ) -> orga_api::Result<T> {
+        let weight = if self.is_heavy() {
+            Weight::Heavy
+        } else {
+            Weight::Light
+        };
+        let held = self.held.borrow().clone();
+        let holding = move || {
+            let _held = held;
+            work()
+        };
+        worker::run(weight, holding).await
+    }
+}
+
+async fn acquire(semaphore: &Arc<Semaphore>, permits: usize) -> OwnedSemaphorePermit {
+    let acquired = semaphore.clone().acquire_many_owned(permits as u32).await;
+    acquired.expect("nothing closes these semaphores")
+}
+
+#[cfg(test)]
+mod tests {
+    use futures_util::FutureExt;
+
+    use super::*;
+
+    fn turn(shares: &Shares, principal: i64) -> Turn {
+        Turn::new(shares.of(PrincipalId(principal)))
+    }
+
+    fn is_immediate(step: impl Future) -> bool {
+        step.now_or_never().is_some()
+    }
+
+    #[test]
+    fn a_principal_queues_behind_itself_and_holds_up_no_other() {
+        let shares = Shares::new();
+        let turns = [1, 1, 1, 1, 1, 2].map(|principal| turn(&shares, principal));
+        let are_running = turns.each_ref().map(|turn| is_immediate(turn.take()));
+        assert_eq!(are_running, [true, true, true, true, false, true]);
+
+        assert!(is_immediate(turns[0].reserve(usize::MAX)));
+        assert!(!is_immediate(turns[1].reserve(20 * MIB)));
+        assert!(is_immediate(turns[1].reserve(MIB)));
+        assert!(is_immediate(turns[5].reserve(usize::MAX)));
+
+        turns[0].give_up();
+        assert!(is_immediate(turns[4].take()) && is_immediate(turns[1].reserve(20 * MIB)));
+    }
+
+    #[tokio::test]
+    async fn abandoned_work_keeps_its_memory_reserved_until_it_ends() {
+        let shares = Shares::new();
+        let (first, second) = (turn(&shares, 1), turn(&shares, 1));
+        let (began, has_begun) = tokio::sync::oneshot::channel();
+        let (finish, may_finish) = std::sync::mpsc::channel::<()>();
+        first.reserve(usize::MAX).await;
+        tokio::select! {
+            _ = first.compute(move || (began.send(()), may_finish.recv())) => unreachable!(),
+            _ = has_begun => {}
+        }
+        drop(first);
+
+        assert!(!is_immediate(second.reserve(usize::MAX)));
+        drop(finish);
+        second.reserve(usize::MAX).await;
+    }
+}

@@ -1,0 +1,54 @@
+//! Calls from a program that runs on tokio.
+
+use std::net::Shutdown;
+use std::os::unix::net::UnixStream;
+use std::sync::Arc;
+
+use orga_api::wire::Request;
+use orga_api::{Code, Operation, Result};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use tokio::task::spawn_blocking;
+
+use crate::{Client, typed};
+
+impl Client {
+    /// Calls an operation.
+    pub async fn ask<O>(&self, arguments: &O) -> Result<O::Reply>
+    where
+        O: Operation<Reply: DeserializeOwned> + Serialize,
+    {
+        self.send(&Request::new(O::ABOUT.name, arguments)?).await
+    }
+
+    /// Sends a request from a helper thread. If this future is dropped, it hangs up, so that the
+    /// other daemon stops too.
+    pub async fn send<T: DeserializeOwned + Send + 'static>(&self, request: &Request) -> Result<T> {
+        let prepared = self.prepare(request)?;
+        let client = self.clone();
+        let stream = on_helper_thread(move || client.connect()).await?;
+        // This is about Orga's own set-up, so it is no refusal of whoever is calling us.
+        let stream = Arc::new(stream.map_err(|error| {
+            Code::Unavailable
+                .because(format!("{} does not answer: {error}", self.capability.name))
+                .hint("`orga doctor` says why.")
+        })?);
+        let _hang_up = HangUpOnDrop(stream.clone());
+        on_helper_thread(move || typed(prepared.exchange(&stream)?)).await?
+    }
+}
+
+async fn on_helper_thread<T: Send + 'static>(
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Result<T> {
+    let outcome = spawn_blocking(work).await;
+    outcome.map_err(|_| Code::Internal.because("a call to another daemon ran into a bug"))
+}
+
+struct HangUpOnDrop(Arc<UnixStream>);
+
+impl Drop for HangUpOnDrop {
+    fn drop(&mut self) {
+        let _ = self.0.shutdown(Shutdown::Both);
+    }
+}

@@ -1,0 +1,131 @@
+//! The one decision on a request: whether it may run, and with which restrictions.
+
+use orga_api::wire::Subject;
+use orga_api::{About, Audience, Capability, Code, Error, Result};
+use orga_config::Allowlist;
+
+use crate::principal::Role;
+use crate::{Principal, Principals};
+
+/// What one request may do. Only this module makes one.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Permit {
+    /// Whose request it is.
+    pub principal: Principal,
+    /// The name of the daemon that is acting for them.
+    pub via: Option<String>,
+    /// Whether they are an owner.
+    pub is_owner: bool,
+    /// The accounts that it may use.
+    pub accounts: Allowlist,
+    /// Whether they may be given bytes that no screen has read.
+    pub allows_raw_bytes: bool,
+    /// Whether it may change anything on a server.
+    pub writes: Writes,
+    /// Whether it counts against `requests_per_minute`. Orga's own programs speak for many
+    /// callers, and set their own pace.
+    pub is_rate_limited: bool,
+}
+
+/// Whether a request may change anything on a server.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Writes {
+    /// Its operation declares no such effect.
+    Never,
+    /// Not while the stop file exists.
+    UnlessStopped,
+    /// It is an owner's undo.
+    EvenIfStopped,
+}
+
+/// Whether `peer` may call a daemon at all. If not, nothing is read from them.
+pub fn admit(peer: &Principal, capability: &Capability) -> Result<()> {
+    let mut operations = capability.operations.iter();
+    if operations.any(|one| peer.is_program(one.about.audience)) {
+        return Ok(());
+    }
+    check_grant(peer, capability)
+}
+
+/// Decides on a request that came from `peer`, the principal of its connection.
+pub fn authorize(
+    principals: &Principals,
+    peer: &Principal,
+    on_behalf_of: Option<Subject>,
+    capability: &Capability,
+    operation: &About,
+) -> Result<Permit> {
+    check_audience(peer, capability, operation.audience)?;
+    let (principal, via) = match (operation.is_delegated, on_behalf_of) {
+        (false, None) => (peer.clone(), None),
+        (true, Some(subject)) => {
+            let principal = principals.get(subject);
+            check_grant(&principal, capability)?;
+            (principal, Some(peer.name.clone()))
+        }
+        (false, Some(_)) => {
+            return Err(Code::Denied.because("this operation cannot be called for someone else"));
+        }
+        (true, None) => {
+            return Err(Code::Denied.because("this operation must name whom it is called for"));
+        }
+    };
+
+    let is_owner = principal.is_owner();
+    let (accounts, allows_raw_bytes) = match &principal.role {
+        Role::Itself | Role::Owner => (Allowlist::default(), true),
+        Role::Agent(agent) => (agent.accounts.clone(), agent.raw_attachments),
+        Role::Program(_, accounts) => (accounts.clone(), false),
+        Role::Stranger => (Allowlist::from_iter([]), false),
+    };
+    let writes = if !operation.effect.writes_to_a_server() {
+        Writes::Never
+    } else if operation.is_undo && is_owner {
+        Writes::EvenIfStopped
+    } else {
+        Writes::UnlessStopped
+    };
+    Ok(Permit {
+        is_rate_limited: via.is_some() || !peer.is_program(operation.audience),
+        principal,
+        via,
+        is_owner,
+        accounts,
+        allows_raw_bytes,
+        writes,
+    })
+}
+
+fn check_audience(peer: &Principal, capability: &Capability, audience: Audience) -> Result<()> {
+    match audience {
+        Audience::Granted => check_grant(peer, capability),
+        Audience::Owners if peer.is_owner() => Ok(()),
+        Audience::Owners => Err(for_owners("this operation")),
+        Audience::Program(_) if peer.is_program(audience) => Ok(()),
+        Audience::Program(user) => {
+            Err(Code::Denied.because(format!("this operation is for {user} only")))
+        }
+    }
+}
+
+fn check_grant(principal: &Principal, capability: &Capability) -> Result<()> {
+    let (user, name) = (&principal.name, capability.name);
+    match &principal.role {
+        Role::Itself | Role::Owner => Ok(()),
+        Role::Agent(agent) if agent.allow.iter().any(|allowed| allowed.0 == name) => Ok(()),
+        Role::Program(..) => Err(Code::Denied.because(format!("this is not for {user}"))),
+        _ if !capability.is_for_agents() => Err(for_owners(name)),
+        _ => Err(Code::Denied
+            .because(format!("the user {user} may not use {name}"))
+            .hint(format!(
+                "An operator can add \"{name}\" to `allow` under [agents.{user}]."
+            ))),
+    }
+}
+
+fn for_owners(what: &str) -> Error {
+    Code::Denied
+        .because(format!("{what} is for owners only"))
+        .hint("Ask the owner to run it.")
+}

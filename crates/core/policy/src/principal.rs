@@ -1,0 +1,117 @@
+//! Who is calling.
+
+use std::collections::HashMap;
+
+use nix::unistd::Uid;
+use orga_api::wire::Subject;
+use orga_api::{Audience, CAPABILITIES};
+use orga_config::{Agent, Allowlist, Config, User};
+
+/// What rates, turns, keys, inboxes and undo go by. It is stored, so it never changes: a Unix
+/// user's is its uid. The numbers from 2^32 up are free for principals that are no user.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct PrincipalId(pub i64);
+
+/// Someone who has rights of their own.
+#[derive(Clone, Debug)]
+pub struct Principal {
+    /// How one daemon names them to another.
+    pub subject: Subject,
+    /// The user's name, or the uid if it has none.
+    pub name: String,
+    pub(crate) role: Role,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Role {
+    /// The daemon's own user, who counts as an owner and as each of Orga's programs.
+    Itself,
+    Owner,
+    Agent(Agent),
+    /// The system user of one of Orga's programs, and the accounts that it may use for itself.
+    Program(&'static str, Allowlist),
+    Stranger,
+}
+
+impl Principal {
+    /// See [`PrincipalId`].
+    pub fn id(&self) -> PrincipalId {
+        let Subject::User(uid) = self.subject;
+        PrincipalId(uid.into())
+    }
+
+    pub(crate) fn is_owner(&self) -> bool {
+        matches!(self.role, Role::Itself | Role::Owner)
+    }
+
+    /// Whether this is the program that an operation is kept for.
+    pub(crate) fn is_program(&self, audience: Audience) -> bool {
+        match (&self.role, audience) {
+            (Role::Itself, Audience::Program(_)) => true,
+            (Role::Program(own, _), Audience::Program(user)) => *own == user,
+            _ => false,
+        }
+    }
+}
+
+/// Everyone whom the configuration knows.
+pub struct Principals(HashMap<u32, Principal>);
+
+impl Principals {
+    /// Looks the users up now, so that no request waits for a directory service.
+    pub fn new(config: &Config) -> Self {
+        let uid = |user: &User| {
+            let uid = user.uid();
+            if uid.is_none() {
+                tracing::warn!(%user, "the configuration names a user that does not exist");
+            }
+            uid
+        };
+        let agents = (config.agents.iter())
+            .filter_map(|(user, agent)| Some((uid(user)?, Role::Agent(agent.clone()))));
+        // Where `orga serve` runs everything as one user, these users do not exist.
+        let programs = (deputies().chain(config.programs())).filter_map(|(name, accounts)| {
+            let uid = User::Name(name.to_owned()).uid()?;
+            Some((uid, Role::Program(name, accounts)))
+        });
+        let owners = config.owners.iter().filter_map(uid).chain([0]);
+        let roles = agents
+            .chain(programs)
+            .chain(owners.map(|uid| (uid, Role::Owner)))
+            .chain([(Uid::effective().as_raw(), Role::Itself)]);
+        Self::with_roles(roles)
+    }
+
+    /// Of two roles for one uid, the later one counts.
+    pub(crate) fn with_roles(roles: impl IntoIterator<Item = (u32, Role)>) -> Self {
+        let principals = roles.into_iter().map(|(uid, role)| {
+            let user = nix::unistd::User::from_uid(uid.into()).ok().flatten();
+            let principal = Principal {
+                subject: Subject::User(uid),
+                name: user.map_or_else(|| uid.to_string(), |user| user.name),
+                role,
+            };
+            (uid, principal)
+        });
+        Self(principals.collect())
+    }
+
+    /// One whom the configuration does not know has no rights.
+    pub fn get(&self, subject: Subject) -> Principal {
+        let Subject::User(uid) = subject;
+        self.0.get(&uid).cloned().unwrap_or_else(|| Principal {
+            subject,
+            name: uid.to_string(),
+            role: Role::Stranger,
+        })
+    }
+}
+
+/// The daemons that act on behalf of their callers. They have no account of their own.
+fn deputies() -> impl Iterator<Item = (&'static str, Allowlist)> {
+    let operations = CAPABILITIES.iter().flat_map(|one| one.operations);
+    operations.filter_map(|one| match one.about.audience {
+        Audience::Program(user) if one.about.is_delegated => Some((user, Allowlist::from_iter([]))),
+        _ => None,
+    })
+}
