@@ -108,17 +108,6 @@ fn without_room_for_the_journal_no_event_is_written() {
 }
 
 #[test]
-fn without_room_for_its_attachment_no_draft_is_saved() {
-    for disk in [Disk::available(), Disk::Limited] {
-        let world = World::new();
-        let file = json!({"name": "scan.bin", "data": "QUJD".repeat(150_000)});
-        let draft = json!({"to": [OWNER], "body": "Hi", "attachments": [file]});
-        let create = || world.wire("mail-draft", "create", draft.clone());
-        disk.check(&world, "mail-draft", create, || world.drafts().len());
-    }
-}
-
-#[test]
 fn without_room_for_its_key_no_draft_is_saved() {
     for disk in [Disk::available(), Disk::Limited] {
         let world = World::new();

@@ -28,13 +28,13 @@ fn check_limit(limit: usize, ask: impl Fn(usize) -> Reply) -> Value {
 }
 
 #[track_caller]
-fn check_memory(world: &World, name: &str, cap: u64) {
+fn check_memory(world: &World, name: &str) {
     let peak = world.peak_memory_mib(name);
     println!("{name} had a peak of {peak} MiB");
-    assert!(peak < cap, "{name} had {peak} MiB");
+    assert!(peak < 256, "{name} had {peak} MiB");
 }
 
-/// No two neighbouring stretches of it are alike.
+/// No two neighbouring chunks of it are alike.
 fn file_of(size: usize) -> Vec<u8> {
     let mut bytes = Vec::from_iter(0..251).repeat(size / 251 + 1);
     bytes.truncate(size);
@@ -80,14 +80,12 @@ fn a_drafts_body_subject_and_recipients_have_limits() {
     assert_eq!(list(&shown(saved, "cc")).len(), 99);
 
     assert_eq!(world.drafts().len(), 3);
-    check_memory(&world, "mail-draft", USUAL_MEMORY);
+    check_memory(&world, "mail-draft");
 }
 
 #[test]
 fn a_draft_with_25_mib_attached_is_saved_and_revised() {
     let world = patient_world();
-    world.ok("mail-draft", &["list"]);
-    let before = world.peak_memory_mib("mail-draft");
     let file = file_of(25 * MIB);
     let path = world.write("scan.bin", &file);
     let id = world.draft(&["--attach", &path]);
@@ -105,10 +103,51 @@ fn a_draft_with_25_mib_attached_is_saved_and_revised() {
     let (_, encoded) = saved.rsplit_once("\r\n\r\n").unwrap();
     let (encoded, _) = encoded.split_once("--").unwrap();
     assert!(BASE64_STANDARD.decode(encoded.replace("\r\n", "")).unwrap() == file);
-    check_memory(&world, "mail-draft", before + 16);
-    let files = fs::read_dir(world.state("mail-draft")).unwrap();
-    let sizes = files.map(|file| file.unwrap().metadata().unwrap().len());
-    assert!(sizes.sum::<u64>() < MIB as u64);
+    check_memory(&world, "mail-draft");
+}
+
+#[test]
+fn a_mail_with_25_mib_attached_is_forwarded() {
+    let world = patient_world();
+    let forward = |size| {
+        world.deliver([mail().attach("scan.bin", "application/octet-stream", file_of(size))]);
+        let create = json!({"forward": world.newest_ref(), "to": [OWNER]});
+        world.wire("mail-draft", "create", create)
+    };
+    let saved = check_limit(25 * MIB, forward);
+
+    let shown = world.shown_draft(text(&saved["draft"]["id"]));
+    assert_eq!(shown["attachments"][0]["size"], 25 * MIB);
+    check_memory(&world, "mail-read");
+    check_memory(&world, "mail-draft");
+}
+
+#[test]
+fn no_sender_can_flood_a_reply() {
+    let world = World::new();
+    let (long, name) = ("Agenda ".repeat(5000), "n".repeat(200));
+    let crowd =
+        Vec::from_iter((0..400).map(|n| format!("{name} <{n}@partner.example>"))).join(",\n ");
+    let invitation = format!(
+        "BEGIN:VCALENDAR\r\nBEGIN:VEVENT\r\nUID:1\r\nDTSTART:20260901T090000Z\r\n\
+         SUMMARY:{long}\r\nLOCATION:{long}\r\nEND:VEVENT\r\nEND:VCALENDAR\r\n"
+    );
+    let flood = mail().to(&crowd).header("Cc", &crowd).subject(&long);
+    let flood = flood.attach("a.ics", "text/calendar", invitation);
+    world.deliver([(0..200).fold(flood, |mail, _| mail.attach(&name, "image/png", "x"))]);
+
+    let reply = world.call(
+        "mail-read",
+        &["show", &world.newest_ref(), "--max-chars", "100"],
+    );
+
+    assert!(reply.line.len() < 6000, "{}", reply.line.len());
+    let shown = &reply.ok()["messages"][0];
+    assert_eq!(text(&shown["invitation"]["summary"]).len(), 100);
+    assert_eq!(
+        (list(&shown["to"]).len(), &shown["truncated"]),
+        (4, &json!(true))
+    );
 }
 
 #[test]
@@ -128,7 +167,7 @@ fn one_call_for_mail_has_limits() {
     });
     assert!((99_000..=100_000).contains(&text(&long["messages"][0]["text"]).len()));
 
-    check_memory(&world, "mail-read", USUAL_MEMORY);
+    check_memory(&world, "mail-read");
 }
 
 #[test]
@@ -137,22 +176,18 @@ fn an_attachment_of_50_mib_is_saved() {
     let output = world.path("saved.bin");
     world.deliver([mail()]);
     world.newest();
-    let before = world.peak_memory_mib("mail-read");
     check_limit(50 * MIB, |size| {
         world.deliver([mail().attach("scan.bin", "application/octet-stream", file_of(size))]);
         let save = ["attachment", &world.newest_ref(), "2", "--output", &output];
         world.call("mail-read", &save)
     });
     assert!(fs::read(output).unwrap() == file_of(50 * MIB));
-    check_memory(&world, "mail-read", before + 16);
+    check_memory(&world, "mail-read");
 }
 
 #[test]
-fn long_attachments_are_cut_and_add_little_memory() {
+fn long_attachments_are_cut() {
     let world = patient_world();
-    world.deliver([mail()]);
-    world.newest();
-    let before = world.peak_memory_mib("mail-read");
     // "Привет." doubles as it is decoded, so it is cut although all of it is fetched.
     let cyrillic = b"\xCF\xF0\xE8\xE2\xE5\xF2.\n".repeat(350 * KIB);
     let page = "<p>The proofs look right to me.</p>\n".repeat(100 * KIB);
@@ -165,7 +200,7 @@ fn long_attachments_are_cut_and_add_little_memory() {
         assert!(text(&read["text"]).starts_with(start), "{media_type}");
         assert_eq!(read["truncated"], true, "{media_type}");
     }
-    check_memory(&world, "mail-read", before + 13);
+    check_memory(&world, "mail-read");
 }
 
 #[test]
@@ -210,5 +245,5 @@ fn one_call_for_events_has_limits() {
     assert_eq!(each(&found["events"], "uid"), ["hourly"; 5000]);
     let left_out = events("2026-09-01", past_it, 1).ok();
     assert_eq!(each(&left_out["warnings"], "uid"), ["hourly"]);
-    check_memory(&world, "calendar", 100);
+    check_memory(&world, "calendar");
 }

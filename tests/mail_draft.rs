@@ -2,6 +2,7 @@
 
 mod faults;
 mod life;
+mod originals;
 mod ownership;
 mod replies;
 

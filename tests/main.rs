@@ -10,6 +10,7 @@ mod clients;
 mod confinement;
 mod deployed;
 mod examples;
+mod fairness;
 mod hardship;
 mod holding;
 mod limits;

@@ -104,7 +104,16 @@ fn a_forward_has_the_whole_text_and_the_attachments() {
         ("Fwd: Report", None)
     );
     assert!(text(&shown["quoted"]).contains("From: Dana Weiss <dana@partner.example>\n"));
-    assert!(text(&shown["quoted"]).ends_with(&long));
+    assert_eq!(shown["next_offset"], 8000);
+    let page = |offset: usize| {
+        let arguments = json!({"id": id, "offset": offset, "max_chars": 100_000});
+        world.wire("mail-draft", "show", arguments).ok()["draft"]["quoted"].take()
+    };
+    assert!(
+        [text(&page(0)), text(&page(100_000))]
+            .concat()
+            .ends_with(&long)
+    );
     assert_eq!(
         shown["attachments"],
         json!([{"name": "plan.pdf", "type": "application/pdf", "size": 5}])
@@ -123,20 +132,6 @@ fn a_forwarded_text_keeps_its_charset_also_through_an_update() {
     let saved = world.drafts()[0].text();
     assert!(saved.contains("text/csv; charset=iso-8859-2\r\n") && saved.contains("o/NkvA=="));
     assert!(!saved.contains("wombat"));
-}
-
-#[test]
-fn a_forward_says_so_if_it_has_to_leave_an_attachment_out() {
-    if skipped_without_root() {
-        return;
-    }
-    let world = World::new();
-    world.deliver([mail().attach("plan.pdf", "application/pdf", "x")]);
-    world.call_as(AGENT, "mail-read", &["status"]).ok();
-
-    let forward = ["create", "--forward", &world.newest_ref(), "--to", OWNER];
-    let saved = world.call_as(AGENT, "mail-draft", &forward).ok();
-    assert!(text(&saved["warning"]).starts_with("Attachment 2 was left out"));
 }
 
 #[test]

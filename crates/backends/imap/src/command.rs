@@ -1,30 +1,7 @@
 //! Commands, and the one place where a string is encoded.
 
 use std::fmt::Write;
-use std::io;
 use std::rc::Rc;
-
-/// The bytes of a literal. They are made as the connection takes them, so none need be in memory.
-pub trait Literal: std::fmt::Debug {
-    /// How many bytes the pieces have together.
-    fn size(&self) -> usize;
-
-    /// The bytes from their start. An error ends the connection, with the command unfinished.
-    fn pieces(&self) -> Pieces;
-}
-
-/// Bytes, a piece at a time.
-pub type Pieces = Box<dyn Iterator<Item = io::Result<Vec<u8>>> + Send>;
-
-impl Literal for String {
-    fn size(&self) -> usize {
-        self.len()
-    }
-
-    fn pieces(&self) -> Pieces {
-        Box::new(std::iter::once(Ok(self.clone().into_bytes())))
-    }
-}
 
 /// A command without its tag. Its keywords are `&'static str`, so text from outside can only
 /// enter as a number or through [`Command::string`].
@@ -32,7 +9,7 @@ impl Literal for String {
 pub struct Command {
     pub(crate) name: &'static str,
     /// Each literal, with the text that comes before it.
-    pub(crate) literals: Vec<(String, Rc<dyn Literal>)>,
+    pub(crate) literals: Vec<(String, Rc<Vec<u8>>)>,
     /// The text after the last literal.
     pub(crate) tail: String,
     /// How many bytes of mail it asks for, at most.
@@ -67,7 +44,7 @@ impl Command {
     #[must_use]
     pub fn string(self, text: &str) -> Self {
         if !text.bytes().all(|byte| (b' '..=b'~').contains(&byte)) {
-            return self.literal(Rc::new(text.to_owned()));
+            return self.literal(Rc::new(text.into()));
         }
         let escaped = text.replace('\\', r"\\").replace('"', "\\\"");
         self.raw(format_args!("\"{escaped}\""))
@@ -75,7 +52,7 @@ impl Command {
 
     /// Adds bytes as a literal.
     #[must_use]
-    pub fn literal(mut self, bytes: Rc<dyn Literal>) -> Self {
+    pub fn literal(mut self, bytes: Rc<Vec<u8>>) -> Self {
         self.literals.push((std::mem::take(&mut self.tail), bytes));
         self
     }
@@ -155,9 +132,7 @@ mod tests {
             let [(before, literal)] = &command.literals[..] else {
                 panic!("{command:?}")
             };
-            let bytes: Vec<u8> = literal.pieces().flatten().flatten().collect();
-            assert_eq!((&**before, literal.size()), ("X", text.len()));
-            assert_eq!(bytes, text.as_bytes());
+            assert_eq!((&**before, &literal[..]), ("X", text.as_bytes()));
             assert_eq!(command.tail, " Y");
         }
     }

@@ -1,5 +1,6 @@
 //! From a host's name to a session that is logged in.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use async_imap::error::Error as ImapError;
@@ -8,8 +9,7 @@ use async_imap::{Authenticator, Client};
 use nix::sys::socket::{setsockopt, sockopt};
 use orga_api::value::invalid;
 use orga_api::{Code, Error, Result};
-use orga_config::{MailAccount, Tls};
-use orga_daemon::{Credential, ExposeSecret, SecretString};
+use orga_credential::{Credential, ExposeSecret, SecretString};
 use rustls::pki_types::ServerName;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpStream;
@@ -22,26 +22,39 @@ use crate::session::{Session, broken, closed};
 
 pub(crate) type Stream = Guard<TlsStream<TcpStream>>;
 
+/// Where an IMAP server is. There is no way to go without TLS.
+pub struct Server<'a> {
+    /// The name that its certificate must have.
+    pub host: &'a str,
+    /// The TCP port.
+    pub port: u16,
+    /// Whether TLS starts after the greeting, and not with the first byte.
+    pub uses_starttls: bool,
+    /// One more trust root.
+    pub ca_file: Option<&'a Path>,
+}
+
 /// How to reach and log in to one account.
-pub(crate) struct Endpoint {
+pub struct Endpoint {
     name: ServerName<'static>,
     port: u16,
-    tls: Tls,
+    uses_starttls: bool,
     connector: TlsConnector,
     user: String,
     credential: Credential,
 }
 
 impl Endpoint {
-    pub(crate) fn new(account: &MailAccount, credential: Credential) -> Result<Self> {
-        let name = ServerName::try_from(account.host.to_string())
+    /// Reads the trust roots, and connects to nothing.
+    pub fn new(server: &Server<'_>, user: &str, credential: Credential) -> Result<Self> {
+        let name = ServerName::try_from(server.host.to_owned())
             .map_err(|_| invalid("`host` is not a valid host name"))?;
         Ok(Self {
             name,
-            port: account.port(),
-            tls: account.tls,
-            connector: Arc::new(orga_tls::client_config(account.ca_file.as_deref())?).into(),
-            user: account.user.clone(),
+            port: server.port,
+            uses_starttls: server.uses_starttls,
+            connector: Arc::new(orga_tls::client_config(server.ca_file)?).into(),
+            user: user.to_owned(),
             credential,
         })
     }
@@ -58,12 +71,12 @@ impl Endpoint {
 
     async fn secure_client(&self) -> Result<Client<Stream>> {
         let mut tcp = self.dial().await?;
-        if self.tls == Tls::Starttls {
+        if self.uses_starttls {
             tcp = start_tls(tcp).await?;
         }
         let tls = self.connector.connect(self.name.clone(), tcp).await;
         let mut client = Client::new(Guard::new(tls.map_err(|error| broken(&error))?));
-        if self.tls == Tls::Implicit {
+        if !self.uses_starttls {
             greeting(&mut client).await?;
         }
         Ok(client)

@@ -6,26 +6,24 @@
 //! so that a pipeline leaves as one write.
 
 mod frame;
-mod mend;
+mod repair;
 
 use std::collections::VecDeque;
 use std::io;
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
+use std::time::{Duration, Instant};
 
 use orga_api::{KIB, MIB};
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 
-use crate::Pieces;
 use frame::Framer;
 
 /// For what an exchange gets besides mail: enough for the UIDs of a million messages.
 const BASE_BUDGET: usize = 8 * MIB;
-/// So many bytes that are dropped count as one, so that even those come to an end.
+/// Dropped bytes take no memory, but count a little, so that an endless response still ends.
 const DROPPED_PER_BYTE: usize = 64;
 const READ_SIZE: usize = 16 * KIB;
-/// Pieces are gathered into writes of at least this size.
-const WRITE_SIZE: usize = 64 * KIB;
 
 /// Why the guard ended a session.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,23 +45,23 @@ impl std::error::Error for Fault {}
 
 pub(crate) struct Guard<S> {
     stream: S,
-    /// What is to be sent once `outgoing` has been.
-    queued: VecDeque<Pieces>,
     outgoing: VecDeque<u8>,
     framer: Framer,
     checked: VecDeque<u8>,
     budget: usize,
+    /// When the server last took bytes from us, unless it has sent some since.
+    unanswered_since: Option<Instant>,
 }
 
 impl<S> Guard<S> {
     pub(crate) fn new(stream: S) -> Self {
         Self {
             stream,
-            queued: VecDeque::new(),
             outgoing: VecDeque::new(),
             framer: Framer::default(),
             checked: VecDeque::new(),
             budget: BASE_BUDGET,
+            unanswered_since: None,
         }
     }
 
@@ -74,21 +72,12 @@ impl<S> Guard<S> {
     }
 
     /// Queues bytes to be sent.
-    pub(crate) fn queue(&mut self, pieces: Pieces) {
-        self.queued.push_back(pieces);
+    pub(crate) fn queue(&mut self, bytes: &[u8]) {
+        self.outgoing.extend(bytes);
     }
 
-    /// Tops up `outgoing`, and says whether it has anything.
-    fn gather(&mut self) -> io::Result<bool> {
-        while self.outgoing.len() < WRITE_SIZE
-            && let Some(pieces) = self.queued.front_mut()
-        {
-            match pieces.next() {
-                Some(piece) => self.outgoing.extend(piece?),
-                None => drop(self.queued.pop_front()),
-            }
-        }
-        Ok(!self.outgoing.is_empty())
+    pub(crate) fn silence(&self) -> Option<Duration> {
+        self.unanswered_since.map(|since| since.elapsed())
     }
 
     /// The stream, unless something was received and not yet read. After STARTTLS, that would be
@@ -100,13 +89,15 @@ impl<S> Guard<S> {
 
 impl<S: AsyncRead + AsyncWrite + Unpin> Guard<S> {
     fn poll_send(&mut self, context: &mut Context<'_>) -> Poll<io::Result<()>> {
-        while self.gather()? {
+        while !self.outgoing.is_empty() {
             let (bytes, _) = self.outgoing.as_slices();
             match ready!(Pin::new(&mut self.stream).poll_write(context, bytes))? {
                 0 => return Poll::Ready(Err(io::ErrorKind::WriteZero.into())),
                 written => drop(self.outgoing.drain(..written)),
             }
+            self.unanswered_since = Some(Instant::now());
         }
+        // An idle connection does not keep the room of its largest command.
         self.outgoing = VecDeque::new();
         Pin::new(&mut self.stream).poll_flush(context)
     }
@@ -115,7 +106,7 @@ impl<S: AsyncRead + AsyncWrite + Unpin> Guard<S> {
     fn poll_response(&mut self, context: &mut Context<'_>) -> Poll<io::Result<()>> {
         while self.checked.is_empty() {
             if let Some(response) = self.framer.next() {
-                self.checked = mend::mend(response).map_err(io::Error::other)?.into();
+                self.checked = repair::repair(response).map_err(io::Error::other)?.into();
                 continue;
             }
             let per_byte = match self.framer.is_dropping() {
@@ -131,6 +122,7 @@ impl<S: AsyncRead + AsyncWrite + Unpin> Guard<S> {
             if received.filled().is_empty() {
                 break;
             }
+            self.unanswered_since = None;
             let cost = received.filled().len().div_ceil(per_byte);
             self.budget = self.budget.saturating_sub(cost);
             self.framer.push(received.filled());
@@ -145,13 +137,13 @@ impl<S: AsyncRead + AsyncWrite + Unpin> AsyncRead for Guard<S> {
         context: &mut Context<'_>,
         buffer: &mut ReadBuf<'_>,
     ) -> Poll<io::Result<()>> {
-        // Reads on while the write is pending: a server may want to be heard before it listens.
+        // Reads on while the write is pending: a server may not read until its own output is read.
         let _ = self.poll_send(context)?;
         ready!(self.poll_response(context))?;
         let count = io::Read::read(&mut self.checked, buffer.initialize_unfilled())?;
         buffer.advance(count);
         if self.checked.is_empty() {
-            // A large response is freed before the parser's copy of it is copied once more.
+            // An idle connection does not keep the room of its largest response.
             self.checked = VecDeque::new();
         }
         Poll::Ready(Ok(()))
@@ -164,7 +156,7 @@ impl<S: AsyncWrite + Unpin> AsyncWrite for Guard<S> {
         _: &mut Context<'_>,
         bytes: &[u8],
     ) -> Poll<io::Result<usize>> {
-        self.queue(Box::new(std::iter::once(Ok(bytes.to_vec()))));
+        self.queue(bytes);
         Poll::Ready(Ok(bytes.len()))
     }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use orga_api::Result;
 
-use crate::{Command, FolderName, Session, Visit};
+use crate::{Command, FolderName, Pipeline, Session};
 
 /// Servers end an IDLE after 30 minutes, and some much sooner.
 const RENEW_AFTER: Duration = Duration::from_secs(5 * 60);
@@ -22,7 +22,7 @@ impl Session {
     ) -> Result<bool> {
         let mut stop = pin!(stop);
         loop {
-            if self.visit_one(Visit::new(folder)).await?.uid_next != uid_next {
+            if self.run_pipeline(Pipeline::new(folder)).await?.uid_next != uid_next {
                 return Ok(true);
             }
             let is_idling = self.has("IDLE") && self.start_idle().await?;
@@ -32,7 +32,7 @@ impl Session {
                 POLL_WITHOUT_IDLE
             };
             let is_stopped = tokio::select! {
-                news = self.news(), if is_idling => news.map(|()| false)?,
+                exists = self.next_exists(), if is_idling => exists.map(|()| false)?,
                 () = tokio::time::sleep(pause) => false,
                 () = &mut stop => true,
             };
@@ -53,7 +53,7 @@ impl Session {
     }
 
     /// Ends when the server announces a message, or ends the IDLE itself.
-    async fn news(&mut self) -> Result<()> {
+    async fn next_exists(&mut self) -> Result<()> {
         while self.is_waiting() && self.latest().is_some_and(|answer| answer.exists.is_none()) {
             self.receive().await?;
         }

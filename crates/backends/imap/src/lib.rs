@@ -8,24 +8,25 @@
 //! their arguments, so commands are built by [`Command`], sent together by [`Session::exchange`],
 //! and each must end in its own tagged OK.
 
+mod body_structure;
 mod command;
 mod connect;
 mod folder;
 mod guard;
 mod idle;
-mod outline;
+mod pipeline;
 mod pool;
 mod read;
 mod response;
 mod resume;
 mod session;
-mod visit;
 
-pub use command::{Command, Literal, Pieces, UidSet};
+pub use body_structure::BodyPart;
+pub use command::{Command, UidSet};
+pub use connect::{Endpoint, Server};
 pub use folder::{Folder, FolderName, Role};
-pub use outline::Outline;
+pub use pipeline::{Pipeline, Replies};
 pub use pool::{Lease, Pool};
 pub use read::{Criterion, Fetch, Item, Section};
 pub use response::{Answer, Counts, Fetched, Flags};
 pub use session::Session;
-pub use visit::{Seen, Visit};

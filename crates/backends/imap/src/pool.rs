@@ -1,11 +1,10 @@
 //! An account's connections, kept open between requests.
 
 use std::cell::RefCell;
+use std::time::Duration;
 
 use orga_api::value::AccountName;
 use orga_api::{Code, Error, Result};
-use orga_config::MailAccount;
-use orga_daemon::Setup;
 use tokio::sync::{Semaphore, SemaphorePermit};
 
 use crate::Session;
@@ -13,24 +12,27 @@ use crate::connect::Endpoint;
 
 /// Servers allow about ten for an account, and the owner's own devices need theirs.
 const MAX_CONNECTIONS: usize = 4;
+/// A connection that is given up after this long without a byte was most likely forgotten by a
+/// router. It is less than the shortest time limit that a request can have.
+const SUSPICIOUS_SILENCE: Duration = Duration::from_millis(500);
 
 /// At most four connections to one account. Further callers queue.
 pub struct Pool {
     endpoint: Endpoint,
     one_of_several: Option<AccountName>,
-    places: Semaphore,
+    permits: Semaphore,
     idle: RefCell<Vec<Session>>,
 }
 
 impl Pool {
-    /// Connects to nothing yet.
-    pub fn new(setup: &Setup, name: &AccountName, account: &MailAccount) -> Result<Self> {
-        Ok(Self {
-            endpoint: Endpoint::new(account, setup.credential(name))?,
-            one_of_several: (setup.config.mail.len() > 1).then(|| name.clone()),
-            places: Semaphore::new(MAX_CONNECTIONS),
+    /// Connects to nothing yet. If the daemon has several accounts, errors name this one.
+    pub fn new(endpoint: Endpoint, one_of_several: Option<AccountName>) -> Self {
+        Self {
+            endpoint,
+            one_of_several,
+            permits: Semaphore::new(MAX_CONNECTIONS),
             idle: RefCell::default(),
-        })
+        }
     }
 
     /// Runs work that is safe to repeat. If its connection breaks, it runs once more on a new one.
@@ -48,8 +50,8 @@ impl Pool {
 
     /// A connection, for work that must not simply be repeated.
     pub async fn lease(&self) -> Result<Lease<'_>> {
-        let place = self.places.acquire().await;
-        let place = place.map_err(|_| Code::Internal.because("the pool is closed"))?;
+        let permit = self.permits.acquire().await;
+        let permit = permit.map_err(|_| Code::Internal.because("the pool is closed"))?;
         let session = match self.take_idle() {
             Some(session) => session,
             None => self
@@ -61,7 +63,7 @@ impl Pool {
         Ok(Lease {
             pool: self,
             session: Some(session),
-            _place: place,
+            _permit: permit,
         })
     }
 
@@ -86,7 +88,7 @@ impl Pool {
 pub struct Lease<'a> {
     pool: &'a Pool,
     session: Option<Session>,
-    _place: SemaphorePermit<'a>,
+    _permit: SemaphorePermit<'a>,
 }
 
 impl Lease<'_> {
@@ -98,7 +100,15 @@ impl Lease<'_> {
 
 impl Drop for Lease<'_> {
     fn drop(&mut self) {
-        let session = self.session.take_if(Session::is_reusable);
-        self.pool.idle.borrow_mut().extend(session);
+        let Some(mut session) = self.session.take() else {
+            return;
+        };
+        let mut idle = self.pool.idle.borrow_mut();
+        if session.silence() >= Some(SUSPICIOUS_SILENCE) {
+            // The idle ones would each cost another request its whole time.
+            idle.clear();
+        } else if session.is_reusable() {
+            idle.push(session);
+        }
     }
 }

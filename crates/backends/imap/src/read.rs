@@ -101,10 +101,10 @@ pub enum Item {
     /// Flags alone.
     Flags,
     /// Flags, arrival and size.
-    Facts,
+    Metadata,
     /// The BODYSTRUCTURE. Give it a [`Fetch`] of its own: one that cannot be parsed is skipped
     /// with all that shares its response.
-    Outline,
+    BodyStructure,
     /// These header fields, separated by spaces, as [`Section::Header`].
     Fields(&'static str),
     /// So many bytes of a section, from an offset.
@@ -129,7 +129,7 @@ impl Item {
     }
 }
 
-/// A stretch of a message.
+/// A section of a message.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Section {
     /// All of it.
@@ -192,8 +192,8 @@ impl Fetch {
         for item in &self.items {
             let (name, length) = match item {
                 Item::Flags => (" FLAGS".to_owned(), 0),
-                Item::Facts => (" FLAGS INTERNALDATE RFC822.SIZE".to_owned(), 0),
-                Item::Outline => (" BODYSTRUCTURE".to_owned(), HEADER_BUDGET),
+                Item::Metadata => (" FLAGS INTERNALDATE RFC822.SIZE".to_owned(), 0),
+                Item::BodyStructure => (" BODYSTRUCTURE".to_owned(), HEADER_BUDGET),
                 Item::Fields(fields) => (
                     format!(" BODY.PEEK[HEADER.FIELDS ({fields})]<0.{MAX_FIELDS}>"),
                     HEADER_BUDGET,

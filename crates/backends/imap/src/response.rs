@@ -10,12 +10,12 @@ use async_imap::imap_proto::{
 use jiff::Timestamp;
 use orga_api::{Code, Error, Result};
 
-use crate::{Folder, FolderName, Outline, Section};
+use crate::{BodyPart, Folder, FolderName, Section};
 
 /// How one command ended, and the data that came while it was the oldest one under way.
 ///
 /// A server may interleave the data of commands that were sent together. Merge the answers of
-/// those that share a folder, as [`Session::visit`](crate::Session::visit) does.
+/// those that share a folder, as [`Session::run_pipelines`](crate::Session::run_pipelines) does.
 #[derive(Debug, Default)]
 pub struct Answer {
     pub(crate) refusal: Option<Error>,
@@ -56,7 +56,7 @@ pub struct Fetched {
     /// Its size in bytes.
     pub size: Option<u32>,
     /// Its BODYSTRUCTURE, if the server's was readable.
-    pub outline: Option<Outline>,
+    pub structure: Option<BodyPart>,
     /// The sections that were asked for.
     pub sections: BTreeMap<Section, Vec<u8>>,
 }
@@ -167,7 +167,7 @@ fn refusal(command: &str, status: &Status, outcome: &Outcome<'_>) -> Error {
     }
 }
 
-/// `None` without a UID: that is a server's own news of a flag, which nobody asked for.
+/// `None` without a UID: that is an unsolicited update of a flag.
 fn fetched(sequence: u32, items: &[AttributeValue<'_>]) -> Option<Fetched> {
     let mut message = Fetched {
         sequence,
@@ -189,7 +189,7 @@ fn fetched(sequence: u32, items: &[AttributeValue<'_>]) -> Option<Fetched> {
                     deleted: has(r"\Deleted"),
                 });
             }
-            AttributeValue::BodyStructure(outline) => message.outline = Some(outline.into()),
+            AttributeValue::BodyStructure(structure) => message.structure = Some(structure.into()),
             AttributeValue::BodySection { section, data, .. } => {
                 let section = match section {
                     None => Section::Whole,
@@ -212,7 +212,7 @@ impl Fetched {
         self.flags = more.flags.or(self.flags);
         self.arrived = more.arrived.or(self.arrived);
         self.size = more.size.or(self.size);
-        self.outline = more.outline.or(self.outline.take());
+        self.structure = more.structure.or(self.structure.take());
         self.sections.extend(more.sections);
     }
 }

@@ -1,16 +1,16 @@
-//! Going on in an INBOX that is still open.
+//! Using an INBOX that is still open, without opening it again.
 //!
 //! Opening a large folder can cost a server more than all that is then asked of it: Dovecot reads
-//! the name of every file again. So a visit that follows another asks only for the news. No other
+//! the name of every file again. So a pipeline that follows another asks only for updates. No other
 //! folder is treated so, since any other can be renamed or deleted while it is open.
 
 use std::time::{Duration, Instant};
 
 use async_imap::imap_proto::{AttributeValue, MailboxDatum, Response, ResponseCode};
 
-use crate::{Answer, Command, Seen};
+use crate::{Answer, Command, Replies};
 
-/// It bounds the harm of a server that keeps its news back.
+/// It bounds the harm of a server that delays its updates.
 const REOPEN_AFTER: Duration = Duration::from_secs(30);
 /// Dovecot runs later commands ahead of a NOOP, unless four are waiting.
 const NOOPS: usize = 4;
@@ -29,15 +29,15 @@ struct Inbox {
     uid_next: u32,
 }
 
-/// How news of the folder and the data that was asked for have come in this exchange.
+/// The order in which unsolicited updates and requested data have come in this exchange.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 enum Order {
     #[default]
     Neither,
     DataOnly,
-    /// A command that found nothing may have run before the news.
-    NewsOnly,
-    NewsFirst,
+    /// A command that found nothing may have run before the updates.
+    UpdatesOnly,
+    UpdatesFirst,
     DataFirst,
 }
 
@@ -48,9 +48,9 @@ impl OpenFolder {
         is_recent.then(|| vec![Command::new("NOOP"); NOOPS])
     }
 
-    /// What opening INBOX would have said. `None` unless the data surely reflects all the news.
+    /// What opening INBOX would have said. `None` unless the data surely reflects all updates.
     pub(crate) fn as_if_opened(&self) -> Option<Answer> {
-        let is_current = !matches!(self.order, Order::NewsOnly | Order::DataFirst);
+        let is_current = !matches!(self.order, Order::UpdatesOnly | Order::DataFirst);
         let inbox = self.inbox.as_ref().filter(|_| is_current)?;
         Some(Answer {
             uid_validity: Some(inbox.uid_validity),
@@ -61,21 +61,21 @@ impl OpenFolder {
     }
 
     /// INBOX was opened, and nothing else since.
-    pub(crate) fn opened_inbox(&mut self, seen: &Seen) {
+    pub(crate) fn opened_inbox(&mut self, replies: &Replies) {
         self.inbox = Some(Inbox {
             opened: Instant::now(),
-            uid_validity: seen.uid_validity,
-            uid_next: seen.uid_next,
+            uid_validity: replies.uid_validity,
+            uid_next: replies.uid_next,
         });
     }
 
-    /// A server tells UIDNEXT only as it opens a folder, so it is raised past what a visit met.
-    pub(crate) fn raise_uid_next(&mut self, seen: &mut Seen) {
-        let highest = seen.hits.last().max(seen.messages.keys().next_back());
+    /// A server tells UIDNEXT only as it opens a folder, so it is raised past what a pipeline met.
+    pub(crate) fn raise_uid_next(&mut self, replies: &mut Replies) {
+        let highest = replies.hits.last().max(replies.messages.keys().next_back());
         let past_it = highest.map_or(0, |uid| uid.saturating_add(1));
-        seen.uid_next = seen.uid_next.max(past_it);
+        replies.uid_next = replies.uid_next.max(past_it);
         if let Some(inbox) = &mut self.inbox {
-            inbox.uid_next = seen.uid_next;
+            inbox.uid_next = replies.uid_next;
         }
     }
 
@@ -93,11 +93,11 @@ impl OpenFolder {
         match response {
             Response::MailboxData(MailboxDatum::Exists(count)) if *count != self.exists => {
                 self.exists = *count;
-                self.note_news();
+                self.note_update();
             }
             Response::Expunge(_) => {
                 self.exists = self.exists.saturating_sub(1);
-                self.note_news();
+                self.note_update();
             }
             Response::MailboxData(MailboxDatum::Search(_)) => self.note_data(),
             Response::Fetch(_, items) => self.note_fetch(items),
@@ -116,14 +116,14 @@ impl OpenFolder {
         if has(|item| matches!(item, Rfc822Size(_) | BodySection { .. })) {
             self.note_data();
         } else if !has(|item| matches!(item, BodyStructure(_))) {
-            // Only flags. An outline is neither: it tells nothing of the fetch that went before.
-            self.note_news();
+            // Only flags. A BODYSTRUCTURE is neither: it tells nothing of the fetch that went before.
+            self.note_update();
         }
     }
 
-    fn note_news(&mut self) {
+    fn note_update(&mut self) {
         self.order = match self.order {
-            Order::Neither | Order::NewsOnly => Order::NewsOnly,
+            Order::Neither | Order::UpdatesOnly => Order::UpdatesOnly,
             _ => Order::DataFirst,
         };
     }
@@ -131,7 +131,7 @@ impl OpenFolder {
     fn note_data(&mut self) {
         self.order = match self.order {
             Order::Neither => Order::DataOnly,
-            Order::NewsOnly => Order::NewsFirst,
+            Order::UpdatesOnly => Order::UpdatesFirst,
             known => known,
         };
     }
@@ -147,7 +147,7 @@ mod tests {
             exists: 5,
             ..OpenFolder::default()
         };
-        open.opened_inbox(&Seen::default());
+        open.opened_inbox(&Replies::default());
         for line in responses.iter().map(|line| format!("* {line}\r\n")) {
             open.note(&Response::parse(line.as_bytes()).unwrap().1);
         }
@@ -155,16 +155,16 @@ mod tests {
     }
 
     #[test]
-    fn data_counts_only_if_all_news_came_before_it() {
+    fn data_counts_only_if_all_updates_came_before_it() {
         let data = "3 FETCH (UID 3 RFC822.SIZE 9)";
         assert_eq!(size_after(&[]), Some(5));
         assert_eq!(size_after(&[data, "5 EXISTS"]), Some(5));
         assert_eq!(size_after(&["2 EXPUNGE", "SEARCH"]), Some(4));
         assert_eq!(size_after(&["2 EXPUNGE", "7 EXISTS", data]), Some(7));
 
-        for news in ["6 EXISTS", "2 EXPUNGE", r"3 FETCH (FLAGS (\Seen))"] {
-            assert_eq!(size_after(&[news]), None, "{news}");
-            assert_eq!(size_after(&[data, news]), None, "{news}");
+        for update in ["6 EXISTS", "2 EXPUNGE", r"3 FETCH (FLAGS (\Seen))"] {
+            assert_eq!(size_after(&[update]), None, "{update}");
+            assert_eq!(size_after(&[data, update]), None, "{update}");
         }
         assert_eq!(size_after(&["OK [UIDVALIDITY 2] new", data]), None);
     }

@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::io;
+use std::time::Duration;
 
 use async_imap::imap_proto::{RequestId, Response, Status};
 use futures_util::FutureExt;
@@ -19,7 +20,7 @@ const SMALL_LITERAL: usize = 4096;
 pub struct Session {
     transport: async_imap::Session<Stream>,
     capabilities: Vec<String>,
-    /// The commands under way, oldest first, each with the place of its answer.
+    /// The commands under way, oldest first, each with the index of its answer.
     pending: VecDeque<(RequestId, &'static str, usize)>,
     answers: Vec<Answer>,
     pub(crate) open: OpenFolder,
@@ -77,13 +78,18 @@ impl Session {
         self.lost
     }
 
+    /// How long ago a command went out that the server has not sent a single byte after.
+    pub(crate) fn silence(&self) -> Option<Duration> {
+        self.transport.get_ref().silence()
+    }
+
     /// Whether the next exchange can have it. If one was given up halfway, the rest of its answers
     /// would be taken for the next one's.
     pub fn is_reusable(&mut self) -> bool {
         if self.lost || !self.pending.is_empty() {
             return false;
         }
-        // What came while it was idle is old news, but a goodbye shows here without a round trip.
+        // What came while it was idle can be dropped, but a BYE shows here without a round trip.
         self.begin(0);
         loop {
             match self.receive().now_or_never() {
@@ -113,10 +119,10 @@ impl Session {
         let mut is_first_line = true;
         for (text, literal) in &command.literals {
             let at_once =
-                self.has("LITERAL+") || self.has("LITERAL-") && literal.size() <= SMALL_LITERAL;
+                self.has("LITERAL+") || self.has("LITERAL-") && literal.len() <= SMALL_LITERAL;
             let line = format!(
                 "{text} {{{}{}}}",
-                literal.size(),
+                literal.len(),
                 if at_once { "+" } else { "" }
             );
             self.send_line(&line, is_first_line.then_some(command.name))
@@ -125,7 +131,7 @@ impl Session {
             if !at_once && !self.may_go_on().await? {
                 return Ok(());
             }
-            self.transport.get_mut().queue(literal.pieces());
+            self.transport.get_mut().queue(literal);
         }
         self.send_line(&command.tail, is_first_line.then_some(command.name))
             .await
@@ -152,7 +158,7 @@ impl Session {
         while self
             .pending
             .back()
-            .is_some_and(|(_, _, place)| place + 1 == self.answers.len())
+            .is_some_and(|(_, _, index)| index + 1 == self.answers.len())
         {
             if self.receive().await? == Received::GoOn {
                 return Ok(true);
@@ -194,15 +200,15 @@ impl Session {
                 outcome,
             } => {
                 let at = self.pending.iter().position(|(sent, ..)| sent == tag);
-                let (_, name, place) = at
+                let (_, name, index) = at
                     .and_then(|at| self.pending.remove(at))
                     .ok_or_else(garbled)?;
-                self.answers[place].finish(name, status, outcome);
+                self.answers[index].finish(name, status, outcome);
             }
             data => {
                 self.open.note(data);
-                if let Some((_, _, place)) = self.pending.front() {
-                    self.answers[*place].note(data);
+                if let Some((_, _, index)) = self.pending.front() {
+                    self.answers[*index].note(data);
                 }
             }
         }

@@ -1,7 +1,6 @@
 //! The steps of an operation that happen on the caller's side: opening its files, and asking
 //! another daemon with the caller's own rights.
 
-mod answer;
 mod download;
 mod draft;
 pub(crate) mod mailbox;

@@ -1,10 +1,10 @@
 //! `orga-mail-draft`: keeps drafts in the real Drafts folder, for the owner to read and send.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::check::CheckDrafts;
-use crate::mail_read::Reference;
+use crate::mail_read::{MaxChars, Reference};
 use crate::outbox::neighbours::{Export, Retire};
 use crate::status::Status;
 use crate::value::{AccountName, Address, ClientOnly, FilePath, Key, List};
@@ -43,12 +43,12 @@ pub const CAPABILITY: Capability = Capability {
     ],
 };
 
-/// Save a new draft. It needs a body, and a recipient unless it is a reply.
-#[derive(Debug, Default, Deserialize, JsonSchema)]
+/// Save a new draft. It needs a body unless it is a forward, and a recipient unless it is a reply.
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Create {
     /// A recipient: `a@b` or `Name <a@b>`.
-    pub to: Recipients,
+    pub to: Option<Recipients>,
     /// A recipient of a copy.
     pub cc: Recipients,
     /// A recipient of a blind copy.
@@ -60,17 +60,19 @@ pub struct Create {
     /// The text.
     pub body: Option<Body>,
     /// Read the text from a file (`-` is stdin).
+    #[serde(skip_serializing)]
     pub body_file: Option<ClientOnly<FilePath>>,
     /// A file to attach.
+    #[serde(skip_serializing)]
     pub attach: Option<ClientOnly<Vec<FilePath>>>,
     /// Answer this message: fills in recipients, subject and threading.
-    pub reply: Option<ClientOnly<Reference>>,
+    pub reply: Option<Reference>,
     /// With `reply`: to its other recipients too.
-    pub all: Option<ClientOnly<bool>>,
-    /// With `reply`: quote it below the body.
-    pub quote: Option<ClientOnly<bool>>,
-    /// Pass this message on, below the body.
-    pub forward: Option<ClientOnly<Reference>>,
+    pub all: bool,
+    /// With `reply`: quote it below the body, with its real links.
+    pub quote: bool,
+    /// Pass this message on whole, with its links and attachments.
+    pub forward: Option<Reference>,
     /// Any name for this call. Repeating it makes no second draft.
     pub key: Option<Key>,
     /// The account, if you have several.
@@ -84,7 +86,7 @@ pub struct Create {
     /// The Message-IDs of the conversation so far.
     #[schemars(extend("x-wire-only" = true))]
     pub references: List<MessageId, MAX_REFERENCES>,
-    /// Text below the body, which an update of the body keeps.
+    /// Your own text below the body, which an update of the body keeps.
     #[schemars(extend("x-wire-only" = true))]
     pub quoted: Option<Body>,
 }
@@ -152,6 +154,12 @@ impl Operation for Update {
 pub struct Show {
     /// The draft.
     pub id: DraftId,
+    /// Go on in the quote from a `next_offset`.
+    #[serde(default)]
+    pub offset: usize,
+    /// Characters of the quote.
+    #[serde(default)]
+    pub max_chars: MaxChars,
     /// Only this account.
     pub account: Option<AccountName>,
 }

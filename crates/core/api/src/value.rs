@@ -3,12 +3,14 @@
 mod address;
 mod bounded;
 mod local;
+mod page;
 mod text;
 mod time;
 
 pub use address::Address;
 pub use bounded::{Count, List};
 pub use local::{Bytes, ClientOnly, FilePath};
+pub use page::Page;
 pub use text::{AccountName, Cursor, Key, Term, check_line, check_text};
 pub use time::{Duration, PastTime, Time, When, Zone, format_time};
 

@@ -1,12 +1,17 @@
 //! `--key`: what makes a create safe to repeat.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::sync::{Arc, Weak};
+
 use orga_api::value::{AccountName, Key};
 use orga_api::{Code, Result};
 use rusqlite::{OptionalExtension, params};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use tokio::sync::{Mutex, OwnedMutexGuard};
 
-use crate::{Call, Setup, State};
+use crate::{Call, PrincipalId, Setup, State};
 
 const LIFETIME_SECONDS: i64 = 30 * 24 * 3600;
 
@@ -26,8 +31,15 @@ const MIGRATIONS: &[&str] = &["
 
 /// The keys that callers have used in the last 30 days.
 ///
-/// Creates with a key must take turns, so that a [`Claim::Unfinished`] is never one under way.
-pub struct Keys(State);
+/// Creates with the same key must take turns, so that a [`Claim::Unfinished`] is never one that is
+/// under way. [`Keys::lock`] is one way to see to that.
+pub struct Keys {
+    state: State,
+    locks: RefCell<HashMap<(PrincipalId, Key), Lock>>,
+}
+
+/// It lives as long as some request holds it or waits for it.
+type Lock = Weak<Mutex<()>>;
 
 /// What is known of a key. `R` is the daemon's own record of the create, and is a stored format.
 #[derive(Debug, PartialEq, Eq)]
@@ -43,7 +55,23 @@ pub enum Claim<R> {
 impl Keys {
     /// Opens `keys.sqlite` in the state folder.
     pub fn open(setup: &Setup) -> Result<Self> {
-        setup.state("keys.sqlite", MIGRATIONS).map(Self)
+        Ok(Self {
+            state: setup.state("keys.sqlite", MIGRATIONS)?,
+            locks: RefCell::default(),
+        })
+    }
+
+    /// Waits until no other request of this caller has the key.
+    pub async fn lock(&self, call: &Call, key: &Key) -> OwnedMutexGuard<()> {
+        let lock = {
+            let mut locks = self.locks.borrow_mut();
+            locks.retain(|_, lock| lock.strong_count() > 0);
+            let known = locks.entry((call.principal_id(), key.clone())).or_default();
+            let lock = known.upgrade().unwrap_or_default();
+            *known = Arc::downgrade(&lock);
+            lock
+        };
+        lock.lock_owned().await
     }
 
     /// Looks a key up, and stores it durably with `fresh` if it is new. `fingerprint` stands for
@@ -58,7 +86,7 @@ impl Keys {
     ) -> Result<Claim<R>> {
         let (caller, now) = (call.principal_id().0, call.now.timestamp().as_second());
         let record = to_json(&fresh)?;
-        let earlier: Option<(String, String, bool)> = self.0.write(|db| {
+        let earlier: Option<(String, String, bool)> = self.state.write(|db| {
             db.execute(
                 "DELETE FROM keys WHERE created < ?",
                 [now - LIFETIME_SECONDS],
@@ -97,7 +125,7 @@ impl Keys {
     /// which is safe, and the caller still hears the truth about the create.
     pub fn finish(&self, call: &Call, account: &AccountName, key: &Key, record: &impl Serialize) {
         let outcome = to_json(record).and_then(|record| {
-            self.0.write(|db| {
+            self.state.write(|db| {
                 db.execute(
                     "UPDATE keys SET done = 1, record = ?
                      WHERE caller = ? AND account = ? AND key = ?",
@@ -112,7 +140,7 @@ impl Keys {
 
     /// Frees a new key whose create is known not to have happened.
     pub fn forget(&self, call: &Call, account: &AccountName, key: &Key) {
-        let outcome = self.0.write(|db| {
+        let outcome = self.state.write(|db| {
             db.execute(
                 "DELETE FROM keys WHERE caller = ? AND account = ? AND key = ?",
                 params![call.principal_id().0, &**account, &**key],

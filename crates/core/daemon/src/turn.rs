@@ -1,7 +1,7 @@
 //! Fairness: each principal has a share of the daemon, and queues only behind itself for that.
 //!
-//! A principal has at most four requests running, so at any resource that all of them share (a
-//! connection to a server, a lock, a thread) it is never more than four places ahead of another.
+//! A principal has at most three requests running. So at any resource that all of them share (a
+//! connection to a server, a lock, a thread) it is never more than three places ahead of another.
 //! Large work also reserves its memory first.
 
 use std::cell::RefCell;
@@ -16,7 +16,8 @@ use tokio::sync::{Mutex, Notify, OwnedSemaphorePermit, Semaphore};
 use crate::worker::{self, Weight};
 
 pub(crate) const CONNECTIONS_PER_PRINCIPAL: usize = 128;
-const RUNNING_PER_PRINCIPAL: usize = 4;
+/// One fewer than an account's connections, so that one principal alone never takes them all.
+const RUNNING_PER_PRINCIPAL: usize = 3;
 /// Work up to this size needs no reservation: the number of running requests bounds it.
 const LIGHT_MIB: usize = 16;
 /// Work that asks for more gets all of this, and so runs alone.
@@ -159,17 +160,17 @@ mod tests {
     #[test]
     fn a_principal_queues_behind_itself_and_holds_up_no_other() {
         let shares = Shares::new();
-        let turns = [1, 1, 1, 1, 1, 2].map(|principal| turn(&shares, principal));
+        let turns = [1, 1, 1, 1, 2].map(|principal| turn(&shares, principal));
         let are_running = turns.each_ref().map(|turn| is_immediate(turn.take()));
-        assert_eq!(are_running, [true, true, true, true, false, true]);
+        assert_eq!(are_running, [true, true, true, false, true]);
 
         assert!(is_immediate(turns[0].reserve(usize::MAX)));
         assert!(!is_immediate(turns[1].reserve(20 * MIB)));
         assert!(is_immediate(turns[1].reserve(MIB)));
-        assert!(is_immediate(turns[5].reserve(usize::MAX)));
+        assert!(is_immediate(turns[4].reserve(usize::MAX)));
 
         turns[0].give_up();
-        assert!(is_immediate(turns[4].take()) && is_immediate(turns[1].reserve(20 * MIB)));
+        assert!(is_immediate(turns[3].take()) && is_immediate(turns[1].reserve(20 * MIB)));
     }
 
     #[tokio::test]

@@ -2,56 +2,61 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
-use std::path::Path;
-use std::sync::Arc;
 
-use orga_api::value::{AccountName, Address};
+use orga_api::value::AccountName;
 use orga_api::{Code, Result};
-use orga_config::MailAccount;
+use orga_config::{MailAccount, Tls};
 use orga_daemon::Setup;
-use orga_imap::{FolderName, Pool, Role, Session};
+use orga_imap::{Endpoint, Fetch, FolderName, Pipeline, Pool, Replies, Role, Server, Session};
 use tokio::sync::Mutex;
 
 use crate::content::Senders;
 use crate::labels::Labels;
 use crate::message::OwnDraft;
-use crate::survey::Position;
+use crate::position::Position;
 
 pub(crate) struct Account {
     pub(crate) pool: Pool,
     pub(crate) senders: Senders,
-    pub(crate) owner_addresses: Vec<Address>,
-    /// Held by whatever decides on a write from what the folder has.
-    pub(crate) turn: Mutex<()>,
+    /// Held by a request that acts on what it has read of the folder.
+    pub(crate) lock: Mutex<()>,
     pub(crate) labels: RefCell<Labels>,
-    /// The verdict on each marked message. What is at a position never changes.
+    /// For each marked message, whether it is still ours. What is at a position never changes.
     pub(crate) verified: RefCell<HashMap<Position, Option<OwnDraft>>>,
     /// No message that arrives from now on is below this.
     pub(crate) next: Cell<Option<Position>>,
     /// Whether the server keeps our headers, once a draft was read back.
     pub(crate) keeps_marker: Cell<Option<bool>>,
     /// Whether an old revision may still be there.
-    pub(crate) is_untidy: Cell<bool>,
-    pub(crate) state_folder: Arc<Path>,
+    pub(crate) may_have_leftovers: Cell<bool>,
     drafts: RefCell<Option<FolderName>>,
 }
 
 impl Account {
     pub(crate) fn new(setup: &Setup, name: &AccountName, table: &MailAccount) -> Result<Self> {
+        let server = Server {
+            host: &table.host,
+            port: table.port(),
+            uses_starttls: table.tls == Tls::Starttls,
+            ca_file: table.ca_file.as_deref(),
+        };
+        let endpoint = Endpoint::new(&server, &table.user, setup.credential(name))?;
         Ok(Self {
-            pool: Pool::new(setup, name, table)?,
+            pool: Pool::new(
+                endpoint,
+                (setup.config.mail.len() > 1).then(|| name.clone()),
+            ),
             senders: Senders {
                 main: table.from.clone(),
                 aliases: table.aliases.clone(),
+                owner_addresses: setup.config.owner_addresses(table),
             },
-            owner_addresses: setup.config.owner_addresses(table),
-            turn: Mutex::new(()),
+            lock: Mutex::new(()),
             labels: RefCell::default(),
             verified: RefCell::default(),
             next: Cell::new(None),
             keeps_marker: Cell::new(None),
-            is_untidy: Cell::new(true),
-            state_folder: setup.state_folder()?.into(),
+            may_have_leftovers: Cell::new(true),
             drafts: RefCell::new(None),
         })
     }
@@ -87,6 +92,15 @@ impl Account {
         self.pool
             .run(async |session| self.in_drafts(session, &work).await)
             .await
+    }
+
+    /// Opens the folder and fetches there, in one round trip.
+    pub(crate) async fn fetch(&self, fetches: Vec<Fetch>) -> Result<Replies> {
+        let fetch = async |session: &mut Session, drafts: &FolderName| {
+            let pipeline = Pipeline::new(drafts).fetch(fetches.clone());
+            session.run_pipeline(pipeline).await
+        };
+        self.run(fetch).await
     }
 
     async fn find_drafts(&self, session: &mut Session) -> Result<FolderName> {

@@ -3,9 +3,9 @@
 use orga_api::Result;
 use orga_api::check::{CheckDrafts, DraftsChecked};
 use orga_daemon::Call;
-use orga_imap::Visit;
+use orga_imap::Pipeline;
 
-use crate::MailDraft;
+use crate::daemon::MailDraft;
 
 pub(crate) async fn check(
     daemon: &MailDraft,
@@ -14,7 +14,7 @@ pub(crate) async fn check(
 ) -> Result<DraftsChecked> {
     let account = daemon.accounts.for_write(call, asked.account.as_ref())?;
     let checking = account.run(async |session, drafts| {
-        session.visit_one(Visit::new(drafts)).await?;
+        session.run_pipeline(Pipeline::new(drafts)).await?;
         Ok(DraftsChecked {
             folder: drafts.decoded(),
             uidplus: session.has("UIDPLUS"),

@@ -7,13 +7,13 @@ use std::rc::Rc;
 
 use orga_api::mail_draft::{DraftId, Revision};
 use orga_api::{Code, Error, Result};
-use orga_daemon::WritePermit;
+use orga_daemon::{Call, WritePermit};
 use orga_imap::{Command, FolderName, Session, UidSet};
 
 use crate::account::Account;
-use crate::message::{Composed, Filled};
+use crate::message::Numbered;
 use crate::plan::Removal;
-use crate::survey::{Position, renumbered};
+use crate::position::{Position, renumbered};
 
 /// Proof that the server can expunge single messages.
 pub(crate) struct UidPlus(());
@@ -48,7 +48,7 @@ impl Account {
     pub(crate) async fn next_position(&self, id: &DraftId) -> Result<Position> {
         match self.next.get() {
             Some(known) => Ok(known),
-            None => Ok(self.survey(Some(id)).await?.next),
+            None => Ok(self.list(Some(id)).await?.next),
         }
     }
 
@@ -57,42 +57,42 @@ impl Account {
     /// nothing was saved.
     pub(crate) async fn save(
         &self,
+        call: &Call,
         permit: &WritePermit<'_>,
-        composed: Composed,
+        draft: Numbered,
     ) -> Result<Appended> {
-        let Composed { revision, shell } = composed;
-        let bytes = Rc::new(shell.filled());
-        drop(shell);
+        let (revision, bytes) = (draft.revision, Rc::new(draft.bytes));
         let not_before = self.next_position(&revision.id).await?;
         if self.append(permit, &revision.id, &bytes).await? {
             return Ok(Appended::Once);
         }
-        self.is_untidy.set(true);
+        self.may_have_leftovers.set(true);
         let settle = async {
-            if self.has(&revision, not_before).await? {
+            if self.has(call, &revision, not_before).await? {
                 return Ok(Some(Appended::Once));
             }
             // The first one could still arrive late, so only go on if a twin can be removed.
             self.uid_plus().await?;
             let is_there = self.append(permit, &revision.id, &bytes).await?
-                || self.has(&revision, not_before).await?;
+                || self.has(call, &revision, not_before).await?;
             Ok::<_, Error>(is_there.then_some(Appended::Again))
         };
         (settle.await.ok().flatten()).ok_or_else(|| in_doubt(&revision.id))
     }
 
-    /// If the revision is not there and something has left the folder, that may have been the
-    /// owner sending it. Then there is no telling.
-    async fn has(&self, revision: &Revision, not_before: Position) -> Result<bool> {
-        let survey = self.survey(Some(&revision.id)).await?;
-        let mut copies = survey.copies.iter().filter(|copy| copy.id == revision.id);
+    /// Whether the revision arrived. If it is not there and something has left the folder, the
+    /// owner may have sent it, and the outcome is unknown.
+    async fn has(&self, call: &Call, revision: &Revision, not_before: Position) -> Result<bool> {
+        let listing = self.list(Some(&revision.id)).await?;
+        let copies = self.verify(call, &listing).await?;
+        let mut copies = copies.iter().filter(|copy| copy.id == revision.id);
         // Any copy of a new draft is this one, even if the server has dropped the marker.
         let is_there = copies.any(|copy| {
             copy.own
                 .as_ref()
                 .map_or(revision.revision == 1, |own| own.revision() == revision)
         });
-        if is_there || survey.has_all_since(not_before) {
+        if is_there || listing.has_all_since(not_before) {
             return Ok(is_there);
         }
         Err(in_doubt(&revision.id))
@@ -103,7 +103,7 @@ impl Account {
         &self,
         permit: &WritePermit<'_>,
         id: &DraftId,
-        bytes: &Rc<Filled>,
+        bytes: &Rc<Vec<u8>>,
     ) -> Result<bool> {
         let append = async |session: &mut Session, drafts: &FolderName| {
             let command = Command::new("APPEND")
@@ -120,7 +120,7 @@ impl Account {
             if let Some((validity, uid)) = answer.appended {
                 // What came in between may be the twin of an append that was given up.
                 if self.next.get() != Some(Position { validity, uid }) {
-                    self.is_untidy.set(true);
+                    self.may_have_leftovers.set(true);
                 }
                 self.next.set(Some(Position {
                     validity,
@@ -167,7 +167,7 @@ impl Account {
             ];
             let mut answers = session.exchange(&commands).await?.into_iter();
             let mut next = || answers.next().unwrap_or_default().ok();
-            // Unless it was flagged, nothing that a mail app still showed was expunged.
+            // If the STORE was refused, the EXPUNGE removed nothing that a mail app still showed.
             next().inspect_err(|_| has_begun.set(had_begun))?;
             next()?;
             if next()?.uid_validity != Some(first.validity) {

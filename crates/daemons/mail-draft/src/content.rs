@@ -1,57 +1,65 @@
 //! What a draft says, and how a request changes that. No I/O.
 
 use orga_api::mail_draft::{
-    Body, Charset, Create, Field, FileName, Files, MAX_ATTACHMENTS, MediaType, MessageId, Subject,
-    Update, check_attached_bytes, check_recipients,
+    Body, Charset, Create, Field, File, FileName, MediaType, MessageId, Subject, Update,
+    check_attached_bytes, check_attachment_count, check_recipients,
 };
 use orga_api::value::{Address, invalid};
 use orga_api::{Code, Result};
 
-use crate::blob::{Blob, StandIns};
+use crate::quote::Quote;
 
 /// A draft's content. Every field has passed its type's check.
-#[derive(Clone, Debug)]
-#[cfg_attr(test, derive(PartialEq))]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Content {
     pub(crate) from: Address,
     pub(crate) to: Vec<Address>,
     pub(crate) cc: Vec<Address>,
     pub(crate) bcc: Vec<Address>,
     pub(crate) subject: Option<Subject>,
+    /// Whether the subject came from an original, so that it must be screened before it is shown.
+    pub(crate) has_original_subject: bool,
     pub(crate) in_reply_to: Option<MessageId>,
     pub(crate) references: Vec<MessageId>,
     pub(crate) body: Option<Body>,
-    pub(crate) quoted: Option<Body>,
+    pub(crate) quote: Option<Quote>,
     pub(crate) attachments: Vec<Attachment>,
 }
 
-#[derive(Clone, Debug)]
-#[cfg_attr(test, derive(PartialEq))]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Attachment {
     pub(crate) name: FileName,
     pub(crate) media_type: Option<MediaType>,
     pub(crate) charset: Option<Charset>,
-    pub(crate) data: Blob,
+    /// Set for a picture that the quote's HTML shows.
+    pub(crate) content_id: Option<MessageId>,
+    pub(crate) data: Vec<u8>,
 }
 
-fn attachments(files: Files, stand_ins: &StandIns) -> impl Iterator<Item = Attachment> {
-    files.into_vec().into_iter().map(|file| Attachment {
-        name: file.name,
-        media_type: file.media_type,
-        charset: file.charset,
-        data: stand_ins.resolve(&file.data.0),
-    })
+impl From<File> for Attachment {
+    fn from(file: File) -> Self {
+        Self {
+            name: file.name,
+            media_type: file.media_type,
+            charset: file.charset,
+            content_id: None,
+            data: file.data.0,
+        }
+    }
 }
 
 /// Whom a draft can be from.
+#[derive(Clone)]
 pub(crate) struct Senders {
     pub(crate) main: Address,
     pub(crate) aliases: Vec<Address>,
+    /// These and the owner's other addresses, all of which a reply to all leaves out.
+    pub(crate) owner_addresses: Vec<Address>,
 }
 
 impl Senders {
     /// The configured form of the address that was asked for: a caller picks no display name.
-    fn choose(&self, asked: &Address) -> Result<Address> {
+    pub(crate) fn choose(&self, asked: &Address) -> Result<Address> {
         let all = || std::iter::once(&self.main).chain(&self.aliases);
         let found = all().find(|own| own.same_mailbox(asked)).ok_or_else(|| {
             let emails: Vec<_> = all().map(Address::email).collect();
@@ -64,32 +72,30 @@ impl Senders {
 }
 
 impl Content {
-    pub(crate) fn new(asked: Create, senders: &Senders, stand_ins: &StandIns) -> Result<Self> {
-        if asked.body.is_none() {
-            return Err(invalid("a draft needs a body").hint("Give --body or --body-file."));
-        }
-        Self {
+    /// What the caller gave. It is not [checked](Self::checked) yet, since an original may add to it.
+    pub(crate) fn new(asked: Create, senders: &Senders) -> Result<Self> {
+        Ok(Self {
             from: senders.choose(asked.from.as_ref().unwrap_or(&senders.main))?,
-            to: asked.to.into_vec(),
+            to: asked.to.unwrap_or_default().into_vec(),
             cc: asked.cc.into_vec(),
             bcc: asked.bcc.into_vec(),
             subject: asked.subject,
+            has_original_subject: false,
             in_reply_to: asked.in_reply_to,
             references: asked.references.into_vec(),
             body: asked.body,
-            quoted: asked.quoted,
-            attachments: attachments(asked.attachments, stand_ins).collect(),
-        }
-        .checked()
+            quote: asked.quoted.map(|text| Quote::own(&text)),
+            attachments: asked
+                .attachments
+                .into_vec()
+                .into_iter()
+                .map(From::from)
+                .collect(),
+        })
     }
 
     /// The content after an update. What the update does not name stays.
-    pub(crate) fn revised(
-        mut self,
-        asked: Update,
-        senders: &Senders,
-        stand_ins: &StandIns,
-    ) -> Result<Self> {
+    pub(crate) fn revised(mut self, asked: Update, senders: &Senders) -> Result<Self> {
         for field in asked.clear.iter() {
             self.clear(*field);
         }
@@ -106,7 +112,7 @@ impl Content {
             }
         }
         self.attachments
-            .extend(attachments(asked.attachments, stand_ins));
+            .extend(asked.attachments.into_vec().into_iter().map(From::from));
         Self {
             from: asked
                 .from
@@ -114,6 +120,7 @@ impl Content {
             to: asked.to.map_or(self.to, |to| to.into_vec()),
             cc: asked.cc.map_or(self.cc, |cc| cc.into_vec()),
             bcc: asked.bcc.map_or(self.bcc, |bcc| bcc.into_vec()),
+            has_original_subject: self.has_original_subject && asked.subject.is_none(),
             subject: asked.subject.or(self.subject),
             body: asked.body.or(self.body),
             ..self
@@ -128,23 +135,45 @@ impl Content {
             Field::Bcc => self.bcc.clear(),
             Field::Subject => self.subject = None,
             Field::Body => self.body = None,
-            Field::Quote => self.quoted = None,
-            Field::Attachments => self.attachments.clear(),
+            Field::Quote => {
+                self.quote = None;
+                self.attachments.retain(|file| file.content_id.is_none());
+            }
+            Field::Attachments => self.attachments.retain(|file| file.content_id.is_some()),
         }
     }
 
-    fn checked(mut self) -> Result<Self> {
+    pub(crate) fn recipients(&self) -> impl Iterator<Item = &Address> {
+        self.to.iter().chain(&self.cc).chain(&self.bcc)
+    }
+
+    /// Checks the limits, and takes an empty text for none.
+    pub(crate) fn checked(mut self) -> Result<Self> {
         check_recipients(&self.to, &self.cc, &self.bcc)?;
-        check_attached_bytes(self.attachments.iter().map(|file| file.data.size()).sum())?;
-        if self.attachments.len() > MAX_ATTACHMENTS {
-            return Err(Code::TooLarge
-                .because(format!("a draft has at most {MAX_ATTACHMENTS} attachments")));
-        }
+        check_attached_bytes(self.attachments.iter().map(|file| file.data.len()).sum())?;
+        check_attachment_count(self.attachments.len())?;
         self.subject.take_if(|subject| subject.is_empty());
         self.body.take_if(|body| body.is_empty());
-        self.quoted.take_if(|quoted| quoted.is_empty());
+        self.quote.take_if(|quote| quote.text.is_empty());
         Ok(self)
     }
+}
+
+/// Refuses a create whose arguments do not go together.
+pub(crate) fn check_create(asked: &Create) -> Result<()> {
+    if asked.reply.is_none() && (asked.all || asked.quote) {
+        return Err(invalid("--all and --quote need --reply"));
+    }
+    if asked.reply.is_some() && asked.forward.is_some() {
+        return Err(invalid("give --reply or --forward, not both"));
+    }
+    if asked.quoted.is_some() && (asked.quote || asked.forward.is_some()) {
+        return Err(invalid("`quoted` goes with neither --quote nor --forward"));
+    }
+    if asked.body.is_none() && asked.forward.is_none() {
+        return Err(invalid("a draft needs a body").hint("Give --body or --body-file."));
+    }
+    Ok(())
 }
 
 /// Refuses an update that changes nothing, or that both sets and clears a field.

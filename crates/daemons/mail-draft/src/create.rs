@@ -1,133 +1,173 @@
 //! `create`
 
-use orga_api::mail_draft::{Create, DraftId, Revision, Saved};
-use orga_api::value::Key;
+use jiff::Timestamp;
+use orga_api::mail_draft::{Create, DraftId, Saved, attached_bytes};
+use orga_api::mail_read::{GetOriginal, Original, Purpose};
 use orga_api::{Code, Result};
-use orga_daemon::{Call, Claim, Named, WritePermit};
-use serde::{Deserialize, Serialize};
+use orga_daemon::{Call, WritePermit};
 
-use crate::MailDraft;
 use crate::account::Account;
-use crate::commands::in_doubt;
-use crate::content::Content;
-use crate::message::Composed;
-use crate::plan::{self, Standing};
-use crate::survey::Position;
+use crate::content::{Content, Senders, check_create};
+use crate::daemon::MailDraft;
+use crate::keyed::{self, KeyedCreate};
+use crate::message::{Composed, Salt, memory_for};
+use crate::plan::{self, Ownership};
+use crate::reply;
 
-/// What is stored with a key.
-#[derive(Serialize, Deserialize)]
-struct Record {
-    draft: Revision,
-    /// If the draft arrived, then here or later.
-    not_before: Position,
-}
+const MARKER_DROPPED: &str = "This server drops the header that marks a draft as Orga's. The \
+    owner will find the draft, but it cannot be listed, shown, updated or deleted.";
 
 pub(crate) async fn create(daemon: &MailDraft, call: &Call, mut asked: Create) -> Result<Saved> {
-    let account = daemon.accounts.for_write(call, asked.account.as_ref())?;
-    let key = asked.key.take();
-    let content = Content::new(asked, &account.senders, &daemon.stand_ins.borrow())?;
+    check_create(&asked)?;
     let permit = call.permit_write()?;
-    let (id, now) = (
-        DraftId::from_number(uuid::Uuid::new_v4().as_u128()),
-        call.now.timestamp(),
-    );
-    let composed = call
-        .compute(move || Composed::new(content, id, 1, now))
-        .await??;
+    let key = asked.key.take();
+    let _key_lock = match &key {
+        Some(key) => Some(daemon.keys.lock(call, key).await),
+        None => None,
+    };
+    // The size of an original is not known until it is here.
+    let takes_body = asked.quote || asked.forward.is_some();
+    call.reserve(if takes_body {
+        usize::MAX
+    } else {
+        memory_for(attached_bytes(&asked.attachments))
+    })
+    .await;
+    let original = original(daemon, call, &asked, key.is_some()).await?;
+    let of_original = original.as_ref().and_then(|one| one.account.as_ref());
+    let account = (daemon.accounts).for_write(call, asked.account.as_ref().or(of_original))?;
 
-    let draft = match key {
-        Some(key) => save_once(daemon, call, account, &permit, &key, composed).await?,
+    let (senders, now) = (account.senders.clone(), call.now.timestamp());
+    let prepared = call.compute(move || prepare(asked, original, &senders, now));
+    let Prepared {
+        composed,
+        fingerprint,
+        recipients,
+        mut warnings,
+    } = prepared.await??;
+
+    let id = DraftId::from_number(uuid::Uuid::new_v4().as_u128());
+    let (draft, is_gone) = match &key {
+        Some(key) => {
+            let keyed = KeyedCreate {
+                keys: &daemon.keys,
+                key,
+                fingerprint: &fingerprint,
+            };
+            keyed.save(call, account, &permit, composed, id).await?
+        }
         None => {
-            let draft = composed.revision.clone();
-            account.save(&permit, composed).await?;
-            draft
+            call.touch(&id);
+            let numbered = composed.number(id, 1, &Salt::random());
+            let draft = numbered.revision.clone();
+            account.save(call, &permit, numbered).await?;
+            (draft, false)
         }
     };
-    if account.keeps_marker.get().is_none() || account.is_untidy.get() {
-        call.if_time_allows(read_back(account, &permit, &draft.id))
+    call.release_memory();
+    if account.keeps_marker.get().is_none() || account.may_have_leftovers.get() {
+        call.if_time_allows(read_back(call, account, &permit, &draft.id))
             .await;
     }
-    let warning = (account.keeps_marker.get() == Some(false)).then_some(
-        "This server drops the header that marks a draft as Orga's. The owner will find the \
-         draft, but it cannot be listed, shown, updated or deleted.",
-    );
+    warnings.extend((account.keeps_marker.get() == Some(false)).then_some(MARKER_DROPPED));
     Ok(Saved {
         draft,
         account: daemon.accounts.label(call, account),
-        warning: warning.map(str::to_owned),
+        recipients,
+        gone: is_gone.then_some(true),
+        warning: (!warnings.is_empty()).then(|| warnings.join(" ")),
     })
 }
 
-async fn save_once(
-    daemon: &MailDraft,
-    call: &Call,
-    account: &Named<Account>,
-    permit: &WritePermit<'_>,
-    key: &Key,
-    mut composed: Composed,
-) -> Result<Revision> {
-    let _turn = account.turn.lock().await;
-    let not_before = account.next_position(&composed.revision.id).await?;
-    let fresh = Record {
-        draft: composed.revision.clone(),
-        not_before,
-    };
-    let fingerprint = &composed.revision.content_hash;
-
-    let record = match daemon
-        .keys
-        .claim(call, &account.name, key, fingerprint, fresh)?
-    {
-        Claim::Done(record) => return Ok(record.draft),
-        Claim::New(record) => {
-            account.save(permit, composed).await.inspect_err(|error| {
-                if error.code != Code::OutcomeUnknown {
-                    daemon.keys.forget(call, &account.name, key);
-                }
-            })?;
-            record
-        }
-        Claim::Unfinished(record) => {
-            if !has_arrived(account, &record).await? {
-                composed.rename(record.draft.id.clone());
-                account.save(permit, composed).await?;
-            }
-            record
-        }
-    };
-    daemon.keys.finish(call, &account.name, key, &record);
-    Ok(record.draft)
+/// A create, as far as it can be done without the server.
+struct Prepared {
+    composed: Composed,
+    fingerprint: String,
+    /// Only for a reply.
+    recipients: Option<Vec<String>>,
+    warnings: Vec<&'static str>,
 }
 
-/// Whether an earlier call saved the draft. If it is not there and something has left the folder
-/// since, that may have been the owner sending it, and it is not made again.
-async fn has_arrived(account: &Account, record: &Record) -> Result<bool> {
-    let id = &record.draft.id;
-    let survey = account.survey(Some(id)).await?;
-    let is_there = survey.copies.iter().any(|copy| copy.id == *id);
-    if is_there || survey.has_all_since(record.not_before) {
-        return Ok(is_there);
-    }
-    Err(in_doubt(id)
-        .hint("If it was saved, it has since been sent or deleted. For another, use a new key."))
+fn prepare(
+    mut asked: Create,
+    original: Option<Original>,
+    senders: &Senders,
+    now: Timestamp,
+) -> Result<Prepared> {
+    // A key belongs to one account, whether or not that was named.
+    asked.account = None;
+    let (fingerprint, is_reply) = (keyed::fingerprint(&asked), asked.reply.is_some());
+    let mut warnings = Vec::new();
+    let content = match original {
+        Some(original) => reply::content(asked, original, senders, &mut warnings)?,
+        None => Content::new(asked, senders)?,
+    };
+    let content = content.checked().map_err(|mut error| {
+        // What was left out may be the very cause.
+        let causes = warnings
+            .iter()
+            .map(|one| format!(". {}", one.trim_end_matches('.')));
+        error.message.extend(causes);
+        error
+    })?;
+    Ok(Prepared {
+        recipients: is_reply.then(|| content.recipients().map(|one| one.email().into()).collect()),
+        composed: Composed::new(content, now)?,
+        fingerprint,
+        warnings,
+    })
+}
+
+/// The message that the draft answers or forwards, if there is one.
+async fn original(
+    daemon: &MailDraft,
+    call: &Call,
+    asked: &Create,
+    has_key: bool,
+) -> Result<Option<Original>> {
+    // A reply stays in the account of its original. A forward may go to another.
+    let (reference, purpose, account) = match (&asked.reply, &asked.forward) {
+        (Some(reference), _) if asked.quote => (reference, Purpose::Quote, &asked.account),
+        (Some(reference), _) => (reference, Purpose::Reply, &asked.account),
+        (None, Some(reference)) => (reference, Purpose::Forward, &None),
+        (None, None) => return Ok(None),
+    };
+    let request = GetOriginal {
+        reference: reference.clone(),
+        purpose,
+        account: account.clone(),
+    };
+    let original = call.delegate(&daemon.mail_read, &request).await;
+    let original = original.map_err(|error| match error.code {
+        Code::NotFound if has_key => error.hint(
+            "It was moved or deleted. If this repeats a call, `list` shows whether that saved a draft.",
+        ),
+        _ => error,
+    })?;
+    call.touch(reference);
+    Ok(Some(original))
 }
 
 /// Learns whether the server keeps our marker, and clears leftovers. The draft is saved whatever
 /// happens here, so a failure only means that the next create tries again.
-async fn read_back(account: &Account, permit: &WritePermit<'_>, id: &DraftId) -> Result<()> {
-    let _turn = account.turn.lock().await;
-    let survey = account.survey(Some(id)).await?;
-    match plan::standing(&survey.copies, id) {
-        Standing::Ours(_) => account.keeps_marker.set(Some(true)),
+async fn read_back(
+    call: &Call,
+    account: &Account,
+    permit: &WritePermit<'_>,
+    id: &DraftId,
+) -> Result<()> {
+    let _lock = account.lock.lock().await;
+    let copies = account.copies(call, Some(id)).await?;
+    match plan::ownership(&copies, id) {
+        Ownership::Ours(_) => account.keeps_marker.set(Some(true)),
         // A create that was repeated with its key tells nothing: the owner has had time to edit.
-        Standing::Edited if permit.has_begun() => account.keeps_marker.set(Some(false)),
-        Standing::Edited | Standing::Missing => {}
+        Ownership::Edited if permit.has_begun() => account.keeps_marker.set(Some(false)),
+        Ownership::Edited | Ownership::Missing => {}
     }
     if let Ok(uid_plus) = account.uid_plus().await {
-        account
-            .remove(permit, id, &plan::leftovers(&survey.copies), &uid_plus)
-            .await?;
+        let leftovers = plan::leftovers(&copies);
+        account.remove(permit, id, &leftovers, &uid_plus).await?;
     }
-    account.is_untidy.set(false);
+    account.may_have_leftovers.set(false);
     Ok(())
 }

@@ -1,26 +1,30 @@
 //! `export` and `retire`, which only the outbox reaches.
 
-use orga_api::Result;
 use orga_api::mail_draft::{Delete, Deleted};
 use orga_api::outbox::neighbours::{Export, Exported, Retire};
 use orga_api::value::Bytes;
+use orga_api::{MIB, Result};
 use orga_daemon::Call;
 
-use crate::download::STRETCH;
-use crate::{MailDraft, plan, revise};
+use crate::daemon::MailDraft;
+use crate::{plan, revise};
+
+/// Bytes of a draft in one reply.
+const CHUNK: usize = 2 * MIB;
 
 pub(crate) async fn export(daemon: &MailDraft, call: &Call, asked: Export) -> Result<Exported> {
     let account = daemon.accounts.for_write(call, asked.account.as_ref())?;
-    let _turn = account.turn.lock().await;
-    let survey = account.survey(Some(&asked.id)).await?;
-    let draft = plan::current(&survey.copies, &asked.id, None)?;
-    let bytes = account
-        .stretch(draft.position(), asked.offset, STRETCH)
+    let _lock = account.lock.lock().await;
+    call.touch(&asked.id);
+    let copies = account.copies(call, Some(&asked.id)).await?;
+    let draft = plan::current(&copies, &asked.id, None)?;
+    let fetched = account
+        .bytes(&[draft.position()], asked.offset, CHUNK)
         .await?;
-    let bytes = bytes.ok_or_else(plan::missing)?;
+    let (_, bytes) = fetched.into_iter().next().ok_or_else(plan::missing)?;
     Ok(Exported {
         revision: draft.revision().revision,
-        next_offset: (bytes.len() == STRETCH).then_some(asked.offset + STRETCH),
+        next_offset: (bytes.len() == CHUNK).then_some(asked.offset + CHUNK),
         message: Bytes(bytes),
     })
 }

@@ -6,13 +6,11 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use orga_api::Result;
 use orga_api::mail_draft::DraftId;
-use orga_imap::{Fetch, Item, Section, Seen, UidSet};
+use orga_imap::{Fetch, Item, Replies, Section, UidSet};
 
-use crate::account::Account;
-use crate::message::{LABEL_FIELDS, Label};
-use crate::survey::{LARGEST, Position};
+use crate::message::{LABEL_FIELDS, Label, MAX_DRAFT_BYTES};
+use crate::position::Position;
 
 /// A message that has one of our ids.
 pub(crate) struct Labelled {
@@ -22,7 +20,7 @@ pub(crate) struct Labelled {
     pub(crate) size: usize,
 }
 
-/// The label and size of each message that was in the folder at the last look, by UID.
+/// The label and size of each message that was in the folder at the last fetch, by UID.
 #[derive(Default)]
 pub(crate) struct Labels {
     validity: u32,
@@ -30,8 +28,17 @@ pub(crate) struct Labels {
 }
 
 impl Labels {
+    /// For the labels of all messages.
+    pub(crate) fn full_fetch() -> Vec<Fetch> {
+        vec![with_labels(UidSet::from(1))]
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.known.is_empty()
+    }
+
     /// For the flags of all, and the labels of what is new or of interest.
-    fn fetches(&self, only: Option<&DraftId>) -> Vec<Fetch> {
+    pub(crate) fn incremental_fetch(&self, only: Option<&DraftId>) -> Vec<Fetch> {
         let first_new = (self.known.keys().next_back()).map_or(1, |uid| uid.saturating_add(1));
         let again = Some(self.of_interest(only)).filter(|uids| !uids.is_empty());
         let mut fetches = vec![
@@ -55,27 +62,32 @@ impl Labels {
         wanted.map(|(uid, _)| uid).collect()
     }
 
-    /// Takes in a look at the whole folder, and says whether each of its messages is now known.
-    fn learn(&mut self, seen: &Seen) -> bool {
-        let is_renumbered = self.validity != seen.uid_validity;
-        self.validity = seen.uid_validity;
-        (self.known).retain(|uid, _| !is_renumbered && seen.messages.contains_key(uid));
-        self.known.extend(seen.messages.values().filter_map(|one| {
-            let label = Label::read(one.sections.get(&Section::Header)?);
-            let size = one.size.map_or(LARGEST, |size| size as usize);
-            Some((one.uid, (label, size)))
-        }));
-        self.known.len() == seen.messages.len()
+    /// Takes in the replies to a fetch, and says whether each message of the folder is now known.
+    pub(crate) fn update(&mut self, replies: &Replies) -> bool {
+        let is_renumbered = self.validity != replies.uid_validity;
+        self.validity = replies.uid_validity;
+        (self.known).retain(|uid, _| !is_renumbered && replies.messages.contains_key(uid));
+        self.known
+            .extend(replies.messages.values().filter_map(|one| {
+                let label = Label::read(one.sections.get(&Section::Header)?);
+                let size = one.size.map_or(MAX_DRAFT_BYTES, |size| size as usize);
+                Some((one.uid, (label, size)))
+            }));
+        self.known.len() == replies.messages.len()
     }
 
-    /// Those of interest. `None` unless the label of each came with this very look.
-    fn labelled(&self, seen: &Seen, only: Option<&DraftId>) -> Option<Vec<Labelled>> {
+    /// Those of interest. `None` unless the label of each is in these very replies.
+    pub(crate) fn labelled(
+        &self,
+        replies: &Replies,
+        only: Option<&DraftId>,
+    ) -> Option<Vec<Labelled>> {
         let labelled = self.of_interest(only).into_iter().map(|uid| {
-            let (fetched, (label, size)) = seen.messages.get(&uid).zip(self.known.get(&uid))?;
+            let (fetched, (label, size)) = replies.messages.get(&uid).zip(self.known.get(&uid))?;
             fetched.sections.get(&Section::Header)?;
             Some(Labelled {
                 position: Position {
-                    validity: seen.uid_validity,
+                    validity: replies.uid_validity,
                     uid,
                 },
                 label: label.clone()?,
@@ -87,28 +99,6 @@ impl Labels {
     }
 }
 
-impl Account {
-    /// The folder, with the copies of one draft and of each that has several, or else of all.
-    pub(crate) async fn labelled(&self, only: Option<&DraftId>) -> Result<(Seen, Vec<Labelled>)> {
-        if only.is_some() && !self.labels.borrow().known.is_empty() {
-            let fetches = self.labels.borrow().fetches(only);
-            let seen = self.fetch(fetches).await?;
-            let mut labels = self.labels.borrow_mut();
-            if labels.learn(&seen)
-                && let Some(labelled) = labels.labelled(&seen, only)
-            {
-                return Ok((seen, labelled));
-            }
-        }
-        let seen = self.fetch(vec![with_labels(UidSet::from(1))]).await?;
-        let mut labels = Labels::default();
-        labels.learn(&seen);
-        let labelled = labels.labelled(&seen, only).unwrap_or_default();
-        self.labels.replace(labels);
-        Ok((seen, labelled))
-    }
-}
-
 fn with_labels(uids: UidSet) -> Fetch {
-    Fetch::by_uid(uids, vec![Item::Facts, Item::Fields(LABEL_FIELDS)])
+    Fetch::by_uid(uids, vec![Item::Metadata, Item::Fields(LABEL_FIELDS)])
 }

@@ -3,45 +3,38 @@
 //! It never sends, never opens a folder other than Drafts, and never shows or removes a message
 //! that it cannot prove to be its own and unchanged.
 //!
+//! The original of a reply or a forward comes from mail-read, with the caller's rights there. It
+//! goes into the draft as it is, and to the caller only through the screen.
+//!
 //! IMAP cannot change a message in place, so an update appends the next revision and then removes
 //! the old one. A cut between the two leaves both, and loses nothing.
 
 mod account;
-mod blob;
 mod check;
 mod commands;
 mod content;
 mod create;
-mod download;
+mod daemon;
 mod export;
-mod intake;
+mod keyed;
 mod labels;
+mod listing;
 mod message;
 mod plan;
+mod position;
+mod quote;
 mod read;
+mod reply;
 mod revise;
-mod survey;
 
-use std::cell::RefCell;
-use std::path::Path;
-use std::rc::Rc;
 use std::sync::Arc;
 
 use orga_api::mail_draft::AccountStatus;
-use orga_api::{Capability, Result};
-use orga_daemon::{Accounts, Call, Intake, Keys, Service, Setup, Table};
+use orga_api::{Capability, Result, mail_read};
+use orga_daemon::{Accounts, Call, Keys, Service, Setup, Table};
 
 use account::Account;
-use blob::{Spool, StandIns};
-
-/// The daemon's state.
-pub struct MailDraft {
-    accounts: Accounts<Account>,
-    keys: Keys,
-    state_folder: Arc<Path>,
-    /// For the attachments of the large requests that are under way.
-    stand_ins: Rc<RefCell<StandIns>>,
-}
+pub use daemon::MailDraft;
 
 impl Service for MailDraft {
     const CAPABILITY: &'static Capability = &orga_api::mail_draft::CAPABILITY;
@@ -53,8 +46,8 @@ impl Service for MailDraft {
                 Account::new(setup, name, table)
             })?,
             keys: Keys::open(setup)?,
-            state_folder: setup.state_folder()?.into(),
-            stand_ins: Rc::default(),
+            mail_read: setup.client(&mail_read::CAPABILITY),
+            policy: Arc::new(orga_screening::policy(&setup.config.screening, &[])),
         })
     }
 
@@ -70,16 +63,11 @@ impl Service for MailDraft {
             .with(export::retire)
     }
 
-    fn intake(&self) -> Option<Box<dyn Intake>> {
-        let spool = Spool::new(self.state_folder.clone());
-        Some(Box::new(intake::Intake::new(spool, self.stand_ins.clone())))
-    }
-
     fn accounts(&self, call: &Call) -> Vec<serde_json::Value> {
         self.accounts.describe(call, |account| AccountStatus {
             from: account.senders.main.clone(),
             aliases: account.senders.aliases.clone(),
-            owner_addresses: account.owner_addresses.clone(),
+            owner_addresses: account.senders.owner_addresses.clone(),
         })
     }
 }

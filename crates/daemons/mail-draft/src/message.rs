@@ -1,80 +1,119 @@
 //! A draft as a stored message, and the proof that one is ours. No I/O.
 //!
-//! This is a stored format, at version 1, which is the value of `X-Orga-Draft`.
+//! This is a stored format. `X-Orga-Format` has its version, and is absent in version 1. There
+//! the hash covers the content alone. In version 2 it also covers the [`Layout`] and a random
+//! value that no reply shows, so that a caller cannot test guesses at an original against it.
 
 mod canonical;
 mod compose;
+mod layout;
 mod parse;
-mod shell;
 
 use jiff::Timestamp;
 use mail_parser::{Message, MessageParser};
 use orga_api::mail_draft::{DraftId, Revision};
-use orga_api::value::Address;
-use orga_api::{Code, Result};
+use orga_api::value::{Address, size_in_words};
+use orga_api::{Code, MIB, Result};
+use serde::{Deserialize, Serialize};
 
 use crate::content::Content;
-use crate::survey::Position;
-pub(crate) use shell::{Filled, Shell, Sheller};
+use crate::position::Position;
+use layout::{FROM_ORIGINAL, Layout, QUOTE_LINES};
 
 const MARKER: &str = "X-Orga-Draft";
-const FORMAT: &str = "1";
+const FORMAT: &str = "X-Orga-Format";
 const REVISION: &str = "X-Orga-Revision";
+const SALT: &str = "X-Orga-Salt";
 const HASH: &str = "X-Orga-Content-Hash";
-/// How many lines at the end of the text are the quote. Absent if there is none.
-const QUOTE_LINES: &str = "X-Orga-Quote-Lines";
 
 /// The header fields that [`Label::read`] needs.
 pub(crate) const LABEL_FIELDS: &str = "MESSAGE-ID X-ORGA-DRAFT";
+/// No larger message is saved, or taken for ours.
+pub(crate) const MAX_DRAFT_BYTES: usize = 48 * MIB;
+
+/// About the most memory that composing or parsing a draft of this size takes.
+pub(crate) fn memory_for(bytes: usize) -> usize {
+    bytes.saturating_mul(6)
+}
+
+/// The random value under a draft's hash.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Salt(String);
+
+impl Salt {
+    pub(crate) fn random() -> Self {
+        Self(uuid::Uuid::new_v4().simple().to_string())
+    }
+}
+
+/// A mail that lacks only the header fields that make it ours.
+pub(crate) struct Composed {
+    bytes: Vec<u8>,
+    layout: Layout,
+    /// It must never reach a caller.
+    pub(crate) unsalted_hash: String,
+}
 
 /// A revision that is ready to be appended.
-pub(crate) struct Composed {
+pub(crate) struct Numbered {
     pub(crate) revision: Revision,
-    pub(crate) shell: Shell,
+    pub(crate) bytes: Vec<u8>,
 }
 
 impl Composed {
-    pub(crate) fn new(
-        content: Content,
-        id: DraftId,
-        revision: u32,
-        now: Timestamp,
-    ) -> Result<Self> {
-        let quote_lines = content
-            .quoted
-            .as_ref()
-            .map(|quoted| quoted.split('\n').count());
-        let mut shell = compose::compose(content, now)?;
+    pub(crate) fn new(content: Content, now: Timestamp) -> Result<Self> {
+        let layout = Layout::of(&content);
+        let bytes = compose::compose(content, now)?;
+        // The rest is for our own header fields, and for what a server adds.
+        let limit = MAX_DRAFT_BYTES - MIB;
+        if bytes.len() > limit {
+            let limit = size_in_words(limit);
+            return Err(Code::TooLarge.because(format!("as a mail, a draft has at most {limit}")));
+        }
         // The hash is of what a parser finds, since that is all that a later check can see.
-        let content_hash = canonical::hash(&parsed(&shell)?, &shell.stand_ins)?;
-
-        let mut header = id_line(&id);
-        header +=
-            &format!("{MARKER}: {FORMAT}\r\n{REVISION}: {revision}\r\n{HASH}: {content_hash}\r\n");
-        header.extend(quote_lines.map(|count| format!("{QUOTE_LINES}: {count}\r\n")));
-        shell.bytes.splice(..0, header.into_bytes());
+        let unsalted_hash = canonical::hash(&parsed(&bytes)?);
         Ok(Self {
+            bytes,
+            layout,
+            unsalted_hash,
+        })
+    }
+
+    pub(crate) fn content_hash(&self, salt: &Salt) -> String {
+        let [quote_lines, from_original] = self.layout.values();
+        canonical::salted(
+            &self.unsalted_hash,
+            &[&salt.0, &quote_lines, &from_original],
+        )
+    }
+
+    /// Makes it this revision of this draft.
+    pub(crate) fn number(mut self, id: DraftId, revision: u32, salt: &Salt) -> Numbered {
+        let content_hash = self.content_hash(salt);
+        let [quote_lines, from_original] = self.layout.values();
+        let fields = [
+            ("Message-ID", &*id),
+            (MARKER, "1"),
+            (FORMAT, "2"),
+            (REVISION, &revision.to_string()),
+            (SALT, &salt.0),
+            (HASH, &content_hash),
+            (QUOTE_LINES, &quote_lines),
+            (FROM_ORIGINAL, &from_original),
+        ];
+        let header: String = (fields.iter().filter(|(_, value)| !value.is_empty()))
+            .map(|(name, value)| format!("{name}: {value}\r\n"))
+            .collect();
+        self.bytes.splice(..0, header.into_bytes());
+        Numbered {
             revision: Revision {
                 id,
                 revision,
                 content_hash,
             },
-            shell,
-        })
+            bytes: self.bytes,
+        }
     }
-
-    /// Gives it another id, which is no part of the hash.
-    pub(crate) fn rename(&mut self, id: DraftId) {
-        self.shell.bytes.splice(
-            ..id_line(&self.revision.id).len(),
-            id_line(&id).into_bytes(),
-        );
-        self.revision.id = id;
-    }
-}
-
-fn id_line(id: &DraftId) -> String {
-    format!("Message-ID: {id}\r\n")
 }
 
 /// What the header of a message in Drafts claims.
@@ -104,34 +143,32 @@ impl Label {
 pub(crate) struct OwnDraft {
     position: Position,
     revision: Revision,
+    pub(crate) size: usize,
     pub(crate) to: Vec<Address>,
     pub(crate) subject: String,
+    pub(crate) has_original_subject: bool,
     pub(crate) date: Timestamp,
 }
 
 impl OwnDraft {
     /// `None` if the owner has edited it.
-    pub(crate) fn verify(position: Position, shell: &Shell) -> Result<Option<Self>> {
-        let Ok(message) = parsed(shell) else {
-            return Ok(None);
-        };
-        let content_hash = canonical::hash(&message, &shell.stand_ins)?;
-        Ok(Self::with_hash(position, &message, content_hash))
-    }
-
-    fn with_hash(position: Position, message: &Message<'_>, content_hash: String) -> Option<Self> {
-        if field(message, MARKER)? != FORMAT || field(message, HASH)? != content_hash {
+    pub(crate) fn verify(position: Position, bytes: &[u8]) -> Option<Self> {
+        let message = parsed(bytes).ok()?;
+        let content_hash = content_hash(&message)?;
+        if field(&message, MARKER)? != "1" || field(&message, HASH)? != content_hash {
             return None;
         }
         Some(Self {
             position,
             revision: Revision {
-                id: Label::of(message)?.id,
-                revision: field(message, REVISION)?.parse().ok()?,
+                id: Label::of(&message)?.id,
+                revision: field(&message, REVISION)?.parse().ok()?,
                 content_hash,
             },
+            size: bytes.len(),
             to: parse::addresses(message.to())?,
             subject: message.subject().unwrap_or_default().to_owned(),
+            has_original_subject: Layout::parse(layout_values(&message)).has_original_subject,
             date: Timestamp::from_second(message.date().map_or(0, |date| date.to_timestamp()))
                 .ok()?,
         })
@@ -146,20 +183,37 @@ impl OwnDraft {
     }
 
     /// What it says, given its bytes once more.
-    pub(crate) fn content(&self, shell: &Shell) -> Result<Content> {
-        let message = parsed(shell)?;
-        let content_hash = canonical::hash(&message, &shell.stand_ins)?;
-        let quote_lines = field(&message, QUOTE_LINES).and_then(|count| count.parse().ok());
-        parse::content(&message, &shell.stand_ins, quote_lines.unwrap_or(0))
-            .filter(|_| content_hash == self.revision.content_hash)
+    pub(crate) fn content(&self, bytes: &[u8]) -> Result<Content> {
+        let message = parsed(bytes)?;
+        let is_unchanged = content_hash(&message).as_ref() == Some(&self.revision.content_hash);
+        parse::content(&message, Layout::parse(layout_values(&message)))
+            .filter(|_| is_unchanged)
             .ok_or_else(|| {
                 Code::UpstreamError.because("the draft cannot be read back as it was saved")
             })
     }
 }
 
-fn parsed(shell: &Shell) -> Result<Message<'_>> {
-    let message = MessageParser::new().parse(&shell.bytes);
+/// `None` for a format that this Orga does not know.
+fn content_hash(message: &Message<'_>) -> Option<String> {
+    let unsalted = canonical::hash(message);
+    match field(message, FORMAT) {
+        None => Some(unsalted),
+        Some("2") => {
+            let [quote_lines, from_original] = layout_values(message);
+            let values = [field(message, SALT)?, quote_lines, from_original];
+            Some(canonical::salted(&unsalted, &values))
+        }
+        Some(_) => None,
+    }
+}
+
+fn layout_values<'a>(message: &'a Message<'_>) -> [&'a str; 2] {
+    [QUOTE_LINES, FROM_ORIGINAL].map(|name| field(message, name).unwrap_or_default())
+}
+
+fn parsed(bytes: &[u8]) -> Result<Message<'_>> {
+    let message = MessageParser::new().parse(bytes);
     message.ok_or_else(|| Code::UpstreamError.because("the draft is not a mail"))
 }
 

@@ -4,7 +4,7 @@ use orga_api::mail_draft::{DraftId, Revision};
 use orga_api::{Code, Error, Result};
 
 use crate::message::OwnDraft;
-use crate::survey::Position;
+use crate::position::Position;
 
 /// A message in Drafts that has one of our ids.
 pub(crate) struct Copy {
@@ -16,8 +16,8 @@ pub(crate) struct Copy {
     pub(crate) own: Option<OwnDraft>,
 }
 
-/// How a draft stands.
-pub(crate) enum Standing<'a> {
+/// Whose a draft is.
+pub(crate) enum Ownership<'a> {
     Missing,
     /// Some copy is the owner's, and that makes the whole draft the owner's.
     Edited,
@@ -47,7 +47,7 @@ fn own(copies: &[Copy]) -> impl Iterator<Item = &OwnDraft> {
     copies.iter().filter_map(|copy| copy.own.as_ref())
 }
 
-pub(crate) fn standing<'a>(copies: &'a [Copy], id: &DraftId) -> Standing<'a> {
+pub(crate) fn ownership<'a>(copies: &'a [Copy], id: &DraftId) -> Ownership<'a> {
     let live = copies
         .iter()
         .filter(|copy| copy.id == *id && !copy.is_deleted);
@@ -55,11 +55,11 @@ pub(crate) fn standing<'a>(copies: &'a [Copy], id: &DraftId) -> Standing<'a> {
         .map(|copy| copy.own.as_ref())
         .collect::<Option<Vec<_>>>()
     {
-        None => Standing::Edited,
+        None => Ownership::Edited,
         Some(ours) => ours
             .into_iter()
             .max_by_key(|draft| rank(draft))
-            .map_or(Standing::Missing, Standing::Ours),
+            .map_or(Ownership::Missing, Ownership::Ours),
     }
 }
 
@@ -69,10 +69,10 @@ pub(crate) fn current<'a>(
     id: &DraftId,
     expected: Option<u32>,
 ) -> Result<&'a OwnDraft> {
-    let draft = match standing(copies, id) {
-        Standing::Missing => return Err(missing()),
-        Standing::Edited => return Err(edited()),
-        Standing::Ours(draft) => draft,
+    let draft = match ownership(copies, id) {
+        Ownership::Missing => return Err(missing()),
+        Ownership::Edited => return Err(edited()),
+        Ownership::Ours(draft) => draft,
     };
     let found = draft.revision().revision;
     match expected {
@@ -89,7 +89,7 @@ pub(crate) fn leftovers(copies: &[Copy]) -> Removal {
 }
 
 fn is_superseded(copies: &[Copy], draft: &OwnDraft) -> bool {
-    matches!(standing(copies, &draft.revision().id), Standing::Ours(best) if rank(best) > rank(draft))
+    matches!(ownership(copies, &draft.revision().id), Ownership::Ours(best) if rank(best) > rank(draft))
 }
 
 /// What a delete removes: every copy of the draft, and the leftovers of others.
@@ -97,7 +97,7 @@ pub(crate) fn delete(copies: &[Copy], id: &DraftId, expected: Option<u32>) -> Re
     let is_this = |draft: &OwnDraft| draft.revision().id == *id;
     // A delete that was cut between its two steps can be repeated.
     let is_half_done =
-        matches!(standing(copies, id), Standing::Missing) && own(copies).any(is_this);
+        matches!(ownership(copies, id), Ownership::Missing) && own(copies).any(is_this);
     if !is_half_done {
         current(copies, id, expected)?;
     }
@@ -122,7 +122,7 @@ pub(crate) fn after_update(copies: &[Copy], base: &OwnDraft, new: &Revision) -> 
             .as_ref()
             .is_some_and(|draft| draft.revision() == base.revision())
     });
-    if has_base && !matches!(standing(copies, &new.id), Standing::Edited) {
+    if has_base && !matches!(ownership(copies, &new.id), Ownership::Edited) {
         return Outcome::Stands(leftovers(copies));
     }
     Outcome::Overtaken(Removal::of(

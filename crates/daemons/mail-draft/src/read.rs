@@ -7,26 +7,37 @@ use orga_api::Result;
 use orga_api::mail_draft::{
     AttachedFile, Details, Draft, DraftId, Drafts, Heading, ListDrafts, Show, Shown,
 };
+use orga_api::value::Page;
 use orga_daemon::Call;
+use orga_screen::{Policy, shown_text};
 
-use crate::MailDraft;
 use crate::content::Content;
-use crate::plan::{self, Copy, Standing};
+use crate::daemon::MailDraft;
+use crate::plan::{self, Copy, Ownership};
 
 pub(crate) async fn show(daemon: &MailDraft, call: &Call, asked: Show) -> Result<Shown> {
+    call.touch(&asked.id);
     for account in daemon.accounts.for_read(call, asked.account.as_ref())? {
         let label = daemon.accounts.label(call, account);
+        call.release_memory();
         // So that an update does not remove the copy between the look and the read.
-        let _turn = account.turn.lock().await;
-        let survey = account.survey(Some(&asked.id)).await?;
-        let draft = match plan::standing(&survey.copies, &asked.id) {
-            Standing::Missing => continue,
-            Standing::Edited => edited(asked.id, label),
-            Standing::Ours(draft) => Draft::Ours {
-                revision: draft.revision().clone(),
-                account: label,
-                content: details(account.content(draft).await?),
-            },
+        let _lock = account.lock.lock().await;
+        let copies = account.copies(call, Some(&asked.id)).await?;
+        let draft = match plan::ownership(&copies, &asked.id) {
+            Ownership::Missing => continue,
+            Ownership::Edited => edited(asked.id, label),
+            Ownership::Ours(draft) => {
+                let (content, policy) =
+                    (account.content(call, draft).await?, daemon.policy.clone());
+                let page = move |text: &str| Page::of(text, asked.offset, asked.max_chars.get());
+                Draft::Ours {
+                    revision: draft.revision().clone(),
+                    account: label,
+                    content: call
+                        .compute(move || details(content, &policy, page))
+                        .await?,
+                }
+            }
         };
         return Ok(Shown { draft });
     }
@@ -36,16 +47,17 @@ pub(crate) async fn show(daemon: &MailDraft, call: &Call, asked: Show) -> Result
 pub(crate) async fn list(daemon: &MailDraft, call: &Call, asked: ListDrafts) -> Result<Drafts> {
     let mut dated = Vec::new();
     for account in daemon.accounts.for_read(call, asked.account.as_ref())? {
-        let _turn = account.turn.lock().await;
+        call.release_memory();
+        let _lock = account.lock.lock().await;
         let mut by_id = BTreeMap::<DraftId, Vec<Copy>>::new();
-        for copy in account.survey(None).await?.copies {
+        for copy in account.copies(call, None).await? {
             by_id.entry(copy.id.clone()).or_default().push(copy);
         }
         let label = daemon.accounts.label(call, account);
         dated.extend(
             by_id
                 .into_iter()
-                .filter_map(|(id, copies)| line(call, id, &copies, label.clone())),
+                .filter_map(|(id, copies)| line(daemon, call, id, &copies, label.clone())),
         );
     }
     dated.sort_by_key(|(saved, _)| std::cmp::Reverse(*saved));
@@ -54,27 +66,28 @@ pub(crate) async fn list(daemon: &MailDraft, call: &Call, asked: ListDrafts) -> 
     })
 }
 
-/// When a draft was saved, and its UID. Of an edited one, not even that is told.
+/// When a draft was saved, and its UID. It is `None` for one that the owner has edited.
 type Saved = Option<(Timestamp, u32)>;
 
 fn line(
+    daemon: &MailDraft,
     call: &Call,
     id: DraftId,
     copies: &[Copy],
     account: Option<String>,
 ) -> Option<(Saved, Draft<Heading>)> {
-    match plan::standing(copies, &id) {
-        Standing::Missing => None,
-        Standing::Edited => {
+    match plan::ownership(copies, &id) {
+        Ownership::Missing => None,
+        Ownership::Edited => {
             let kept_marker = copies
                 .iter()
                 .any(|copy| copy.has_marker && !copy.is_deleted);
             kept_marker.then(|| (None, edited(id, account)))
         }
-        Standing::Ours(draft) => {
+        Ownership::Ours(draft) => {
             let content = Heading {
                 to: draft.to.clone(),
-                subject: draft.subject.clone(),
+                subject: subject(&draft.subject, draft.has_original_subject, &daemon.policy),
                 date: call.format(draft.date),
             };
             let revision = draft.revision().clone();
@@ -98,20 +111,33 @@ fn edited<T>(id: DraftId, account: Option<String>) -> Draft<T> {
     }
 }
 
-fn details(content: Content) -> Details {
+fn subject(text: &str, is_original: bool, policy: &Policy) -> String {
+    if is_original {
+        return shown_text(text, false, policy);
+    }
+    text.to_owned()
+}
+
+fn details(content: Content, policy: &Policy, page: impl FnOnce(&str) -> Page) -> Details {
+    let quoted = content.quote.map(|quote| page(&quote.shown(policy)));
     let attachments = content.attachments.into_iter().map(|file| AttachedFile {
         name: file.name.to_string(),
         media_type: file.media_type.as_deref().map(str::to_owned),
-        size: file.data.size(),
+        size: file.data.len(),
     });
     Details {
         from: content.from,
         to: content.to,
         cc: content.cc,
         bcc: content.bcc,
-        subject: content.subject.as_deref().unwrap_or_default().to_owned(),
+        subject: subject(
+            content.subject.as_deref().unwrap_or_default(),
+            content.has_original_subject,
+            policy,
+        ),
         body: content.body.as_deref().unwrap_or_default().to_owned(),
-        quoted: content.quoted.as_deref().map(str::to_owned),
+        next_offset: quoted.as_ref().and_then(|page| page.next_offset),
+        quoted: quoted.map(|page| page.text),
         in_reply_to: content.in_reply_to.as_deref().map(str::to_owned),
         attachments: attachments.collect(),
     }

@@ -1,49 +1,53 @@
 //! `update` and `delete`
 
-use orga_api::mail_draft::{Delete, Deleted, Revision, Saved, Update};
+use orga_api::mail_draft::{Delete, Deleted, Revision, Saved, Update, attached_bytes};
 use orga_api::value::invalid;
 use orga_api::{Code, Result};
 use orga_daemon::{Call, WritePermit};
 
-use crate::MailDraft;
 use crate::account::Account;
 use crate::commands::{Appended, UidPlus, in_doubt};
 use crate::content::check_update;
-use crate::message::{Composed, OwnDraft};
+use crate::daemon::MailDraft;
+use crate::message::{Composed, OwnDraft, Salt, memory_for};
 use crate::plan::{self, Outcome};
 
 pub(crate) async fn update(daemon: &MailDraft, call: &Call, asked: Update) -> Result<Saved> {
     let account = daemon.accounts.for_write(call, asked.account.as_ref())?;
+    call.touch(&asked.id);
     check_update(&asked)?;
     let permit = call.permit_write()?;
-    let _turn = account.turn.lock().await;
+    let _lock = account.lock.lock().await;
     let uid_plus = account.uid_plus().await?;
 
     let id = asked.id.clone();
-    let survey = account.survey(Some(&id)).await?;
-    let base = plan::current(&survey.copies, &id, Some(asked.revision))?;
+    let copies = account.copies(call, Some(&id)).await?;
+    let base = plan::current(&copies, &id, Some(asked.revision))?;
     let next = asked
         .revision
         .checked_add(1)
         .ok_or_else(|| invalid("revision: it is the last"))?;
-    let content = account.content(base).await?;
-    let content = content.revised(asked, &account.senders, &daemon.stand_ins.borrow())?;
+    call.reserve(memory_for(base.size + attached_bytes(&asked.attachments)))
+        .await;
+    let content = account.content(call, base).await?;
+    let content = content.revised(asked, &account.senders)?;
     let now = call.now.timestamp();
-    let composed = call
-        .compute(move || Composed::new(content, id, next, now))
-        .await??;
-    let draft = composed.revision.clone();
+    let compose = move || Ok(Composed::new(content, now)?.number(id, next, &Salt::random()));
+    let numbered = call.compute(compose).await??;
+    let draft = numbered.revision.clone();
 
-    account.is_untidy.set(true);
-    let appended = account.save(&permit, composed).await?;
+    account.may_have_leftovers.set(true);
+    let appended = account.save(call, &permit, numbered).await?;
     match conclude(call, account, &permit, base, &draft, &uid_plus).await {
-        // What was taken back has a twin that may still come.
+        // The revision was removed again, but its first APPEND may still arrive.
         Err(_) if appended == Appended::Again => return Err(in_doubt(&draft.id)),
         outcome => outcome?,
     }
     Ok(Saved {
         draft,
         account: daemon.accounts.label(call, account),
+        recipients: None,
+        gone: None,
         warning: None,
     })
 }
@@ -58,15 +62,18 @@ async fn conclude(
     new: &Revision,
     uid_plus: &UidPlus,
 ) -> Result<()> {
-    let Some(Ok(survey)) = call.if_time_allows(account.survey(Some(&new.id))).await else {
+    let Some(Ok(copies)) = call
+        .if_time_allows(account.copies(call, Some(&new.id)))
+        .await
+    else {
         return Ok(());
     };
-    match plan::after_update(&survey.copies, base, new) {
+    match plan::after_update(&copies, base, new) {
         Outcome::Stands(old) => {
             let removed = call
                 .if_time_allows(account.remove(permit, &new.id, &old, uid_plus))
                 .await;
-            account.is_untidy.set(removed != Some(Ok(())));
+            account.may_have_leftovers.set(removed != Some(Ok(())));
             Ok(())
         }
         Outcome::Overtaken(ours) => {
@@ -74,19 +81,20 @@ async fn conclude(
             removed.map_err(|_| in_doubt(&new.id))?;
             Err(Code::Conflict
                 .because("the owner edited, sent or deleted the draft just now")
-                .hint("The update was taken back. `show` says how the draft stands."))
+                .hint("The update was taken back. `show` gives the draft as it is now."))
         }
     }
 }
 
 pub(crate) async fn delete(daemon: &MailDraft, call: &Call, asked: Delete) -> Result<Deleted> {
     let account = daemon.accounts.for_write(call, asked.account.as_ref())?;
+    call.touch(&asked.id);
     let permit = call.permit_write()?;
-    let _turn = account.turn.lock().await;
+    let _lock = account.lock.lock().await;
     let uid_plus = account.uid_plus().await?;
 
-    let survey = account.survey(Some(&asked.id)).await?;
-    let removal = plan::delete(&survey.copies, &asked.id, asked.revision)?;
+    let copies = account.copies(call, Some(&asked.id)).await?;
+    let removal = plan::delete(&copies, &asked.id, asked.revision)?;
     account
         .remove(&permit, &asked.id, &removal, &uid_plus)
         .await?;

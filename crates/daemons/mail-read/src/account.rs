@@ -7,13 +7,13 @@ use std::sync::Arc;
 use futures_util::future::try_join_all;
 use orga_api::value::{AccountName, Address};
 use orga_api::{Code, Error, Result};
-use orga_config::{Allowlist, MailAccount};
+use orga_config::{Allowlist, MailAccount, Tls};
 use orga_daemon::{Named, Setup};
-use orga_imap::{Folder, FolderName, Pool, Role, Seen, Visit};
+use orga_imap::{Endpoint, Folder, FolderName, Pipeline, Pool, Replies, Role, Server};
 use orga_screen::{Policy, plain_line};
 use tokio::sync::Mutex;
 
-use crate::search::Top;
+use crate::uid_cache::UidCache;
 
 pub(crate) struct Account {
     pub(crate) pool: Pool,
@@ -22,9 +22,8 @@ pub(crate) struct Account {
     pub(crate) owner_addresses: Vec<Address>,
     /// Held by the one waiter who watches INBOX for all of them.
     pub(crate) watch: Mutex<()>,
-    /// Where each folder's newest mail was when it was last listed.
-    pub(crate) tops: RefCell<HashMap<FolderName, Top>>,
-    /// Each folder's number of messages and UIDNEXT at the last visit.
+    pub(crate) newest_uids: RefCell<HashMap<FolderName, UidCache>>,
+    /// Each folder's number of messages and UIDNEXT when it was last opened.
     sizes: RefCell<HashMap<FolderName, (u32, u32)>>,
     /// The folders as the server last listed them.
     listed: RefCell<Vec<Folder>>,
@@ -36,8 +35,18 @@ impl Account {
             true => "INBOX".to_owned(),
             false => name.to_owned(),
         };
+        let server = Server {
+            host: &table.host,
+            port: table.port(),
+            uses_starttls: table.tls == Tls::Starttls,
+            ca_file: table.ca_file.as_deref(),
+        };
+        let endpoint = Endpoint::new(&server, &table.user, setup.credential(name))?;
         Ok(Self {
-            pool: Pool::new(setup, name, table)?,
+            pool: Pool::new(
+                endpoint,
+                (setup.config.mail.len() > 1).then(|| name.clone()),
+            ),
             policy: Arc::new(orga_screening::policy(
                 &setup.config.screening,
                 &table.authserv_ids,
@@ -45,7 +54,7 @@ impl Account {
             allowed: table.folders.iter().map(inbox_in_any_case).collect(),
             owner_addresses: setup.config.owner_addresses(table),
             watch: Mutex::new(()),
-            tops: RefCell::default(),
+            newest_uids: RefCell::default(),
             sizes: RefCell::default(),
             listed: RefCell::new(vec![Folder::inbox()]),
         })
@@ -72,12 +81,12 @@ impl Account {
 
 /// A folder that may be opened. Only this module makes one, after checking `folders`.
 #[derive(Clone)]
-pub(crate) struct Place<'a> {
+pub(crate) struct AllowedFolder<'a> {
     account: &'a Named<Account>,
     folder: Folder,
 }
 
-impl<'a> Place<'a> {
+impl<'a> AllowedFolder<'a> {
     /// Every folder that may be opened, as the server has them now.
     pub(crate) async fn all(account: &'a Named<Account>) -> Result<Vec<Self>> {
         account.refresh_folders().await?;
@@ -85,9 +94,9 @@ impl<'a> Place<'a> {
         let allowed = listed
             .iter()
             .filter_map(|folder| Self::new(account, folder.clone()).ok());
-        let mut places: Vec<_> = allowed.collect();
-        places.sort_by_key(|place| (place.role() != Some(Role::Inbox), place.name()));
-        Ok(places)
+        let mut folders: Vec<_> = allowed.collect();
+        folders.sort_by_key(|folder| (folder.role() != Some(Role::Inbox), folder.name()));
+        Ok(folders)
     }
 
     pub(crate) fn inbox(account: &'a Named<Account>) -> Result<Self> {
@@ -143,7 +152,8 @@ impl<'a> Place<'a> {
         self.account
     }
 
-    pub(crate) fn folder(&self) -> &Folder {
+    /// The folder as the server lists it.
+    pub(crate) fn listed(&self) -> &Folder {
         &self.folder
     }
 
@@ -160,40 +170,40 @@ impl<'a> Place<'a> {
         shown_name(&self.folder)
     }
 
-    /// Its number of messages and UIDNEXT at the last visit.
+    /// Its number of messages and UIDNEXT when it was last opened.
     pub(crate) fn last_size(&self) -> Option<(u32, u32)> {
         self.account.sizes.borrow().get(&self.folder.name).copied()
     }
 
-    /// Opens the folder. Add what to do there, and pass it to [`visit`].
-    pub(crate) fn open(&self) -> Visit<'_> {
-        Visit::new(&self.folder.name)
+    /// A pipeline that opens the folder. Add what to do there, and run it.
+    pub(crate) fn pipeline(&self) -> Pipeline<'_> {
+        Pipeline::new(&self.folder.name)
     }
 
-    /// Makes one visit here.
-    pub(crate) async fn visit(&self, visit: Visit<'_>) -> Result<Seen> {
+    /// Runs one pipeline here.
+    pub(crate) async fn run(&self, pipeline: Pipeline<'_>) -> Result<Replies> {
         let work = async |session: &mut orga_imap::Session| {
-            session.visit(std::slice::from_ref(&visit)).await
+            session.run_pipelines(std::slice::from_ref(&pipeline)).await
         };
         let outcome = self.account.pool.run(work).await?.remove(0);
         self.explain(outcome).await
     }
 
-    /// Forgives a refusal, with `None`, for a folder that nobody named and that has no role. It may
-    /// be someone else's that the server lists but keeps shut, and would spoil every broad call.
-    pub(crate) fn unless_foreign<T>(&self, outcome: Result<T>) -> Result<Option<T>> {
-        let is_shut = |error: &Error| matches!(error.code, Code::UpstreamError | Code::NotFound);
+    /// Gives `None` if the server refuses a folder that has no role. That may be a shared folder
+    /// that it lists but does not open, which must not fail every call that covers all folders.
+    pub(crate) fn unless_refused<T>(&self, outcome: Result<T>) -> Result<Option<T>> {
+        let is_refusal = |error: &Error| matches!(error.code, Code::UpstreamError | Code::NotFound);
         match outcome {
-            Err(error) if self.role().is_none() && is_shut(&error) => Ok(None),
+            Err(error) if self.role().is_none() && is_refusal(&error) => Ok(None),
             other => other.map(Some),
         }
     }
 
     /// A server's words for "no such folder" vary, so after a refusal its list decides.
-    async fn explain(&self, outcome: Result<Seen>) -> Result<Seen> {
-        if let Ok(seen) = &outcome {
+    async fn explain(&self, outcome: Result<Replies>) -> Result<Replies> {
+        if let Ok(replies) = &outcome {
             let mut sizes = self.account.sizes.borrow_mut();
-            sizes.insert(self.folder.name.clone(), (seen.exists, seen.uid_next));
+            sizes.insert(self.folder.name.clone(), (replies.exists, replies.uid_next));
         }
         let is_refusal = outcome
             .as_ref()
@@ -214,31 +224,53 @@ impl<'a> Place<'a> {
     }
 }
 
-impl PartialEq for Place<'_> {
+impl PartialEq for AllowedFolder<'_> {
     fn eq(&self, other: &Self) -> bool {
         self.account.name == other.account.name && self.folder.name == other.folder.name
     }
 }
 
-/// Makes visits, in one round trip for each account and all accounts at once. The outcomes are in
-/// the order of the visits, and a refusal fails only its own.
-pub(crate) async fn visit(visits: Vec<(&Place<'_>, Visit<'_>)>) -> Result<Vec<Result<Seen>>> {
-    let runs = visits.chunk_by(|(one, _), (other, _)| one.account.name == other.account.name);
+/// Runs pipelines, in one round trip for each account and all accounts at once. The outcomes are in the
+/// same order, and a refusal fails only its own.
+pub(crate) async fn run_pipelines(
+    pipelines: Vec<(&AllowedFolder<'_>, Pipeline<'_>)>,
+) -> Result<Vec<Result<Replies>>> {
+    let runs = pipelines.chunk_by(|(one, _), (other, _)| one.account.name == other.account.name);
     let outcomes = try_join_all(runs.map(async |run| {
-        let together: Vec<_> = run.iter().map(|(_, visit)| visit.clone()).collect();
+        let together: Vec<_> = run.iter().map(|(_, pipeline)| pipeline.clone()).collect();
         let pool = &run[0].0.account.pool;
-        pool.run(async |session| session.visit(&together).await)
+        pool.run(async |session| session.run_pipelines(&together).await)
             .await
     }));
     let mut explained = Vec::new();
-    for ((place, _), outcome) in visits.iter().zip(outcomes.await?.into_iter().flatten()) {
-        explained.push(place.explain(outcome).await);
+    for ((folder, _), outcome) in pipelines.iter().zip(outcomes.await?.into_iter().flatten()) {
+        explained.push(folder.explain(outcome).await);
     }
     Ok(explained)
 }
 
+/// The folder of that name in each account that has and allows it. At least one must.
+pub(crate) async fn named_anywhere<'a>(
+    accounts: &[&'a Named<Account>],
+    name: &str,
+) -> Result<Vec<AllowedFolder<'a>>> {
+    let (mut folders, mut refusal) = (Vec::new(), None);
+    for account in accounts {
+        match AllowedFolder::named(account, name).await {
+            Ok(folder) => folders.push(folder),
+            Err(error) if matches!(error.code, Code::NotFound | Code::Denied) => {
+                refusal = Some(error)
+            }
+            Err(error) => return Err(error),
+        }
+    }
+    refusal
+        .filter(|_| folders.is_empty())
+        .map_or(Ok(folders), Err)
+}
+
 /// The `warning` of a reply that had to leave these folders out.
-pub(crate) fn warn_of_shut(names: &[String]) -> Option<String> {
+pub(crate) fn warn_of_refused(names: &[String]) -> Option<String> {
     let names = names.join(", ");
     (!names.is_empty()).then(|| format!("The mail server refused to search: {names}."))
 }

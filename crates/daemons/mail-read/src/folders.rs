@@ -6,8 +6,8 @@ use orga_api::mail_read::{Folder, FolderList, Folders};
 use orga_daemon::{Call, Named};
 use orga_imap::Role;
 
-use crate::MailRead;
-use crate::account::{Account, Place};
+use crate::account::{Account, AllowedFolder};
+use crate::daemon::MailRead;
 
 pub(crate) async fn folders(daemon: &MailRead, call: &Call, asked: Folders) -> Result<FolderList> {
     let accounts = daemon.accounts.for_read(call, asked.account.as_ref())?;
@@ -20,22 +20,22 @@ pub(crate) async fn folders(daemon: &MailRead, call: &Call, asked: Folders) -> R
 }
 
 async fn list(account: &Named<Account>, label: Option<String>) -> Result<Vec<Folder>> {
-    let places = Place::all(account).await?;
-    let names: Vec<_> = places.iter().map(|place| &place.folder().name).collect();
+    let folders = AllowedFolder::all(account).await?;
+    let names: Vec<_> = folders.iter().map(|folder| &folder.listed().name).collect();
     let counts = account
         .pool
         .run(async |session| session.count(&names).await)
         .await?;
 
-    let describe = |(place, counts): (&Place<'_>, Result<orga_imap::Counts>)| {
-        let counts = place.unless_foreign(counts)?;
+    let describe = |(folder, counts): (&AllowedFolder<'_>, Result<orga_imap::Counts>)| {
+        let counts = folder.unless_refused(counts)?;
         Ok(Folder {
             account: label.clone(),
-            name: place.name(),
-            role: place.role().map(Role::as_str).map(str::to_owned),
+            name: folder.name(),
+            role: folder.role().map(Role::as_str).map(str::to_owned),
             messages: counts.map(|counts| counts.messages),
             unread: counts.map(|counts| counts.unread),
         })
     };
-    places.iter().zip(counts).map(describe).collect()
+    folders.iter().zip(counts).map(describe).collect()
 }

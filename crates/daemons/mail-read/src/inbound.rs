@@ -4,19 +4,22 @@
 
 mod arrival;
 
+use std::sync::Arc;
+
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use orga_api::Result;
 use orga_api::outbox::neighbours::{Arrival, Arrivals, Inbound};
 use orga_api::value::invalid;
 use orga_daemon::Call;
-use orga_imap::{Criterion, Fetch, Item, Role, Section, Seen, UidSet};
+use orga_imap::{Criterion, Fetch, Item, Replies, Role, Section, UidSet};
 use orga_screen::Message;
 
-use crate::MailRead;
-use crate::account::{self, Place};
+use crate::account::{AllowedFolder, run_pipelines};
+use crate::daemon::MailRead;
+use crate::location::Location;
 use crate::reference::Ref;
-use crate::stored::{Depth, Location};
+use crate::stored::Depth;
 
 /// Messages in a page of new mail, and of each folder's mail from one sender.
 const PAGE: usize = 50;
@@ -25,24 +28,30 @@ const CANDIDATES: usize = 1000;
 
 pub(crate) async fn inbound(daemon: &MailRead, call: &Call, asked: Inbound) -> Result<Arrivals> {
     let account = daemon.accounts.for_write(call, asked.account.as_ref())?;
-    Place::inbox(account)?;
-    let mut places = Place::all(account).await?;
-    places.retain(|place| {
+    AllowedFolder::inbox(account)?;
+    let mut folders = AllowedFolder::all(account).await?;
+    folders.retain(|folder| {
         !matches!(
-            place.role(),
+            folder.role(),
             Some(Role::Sent | Role::Drafts | Role::Flagged)
         )
     });
 
     let criterion = match (asked.since, &asked.from, &asked.message_id) {
-        (Some(since), ..) => return news(daemon, &places, since, asked.cursor.as_deref()).await,
+        (Some(since), ..) => {
+            return new_mail(daemon, call, &folders, since, asked.cursor.as_deref()).await;
+        }
         (None, Some(from), _) => Criterion::Contains("FROM", from.to_string()),
         (None, None, Some(id)) => Criterion::Contains("HEADER Message-ID", id.to_string()),
         (None, None, None) => return Err(invalid("give `since`, `from` or `message_id`")),
     };
     let mut locations = Vec::new();
-    for (place, seen) in search(&places, |_| criterion.clone()).await? {
-        let newest = seen.hits.iter().rev().map(|&uid| locate(place, &seen, uid));
+    for (folder, replies) in search(&folders, |_| criterion.clone()).await? {
+        let newest = replies
+            .hits
+            .iter()
+            .rev()
+            .map(|&uid| locate(folder, &replies, uid));
         match &asked.message_id {
             Some(id) => locations.extend(having(id, newest.take(CANDIDATES).collect()).await?),
             None => locations.extend(newest.take(PAGE)),
@@ -52,19 +61,20 @@ pub(crate) async fn inbound(daemon: &MailRead, call: &Call, asked: Inbound) -> R
     let depth = if asked.message_id.is_some() {
         Depth::Whole
     } else {
-        Depth::Glance
+        Depth::Summary
     };
     Ok(Arrivals {
-        messages: read(daemon, &locations, depth).await?,
+        messages: read(daemon, call, &locations, depth).await?,
         cursor: None,
         more: false,
     })
 }
 
 /// The cursor has, for each folder, the ref that its next message would have.
-async fn news(
+async fn new_mail(
     daemon: &MailRead,
-    places: &[Place<'_>],
+    call: &Call,
+    folders: &[AllowedFolder<'_>],
     since: i64,
     cursor: Option<&str>,
 ) -> Result<Arrivals> {
@@ -73,72 +83,84 @@ async fn news(
         .split_whitespace()
         .map(str::parse);
     let marks = marks.collect::<Result<Vec<Ref>>>()?;
-    let mark = |place: &Place<'_>| marks.iter().find(|mark| mark.is_in(place));
+    let mark = |folder: &AllowedFolder<'_>| marks.iter().find(|mark| mark.is_in(folder));
     // A day earlier, since the server's days are in a zone of its own.
     let day = Timestamp::from_second(since.saturating_sub(86_400))
         .map(|moment| TimeZone::UTC.to_datetime(moment).date())
         .map_err(|_| invalid("since: it is no time"))?;
-    let criterion = |place: &Place<'_>| {
-        mark(place).map_or(Criterion::Since(day), |next| {
+    let criterion = |folder: &AllowedFolder<'_>| {
+        mark(folder).map_or(Criterion::Since(day), |next| {
             Criterion::Uids(UidSet::from(next.uid))
         })
     };
 
     let (mut locations, mut next_marks, mut more) = (Vec::new(), Vec::new(), false);
-    for (place, seen) in search(places, criterion).await? {
-        if mark(place).is_some_and(|mark| mark.validity != seen.uid_validity) {
+    for (folder, replies) in search(folders, criterion).await? {
+        if mark(folder).is_some_and(|mark| mark.validity != replies.uid_validity) {
             // It was renumbered. With no mark, the next call reads it by date.
             more = true;
             continue;
         }
-        let first = mark(place).map_or(1, |mark| mark.uid);
-        let mut new = seen.hits.iter().copied().filter(|uid| *uid >= first);
+        let first = mark(folder).map_or(1, |mark| mark.uid);
+        let mut new = replies.hits.iter().copied().filter(|uid| *uid >= first);
         let room = PAGE - locations.len();
-        locations.extend(new.by_ref().take(room).map(|uid| locate(place, &seen, uid)));
+        locations.extend(
+            new.by_ref()
+                .take(room)
+                .map(|uid| locate(folder, &replies, uid)),
+        );
         let left_over = new.next();
         more |= left_over.is_some();
-        let past_hits = seen.hits.last().map_or(1, |uid| uid.saturating_add(1));
-        let next = left_over.unwrap_or(seen.uid_next.max(past_hits).max(first));
-        next_marks.push(Ref::new(place, seen.uid_validity, next).to_string());
+        let past_hits = replies.hits.last().map_or(1, |uid| uid.saturating_add(1));
+        let next = left_over.unwrap_or(replies.uid_next.max(past_hits).max(first));
+        next_marks.push(Ref::new(folder, replies.uid_validity, next).to_string());
     }
     Ok(Arrivals {
-        messages: read(daemon, &locations, Depth::Glance).await?,
+        messages: read(daemon, call, &locations, Depth::Summary).await?,
         cursor: next_marks.join(" ").parse().ok(),
         more,
     })
 }
 
 async fn search<'p, 'a>(
-    places: &'p [Place<'a>],
-    criterion: impl Fn(&Place<'a>) -> Criterion,
-) -> Result<Vec<(&'p Place<'a>, Seen)>> {
-    let visits = (places.iter()).map(|place| (place, place.open().search(vec![criterion(place)])));
+    folders: &'p [AllowedFolder<'a>],
+    criterion: impl Fn(&AllowedFolder<'a>) -> Criterion,
+) -> Result<Vec<(&'p AllowedFolder<'a>, Replies)>> {
+    let pipelines =
+        (folders.iter()).map(|folder| (folder, folder.pipeline().search(vec![criterion(folder)])));
     let mut found = Vec::new();
-    for (place, outcome) in places.iter().zip(account::visit(visits.collect()).await?) {
-        found.extend(place.unless_foreign(outcome)?.map(|seen| (place, seen)));
+    for (folder, outcome) in folders
+        .iter()
+        .zip(run_pipelines(pipelines.collect()).await?)
+    {
+        found.extend(
+            folder
+                .unless_refused(outcome)?
+                .map(|replies| (folder, replies)),
+        );
     }
     Ok(found)
 }
 
-fn locate<'a>(place: &Place<'a>, seen: &Seen, uid: u32) -> Location<'a> {
+fn locate<'a>(folder: &AllowedFolder<'a>, replies: &Replies, uid: u32) -> Location<'a> {
     Location {
-        place: place.clone(),
-        validity: seen.uid_validity,
+        folder: folder.clone(),
+        validity: replies.uid_validity,
         uid,
     }
 }
 
 /// Those of one folder's messages that have exactly this Message-ID.
 async fn having<'a>(id: &str, mut candidates: Vec<Location<'a>>) -> Result<Vec<Location<'a>>> {
-    let Some(place) = candidates.first().map(|one| one.place.clone()) else {
+    let Some(folder) = candidates.first().map(|one| one.folder.clone()) else {
         return Ok(candidates);
     };
     let uids = candidates.iter().map(|one| one.uid).collect();
     let fetch = Fetch::by_uid(uids, vec![Item::Fields("MESSAGE-ID")]);
-    let mut seen = place.visit(place.open().fetch([fetch])).await?;
+    let mut replies = folder.run(folder.pipeline().fetch([fetch])).await?;
     candidates.retain(|one| {
         let header = one
-            .take_from(&mut seen)
+            .take_from(&mut replies)
             .and_then(|mut one| one.sections.remove(&Section::Header));
         let found = header.and_then(|header| Message::parse(&header).identifiers().message_id);
         found.as_deref() == Some(id)
@@ -147,17 +169,24 @@ async fn having<'a>(id: &str, mut candidates: Vec<Location<'a>>) -> Result<Vec<L
     Ok(candidates)
 }
 
-async fn read(daemon: &MailRead, locations: &[Location<'_>], depth: Depth) -> Result<Vec<Arrival>> {
+async fn read(
+    daemon: &MailRead,
+    call: &Call,
+    locations: &[Location<'_>],
+    depth: Depth,
+) -> Result<Vec<Arrival>> {
     let mut arrivals = Vec::new();
     for batch in locations.chunks(PAGE) {
-        let mut reading = daemon.read(batch, depth).await?;
+        let mut reading = daemon.read(call, batch, depth).await?;
         while let Some(one) = reading.next().await? {
-            let policy = one.stored.location.place.account().policy.clone();
-            let (message, shown) = (one.stored.message, one.verdict.shown());
+            let policy = one.stored.location.folder.account().policy.clone();
+            let (message, verdict) = (one.stored.message, one.verdict);
+            let describe =
+                move || arrival::describe(&message, Arc::unwrap_or_clone(verdict).shown(), &policy);
             arrivals.push(Arrival {
                 reference: one.stored.location.reference().to_string(),
                 arrived: one.stored.arrived.as_second(),
-                ..compute(move || arrival::describe(&message, shown, &policy)).await?
+                ..call.compute(describe).await?
             });
         }
     }

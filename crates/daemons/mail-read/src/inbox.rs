@@ -6,17 +6,16 @@ use futures_util::future::try_join_all;
 use jiff::Timestamp;
 use orga_api::mail_read::{Ack, Acknowledged, Inbox, Item, Messages, Summary};
 use orga_api::{Code, Result};
-use orga_daemon::Call;
+use orga_daemon::{Call, PrincipalId};
 use orga_imap::{Criterion, Role, Session, UidSet};
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
-use crate::MailRead;
-use crate::account::Place;
-use crate::memory::Progress;
-use crate::search::{BATCH, named_anywhere};
-use crate::show::locate_all;
-use crate::stored::{Depth, Location};
+use crate::account::{AllowedFolder, named_anywhere};
+use crate::daemon::MailRead;
+use crate::location::Location;
+use crate::store::Progress;
+use crate::stored::{BATCH, Depth};
 
 /// Between two attempts to reach a server that is down.
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
@@ -30,23 +29,23 @@ pub(crate) async fn inbox(
         return Err(Code::TooLarge.because(format!("wait: at most {}", Inbox::MAX_WAIT)));
     }
     let accounts = daemon.accounts.for_read(call, asked.account.as_ref())?;
-    let places = named_anywhere(&accounts, "INBOX").await?;
+    let folders = named_anywhere(&accounts, "INBOX").await?;
     let (limit, wait) = (asked.limit.get(), Duration::from_secs(asked.wait));
     let until = Instant::now() + wait;
     call.extend(wait);
 
     loop {
-        // Before looking, so that no news falls between the look and the wait.
-        let news = daemon.news.notified();
+        // Before looking, so that no mail arrives unnoticed between the look and the wait.
+        let new_mail = daemon.new_mail.notified();
         let looks = try_join_all(
-            places
+            folders
                 .iter()
-                .map(|place| look(daemon, call, place, limit + 1, asked.wait > 0)),
+                .map(|folder| look(daemon, call, folder, limit + 1, asked.wait > 0)),
         )
         .await?;
         let uid_nexts: Vec<_> = looks.iter().map(|look| look.uid_next).collect();
         let mut waiting: Vec<_> = looks.into_iter().flat_map(|look| look.waiting).collect();
-        if places.len() > 1 {
+        if folders.len() > 1 {
             waiting.sort_by_key(|(arrived, _)| *arrived);
         }
         let more = (waiting.len() > limit).then_some(true);
@@ -63,20 +62,21 @@ pub(crate) async fn inbox(
         }
 
         let stop = CancellationToken::new();
-        let watches = places
+        let watches = folders
             .iter()
             .zip(uid_nexts)
-            .map(|(place, next)| watch(daemon, place, next, &stop));
+            .map(|(folder, next)| watch(daemon, folder, next, &stop));
         let alarm = async {
             let is_shutdown = tokio::select! {
-                () = news => false,
+                () = new_mail => false,
                 () = tokio::time::sleep_until(until) => false,
                 () = call.shutdown() => true,
             };
             stop.cancel();
             Ok(is_shutdown)
         };
-        if let (_, true) = tokio::try_join!(try_join_all(watches), alarm)? {
+        let waiting = async { tokio::try_join!(try_join_all(watches), alarm) };
+        if let (_, true) = call.idle(waiting).await? {
             return Ok(Messages::new(messages));
         }
     }
@@ -90,18 +90,18 @@ struct Look {
 async fn look(
     daemon: &MailRead,
     call: &Call,
-    place: &Place<'_>,
+    folder: &AllowedFolder<'_>,
     limit: usize,
     will_wait: bool,
 ) -> Result<Look> {
-    let (caller, account) = (call.principal_id(), &*place.account().name);
-    let (validity, uid_next) = catch_up(daemon, caller, place, will_wait).await?;
+    let (caller, account) = (call.principal_id(), &*folder.account().name);
+    let (validity, uid_next) = catch_up(daemon, caller, folder, will_wait).await?;
     let mut waiting = Vec::new();
     let mut last_uid = 0;
     while waiting.len() < limit {
         let count = BATCH.min(limit - waiting.len());
         let uids = daemon
-            .memory
+            .store
             .waiting(caller, account, validity, last_uid, count)?;
         let Some(last) = uids.last() else { break };
         last_uid = *last;
@@ -109,12 +109,12 @@ async fn look(
         let mut missing: Vec<_> = uids
             .iter()
             .map(|&uid| Location {
-                place: place.clone(),
+                folder: folder.clone(),
                 validity,
                 uid,
             })
             .collect();
-        let mut reading = daemon.read(&missing, Depth::Glance).await?;
+        let mut reading = daemon.read(call, &missing, Depth::Summary).await?;
         while let Some(one) = reading.next().await? {
             missing.retain(|location| location.uid != one.stored.location.uid);
             // It stays in the queue, since the owner can take the flag back.
@@ -122,7 +122,7 @@ async fn look(
                 waiting.push((one.stored.arrived, one.summary(daemon, call, false)));
             }
         }
-        forget_if_gone(daemon, caller, place, missing).await?;
+        forget_if_gone(daemon, caller, folder, missing).await?;
     }
     Ok(Look { waiting, uid_next })
 }
@@ -130,66 +130,66 @@ async fn look(
 /// A message that one fetch did not bring leaves the queue only if the folder really lacks it.
 async fn forget_if_gone(
     daemon: &MailRead,
-    caller: u32,
-    place: &Place<'_>,
+    caller: PrincipalId,
+    folder: &AllowedFolder<'_>,
     mut missing: Vec<Location<'_>>,
 ) -> Result<()> {
     if missing.is_empty() {
         return Ok(());
     }
     let uids = missing.iter().map(|location| location.uid).collect();
-    let seen = place
-        .visit(place.open().search(vec![Criterion::Uids(uids)]))
+    let replies = folder
+        .run(folder.pipeline().search(vec![Criterion::Uids(uids)]))
         .await?;
-    missing.retain(|location| !seen.hits.contains(&location.uid));
-    daemon.memory.acknowledge(caller, &missing)
+    missing.retain(|location| !replies.hits.contains(&location.uid));
+    daemon.store.acknowledge(caller, &missing)
 }
 
 /// Adds what has arrived to the caller's inbox, and gives INBOX's UIDVALIDITY and UIDNEXT. A new
 /// inbox, or one that the server has renumbered, starts with what is unread.
 async fn catch_up(
     daemon: &MailRead,
-    caller: u32,
-    place: &Place<'_>,
+    caller: PrincipalId,
+    folder: &AllowedFolder<'_>,
     will_wait: bool,
 ) -> Result<(u32, u32)> {
-    let account = &*place.account().name;
-    let mut progress = daemon.memory.progress(caller, account)?;
+    let account = &*folder.account().name;
+    let mut progress = daemon.store.progress(caller, account)?;
     loop {
         let criterion = progress.map_or(Criterion::Unread, |known| {
             Criterion::Uids(UidSet::from(known.next_uid))
         });
         // A new inbox and a wait both begin at UIDNEXT, so they need it exactly.
-        let visit = place.open().afresh(will_wait || progress.is_none());
-        let seen = place.visit(visit.search(vec![criterion])).await?;
+        let pipeline = folder.pipeline().reopen(will_wait || progress.is_none());
+        let replies = folder.run(pipeline.search(vec![criterion])).await?;
         if progress
             .take()
-            .is_some_and(|known| known.validity != seen.uid_validity)
+            .is_some_and(|known| known.validity != replies.uid_validity)
         {
             continue;
         }
-        let past_hits = seen.hits.last().map_or(1, |uid| uid.saturating_add(1));
+        let past_hits = replies.hits.last().map_or(1, |uid| uid.saturating_add(1));
         let to = Progress {
-            validity: seen.uid_validity,
-            next_uid: seen.uid_next.max(past_hits),
+            validity: replies.uid_validity,
+            next_uid: replies.uid_next.max(past_hits),
         };
-        daemon.memory.advance(caller, account, to, &seen.hits)?;
-        return Ok((seen.uid_validity, seen.uid_next));
+        daemon.store.advance(caller, account, to, &replies.hits)?;
+        return Ok((replies.uid_validity, replies.uid_next));
     }
 }
 
 /// One waiter watches an account for all of them, so that waiting costs it one connection.
 async fn watch(
     daemon: &MailRead,
-    place: &Place<'_>,
+    folder: &AllowedFolder<'_>,
     uid_next: u32,
     stop: &CancellationToken,
 ) -> Result<()> {
-    let account = place.account();
+    let account = folder.account();
     let Some(_turn) = stop.run_until_cancelled(account.watch.lock()).await else {
         return Ok(());
     };
-    let name = &place.folder().name;
+    let name = &folder.listed().name;
     let idle =
         async |session: &mut Session| session.await_mail(name, uid_next, stop.cancelled()).await;
     let mut pause = Duration::from_millis(250);
@@ -197,10 +197,10 @@ async fn watch(
         match account.pool.run(&idle).await {
             Ok(false) => {}
             Ok(true) => {
-                daemon.news.notify_waiters();
+                daemon.new_mail.notify_waiters();
                 break;
             }
-            // An hour's wait outlasts a hiccup. If it is more, the last look will say so.
+            // A long wait should survive a short outage. If the outage lasts, the last look reports it.
             Err(error) if error.code == Code::Unavailable => {
                 stop.run_until_cancelled(tokio::time::sleep(pause)).await;
                 pause = LONGEST_PAUSE.min(pause * 2);
@@ -212,18 +212,19 @@ async fn watch(
 }
 
 pub(crate) async fn ack(daemon: &MailRead, call: &Call, asked: Ack) -> Result<Acknowledged> {
-    let mut locations = locate_all(daemon, call, &asked.refs, asked.account.as_ref()).await?;
+    let mut locations =
+        Location::find_all(&daemon.accounts, call, &asked.refs, asked.account.as_ref()).await?;
     // A thread's other messages are in no inbox, so there is nothing to do for them.
-    locations.retain(|location| location.place.role() == Some(Role::Inbox));
+    locations.retain(|location| location.folder.role() == Some(Role::Inbox));
     for location in &locations {
         let progress = daemon
-            .memory
-            .progress(call.principal_id(), &location.place.account().name)?;
+            .store
+            .progress(call.principal_id(), &location.folder.account().name)?;
         if progress.is_some_and(|known| known.validity > location.validity) {
             return Err(location.reference().stale());
         }
     }
-    daemon.memory.acknowledge(call.principal_id(), &locations)?;
+    daemon.store.acknowledge(call.principal_id(), &locations)?;
     Ok(Acknowledged {
         acknowledged: locations.len(),
     })

@@ -1,23 +1,29 @@
 //! The daemon behind `orga-mail-read`.
 //!
-//! It never changes anything on a server, and a stranger's text never reaches a reply except
-//! through the screen: [`reading`] is the only road from fetched bytes to an answer.
+//! It never changes anything on a server, and a stranger's text reaches an agent only through
+//! the screen: every handler gets its messages from [`reading`].
 
 mod account;
 mod attachment;
+mod daemon;
 mod folders;
 mod held;
 mod inbound;
 mod inbox;
-mod judged;
-mod memory;
+mod location;
+mod original;
+mod part;
 mod pdf;
 mod reading;
 mod reference;
+mod screened;
 mod search;
 mod show;
+mod store;
 mod stored;
 mod thread;
+mod uid_cache;
+mod view;
 
 use orga_api::{Capability, Result};
 use orga_daemon::{Accounts, Call, Service, Setup, Table};
@@ -25,16 +31,8 @@ use serde_json::{Value, json};
 use tokio::sync::Notify;
 
 use account::Account;
-use memory::Memory;
-
-/// The daemon's state.
-pub struct MailRead {
-    accounts: Accounts<Account>,
-    memory: Memory,
-    pdf: pdf::Reader,
-    /// Wakes everyone in `inbox --wait` to look again.
-    news: Notify,
-}
+pub use daemon::MailRead;
+use store::Store;
 
 impl Service for MailRead {
     const CAPABILITY: &'static Capability = &orga_api::mail_read::CAPABILITY;
@@ -46,9 +44,9 @@ impl Service for MailRead {
             accounts: Accounts::new(&setup.config.mail, |name, table| {
                 Account::new(setup, name, table)
             })?,
-            memory: Memory::open(setup)?,
+            store: Store::open(setup)?,
             pdf: pdf::Reader::new(setup),
-            news: Notify::new(),
+            new_mail: Notify::new(),
         })
     }
 
@@ -64,6 +62,7 @@ impl Service for MailRead {
             .with(held::held)
             .with(held::release)
             .with(inbound::inbound)
+            .with(original::original)
     }
 
     fn accounts(&self, call: &Call) -> Vec<Value> {

@@ -4,13 +4,13 @@ use std::path::PathBuf;
 use std::process::Stdio;
 
 use orga_api::{Code, Error, Result};
-use orga_daemon::Setup;
+use orga_daemon::{Call, Setup};
 use orga_screen::{Document, MAX_DOCUMENT};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::process::{ChildStdin, Command};
 use tokio::sync::Mutex;
 
-use crate::attachment::Part;
+use crate::part::Part;
 
 const PROGRAM: &str = "orga-pdf-text";
 
@@ -35,7 +35,7 @@ impl Reader {
 
     /// The text, not screened yet. A crash or a loop in the parser costs this one answer: the
     /// process is killed when the request's time is up.
-    pub(crate) async fn text_of(&self, part: &Part<'_>) -> Result<Document> {
+    pub(crate) async fn text_of(&self, call: &Call, part: &Part<'_>) -> Result<Document> {
         let _turn = self.turn.lock().await;
         let mut child = Command::new(&self.program)
             .env_clear()
@@ -55,7 +55,7 @@ impl Reader {
             .zip(child.stdout.take())
             .ok_or_else(unreadable)?;
 
-        feed(input, part).await?;
+        feed(call, input, part).await?;
         let mut text = Vec::new();
         output
             .take(MAX_DOCUMENT as u64)
@@ -76,11 +76,11 @@ impl Reader {
     }
 }
 
-async fn feed(mut input: ChildStdin, part: &Part<'_>) -> Result<()> {
+async fn feed(call: &Call, mut input: ChildStdin, part: &Part<'_>) -> Result<()> {
     let mut next = Some(0);
     while let Some(offset) = next {
         let bytes;
-        (bytes, next) = part.decoded_stretch(offset).await?;
+        (bytes, next) = part.chunk(call, offset).await?;
         input.write_all(&bytes).await.map_err(|_| unreadable())?;
     }
     Ok(())

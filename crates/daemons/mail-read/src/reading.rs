@@ -6,121 +6,125 @@ use std::sync::Arc;
 
 use futures_util::future::try_join;
 use orga_api::{MIB, Result};
+use orga_daemon::Call;
 use orga_imap::Role;
 use orga_screen::{Context, Message, Policy};
 
-use crate::MailRead;
-use crate::judged::Judged;
-use crate::stored::{self, Depth, Location, Stored};
+use crate::daemon::MailRead;
+use crate::location::Location;
+use crate::screened::Screened;
+use crate::stored::{self, Depth, Stored};
 
 /// Missing text is fetched for several messages at once, up to about this size.
 const BATCH_BYTES: usize = 2 * MIB;
+/// Fetching and screening a text takes up to about this many times its size.
+pub(crate) const MEMORY_PER_BYTE: usize = 8;
 
-pub(crate) struct Reading<'a, 'd> {
-    daemon: &'d MailRead,
+/// Messages on their way through the screen.
+pub(crate) struct Reading<'a, 'c> {
+    daemon: &'c MailRead,
+    call: &'c Call,
     depth: Depth,
     waiting: VecDeque<Stored<'a>>,
-    judged: VecDeque<Judged<'a>>,
+    screened: VecDeque<Screened<'a>>,
 }
 
 impl MailRead {
     /// Begins to read messages, in this order. Those that are gone are left out.
-    pub(crate) async fn read<'a>(
-        &self,
+    pub(crate) async fn read<'a, 'c>(
+        &'c self,
+        call: &'c Call,
         locations: &[Location<'a>],
         depth: Depth,
-    ) -> Result<Reading<'a, '_>> {
+    ) -> Result<Reading<'a, 'c>> {
         let stored = stored::fetch(locations, depth).await?;
-        Ok(Reading::new(
-            self,
-            stored.into_iter().flatten().collect(),
-            depth,
-        ))
+        let stored = stored.into_iter().flatten().collect();
+        Ok(Reading::new(self, call, stored, depth))
     }
 
-    /// Fetches and judges all of one message.
-    pub(crate) async fn read_one<'a>(&self, location: Location<'a>) -> Result<Judged<'a>> {
-        let mut reading = self
-            .read(std::slice::from_ref(&location), Depth::Whole)
-            .await?;
-        reading
-            .next()
-            .await?
-            .ok_or_else(|| location.reference().stale())
+    /// Fetches and screens one message.
+    pub(crate) async fn read_one<'a>(
+        &self,
+        call: &Call,
+        location: Location<'a>,
+        depth: Depth,
+    ) -> Result<Screened<'a>> {
+        let reference = location.reference();
+        let screened = self.read(call, &[location], depth).await?.next().await?;
+        screened.ok_or_else(|| reference.stale())
     }
 }
 
-impl<'a, 'd> Reading<'a, 'd> {
-    pub(crate) fn new(daemon: &'d MailRead, stored: Vec<Stored<'a>>, depth: Depth) -> Self {
+impl<'a, 'c> Reading<'a, 'c> {
+    pub(crate) fn new(
+        daemon: &'c MailRead,
+        call: &'c Call,
+        stored: Vec<Stored<'a>>,
+        depth: Depth,
+    ) -> Self {
         Self {
             daemon,
+            call,
             depth,
             waiting: stored.into(),
-            judged: VecDeque::new(),
+            screened: VecDeque::new(),
         }
     }
 
-    pub(crate) async fn next(&mut self) -> Result<Option<Judged<'a>>> {
-        if self.judged.is_empty() {
-            let count = match self.depth {
-                Depth::Glance => self.waiting.len(),
-                Depth::Whole => batch_length(self.waiting.make_contiguous()),
-            };
-            let mut batch: Vec<_> = self.waiting.drain(..count).collect();
-            if self.depth == Depth::Whole {
-                stored::complete(&mut batch).await?;
-            }
-            // Two threads at once leave the others to other callers.
-            let later = batch.split_off(count / 2);
-            let (first, later) = try_join(self.judge(batch), self.judge(later)).await?;
-            self.judged.extend(first.into_iter().chain(later));
+    pub(crate) async fn next(&mut self) -> Result<Option<Screened<'a>>> {
+        if self.screened.is_empty() {
+            let mut batch = self.next_batch().await?;
+            // Two threads at once nearly halve the wait for a page of results.
+            let later = batch.split_off(batch.len() / 2);
+            let (first, later) = try_join(self.screen(batch), self.screen(later)).await?;
+            self.screened.extend(first.into_iter().chain(later));
         }
-        Ok(self.judged.pop_front())
+        Ok(self.screened.pop_front())
     }
 
-    async fn judge(&self, mut batch: Vec<Stored<'a>>) -> Result<Vec<Judged<'a>>> {
+    async fn next_batch(&mut self) -> Result<Vec<Stored<'a>>> {
+        if self.depth == Depth::Summary {
+            return Ok(self.waiting.drain(..).collect());
+        }
+        let (mut batch, mut bytes) = (Vec::new(), 0);
+        while let Some(stored) = (self.waiting)
+            .pop_front_if(|next| batch.is_empty() || bytes + next.missing_bytes() <= BATCH_BYTES)
+        {
+            bytes += stored.missing_bytes();
+            batch.push(stored);
+        }
+        self.call.reserve(bytes * MEMORY_PER_BYTE).await;
+        stored::complete(self.call, &mut batch).await?;
+        Ok(batch)
+    }
+
+    async fn screen(&self, batch: Vec<Stored<'a>>) -> Result<Vec<Screened<'a>>> {
         if batch.is_empty() {
             return Ok(Vec::new());
         }
         let mut cases = Vec::new();
-        for stored in &mut batch {
-            let place = &stored.location.place;
+        for stored in &batch {
+            let folder = &stored.location.folder;
             let context = Context {
-                own_folder: matches!(place.role(), Some(Role::Sent | Role::Drafts)),
-                released: self.daemon.memory.is_released(&stored.location)?,
+                own_folder: matches!(folder.role(), Some(Role::Sent | Role::Drafts)),
+                released: self.daemon.store.is_released(&stored.location)?,
             };
-            let policy = place.account().policy.clone();
-            cases.push((std::mem::take(&mut stored.message), policy, context));
+            let policy = folder.account().policy.clone();
+            cases.push((stored.message.clone(), policy, context));
         }
-        let screen = |(message, policy, context): (Message, Arc<Policy>, Context)| {
+        let screen = |(message, policy, context): (Arc<Message>, Arc<Policy>, Context)| {
             let verdict = orga_screen::screen_mail(&message, &policy, context);
-            (message, verdict, context)
+            (Arc::new(verdict), context)
         };
-        let screened: Vec<_> = call
-            .compute(move || cases.into_iter().map(screen).collect())
-            .await?;
+        let screen_all = move || Vec::from_iter(cases.into_iter().map(screen));
+        let verdicts = self.call.compute(screen_all).await?;
 
-        let judged =
-            (batch.into_iter().zip(screened)).map(|(stored, (message, verdict, context))| Judged {
-                stored: Stored { message, ..stored },
+        let screened =
+            (batch.into_iter().zip(verdicts)).map(|(stored, (verdict, context))| Screened {
+                stored,
                 verdict,
                 context,
             });
-        Ok(judged.collect())
+        Ok(screened.collect())
     }
-}
-
-/// At least one, unless there is none.
-fn batch_length(waiting: &[Stored<'_>]) -> usize {
-    let mut bytes = 0;
-    let fits = |stored: &&Stored<'_>| {
-        bytes += stored.missing_bytes();
-        bytes <= BATCH_BYTES
-    };
-    waiting
-        .iter()
-        .take_while(fits)
-        .count()
-        .max(1)
-        .min(waiting.len())
 }

@@ -9,12 +9,10 @@ use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use orga_api::value::{AccountName, invalid};
 use orga_api::{Code, Error, Result};
-use orga_daemon::{Call, Named};
+use orga_imap::Folder;
 use sha2::{Digest, Sha256};
 
-use crate::MailRead;
-use crate::account::{Account, Place};
-use crate::stored::Location;
+use crate::account::AllowedFolder;
 
 const VERSION: char = 'm';
 
@@ -27,56 +25,25 @@ pub(crate) struct Ref {
 }
 
 impl Ref {
-    pub(crate) fn new(place: &Place<'_>, validity: u32, uid: u32) -> Self {
+    pub(crate) fn new(folder: &AllowedFolder<'_>, validity: u32, uid: u32) -> Self {
         Self {
-            account: digest(&*place.account().name),
-            folder: digest(place.folder().name.wire()),
+            account: digest(&*folder.account().name),
+            folder: digest(folder.listed().name.wire()),
             validity,
             uid,
         }
     }
 
-    pub(crate) fn is_in(&self, place: &Place<'_>) -> bool {
-        *self == Self::new(place, self.validity, self.uid)
+    pub(crate) fn is_in(&self, folder: &AllowedFolder<'_>) -> bool {
+        *self == Self::new(folder, self.validity, self.uid)
     }
 
-    /// Its account, if the caller may use it and did not ask for another.
-    fn account<'a>(
-        &self,
-        daemon: &'a MailRead,
-        call: &Call,
-        asked: Option<&AccountName>,
-    ) -> Result<&'a Named<Account>> {
-        let name = daemon
-            .accounts
-            .name_where(|one| digest(&*one.name) == self.account);
-        let account = daemon
-            .accounts
-            .for_write(call, Some(name.ok_or_else(|| self.stale())?))?;
-        if asked.is_some_and(|asked| *asked != account.name) {
-            return Err(invalid(format!(
-                "{self} is in the account {}",
-                account.name
-            )));
-        }
-        Ok(account)
+    pub(crate) fn is_in_account(&self, name: &AccountName) -> bool {
+        self.account == digest(&**name)
     }
 
-    /// Where it points, if the caller may look there.
-    pub(crate) async fn locate<'a>(
-        &self,
-        daemon: &'a MailRead,
-        call: &Call,
-        asked: Option<&AccountName>,
-    ) -> Result<Location<'a>> {
-        let account = self.account(daemon, call, asked)?;
-        let place =
-            Place::find(account, |folder| digest(folder.name.wire()) == self.folder).await?;
-        Ok(Location {
-            place,
-            validity: self.validity,
-            uid: self.uid,
-        })
+    pub(crate) fn is_in_folder(&self, folder: &Folder) -> bool {
+        self.folder == digest(folder.name.wire())
     }
 
     pub(crate) fn stale(&self) -> Error {
@@ -128,9 +95,9 @@ impl std::str::FromStr for Ref {
 
 /// Refuses the one pair of names in 65,536 that refs could not tell apart.
 pub(crate) fn check_distinct<'a>(names: impl Iterator<Item = &'a AccountName>) -> Result<()> {
-    let mut seen = std::collections::HashMap::new();
+    let mut replies = std::collections::HashMap::new();
     for name in names {
-        if let Some(twin) = seen.insert(digest::<2>(&**name), name) {
+        if let Some(twin) = replies.insert(digest::<2>(&**name), name) {
             let cause = format!("refs cannot tell the accounts {twin} and {name} apart");
             return Err(invalid(cause).hint("Rename one of them."));
         }

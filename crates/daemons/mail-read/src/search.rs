@@ -1,26 +1,24 @@
-//! `search`: the server proposes, and what the caller would be shown decides.
+//! `search`: the server finds candidates, and a candidate is a hit only if it matches in what the
+//! caller would be shown.
 
 mod cursor;
 mod filter;
 mod newest;
 mod scan;
 
+use orga_api::Result;
 use orga_api::mail_read::{FolderName, Messages, Search, Summary};
 use orga_api::value::invalid;
-use orga_api::{Code, Result};
 use orga_daemon::{Call, Named};
 
-use crate::MailRead;
-use crate::account::{self, Account, Place};
-use crate::judged::Judged;
+use crate::account::{Account, AllowedFolder, named_anywhere, warn_of_refused};
+use crate::daemon::MailRead;
 use crate::reading::Reading;
+use crate::screened::Screened;
+use crate::stored::BATCH;
 use cursor::Cursor;
 pub(crate) use filter::Filter;
-pub(crate) use newest::Top;
 use scan::Scan;
-
-/// Messages fetched in one round trip, at most. It bounds memory.
-pub(crate) const BATCH: usize = 25;
 
 pub(crate) async fn search(
     daemon: &MailRead,
@@ -53,7 +51,7 @@ pub(crate) async fn find<T>(
     call: &Call,
     asked: &Search,
     filter: &Filter,
-    present: impl Fn(&Judged<'_>, bool) -> T,
+    present: impl Fn(&Screened<'_>, bool) -> T,
 ) -> Result<Found<T>> {
     let accounts = daemon.accounts.for_read(call, asked.account.as_ref())?;
     let cursor: Cursor = asked
@@ -62,15 +60,19 @@ pub(crate) async fn find<T>(
         .map(str::parse)
         .transpose()?
         .unwrap_or_default();
-    let places = places(&accounts, asked).await?;
-    cursor.check_belongs_to(&places)?;
-    let several = asked.all_folders || places.iter().any(|one| one.name() != places[0].name());
+    let folders = folders(&accounts, asked).await?;
+    cursor.check_belongs_to(&folders)?;
+    let several = asked.all_folders || folders.iter().any(|one| one.name() != folders[0].name());
     let mut page = PageOfHits::new(asked.limit.get(), cursor, |one| present(one, several));
 
-    if let ([only], true) = (&places[..], filter.is_empty() && page.cursor.is_empty()) {
+    if let ([only], true) = (&folders[..], filter.is_empty() && page.cursor.is_empty()) {
         let (stored, is_all) = newest::fetch(only, BATCH.min(page.wanted())).await?;
         if page
-            .fill(Reading::new(daemon, stored, filter.depth()), filter)
+            .fill(
+                call,
+                Reading::new(daemon, call, stored, filter.depth()),
+                filter,
+            )
             .await?
             || is_all
         {
@@ -78,31 +80,38 @@ pub(crate) async fn find<T>(
         }
     }
 
-    let (mut scan, shut) = Scan::begin(places, filter, &page.cursor, asked.all_folders).await?;
+    let (mut scan, refused) = Scan::begin(folders, filter, &page.cursor, asked.all_folders).await?;
     let mut batch_size = BATCH.min(page.wanted());
     loop {
         let batch = scan.next(batch_size).await?;
         if batch.is_empty()
             || page
-                .fill(daemon.read(&batch, filter.depth()).await?, filter)
+                .fill(
+                    call,
+                    daemon.read(call, &batch, filter.depth()).await?,
+                    filter,
+                )
                 .await?
         {
-            return Ok(page.finish(account::warn_of_shut(&shut)));
+            return Ok(page.finish(warn_of_refused(&refused)));
         }
         batch_size = BATCH;
     }
 }
 
-async fn places<'a>(accounts: &[&'a Named<Account>], asked: &Search) -> Result<Vec<Place<'a>>> {
+async fn folders<'a>(
+    accounts: &[&'a Named<Account>],
+    asked: &Search,
+) -> Result<Vec<AllowedFolder<'a>>> {
     if asked.all_folders && !asked.folder.is_empty() {
         return Err(invalid("give --folder or --all-folders, not both"));
     }
-    let mut places = Vec::new();
+    let mut folders = Vec::new();
     if asked.all_folders {
         for account in accounts {
-            places.extend(Place::all(account).await?);
+            folders.extend(AllowedFolder::all(account).await?);
         }
-        return Ok(places);
+        return Ok(folders);
     }
     let inbox: [FolderName; 1] = ["INBOX".parse()?];
     for name in if asked.folder.is_empty() {
@@ -110,34 +119,14 @@ async fn places<'a>(accounts: &[&'a Named<Account>], asked: &Search) -> Result<V
     } else {
         &*asked.folder
     } {
-        for place in named_anywhere(accounts, name).await? {
-            if !places.contains(&place) {
-                places.push(place);
+        for folder in named_anywhere(accounts, name).await? {
+            if !folders.contains(&folder) {
+                folders.push(folder);
             }
         }
     }
-    places.sort_by_key(|place| &place.account().name);
-    Ok(places)
-}
-
-/// The folder of that name in each account that has and allows it. At least one must.
-pub(crate) async fn named_anywhere<'a>(
-    accounts: &[&'a Named<Account>],
-    name: &str,
-) -> Result<Vec<Place<'a>>> {
-    let (mut places, mut refusal) = (Vec::new(), None);
-    for account in accounts {
-        match Place::named(account, name).await {
-            Ok(place) => places.push(place),
-            Err(error) if matches!(error.code, Code::NotFound | Code::Denied) => {
-                refusal = Some(error)
-            }
-            Err(error) => return Err(error),
-        }
-    }
-    refusal
-        .filter(|_| places.is_empty())
-        .map_or(Ok(places), Err)
+    folders.sort_by_key(|folder| &folder.account().name);
+    Ok(folders)
 }
 
 /// Collects hits. It takes one more than it gives to know that there is a next page, since a
@@ -147,12 +136,12 @@ struct PageOfHits<T, F> {
     cursor: Cursor,
     present: F,
     items: Vec<T>,
-    /// What tells a copy of each item: its arrival, size and Message-ID.
+    /// By which a copy of each item is known: its arrival, size and Message-ID.
     identities: Vec<(jiff::Timestamp, usize, Option<String>)>,
     has_more: bool,
 }
 
-impl<T, F: Fn(&Judged<'_>) -> T> PageOfHits<T, F> {
+impl<T, F: Fn(&Screened<'_>) -> T> PageOfHits<T, F> {
     fn new(limit: usize, cursor: Cursor, present: F) -> Self {
         Self {
             limit,
@@ -169,9 +158,14 @@ impl<T, F: Fn(&Judged<'_>) -> T> PageOfHits<T, F> {
     }
 
     /// Adds what the filter keeps, and says whether the page is complete.
-    async fn fill(&mut self, mut reading: Reading<'_, '_>, filter: &Filter) -> Result<bool> {
+    async fn fill(
+        &mut self,
+        call: &Call,
+        mut reading: Reading<'_, '_>,
+        filter: &Filter,
+    ) -> Result<bool> {
         while let Some(hit) = reading.next().await? {
-            if filter.keeps(&hit) && self.add(&hit) {
+            if filter.keeps(call, &hit).await? && self.add(&hit) {
                 return Ok(true);
             }
         }
@@ -179,14 +173,14 @@ impl<T, F: Fn(&Judged<'_>) -> T> PageOfHits<T, F> {
     }
 
     /// Adds a hit, and says whether the page is complete.
-    fn add(&mut self, hit: &Judged<'_>) -> bool {
+    fn add(&mut self, hit: &Screened<'_>) -> bool {
         let stored = &hit.stored;
         let identity = (
             stored.arrived,
             stored.size,
             stored.message.identifiers().message_id,
         );
-        if !(stored.location.place.is_view() && self.identities.contains(&identity)) {
+        if !(stored.location.folder.is_view() && self.identities.contains(&identity)) {
             if self.items.len() == self.limit {
                 self.has_more = true;
                 return true;

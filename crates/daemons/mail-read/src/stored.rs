@@ -1,16 +1,21 @@
 //! Fetching no more of a message than is needed.
 //!
-//! The first bytes of a message come together with its outline. For most mail that is all of it.
+//! The first bytes of a message come together with its BODYSTRUCTURE. For most mail that is all of it.
 //! Of a larger one, only the text parts that are still missing are fetched in a second round trip.
+
+use std::sync::Arc;
 
 use jiff::Timestamp;
 use orga_api::{Code, KIB, MIB, Result};
-use orga_imap::{Fetch, Fetched, Flags, Item, Outline, Section, Seen, UidSet};
+use orga_daemon::Call;
+use orga_imap::{BodyPart, Fetch, Fetched, Flags, Item, Section, UidSet};
 use orga_screen::{Entity, Message};
 
-use crate::account::{self, Place};
-use crate::reference::Ref;
+use crate::account::{AllowedFolder, run_pipelines};
+use crate::location::Location;
 
+/// Messages fetched in one round trip, at most. It bounds memory.
+pub(crate) const BATCH: usize = 25;
 /// The most text that is read of one message.
 const TEXT_BUDGET: usize = 16 * MIB;
 /// An attachment is screened when it is asked for. With its message, a look at its start is
@@ -19,14 +24,14 @@ const ATTACHMENT_BUDGET: usize = 2 * MIB;
 /// The most of it that one attachment gets.
 const LARGEST_SHARE: usize = 512 * KIB;
 const MAX_PARTS: usize = 100;
-/// The most that is read of a message whose outline is garbled or overlong.
-const WITHOUT_OUTLINE: usize = 8 * MIB;
+/// The most that is read of a message whose BODYSTRUCTURE is garbled or overlong.
+const WITHOUT_STRUCTURE: usize = 8 * MIB;
 
 /// How much of a message to read.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Depth {
     /// Enough for a summary.
-    Glance,
+    Summary,
     /// All of its text.
     Whole,
 }
@@ -34,7 +39,7 @@ pub(crate) enum Depth {
 impl Depth {
     fn first_bytes(self) -> usize {
         match self {
-            Self::Glance => 64 * KIB,
+            Self::Summary => 64 * KIB,
             // Room for all of a usual newsletter.
             Self::Whole => 112 * KIB,
         }
@@ -42,52 +47,14 @@ impl Depth {
 
     /// The fetches for the first round trip. `fetch` says whether `set` is UIDs or positions.
     pub(crate) fn fetches(self, fetch: fn(UidSet, Vec<Item>) -> Fetch, set: UidSet) -> [Fetch; 2] {
-        let prefix = vec![Item::Facts, Item::first(self.first_bytes(), Section::Whole)];
-        [fetch(set.clone(), prefix), fetch(set, vec![Item::Outline])]
-    }
-}
-
-/// Where a message is.
-#[derive(Clone)]
-pub(crate) struct Location<'a> {
-    pub(crate) place: Place<'a>,
-    pub(crate) validity: u32,
-    pub(crate) uid: u32,
-}
-
-impl Location<'_> {
-    pub(crate) fn reference(&self) -> Ref {
-        Ref::new(&self.place, self.validity, self.uid)
-    }
-
-    /// What a visit to its folder fetched of it, unless its UID means something else by now.
-    pub(crate) fn take_from(&self, seen: &mut Seen) -> Option<Fetched> {
-        seen.messages
-            .remove(&self.uid)
-            .filter(|_| seen.uid_validity == self.validity)
-    }
-
-    /// A stretch of one section.
-    pub(crate) async fn stretch(
-        &self,
-        section: Section,
-        offset: usize,
-        length: usize,
-    ) -> Result<Vec<u8>> {
-        let item = Item::Bytes {
-            section: section.clone(),
-            offset,
-            length,
-        };
-        let visit = self.place.open().fetch([self.fetch(vec![item])]);
-        let fetched = self.take_from(&mut self.place.visit(visit).await?);
-        let mut fetched = fetched.ok_or_else(|| self.reference().stale())?;
-        // Some servers answer NIL, and not an empty string, past the end.
-        Ok(fetched.sections.remove(&section).unwrap_or_default())
-    }
-
-    fn fetch(&self, items: Vec<Item>) -> Fetch {
-        Fetch::by_uid(UidSet::range(self.uid, self.uid), items)
+        let prefix = vec![
+            Item::Metadata,
+            Item::first(self.first_bytes(), Section::Whole),
+        ];
+        [
+            fetch(set.clone(), prefix),
+            fetch(set, vec![Item::BodyStructure]),
+        ]
     }
 }
 
@@ -97,8 +64,9 @@ pub(crate) struct Stored<'a> {
     pub(crate) arrived: Timestamp,
     pub(crate) flags: Flags,
     pub(crate) size: usize,
-    pub(crate) message: Message,
-    /// Whether parts of it are unknown, because it is cut and has no outline.
+    /// Shared with the threads that work on it.
+    pub(crate) message: Arc<Message>,
+    /// Whether parts of it are unknown, because it is cut and has no BODYSTRUCTURE.
     pub(crate) has_unknown_parts: bool,
 }
 
@@ -109,10 +77,10 @@ impl<'a> Stored<'a> {
         // Some servers estimate the size, so a short prefix is whole whatever they say.
         let size = fetched.size.map_or(usize::MAX, |size| size as usize);
         let is_cut = prefix.len() == depth.first_bytes() && prefix.len() != size;
-        let outline = fetched.outline.filter(|_| is_cut);
-        let has_unknown_parts = is_cut && outline.is_none();
-        let message = match outline {
-            Some(outline) => Message::outlined(&prefix, entity(outline)),
+        let structure = fetched.structure.filter(|_| is_cut);
+        let has_unknown_parts = is_cut && structure.is_none();
+        let message = match structure {
+            Some(structure) => Message::outlined(&prefix, entity(structure)),
             None => Message::parse(&prefix),
         };
         Some(Self {
@@ -120,7 +88,7 @@ impl<'a> Stored<'a> {
             arrived: fetched.arrived.or(message.date()).unwrap_or_default(),
             flags: fetched.flags.unwrap_or_default(),
             size,
-            message,
+            message: Arc::new(message),
             has_unknown_parts,
         })
     }
@@ -130,7 +98,7 @@ impl<'a> Stored<'a> {
         if self.has_unknown_parts {
             return vec![(
                 Section::Whole,
-                WITHOUT_OUTLINE.min(self.size.saturating_mul(2)),
+                WITHOUT_STRUCTURE.min(self.size.saturating_mul(2)),
             )];
         }
         let missing = self.message.missing_parts();
@@ -161,13 +129,14 @@ impl<'a> Stored<'a> {
         self.missing().iter().map(|(_, length)| length).sum()
     }
 
-    fn supply(&mut self, section: Section, bytes: Vec<u8>) {
+    async fn supply(&mut self, call: &Call, section: Section, bytes: Vec<u8>) -> Result<()> {
         if section == Section::Whole {
-            self.has_unknown_parts = bytes.len() >= WITHOUT_OUTLINE;
-            self.message = Message::parse(&bytes);
+            self.has_unknown_parts = bytes.len() >= WITHOUT_STRUCTURE;
+            self.message = Arc::new(call.compute(move || Message::parse(&bytes)).await?);
         } else {
-            self.message.supply(&section.to_string(), bytes);
+            Arc::make_mut(&mut self.message).supply(&section.to_string(), bytes);
         }
+        Ok(())
     }
 }
 
@@ -176,77 +145,82 @@ pub(crate) async fn fetch<'a>(
     locations: &[Location<'a>],
     depth: Depth,
 ) -> Result<Vec<Option<Stored<'a>>>> {
-    let mut places: Vec<&Place<'_>> = Vec::new();
+    let mut folders: Vec<&AllowedFolder<'_>> = Vec::new();
     for location in locations {
-        if !places.contains(&&location.place) {
-            places.push(&location.place);
+        if !folders.contains(&&location.folder) {
+            folders.push(&location.folder);
         }
     }
-    places.sort_by_key(|place| &place.account().name);
-    let visits = places.iter().map(|&place| {
-        let here = locations.iter().filter(|location| location.place == *place);
+    folders.sort_by_key(|folder| &folder.account().name);
+    let pipelines = folders.iter().map(|&folder| {
+        let here = locations
+            .iter()
+            .filter(|location| location.folder == *folder);
         let uids = here.map(|location| location.uid).collect();
         (
-            place,
-            place.open().fetch(depth.fetches(Fetch::by_uid, uids)),
+            folder,
+            folder.pipeline().fetch(depth.fetches(Fetch::by_uid, uids)),
         )
     });
-    let mut seen = account::visit(visits.collect())
+    let mut replies = run_pipelines(pipelines.collect())
         .await?
         .into_iter()
         .collect::<Result<Vec<_>>>()?;
 
     let stored = locations.iter().map(|location| {
-        let at = places.iter().position(|place| **place == location.place)?;
-        Stored::new(location.clone(), location.take_from(&mut seen[at])?, depth)
+        let at = folders
+            .iter()
+            .position(|folder| **folder == location.folder)?;
+        Stored::new(
+            location.clone(),
+            location.take_from(&mut replies[at])?,
+            depth,
+        )
     });
     Ok(stored.collect())
 }
 
 /// Fetches the text that these messages still lack, in one round trip.
-pub(crate) async fn complete(messages: &mut [Stored<'_>]) -> Result<()> {
+pub(crate) async fn complete(call: &Call, messages: &mut [Stored<'_>]) -> Result<()> {
     let mut lacking: Vec<_> = messages
         .iter_mut()
         .filter(|one| one.missing_bytes() > 0)
         .collect();
-    lacking.sort_by_key(|one| &one.location.place.account().name);
-    let visits = lacking.iter().map(|one| {
+    lacking.sort_by_key(|one| &one.location.folder.account().name);
+    let pipelines = lacking.iter().map(|one| {
         let items = one
             .missing()
             .into_iter()
             .map(|(section, length)| Item::first(length, section));
-        let place = &one.location.place;
-        (
-            place,
-            place.open().fetch([one.location.fetch(items.collect())]),
-        )
+        (&one.location.folder, one.location.pipeline(items.collect()))
     });
-    let outcomes = account::visit(visits.collect()).await?;
+    let outcomes = run_pipelines(pipelines.collect()).await?;
 
-    for (one, seen) in lacking.into_iter().zip(outcomes) {
-        let fetched = one.location.take_from(&mut seen?);
+    for (one, replies) in lacking.into_iter().zip(outcomes) {
+        let fetched = one.location.take_from(&mut replies?);
         let sections = fetched
             .ok_or_else(|| one.location.reference().stale())?
             .sections;
         if sections.is_empty() {
             return Err(Code::UpstreamError.because("the mail server withheld a message's text"));
         }
-        sections
-            .into_iter()
-            .for_each(|(section, bytes)| one.supply(section, bytes));
+        for (section, bytes) in sections {
+            one.supply(call, section, bytes).await?;
+        }
     }
     Ok(())
 }
 
-fn entity(outline: Outline) -> Entity {
+fn entity(structure: BodyPart) -> Entity {
     Entity {
-        media_type: outline.media_type,
-        parameters: outline.parameters,
-        disposition: outline.disposition,
-        disposition_parameters: outline.disposition_parameters,
-        transfer_encoding: outline.transfer_encoding,
-        encoded_size: outline.encoded_size,
-        children: outline.children.into_iter().map(entity).collect(),
-        ..Entity::default()
+        media_type: structure.media_type,
+        parameters: structure.parameters,
+        disposition: structure.disposition,
+        disposition_parameters: structure.disposition_parameters,
+        transfer_encoding: structure.transfer_encoding,
+        content_id: structure.content_id,
+        encoded_size: structure.encoded_size,
+        children: structure.children.into_iter().map(entity).collect(),
+        body: None,
     }
 }

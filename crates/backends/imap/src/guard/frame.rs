@@ -4,10 +4,10 @@ use orga_api::KIB;
 
 /// A sender decides how long a BODYSTRUCTURE is. Up to this, which some 80 attachments take, there
 /// is always room for it.
-const USUAL_OUTLINE: usize = 16 * KIB;
+const USUAL_STRUCTURE: usize = 16 * KIB;
 /// The longer ones of an exchange share this, enough for the 2,000 parts that a mail may have. One
 /// that does not fit is dropped as it comes in.
-const LONG_OUTLINES: usize = 512 * KIB;
+const LONG_STRUCTURES: usize = 512 * KIB;
 /// Enough of a line's end for the length of a literal.
 const LINE_END: usize = 32;
 
@@ -27,15 +27,15 @@ pub(super) struct Framer {
     searched: usize,
     open: usize,
     depth: usize,
-    /// The current response is an overlong outline, whose start is gone.
+    /// The current response is an overlong BODYSTRUCTURE, whose start is gone.
     is_dropping: bool,
-    /// How much of [`LONG_OUTLINES`] is used.
-    long_outlines: usize,
+    /// How much of [`LONG_STRUCTURES`] is used.
+    long_structures: usize,
 }
 
 impl Framer {
     pub(super) fn begin_exchange(&mut self) {
-        self.long_outlines = 0;
+        self.long_structures = 0;
     }
 
     pub(super) fn push(&mut self, bytes: &[u8]) {
@@ -61,11 +61,11 @@ impl Framer {
         while let Some((frame, was_dropping)) = self.complete_response() {
             let length = frame.bytes.len();
             if was_dropping || self.lacks_room(&frame.bytes, length) {
-                self.long_outlines = LONG_OUTLINES;
+                self.long_structures = LONG_STRUCTURES;
                 continue;
             }
-            if is_long_outline(&frame.bytes, length) {
-                self.long_outlines += length;
+            if is_long_structure(&frame.bytes, length) {
+                self.long_structures += length;
             }
             return Some(frame);
         }
@@ -80,7 +80,7 @@ impl Framer {
     }
 
     fn lacks_room(&self, start: &[u8], length: usize) -> bool {
-        length > LONG_OUTLINES - self.long_outlines && is_long_outline(start, length)
+        length > LONG_STRUCTURES - self.long_structures && is_long_structure(start, length)
     }
 
     fn complete_response(&mut self) -> Option<(Frame, bool)> {
@@ -102,7 +102,7 @@ impl Framer {
                     self,
                     Self {
                         buffer,
-                        long_outlines: self.long_outlines,
+                        long_structures: self.long_structures,
                         ..Self::default()
                     },
                 );
@@ -139,13 +139,13 @@ impl Framer {
     }
 }
 
-fn is_long_outline(start: &[u8], length: usize) -> bool {
-    length > USUAL_OUTLINE && is_outline(start)
+fn is_long_structure(start: &[u8], length: usize) -> bool {
+    length > USUAL_STRUCTURE && is_structure(start)
 }
 
 /// Whether a response is a BODYSTRUCTURE, which is always fetched on its own and which the reader
 /// can do without. Only what comes before its first string counts: the strings are a sender's.
-pub(super) fn is_outline(response: &[u8]) -> bool {
+pub(super) fn is_structure(response: &[u8]) -> bool {
     let syntax = (response.iter().take(KIB)).take_while(|byte| !b"\"{[".contains(byte));
     let syntax: Vec<u8> = syntax.map(u8::to_ascii_uppercase).collect();
     let mut words = syntax.split(|byte| b" (".contains(byte));
@@ -187,14 +187,14 @@ mod tests {
     }
 
     #[test]
-    fn an_overlong_outline_is_dropped_however_it_arrives() {
-        let long = "x\r\n".repeat(LONG_OUTLINES / 2);
+    fn an_overlong_structure_is_dropped_however_it_arrives() {
+        let long = "x\r\n".repeat(LONG_STRUCTURES / 2);
         let literal = format!("{{{}}}\r\n{long}", long.len());
-        let parts = "(\"a\" {2}\r\n\r\n \"b\")".repeat(LONG_OUTLINES / 8);
-        let line = "(\"a\" NIL)".repeat(LONG_OUTLINES / 4);
+        let parts = "(\"a\" {2}\r\n\r\n \"b\")".repeat(LONG_STRUCTURES / 8);
+        let line = "(\"a\" NIL)".repeat(LONG_STRUCTURES / 4);
         let kept = format!("* 2 FETCH (UID 2 BODY[] {literal} BODYSTRUCTURE NIL)\r\n");
-        for outline in [&literal, &parts, &line] {
-            let bytes = format!("* 1 FETCH (UID 1 BODYSTRUCTURE ({outline}))\r\n{kept}");
+        for structure in [&literal, &parts, &line] {
+            let bytes = format!("* 1 FETCH (UID 1 BODYSTRUCTURE ({structure}))\r\n{kept}");
             for size in [7, 16 * KIB, usize::MAX] {
                 let (mut framer, mut frames) = (Framer::default(), Vec::new());
                 for piece in bytes.as_bytes().chunks(size) {
@@ -208,7 +208,7 @@ mod tests {
     }
 
     #[test]
-    fn the_long_outlines_of_an_exchange_share_their_room() {
+    fn the_long_structures_of_an_exchange_share_their_room() {
         let mut framer = Framer::default();
         for _ in 0..2 {
             framer.begin_exchange();

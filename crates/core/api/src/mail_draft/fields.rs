@@ -8,7 +8,7 @@ use crate::{Code, MIB, Result, checked_string};
 
 /// Recipients of a draft, in To, Cc and Bcc together.
 pub const MAX_RECIPIENTS: usize = 100;
-/// Bytes of a body, and of the quote below it.
+/// Bytes of a body, and of a quote that the caller gives.
 pub const MAX_BODY_BYTES: usize = MIB;
 /// Attachments of a draft.
 pub const MAX_ATTACHMENTS: usize = 100;
@@ -153,6 +153,20 @@ pub fn check_recipients(to: &[Address], cc: &[Address], bcc: &[Address]) -> Resu
         1..=MAX_RECIPIENTS => Ok(()),
         _ => Err(Code::TooLarge.because(format!("a mail has at most {MAX_RECIPIENTS} recipients"))),
     }
+}
+
+/// The bytes of these files together.
+pub fn attached_bytes(files: &[File]) -> usize {
+    files.iter().map(|file| file.data.0.len()).sum()
+}
+
+/// Checks that so many attachments fit in a draft.
+pub fn check_attachment_count(count: usize) -> Result<()> {
+    if count > MAX_ATTACHMENTS {
+        let cause = format!("a draft has at most {MAX_ATTACHMENTS} attachments");
+        return Err(Code::TooLarge.because(cause));
+    }
+    Ok(())
 }
 
 /// Checks that attachments of this many bytes together fit in a draft.

@@ -19,6 +19,10 @@ pub struct Saved {
     pub draft: Revision,
     /// Where it is, for a caller who has several accounts.
     pub account: Option<String>,
+    /// For a reply: whom it goes to, since a stranger's Reply-To may have chosen them.
+    pub recipients: Option<Vec<String>>,
+    /// For a repeated key: the draft has since been sent or deleted.
+    pub gone: Option<bool>,
     /// What the caller should know although the draft was saved.
     pub warning: Option<String>,
 }
@@ -57,7 +61,10 @@ pub struct Details {
     pub subject: String,
     /// The text above the quote, which is what `update` replaces.
     pub body: String,
+    /// Screened, if it came from an original.
     pub quoted: Option<String>,
+    /// Where the quote goes on.
+    pub next_offset: Option<usize>,
     pub in_reply_to: Option<String>,
     pub attachments: Vec<AttachedFile>,
 }

@@ -9,11 +9,8 @@ use std::borrow::Cow;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use mail_parser::{Encoding, HeaderValue, Message, MessagePart, MimeHeaders, PartType};
-use orga_api::Result;
 use orga_api::value::hex;
 use sha2::{Digest, Sha256};
-
-use crate::blob::{Blob, StandIns, disk_error};
 
 const FIELDS: [&str; 9] = [
     "from",
@@ -27,7 +24,7 @@ const FIELDS: [&str; 9] = [
     "references",
 ];
 
-pub(super) fn hash(message: &Message<'_>, stand_ins: &StandIns) -> Result<String> {
+pub(super) fn hash(message: &Message<'_>) -> String {
     let mut hasher = Hasher(Sha256::new());
     for name in FIELDS {
         // Every field of the name: the parser's getters would give only the last.
@@ -36,35 +33,36 @@ pub(super) fn hash(message: &Message<'_>, stand_ins: &StandIns) -> Result<String
             .iter()
             .filter(|one| one.name().eq_ignore_ascii_case(name));
         let values: Vec<_> = fields.flat_map(|one| values(one.value())).collect();
-        hasher.add(&format!("{name} {}", values.len()));
+        hasher.add(format!("{name} {}", values.len()));
         values.iter().for_each(|value| hasher.add(value));
     }
     for part in &message.parts {
-        hasher.add(&media_type(part));
+        hasher.add(media_type(part));
         hasher.add(part.attachment_name().unwrap_or_default());
         match &part.body {
-            PartType::Multipart(children) => hasher.add(&children.len().to_string()),
-            PartType::Text(body) if part.attachment_name().is_none() => hasher.add(&text(body)),
-            _ => hasher.add_blob(&stand_ins.resolve(&file_bytes(message, part)))?,
+            PartType::Multipart(children) => hasher.add(children.len().to_string()),
+            PartType::Text(body) if part.attachment_name().is_none() => hasher.add(text(body)),
+            _ => hasher.add(file_bytes(message, part)),
         }
     }
-    Ok(hex(&hasher.0.finalize()))
+    hex(&hasher.0.finalize())
+}
+
+/// The hash of format 2: of the content's hash, and of the values of our own header fields.
+pub(super) fn salted(content_hash: &str, fields: &[&str]) -> String {
+    let mut hasher = Hasher(Sha256::new());
+    hasher.add(content_hash);
+    fields.iter().for_each(|value| hasher.add(value));
+    hex(&hasher.0.finalize())
 }
 
 struct Hasher(Sha256);
 
 impl Hasher {
-    fn add(&mut self, text: &str) {
-        self.0.update((text.len() as u64).to_be_bytes());
-        self.0.update(text);
-    }
-
-    fn add_blob(&mut self, blob: &Blob) -> Result<()> {
-        self.0.update((blob.size() as u64).to_be_bytes());
-        for piece in blob.pieces() {
-            self.0.update(piece.map_err(disk_error)?);
-        }
-        Ok(())
+    fn add(&mut self, value: impl AsRef<[u8]>) {
+        let bytes = value.as_ref();
+        self.0.update((bytes.len() as u64).to_be_bytes());
+        self.0.update(bytes);
     }
 }
 

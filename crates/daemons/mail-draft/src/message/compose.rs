@@ -1,4 +1,7 @@
 //! From a draft's content to the bytes of a mail, less the header fields that make it ours.
+//!
+//! At its fullest a draft is `mixed[alternative[text, related[HTML, pictures]], attachments]`. A
+//! multipart that would have one part is left out.
 
 use std::time::{Duration, SystemTime};
 
@@ -9,17 +12,18 @@ use lettre::address::Envelope;
 use lettre::message::header::{
     self, ContentTransferEncoding, ContentType, HeaderName, HeaderValue,
 };
-use lettre::message::{Attachment, Body, Mailbox, Mailboxes, MultiPart, SinglePart};
+use lettre::message::{
+    Attachment, Body, Mailbox, Mailboxes, MultiPart, MultiPartBuilder, SinglePart,
+};
 use orga_api::value::Address;
 use orga_api::{Code, Error, Result};
 
-use super::Shell;
-use crate::blob::StandIns;
 use crate::content::{self, Content};
+use crate::quote::as_html;
 
 const OPAQUE: &str = "application/octet-stream";
 
-pub(super) fn compose(content: Content, now: Timestamp) -> Result<Shell> {
+pub(super) fn compose(content: Content, now: Timestamp) -> Result<Vec<u8>> {
     let from = mailbox(&content.from)?;
     // A draft has no envelope. Given none, lettre would derive one by parsing the headers again.
     let envelope = Envelope::new(None, vec![from.email.clone()]).map_err(cannot_compose)?;
@@ -50,26 +54,60 @@ pub(super) fn compose(content: Content, now: Timestamp) -> Result<Shell> {
         builder = builder.raw_header(folded("References", ids.collect()));
     }
 
-    let body = content.body.as_deref().unwrap_or_default();
-    let text = SinglePart::plain(match &content.quoted {
-        Some(quoted) => format!("{body}\n\n{quoted}"),
-        None => body.to_owned(),
-    });
-    let mut stand_ins = StandIns::default();
-    let message = if content.attachments.is_empty() {
-        builder.singlepart(text)
-    } else {
-        let mut files = content
-            .attachments
-            .into_iter()
-            .map(|file| attachment(file, &mut stand_ins));
-        let parts = MultiPart::mixed().singlepart(text);
-        builder.multipart(files.try_fold(parts, |parts, file| Ok(parts.singlepart(file?)))?)
+    let message = match parts(content)? {
+        Part::Single(part) => builder.singlepart(part),
+        Part::Multi(parts) => builder.multipart(parts),
     };
-    Ok(Shell {
-        bytes: message.map_err(cannot_compose)?.formatted(),
-        stand_ins,
-    })
+    Ok(message.map_err(cannot_compose)?.formatted())
+}
+
+enum Part {
+    Single(SinglePart),
+    Multi(MultiPart),
+}
+
+impl Part {
+    /// This part followed by `others` in a multipart, or this part alone if there are none.
+    fn with(self, others: Vec<Self>, kind: fn() -> MultiPartBuilder) -> Self {
+        if others.is_empty() {
+            return self;
+        }
+        let add = |all: MultiPart, part| match part {
+            Self::Single(part) => all.singlepart(part),
+            Self::Multi(parts) => all.multipart(parts),
+        };
+        Self::Multi([self].into_iter().chain(others).fold(kind().build(), add))
+    }
+}
+
+fn parts(content: Content) -> Result<Part> {
+    let body = content.body.as_deref().unwrap_or_default();
+    let text = Part::Single(SinglePart::plain(match &content.quote {
+        Some(quote) => format!("{body}\n\n{}", quote.text),
+        None => body.to_owned(),
+    }));
+    let (pictures, files): (Vec<_>, Vec<_>) =
+        (content.attachments.into_iter()).partition(|file| file.content_id.is_some());
+    let encode = |files: Vec<_>| {
+        files
+            .into_iter()
+            .map(attachment)
+            .collect::<Result<Vec<_>>>()
+    };
+
+    let mut alternatives = Vec::new();
+    if let Some(quote) = content.quote.and_then(|quote| quote.html) {
+        // The body is the first line, so that an update can tell it from the quote.
+        let html = base64(format!("<div>{}</div>\n{quote}", as_html(body)).into_bytes())?;
+        let html = Part::Single(
+            SinglePart::builder()
+                .header(ContentType::TEXT_HTML)
+                .body(html),
+        );
+        alternatives.push(html.with(encode(pictures)?, MultiPart::related));
+    }
+    let readable = text.with(alternatives, MultiPart::alternative);
+    Ok(readable.with(encode(files)?, MultiPart::mixed))
 }
 
 fn mailboxes(addresses: &[Address]) -> Result<Option<Mailboxes>> {
@@ -108,25 +146,30 @@ fn folded(name: &'static str, words: Vec<String>) -> HeaderValue {
 
 /// Always base64, so that every byte stays. MIME forbids that for mail and multiparts, which
 /// therefore go as plain files.
-fn attachment(file: content::Attachment, stand_ins: &mut StandIns) -> Result<SinglePart> {
+fn attachment(file: content::Attachment) -> Result<Part> {
     let guessed = mime_guess::from_path(&*file.name).first_raw();
     let media_type = (file.media_type.as_deref().or(guessed))
         .filter(|given| !given.starts_with("message/") && !given.starts_with("multipart/"))
         .unwrap_or(OPAQUE);
     let charset = match &file.charset {
         Some(given) => format!("; charset={given}"),
-        None if media_type.starts_with("text/") && file.data.is_utf8()? => "; charset=utf-8".into(),
+        None if media_type.starts_with("text/") && str::from_utf8(&file.data).is_ok() => {
+            "; charset=utf-8".into()
+        }
         None => String::new(),
     };
     let content_type =
         ContentType::parse(&format!("{media_type}{charset}")).map_err(cannot_compose)?;
-    let bytes = match file.data.size() {
-        0 => Vec::new(),
-        _ => stand_ins.add(file.data).to_vec(),
+    let name = file.name.to_string();
+    let part = match file.content_id {
+        Some(id) => Attachment::new_inline_with_name(id.trim_matches(['<', '>']).to_owned(), name),
+        None => Attachment::new(name),
     };
-    let body =
-        Body::new_with_encoding(bytes, ContentTransferEncoding::Base64).map_err(cannot_compose)?;
-    Ok(Attachment::new(file.name.to_string()).body(body, content_type))
+    Ok(Part::Single(part.body(base64(file.data)?, content_type)))
+}
+
+fn base64(bytes: Vec<u8>) -> Result<Body> {
+    Body::new_with_encoding(bytes, ContentTransferEncoding::Base64).map_err(cannot_compose)
 }
 
 fn cannot_compose<E>(_: E) -> Error {

@@ -5,21 +5,31 @@ use orga_api::mail_draft::{Body, MessageId};
 use orga_api::value::Address;
 
 use super::canonical;
-use crate::blob::StandIns;
+use super::layout::Layout;
 use crate::content::{Attachment, Content};
+use crate::quote::Quote;
 
-pub(super) fn content(
-    message: &Message<'_>,
-    stand_ins: &StandIns,
-    quote_lines: usize,
-) -> Option<Content> {
-    let mut leaves = message.parts.iter().filter(|part| !part.is_multipart());
+pub(super) fn content(message: &Message<'_>, layout: Layout) -> Option<Content> {
+    let leaves = message.parts.iter().filter(|part| !part.is_multipart());
+    let mut leaves = leaves.peekable();
     let text = canonical::text(leaves.next()?.text_contents()?);
-    let lines: Vec<_> = text.split('\n').collect();
-    let (body, quoted) = lines.split_at(lines.len().saturating_sub(quote_lines));
-    let as_body = |lines: &[&str]| {
-        let body: Body = lines.join("\n").parse().ok()?;
-        Some(Some(body).filter(|body| !body.is_empty()))
+    let (body, quoted) = match layout.quote_lines.checked_sub(1) {
+        Some(later_lines) => {
+            let (end_of_body, _) = text.rmatch_indices('\n').nth(later_lines)?;
+            (&text[..end_of_body], &text[end_of_body + 1..])
+        }
+        None => (&*text, ""),
+    };
+    let body: Body = body.parse().ok()?;
+    // Every attachment has a name, so a second part without one is the HTML.
+    let html = match leaves.next_if(|part| part.attachment_name().is_none()) {
+        Some(part) => Some(part.text_contents()?.split_once('\n')?.1.to_owned()),
+        None => None,
+    };
+    let quote = Quote {
+        text: quoted.to_owned(),
+        html,
+        is_original: layout.has_original_quote,
     };
     let attachments = leaves.map(|part| {
         let charset = part.content_type().and_then(|it| it.attribute("charset"));
@@ -27,7 +37,8 @@ pub(super) fn content(
             name: part.attachment_name()?.parse().ok()?,
             media_type: canonical::media_type(part).parse().ok(),
             charset: charset.and_then(|charset| charset.parse().ok()),
-            data: stand_ins.resolve(&canonical::file_bytes(message, part)),
+            content_id: part.content_id().map(str::parse).transpose().ok()?,
+            data: canonical::file_bytes(message, part).into_owned(),
         })
     });
 
@@ -37,10 +48,11 @@ pub(super) fn content(
         cc: addresses(message.cc())?,
         bcc: addresses(message.bcc())?,
         subject: message.subject().map(str::parse).transpose().ok()?,
+        has_original_subject: layout.has_original_subject,
         in_reply_to: ids(message.in_reply_to())?.pop(),
         references: ids(message.references())?,
-        body: as_body(body)?,
-        quoted: as_body(quoted)?,
+        body: Some(body).filter(|body| !body.is_empty()),
+        quote: Some(quote).filter(|quote| !quote.text.is_empty()),
         attachments: attachments.collect::<Option<_>>()?,
     })
 }

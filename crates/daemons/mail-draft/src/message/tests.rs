@@ -1,60 +1,66 @@
 use orga_api::mail_draft::Create;
-use orga_imap::Literal;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::json;
 
 use super::*;
-use crate::blob::{Spool, StandIns};
 use crate::content::{Attachment, Senders};
+use crate::quote::Quote;
 
 const HERE: Position = Position {
     validity: 1,
     uid: 1,
 };
-/// A draft as the first release stored it.
+/// A draft in each format.
 const VERSION_1: &str = include_str!("version-1.eml");
+const VERSION_2: &str = include_str!("version-2.eml");
 
 fn content(arguments: serde_json::Value) -> Result<Content> {
     let senders = Senders {
         main: "Robin Keller <robin@home.example>".parse()?,
         aliases: Vec::new(),
+        owner_addresses: Vec::new(),
     };
-    Content::new(
-        orga_api::wire::arguments::<Create>(&arguments.to_string())?,
-        &senders,
-        &StandIns::default(),
-    )
+    let asked: Create = orga_api::wire::arguments(&arguments.to_string())?;
+    Content::new(asked, &senders)?.checked()
 }
 
 fn stored(content: Content) -> Vec<u8> {
-    let composed = Composed::new(content, DraftId::from_number(7), 3, Timestamp::UNIX_EPOCH);
-    let filled = composed.unwrap().shell.filled();
-    let bytes: Vec<u8> = filled.pieces().flat_map(std::io::Result::unwrap).collect();
-    assert_eq!(bytes.len(), filled.size());
-    bytes
-}
-
-/// As a small draft is read, and as a large one is.
-fn shells(bytes: &[u8]) -> [Shell; 2] {
-    let mut sheller = Sheller::new(Spool::new(std::env::temp_dir().into()));
-    for piece in bytes.chunks(7) {
-        sheller.push(piece).unwrap();
-    }
-    [bytes.to_vec().into(), sheller.finish().unwrap()]
+    let composed = Composed::new(content, Timestamp::UNIX_EPOCH).unwrap();
+    composed
+        .number(DraftId::from_number(7), 3, &Salt("5a17".into()))
+        .bytes
 }
 
 fn is_the_owners(bytes: &[u8]) -> bool {
-    (shells(bytes).iter()).all(|shell| OwnDraft::verify(HERE, shell).unwrap().is_none())
+    OwnDraft::verify(HERE, bytes).is_none()
 }
 
 fn read_back(bytes: &[u8]) -> Content {
-    let [small, large] = shells(bytes).map(|shell| {
-        let draft = OwnDraft::verify(HERE, &shell).unwrap().unwrap();
-        draft.content(&shell).unwrap()
+    OwnDraft::verify(HERE, bytes)
+        .unwrap()
+        .content(bytes)
+        .unwrap()
+}
+
+/// The sample as a forward of an HTML mail with a picture.
+fn forward() -> Content {
+    let mut draft = sample();
+    draft.has_original_subject = true;
+    draft.quote = Some(Quote {
+        text: "Dana wrote:\n> When?".into(),
+        html: Some("<p>When?</p>\n<img src=\"cid:logo@example.org\">".into()),
+        is_original: true,
     });
-    assert_eq!(small, large);
-    small
+    let picture = Attachment {
+        name: "logo.png".parse().unwrap(),
+        media_type: "image/png".parse().ok(),
+        charset: None,
+        content_id: "logo@example.org".parse().ok(),
+        data: vec![0x89, b'P'],
+    };
+    draft.attachments.insert(0, picture);
+    draft
 }
 
 fn sample() -> Content {
@@ -80,10 +86,42 @@ fn version_1_is_still_ours_and_says_the_same() {
 }
 
 #[test]
-fn what_is_composed_today_has_the_hash_of_version_1() {
-    let hash_line = VERSION_1.lines().find(|line| line.starts_with(HASH));
-    let today = String::from_utf8(stored(sample())).unwrap();
+fn version_2_is_what_is_composed_today() {
+    std::fs::write(
+        "/tmp/version-2.eml",
+        String::from_utf8(stored(forward()))
+            .unwrap()
+            .replace("\r\n", "\n"),
+    )
+    .unwrap();
+    assert_eq!(read_back(VERSION_2.as_bytes()), forward());
+    let hash_line = VERSION_2.lines().find(|line| line.starts_with(HASH));
+    let today = String::from_utf8(stored(forward())).unwrap();
     assert!(today.contains(hash_line.unwrap()));
+}
+
+#[test]
+fn the_same_content_has_the_unsalted_hash_of_version_1() {
+    let composed = Composed::new(sample(), Timestamp::UNIX_EPOCH).unwrap();
+    assert!(VERSION_1.contains(&composed.unsalted_hash));
+    let [one, other] = [(); 2].map(|()| composed.content_hash(&Salt::random()));
+    assert!(one != other && one != composed.unsalted_hash);
+}
+
+#[test]
+fn an_original_cannot_be_relabelled_as_the_callers_own_text() {
+    for (old, new) in [
+        ("X-Orga-From-Original: subject quote\n", ""),
+        ("X-Orga-Quote-Lines: 2", "X-Orga-Quote-Lines: 1"),
+        ("X-Orga-Format: 2\n", ""),
+        ("X-Orga-Format: 2", "X-Orga-Format: 3"),
+    ] {
+        assert!(VERSION_2.contains(old), "{old}");
+        assert!(
+            is_the_owners(VERSION_2.replace(old, new).as_bytes()),
+            "{old}"
+        );
+    }
 }
 
 #[test]
@@ -145,6 +183,7 @@ proptest! {
         body in r"[a-zü .=>\-\t\r\n]{0,200}|x{2000}",
         quoted in r"[a-z >\n]{0,40}",
         file_name in r#"[a-zü"';%* ]{0,90}x\.txt"#,
+        html in proptest::option::of(r"[a-zü<>/ \n]{0,200}"),
         bytes: Vec<u8>,
     ) {
         let mut draft = content(json!({
@@ -157,7 +196,10 @@ proptest! {
         if bytes.len() % 2 == 0 {
             let media_type = "text/plain".parse().ok();
             let (name, charset) = (file_name.parse().unwrap(), "koi8-r".parse().ok());
-            draft.attachments.push(Attachment { name, media_type, charset, data: bytes[..].into() });
+            draft.attachments.push(Attachment { name, media_type, charset, content_id: None, data: bytes });
+        }
+        if let Some(quote) = &mut draft.quote {
+            (quote.html, quote.is_original) = (html, true);
         }
         let bytes = stored(draft.clone());
         prop_assert!(bytes.is_ascii() && bytes.split(|&byte| byte == b'\n').all(|line| line.len() < 999));

@@ -12,13 +12,17 @@ fn ours(number: u128, revision: u32, uid: u32) -> Copy {
     let senders = Senders {
         main: "robin@home.example".parse().unwrap(),
         aliases: Vec::new(),
+        owner_addresses: Vec::new(),
     };
     let asked = orga_api::wire::arguments(r#"{"to":["a@example.org"],"body":"Hi"}"#).unwrap();
-    let content = Content::new(asked, &senders, &Default::default()).unwrap();
-    let shell = Composed::new(content, id(number), revision, Timestamp::UNIX_EPOCH)
-        .unwrap()
-        .shell;
-    let own = OwnDraft::verify(Position { validity: 1, uid }, &shell).unwrap();
+    let composed = Composed::new(
+        Content::new(asked, &senders).unwrap(),
+        Timestamp::UNIX_EPOCH,
+    );
+    let salt = serde_json::from_str(r#""5a17""#).unwrap();
+    let bytes = composed.unwrap().number(id(number), revision, &salt).bytes;
+    let own = OwnDraft::verify(Position { validity: 1, uid }, &bytes);
+    assert!(own.is_some());
     Copy {
         own,
         ..owners(number)

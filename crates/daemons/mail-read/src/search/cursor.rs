@@ -6,9 +6,9 @@
 use orga_api::value::invalid;
 use orga_api::{Error, Result};
 
-use crate::account::Place;
+use crate::account::AllowedFolder;
+use crate::location::Location;
 use crate::reference::Ref;
-use crate::stored::Location;
 
 #[derive(Default)]
 pub(super) struct Cursor(Vec<Ref>);
@@ -19,20 +19,20 @@ impl Cursor {
     }
 
     /// The last message given from this folder.
-    pub(super) fn position(&self, place: &Place<'_>) -> Option<Ref> {
-        self.0.iter().find(|one| one.is_in(place)).copied()
+    pub(super) fn position(&self, folder: &AllowedFolder<'_>) -> Option<Ref> {
+        self.0.iter().find(|one| one.is_in(folder)).copied()
     }
 
     pub(super) fn move_to(&mut self, location: &Location<'_>) {
-        self.0.retain(|one| !one.is_in(&location.place));
+        self.0.retain(|one| !one.is_in(&location.folder));
         self.0.push(location.reference());
     }
 
-    pub(super) fn check_belongs_to(&self, places: &[Place<'_>]) -> Result<()> {
+    pub(super) fn check_belongs_to(&self, folders: &[AllowedFolder<'_>]) -> Result<()> {
         if self
             .0
             .iter()
-            .all(|one| places.iter().any(|place| one.is_in(place)))
+            .all(|one| folders.iter().any(|folder| one.is_in(folder)))
         {
             return Ok(());
         }

@@ -1,4 +1,4 @@
-//! What a search asks of the server, and which of its hits are kept. No I/O.
+//! What a search asks of the server, and which of its hits are kept.
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -7,12 +7,13 @@ use jiff::{Timestamp, ToSpan, ZonedDateTime};
 use orga_api::Result;
 use orga_api::mail_read::Search;
 use orga_api::value::{PastTime, Term, invalid};
-use orga_imap::{Criterion, Outline};
+use orga_daemon::Call;
+use orga_imap::{BodyPart, Criterion};
 use orga_screen::{Mail, plain_line};
 use unicode_normalization::UnicodeNormalization;
 
-use crate::judged::Judged;
 use crate::reference::Ref;
+use crate::screened::Screened;
 use crate::stored::Depth;
 
 pub(crate) struct Filter {
@@ -104,7 +105,7 @@ impl Filter {
         if needs_text {
             Depth::Whole
         } else {
-            Depth::Glance
+            Depth::Summary
         }
     }
 
@@ -114,46 +115,53 @@ impl Filter {
     }
 
     /// Whether many of the server's newest hits can be ruled out without their content.
-    pub(super) fn is_worth_sifting(&self) -> bool {
+    pub(super) fn can_prefilter(&self) -> bool {
         self.before.is_some() || self.has_attachment
     }
 
-    pub(super) fn needs_outline(&self) -> bool {
+    pub(super) fn needs_structure(&self) -> bool {
         self.has_attachment
     }
 
     /// False only for what [`Self::keeps`] would drop.
-    pub(super) fn may_keep(&self, arrived: Timestamp, outline: Option<&Outline>) -> bool {
+    pub(super) fn may_keep(&self, arrived: Timestamp, structure: Option<&BodyPart>) -> bool {
         self.since.is_none_or(|since| since <= arrived)
             && self.before.is_none_or(|before| arrived < before)
-            && (!self.has_attachment || outline.is_none_or(may_have_attachment))
+            && (!self.has_attachment || structure.is_none_or(may_have_attachment))
     }
 
     /// A term counts only where the caller would see it. Otherwise a search would give hidden and
     /// held text away, word by word.
-    pub(super) fn keeps(&self, hit: &Judged<'_>) -> bool {
+    pub(super) async fn keeps(&self, call: &Call, hit: &Screened<'_>) -> Result<bool> {
         if !self.may_keep(hit.stored.arrived, None) {
-            return false;
+            return Ok(false);
         }
         let Some(mail) = hit.mail() else {
             let domain = hit.stored.message.sender_domain().unwrap_or_default();
             let is_in_domain = |(field, term): &(Field, String)| {
                 *field == Field::From && format!("@{domain}").contains(term)
             };
-            return !self.has_attachment && self.terms.iter().all(is_in_domain);
+            return Ok(!self.has_attachment && self.terms.iter().all(is_in_domain));
         };
-        let is_shown = |(field, term): &(Field, String)| {
-            field
-                .texts(mail)
-                .into_iter()
-                .any(|text| fold(text).contains(term))
-        };
-        self.only_held
-            .as_ref()
-            .is_none_or(|also| also.contains(&hit.stored.location.reference()))
-            && !(self.has_attachment && mail.attachments.is_empty())
-            && self.terms.iter().all(is_shown)
+        let reference = hit.stored.location.reference();
+        if (self.only_held.as_ref()).is_some_and(|also| !also.contains(&reference))
+            || self.has_attachment && mail.attachments.is_empty()
+        {
+            return Ok(false);
+        }
+        if self.depth() == Depth::Summary {
+            return Ok(has_terms(mail, &self.terms));
+        }
+        let terms = self.terms.clone();
+        let found = hit.compute(call, move |mail| has_terms(mail, &terms));
+        Ok(found.await? == Some(true))
     }
+}
+
+fn has_terms(mail: &Mail, terms: &[(Field, String)]) -> bool {
+    terms
+        .iter()
+        .all(|(field, term)| (field.texts(mail).into_iter()).any(|text| fold(text).contains(term)))
 }
 
 impl Field {
@@ -245,7 +253,7 @@ fn spellings(word: &str) -> BTreeSet<String> {
     [word.to_owned(), spell(&named), spell(&numeric)].into()
 }
 
-fn may_have_attachment(part: &Outline) -> bool {
+fn may_have_attachment(part: &BodyPart) -> bool {
     if !part.children.is_empty() {
         return part.children.iter().any(may_have_attachment);
     }

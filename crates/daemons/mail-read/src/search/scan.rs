@@ -7,14 +7,15 @@ use std::ops::RangeInclusive;
 
 use jiff::Timestamp;
 use orga_api::{Code, Result};
-use orga_imap::{Criterion, Fetch, Item, UidSet, Visit};
+use orga_imap::{Criterion, Fetch, Item, Pipeline, UidSet};
 
-use super::{Cursor, Filter};
-use crate::account::{self, Place};
-use crate::stored::Location;
+use super::cursor::Cursor;
+use super::filter::Filter;
+use crate::account::{AllowedFolder, run_pipelines};
+use crate::location::Location;
 
-/// Hits whose facts are fetched at a time when many of them may be ruled out.
-const SIFTED_AT_ONCE: usize = 400;
+/// Hits whose dates are fetched at a time when many of them may be ruled out.
+const PREFILTERED_AT_ONCE: usize = 400;
 
 /// Hits of a folder whose arrival is known before it is merged with others.
 const LOOKAHEAD: usize = 100;
@@ -29,79 +30,79 @@ pub(super) struct Scan<'a, 'f> {
 }
 
 struct Source<'a> {
-    place: Place<'a>,
+    folder: AllowedFolder<'a>,
     validity: u32,
     /// The UIDs below this are not searched yet.
     searched_from: u32,
     /// Hits of which only the UID is known, rising.
-    unsifted: Vec<u32>,
+    undated: Vec<u32>,
     /// The next hits in order, each with the time by which it is merged.
-    sifted: VecDeque<(u32, Timestamp)>,
+    dated: VecDeque<(u32, Timestamp)>,
 }
 
 impl<'a, 'f> Scan<'a, 'f> {
-    /// Searches all folders in one round trip. If `is_broad`, also names those that stayed shut.
+    /// Searches all folders in one round trip. If `is_broad`, also names those that were refused.
     pub(super) async fn begin(
-        places: Vec<Place<'a>>,
+        folders: Vec<AllowedFolder<'a>>,
         filter: &'f Filter,
         cursor: &Cursor,
         is_broad: bool,
     ) -> Result<(Self, Vec<String>)> {
-        let windows: Vec<_> = (places.iter())
-            .map(|place| {
-                let last = cursor.position(place).map_or(u32::MAX, |last| last.uid);
-                let size = place.last_size().filter(|_| filter.is_costly());
+        let windows: Vec<_> = (folders.iter())
+            .map(|folder| {
+                let last = cursor.position(folder).map_or(u32::MAX, |last| last.uid);
+                let size = folder.last_size().filter(|_| filter.is_costly());
                 size.map_or(1, |size| start_of_recent(size, last))..=last
             })
             .collect();
-        let visits = (places.iter().zip(&windows))
-            .map(|(place, window)| (place, search(place, filter, window)));
-        let outcomes = account::visit(visits.collect()).await?;
+        let pipelines = (folders.iter().zip(&windows))
+            .map(|(folder, window)| (folder, search(folder, filter, window)));
+        let outcomes = run_pipelines(pipelines.collect()).await?;
 
-        let (mut sources, mut shut) = (Vec::new(), Vec::new());
-        for ((place, window), outcome) in places.into_iter().zip(windows).zip(outcomes) {
+        let (mut sources, mut refused) = (Vec::new(), Vec::new());
+        for ((folder, window), outcome) in folders.into_iter().zip(windows).zip(outcomes) {
             let outcome = if is_broad {
-                place.unless_foreign(outcome)?
+                folder.unless_refused(outcome)?
             } else {
                 Some(outcome?)
             };
-            let Some(mut seen) = outcome else {
-                shut.push(place.name());
+            let Some(mut replies) = outcome else {
+                refused.push(folder.name());
                 continue;
             };
-            if let Some(last) = cursor.position(&place) {
-                if last.validity != seen.uid_validity {
+            if let Some(last) = cursor.position(&folder) {
+                if last.validity != replies.uid_validity {
                     return Err(Code::NotFound
                         .because("the server renumbered the folder, so the cursor is stale")
                         .hint("Search again without it."));
                 }
-                seen.hits.retain(|uid| *uid < last.uid);
+                replies.hits.retain(|uid| *uid < last.uid);
             }
-            seen.hits.retain(|uid| window.contains(uid));
+            replies.hits.retain(|uid| window.contains(uid));
             sources.push(Source {
-                place,
-                validity: seen.uid_validity,
+                folder,
+                validity: replies.uid_validity,
                 searched_from: *window.start(),
-                unsifted: seen.hits,
-                sifted: VecDeque::new(),
+                undated: replies.hits,
+                dated: VecDeque::new(),
             });
         }
-        sources.retain(|source| !source.unsifted.is_empty() || source.searched_from > 1);
-        Ok((Self { sources, filter }, shut))
+        sources.retain(|source| !source.undated.is_empty() || source.searched_from > 1);
+        Ok((Self { sources, filter }, refused))
     }
 
     /// The next `count` hits. None at the end.
     pub(super) async fn next(&mut self, count: usize) -> Result<Vec<Location<'a>>> {
         self.search_older(count).await?;
-        if let ([only], false) = (&mut self.sources[..], self.filter.is_worth_sifting()) {
-            let uids = only.take_unsifted(count);
+        if let ([only], false) = (&mut self.sources[..], self.filter.can_prefilter()) {
+            let uids = only.take_undated(count);
             return Ok(uids
                 .into_iter()
                 .rev()
                 .map(|uid| only.location(uid))
                 .collect());
         }
-        while self.sift(count).await? {
+        while self.fetch_dates(count).await? {
             self.search_older(count).await?;
         }
         Ok(std::iter::from_fn(|| self.pop_newest())
@@ -114,66 +115,66 @@ impl<'a, 'f> Scan<'a, 'f> {
         let filter = self.filter;
         let short: Vec<_> = (self.sources.iter_mut())
             .filter(|source| source.searched_from > 1)
-            .filter(|source| source.unsifted.len() + source.sifted.len() < count)
+            .filter(|source| source.undated.len() + source.dated.len() < count)
             .collect();
-        let visits = short.iter().map(|source| {
+        let pipelines = short.iter().map(|source| {
             let older = 1..=source.searched_from - 1;
-            (&source.place, search(&source.place, filter, &older))
+            (&source.folder, search(&source.folder, filter, &older))
         });
-        let outcomes = account::visit(visits.collect()).await?;
+        let outcomes = run_pipelines(pipelines.collect()).await?;
 
-        for (source, seen) in short.into_iter().zip(outcomes) {
-            let mut seen = seen?;
-            if seen.uid_validity != source.validity {
+        for (source, replies) in short.into_iter().zip(outcomes) {
+            let mut replies = replies?;
+            if replies.uid_validity != source.validity {
                 return Err(Code::Unavailable
                     .because("the server renumbered the folder during the search")
                     .hint("Try again."));
             }
-            seen.hits.retain(|uid| *uid < source.searched_from);
-            source.unsifted.splice(..0, seen.hits);
+            replies.hits.retain(|uid| *uid < source.searched_from);
+            source.undated.splice(..0, replies.hits);
             source.searched_from = 1;
         }
         Ok(())
     }
 
     /// Learns the arrival of more hits, wherever fewer than `count` are known. False if nowhere.
-    async fn sift(&mut self, count: usize) -> Result<bool> {
+    async fn fetch_dates(&mut self, count: usize) -> Result<bool> {
         let filter = self.filter;
-        let at_once = if filter.is_worth_sifting() {
-            SIFTED_AT_ONCE
+        let at_once = if filter.can_prefilter() {
+            PREFILTERED_AT_ONCE
         } else {
             count.max(LOOKAHEAD)
         };
         let mut short: Vec<_> = (self.sources.iter_mut())
-            .filter(|source| source.sifted.len() < count && !source.unsifted.is_empty())
-            .map(|source| (source.take_unsifted(at_once), source))
+            .filter(|source| source.dated.len() < count && !source.undated.is_empty())
+            .map(|source| (source.take_undated(at_once), source))
             .collect();
-        let visits = short.iter().map(|(uids, source)| {
+        let pipelines = short.iter().map(|(uids, source)| {
             let fetch = |item| Fetch::by_uid(uids.iter().copied().collect(), vec![item]);
-            let outline = filter.needs_outline().then(|| fetch(Item::Outline));
+            let structure = filter.needs_structure().then(|| fetch(Item::BodyStructure));
             (
-                &source.place,
+                &source.folder,
                 source
-                    .place
-                    .open()
-                    .fetch([fetch(Item::Facts)])
-                    .fetch(outline),
+                    .folder
+                    .pipeline()
+                    .fetch([fetch(Item::Metadata)])
+                    .fetch(structure),
             )
         });
-        let outcomes = account::visit(visits.collect()).await?;
+        let outcomes = run_pipelines(pipelines.collect()).await?;
 
-        for ((uids, source), seen) in short.iter_mut().zip(outcomes) {
-            let mut seen = seen?;
+        for ((uids, source), replies) in short.iter_mut().zip(outcomes) {
+            let mut replies = replies?;
             for &uid in uids.iter().rev() {
-                let Some(fetched) = source.location(uid).take_from(&mut seen) else {
+                let Some(fetched) = source.location(uid).take_from(&mut replies) else {
                     continue;
                 };
                 let arrived = fetched.arrived.unwrap_or_default();
-                if filter.may_keep(arrived, fetched.outline.as_ref()) {
-                    source.sifted.push_back((uid, arrived));
+                if filter.may_keep(arrived, fetched.structure.as_ref()) {
+                    source.dated.push_back((uid, arrived));
                 }
             }
-            source.level();
+            source.order_by_uid();
         }
         Ok(!short.is_empty())
     }
@@ -181,22 +182,26 @@ impl<'a, 'f> Scan<'a, 'f> {
     /// At the same time, a real folder goes before a view of it, whose copy is then left out.
     fn pop_newest(&mut self) -> Option<Location<'a>> {
         let source = self.sources.iter_mut().rev().max_by_key(|source| {
-            let is_view = source.place.is_view();
+            let is_view = source.folder.is_view();
             source
-                .sifted
+                .dated
                 .front()
                 .map(|(_, arrived)| (*arrived, !is_view))
         })?;
-        let (uid, _) = source.sifted.pop_front()?;
+        let (uid, _) = source.dated.pop_front()?;
         Some(source.location(uid))
     }
 }
 
-fn search<'p>(place: &'p Place<'_>, filter: &Filter, uids: &RangeInclusive<u32>) -> Visit<'p> {
+fn search<'p>(
+    folder: &'p AllowedFolder<'_>,
+    filter: &Filter,
+    uids: &RangeInclusive<u32>,
+) -> Pipeline<'p> {
     let within = Criterion::Uids(UidSet::range(*uids.start(), *uids.end()));
     let within = (*uids != (1..=u32::MAX)).then_some(within);
     let criteria = filter.criteria.iter().cloned().chain(within);
-    place.open().search(criteria.collect())
+    folder.pipeline().search(criteria.collect())
 }
 
 /// The UID from which there are about [`RECENT`] messages up to `last`. It is 1 in a small folder.
@@ -211,23 +216,23 @@ fn start_of_recent((exists, uid_next): (u32, u32), last: u32) -> u32 {
 
 impl<'a> Source<'a> {
     /// Old mail that was moved here lately has a high UID. It is merged by the time of the newest
-    /// mail behind it, or it would keep all that waiting.
-    fn level(&mut self) {
+    /// mail behind it, or it would delay all of that mail.
+    fn order_by_uid(&mut self) {
         let mut newest = Timestamp::MIN;
-        for (_, time) in self.sifted.iter_mut().rev() {
+        for (_, time) in self.dated.iter_mut().rev() {
             newest = newest.max(*time);
             *time = newest;
         }
     }
 
-    fn take_unsifted(&mut self, count: usize) -> Vec<u32> {
-        self.unsifted
-            .split_off(self.unsifted.len().saturating_sub(count))
+    fn take_undated(&mut self, count: usize) -> Vec<u32> {
+        self.undated
+            .split_off(self.undated.len().saturating_sub(count))
     }
 
     fn location(&self, uid: u32) -> Location<'a> {
         Location {
-            place: self.place.clone(),
+            folder: self.folder.clone(),
             validity: self.validity,
             uid,
         }

@@ -8,10 +8,10 @@ use orga_imap::{Criterion, Fetch, Item, Role, Section};
 use orga_screen::{Identifiers, Message};
 
 use super::links::{Conversation, base_subject};
-use crate::account::{self, Place};
-use crate::judged::Judged;
+use crate::account::{AllowedFolder, run_pipelines, warn_of_refused};
+use crate::location::Location;
 use crate::reference::Ref;
-use crate::stored::Location;
+use crate::screened::Screened;
 
 const MAX_MESSAGES: usize = 200;
 /// Message-IDs in one search. Servers limit the length of a command.
@@ -23,15 +23,15 @@ const FURTHER_ROUNDS: usize = 40;
 const MAX_HITS: usize = 500;
 
 /// The members, oldest first, and what may be missing.
-pub(super) async fn find<'a>(seed: &Judged<'a>) -> Result<(Vec<Location<'a>>, Option<String>)> {
+pub(super) async fn find<'a>(seed: &Screened<'a>) -> Result<(Vec<Location<'a>>, Option<String>)> {
     let stored = &seed.stored;
-    let mut finder = Finder::new(&stored.location.place, &stored.message.identifiers()).await?;
+    let mut finder = Finder::new(&stored.location.folder, &stored.message.identifiers()).await?;
     finder.gather(seed).await?;
 
     let Finder {
         mut candidates,
         conversation,
-        shut,
+        refused,
         mut is_cut,
         ..
     } = finder;
@@ -48,10 +48,7 @@ pub(super) async fn find<'a>(seed: &Judged<'a>) -> Result<(Vec<Location<'a>>, Op
     let too_long =
         is_cut.then(|| "The conversation is too long, and some of it is missing.".to_owned());
     let locations = members.into_iter().map(|member| member.location);
-    Ok((
-        locations.collect(),
-        too_long.or(account::warn_of_shut(&shut)),
-    ))
+    Ok((locations.collect(), too_long.or(warn_of_refused(&refused))))
 }
 
 struct Candidate<'a> {
@@ -75,48 +72,48 @@ impl<'a> Candidate<'a> {
     /// By when it was written, which survives a move to another server. Of copies, the one in a
     /// real folder comes first.
     fn order(&self) -> impl Ord + use<> {
-        let Location { place, uid, .. } = &self.location;
+        let Location { folder, uid, .. } = &self.location;
         (
             self.written,
             self.ids.references.len(),
             self.arrived,
-            place.is_view(),
+            folder.is_view(),
             *uid,
-            place.name(),
+            folder.name(),
         )
     }
 }
 
 struct Finder<'a> {
-    places: Vec<Place<'a>>,
+    folders: Vec<AllowedFolder<'a>>,
     conversation: Conversation,
     candidates: HashMap<Ref, Candidate<'a>>,
-    shut: Vec<String>,
+    refused: Vec<String>,
     is_cut: bool,
 }
 
 impl<'a> Finder<'a> {
-    async fn new(home: &Place<'a>, seed: &Identifiers) -> Result<Self> {
+    async fn new(home: &AllowedFolder<'a>, seed: &Identifiers) -> Result<Self> {
         let is_aside = |role| {
             matches!(
                 role,
                 Role::Drafts | Role::Junk | Role::Trash | Role::Flagged
             )
         };
-        let mut places = Place::all(home.account()).await?;
-        places.retain(|place| place == home || !place.role().is_some_and(is_aside));
+        let mut folders = AllowedFolder::all(home.account()).await?;
+        folders.retain(|folder| folder == home || !folder.role().is_some_and(is_aside));
         Ok(Self {
-            places,
+            folders,
             conversation: Conversation::new(seed),
             candidates: HashMap::new(),
-            shut: Vec::new(),
+            refused: Vec::new(),
             is_cut: false,
         })
     }
 
     /// The subject only proposes candidates. It helps where a server refuses a search by header or
     /// finds nothing by it, and where each message names only the one before, a round for each.
-    async fn gather(&mut self, seed: &Judged<'_>) -> Result<()> {
+    async fn gather(&mut self, seed: &Screened<'_>) -> Result<()> {
         let by_ids = self.follow_ids(FIRST_ROUNDS).await;
         let works = by_ids.is_ok()
             && self
@@ -163,22 +160,22 @@ impl<'a> Finder<'a> {
     async fn search(&mut self, criterion: Criterion) -> Result<()> {
         let hits = self.new_hits(criterion).await?;
         let by_place: Vec<_> = hits
-            .chunk_by(|one, other| one.place == other.place)
+            .chunk_by(|one, other| one.folder == other.folder)
             .collect();
         let fetches = by_place.iter().map(|hits| {
             let items = vec![
-                Item::Facts,
+                Item::Metadata,
                 Item::Fields("DATE MESSAGE-ID IN-REPLY-TO REFERENCES"),
             ];
             let fetch = Fetch::by_uid(hits.iter().map(|hit| hit.uid).collect(), items);
-            (&hits[0].place, hits[0].place.open().fetch([fetch]))
+            (&hits[0].folder, hits[0].folder.pipeline().fetch([fetch]))
         });
-        let outcomes = account::visit(fetches.collect()).await?;
+        let outcomes = run_pipelines(fetches.collect()).await?;
 
-        for (hits, seen) in by_place.into_iter().zip(outcomes) {
-            let mut seen = seen?;
+        for (hits, replies) in by_place.into_iter().zip(outcomes) {
+            let mut replies = replies?;
             self.candidates.extend(hits.iter().filter_map(|hit| {
-                let fetched = hit.take_from(&mut seen)?;
+                let fetched = hit.take_from(&mut replies)?;
                 let header = Message::parse(fetched.sections.get(&Section::Header)?);
                 let arrived = fetched.arrived.unwrap_or(Timestamp::MAX);
                 Some((
@@ -194,22 +191,22 @@ impl<'a> Finder<'a> {
 
     async fn new_hits(&mut self, criterion: Criterion) -> Result<Vec<Location<'a>>> {
         let searches = self
-            .places
+            .folders
             .iter()
-            .map(|place| (place, place.open().search(vec![criterion.clone()])));
-        let outcomes = account::visit(searches.collect()).await?;
+            .map(|folder| (folder, folder.pipeline().search(vec![criterion.clone()])));
+        let outcomes = run_pipelines(searches.collect()).await?;
 
         let mut hits = Vec::new();
-        self.shut.clear();
-        for (place, outcome) in self.places.iter().zip(outcomes) {
-            let Some(seen) = place.unless_foreign(outcome)? else {
-                self.shut.push(place.name());
+        self.refused.clear();
+        for (folder, outcome) in self.folders.iter().zip(outcomes) {
+            let Some(replies) = folder.unless_refused(outcome)? else {
+                self.refused.push(folder.name());
                 continue;
             };
-            let mut new = (seen.hits.iter().rev())
+            let mut new = (replies.hits.iter().rev())
                 .map(|&uid| Location {
-                    place: place.clone(),
-                    validity: seen.uid_validity,
+                    folder: folder.clone(),
+                    validity: replies.uid_validity,
                     uid,
                 })
                 .filter(|hit| !self.candidates.contains_key(&hit.reference()));

@@ -3,15 +3,15 @@
 use std::collections::HashMap;
 
 use orga_api::Result;
-use orga_daemon::{Setup, State};
+use orga_daemon::{PrincipalId, Setup, State};
 use orga_imap::Role;
 use rusqlite::{OptionalExtension, params};
 
+use crate::location::Location;
 use crate::reference::Ref;
-use crate::stored::Location;
 
-/// An inbox is the marks that are not acknowledged. Mail from `next_uid` up is not marked yet,
-/// unless it was acknowledged in advance; below it, an acknowledged mark can be dropped.
+/// A caller's inbox is its rows in `marks` that are not acknowledged. Mail from `next_uid` up has
+/// no row yet, unless it was acknowledged in advance. Below that, an acknowledged row can be dropped.
 const MIGRATIONS: &[&str] = &["
     CREATE TABLE released (
         account TEXT NOT NULL,
@@ -42,7 +42,7 @@ const MIGRATIONS: &[&str] = &["
     ) WITHOUT ROWID;
 "];
 
-pub(crate) struct Memory(State);
+pub(crate) struct Store(State);
 
 /// An attachment is judged only when it is opened, so its verdict is kept for the owner's list.
 #[derive(Clone)]
@@ -58,7 +58,7 @@ pub(crate) struct Progress {
     pub(crate) next_uid: u32,
 }
 
-impl Memory {
+impl Store {
     pub(crate) fn open(setup: &Setup) -> Result<Self> {
         setup.state("mail-read.sqlite", MIGRATIONS).map(Self)
     }
@@ -109,7 +109,7 @@ impl Memory {
                 "DELETE FROM held_attachments WHERE message = ?",
                 [location.reference().to_string()],
             )?;
-            if location.place.role() == Some(Role::Inbox) {
+            if location.folder.role() == Some(Role::Inbox) {
                 let message = params![account, validity, uid];
                 db.execute(
                     "DELETE FROM marks WHERE account = ? AND validity = ? AND uid = ?",
@@ -125,11 +125,11 @@ impl Memory {
         })
     }
 
-    pub(crate) fn progress(&self, caller: u32, account: &str) -> Result<Option<Progress>> {
+    pub(crate) fn progress(&self, caller: PrincipalId, account: &str) -> Result<Option<Progress>> {
         self.0.read(|db| {
             db.query_one(
                 "SELECT validity, next_uid FROM inboxes WHERE caller = ? AND account = ?",
-                params![caller, account],
+                params![caller.0, account],
                 |row| {
                     Ok(Progress {
                         validity: row.get(0)?,
@@ -145,7 +145,7 @@ impl Memory {
     /// inbox also gets what was released.
     pub(crate) fn advance(
         &self,
-        caller: u32,
+        caller: PrincipalId,
         account: &str,
         to: Progress,
         arrived: &[u32],
@@ -160,16 +160,16 @@ impl Memory {
         self.0.write(|db| {
             let mut mark = db.prepare("INSERT OR IGNORE INTO marks VALUES (?, ?, ?, ?, 0)")?;
             for uid in arrived.iter().filter(|uid| **uid >= first_new) {
-                mark.execute(params![caller, account, to.validity, uid])?;
+                mark.execute(params![caller.0, account, to.validity, uid])?;
             }
             if before.is_none() {
                 db.execute(
                     "INSERT OR IGNORE INTO marks SELECT ?, account, validity, uid, 0 FROM released
                      WHERE account = ? AND folder = 'INBOX' AND validity = ?",
-                    params![caller, account, to.validity],
+                    params![caller.0, account, to.validity],
                 )?;
             }
-            let inbox = params![caller, account, to.validity, to.next_uid];
+            let inbox = params![caller.0, account, to.validity, to.next_uid];
             db.execute("INSERT OR REPLACE INTO inboxes VALUES (?, ?, ?, ?)", inbox)?;
             db.execute(
                 "DELETE FROM marks WHERE caller = ? AND account = ?
@@ -183,7 +183,7 @@ impl Memory {
     /// The oldest UIDs of an inbox that are above `after`.
     pub(crate) fn waiting(
         &self,
-        caller: u32,
+        caller: PrincipalId,
         account: &str,
         validity: u32,
         after: u32,
@@ -196,7 +196,7 @@ impl Memory {
                  ORDER BY uid LIMIT ?",
             )?
             .query_map(
-                params![caller, account, validity, after, limit as i64],
+                params![caller.0, account, validity, after, limit as i64],
                 |row| row.get(0),
             )?
             .collect()
@@ -204,14 +204,18 @@ impl Memory {
     }
 
     /// Takes messages of INBOX off a caller's inbox.
-    pub(crate) fn acknowledge(&self, caller: u32, locations: &[Location<'_>]) -> Result<()> {
+    pub(crate) fn acknowledge(
+        &self,
+        caller: PrincipalId,
+        locations: &[Location<'_>],
+    ) -> Result<()> {
         self.0.write(|db| {
             let mut mark = db.prepare("INSERT OR REPLACE INTO marks VALUES (?, ?, ?, ?, 1)")?;
             locations
                 .iter()
                 .map(key)
                 .try_for_each(|(account, _, validity, uid)| {
-                    mark.execute(params![caller, account, validity, uid])
+                    mark.execute(params![caller.0, account, validity, uid])
                         .map(drop)
                 })
         })
@@ -219,10 +223,10 @@ impl Memory {
 }
 
 fn key<'a>(location: &'a Location<'_>) -> (&'a str, &'a str, u32, u32) {
-    let place = &location.place;
+    let folder = &location.folder;
     (
-        &place.account().name,
-        place.folder().name.wire(),
+        &folder.account().name,
+        folder.listed().name.wire(),
         location.validity,
         location.uid,
     )

@@ -6,7 +6,7 @@ use crate::response::unescape;
 
 /// One part of a BODYSTRUCTURE. An attached mail has no children here.
 #[derive(Debug, Default)]
-pub struct Outline {
+pub struct BodyPart {
     /// In lower case, such as `text/plain`.
     pub media_type: String,
     /// Those of Content-Type, not decoded.
@@ -17,13 +17,15 @@ pub struct Outline {
     pub disposition_parameters: Vec<(String, String)>,
     /// In lower case, such as `base64`.
     pub transfer_encoding: String,
+    /// Its Content-ID, without the angle brackets.
+    pub content_id: Option<String>,
     /// The size of the part as it is stored.
     pub encoded_size: u64,
     /// The parts of a multipart.
-    pub children: Vec<Outline>,
+    pub children: Vec<BodyPart>,
 }
 
-impl From<&BodyStructure<'_>> for Outline {
+impl From<&BodyStructure<'_>> for BodyPart {
     fn from(structure: &BodyStructure<'_>) -> Self {
         let (common, leaf, children) = match structure {
             BodyStructure::Multipart { common, bodies, .. } => (common, None, &bodies[..]),
@@ -42,6 +44,8 @@ impl From<&BodyStructure<'_>> for Outline {
             transfer_encoding: leaf
                 .map(|one| encoding(&one.transfer_encoding))
                 .unwrap_or_default(),
+            content_id: (leaf.and_then(|one| one.id.as_deref()))
+                .map(|id| unescape(id.trim().trim_matches(['<', '>']))),
             encoded_size: leaf.map_or(0, |one| one.octets.into()),
             children: children.iter().map(Self::from).collect(),
         }

@@ -1,4 +1,4 @@
-//! A visit: opening a folder, searching and fetching there, all in one round trip.
+//! A pipeline: opening a folder, searching and fetching there, all in one round trip.
 
 use std::collections::BTreeMap;
 
@@ -9,21 +9,21 @@ use crate::{Answer, Command, Criterion, Fetch, Fetched, FolderName, Session};
 
 /// Opening one folder, and what to do there.
 #[derive(Clone, Debug)]
-pub struct Visit<'a> {
+pub struct Pipeline<'a> {
     folder: &'a FolderName,
     criteria: Option<Vec<Criterion>>,
     fetches: Vec<Fetch>,
-    is_afresh: bool,
+    reopens: bool,
 }
 
-impl<'a> Visit<'a> {
+impl<'a> Pipeline<'a> {
     /// Only opens it.
     pub fn new(folder: &'a FolderName) -> Self {
         Self {
             folder,
             criteria: None,
             fetches: Vec::new(),
-            is_afresh: false,
+            reopens: false,
         }
     }
 
@@ -41,10 +41,10 @@ impl<'a> Visit<'a> {
         self
     }
 
-    /// If so, opens the folder even if it is open. A visit that does nothing else always does.
+    /// If so, opens the folder even if it is open. A pipeline that does nothing else always does.
     #[must_use]
-    pub fn afresh(mut self, is_afresh: bool) -> Self {
-        self.is_afresh = is_afresh;
+    pub fn reopen(mut self, reopens: bool) -> Self {
+        self.reopens = reopens;
         self
     }
 
@@ -56,7 +56,7 @@ impl<'a> Visit<'a> {
     fn can_resume(&self) -> bool {
         let has_work = self.criteria.is_some() || !self.fetches.is_empty();
         let has_positions = self.fetches.iter().any(Fetch::is_by_position);
-        self.is_to_inbox() && has_work && !has_positions && !self.is_afresh
+        self.is_to_inbox() && has_work && !has_positions && !self.reopens
     }
 
     fn work(&self) -> impl Iterator<Item = Command> {
@@ -71,13 +71,13 @@ impl<'a> Visit<'a> {
     }
 }
 
-/// What a visit found.
+/// What the server replied to a pipeline.
 #[derive(Debug, Default)]
-pub struct Seen {
+pub struct Replies {
     /// UIDs mean the same messages only while this stays the same.
     pub uid_validity: u32,
-    /// Rises when mail arrives, but may lag unless the visit was [afresh](Visit::afresh). The
-    /// number of messages, for a server that does not say.
+    /// Rises when mail arrives, but may lag unless the folder was [reopened](Pipeline::reopen). If the
+    /// server gives no UIDNEXT, it is the number of messages.
     pub uid_next: u32,
     /// The number of messages.
     pub exists: u32,
@@ -88,74 +88,81 @@ pub struct Seen {
 }
 
 impl Session {
-    /// Makes all the visits in one round trip. A refusal fails only its own visit.
-    pub async fn visit(&mut self, visits: &[Visit<'_>]) -> Result<Vec<Result<Seen>>> {
-        if let [only] = visits
-            && let Some(seen) = self.resume(only).await?
+    /// Runs all the pipelines in one round trip. A refusal fails only its own pipeline.
+    pub async fn run_pipelines(
+        &mut self,
+        pipelines: &[Pipeline<'_>],
+    ) -> Result<Vec<Result<Replies>>> {
+        if let [only] = pipelines
+            && let Some(replies) = self.resume(only).await?
         {
-            return Ok(vec![Ok(seen)]);
+            return Ok(vec![Ok(replies)]);
         }
-        let commands: Vec<_> = visits.iter().map(Visit::commands).collect();
+        let commands: Vec<_> = pipelines.iter().map(Pipeline::commands).collect();
         let lengths: Vec<_> = commands.iter().map(Vec::len).collect();
         let mut answers = self.exchange(&commands.concat()).await?.into_iter();
-        let seen = |length| merge(answers.by_ref().take(length).collect());
-        let outcomes: Vec<_> = lengths.into_iter().map(seen).collect();
+        let replies = |length| merge(answers.by_ref().take(length).collect());
+        let outcomes: Vec<_> = lengths.into_iter().map(replies).collect();
 
-        if let Some((visit, Ok(seen))) = visits.last().zip(outcomes.last())
-            && visit.is_to_inbox()
+        if let Some((pipeline, Ok(replies))) = pipelines.last().zip(outcomes.last())
+            && pipeline.is_to_inbox()
         {
-            self.open.opened_inbox(seen);
+            self.open.opened_inbox(replies);
         }
         Ok(outcomes)
     }
 
-    /// Makes one visit.
-    pub async fn visit_one(&mut self, visit: Visit<'_>) -> Result<Seen> {
-        self.visit(&[visit]).await?.remove(0)
+    /// Runs one pipeline.
+    pub async fn run_pipeline(&mut self, pipeline: Pipeline<'_>) -> Result<Replies> {
+        self.run_pipelines(&[pipeline]).await?.remove(0)
     }
 
-    /// Makes a visit without opening its folder. `None` if it has to be opened after all.
-    async fn resume(&mut self, visit: &Visit<'_>) -> Result<Option<Seen>> {
-        let Some(mut commands) = self.open.refresh().filter(|_| visit.can_resume()) else {
+    /// Runs a pipeline without opening its folder. `None` if it has to be opened after all.
+    async fn resume(&mut self, pipeline: &Pipeline<'_>) -> Result<Option<Replies>> {
+        let Some(mut commands) = self.open.refresh().filter(|_| pipeline.can_resume()) else {
             return Ok(None);
         };
-        commands.extend(visit.work());
+        commands.extend(pipeline.work());
         let answers = self.exchange(&commands).await?;
         let is_refused = answers.iter().any(|answer| answer.refusal.is_some());
         let Some(opened) = self.open.as_if_opened().filter(|_| !is_refused) else {
             return Ok(None);
         };
-        let mut seen = merge([opened].into_iter().chain(answers).collect())?;
-        self.open.raise_uid_next(&mut seen);
-        Ok(Some(seen))
+        let mut replies = merge([opened].into_iter().chain(answers).collect())?;
+        self.open.raise_uid_next(&mut replies);
+        Ok(Some(replies))
     }
 }
 
-fn merge(answers: Vec<Answer>) -> Result<Seen> {
+fn merge(answers: Vec<Answer>) -> Result<Replies> {
     let mut answers = answers.into_iter();
     let opened = answers.next().unwrap_or_default().ok()?;
     let (Some(uid_validity), Some(exists)) = (opened.uid_validity, opened.exists) else {
         let cause = "the mail server opened a folder without its UIDVALIDITY and size";
         return Err(Code::UpstreamError.because(cause));
     };
-    let mut seen = Seen {
+    let mut replies = Replies {
         uid_validity,
         uid_next: opened.uid_next.unwrap_or(exists),
         exists,
-        ..Seen::default()
+        ..Replies::default()
     };
     // Some servers refuse any search or fetch in an empty folder, where the answer is known.
     if exists == 0 {
-        return Ok(seen);
+        return Ok(replies);
     }
     let answers = answers.map(Answer::ok).collect::<Result<Vec<_>>>()?;
     for answer in [opened].into_iter().chain(answers) {
-        seen.hits.extend(answer.hits);
+        replies.hits.extend(answer.hits);
         for message in answer.fetched {
-            seen.messages.entry(message.uid).or_default().merge(message);
+            replies
+                .messages
+                .entry(message.uid)
+                .or_default()
+                .merge(message);
         }
     }
-    seen.hits.sort_unstable();
-    seen.hits.dedup();
-    Ok(seen)
+    replies.hits.sort_unstable();
+    replies.hits.dedup();
+    Ok(replies)
 }

@@ -1,15 +1,15 @@
-//! What becomes of a response that async-imap cannot parse.
+//! Repairs or skips a response that async-imap cannot parse.
 
 use async_imap::imap_proto::Response;
 
 use super::Fault;
-use super::frame::{Frame, is_outline, is_prose};
+use super::frame::{Frame, is_prose, is_structure};
 
 /// Far more than the 32 levels past which a message is held, and far less than fills a stack.
 const MAX_DEPTH: usize = 80;
 
 /// The bytes to hand on in place of a response. None, if nothing depends on it.
-pub(super) fn mend(frame: Frame) -> Result<Vec<u8>, Fault> {
+pub(super) fn repair(frame: Frame) -> Result<Vec<u8>, Fault> {
     let mut bytes = frame.bytes;
     if is_prose(&bytes) {
         // The parser refuses prose that is not UTF-8, and panics at `]ü`.
@@ -25,8 +25,8 @@ pub(super) fn mend(frame: Frame) -> Result<Vec<u8>, Fault> {
     }
     match &*kind {
         "LIST" | "STATUS" => quote_name(&bytes, &kind).ok_or(Fault::Garbled),
-        "FETCH" if is_outline(&bytes) => Ok(Vec::new()),
-        // To skip one of these would pass for "no such mail". The empty kind is a tagged response.
+        "FETCH" if is_structure(&bytes) => Ok(Vec::new()),
+        // Skipping one of these would look like "no such mail". A tagged response has no kind.
         "FETCH" | "ESEARCH" | "EXISTS" | "BYE" | "CAPABILITY" | "" => Err(Fault::Garbled),
         _ => Ok(Vec::new()),
     }
@@ -73,34 +73,34 @@ fn quote_name(response: &[u8], kind: &str) -> Option<Vec<u8>> {
         .get(start..end)
         .filter(|name| !name.starts_with(['"', '{']))?;
     let name = name.replace('\\', r"\\").replace('"', "\\\"");
-    let mended = format!("{}\"{name}\"{}\r\n", &line[..start], &line[end..]);
-    parses(mended.as_bytes()).then(|| mended.into())
+    let repaired = format!("{}\"{name}\"{}\r\n", &line[..start], &line[end..]);
+    parses(repaired.as_bytes()).then(|| repaired.into())
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn mended(line: &str) -> Result<String, Fault> {
+    fn repaired(line: &str) -> Result<String, Fault> {
         let bytes = format!("{line}\r\n").into();
-        mend(Frame { bytes, depth: 0 }).map(|bytes| String::from_utf8(bytes).unwrap())
+        repair(Frame { bytes, depth: 0 }).map(|bytes| String::from_utf8(bytes).unwrap())
     }
 
     #[test]
     fn a_name_with_a_space_is_quoted() {
         assert_eq!(
-            mended(r#"* LIST (\Sent) "/" Sent Items"#).unwrap(),
+            repaired(r#"* LIST (\Sent) "/" Sent Items"#).unwrap(),
             "* LIST (\\Sent) \"/\" \"Sent Items\"\r\n"
         );
         assert_eq!(
-            mended("* STATUS Old (2020) (MESSAGES 2)").unwrap(),
+            repaired("* STATUS Old (2020) (MESSAGES 2)").unwrap(),
             "* STATUS \"Old (2020)\" (MESSAGES 2)\r\n"
         );
     }
 
     #[test]
     fn prose_beyond_ascii_keeps_its_code() {
-        let line = mended("A1 NO [TRYCREATE]Überprüfen").unwrap();
+        let line = repaired("A1 NO [TRYCREATE]Überprüfen").unwrap();
         assert_eq!(line, "A1 NO [TRYCREATE]??berpr??fen\r\n");
     }
 
@@ -112,7 +112,7 @@ mod tests {
             "* THREAD (1)(2 3)",
             r#"* 1 FETCH (UID 1 BODYSTRUCTURE ("TEXT" "PLAIN" ("NAME" "a"b"BODY[") NIL NIL "7BIT" 1 1))"#,
         ] {
-            assert_eq!(mended(line).unwrap(), "", "{line}");
+            assert_eq!(repaired(line).unwrap(), "", "{line}");
         }
         for line in [
             "* ESEARCH UID ALL 1:3",
@@ -121,14 +121,14 @@ mod tests {
             "<html>",
             "* LIST",
         ] {
-            assert_eq!(mended(line), Err(Fault::Garbled), "{line}");
+            assert_eq!(repaired(line), Err(Fault::Garbled), "{line}");
         }
     }
 
     #[test]
     fn a_long_search_result_loses_no_hit() {
         let hits: Vec<_> = (1..=1000).map(|uid| uid.to_string()).collect();
-        let lines = mended(&format!("* SEARCH {} (MODSEQ 5)", hits.join(" "))).unwrap();
+        let lines = repaired(&format!("* SEARCH {} (MODSEQ 5)", hits.join(" "))).unwrap();
         let words = lines.lines().flat_map(|line| line.split(' ').skip(2));
         assert_eq!(words.collect::<Vec<_>>(), hits);
         assert_eq!(lines.lines().count(), 4);
@@ -149,8 +149,8 @@ mod tests {
             framer.push(piece);
             frames.extend(std::iter::from_fn(|| framer.next()));
         }
-        let mended = frames.into_iter().map_while(|frame| mend(frame).ok());
-        mended.flatten().collect()
+        let repaired = frames.into_iter().map_while(|frame| repair(frame).ok());
+        repaired.flatten().collect()
     }
 
     proptest::proptest! {

@@ -1,0 +1,17 @@
+//! What all handlers share.
+
+use std::sync::Arc;
+
+use orga_daemon::{Accounts, Client, Keys};
+use orga_screen::Policy;
+
+use crate::account::Account;
+
+/// The daemon's state.
+pub struct MailDraft {
+    pub(crate) accounts: Accounts<Account>,
+    pub(crate) keys: Keys,
+    pub(crate) mail_read: Client,
+    /// For showing what came from an original.
+    pub(crate) policy: Arc<Policy>,
+}

@@ -1,0 +1,183 @@
+//! What a reply or a forward takes from its original. No I/O.
+
+use orga_api::Result;
+use orga_api::mail_draft::{Create, FileName, MAX_REFERENCES, MessageId, Subject};
+use orga_api::mail_read::{Original, OriginalPart};
+use orga_api::value::Address;
+
+use crate::content::{Attachment, Content, Senders};
+use crate::quote::Quote;
+
+/// The draft that a create with `reply` or `forward` asks for. What the caller gave wins over what
+/// the original suggests. `warnings` gains what had to be left out.
+pub(crate) fn content(
+    asked: Create,
+    mut original: Original,
+    senders: &Senders,
+    warnings: &mut Vec<&'static str>,
+) -> Result<Content> {
+    let (is_forward, to_all, quotes) = (asked.forward.is_some(), asked.all, asked.quote);
+    let (has_to, has_from) = (asked.to.is_some(), asked.from.is_some());
+    let mut content = Content::new(asked, senders)?;
+    for part in std::mem::take(&mut original.parts) {
+        content.attachments.push(attachment(part)?);
+    }
+    if content.subject.is_none() {
+        content.subject = Some(match is_forward {
+            true => prefixed("Fwd:", &["fwd", "fw", "wg"], &original.subject)?,
+            false => prefixed("Re:", &["re", "aw", "antw", "sv"], &original.subject)?,
+        });
+        content.has_original_subject = true;
+    }
+    if is_forward {
+        content.quote = Some(Quote::for_forward(&original));
+        return Ok(content);
+    }
+
+    let people = People::of(&original, senders, to_all, warnings);
+    if !has_to {
+        content.to = people.to.clone();
+    }
+    if to_all {
+        // A reply to all loses nobody: whoever is not named yet gets a copy.
+        let reached = Vec::from_iter(content.recipients().cloned());
+        content
+            .cc
+            .extend(distinct([people.to, people.others].concat(), &reached));
+    }
+    if let Some(alias) = people.alias.filter(|_| !has_from) {
+        content.from = senders.choose(&alias)?;
+    }
+    let parent = (original.message_id.as_deref()).and_then(|id| id.parse().ok());
+    content.in_reply_to = content.in_reply_to.or(parent);
+    if content.in_reply_to.is_none() {
+        warnings.push("The original has no usable Message-ID, so the reply is in no thread.");
+    }
+    if content.references.is_empty() {
+        content.references = references(&original);
+    }
+    if quotes {
+        content.quote = Some(Quote::for_reply(&original));
+    }
+    Ok(content)
+}
+
+/// Whom a reply goes to, and comes from.
+struct People {
+    to: Vec<Address>,
+    /// The original's other recipients, without the owner. Only for a reply to all.
+    others: Vec<Address>,
+    /// The alias that the original went to or came from, unless the main address is there too.
+    alias: Option<Address>,
+}
+
+impl People {
+    fn of(
+        original: &Original,
+        senders: &Senders,
+        to_all: bool,
+        warnings: &mut Vec<&'static str>,
+    ) -> Self {
+        let owners = &senders.owner_addresses;
+        let is_owner = |one: &Address| owners.iter().any(|own| own.same_mailbox(one));
+        let sender = std::slice::from_ref(&original.from);
+        let received_by = [&original.to[..], &original.cc[..]].concat();
+        let is_own_mail = addresses(sender).iter().any(is_owner);
+        // A web form writes as the owner, with the customer in Reply-To.
+        let to = if is_own_mail && addresses(&original.reply_to).iter().all(is_owner) {
+            &original.to
+        } else if original.reply_to.is_empty() {
+            sender
+        } else {
+            &original.reply_to
+        };
+        let others = if to_all { &received_by[..] } else { &[] };
+        if to.iter().chain(others).any(|text| address(text).is_none()) {
+            warnings.push("An address of the original cannot be written, and was left out.");
+        }
+
+        let used = addresses(if is_own_mail { sender } else { &received_by });
+        let was_used = |own: &Address| used.iter().any(|one| one.same_mailbox(own));
+        let alias = senders.aliases.iter().find(|own| was_used(own));
+        Self {
+            to: distinct(addresses(to), &[]),
+            others: distinct(addresses(others), owners),
+            alias: alias.filter(|_| !was_used(&senders.main)).cloned(),
+        }
+    }
+}
+
+fn addresses(texts: &[String]) -> Vec<Address> {
+    texts.iter().filter_map(|text| address(text)).collect()
+}
+
+/// An address whose name cannot be written still reaches its mailbox without it.
+fn address(text: &str) -> Option<Address> {
+    let bare = || text.strip_suffix('>')?.rsplit_once('<')?.1.parse().ok();
+    text.parse().ok().or_else(bare)
+}
+
+fn distinct(addresses: Vec<Address>, excluded: &[Address]) -> Vec<Address> {
+    let mut kept: Vec<Address> = Vec::new();
+    for address in addresses {
+        if !(kept.iter().chain(excluded)).any(|other| other.same_mailbox(&address)) {
+            kept.push(address);
+        }
+    }
+    kept
+}
+
+fn prefixed(prefix: &str, equivalents: &[&str], subject: &str) -> Result<Subject> {
+    let has_one = (subject.split_once(':'))
+        .is_some_and(|(head, _)| equivalents.contains(&&*head.trim().to_lowercase()));
+    let subject = if has_one {
+        subject.to_owned()
+    } else {
+        format!("{prefix} {subject}")
+    };
+    String::from_iter(subject.trim().chars().take(Subject::MAX_CHARS)).parse()
+}
+
+/// A long conversation keeps its first message and its latest ones, as RFC 5537 suggests.
+fn references(original: &Original) -> Vec<MessageId> {
+    let all = original.references.iter().chain(&original.message_id);
+    let mut ids: Vec<MessageId> = all.filter_map(|text| text.parse().ok()).collect();
+    ids.dedup();
+    if ids.len() > MAX_REFERENCES {
+        ids.drain(1..=ids.len() - MAX_REFERENCES);
+    }
+    ids
+}
+
+fn attachment(part: OriginalPart) -> Result<Attachment> {
+    Ok(Attachment {
+        name: file_name(&part)?,
+        media_type: part.media_type.parse().ok(),
+        charset: part.charset.and_then(|name| name.parse().ok()),
+        content_id: part.content_id.and_then(|id| id.parse().ok()),
+        data: part.data.0,
+    })
+}
+
+/// A name under which the original's attachment can be attached again.
+fn file_name(part: &OriginalPart) -> Result<FileName> {
+    let own = (part.name.as_ref()).map(|name| name.replace(['/', '\\'], "_").replace("=?", "__"));
+    let name = own.unwrap_or_else(|| format!("attachment-{}", part.part.replace('.', "-")));
+    // An attached mail goes as a plain file, so only its ending tells a mail program what it is.
+    let ending = match &*part.media_type {
+        "message/rfc822" | "message/global" => ".eml",
+        "text/calendar" => ".ics",
+        "image/png" if part.name.is_none() => ".png",
+        "image/jpeg" if part.name.is_none() => ".jpg",
+        "image/gif" if part.name.is_none() => ".gif",
+        "application/pdf" if part.name.is_none() => ".pdf",
+        _ => "",
+    };
+    if name.to_lowercase().ends_with(ending) {
+        return name.parse();
+    }
+    (String::from_iter(name.chars().take(250)) + ending).parse()
+}
+
+#[cfg(test)]
+mod tests;

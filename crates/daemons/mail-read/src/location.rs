@@ -1,0 +1,82 @@
+//! Where a message is, and whether the caller may look there.
+
+use orga_api::Result;
+use orga_api::mail_read::Reference;
+use orga_api::value::{AccountName, invalid};
+use orga_daemon::{Accounts, Call};
+use orga_imap::{Fetch, Fetched, Item, Pipeline, Replies, UidSet};
+
+use crate::account::{Account, AllowedFolder};
+use crate::reference::Ref;
+
+/// A message in a folder that may be opened.
+#[derive(Clone)]
+pub(crate) struct Location<'a> {
+    pub(crate) folder: AllowedFolder<'a>,
+    pub(crate) validity: u32,
+    pub(crate) uid: u32,
+}
+
+impl<'a> Location<'a> {
+    /// Where a ref points, if the caller may use that account and did not ask for another.
+    pub(crate) async fn find(
+        accounts: &'a Accounts<Account>,
+        call: &Call,
+        reference: &Reference,
+        asked: Option<&AccountName>,
+    ) -> Result<Self> {
+        let reference: Ref = reference.parse()?;
+        call.touch(&reference);
+        let name = accounts.name_where(|one| reference.is_in_account(&one.name));
+        let account = accounts.for_write(call, Some(name.ok_or_else(|| reference.stale())?))?;
+        if asked.is_some_and(|asked| *asked != account.name) {
+            let name = &account.name;
+            return Err(invalid(format!("{reference} is in the account {name}")));
+        }
+        Ok(Self {
+            folder: AllowedFolder::find(account, |one| reference.is_in_folder(one)).await?,
+            validity: reference.validity,
+            uid: reference.uid,
+        })
+    }
+
+    /// The same for at least one ref.
+    pub(crate) async fn find_all(
+        accounts: &'a Accounts<Account>,
+        call: &Call,
+        refs: &[Reference],
+        asked: Option<&AccountName>,
+    ) -> Result<Vec<Self>> {
+        if refs.is_empty() {
+            return Err(invalid("refs: give at least one"));
+        }
+        let mut locations = Vec::new();
+        for reference in refs {
+            locations.push(Self::find(accounts, call, reference, asked).await?);
+        }
+        Ok(locations)
+    }
+
+    pub(crate) fn reference(&self) -> Ref {
+        Ref::new(&self.folder, self.validity, self.uid)
+    }
+
+    /// What a pipeline fetched of it, unless its UID means another message by now.
+    pub(crate) fn take_from(&self, replies: &mut Replies) -> Option<Fetched> {
+        let fetched = replies.messages.remove(&self.uid);
+        fetched.filter(|_| replies.uid_validity == self.validity)
+    }
+
+    /// The pipeline that fetches these items of it.
+    pub(crate) fn pipeline(&self, items: Vec<Item>) -> Pipeline<'_> {
+        let fetch = Fetch::by_uid(UidSet::range(self.uid, self.uid), items);
+        self.folder.pipeline().fetch([fetch])
+    }
+
+    /// Runs that pipeline.
+    pub(crate) async fn fetch(&self, items: Vec<Item>) -> Result<Fetched> {
+        let mut replies = self.folder.run(self.pipeline(items)).await?;
+        let fetched = self.take_from(&mut replies);
+        fetched.ok_or_else(|| self.reference().stale())
+    }
+}
