@@ -10,8 +10,6 @@ use crate::support::*;
 
 const KIB: usize = 1 << 10;
 const MIB: usize = 1 << 20;
-/// In MiB, with room for the code of a debug build.
-const USUAL_MEMORY: u64 = 64;
 
 /// A world where a debug build on a busy machine has time for megabytes.
 fn patient_world() -> World {
@@ -56,7 +54,7 @@ fn a_request_line_has_a_limit_for_each_daemon() {
             connection.send(format!("{request}{}\n", " ".repeat(length - request.len())));
             connection.reply()
         });
-        check_memory(&world, name, USUAL_MEMORY + (limit / MIB) as u64);
+        check_memory(&world, name);
     }
 }
 

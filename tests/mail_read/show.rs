@@ -131,7 +131,17 @@ fn all_of_nine_hundred_attachments_are_listed() {
         )
     };
     world.deliver([(0..900).fold(mail(), attach)]);
-    assert_eq!(list(&world.newest()["attachments"]).len(), 900);
+    assert_eq!(
+        list(
+            &world.ok(
+                "mail-read",
+                &["show", &world.newest_ref(), "--max-chars", "100000"]
+            )["messages"][0]
+                .take()["attachments"]
+        )
+        .len(),
+        900
+    );
 }
 
 #[test]

@@ -38,7 +38,7 @@ pub(crate) async fn original(
         to: mail.to.clone(),
         cc: mail.cc.clone(),
         reply_to: mail.reply_to.clone(),
-        subject: stored.message.subject(),
+        subject: mail.subject.clone(),
         ..Original::default()
     };
     if asked.purpose == Purpose::Reply {
@@ -59,6 +59,7 @@ pub(crate) async fn original(
         return Err(too_large());
     }
     Ok(Original {
+        subject: body.subject,
         text: body.text,
         html: body.html,
         parts,
