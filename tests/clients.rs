@@ -9,16 +9,12 @@ fn utf16(text: &str) -> Vec<u8> {
     text.encode_utf16().flat_map(u16::to_le_bytes).collect()
 }
 
-/// `text` as editors save it: marked, with CRLF, in UTF-16, in Windows-1252, unterminated.
-fn as_people_save(text: &str) -> [Vec<u8>; 6] {
+/// `text` as editors save it: marked, with CRLF, in UTF-16, unterminated.
+fn as_people_save(text: &str) -> [Vec<u8>; 4] {
     let windows = text.replace('\n', "\r\n");
     [
         format!("\u{feff}{text}").into_bytes(),
         utf16(&format!("\u{feff}{windows}")),
-        utf16(text),
-        text.chars()
-            .map(|letter| u8::try_from(letter).unwrap())
-            .collect(),
         windows.into_bytes(),
         text.trim_end().into(),
     ]
@@ -90,11 +86,12 @@ fn a_body_file_says_the_same_however_it_was_saved() {
         let id = create(&saved).ok()["draft"]["id"].take();
         assert_eq!(world.shown_draft(text(&id))["body"], "Grüße\n\nRobin");
     }
-    assert!(
-        create(b"Gr\xc3\xbc\xdfe")
-            .message()
-            .contains("body.txt: it mixes UTF-8")
-    );
+    for (saved, cause) in [
+        (&b"Gr\xfc\xdfe"[..], "body.txt: line 1 is not valid UTF-8"),
+        (&utf16("Hello"), "UTF-16 without a byte order mark"),
+    ] {
+        assert!(create(saved).message().contains(cause), "{cause}");
+    }
     assert_eq!(create(&vec![b'x'; (1 << 20) + 1]).code(), "too_large");
 }
 
