@@ -4,8 +4,8 @@
 
 mod completions;
 mod man;
+mod page;
 mod reference;
-mod roff;
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -26,7 +26,7 @@ pub fn install(share: &Path, add_on: Option<&str>) -> io::Result<()> {
         let mut names = orga_api::ADD_ONS.iter().map(|one| one.name);
         names.find(|name| path.contains(&format!("orga-{name}")))
     };
-    let pages = man::pages().into_iter().map(roff::Roff::into_file);
+    let pages = man::pages().into_iter().map(page::Page::into_file);
     let files = pages.chain(completions::files());
     for (path, content) in files.filter(|(path, _)| add_on_of(path) == add_on) {
         let path = share.join(path);

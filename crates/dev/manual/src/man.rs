@@ -1,10 +1,11 @@
-//! A manual page for each program, and for the parts of `docs/` that they lean on.
+//! A manual page for each program, and for the parts of `docs/` that they refer to.
 
-use clap::{Arg, Command};
+use clap::Command;
+use clap_mangen::Man;
 use orga_api::{Audience, CAPABILITIES, CORE, Capability, Definition, Effect};
 use orga_client::help::EXAMPLE;
 
-use crate::roff::Roff;
+use crate::page::Page;
 
 /// Name, section, summary and text.
 const TOPICS: [(&str, u8, &str, &str); 3] = [
@@ -28,7 +29,7 @@ const TOPICS: [(&str, u8, &str, &str); 3] = [
     ),
 ];
 
-pub fn pages() -> Vec<Roff> {
+pub fn pages() -> Vec<Page> {
     let clients: Vec<_> = CORE
         .iter()
         .map(|one| format!("`orga-{}`(1)", one.name))
@@ -47,7 +48,7 @@ pub fn pages() -> Vec<Roff> {
     );
     pages.push(bridge());
     pages.extend(TOPICS.map(|(name, section, summary, text)| {
-        let mut page = Roff::new(name, section, summary);
+        let mut page = Page::new(name, section, summary);
         page.markdown(text);
         see_also(&mut page, "`orga`(1)");
         page
@@ -55,7 +56,7 @@ pub fn pages() -> Vec<Roff> {
     pages
 }
 
-fn client(capability: &Capability) -> Roff {
+fn client(capability: &Capability) -> Page {
     let mut page = program(orga_client::command(capability).after_help(None), 1);
     page.section("Output");
     page.paragraph(
@@ -73,13 +74,13 @@ fn client(capability: &Capability) -> Roff {
     page
 }
 
-fn daemon(capability: &Capability) -> Roff {
+fn daemon(capability: &Capability) -> Page {
     let mut page = program(orga_daemon::command(capability), 8);
     page.section("Security");
     never(&mut page, capability);
     callers(&mut page, capability);
     page.subsection("What it holds");
-    page.paragraph(&holdings(capability));
+    page.paragraph(&secrets(capability));
     page.paragraph(
         "Before it accepts a connection it confines itself with Landlock and seccomp, as far as \
          the kernel allows; `status` says how far that is. It never opens a path that a caller names.",
@@ -96,13 +97,13 @@ fn daemon(capability: &Capability) -> Roff {
     page
 }
 
-fn bridge() -> Roff {
+fn bridge() -> Page {
     let mut page = program(orga_mailbox_bridge::command(), 8);
     see_also(&mut page, "`orga-mailbox`(1), `orga-mailbox-daemon`(8)");
     page
 }
 
-fn never(page: &mut Roff, capability: &Capability) {
+fn never(page: &mut Page, capability: &Capability) {
     page.paragraph("It will never:");
     capability
         .never
@@ -110,7 +111,7 @@ fn never(page: &mut Roff, capability: &Capability) {
         .for_each(|promise| page.bullet(promise));
 }
 
-fn callers(page: &mut Roff, capability: &Capability) {
+fn callers(page: &mut Page, capability: &Capability) {
     let named = |is_meant: fn(&&Definition) -> bool| {
         let meant = capability.operations.iter().filter(is_meant);
         let names: Vec<_> = meant.map(|one| format!("`{}`", one.about.name)).collect();
@@ -140,7 +141,7 @@ fn callers(page: &mut Roff, capability: &Capability) {
     });
 }
 
-fn holdings(capability: &Capability) -> String {
+fn secrets(capability: &Capability) -> String {
     let name = capability.name;
     let mut effects = capability.operations.iter().map(|one| one.about.effect);
     if !effects.any(|effect| effect == Effect::Reads || effect.writes()) {
@@ -153,7 +154,7 @@ fn holdings(capability: &Capability) -> String {
     )
 }
 
-fn environment(page: &mut Roff) {
+fn environment(page: &mut Page) {
     page.section("Environment");
     page.term(
         "`ORGA_SOCKET_DIR`",
@@ -165,14 +166,14 @@ fn environment(page: &mut Roff) {
     );
 }
 
-fn see_also(page: &mut Roff, pages: &str) {
+fn see_also(page: &mut Page, pages: &str) {
     let topics = TOPICS.map(|(name, section, ..)| format!("`{name}`({section})"));
     page.section("See also");
     page.paragraph(&format!("{pages}, {}", topics.join(", ")));
 }
 
 /// What `--help` says of a program and of each subcommand, on one page.
-fn program(command: Command, section: u8) -> Roff {
+fn program(command: Command, section: u8) -> Page {
     let mut command = command.disable_help_subcommand(true);
     command.build();
     let summary = command
@@ -180,58 +181,45 @@ fn program(command: Command, section: u8) -> Roff {
         .map(ToString::to_string)
         .unwrap_or_default();
     let first_sentence = summary.split(". ").next().unwrap_or_default();
-    let mut page = Roff::new(command.get_name(), section, first_sentence);
+    let mut page = Page::new(command.get_name(), section, first_sentence);
+    let man = Man::new(command.clone());
     page.section("Synopsis");
-    usage(&mut page, &mut command);
+    page.generated(&man, Man::render_synopsis_section);
     page.section("Description");
-    about(&mut page, &command);
-    closing(&mut page, &command);
+    page.generated(&man, Man::render_description_section);
+    after_help(&mut page, &command);
     page.section("Options");
-    command
-        .get_arguments()
-        .for_each(|one| argument(&mut page, one));
+    page.generated(&man, Man::render_options_section);
 
     if command.has_subcommands() {
         page.section("Commands");
     }
-    subcommands(&mut page, &mut command, "");
+    subcommands(&mut page, &command, "");
     page
 }
 
-fn subcommands(page: &mut Roff, command: &mut Command, group: &str) {
-    for subcommand in (command.get_subcommands_mut()).filter(|one| !one.is_hide_set()) {
+fn subcommands(page: &mut Page, command: &Command, group: &str) {
+    for subcommand in command.get_subcommands().filter(|one| !one.is_hide_set()) {
         let name = format!("{group}{}", subcommand.get_name());
         if subcommand.has_subcommands() {
             subcommands(page, subcommand, &format!("{name} "));
             continue;
         }
+        // The program's own options are listed once, above.
+        let man = Man::new(subcommand.clone().mut_args(|one| {
+            let is_hidden = one.is_hide_set() || one.is_global_set() || one.get_id() == "help";
+            one.hide(is_hidden)
+        }));
         page.subsection(&name);
-        usage(page, subcommand);
-        about(page, subcommand);
-        let own = (subcommand.get_arguments())
-            .filter(|one| !one.is_global_set() && one.get_id() != "help");
-        own.for_each(|one| argument(page, one));
-        closing(page, subcommand);
+        page.generated(&man, Man::render_synopsis_section);
+        page.generated(&man, Man::render_description_section);
+        page.generated(&man, Man::render_options_section);
+        after_help(page, subcommand);
     }
 }
 
-fn usage(page: &mut Roff, command: &mut Command) {
-    let usage = command.render_usage().to_string();
-    page.paragraph(&format!("`{}`", usage.trim_start_matches("Usage:").trim()));
-}
-
-fn about(page: &mut Roff, command: &Command) {
-    let about = command.get_long_about().or(command.get_about());
-    for paragraph in about
-        .map(ToString::to_string)
-        .unwrap_or_default()
-        .split("\n\n")
-    {
-        page.paragraph(paragraph);
-    }
-}
-
-fn closing(page: &mut Roff, command: &Command) {
+/// clap_mangen would fill this into one paragraph, and so run an example's lines together.
+fn after_help(page: &mut Page, command: &Command) {
     let text = command
         .get_after_help()
         .map(ToString::to_string)
@@ -244,12 +232,5 @@ fn closing(page: &mut Roff, command: &Command) {
             }
             None => page.paragraph(paragraph),
         }
-    }
-}
-
-fn argument(page: &mut Roff, argument: &Arg) {
-    if !argument.is_hide_set() {
-        let (usage, help) = crate::reference::describe(argument);
-        page.term(&usage, &help);
     }
 }

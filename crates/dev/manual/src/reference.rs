@@ -92,7 +92,7 @@ fn arguments(command: &clap::Command) -> String {
 }
 
 /// How an argument is written, and what it means.
-pub fn describe(argument: &clap::Arg) -> (String, String) {
+fn describe(argument: &clap::Arg) -> (String, String) {
     let takes_values = argument.get_action().takes_values();
     let value = argument.get_value_names().and_then(<[_]>::first);
     let value = value.filter(|_| takes_values).map(ToString::to_string);

@@ -72,11 +72,11 @@ fn each_subcommand_has_an_example_that_a_shell_and_its_program_accept() {
 #[test]
 fn groff_sets_each_page_without_a_warning() {
     let share = share();
-    for (path, _) in man::pages().into_iter().map(roff::Roff::into_file) {
+    for (path, _) in man::pages().into_iter().map(page::Page::into_file) {
         let Some(page) = printed(
             &share,
             "groff",
-            &["-man", "-Tutf8", "-ww", "-P-cbou", &path],
+            &["-man", "-Kutf8", "-Tutf8", "-ww", "-P-cbou", &path],
         ) else {
             return;
         };
@@ -91,11 +91,11 @@ fn each_daemons_page_has_its_promises_and_each_clients_page_its_flags() {
         fs::read_to_string(share.path().join(path))
             .unwrap()
             .replace(r"\-", "-")
-            .replace(r"\(aq", "'")
+            .replace(r"\*(Aq", "'")
     };
     for capability in CAPABILITIES {
         let daemon = page(format!("man/man8/orga-{}-daemon.8", capability.name));
-        let (_, security) = daemon.split_once(".SH \"SECURITY\"").unwrap();
+        let (_, security) = daemon.split_once(".SH SECURITY").unwrap();
         assert!(
             capability
                 .never

@@ -1,77 +1,96 @@
-//! A manual page in the `man` macros.
+//! A manual page: what clap_mangen says of a command, and prose around it.
 
-use std::fmt::Write;
-
+use clap_mangen::Man;
+use clap_mangen::roff::{Roff, bold, roman};
 use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag, TagEnd};
 
+/// One of clap_mangen's `render_*_section` methods.
+pub type Render = fn(&Man, &mut dyn std::io::Write) -> std::io::Result<()>;
+
+/// Marks where a long word may be broken. The roff crate has no way to say that.
+const BREAK: &str = "\u{200b}";
+
 /// A page that is being written.
-pub struct Roff {
-    name: String,
-    section: u8,
+pub struct Page {
+    path: String,
     source: String,
 }
 
-impl Roff {
+impl Page {
     /// Begins a page with its title and its NAME section.
     pub fn new(name: &str, section: u8, summary: &str) -> Self {
-        let (title, version) = (escape(&name.to_uppercase()), orga_api::VERSION);
-        // No date, so that a build can be reproduced. Flags are neither hyphenated nor stretched.
-        let source = format!(
-            ".TH {title} {section} \"\" \"Orga {version}\" \"Orga Manual\"\n.nh\n.ad l\n\
-             .SH NAME\n{} \\- {}\n",
-            escape(name),
-            escape(summary.trim_end_matches('.')),
+        let (title, version) = (name.to_uppercase(), format!("Orga {}", orga_api::VERSION));
+        let mut roff = Roff::new();
+        // The date is empty, so that a build can be reproduced.
+        roff.control(
+            "TH",
+            [
+                &title,
+                &section.to_string(),
+                r#""""#,
+                &version,
+                "Orga Manual",
+            ],
         );
-        let name = name.to_owned();
+        // No hyphenation and no justification, which would distort flags.
+        roff.control("nh", []).control("ad", ["l"]);
+        roff.control("SH", ["NAME"]);
+        roff.text([roman(format!("{name} - {}", summary.trim_end_matches('.')))]);
         Self {
-            name,
-            section,
-            source,
+            path: format!("man/man{section}/{name}.{section}"),
+            source: roff.render(),
         }
     }
 
     /// Its path below `share`, and its content.
     pub fn into_file(self) -> (String, String) {
-        let Self {
-            name,
-            section,
-            source,
-        } = self;
-        (format!("man/man{section}/{name}.{section}"), source)
+        (self.path, self.source.replace(BREAK, r"\:"))
+    }
+
+    /// Adds a section of clap_mangen's without its heading, so that it can stand below ours.
+    pub fn generated(&mut self, man: &Man, render: Render) {
+        let mut roff = Vec::new();
+        render(man, &mut roff).expect("writing to memory cannot fail");
+        self.control("PP", []);
+        let roff = String::from_utf8_lossy(&roff);
+        let lines = roff.lines().skip_while(|line| !line.starts_with(".SH "));
+        self.source
+            .extend(lines.skip(1).flat_map(|line| [line, "\n"]));
     }
 
     pub fn section(&mut self, title: &str) {
-        self.request(&format!("SH \"{}\"", escape(&title.to_uppercase())));
+        self.control("SH", [&title.to_uppercase()]);
     }
 
     pub fn subsection(&mut self, title: &str) {
-        self.request(&format!("SS \"{}\"", escape(title)));
+        self.control("SS", [title]);
     }
 
     /// Here and below, what is between backticks is set in bold.
     pub fn paragraph(&mut self, text: &str) {
-        self.request("PP");
+        self.control("PP", []);
         self.text(text);
     }
 
     pub fn bullet(&mut self, text: &str) {
-        self.request("IP \\(bu 2");
+        self.control("IP", [r"\(bu", "2"]);
         self.text(text);
     }
 
     pub fn term(&mut self, term: &str, meaning: &str) {
-        self.request("TP");
+        self.control("TP", []);
         self.text(term);
         self.text(meaning);
     }
 
     /// Lines that are kept as they are.
     pub fn example(&mut self, lines: &str) {
-        self.request("PP\n.RS 4\n.nf");
-        for line in lines.lines() {
-            let _ = writeln!(self.source, "\\&{}", escape(line));
-        }
-        self.request("fi\n.RE");
+        let mut roff = Roff::new();
+        roff.control("PP", [])
+            .control("RS", ["4"])
+            .control("nf", []);
+        roff.text([roman(lines.trim_end())]);
+        self.add(roff.control("fi", []).control("RE", []));
     }
 
     /// A page of `docs/`, less its title. A table's rows become terms.
@@ -119,14 +138,14 @@ impl Roff {
     }
 
     fn row(&mut self, headings: &[String], cells: &[String]) {
-        self.request("TP");
+        self.control("TP", []);
         let mut cells = headings.iter().zip(cells);
         self.text(cells.next().map_or("", |(_, term)| term));
         let mut cells: Vec<_> = cells.filter(|(_, cell)| !cell.is_empty()).collect();
         cells.sort_by_key(|(heading, _)| !heading.is_empty());
         for (index, (heading, cell)) in cells.into_iter().enumerate() {
             if index > 0 {
-                self.request("br");
+                self.control("br", []);
             }
             match heading.as_str() {
                 "" => self.text(cell),
@@ -135,41 +154,25 @@ impl Roff {
         }
     }
 
-    fn request(&mut self, request: &str) {
-        let _ = writeln!(self.source, ".{request}");
+    fn control<const N: usize>(&mut self, name: &str, arguments: [&str; N]) {
+        self.add(Roff::new().control(name, arguments));
     }
 
     fn text(&mut self, text: &str) {
-        let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
-        // A line that began with a dot would be a request.
-        self.source += "\\&";
-        for (index, piece) in text.split('`').enumerate() {
-            match index % 2 {
-                0 => self.source += &escape(piece),
-                _ => self.source += &bold(piece),
-            }
-        }
-        self.source.push('\n');
+        let text = Vec::from_iter(text.split_whitespace()).join(" ");
+        let pieces = text.split('`').enumerate();
+        let pieces = pieces.map(|(index, piece)| match index % 2 {
+            0 => roman(piece),
+            // A test's name can be longer than a line.
+            _ if piece.len() > 40 => bold(piece.replace('_', &format!("_{BREAK}"))),
+            _ => bold(piece),
+        });
+        self.add(Roff::new().text(Vec::from_iter(pieces)));
     }
-}
 
-/// A name that could be longer than a line may be broken after its underscores.
-fn bold(text: &str) -> String {
-    let underscore = if text.len() > 40 { r"_\:" } else { "_" };
-    format!(r"\fB{}\fR", escape(text).replace('_', underscore))
-}
-
-/// So that what is copied from the page is what a shell expects, and the source is ASCII.
-fn escape(text: &str) -> String {
-    let escaped = text.chars().map(|letter| match letter {
-        '\\' => r"\e".to_owned(),
-        '-' => r"\-".to_owned(),
-        '\'' => r"\(aq".to_owned(),
-        '"' => r"\(dq".to_owned(),
-        '~' => r"\(ti".to_owned(),
-        '^' => r"\(ha".to_owned(),
-        _ if letter.is_ascii() => letter.to_string(),
-        _ => format!(r"\[u{:04X}]", u32::from(letter)),
-    });
-    escaped.collect()
+    fn add(&mut self, roff: &Roff) {
+        // Each rendering begins with the same definitions, which the page has already.
+        let (rendered, preamble) = (roff.render(), Roff::new().render());
+        self.source += rendered.trim_start_matches(&preamble);
+    }
 }
