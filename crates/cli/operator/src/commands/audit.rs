@@ -5,20 +5,23 @@ mod record;
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
-use std::fmt;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use clap::builder::PossibleValuesParser;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use orga_api::Result;
 use orga_api::value::{PastTime, format_time};
-use orga_config::{CapabilityName, Config, User};
+use orga_api::{CAPABILITIES, Result};
+use orga_config::{Config, User};
+use orga_terminal::Style::{Faint, Literal, Plain, Warning};
+use orga_terminal::{Fit, Page, Table};
 use serde::Serialize;
 
+use crate::output::ForPeople;
 use crate::{Context, file_error};
 use record::Record;
 
@@ -34,8 +37,8 @@ pub struct Arguments {
     #[arg(long, value_name = "USER")]
     caller: Option<String>,
     /// Only requests to this daemon.
-    #[arg(long)]
-    capability: Vec<CapabilityName>,
+    #[arg(long, value_parser = PossibleValuesParser::new(CAPABILITIES.iter().map(|one| one.name)))]
+    capability: Vec<String>,
     /// Only requests that failed or were denied.
     #[arg(long)]
     failures: bool,
@@ -51,7 +54,7 @@ pub struct Arguments {
 struct Filter<'a> {
     since: Option<Timestamp>,
     before: Option<Timestamp>,
-    /// A daemon knows a stranger only by uid.
+    /// The record of a user whom the configuration does not name has only a uid.
     caller_uid: Option<u32>,
     asked: &'a Arguments,
 }
@@ -71,7 +74,7 @@ struct Line {
 }
 
 pub fn run(arguments: &Arguments, context: &Context) -> Result<ExitCode> {
-    // What happened must be readable whatever has become of the configuration.
+    // The records must be readable even if the configuration is broken or gone.
     let config = Config::load(&context.config).or_else(|_| Config::parse(""));
     let zone = (config.and_then(|config| config.zone())).unwrap_or(TimeZone::UTC);
     let filter = Filter::new(arguments, &zone)?;
@@ -116,7 +119,7 @@ impl<'a> Filter<'a> {
             && self.before.is_none_or(|before| record.time < before)
             && self.asked.caller.as_ref().is_none_or(is_caller)
             && (capabilities.is_empty()
-                || capabilities.contains(&CapabilityName(record.capability)))
+                || capabilities.iter().any(|name| name == record.capability))
             && !(self.asked.failures && record.outcome == "ok")
     }
 }
@@ -146,47 +149,42 @@ fn open(path: &Path) -> io::Result<Box<dyn BufRead>> {
     Ok(Box::new(BufReader::new(File::open(path)?)))
 }
 
-impl fmt::Display for Report {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+impl ForPeople for Report {
+    fn write(&self, page: &mut Page) {
         if self.records.is_empty() {
-            return write!(out, "No audit record matches.");
+            return page.line("No audit record matches.");
         }
-        let callers = self
-            .records
-            .iter()
-            .map(|line| line.record.caller.chars().count());
-        let width = callers.fold("CALLER".len(), usize::max);
-        let mut row = |[time, caller, capability, operation, outcome, took]: [&str; 6]| {
-            write!(
-                out,
-                "{time:<25}  {caller:<width$}  {capability:<14}  {operation:<10}  {outcome:<15}  {took}"
-            )
-        };
-        row([
-            "TIME",
-            "CALLER",
-            "CAPABILITY",
-            "OPERATION",
-            "OUTCOME",
-            "    MS\n",
-        ])?;
-        for Line { time, record } in &self.records {
-            let took = format!("{:>6}\n", record.milliseconds);
-            row([
-                time,
-                &record.caller,
-                record.capability,
-                &record.operation,
-                &record.outcome,
-                &took,
-            ])?;
-        }
+        let columns = [
+            ("TIME", Fit::Whole),
+            ("CALLER", Fit::Whole),
+            ("CAPABILITY", Fit::Whole),
+            ("OPERATION", Fit::Whole),
+            ("OUTCOME", Fit::Whole),
+            ("MS", Fit::Number),
+            ("TOUCHED", Fit::Whole),
+        ];
+        let rows = self.records.iter().map(|Line { time, record }| {
+            let via = (record.via.as_ref()).map(|daemon| Faint.of(format!("via {daemon}")));
+            let dry_run = if record.dry_run { "(dry run)" } else { "" };
+            let style = if record.outcome == "ok" {
+                Plain
+            } else {
+                Warning
+            };
+            [
+                Plain.of(time),
+                Plain.of(&record.caller).join(" ", via.unwrap_or_default()),
+                Plain.of(record.capability),
+                Plain.of(&record.operation).join(" ", Faint.of(dry_run)),
+                style.of(&record.outcome),
+                Plain.of(record.milliseconds.to_string()),
+                Literal.of(record.touched.join(" ")),
+            ]
+        });
+        Table::new(columns, rows).write(page);
         match self.more {
-            true => write!(
-                out,
-                "There are earlier ones: raise --limit, or give --before."
-            ),
-            false => write!(out, "{} in all.", self.records.len()),
+            true => page.line("There are earlier ones: raise --limit, or give --before."),
+            false => page.line(format!("{} in all.", self.records.len())),
         }
     }
 }

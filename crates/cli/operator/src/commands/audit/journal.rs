@@ -31,7 +31,7 @@ pub fn latest(filter: &Filter, count: usize) -> Result<Vec<Record>> {
     }
     let output = child.wait_with_output().map_err(unavailable)?;
     let records = records.map_err(unavailable)?;
-    match complaint(&output) {
+    match failure(&output) {
         Some(error) if records.len() < count => Err(error),
         None if records.is_empty() && !has_any_entry()? => Err(Code::Unavailable
             .because("this system has no journal")
@@ -51,8 +51,10 @@ fn command(filter: &Filter) -> Command {
     let mut command = Command::new("journalctl");
     // Without --system, a user who may not read that journal would just see an empty one.
     command.args(["--system", "--no-pager", "--reverse", "--output=json"]);
+    // Without --all, a field of over 4096 bytes, such as a long list of refs, would be null.
+    command.arg("--all");
     command.args((filter.since).map(|since| format!("--since=@{}", since.as_second().max(0))));
-    // Not --unit, which also matches fields that anyone can write.
+    // --unit would also match fields that any user can write.
     let units = CAPABILITIES.iter().map(|one| daemon_user(one.name));
     command.args(units.map(|unit| format!("_SYSTEMD_UNIT={unit}.service")));
     command.arg(format!("TARGET={AUDIT_TARGET}"));
@@ -65,7 +67,7 @@ fn command(filter: &Filter) -> Command {
 }
 
 /// journalctl can succeed without having read anything, which must not pass for "nothing happened".
-fn complaint(output: &Output) -> Option<Error> {
+fn failure(output: &Output) -> Option<Error> {
     let said = String::from_utf8_lossy(&output.stderr);
     let is_shut_out = [
         "insufficient permissions",
