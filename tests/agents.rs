@@ -49,9 +49,22 @@ impl Mcp {
         let result =
             self.request("tools/call", json!({"name": name, "arguments": arguments}))["result"]
                 .take();
-        let reply: Value = text(&result["content"][0]["text"]).parse().unwrap();
+        let line = text(&result["content"][0]["text"]);
+        assert!(line.chars().count() <= 60_000, "{name}");
+        let reply: Value = line.parse().unwrap();
         assert_eq!(result["isError"], reply["ok"] == false);
         reply
+    }
+
+    /// Each page of a read. After the first, the cursor is the only argument.
+    fn pages(&mut self, name: &str, arguments: Value) -> Vec<Value> {
+        let mut pages = vec![self.call(name, arguments)];
+        while let Some(cursor) = pages.last().unwrap().get("next_cursor").cloned() {
+            pages.push(self.call(name, json!({"cursor": cursor})));
+        }
+        assert!(pages.len() > 1, "{name}");
+        assert_eq!(each(&json!(pages), "trust"), vec![UNTRUSTED; pages.len()]);
+        pages
     }
 }
 
@@ -63,8 +76,7 @@ impl Drop for Mcp {
 }
 
 #[test]
-fn the_tool_list_is_small_and_has_no_path_and_nothing_of_an_owners() {
-    // With no daemon to ask, it is at its longest.
+fn the_tool_list_has_no_path_and_nothing_of_an_owners() {
     let tools = Mcp::start(World::new().command("orga-mcp")).tools();
 
     let names = "mail_folders mail_search mail_show mail_thread mail_attachment mail_inbox mail_ack mail_status \
@@ -73,7 +85,6 @@ fn the_tool_list_is_small_and_has_no_path_and_nothing_of_an_owners() {
         calendar_create calendar_update calendar_delete calendar_undo calendar_write_status write_preview";
     assert_eq!(each(&tools, "name"), names.split(' ').collect::<Vec<_>>());
     let listed = tools.to_string();
-    assert!(listed.len() < 13_900, "{} bytes", listed.len());
     for key in ["attach", "body_file", "output"] {
         assert!(!listed.contains(&format!("\"{key}\":")), "{key}");
     }
@@ -92,6 +103,132 @@ fn the_tool_list_is_small_and_has_no_path_and_nothing_of_an_owners() {
         hints("calendar_delete"),
         &json!({"readOnlyHint": false, "destructiveHint": true})
     );
+}
+
+#[test]
+fn the_longest_tool_list_leaves_room_below_18_kb() {
+    // A daemon that has a socket and does not answer is offered as if it had several accounts.
+    let world = World::new();
+    for add_on in orga_api::ADD_ONS {
+        std::os::unix::net::UnixListener::bind(world.socket(add_on.name)).unwrap();
+    }
+
+    let listed = Mcp::start(world.command("orga-mcp")).tools().to_string();
+
+    assert!(listed.contains("mailbox_check") && listed.contains("\"account\""));
+    assert!(listed.len() < 16_500, "{} bytes", listed.len());
+    assert!(listed.contains("up to 50") && !listed.contains("3600"));
+}
+
+/// The items of a list, from all pages.
+fn gathered(pages: &[Value], name: &str) -> Vec<Value> {
+    let items = pages.iter().flat_map(|page| list(&page[name]));
+    items.cloned().collect()
+}
+
+/// A text, from all the parts that it came in.
+fn joined(parts: &[Value], name: &str) -> String {
+    parts
+        .iter()
+        .filter_map(|part| part[name].as_str())
+        .collect()
+}
+
+fn long_text(lines: usize) -> String {
+    let lines = (0..lines).map(|line| format!("The \"café\" has table {line} free."));
+    Vec::from_iter(lines).join("\n")
+}
+
+#[test]
+fn long_mail_and_drafts_come_in_pages_that_add_up_to_the_clients_reply() {
+    let world = World::new();
+    let long = long_text(2500);
+    let subject = |number| format!("Agenda {number} {}", "and more ".repeat(20));
+    world.deliver((0..230).map(|number| mail().subject(&subject(number)).body(&long[..400])));
+    world.deliver([mail()
+        .body(&long)
+        .attach("a.txt", "text/plain; charset=utf-8", &long)]);
+    let reference = world.newest_ref();
+    let body = world.write("body.txt", &long);
+    let create = ["create", "--to", OWNER, "--body-file", &body];
+    let id = world.ok("mail-draft", &create)["draft"]["id"].take();
+    let mut mcp = Mcp::start(world.command("orga-mcp"));
+
+    let first = world.ok("mail-read", &["search", "--limit", "200"]);
+    let rest = world.search(&["--limit", "200", "--cursor", text(&first["next_cursor"])]);
+    let found = mcp.pages("mail_search", json!({"limit": 200}));
+    assert_eq!(found.len(), 3);
+    assert_eq!(
+        gathered(&found, "messages"),
+        [list(&first["messages"]), &rest].concat()
+    );
+
+    let refs = &each(&first["messages"], "ref")[..20];
+    let shown = mcp.pages("mail_show", json!({"refs": refs, "max_chars": 100_000}));
+    let shown = gathered(&shown, "messages");
+    assert_eq!(each(&json!(shown[1..]), "ref"), refs);
+    assert_eq!(
+        [&shown[0]["ref"], &shown[0]["continues"]],
+        [&reference, "text"]
+    );
+    assert_eq!(joined(&shown[..2], "text"), long);
+
+    let thread = mcp.pages(
+        "mail_thread",
+        json!({"ref": reference, "max_chars": 100_000}),
+    );
+    assert_eq!(joined(&gathered(&thread, "messages"), "text"), long);
+    let part = json!({"ref": reference, "part": 2, "max_chars": 100_000});
+    assert_eq!(joined(&mcp.pages("mail_attachment", part), "text"), long);
+    let draft = each(&json!(mcp.pages("draft_show", json!({"id": id}))), "draft");
+    assert_eq!(joined(&draft, "body"), long);
+}
+
+#[test]
+fn many_events_and_slots_come_in_pages_that_add_up_to_the_clients_reply() {
+    let world = World::new();
+    world.put(PUBLIC, "e.ics", [event("e").repeating("FREQ=DAILY")]);
+    world.start("calendar");
+    let mut mcp = Mcp::start(world.command("orga-mcp"));
+
+    for (operation, name, key, value) in [
+        ("events", "events", "limit", json!(5000)),
+        ("free", "slots", "duration", json!("1h")),
+    ] {
+        let arguments = json!({"start": "2026-09-01", "end": "2030-09-01", key: value});
+        let whole = world.wire("calendar", operation, arguments.clone()).ok();
+        let pages = mcp.pages(&format!("calendar_{operation}"), arguments);
+        assert_eq!(gathered(&pages, name), list(&whole[name]));
+    }
+}
+
+#[cfg(feature = "mailbox")]
+#[test]
+fn a_check_marks_as_read_only_the_messages_that_it_has_shown() {
+    let mut world = World::new();
+    world.remove("mail");
+    world.set("mailbox.keep_days", Value::Null);
+    let me = world.ok("mailbox", &["status"])["caller"].take();
+    let reader = format!("{}@night", text(&me));
+    let bodies = [600, 600, 600, 4000].map(long_text);
+    for body in &bodies {
+        let message = json!({"to": reader, "subject": "Tables", "body": body});
+        world.wire("mailbox", "send", message).ok();
+    }
+    let unread = || world.ok("mailbox", &["unread", "--as", &reader])["count"].take();
+
+    // This server ends before its cursor is followed.
+    let check = json!({"as": reader, "wait": 3601});
+    let first = Mcp::start(world.command("orga-mcp")).call("mailbox_check", check.clone());
+    assert_eq!(each(&first["messages"], "body"), [&*bodies[0]]);
+    assert_eq!(unread(), 3);
+
+    let mut mcp = Mcp::start(world.command("orga-mcp"));
+    let stale = mcp.call("mailbox_check", json!({"cursor": first["next_cursor"]}));
+    assert_eq!(stale["error"]["code"], "invalid_request");
+    let rest = gathered(&mcp.pages("mailbox_check", check), "messages");
+    assert_eq!(joined(&rest, "body"), bodies[1..].concat());
+    assert_eq!(unread(), 0);
 }
 
 #[test]

@@ -3,7 +3,10 @@
 //! It is one more thin client, with the rights of the user who runs it. It never has a secret or a
 //! network, never opens a file for a caller, and never offers an owner's operation.
 
+mod call;
+mod pager;
 mod server;
+mod split;
 mod tools;
 
 use std::process::ExitCode;
@@ -35,14 +38,14 @@ fn serve() -> Result<(), Box<dyn std::error::Error>> {
         .enable_all()
         .build()?;
     let served = runtime.block_on(async {
-        server::Server
+        server::Server::default()
             .serve(rmcp::transport::stdio())
             .await?
             .waiting()
             .await?;
         Ok(())
     });
-    // A call may still be waiting for mail, and nobody is left to hear of it.
+    // A call may still be waiting for mail, and its reply has nowhere to go.
     runtime.shutdown_background();
     served
 }
