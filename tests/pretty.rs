@@ -2,15 +2,11 @@
 
 use std::fs::File;
 use std::io::Read;
-use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, Command, Stdio};
-
-use nix::sys::signal::{Signal, kill};
-use nix::unistd::Pid;
 
 use crate::support::*;
 
-const ERASE: &str = "\r\x1b[K";
+const ERASE: &str = "\r\x1b[2K";
 
 fn pretty(world: &World, name: &str, arguments: &str) -> Command {
     let mut command = world.client(name);
@@ -116,25 +112,14 @@ fn a_files_name_cannot_drive_the_terminal_through_orga() {
 }
 
 #[test]
-fn a_wait_shows_progress_and_erases_it_also_when_interrupted() {
+fn a_wait_shows_progress_and_erases_it() {
     let world = World::new();
-    let waiting = || {
-        let mut command = pretty(&world, "mail-read", "inbox --wait 60");
-        command.env("NO_COLOR", "1").stdin(Stdio::null());
-        let (child, mut terminal) = on_a_terminal(command);
-        read_until(&mut terminal, "Waiting for new mail");
-        (child, terminal)
-    };
+    let mut command = pretty(&world, "mail-read", "inbox --wait 60");
+    command.env("NO_COLOR", "1").env("TERM", "xterm");
+    command.stdin(Stdio::null());
 
-    let (mut child, mut terminal) = waiting();
-    kill(Pid::from_raw(child.id().cast_signed()), Signal::SIGINT).unwrap();
-    assert_eq!(child.wait().unwrap().signal(), Some(Signal::SIGINT as i32));
-    let mut rest = Vec::new();
-    // A terminal reports its end as an error.
-    let _ = terminal.read_to_end(&mut rest);
-    assert!(rest.ends_with(ERASE.as_bytes()));
-
-    let (mut child, mut terminal) = waiting();
+    let (mut child, mut terminal) = on_a_terminal(command);
+    read_until(&mut terminal, "Waiting for new mail");
     world.deliver([mail()]);
     assert!(read_until(&mut terminal, UNTRUSTED).ends_with(&format!("{ERASE}{UNTRUSTED}")));
     assert!(child.wait().unwrap().success());

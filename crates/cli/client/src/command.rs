@@ -8,9 +8,8 @@ use orga_api::value::invalid;
 use orga_api::{Audience, Capability, Definition, Error, Kind, Parameter, Result, wire};
 use serde_json::Value;
 
+use crate::capabilities::NAME as CAPABILITIES;
 use crate::{Arguments, files, help};
-
-pub(crate) const CAPABILITIES: &str = "capabilities";
 
 /// What a command line asks for.
 pub(crate) enum Invocation {
@@ -54,7 +53,7 @@ fn command_with(capability: &Capability, operations: &[&Definition]) -> Command 
     }
 }
 
-/// Operations whose names have the same first word of two are below one subcommand.
+/// Operations with two-word names, such as `sequence stop`, are grouped under their first word.
 fn subcommands(program: &str, operations: &[&Definition]) -> Vec<Command> {
     let group = |one: &Definition| one.about.name.split_once(' ').map(|(group, _)| group);
     let runs = operations.chunk_by(|one, next| group(one).is_some() && group(one) == group(next));

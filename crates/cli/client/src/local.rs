@@ -3,15 +3,15 @@
 
 mod download;
 mod draft;
-pub(crate) mod mailbox;
+mod mailbox;
 mod outbox;
 
 use orga_api::value::{FilePath, invalid};
-use orga_api::{Capability, Code, Operation, Result};
+use orga_api::{Capability, Operation, Result};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::{Arguments, files};
+use crate::{Arguments, files, parse_reply};
 
 type Steps = fn(Arguments) -> Result<Value>;
 
@@ -27,6 +27,22 @@ pub(crate) fn steps(capability: &Capability, operation: &str) -> Option<Steps> {
         ("outbox", "sequence approve") => outbox::approve,
         _ => return None,
     })
+}
+
+/// The replies that a command prints: one, unless it follows events until it is ended.
+pub(crate) fn replies(
+    capability: &'static Capability,
+    operation: &'static str,
+    arguments: Arguments,
+) -> Box<dyn Iterator<Item = Result<Value>>> {
+    match (capability.name, operation) {
+        ("mailbox", "watch") if !arguments.contains_key("wait") => {
+            Box::new(mailbox::follow(arguments))
+        }
+        _ => Box::new(std::iter::once_with(move || {
+            crate::perform(capability, operation, arguments)
+        })),
+    }
 }
 
 /// Takes an argument out, to resolve it.
@@ -51,18 +67,10 @@ fn read_body(arguments: &mut Arguments, limit: usize) -> Result<Option<usize>> {
 }
 
 /// Calls `O`, and reads its reply into its type.
-fn ask<O>(capability: &Capability, arguments: Value) -> Result<O::Reply>
+pub(crate) fn ask<O>(capability: &Capability, arguments: Value) -> Result<O::Reply>
 where
     O: Operation<Reply: DeserializeOwned>,
 {
     let arguments = arguments.as_object().cloned().unwrap_or_default();
-    understand(crate::call(capability, O::ABOUT.name, &arguments)?)
-}
-
-pub(crate) fn understand<T: DeserializeOwned>(reply: Value) -> Result<T> {
-    serde_json::from_value(reply).map_err(|_| {
-        Code::Internal
-            .because("the daemon's reply is not as this client expects")
-            .hint("Check that both are of the same version.")
-    })
+    parse_reply(&crate::call(capability, O::ABOUT.name, &arguments)?)
 }

@@ -5,12 +5,12 @@ use std::time::{Duration, Instant};
 
 use orga_api::status::{Status, StatusReply};
 use orga_api::{CAPABILITIES, Capability, Code, Operation, Result};
+use serde_json::json;
 
-use crate::Arguments;
-use crate::local::understand;
+use crate::local::ask;
 
 /// `status` contacts no server, so a daemon that takes longer than this is stuck.
-const PATIENCE: Duration = Duration::from_secs(3);
+const TIMEOUT: Duration = Duration::from_secs(3);
 
 /// A capability that this user has, or may have.
 pub struct Offer {
@@ -24,7 +24,7 @@ impl Offer {
     /// Asks all daemons at once, and leaves out those that deny this user or have no account, and
     /// add-ons that have no socket. If that leaves none, the error says why.
     pub fn ask_all() -> Result<Vec<Self>> {
-        let deadline = Instant::now() + PATIENCE;
+        let deadline = Instant::now() + TIMEOUT;
         let is_there = |one: &&&Capability| {
             one.is_for_agents() && (!one.is_add_on() || crate::socket_path(one).exists())
         };
@@ -60,11 +60,7 @@ impl Offer {
 }
 
 fn status(capability: &Capability) -> Result<StatusReply> {
-    understand(crate::call(
-        capability,
-        Status::ABOUT.name,
-        &Arguments::new(),
-    )?)
+    ask::<Status>(capability, json!({}))
 }
 
 fn has_accounts(capability: &Capability) -> bool {

@@ -1,6 +1,7 @@
 //! Replies for people.
 //!
-//! An operation without a view of its own is shown field by field, so a new one needs no work here.
+//! Each view takes its reply's type. An operation without a view is shown field by field, so a new
+//! one needs no work here.
 
 mod agenda;
 mod changes;
@@ -8,66 +9,67 @@ mod diff;
 mod drafts;
 mod dry_run;
 mod general;
-mod held;
+pub mod held;
 pub mod mail;
 mod mailbox;
 mod outbox;
+pub mod remarks;
 mod time;
 
-use orga_api::{Error, wire};
-use orga_terminal::Style::{Bad, Faint, Literal, Plain, Warning};
-use orga_terminal::{Line, Page, shell_word};
+use std::fmt::Display;
+
+use orga_api::calendar_write::Outcome;
+use orga_api::{Error, Result};
+use orga_terminal::Style::{Bad, Faint, Literal, Warning};
+use orga_terminal::{Line, Page, Style};
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::Arguments;
+use crate::{Arguments, parse_reply};
+use remarks::Remarks;
 
 /// The call that a reply answers.
 #[derive(Clone, Copy, Debug)]
-pub struct Asked<'a> {
+pub struct Request<'a> {
     pub capability: &'a str,
     pub operation: &'a str,
     pub arguments: &'a Arguments,
 }
 
-/// Writes a successful reply. For a dry run of a calendar change this asks `orga-calendar`, with
-/// the caller's rights, what the event says now.
-pub fn reply(page: &mut Page, asked: Asked<'_>, reply: &Value) {
-    if reply["trust"] == wire::UNTRUSTED {
-        untrusted(page);
-    }
-    let view = match (asked.capability, asked.operation) {
-        (_, "capabilities") => general::capabilities,
-        (_, "status") => general::status,
-        ("mail-read", "folders") => mail::folders,
-        ("mail-read", "search" | "inbox") => mail::summaries,
-        ("mail-read", "show" | "thread") => mail::messages,
-        ("mail-read", "attachment") => mail::attachment,
-        ("mail-read", "held") | ("calendar", "held") => held::list,
-        ("mail-draft", "create" | "update") => drafts::saved,
-        ("mail-draft", "show") => drafts::shown,
-        ("mail-draft", "list") => drafts::list,
-        ("mail-draft", "delete") => drafts::deleted,
-        ("mailbox", "send") => mailbox::sent,
-        ("mailbox", "check" | "query") => mailbox::messages,
-        ("mailbox", "agents") => mailbox::agents,
-        ("mailbox", "watch") => mailbox::events,
-        ("outbox", "review") => outbox::review,
-        ("outbox", "send") => outbox::sent,
-        ("outbox", "sequence approve") => outbox::approved,
-        ("outbox", "sequence status" | "sequence stop" | "sequence resume") => outbox::sequences,
-        ("calendar", "events") => agenda::events,
-        ("calendar", "free") => agenda::slots,
-        ("calendar-write", "changes") => changes::list,
-        ("calendar-write", "create" | "update" | "delete" | "undo") => {
-            return match reply["executed"].as_bool() {
-                Some(false) => dry_run::show(page, asked, reply),
-                _ => changes::made(page, asked.operation, reply),
-            };
+/// Writes a successful reply, or nothing if it does not parse. For a dry run of a calendar change
+/// this asks `orga-calendar`, with the caller's rights, what the event says now.
+pub fn reply(page: &mut Page, request: Request<'_>, reply: &Value) -> Result<()> {
+    let written = match (request.capability, request.operation) {
+        (_, "capabilities") => show(page, reply, general::capabilities),
+        (_, "status") => show(page, reply, general::status),
+        ("mail-read", "folders") => show(page, reply, mail::folders),
+        ("mail-read", "search" | "inbox") => show(page, reply, mail::summaries),
+        ("mail-read", "show" | "thread") => show(page, reply, mail::messages),
+        ("mail-read", "attachment") => show(page, reply, mail::attachment),
+        ("mail-read", "held") => show(page, reply, held::mail),
+        ("mail-draft", "create" | "update") => show(page, reply, drafts::saved),
+        ("mail-draft", "show") => show(page, reply, drafts::shown),
+        ("mail-draft", "list") => show(page, reply, drafts::list),
+        ("mail-draft", "delete") => show(page, reply, drafts::deleted),
+        ("calendar", "events") => show(page, reply, agenda::events),
+        ("calendar", "free") => show(page, reply, agenda::slots),
+        ("calendar", "held") => show(page, reply, held::events),
+        ("calendar-write", "changes") => show(page, reply, changes::list),
+        ("calendar-write", "create" | "update" | "delete" | "undo") => change(page, request, reply),
+        ("mailbox", "send") => show(page, reply, mailbox::sent),
+        ("mailbox", "check" | "query") => show(page, reply, mailbox::messages),
+        ("mailbox", "agents") => show(page, reply, mailbox::agents),
+        ("mailbox", "watch") => show(page, reply, mailbox::events),
+        ("outbox", "review") => show(page, reply, outbox::review),
+        ("outbox", "send") => show(page, reply, outbox::sent),
+        ("outbox", "sequence approve") => show(page, reply, outbox::approved),
+        ("outbox", "sequence status" | "sequence stop" | "sequence resume") => {
+            show(page, reply, outbox::sequences)
         }
-        _ => return general::any(page, reply),
+        _ => show(page, reply, general::any),
     };
-    view(page, reply);
-    remarks(page, reply);
+    // Someone who took this for the call's own failure might repeat a write.
+    written.map_err(|error| error.within("the call succeeded, but cannot be shown"))
 }
 
 /// Writes a failure, with what to do next.
@@ -81,72 +83,53 @@ pub fn failure(page: &mut Page, error: &Error) {
     page.fields(7, leads.map(|(name, value)| (&**name, Literal.of(value))));
 }
 
-fn untrusted(page: &mut Page) {
-    page.line(Faint.of(format!("{}: others wrote this", wire::UNTRUSTED)));
+/// Writes a reply through its view, with the trust label above and the remarks below.
+fn show<R: DeserializeOwned>(
+    page: &mut Page,
+    reply: &Value,
+    view: impl FnOnce(&mut Page, &R),
+) -> Result<()> {
+    let (remarks, reply): (Remarks, R) = (parse_reply(reply)?, parse_reply(reply)?);
+    remarks.write_label(page);
+    view(page, &reply);
+    remarks.write_rest(page);
+    Ok(())
 }
 
-/// What a reply lacks, and how to get the rest.
-fn remarks(page: &mut Page, reply: &Value) {
-    for warning in items(&reply["warnings"]).iter().chain(reply.get("warning")) {
-        let parts = match warning {
-            Value::Object(fields) => fields.values().map(words).collect(),
-            other => vec![words(other)],
-        };
-        let parts: Vec<_> = parts.into_iter().filter(|part| !part.is_empty()).collect();
-        if !parts.is_empty() {
-            page.hanging(Warning.of("warning: "), parts.join(": "));
-        }
-    }
-    if let Some(cursor) = reply["next_cursor"].as_str() {
-        more(page, &format!("--cursor {}", shell_word(cursor)));
-    } else if reply["more"] == true {
-        page.line(Faint.of("There are more."));
-    }
-}
-
-fn more(page: &mut Page, flag: &str) {
-    page.line(Faint.of("For more, add ").and(Literal, flag));
-}
-
-/// A string, or nothing: replies leave out what is empty.
-fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
-}
-
-fn items(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
-}
-
-/// Any value on one line.
-fn words(value: &Value) -> String {
-    match value {
-        Value::Null => String::new(),
-        Value::Bool(true) => "yes".to_owned(),
-        Value::Bool(false) => "no".to_owned(),
-        Value::String(text) => text.clone(),
-        Value::Array(items) => items.iter().map(words).collect::<Vec<_>>().join(", "),
-        other => other.to_string(),
+fn change(page: &mut Page, request: Request<'_>, reply: &Value) -> Result<()> {
+    match parse_reply::<Outcome>(reply)?.executed {
+        Some(false) => show(page, reply, |page, reply| {
+            dry_run::write(page, request, reply);
+        }),
+        _ => show(page, reply, |page, outcome| {
+            changes::made(page, request.operation, outcome);
+        }),
     }
 }
 
-/// A field as a line.
-fn plain(value: &Value) -> Line {
-    Plain.of(words(value))
+/// An absent field is empty, and [`Page::fields`] and [`dotted`] leave out what is empty.
+fn or_empty(field: &Option<impl Display>) -> String {
+    field.as_ref().map(ToString::to_string).unwrap_or_default()
+}
+
+fn commas(items: &[impl Display]) -> String {
+    Vec::from_iter(items.iter().map(ToString::to_string)).join(", ")
+}
+
+/// An enum's variant, as the wire spells it.
+fn wire_name(variant: impl serde::Serialize) -> String {
+    general::one_line(&serde_json::to_value(variant).unwrap_or_default())
 }
 
 /// Why the screen held something, or what it noticed in what it let through.
-fn verdict(item: &Value) -> Line {
-    let mark = if is_held(item) { "HELD" } else { "" };
-    Bad.of(mark).join(" ", Warning.of(words(&item["reasons"])))
+fn verdict(is_held: bool, reasons: &[String]) -> Line {
+    let mark = Bad.of(if_set(is_held, "HELD"));
+    mark.join(" ", Warning.of(commas(reasons)))
 }
 
-fn is_held(item: &Value) -> bool {
-    (item["disposition"].as_str()).is_some_and(|disposition| disposition != "clean")
-}
-
-/// A title, or a word on its lack.
-fn title(value: &Value, style: orga_terminal::Style) -> Line {
-    match text(value) {
+/// A title, or a placeholder if there is none.
+fn title(title: &str, style: Style) -> Line {
+    match title {
         "" => Faint.of("(untitled)"),
         title => style.of(title),
     }
@@ -157,9 +140,9 @@ fn dotted(pieces: impl IntoIterator<Item = Line>) -> Line {
     (pieces.into_iter()).fold(Line::default(), |line, piece| line.join(" · ", piece))
 }
 
-/// `word` if a flag is set, and else nothing.
-fn if_set(flag: &Value, word: &'static str) -> &'static str {
-    if flag == true { word } else { "" }
+/// `text` if a flag is set, and else nothing.
+fn if_set(flag: bool, text: &str) -> &str {
+    if flag { text } else { "" }
 }
 
 #[cfg(test)]

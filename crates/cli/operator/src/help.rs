@@ -2,7 +2,7 @@
 
 use clap::Command;
 
-/// For those that are not run just as `orga NAME`.
+/// A subcommand that is not listed here gets `orga NAME` as its example.
 const EXAMPLES: [(&str, &str); 13] = [
     ("demo", "orga demo -- bash"),
     ("serve", "orga serve --config orga.toml"),

@@ -72,7 +72,7 @@ impl Output {
         }
     }
 
-    /// Does `work`, with a sign of life for people if it takes long. It must start no program.
+    /// Does `work`, with a spinner for people if it takes long.
     pub fn waiting<T>(self, what: &str, work: impl FnOnce() -> T) -> T {
         let _progress = (self == Self::Text).then(|| Progress::start(what));
         work()
@@ -99,7 +99,7 @@ fn show(text: &impl ForPeople) -> Result<()> {
     page.print(io::stdout()).map_err(cannot_print)
 }
 
-/// Unlike `println!`, this does not panic when the reader has gone, as `head` does.
+/// Unlike `println!`, this does not panic on a closed pipe, as after `head`.
 fn print(text: impl Display) -> Result<()> {
     match writeln!(io::stdout(), "{text}") {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(cannot_print(error)),

@@ -4,12 +4,12 @@ use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
 
-use orga_api::{Capability, Code, Error, Result};
-use orga_client::pretty;
+use orga_api::{Capability, Code, Result};
+use orga_client::{parse_reply, pretty};
 use orga_terminal::Page;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 /// A daemon's reply: as it came for programs, and parsed for people.
 #[derive(Serialize)]
@@ -27,26 +27,26 @@ pub fn ask<R: DeserializeOwned>(
     operation: &str,
     arguments: impl Serialize,
 ) -> Result<Relayed<R>> {
-    let mut arguments = object(serde_json::to_value(arguments).map_err(unexpected)?);
+    let mut arguments = object(json!(arguments));
     arguments.retain(|_, value| !value.is_null());
     let answer = orga_client::call(capability, operation, &arguments)?;
-    let reply = R::deserialize(&answer).map_err(unexpected)?;
+    let reply = parse_reply(&answer)?;
     let mut fields = object(answer);
     fields.shift_remove("ok");
     Ok(Relayed { fields, reply })
 }
 
-/// [`ask`], for a daemon that may hang. The call is left behind when the time is up.
+/// [`ask`], for a daemon that may hang. After `timeout` its thread is abandoned.
 pub fn ask_within<R: DeserializeOwned + Send + 'static>(
-    patience: Duration,
+    timeout: Duration,
     capability: &'static Capability,
     operation: &'static str,
     arguments: Value,
 ) -> Result<R> {
     let (sender, receiver) = mpsc::channel();
     thread::spawn(move || sender.send(ask(capability, operation, arguments)).is_ok());
-    let answer = receiver.recv_timeout(patience).map_err(|_| {
-        let seconds = patience.as_secs();
+    let answer = receiver.recv_timeout(timeout).map_err(|_| {
+        let seconds = timeout.as_secs();
         Code::Unavailable.because(format!("the daemon did not answer within {seconds} s"))
     })?;
     Ok(answer?.reply)
@@ -54,17 +54,14 @@ pub fn ask_within<R: DeserializeOwned + Send + 'static>(
 
 /// Writes a reply as the capability's own client would, with `--pretty`.
 pub fn show(page: &mut Page, capability: &str, operation: &str, reply: &impl Serialize) {
-    let arguments = &orga_client::Arguments::new();
-    let asked = pretty::Asked {
+    let request = pretty::Request {
         capability,
         operation,
-        arguments,
+        arguments: &orga_client::Arguments::new(),
     };
-    pretty::reply(
-        page,
-        asked,
-        &serde_json::to_value(reply).unwrap_or_default(),
-    );
+    if let Err(error) = pretty::reply(page, request, &json!(reply)) {
+        pretty::failure(page, &error);
+    }
 }
 
 fn object(value: Value) -> orga_client::Arguments {
@@ -72,10 +69,4 @@ fn object(value: Value) -> orga_client::Arguments {
         Value::Object(fields) => fields,
         _ => orga_client::Arguments::new(),
     }
-}
-
-fn unexpected(_: serde_json::Error) -> Error {
-    Code::Internal
-        .because("the daemon's reply is not as this program expects")
-        .hint("Check that both are of the same version.")
 }

@@ -21,7 +21,7 @@ pub fn harmless(text: &str) -> String {
     shown
 }
 
-/// What a piece of text is for. Nothing is said by colour alone.
+/// What a piece of text is for. Colour may be off, so the words must say the same.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Style {
     Plain,
@@ -170,7 +170,7 @@ impl Line {
     }
 }
 
-/// By whole letters, as text is cut, so that the widths of its pieces add up to its own.
+/// Measured by grapheme, which is also how text is cut, so that the widths of pieces add up.
 fn columns(text: &str) -> usize {
     if text.is_ascii() {
         return text.len();

@@ -106,7 +106,7 @@ impl Page {
         &self.text
     }
 
-    /// Prints it. A reader that has gone, as `head` does, is no failure.
+    /// Prints it. A closed pipe, as after `head`, is no failure.
     pub fn print(&self, mut stream: impl Write) -> io::Result<()> {
         match stream.write_all(self.text.as_bytes()) {
             Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
@@ -119,8 +119,8 @@ impl Page {
     }
 }
 
-/// The terminal counts even behind a pipe, which often leads to a pager on it.
-pub(crate) fn width() -> usize {
+/// The terminal's width is used even if stdout is a pipe, which often leads to a pager.
+fn width() -> usize {
     let asked = env::var("COLUMNS").ok().and_then(|text| text.parse().ok());
     let measured = || terminal_size::terminal_size().map(|(width, _)| width.0);
     (asked.filter(|&columns| columns > 0).or_else(measured)).map_or(USUAL_WIDTH, usize::from)

@@ -1,110 +1,70 @@
-//! A sign of life on stderr, during a long wait.
+//! A spinner on stderr, during a long wait.
 
-use std::io::{self, Write};
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
-use std::thread::{self, JoinHandle};
-use std::time::{Duration, Instant};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+use std::{io, thread};
 
-use nix::sys::signal::{SigSet, Signal, raise};
-use nix::sys::signalfd::{SfdFlags, SignalFd};
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
-use crate::{Line, page, size};
+use crate::{page, size};
 
 /// A shorter wait shows nothing.
-const PATIENCE: Duration = Duration::from_millis(500);
+const DELAY: Duration = Duration::from_millis(500);
 const TICK: Duration = Duration::from_millis(100);
-const FRAMES: [char; 4] = ['|', '/', '-', '\\'];
-const ERASE: &str = "\r\x1b[K";
 
-static RECEIVED: AtomicU64 = AtomicU64::new(0);
+/// There is one stderr, so there is one spinner, which code far below its owner can reach.
+static SPINNER: Mutex<Option<ProgressBar>> = Mutex::new(None);
 
-/// Shows what is being waited for until it is dropped, and then leaves no trace.
-///
-/// Meanwhile this thread's SIGINT is put off until the line is erased, so start no program.
+/// Shows what is being waited for until it is dropped, and then erases that.
 #[derive(Debug)]
-pub struct Progress(Option<(Sender<()>, JoinHandle<()>)>);
+pub struct Progress(());
 
 impl Progress {
     /// Does nothing unless stderr is a terminal.
     pub fn start(what: &str) -> Self {
-        if !page::understands_escapes(&io::stderr()) {
-            return Self(None);
+        if page::understands_escapes(&io::stderr()) {
+            let style = ProgressStyle::with_template("{spinner} {prefix}  {elapsed}  {msg}");
+            let bar = ProgressBar::hidden()
+                .with_style(style.unwrap_or_else(|_| ProgressStyle::default_spinner()))
+                .with_prefix(what.to_owned());
+            *spinner() = Some(bar.clone());
+            // Without a thread, the work goes on without a spinner.
+            let _ = thread::Builder::new().spawn(move || show_later(&bar));
         }
-        let (stop, stopped) = mpsc::channel();
-        let what = what.to_owned();
-        let _ = interrupt().thread_block();
-        let drawing = thread::Builder::new().spawn(move || draw(&what, &stopped));
-        if drawing.is_err() {
-            let _ = interrupt().thread_unblock();
-        }
-        Self(drawing.ok().map(|thread| (stop, thread)))
+        Self(())
     }
 
-    /// Counts bytes of a download, for whichever progress is shown.
+    /// Counts bytes of a download.
     pub fn received(bytes: usize) {
-        RECEIVED.fetch_add(bytes as u64, Ordering::Relaxed);
+        if let Some(bar) = &*spinner() {
+            bar.inc(bytes as u64);
+            bar.set_message(size(bar.position()));
+        }
+    }
+
+    /// Ends the spinner early, so that it does not draw over what someone types.
+    pub fn stop() {
+        if let Some(bar) = spinner().take() {
+            bar.finish_and_clear();
+        }
     }
 }
 
 impl Drop for Progress {
     fn drop(&mut self) {
-        if let Some((stop, thread)) = self.0.take() {
-            drop(stop);
-            let _ = thread.join();
-            let _ = interrupt().thread_unblock();
-        }
+        Self::stop();
     }
 }
 
-fn interrupt() -> SigSet {
-    Signal::SIGINT.into()
-}
-
-fn draw(what: &str, stopped: &Receiver<()>) {
-    let began = Instant::now();
-    let signals = SignalFd::with_flags(&interrupt(), SfdFlags::SFD_NONBLOCK);
-    let mut is_interrupted = false;
-    for frame in FRAMES.iter().cycle() {
-        if stopped.recv_timeout(TICK) != Err(RecvTimeoutError::Timeout) {
-            break;
-        }
-        is_interrupted = (signals.as_ref()).map_or(true, |fd| fd.read_signal() != Ok(None));
-        if is_interrupted {
-            break;
-        }
-        if began.elapsed() >= PATIENCE {
-            let line = describe(*frame, what, began.elapsed());
-            // The last column stays free, or the line could spill into one that is not erased.
-            let line = line.clipped(page::width().saturating_sub(3));
-            show(&format!("{ERASE}{}", line.render(false)));
-        }
-    }
-    if began.elapsed() >= PATIENCE {
-        show(ERASE);
-    }
-    if is_interrupted {
-        let _ = interrupt().thread_unblock();
-        match signals {
-            Ok(_) => drop(raise(Signal::SIGINT)),
-            // With no way to watch for the signal, this thread stays to take it.
-            Err(_) => drop(stopped.recv()),
-        }
+fn show_later(bar: &ProgressBar) {
+    thread::sleep(DELAY);
+    let _not_stopping = spinner();
+    if !bar.is_finished() {
+        bar.set_draw_target(ProgressDrawTarget::stderr());
+        bar.enable_steady_tick(TICK);
     }
 }
 
-fn describe(frame: char, what: &str, waited: Duration) -> Line {
-    let (minutes, seconds) = (waited.as_secs() / 60, waited.as_secs() % 60);
-    let received = match RECEIVED.load(Ordering::Relaxed) {
-        0 => String::new(),
-        bytes => size(bytes),
-    };
-    Line::from(format!(
-        "{frame} {what}  {minutes}:{seconds:02}  {received}"
-    ))
-}
-
-fn show(text: &str) {
-    // A terminal that has gone must not fail the work.
-    let _ = io::stderr().write_all(text.as_bytes());
+fn spinner() -> MutexGuard<'static, Option<ProgressBar>> {
+    SPINNER.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -52,7 +52,7 @@ impl<const N: usize> Table<N> {
         }
         self.shrink(&mut widths, page.width());
 
-        // Below the second column if the first has only marks.
+        // A moved cell starts below the second column, if the first is as narrow as a few marks.
         let indent = Line::default().padded((widths[0] + GAP).min(MOST_INDENT));
         for row in &self.rows {
             page.unbroken(self.line(row, &widths));
@@ -79,7 +79,7 @@ impl<const N: usize> Table<N> {
         }
     }
 
-    /// Takes from the column that is widest for its kind, and says whether that was enough.
+    /// Narrows the columns that most exceed their minimum, and says whether the table then fits.
     fn shrink(&self, widths: &mut [usize; N], room: usize) -> bool {
         for (at, (_, fit)) in self.columns.iter().enumerate() {
             widths[at] = widths[at].min(room);

@@ -1,4 +1,4 @@
-//! `attachment --output`: the bytes come in stretches, and the client writes them.
+//! `attachment --output`: the bytes come in chunks, and the client writes them.
 
 use std::fs::OpenOptions;
 use std::io::Write;
@@ -40,7 +40,7 @@ pub(super) fn attachment(mut arguments: Arguments) -> Result<Value> {
     let saved = fetch(arguments.into(), |bytes| {
         size += bytes.len();
         Progress::received(bytes.len());
-        // The daemon goes by an estimate, and lets a close case through.
+        // The daemon checks only an estimate of the size, so the real one may be larger.
         check_attachment_size(size as u64)?;
         file.write_all(bytes).map_err(failed)
     });

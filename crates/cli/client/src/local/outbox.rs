@@ -2,14 +2,14 @@
 
 use std::io::{self, IsTerminal};
 
-use orga_api::outbox::{Approve, Batch, CAPABILITY, MAX_BATCH_BYTES, Review, SendDraft};
+use orga_api::outbox::{Approve, Batch, CAPABILITY, MAX_BATCH_BYTES, Review, Reviewed, SendDraft};
 use orga_api::value::{FilePath, invalid};
 use orga_api::{Code, Operation, Result, wire};
-use orga_terminal::Page;
+use orga_terminal::{Page, Progress};
 use serde_json::Value;
 
 use super::take;
-use crate::{Arguments, call, files, pretty};
+use crate::{Arguments, call, files, parse_reply, pretty};
 
 pub(super) fn approve(mut arguments: Arguments) -> Result<Value> {
     match (
@@ -36,18 +36,20 @@ fn read_batch(path: &str) -> Result<Arguments> {
 /// The question is a convenience and guards nothing: the daemon goes by who is calling.
 pub(super) fn send(mut arguments: Arguments) -> Result<Value> {
     if asks_first(&arguments) {
-        let review = call(&CAPABILITY, Review::ABOUT.name, &arguments)?;
-        if let Some(obstacle) = review["warning"].as_str() {
+        let reply = call(&CAPABILITY, Review::ABOUT.name, &arguments)?;
+        let review: Reviewed = parse_reply(&reply)?;
+        if let Some(obstacle) = review.warning {
             return Err(Code::Denied.because(obstacle.trim_end_matches('.')));
         }
         let mut page = Page::suiting(&io::stderr());
-        let asked = pretty::Asked {
+        let request = pretty::Request {
             capability: CAPABILITY.name,
             operation: Review::ABOUT.name,
             arguments: &arguments,
         };
-        pretty::reply(&mut page, asked, &review);
+        pretty::reply(&mut page, request, &reply)?;
         page.gap();
+        Progress::stop();
         eprint!("{}Send this? [y/N] ", page.text());
         let answer = io::stdin().lines().next().and_then(io::Result::ok);
         if !matches!(
@@ -56,7 +58,7 @@ pub(super) fn send(mut arguments: Arguments) -> Result<Value> {
         ) {
             return Err(Code::Denied.because("you did not confirm it, so nothing was sent"));
         }
-        arguments.insert("hash".into(), review["hash"].clone());
+        arguments.insert("hash".into(), review.hash.into());
     }
     call(&CAPABILITY, SendDraft::ABOUT.name, &arguments)
 }

@@ -3,31 +3,28 @@
 use std::collections::BTreeSet;
 
 use jiff::civil::Date;
+use orga_api::calendar::{Content, Event, EventList, Slots};
 use orga_terminal::Style::{Bad, Faint, Literal, Plain, Strong, Warning};
 use orga_terminal::{Line, Page};
-use serde_json::Value;
 
-use super::{dotted, if_set, is_held, items, mail, text, time, title, verdict};
+use super::{dotted, if_set, mail, or_empty, remarks, time, title, verdict};
 
 /// Where titles begin: after `  09:30–10:00  `.
 const INDENT: usize = 15;
 
-/// An event or a slot, with the days that it touches.
-struct Stretch<'a> {
-    item: &'a Value,
+/// The time range of an event or a slot, with the first and last day that it touches.
+struct TimeRange<'a> {
     start: &'a str,
     end: &'a str,
     first: Date,
     last: Date,
 }
 
-impl<'a> Stretch<'a> {
-    fn of(item: &'a Value) -> Option<Self> {
-        let (start, end) = (text(&item["start"]), text(&item["end"]));
+impl<'a> TimeRange<'a> {
+    fn new(start: &'a str, end: &'a str) -> Option<Self> {
         let first = time::date(start)?;
         let last = time::last_day(start, end).unwrap_or(first);
         Some(Self {
-            item,
             start,
             end,
             first,
@@ -59,103 +56,120 @@ impl<'a> Stretch<'a> {
     }
 }
 
-/// Has a heading for each day on which something begins, and lists there what is still going on.
-fn by_day(page: &mut Page, list: &Value, write: fn(&mut Page, &Stretch<'_>, Date)) {
-    let stretches: Vec<_> = items(list).iter().filter_map(Stretch::of).collect();
-    let days: BTreeSet<_> = stretches.iter().map(|one| one.first).collect();
+/// Writes a heading for each day on which an item begins, and below it all that touch that day.
+fn by_day<T>(
+    page: &mut Page,
+    items: &[T],
+    times: fn(&T) -> (&str, &str),
+    write: fn(&mut Page, &T, &TimeRange<'_>, Date),
+) {
+    let mut dated = Vec::new();
+    for item in items {
+        let (start, end) = times(item);
+        match TimeRange::new(start, end) {
+            Some(range) => dated.push((item, range)),
+            None => remarks::warning(
+                page,
+                &format!("an item with the start `{start}` is left out"),
+            ),
+        }
+    }
+    let days = BTreeSet::from_iter(dated.iter().map(|(_, range)| range.first));
     for (index, day) in days.into_iter().enumerate() {
         if index > 0 {
             page.gap();
         }
         page.line(Strong.of(time::day(day)));
-        for stretch in stretches
-            .iter()
-            .filter(|one| (one.first..=one.last).contains(&day))
-        {
-            write(page, stretch, day);
+        for (item, range) in &dated {
+            if (range.first..=range.last).contains(&day) {
+                write(page, item, range, day);
+            }
         }
     }
 }
 
-pub fn events(page: &mut Page, reply: &Value) {
-    if items(&reply["events"]).is_empty() {
+pub fn events(page: &mut Page, reply: &EventList) {
+    if reply.events.is_empty() {
         page.line("No events.");
     }
-    by_day(page, &reply["events"], event);
+    by_day(page, &reply.events, |one| (&one.start, &one.end), event);
 }
 
-fn event(page: &mut Page, stretch: &Stretch<'_>, day: Date) {
-    let event = stretch.item;
-    if day != stretch.first {
+fn event(page: &mut Page, event: &Event, range: &TimeRange<'_>, day: Date) {
+    if day != range.first {
         let line = dotted([headline(event), Faint.of("continued")]);
-        return page.hanging(stretch.hours(day), line);
+        return page.hanging(range.hours(day), line);
     }
     let line = dotted([
         headline(event),
-        stretch.until().into(),
-        Faint.of(text(&event["location"])),
-        Faint.of(if event["occurrence"].is_string() {
-            "repeats"
-        } else {
-            ""
-        }),
-        Faint.of(if_set(&event["transparent"], "leaves the time free")),
+        range.until().into(),
+        Faint.of(&event.content.location),
+        Faint.of(if_set(event.occurrence.is_some(), "repeats")),
+        Faint.of(if_set(event.transparent, "leaves the time free")),
     ]);
-    page.hanging(stretch.hours(day), line);
+    page.hanging(range.hours(day), line);
 
     let indent = || Line::default().padded(INDENT);
-    for aside in [people(event), Faint.of(text(&event["description"]))] {
-        if !aside.is_empty() {
-            page.unbroken(indent().join("", aside).clipped(page.width()));
+    for detail in [people(&event.content), Faint.of(&event.content.description)] {
+        if !detail.is_empty() {
+            page.unbroken(indent().join("", detail).clipped(page.width()));
         }
     }
     let names = dotted([
-        Faint.of(text(&event["account"])),
-        Faint.of(text(&event["collection"])),
-        Literal.of(text(&event["uid"])),
+        Faint.of(or_empty(&event.account)),
+        Faint.of(&event.collection),
+        Literal.of(&event.uid),
     ]);
     page.hanging(indent(), names);
 }
 
-fn headline(event: &Value) -> Line {
-    let (status, style) = match text(&event["status"]) {
-        "cancelled" => (Bad.of("CANCELLED"), Faint),
-        "tentative" => (Warning.of("tentative:"), Plain),
+fn headline(event: &Event) -> Line {
+    let (status, style) = match event.status.as_deref() {
+        Some("cancelled") => (Bad.of("CANCELLED"), Faint),
+        Some("tentative") => (Warning.of("tentative:"), Plain),
         _ => (Line::default(), Plain),
     };
-    let summary = match is_held(event) {
+    let is_held = event.disposition.is_some();
+    let summary = match is_held {
         true => Line::default(),
-        false => title(&event["summary"], style),
+        false => title(&event.content.summary, style),
     };
-    status.join(" ", dotted([summary, verdict(event)]))
+    status.join(" ", dotted([summary, verdict(is_held, &event.reasons)]))
 }
 
-fn people(event: &Value) -> Line {
-    let person = |one: &Value| match items(&event["declined"]).contains(one) {
-        true => format!("{} (declined)", mail::name(text(one))),
-        false => mail::name(text(one)).to_owned(),
+fn people(event: &Content) -> Line {
+    let person = |address: &String| {
+        let note = if_set(event.declined.contains(address), " (declined)");
+        format!("{}{note}", mail::name(address))
     };
-    let guests: Vec<_> = items(&event["attendees"]).iter().map(person).collect();
+    let guests = Vec::from_iter(event.attendees.iter().map(person));
     let roles = [
-        ("by", person(&event["organizer"])),
+        ("by", person(&event.organizer)),
         ("with", guests.join(", ")),
     ];
     let known = roles.iter().filter(|(_, who)| !who.is_empty());
     dotted(known.map(|(role, who)| Faint.of(format!("{role} {who}"))))
 }
 
-pub fn slots(page: &mut Page, reply: &Value) {
-    if items(&reply["slots"]).is_empty() {
+pub fn slots(page: &mut Page, reply: &Slots) {
+    if reply.slots.is_empty() {
         page.line("No gap is that long.");
     }
-    by_day(page, &reply["slots"], |page, slot, day| {
-        let about = match time::between(slot.start, slot.end) {
-            Some(seconds) if day == slot.first => dotted([
-                format!("{} free", time::length(seconds)).into(),
-                slot.until().into(),
-            ]),
-            _ => Faint.of("still free"),
-        };
-        page.hanging(slot.hours(day), about);
-    });
+    by_day(
+        page,
+        &reply.slots,
+        |slot| (&slot.start, &slot.end),
+        |page, _, range, day| slot(page, range, day),
+    );
+}
+
+fn slot(page: &mut Page, range: &TimeRange<'_>, day: Date) {
+    let about = match time::between(range.start, range.end) {
+        Some(seconds) if day == range.first => dotted([
+            format!("{} free", time::length(seconds)).into(),
+            range.until().into(),
+        ]),
+        _ => Faint.of("still free"),
+    };
+    page.hanging(range.hours(day), about);
 }

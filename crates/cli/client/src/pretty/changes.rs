@@ -2,13 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use orga_api::calendar_write::{ChangeEntry, ChangeList, ChangedEvent, Snapshot};
+use orga_api::calendar_write::{ChangeEntry, ChangeList, ChangedEvent, Outcome, Snapshot};
 use orga_terminal::Style::{Faint, Good, Literal, Strong, Warning};
 use orga_terminal::{Line, Page, shell_word};
-use serde::Deserialize;
-use serde_json::Value;
 
-use super::{diff, dotted, general, text, time};
+use super::{diff, dotted, or_empty, time};
 
 const UNDO: &str = "orga-calendar-write undo --change";
 
@@ -22,25 +20,22 @@ fn past_tense(operation: &str) -> &str {
     }
 }
 
-pub fn made(page: &mut Page, operation: &str, reply: &Value) {
-    let collection = text(&reply["collection"]);
-    page.line(Good.of(format!("{} in {collection}", past_tense(operation))));
-    let undo = (reply["change"].as_str()).map(|id| format!("{UNDO} {}", shell_word(id)));
+pub fn made(page: &mut Page, operation: &str, outcome: &Outcome) {
+    let verb = past_tense(operation);
+    page.line(Good.of(format!("{verb} in {}", outcome.collection)));
+    let undo = (outcome.change.as_ref()).map(|id| format!("{UNDO} {}", shell_word(id)));
     let fields = [
-        ("uid", Literal.of(text(&reply["uid"]))),
-        ("undo", Literal.of(undo.unwrap_or_default())),
+        ("uid", Literal.of(or_empty(&outcome.uid))),
+        ("undo", Literal.of(or_empty(&undo))),
     ];
     page.fields(2, fields);
 }
 
-pub fn list(page: &mut Page, reply: &Value) {
-    let Ok(ChangeList { changes, .. }) = ChangeList::deserialize(reply) else {
-        return general::any(page, reply);
-    };
+pub fn list(page: &mut Page, ChangeList { changes, .. }: &ChangeList) {
     if changes.is_empty() {
         return page.line("No changes.");
     }
-    for change in &changes {
+    for change in changes {
         page.gap();
         heading(page, change);
         change.events.iter().for_each(|one| event(page, one));

@@ -23,7 +23,7 @@ pub fn write(page: &mut Page, before: Option<&Snapshot>, after: Option<&Snapshot
     }
 }
 
-/// Each line of a value has the sign.
+/// Writes a field, with `sign` before each line of its value.
 pub fn row(page: &mut Page, style: Style, sign: char, mut name: &str, value: &str) {
     for line in value.lines() {
         let lead = style.of(format!("  {sign} "));

@@ -1,78 +1,88 @@
 //! Drafts.
 
+use orga_api::mail_draft::{Deleted, Draft, DraftId, Drafts, Saved, Shown};
 use orga_terminal::Style::{Faint, Good, Literal, Plain, Strong, Warning};
 use orga_terminal::{Line, Page};
-use serde_json::Value;
 
-use super::{dotted, if_set, items, mail, plain, text, time, title, words};
+use super::{commas, dotted, mail, or_empty, time, title};
 
-const EDITED: &str = "edited by the owner, and so out of reach";
-
-/// Without its brackets, which a shell would take for redirections.
-fn id(draft: &Value) -> Line {
-    Literal.of(text(&draft["id"]).trim_matches(['<', '>']))
+/// Without its angle brackets, which a shell would take for redirections.
+fn bare(id: &DraftId) -> Line {
+    Literal.of(id.trim_matches(['<', '>']))
 }
 
-fn revision(draft: &Value) -> Line {
-    let number = draft["revision"].as_u64();
-    dotted([
-        Faint.of(number
-            .map(|number| format!("revision {number}"))
-            .unwrap_or_default()),
-        Faint.of(text(&draft["account"])),
-        Warning.of(if_set(&draft["edited_by_owner"], EDITED)),
-    ])
+fn revision_in(number: u32, account: &Option<String>) -> Line {
+    dotted([format!("revision {number}"), or_empty(account)].map(|text| Faint.of(text)))
 }
 
-pub fn saved(page: &mut Page, reply: &Value) {
-    let draft = &reply["draft"];
-    page.line(
-        Good.of("Saved in Drafts, not sent")
-            .join(" · ", revision(draft)),
-    );
-    page.fields(2, [("id", id(draft))]);
+fn edited(page: &mut Page, id: &DraftId, account: &Option<String>) {
+    let note = Warning.of("edited by the owner, and so out of reach");
+    page.line(dotted([Faint.of(or_empty(account)), note]));
+    page.fields(2, [("id", bare(id))]);
 }
 
-pub fn deleted(page: &mut Page, reply: &Value) {
-    page.line(Good.of("Deleted the draft ").join("", id(reply)));
+pub fn saved(page: &mut Page, reply: &Saved) {
+    let outcome = Good.of("Saved in Drafts, not sent");
+    let revision = revision_in(reply.draft.revision, &reply.account);
+    page.line(dotted([outcome, revision]));
+    page.fields(2, [("id", bare(&reply.draft.id))]);
 }
 
-pub fn shown(page: &mut Page, reply: &Value) {
-    let draft = &reply["draft"];
+pub fn deleted(page: &mut Page, reply: &Deleted) {
+    page.line(Good.of("Deleted the draft ").join("", bare(&reply.id)));
+}
+
+pub fn shown(page: &mut Page, reply: &Shown) {
+    let (revision, account, draft) = match &reply.draft {
+        Draft::Edited { id, account, .. } => return edited(page, id, account),
+        Draft::Ours {
+            revision,
+            account,
+            content,
+        } => (revision, account, content),
+    };
     let mut fields = vec![
-        ("Subject", Strong.of(text(&draft["subject"]))),
-        ("From", plain(&draft["from"])),
-        ("To", plain(&draft["to"])),
-        ("Cc", plain(&draft["cc"])),
-        ("Bcc", plain(&draft["bcc"])),
-        ("Answers", Faint.of(text(&draft["in_reply_to"]))),
-        ("Id", id(draft)),
-        ("Draft", revision(draft)),
+        ("Subject", Strong.of(&draft.subject)),
+        ("From", draft.from.to_string().into()),
+        ("To", commas(&draft.to).into()),
+        ("Cc", commas(&draft.cc).into()),
+        ("Bcc", commas(&draft.bcc).into()),
+        ("Answers", Faint.of(or_empty(&draft.in_reply_to))),
+        ("Id", bare(&revision.id)),
+        ("Draft", revision_in(revision.revision, account)),
     ];
-    fields.extend(mail::attached(draft));
+    fields.extend(draft.attachments.iter().map(|one| {
+        let (media_type, size) = (or_empty(&one.media_type), one.size as u64);
+        ("Attached", mail::file(&one.name, &media_type, Some(size)))
+    }));
     page.fields(0, fields);
-    let body = text(&draft["body"]).trim_end();
-    page.quote(&format!("{body}\n\n{}", text(&draft["quoted"])));
+    let body = draft.body.trim_end();
+    page.quote(&format!("{body}\n\n{}", or_empty(&draft.quoted)));
 }
 
-/// Not a table: an id alone takes most of a line.
-pub fn list(page: &mut Page, reply: &Value) {
-    let drafts = items(&reply["drafts"]);
-    if drafts.is_empty() {
+/// This is no table, since an id alone takes most of a line.
+pub fn list(page: &mut Page, reply: &Drafts) {
+    if reply.drafts.is_empty() {
         page.line("No drafts.");
     }
-    for draft in drafts {
+    for draft in &reply.drafts {
         page.gap();
-        if draft["edited_by_owner"] == true {
-            page.line(revision(draft));
-        } else {
-            page.line(title(&draft["subject"], Strong).join(" · ", revision(draft)));
+        match draft {
+            Draft::Edited { id, account, .. } => edited(page, id, account),
+            Draft::Ours {
+                revision,
+                account,
+                content,
+            } => {
+                let subject = title(&content.subject, Strong);
+                page.line(dotted([subject, revision_in(revision.revision, account)]));
+                let fields = [
+                    ("to", Plain.of(commas(&content.to))),
+                    ("date", time::full(&content.date).into()),
+                    ("id", bare(&revision.id)),
+                ];
+                page.fields(2, fields);
+            }
         }
-        let fields = [
-            ("to", Plain.of(words(&draft["to"]))),
-            ("date", time::full(text(&draft["date"])).into()),
-            ("id", id(draft)),
-        ];
-        page.fields(2, fields);
     }
 }

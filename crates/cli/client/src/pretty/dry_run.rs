@@ -3,39 +3,72 @@
 //! calendar-write never says what a stored event holds. So the old values come from the calendar
 //! daemon, which shows the caller only what it could have asked for itself.
 
-use orga_api::calendar;
+use orga_api::calendar::{self, Event, Events};
 use orga_api::calendar_write::Snapshot;
 use orga_api::value::Duration;
 use orga_terminal::Style::{Bad, Faint, Good, Literal, Strong, Warning};
 use orga_terminal::{Page, Progress};
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::{Asked, diff, is_held, items, text, time, untrusted, words};
+use super::{Request, commas, diff, or_empty, remarks, time};
+use crate::Arguments;
 
-/// How many days to each side an event is looked for: first nearby, since that is quick.
-const REACHES: [i64; 2] = [45, 3650];
+/// How many days before and after to look for an event. The short window is quick, so it is first.
+const WINDOWS: [i64; 2] = [45, 3650];
 
-pub fn show(page: &mut Page, asked: Asked<'_>, reply: &Value) {
-    let request = &reply["request"];
-    let is_stored = request["uid"].is_string();
-    let before = is_stored.then(|| look_up(asked, request)).flatten();
+/// The `Outcome` of a dry run, with its `request` parsed.
+#[derive(Deserialize)]
+pub struct DryRun {
+    collection: String,
+    uid: Option<String>,
+    #[serde(default, rename = "request")]
+    change: Change,
+}
+
+/// The canonical form of a create, an update or a delete, in which all times are resolved.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Change {
+    collection: String,
+    uid: Option<String>,
+    occurrence: Option<String>,
+    following: bool,
+    series: bool,
+    summary: Option<String>,
+    start: Option<String>,
+    end: Option<String>,
+    duration: Option<String>,
+    timezone: Option<String>,
+    location: Option<String>,
+    description: Option<String>,
+    rrule: Option<String>,
+    reminder: Option<Vec<String>>,
+    transparent: bool,
+    clear: Vec<String>,
+}
+
+pub fn write(page: &mut Page, request: Request<'_>, reply: &DryRun) {
+    let change = &reply.change;
+    let is_stored = change.uid.is_some();
+    let before = is_stored
+        .then(|| change.look_up(request.arguments))
+        .flatten();
     if before.is_some() {
-        untrusted(page);
+        remarks::untrusted(page);
     }
-    let (what, collection) = (action(asked.operation, request), text(&reply["collection"]));
-    page.line(Strong.of(format!("Would {what} in {collection}")));
-    diff::row(page, Literal, ' ', "uid", text(&reply["uid"]));
+    let action = change.action(request.operation);
+    page.line(Strong.of(format!("Would {action} in {}", reply.collection)));
+    diff::row(page, Literal, ' ', "uid", &or_empty(&reply.uid));
 
-    let after = (asked.operation != "delete").then(|| apply(request, before.clone()));
+    let after = (request.operation != "delete").then(|| change.apply(before.clone()));
     diff::write(page, before.as_ref(), after.as_ref());
-    diff::row(page, Faint, ' ', "zone", text(&request["timezone"]));
+    diff::row(page, Faint, ' ', "zone", &or_empty(&change.timezone));
     if before.is_none() {
-        diff::row(page, Bad, '-', "cleared", &words(&request["clear"]));
+        diff::row(page, Bad, '-', "cleared", &commas(&change.clear));
     }
     if after.is_some_and(|after| after.end.is_empty()) {
-        let length = text(&request["duration"]);
-        diff::row(page, Good, '+', "length", length);
+        diff::row(page, Good, '+', "length", &or_empty(&change.duration));
     }
     if is_stored && before.is_none() {
         page.line(Faint.of("The old values are missing: orga-calendar did not show this event."));
@@ -43,102 +76,105 @@ pub fn show(page: &mut Page, asked: Asked<'_>, reply: &Value) {
     page.line(Warning.of("This was a dry run. Nothing was changed."));
 }
 
-fn action(operation: &str, request: &Value) -> String {
-    let verb = if operation == "update" {
-        "change"
-    } else {
-        operation
-    };
-    let start = time::full(text(&request["occurrence"]));
-    match () {
-        () if operation == "undo" => "undo that change".to_owned(),
-        () if request["series"] == true => format!("{verb} a whole series"),
-        () if request["following"] == true => format!("{verb} a series from {start} on"),
-        () if start.is_empty() => format!("{verb} an event"),
-        () => format!("{verb} the occurrence of {start}"),
-    }
-}
-
-fn look_up(asked: Asked<'_>, request: &Value) -> Option<Snapshot> {
-    let _progress = Progress::start("Looking for the event");
-    let now = jiff::Timestamp::now().to_string();
-    let around = request["occurrence"].as_str().unwrap_or(&now).get(..10)?;
-    for days in REACHES {
-        let seconds = days * 24 * 60 * 60;
-        let arguments = json!({
-            "collection": [request["collection"]],
-            "start": time::later(around, -seconds)?,
-            "end": time::later(around, seconds)?,
-            "limit": 5000,
-            "account": asked.arguments.get("account"),
-            "timezone": asked.arguments.get("timezone"),
-        });
-        let reply = crate::call(&calendar::CAPABILITY, "events", arguments.as_object()?).ok()?;
-        if let Some(event) = pick(items(&reply["events"]), request) {
-            return stored(event, request);
+impl Change {
+    fn action(&self, operation: &str) -> String {
+        let verb = match operation {
+            "undo" => return "undo that change".to_owned(),
+            "update" => "change",
+            other => other,
+        };
+        match self.occurrence.as_deref().map(time::full) {
+            _ if self.series => format!("{verb} a whole series"),
+            Some(start) if self.following => format!("{verb} a series from {start} on"),
+            Some(start) => format!("{verb} the occurrence of {start}"),
+            None => format!("{verb} an event"),
         }
     }
-    None
-}
 
-/// The event or occurrence that is meant. For a series, one that says what most of them say.
-fn pick<'a>(events: &'a [Value], request: &Value) -> Option<&'a Value> {
-    let start = |one: &Value| time::seconds(text(&one["occurrence"]));
-    let is_meant = |event: &&Value| {
-        event["uid"] == request["uid"]
-            && (request["series"] == true || start(event) == start(request))
-    };
-    let meant: Vec<_> = events.iter().filter(is_meant).take(50).collect();
-    let says = |one: &'a Value| ["summary", "location", "description"].map(|name| &one[name]);
-    let alike = |one: &&'a Value| {
-        meant
-            .iter()
-            .filter(|other| says(other) == says(one))
-            .count()
-    };
-    meant.iter().copied().max_by_key(alike)
-}
+    /// The event as it is now, in the account and the zone that the caller named.
+    fn look_up(&self, arguments: &Arguments) -> Option<Snapshot> {
+        let _progress = Progress::start("Looking for the event");
+        let now = jiff::Timestamp::now().to_string();
+        let around = self.occurrence.as_ref().unwrap_or(&now).get(..10)?;
+        for days in WINDOWS {
+            let seconds = days * 24 * 60 * 60;
+            let query = json!({
+                "collection": [self.collection],
+                "start": time::later(around, -seconds)?,
+                "end": time::later(around, seconds)?,
+                "limit": 5000,
+                "account": arguments.get("account"),
+                "timezone": arguments.get("timezone"),
+            });
+            let reply = crate::local::ask::<Events>(&calendar::CAPABILITY, query).ok()?;
+            if let Some(event) = self.target(&reply.events) {
+                return event.disposition.is_none().then(|| self.snapshot(event));
+            }
+        }
+        None
+    }
 
-fn stored(event: &Value, request: &Value) -> Option<Snapshot> {
-    let mut before = Snapshot::deserialize(event)
-        .ok()
-        .filter(|_| !is_held(event))?;
-    if request["series"] == true {
+    /// The event or occurrence that is changed. A whole series is stood for by an occurrence with
+    /// the most common text, since single ones may have been edited.
+    fn target<'a>(&self, events: &'a [Event]) -> Option<&'a Event> {
+        let instant = |occurrence: &Option<String>| time::seconds(occurrence.as_ref()?);
+        let is_target = |event: &&Event| {
+            Some(&event.uid) == self.uid.as_ref()
+                && (self.series || instant(&event.occurrence) == instant(&self.occurrence))
+        };
+        let targets = Vec::from_iter(events.iter().filter(is_target).take(50));
+        let text = |Event { content, .. }: &'a Event| {
+            [&content.summary, &content.location, &content.description]
+        };
+        let alike = |one: &&'a Event| targets.iter().filter(|it| text(it) == text(one)).count();
+        targets.iter().copied().max_by_key(alike)
+    }
+
+    fn snapshot(&self, event: &Event) -> Snapshot {
+        let content = event.content.clone();
         // The times of a series are those of its first occurrence, which this need not be.
-        (before.start, before.end) = Default::default();
-    } else if request["following"] != true {
-        before.rrule = None;
-    }
-    Some(before)
-}
-
-/// The event as the resolved request would leave it.
-fn apply(request: &Value, before: Option<Snapshot>) -> Snapshot {
-    let mut event = before.unwrap_or_default();
-    if let Some(start) = request["start"].as_str() {
-        event = diff::moved(&event, start);
-    }
-    if let Ok(length) = text(&request["duration"]).parse::<Duration>() {
-        event.end = time::later(&event.start, length.seconds()).unwrap_or_default();
-    }
-    let is_cleared = |name: &str| items(&request["clear"]).iter().any(|one| one == name);
-    let mut rule = event.rrule.take().unwrap_or_default();
-    for (name, field) in [
-        ("summary", &mut event.summary),
-        ("end", &mut event.end),
-        ("location", &mut event.location),
-        ("description", &mut event.description),
-        ("rrule", &mut rule),
-    ] {
-        if request[name].is_string() || is_cleared(name) {
-            text(&request[name]).clone_into(field);
+        let (start, end) = match self.series {
+            true => Default::default(),
+            false => (event.start.clone(), event.end.clone()),
+        };
+        Snapshot {
+            summary: content.summary,
+            start,
+            end,
+            location: content.location,
+            description: content.description,
+            rrule: content.rrule.filter(|_| self.series || self.following),
+            reminders: content.reminders,
+            transparent: event.transparent,
+            ..Snapshot::default()
         }
     }
-    event.rrule = Some(rule);
-    if request["reminder"].is_array() || is_cleared("reminders") {
-        event.reminders = items(&request["reminder"]).iter().map(words).collect();
+
+    /// The event as this change would leave it.
+    fn apply(&self, before: Option<Snapshot>) -> Snapshot {
+        let mut event = before.unwrap_or_default();
+        if let Some(start) = &self.start {
+            event = diff::moved(&event, start);
+        }
+        if let Ok(length) = or_empty(&self.duration).parse::<Duration>() {
+            event.end = time::later(&event.start, length.seconds()).unwrap_or_default();
+        }
+        let rrule = self.rrule.clone().map(Some);
+        let transparent = self.transparent.then_some(true);
+        self.set("summary", &mut event.summary, &self.summary);
+        self.set("end", &mut event.end, &self.end);
+        self.set("location", &mut event.location, &self.location);
+        self.set("description", &mut event.description, &self.description);
+        self.set("rrule", &mut event.rrule, &rrule);
+        self.set("reminders", &mut event.reminders, &self.reminder);
+        self.set("transparent", &mut event.transparent, &transparent);
+        event
     }
-    event.transparent =
-        request["transparent"] == true || (event.transparent && !is_cleared("transparent"));
-    event
+
+    /// Gives a field its new value if it has one, or empties it if `clear` names it.
+    fn set<T: Clone + Default>(&self, name: &str, field: &mut T, new: &Option<T>) {
+        if new.is_some() || self.clear.iter().any(|cleared| cleared == name) {
+            *field = new.clone().unwrap_or_default();
+        }
+    }
 }

@@ -1,21 +1,21 @@
 //! What every client answers, and replies that have no view of their own.
 
+use orga_api::status::StatusReply;
 use orga_terminal::Style::{Faint, Good, Literal, Strong, Warning};
 use orga_terminal::{Line, Page, size};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-use super::{dotted, if_set, items, plain, text, words};
+use super::{dotted, if_set, remarks};
+use crate::capabilities::Capabilities;
 
 /// Any reply, field by field.
-pub fn any(page: &mut Page, reply: &Value) {
-    let mut reply = reply.clone();
-    if let Some(fields) = reply.as_object_mut() {
-        fields.retain(|name, _| name != "ok" && name != "trust");
-        if fields.is_empty() {
-            return page.line(Good.of("Done."));
-        }
+pub fn any(page: &mut Page, reply: &Map<String, Value>) {
+    let mut fields = reply.clone();
+    fields.retain(|name, _| name != "ok" && !remarks::FIELDS.contains(&&**name));
+    if fields.is_empty() {
+        return page.line(Good.of("Done."));
     }
-    nested(page, &reply, 0);
+    nested(page, &fields.into(), 0);
 }
 
 fn nested(page: &mut Page, object: &Value, indent: usize) {
@@ -41,7 +41,7 @@ fn nested(page: &mut Page, object: &Value, indent: usize) {
             }
             Value::Array(items) if items.is_empty() => page.hanging(label, "none"),
             _ => {
-                for line in words(value).split('\n') {
+                for line in one_line(value).split('\n') {
                     let below = Line::default().padded(label.width());
                     page.hanging(std::mem::replace(&mut label, below), line);
                 }
@@ -50,65 +50,74 @@ fn nested(page: &mut Page, object: &Value, indent: usize) {
     }
 }
 
-fn heading(page: &mut Page, reply: &Value) {
-    let program = Strong.of(format!("orga-{}", text(&reply["capability"])));
-    page.line(program.join(" ", Faint.of(text(&reply["version"]))));
+pub fn one_line(value: &Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        Value::Bool(true) => "yes".to_owned(),
+        Value::Bool(false) => "no".to_owned(),
+        Value::String(text) => text.clone(),
+        Value::Array(items) => Vec::from_iter(items.iter().map(one_line)).join(", "),
+        other => other.to_string(),
+    }
 }
 
-pub fn status(page: &mut Page, reply: &Value) {
-    heading(page, reply);
-    let caller = [
-        plain(&reply["caller"]),
-        if_set(&reply["owner"], "owner").into(),
+fn heading(page: &mut Page, capability: &str, version: &str) {
+    let program = Strong.of(format!("orga-{capability}"));
+    page.line(program.join(" ", Faint.of(version)));
+}
+
+pub fn status(page: &mut Page, status: &StatusReply) {
+    heading(page, &status.capability, &status.version);
+    let caller = [&status.caller, if_set(status.owner, "owner")].map(Line::from);
+    let stopped = if_set(status.stopped, "STOPPED until `orga resume`");
+    let confinements = [
+        ("landlock", status.sandbox.landlock),
+        ("seccomp", status.sandbox.seccomp),
     ];
-    let stopped = if_set(&reply["stopped"], "STOPPED until `orga resume`");
-    let confinements = ["landlock", "seccomp"].map(|name| match reply["sandbox"][name] == true {
+    let confinements = confinements.map(|(name, is_on)| match is_on {
         true => Good.of(format!("{name} on")),
         false => Warning.of(format!("{name} off")),
     });
-    let limits = &reply["limits"];
     let limits = format!(
         "{} requests a minute, {} writes an hour, {} s and {} for a request",
-        limits["requests_per_minute"],
-        limits["writes_per_hour"],
-        limits["timeout_seconds"],
-        size(limits["request_bytes"].as_u64().unwrap_or(0)),
+        status.limits.requests_per_minute,
+        status.limits.writes_per_hour,
+        status.limits.timeout_seconds,
+        size(status.limits.request_bytes as u64),
     );
     let fields = [
         ("you are", dotted(caller)),
         ("writes", Warning.of(stopped)),
-        ("time zone", plain(&reply["timezone"])),
+        ("time zone", Line::from(&status.timezone)),
         ("sandbox", dotted(confinements)),
         ("limits", limits.into()),
     ];
     page.fields(2, fields);
 
-    for account in items(&reply["accounts"]) {
-        let mut allowed = account.clone();
-        let name = allowed["name"].take();
+    // Each daemon has its own fields for an account.
+    for account in &status.accounts {
         page.gap();
-        page.line(Strong.of(format!("Account {}", text(&name))));
-        nested(page, &allowed, 2);
+        page.line(Strong.of("Account"));
+        nested(page, account, 2);
     }
 }
 
-pub fn capabilities(page: &mut Page, reply: &Value) {
-    heading(page, reply);
+pub fn capabilities(page: &mut Page, reply: &Capabilities) {
+    heading(page, &reply.capability, &reply.version);
     page.gap();
-    let operations = items(&reply["operations"]);
-    let widest = operations.iter().map(|one| text(&one["name"]).len()).max();
-    for operation in operations {
-        let name = Line::from("  ").and(Literal, text(&operation["name"]));
+    let widest = reply.operations.iter().map(|one| one.name.len()).max();
+    for operation in &reply.operations {
+        let name = Line::from("  ").and(Literal, &operation.name);
         let notes = dotted([
-            Warning.of(if_set(&operation["writes"], "writes")),
-            Warning.of(if_set(&operation["owners_only"], "owners only")),
+            Warning.of(if_set(operation.writes, "writes")),
+            Warning.of(if_set(operation.owners_only, "owners only")),
         ]);
-        let about = plain(&operation["summary"]).join(" ", notes);
+        let about = Line::from(&operation.summary).join(" ", notes);
         page.hanging(name.padded(widest.unwrap_or(0) + 4), about);
     }
     page.gap();
     page.line(Strong.of("It will never"));
-    for promise in items(&reply["never"]) {
-        page.hanging("  - ", text(promise));
+    for promise in &reply.never {
+        page.hanging("  - ", promise);
     }
 }

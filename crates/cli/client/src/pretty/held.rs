@@ -1,61 +1,72 @@
 //! What the screen holds, for an owner.
 
-use orga_terminal::Style::{Faint, Literal, Strong, Warning};
+use orga_api::calendar::{self, Event};
+use orga_api::mail_read::{self, HeldForOwner};
+use orga_terminal::Style::{Faint, Literal, Plain, Strong, Warning};
 use orga_terminal::{Line, Page, shell_word};
-use serde_json::Value;
 
-use super::{items, plain, text, time, words};
+use super::{commas, or_empty, time};
 
-/// Writes the held `messages` and `events` of a reply, each with the command that releases it.
-pub(super) fn list(page: &mut Page, reply: &Value) {
-    let (messages, events) = (items(&reply["messages"]), items(&reply["events"]));
-    for message in messages {
-        heading(page, time::full(text(&message["date"])), message);
-        let part = (message["part"].as_str()).map(|part| format!("only attachment {part}"));
-        let fields = [
-            ("From", plain(&message["from"])),
-            ("Subject", plain(&message["subject"])),
-            ("Held", part.unwrap_or_default().into()),
-            ("Release", release(&shell_word(text(&message["ref"])))),
-        ];
-        page.fields(2, fields);
-    }
-    for event in events {
-        let when = time::period(text(&event["start"]), text(&event["end"]));
-        heading(page, when, event);
-        let fields = [
-            ("From", plain(&event["organizer"])),
-            ("Event", plain(&event["summary"])),
-            ("Place", plain(&event["location"])),
-            ("Notes", plain(&event["description"]).clipped(300)),
-            ("Release", release(&event_flags(event))),
-        ];
-        page.fields(2, fields);
-    }
+pub(super) fn mail(page: &mut Page, reply: &mail_read::HeldList) {
+    list(page, &reply.messages, &[], None);
+}
 
+pub(super) fn events(page: &mut Page, reply: &calendar::HeldList) {
+    list(page, &[], &reply.events, reply.more);
+}
+
+/// Writes held messages and events, each with the command that releases it.
+pub fn list(page: &mut Page, messages: &[HeldForOwner], events: &[Event], more: Option<usize>) {
+    messages.iter().for_each(|one| message(page, one));
+    events.iter().for_each(|one| event(page, one));
     page.gap();
-    match (messages.len() + events.len(), reply["more"].as_u64()) {
+    match (messages.len() + events.len(), more) {
         (0, _) => page.line("Nothing is held."),
         (count, None) => page.line(format!("{count} held.")),
         (count, Some(more)) => page.line(format!("{count} held, and {more} more.")),
     }
 }
 
-fn heading(page: &mut Page, when: String, item: &Value) {
-    page.gap();
-    let line = Strong
-        .of(when)
-        .join("  ", Warning.of(words(&item["reasons"])));
-    page.line(line.join("  ", Faint.of(text(&item["account"]))));
+fn message(page: &mut Page, message: &HeldForOwner) {
+    let held = &message.held;
+    heading(
+        page,
+        &time::full(&held.date),
+        &held.reasons,
+        &message.account,
+    );
+    let part = (message.part.as_ref()).map(|part| format!("only attachment {part}"));
+    let fields = [
+        ("From", Plain.of(&message.from)),
+        ("Subject", Plain.of(&message.subject)),
+        ("Held", Plain.of(or_empty(&part))),
+        ("Release", release(&shell_word(&held.reference))),
+    ];
+    page.fields(2, fields);
 }
 
-fn event_flags(event: &Value) -> String {
-    let word = |name| shell_word(text(&event[name]));
-    let flags = format!("--collection {} --uid={}", word("collection"), word("uid"));
-    match event["account"].is_string() {
-        true => format!("{flags} --account {}", word("account")),
-        false => flags,
+fn event(page: &mut Page, event: &Event) {
+    let when = time::period(&event.start, &event.end);
+    heading(page, &when, &event.reasons, &event.account);
+    let (collection, uid) = (shell_word(&event.collection), shell_word(&event.uid));
+    let mut flags = format!("--collection {collection} --uid={uid}");
+    if let Some(account) = &event.account {
+        flags += &format!(" --account {}", shell_word(account));
     }
+    let fields = [
+        ("From", Plain.of(&event.content.organizer)),
+        ("Event", Plain.of(&event.content.summary)),
+        ("Place", Plain.of(&event.content.location)),
+        ("Notes", Plain.of(&event.content.description).clipped(300)),
+        ("Release", release(&flags)),
+    ];
+    page.fields(2, fields);
+}
+
+fn heading(page: &mut Page, when: &str, reasons: &[String], account: &Option<String>) {
+    page.gap();
+    let line = Strong.of(when).join("  ", Warning.of(commas(reasons)));
+    page.line(line.join("  ", Faint.of(or_empty(account))));
 }
 
 fn release(arguments: &str) -> Line {

@@ -1,24 +1,34 @@
 //! Folders, lists of mail, and messages.
 
+use orga_api::mail_read::{
+    AttachmentContent, FolderList, Held, Invitation, Item, Message, Messages, Summary,
+};
 use orga_terminal::Style::{Faint, Good, Literal, Plain, Strong, Warning};
 use orga_terminal::{Fit, Line, Page, Table, size};
-use serde_json::Value;
+use serde::Deserialize;
 
-use super::{dotted, if_set, is_held, items, more, plain, text, time, title, verdict, words};
+use super::{commas, dotted, if_set, or_empty, remarks, time, title, verdict};
 
-/// A summary's key, the mark that stands for it, and the word that explains the mark.
-const MARKS: [(&str, &str, &str); 5] = [
-    ("unread", "●", "unread"),
-    ("flagged", "!", "flagged"),
-    ("answered", "r", "answered"),
-    ("attachments", "@", "attachment"),
-    ("owner_verified", "✓", "verified owner"),
+/// A symbol in a list of mail, its meaning for the legend, and which messages get it.
+type Mark = (&'static str, &'static str, fn(&Summary) -> bool);
+
+const MARKS: [Mark; 5] = [
+    ("●", "unread", |one| one.unread),
+    ("!", "flagged", |one| one.flagged),
+    ("r", "answered", |one| one.answered),
+    ("@", "attachment", |one| one.attachments.unwrap_or(0) > 0),
+    ("✓", "verified owner", |one| one.owner_verified),
 ];
 
 /// From this width on, a list has room for addresses beside names.
 const WIDE: usize = 130;
 
-pub(super) fn folders(page: &mut Page, reply: &Value) {
+const TRUNCATED: &str = "The rest is past what Orga reads of one text.";
+
+pub(super) fn folders(page: &mut Page, reply: &FolderList) {
+    if reply.folders.is_empty() {
+        return page.line("No folders.");
+    }
     let columns = [
         ("ACCOUNT", Fit::Whole),
         ("FOLDER", Fit::AtLeast(20)),
@@ -26,26 +36,22 @@ pub(super) fn folders(page: &mut Page, reply: &Value) {
         ("MESSAGES", Fit::Number),
         ("UNREAD", Fit::Number),
     ];
-    let rows = items(&reply["folders"]).iter().map(|folder| {
-        let has_unread = folder["unread"].as_u64().is_some_and(|count| count > 0);
+    let rows = reply.folders.iter().map(|folder| {
+        let has_unread = folder.unread.is_some_and(|count| count > 0);
         let style = if has_unread { Strong } else { Plain };
         [
-            plain(&folder["account"]),
-            style.of(text(&folder["name"])),
-            Faint.of(text(&folder["role"])),
-            plain(&folder["messages"]),
-            style.of(words(&folder["unread"])),
+            Plain.of(or_empty(&folder.account)),
+            style.of(&folder.name),
+            Faint.of(or_empty(&folder.role)),
+            Plain.of(or_empty(&folder.messages)),
+            style.of(or_empty(&folder.unread)),
         ]
     });
-    match rows.len() {
-        0 => page.line("No folders."),
-        _ => Table::new(columns, rows).write(page),
-    }
+    Table::new(columns, rows).write(page);
 }
 
-pub(super) fn summaries(page: &mut Page, reply: &Value) {
-    let messages = items(&reply["messages"]);
-    if messages.is_empty() {
+pub(super) fn summaries(page: &mut Page, reply: &Messages<Summary>) {
+    if reply.messages.is_empty() {
         return page.line("No messages.");
     }
     let columns = [
@@ -58,50 +64,50 @@ pub(super) fn summaries(page: &mut Page, reply: &Value) {
         ("", Fit::Spare(16)),
     ];
     let is_wide = page.width() >= WIDE;
-    Table::new(columns, messages.iter().map(|one| summary(one, is_wide))).write(page);
+    let rows = reply.messages.iter().map(|item| match item {
+        Item::Held(held) => held_row(held),
+        Item::Shown(summary) => summary_row(summary, is_wide),
+    });
+    Table::new(columns, rows).write(page);
 
-    let used = (MARKS.iter()).filter(|(key, ..)| messages.iter().any(|one| has(one, key)));
-    let legend: Vec<_> = (used.map(|(_, mark, word)| format!("{mark} {word}"))).collect();
+    let is_used = |(.., applies): &&Mark| {
+        (reply.messages.iter()).any(|item| matches!(item, Item::Shown(one) if applies(one)))
+    };
+    let used = MARKS.iter().filter(is_used);
+    let legend = Vec::from_iter(used.map(|(symbol, meaning, _)| format!("{symbol} {meaning}")));
     if !legend.is_empty() {
         page.line(Faint.of(legend.join("  ")));
     }
+    remarks::more(page, reply.more);
 }
 
-fn has(message: &Value, key: &str) -> bool {
-    message[key] == true || message[key].as_u64().is_some_and(|count| count > 0)
-}
-
-fn summary(message: &Value, is_wide: bool) -> [Line; 7] {
-    let marks = MARKS.iter().filter(|(key, ..)| has(message, key));
-    let style = if has(message, "unread") {
-        Strong
-    } else {
-        Plain
-    };
-    let person = |address| {
-        if is_wide {
-            text(address)
-        } else {
-            name(text(address))
-        }
-    };
-    let who = match items(&message["to"]).first() {
-        _ if is_held(message) => Faint.of(text(&message["sender_domain"])),
-        Some(recipient) => Faint.of("to ").and(style, person(recipient)),
-        None => style.of(person(&message["from"])),
-    };
-    let subject = match is_held(message) {
-        true => verdict(message),
-        false => verdict(message).join(" · ", title(&message["subject"], style)),
-    };
+fn held_row(held: &Held) -> [Line; 7] {
     [
-        Strong.of(marks.map(|(_, mark, _)| *mark).collect::<String>()),
-        Literal.of(text(&message["ref"])),
-        time::short(text(&message["date"])).into(),
-        place(message),
-        who,
-        subject,
-        Faint.of(text(&message["preview"])),
+        Line::default(),
+        Literal.of(&held.reference),
+        time::short(&held.date).into(),
+        Line::default(),
+        Faint.of(or_empty(&held.sender_domain)),
+        verdict(true, &held.reasons),
+        Line::default(),
+    ]
+}
+
+fn summary_row(summary: &Summary, is_wide: bool) -> [Line; 7] {
+    let marks = MARKS.iter().filter(|(.., applies)| applies(summary));
+    let style = if summary.unread { Strong } else { Plain };
+    let person = |address: &str| style.of(if is_wide { address } else { name(address) });
+    [
+        Strong.of(String::from_iter(marks.map(|(symbol, ..)| *symbol))),
+        Literal.of(&summary.reference),
+        time::short(&summary.date).into(),
+        folder_path(&summary.account, &or_empty(&summary.folder)),
+        match summary.to.first() {
+            Some(recipient) => Faint.of("to ").join("", person(recipient)),
+            None => person(&summary.from),
+        },
+        verdict(false, &summary.reasons).join(" · ", title(&summary.subject, style)),
+        Faint.of(&summary.preview),
     ]
 }
 
@@ -114,102 +120,116 @@ pub(super) fn name(address: &str) -> &str {
     }
 }
 
-fn place(message: &Value) -> Line {
-    Faint
-        .of(text(&message["account"]))
-        .join("/", Faint.of(text(&message["folder"])))
+fn folder_path(account: &Option<String>, folder: &str) -> Line {
+    Faint.of(or_empty(account)).join("/", Faint.of(folder))
 }
 
-pub(super) fn messages(page: &mut Page, reply: &Value) {
-    for (index, one) in items(&reply["messages"]).iter().enumerate() {
+pub(super) fn messages(page: &mut Page, reply: &Messages<Message>) {
+    for (index, one) in reply.messages.iter().enumerate() {
         if index > 0 {
             page.gap();
         }
-        message(page, one);
+        item(page, one);
     }
 }
 
-/// Writes a message with those of the fields of `show` that it has.
-pub fn message(page: &mut Page, message: &Value) {
+/// Writes a message in full, or what is told of a held one.
+pub fn item(page: &mut Page, item: &Item<Message>) {
+    match item {
+        Item::Shown(shown) => message(page, shown),
+        Item::Held(held) => {
+            let fields = [
+                ("Domain", Plain.of(or_empty(&held.sender_domain))),
+                ("Date", time::full(&held.date).into()),
+                ("Ref", Literal.of(&held.reference)),
+                ("Screen", verdict(true, &held.reasons)),
+            ];
+            page.fields(0, fields);
+        }
+    }
+}
+
+fn message(page: &mut Page, message: &Message) {
     let notes = dotted([
-        verdict(message),
-        Good.of(if_set(&message["owner_verified"], "verified owner")),
+        verdict(false, &message.reasons),
+        Good.of(if_set(message.owner_verified, "verified owner")),
         Warning.of(if_set(
-            &message["hidden_text_removed"],
+            message.hidden_text_removed,
             "hidden text was removed",
         )),
     ]);
-    let reference = [Literal.of(text(&message["ref"])), place(message)];
+    let reference = &message.reference;
+    let folder = folder_path(&message.account, &message.folder);
+    let event = message.invitation.as_ref().map(invitation);
     let mut fields = vec![
-        ("Subject", Strong.of(text(&message["subject"]))),
-        ("From", plain(&message["from"])),
-        ("Domain", plain(&message["sender_domain"])),
-        ("Reply to", plain(&message["reply_to"])),
-        ("To", plain(&message["to"])),
-        ("Cc", plain(&message["cc"])),
-        ("Date", time::full(text(&message["date"])).into()),
-        ("Sent", time::full(text(&message["sent"])).into()),
-        ("Ref", dotted(reference)),
+        ("Subject", Strong.of(&message.subject)),
+        ("From", Plain.of(&message.from)),
+        ("Reply to", commas(&message.reply_to).into()),
+        ("To", commas(&message.to).into()),
+        ("Cc", commas(&message.cc).into()),
+        ("Date", time::full(&message.date).into()),
+        ("Sent", time::full(&or_empty(&message.sent)).into()),
+        ("Ref", dotted([Literal.of(reference), folder])),
         ("Screen", notes),
-        ("Event", invitation(&message["invitation"])),
+        ("Event", event.unwrap_or_default()),
     ];
-    fields.extend(attached(message));
+    fields.extend(message.attachments.iter().map(|one| {
+        let name = Plain.of(or_empty(&one.name));
+        let name = dotted([name, Literal.of(format!("part {}", one.part))]);
+        ("Attached", file(name, &one.media_type, Some(one.size)))
+    }));
     page.fields(0, fields);
-    body(page, message);
-}
-
-fn invitation(event: &Value) -> Line {
-    dotted([
-        plain(&event["summary"]),
-        time::period(text(&event["start"]), text(&event["end"])).into(),
-        plain(&event["location"]),
-        Faint.of(text(&event["method"]).to_lowercase()),
-    ])
-}
-
-/// A field for each attachment.
-pub(super) fn attached(message: &Value) -> impl Iterator<Item = (&'static str, Line)> {
-    let files = items(&message["attachments"]).iter();
-    files.map(|one| ("Attached", file(one)))
-}
-
-fn file(file: &Value) -> Line {
-    let part = file["part"].as_str().map(|part| format!("part {part}"));
-    dotted([
-        plain(&file["name"]),
-        Literal.of(part.unwrap_or_default()),
-        Faint.of(text(&file["type"])),
-        Faint.of(file["size"].as_u64().map(size).unwrap_or_default()),
-    ])
-}
-
-fn body(page: &mut Page, content: &Value) {
-    page.quote(text(&content["text"]));
-    if let Some(offset) = content["next_offset"].as_u64() {
-        // Only `show` takes an offset, also for a message of a thread.
-        match content["ref"].as_str() {
-            Some(reference) => {
-                let command = format!("orga-mail-read show {reference} --offset {offset}");
-                page.line(Faint.of("For more: ").and(Literal, command));
-            }
-            None => more(page, &format!("--offset {offset}")),
-        }
-    } else if content["truncated"] == true {
-        page.line(Warning.of("The rest is past what Orga reads of one text."));
+    page.quote(&message.text);
+    if let Some(offset) = message.next_offset {
+        // The whole command, since this may be the reply to `thread`, which takes no offset.
+        let command = format!("orga-mail-read show {reference} --offset {offset}");
+        page.line(Faint.of("For more: ").and(Literal, command));
+    } else if message.truncated {
+        page.line(Warning.of(TRUNCATED));
     }
 }
 
-pub(super) fn attachment(page: &mut Page, reply: &Value) {
-    let unscreened = if reply["screened"] == false {
-        "not screened"
-    } else {
-        ""
-    };
+fn invitation(event: &Invitation) -> Line {
+    dotted([
+        or_empty(&event.summary).into(),
+        time::period(&event.start, &event.end).into(),
+        or_empty(&event.location).into(),
+        Faint.of(or_empty(&event.method).to_lowercase()),
+    ])
+}
+
+/// An attachment on one line.
+pub(super) fn file(name: impl Into<Line>, media_type: &str, bytes: Option<u64>) -> Line {
+    let size = Faint.of(or_empty(&bytes.map(size)));
+    dotted([name.into(), Faint.of(media_type), size])
+}
+
+/// The reply to `attachment`, with what the client adds after `--output`.
+#[derive(Deserialize)]
+pub(super) struct Attachment {
+    #[serde(flatten)]
+    content: AttachmentContent,
+    output: Option<String>,
+    size: Option<u64>,
+}
+
+pub(super) fn attachment(page: &mut Page, reply: &Attachment) {
+    let content = &reply.content;
+    let notes = dotted([
+        verdict(false, content.reasons.as_deref().unwrap_or_default()),
+        Warning.of(if_set(content.screened == Some(false), "not screened")),
+    ]);
+    let name = or_empty(&content.name);
     let fields = [
-        ("Saved", Literal.of(text(&reply["output"]))),
-        ("File", file(reply)),
-        ("Screen", dotted([verdict(reply), Warning.of(unscreened)])),
+        ("Saved", Literal.of(or_empty(&reply.output))),
+        ("File", file(name, &content.media_type, reply.size)),
+        ("Screen", notes),
     ];
     page.fields(0, fields);
-    body(page, reply);
+    page.quote(&or_empty(&content.text));
+    if let Some(offset) = content.next_offset {
+        remarks::more_with(page, &format!("--offset {offset}"));
+    } else if content.truncated == Some(true) {
+        page.line(Warning.of(TRUNCATED));
+    }
 }

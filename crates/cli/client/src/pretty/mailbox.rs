@@ -1,50 +1,51 @@
 //! Messages between agents, and who is there.
 
-use jiff::Timestamp;
 use jiff::tz::TimeZone;
+use orga_api::mailbox::{
+    Directory, EVERYONE, EventType, Happened, Message, Messages, Moment, Priority, Sent, Source,
+};
 use orga_api::value::format_time;
 use orga_terminal::Style::{Faint, Good, Literal, Plain, Strong, Warning};
 use orga_terminal::{Fit, Line, Page, Table};
-use serde_json::Value;
 
-use super::{dotted, if_set, items, plain, text, time, title, words};
+use super::{commas, dotted, if_set, or_empty, remarks, time, title, wire_name};
 
-pub(super) fn sent(page: &mut Page, reply: &Value) {
-    let line = Good.of(format!("Sent to {}", recipient(reply)));
-    page.line(line.join("  ", Literal.of(text(&reply["id"]))));
+pub fn sent(page: &mut Page, reply: &Sent) {
+    let line = Good.of(format!("Sent to {}", recipient(&reply.to)));
+    page.line(line.join("  ", Literal.of(&reply.id)));
 }
 
-pub(super) fn messages(page: &mut Page, reply: &Value) {
-    let messages = items(&reply["messages"]);
-    for message in messages {
-        page.gap();
-        page.line(title(&message["subject"], Strong));
-        let readers = message["readBy"].as_object().into_iter().flatten();
-        let readers: Vec<_> = readers.map(|(name, _)| name.as_str()).collect();
-        let completed = [plain(&message["completedBy"]), plain(&message["outcome"])];
-        let fields = [
-            ("From", sender(&message["from"], message)),
-            ("To", recipient(message).into()),
-            ("Sent", time::full(&local(&message["timestamp"])).into()),
-            ("Type", kind(message)),
-            ("Id", Literal.of(text(&message["id"]))),
-            ("Answers", Literal.of(text(&message["replyTo"]))),
-            ("Expires", time::full(&local(&message["expiresAt"])).into()),
-            ("Read by", readers.join(", ").into()),
-            ("Completed", dotted(completed)),
-        ];
-        page.fields(2, fields);
-        if let Some(body) = message["body"].as_str() {
-            page.quote(body);
-        }
-    }
+pub fn messages(page: &mut Page, reply: &Messages) {
+    reply.messages.iter().for_each(|one| message(page, one));
     page.gap();
-    if messages.is_empty() {
+    if reply.messages.is_empty() {
         page.line("No messages.");
     }
+    remarks::more(page, reply.more);
 }
 
-pub(super) fn agents(page: &mut Page, reply: &Value) {
+fn message(page: &mut Page, message: &Message) {
+    page.gap();
+    page.line(title(&message.subject, Strong));
+    let expires = or_empty(&message.expires_at.map(local));
+    let readers = Vec::from_iter(message.read_by.keys());
+    let completed = [&message.completed_by, &message.outcome].map(|one| or_empty(one).into());
+    let fields = [
+        ("From", sender(&message.from, message.source)),
+        ("To", recipient(&message.to).into()),
+        ("Sent", time::full(&local(message.timestamp)).into()),
+        ("Type", kind(message)),
+        ("Id", Literal.of(&message.id)),
+        ("Answers", Literal.of(or_empty(&message.reply_to))),
+        ("Expires", time::full(&expires).into()),
+        ("Read by", commas(&readers).into()),
+        ("Completed", dotted(completed)),
+    ];
+    page.fields(2, fields);
+    page.quote(&message.body);
+}
+
+pub fn agents(page: &mut Page, reply: &Directory) {
     let columns = [
         ("Agent", Fit::Whole),
         ("Role", Fit::AtLeast(8)),
@@ -52,17 +53,17 @@ pub(super) fn agents(page: &mut Page, reply: &Value) {
         ("Seen", Fit::Whole),
         ("Task", Fit::Spare(12)),
     ];
-    let rows = items(&reply["agents"]).iter().map(|agent| {
-        let status = match agent["online"] == true {
-            true => Good.of(text(&agent["status"])),
+    let rows = reply.agents.iter().map(|agent| {
+        let status = match agent.online {
+            true => Good.of(&agent.status),
             false => Faint.of("offline"),
         };
         [
-            sender(&agent["agentId"], agent),
-            plain(&agent["role"]),
+            sender(&agent.agent_id, Some(agent.source)),
+            or_empty(&agent.role).into(),
             status,
-            time::short(&local(&agent["lastSeenAt"])).into(),
-            plain(&agent["currentTask"]),
+            time::short(&local(agent.last_seen_at)).into(),
+            or_empty(&agent.current_task).into(),
         ]
     });
     match rows.len() {
@@ -70,48 +71,46 @@ pub(super) fn agents(page: &mut Page, reply: &Value) {
         _ => Table::new(columns, rows).write(page),
     }
     page.gap();
-    page.hanging(Faint.of("Local users: "), words(&reply["users"]));
+    page.hanging(Faint.of("Local users: "), commas(&reply.users));
 }
 
-pub(super) fn events(page: &mut Page, reply: &Value) {
-    let events = items(&reply["events"]);
-    for event in events {
-        let what = text(&event["type"]).trim_start_matches("message.");
-        let (from, to) = (text(&event["from"]), recipient(event));
-        let line = Faint.of(time::short(&local(&event["timestamp"])));
+pub fn events(page: &mut Page, reply: &Happened) {
+    for event in &reply.events {
+        let what = match event.r#type {
+            EventType::Sent => "sent",
+            EventType::Acked => "acked",
+        };
+        let (from, to) = (&event.from, recipient(&event.to));
+        let line = Faint.of(time::short(&local(event.timestamp)));
         let line = line.and(Plain, format!("  {what:5}  {from} to {to}  "));
-        page.line(line.and(Literal, text(&event["messageId"])));
+        page.line(line.and(Literal, &event.message_id));
     }
-    if events.is_empty() {
+    if reply.events.is_empty() {
         page.line("Nothing happened.");
     }
 }
 
-/// The mark comes first, so that no name can push it out of sight.
-fn sender(name: &Value, item: &Value) -> Line {
-    let is_http = (item["source"] == "http").into();
-    Warning.of(if_set(&is_http, "HTTP")).join(" ", plain(name))
+/// The mark for an HTTP caller comes first, so that no long name can push it out of sight.
+fn sender(name: &str, source: Option<Source>) -> Line {
+    let mark = if_set(source == Some(Source::Http), "HTTP");
+    Warning.of(mark).join(" ", name.into())
 }
 
-fn recipient(item: &Value) -> &str {
-    match text(&item["to"]) {
-        orga_api::mailbox::EVERYONE => "everyone",
-        name => name,
-    }
+fn recipient(name: &str) -> &str {
+    if name == EVERYONE { "everyone" } else { name }
 }
 
-fn kind(message: &Value) -> Line {
-    let priority = match text(&message["priority"]) {
-        "high" => Warning.of("high priority"),
-        "low" => Faint.of("low priority"),
-        _ => Line::default(),
+fn kind(message: &Message) -> Line {
+    let priority = match message.priority {
+        Priority::High => Warning.of("high priority"),
+        Priority::Normal => Line::default(),
+        Priority::Low => Faint.of("low priority"),
     };
-    let audience = if_set(&message["audience"].is_string().into(), "for leaders");
-    dotted([plain(&message["type"]), priority, audience.into()])
+    let audience = if_set(message.audience.is_some(), "for leaders");
+    dotted([wire_name(message.r#type).into(), priority, audience.into()])
 }
 
-/// The mailbox's times are in UTC, and a client does not know the configured zone.
-fn local(time: &Value) -> String {
-    let instant = text(time).parse::<Timestamp>();
-    instant.map_or_else(|_| String::new(), |at| format_time(at, &TimeZone::system()))
+/// In the system's zone: the mailbox gives UTC, and a client does not know the configured zone.
+fn local(moment: Moment) -> String {
+    format_time(moment.0, &TimeZone::system())
 }

@@ -1,87 +1,79 @@
 //! The outbox: a review, what was sent, and sequences.
 
+use orga_api::outbox::{Approved, Reviewed, RowState, Sent, SequenceStatus, Sequences};
 use orga_terminal::Style::{Bad, Faint, Good, Literal, Plain, Strong, Warning};
 use orga_terminal::{Fit, Line, Page, Table};
-use serde_json::Value;
 
-use super::{dotted, if_set, items, mail, plain, text, time, words};
+use super::{commas, dotted, if_set, mail, or_empty, time, wire_name};
 
 /// The recipients come last, next to the question, where no long text can push them out of sight.
-pub fn review(page: &mut Page, reply: &Value) {
-    page.quote(text(&reply["body"]));
-    for file in items(&reply["attachments"])
-        .iter()
-        .filter(|file| file["text"].is_string())
-    {
-        page.gap();
-        page.line(
-            Faint
-                .of("In ")
-                .and(Plain, text(&file["name"]))
-                .and(Faint, ":"),
-        );
-        page.quote(text(&file["text"]));
+pub fn review(page: &mut Page, draft: &Reviewed) {
+    page.quote(&draft.body);
+    for file in &draft.attachments {
+        if let Some(text) = &file.text {
+            page.gap();
+            page.line(Faint.of("In ").and(Plain, &file.name).and(Faint, ":"));
+            page.quote(text);
+        }
     }
     page.gap();
     let mut fields = vec![
-        ("Subject", Strong.of(text(&reply["subject"]))),
-        ("From", plain(&reply["from"])),
+        ("Subject", Strong.of(&draft.subject)),
+        ("From", Plain.of(&draft.from)),
     ];
-    for (label, list) in [("To", "to"), ("Cc", "cc"), ("Bcc", "bcc")] {
-        fields.extend(
-            items(&reply[list])
-                .iter()
-                .map(|one| (label, Strong.of(text(one)))),
-        );
+    for (label, recipients) in [("To", &draft.to), ("Cc", &draft.cc), ("Bcc", &draft.bcc)] {
+        fields.extend(recipients.iter().map(|one| (label, Strong.of(one))));
     }
-    fields.push(("Answers", Faint.of(text(&reply["in_reply_to"]))));
-    fields.push(("Thread", Faint.of(words(&reply["references"]))));
-    fields.extend(mail::attached(reply));
-    fields.push(("Hash", Literal.of(text(&reply["hash"]))));
+    fields.push(("Answers", Faint.of(or_empty(&draft.in_reply_to))));
+    fields.push(("Thread", Faint.of(commas(&draft.references))));
+    fields.extend(draft.attachments.iter().map(|one| {
+        let size = Some(one.size as u64);
+        ("Attached", mail::file(&one.name, &one.media_type, size))
+    }));
+    fields.push(("Hash", Literal.of(&draft.hash)));
     page.fields(0, fields);
 }
 
-pub fn sent(page: &mut Page, reply: &Value) {
-    page.line(Good.of("Sent to ").join("", plain(&reply["recipients"])));
-    page.fields(2, [("Message-ID", Literal.of(text(&reply["message_id"])))]);
+pub fn sent(page: &mut Page, reply: &Sent) {
+    page.line(Good.of("Sent to ").and(Plain, commas(&reply.recipients)));
+    page.fields(2, [("Message-ID", Literal.of(&reply.message_id))]);
 }
 
-pub fn approved(page: &mut Page, reply: &Value) {
-    page.line(match reply["executed"] == true {
+pub fn approved(page: &mut Page, reply: &Approved) {
+    page.line(match reply.executed {
         true => Good.of("Approved"),
-        false => Warning.of("Dry run: it is sound, and was not stored"),
+        false => Warning.of("Dry run: it is valid, and was not stored"),
     });
-    sequence(page, &reply["sequence"]);
+    sequence(page, &reply.sequence);
 }
 
-pub fn sequences(page: &mut Page, reply: &Value) {
-    let all = items(&reply["sequences"]);
-    if all.is_empty() {
+pub fn sequences(page: &mut Page, reply: &Sequences) {
+    if reply.sequences.is_empty() {
         page.line("No sequences.");
     }
-    all.iter().for_each(|one| sequence(page, one));
-    if let Some(tick) = reply.get("last_tick") {
+    reply.sequences.iter().for_each(|one| sequence(page, one));
+    if let Some(tick) = &reply.last_tick {
         page.gap();
-        let said = dotted([
-            time::full(text(&tick["date"])).into(),
-            plain(&tick["result"]),
-            Warning.of(text(&tick["cause"]["message"])),
+        let outcome = dotted([
+            time::full(&tick.date).into(),
+            wire_name(tick.result).into(),
+            Warning.of(or_empty(&tick.cause)),
         ]);
-        page.fields(0, [("Last tick", said)]);
+        page.fields(0, [("Last tick", outcome)]);
     }
 }
 
-fn sequence(page: &mut Page, sequence: &Value) {
+fn sequence(page: &mut Page, sequence: &SequenceStatus) {
     page.gap();
     page.line(dotted([
-        Strong.of(text(&sequence["id"])),
-        Warning.of(if_set(&sequence["expired"], "expired")),
-        Warning.of(if_set(&sequence["follow_ups_only"], "follow-ups only")),
+        Strong.of(&*sequence.id),
+        Warning.of(if_set(sequence.expired, "expired")),
+        Warning.of(if_set(sequence.follow_ups_only, "follow-ups only")),
     ]));
     let fields = [
-        ("from", time::full(text(&sequence["not_before"])).into()),
-        ("until", time::full(text(&sequence["expires"])).into()),
-        ("halts", Bad.of(words(&sequence["halts"]))),
+        ("from", time::full(&sequence.not_before).into()),
+        ("until", time::full(&sequence.expires).into()),
+        ("halts", Bad.of(commas(&sequence.halts))),
     ];
     page.fields(2, fields);
     let columns = [
@@ -91,23 +83,23 @@ fn sequence(page: &mut Page, sequence: &Value) {
         ("TO", Fit::AtLeast(20)),
         ("BECAUSE OF", Fit::Whole),
     ];
-    let rows = items(&sequence["rows"]).iter().map(|row| {
-        let sent = format!("{}/{}", row["sent"], row["steps"]);
+    let rows = sequence.rows.iter().map(|row| {
         [
-            plain(&row["id"]),
-            state(text(&row["state"])),
-            sent.into(),
-            plain(&row["to"]),
-            Literal.of(text(&row["because_of"])),
+            Plain.of(&*row.id),
+            state(row.state),
+            format!("{}/{}", row.sent, row.steps).into(),
+            Plain.of(&row.to),
+            Literal.of(or_empty(&row.because_of)),
         ]
     });
     Table::new(columns, rows).write(page);
 }
 
-fn state(name: &str) -> Line {
-    match name {
-        "pending" | "active" | "completed" => Plain.of(name),
-        "replied" => Good.of(name),
-        _ => Warning.of(name),
-    }
+fn state(state: RowState) -> Line {
+    let style = match state {
+        RowState::Pending | RowState::Active | RowState::Completed => Plain,
+        RowState::Replied => Good,
+        _ => Warning,
+    };
+    style.of(wire_name(state))
 }

@@ -1,20 +1,23 @@
-use orga_api::{CAPABILITIES, Code};
+use orga_api::{CAPABILITIES, Code, wire};
 use serde_json::json;
 
 use super::*;
 
+const DRAFT: &str = "<1@orga-mail-draft.internal>";
+
+fn write(page: &mut Page, capability: &str, operation: &str, answer: &Value) -> Result<()> {
+    let request = Request {
+        capability,
+        operation,
+        arguments: &Arguments::new(),
+    };
+    reply(page, request, answer)
+}
+
+#[track_caller]
 fn shown(width: usize, capability: &str, operation: &str, answer: &Value) -> String {
     let mut page = Page::new(width, false);
-    let arguments = &Arguments::new();
-    reply(
-        &mut page,
-        Asked {
-            capability,
-            operation,
-            arguments,
-        },
-        answer,
-    );
+    write(&mut page, capability, operation, answer).unwrap();
     page.text().to_owned()
 }
 
@@ -95,7 +98,7 @@ fn an_agenda_has_whole_days_long_events_and_those_that_are_off() {
 
 #[test]
 fn a_slot_is_as_long_as_the_time_that_passes() {
-    let answer = json!({"slots": [{"start": "2026-03-29T01:00:00+01:00", "end": "2026-03-29T04:30:00+02:00"}]});
+    let answer = json!({"slots": [{"start": "2026-03-29T01:00:00+01:00", "end": "2026-03-29T04:30:00+02:00"}], "warnings": []});
     assert_lines(
         &shown(80, "calendar", "free", &answer),
         &["Sun 29 Mar 2026", "  01:00–04:30  2h 30m free"],
@@ -133,29 +136,107 @@ fn an_operation_without_a_view_is_shown_field_by_field() {
 }
 
 #[test]
-fn no_view_prints_a_control_character_or_fails_on_a_strange_reply() {
-    let odd = "é\u{1b}[2J\u{9b}\r\u{202e}éééééééééééé";
-    let keys =
-        "ref id uid name from subject text body summary location collection change date caller";
-    let mut item: Value = keys.split(' ').map(|key| (key, odd)).collect();
-    item["start"] = "2026-03-02".into();
-    let mut answer = item.clone();
-    for list in [
-        "messages",
-        "folders",
-        "drafts",
-        "events",
-        "slots",
-        "changes",
-        "accounts",
-        "warnings",
-        "sequences",
+fn a_reply_that_does_not_parse_is_an_error_and_no_page() {
+    for (capability, operation, answer) in [
+        ("mail-read", "search", json!({"trust": wire::UNTRUSTED})),
+        ("calendar", "events", json!({"events": 3, "warnings": []})),
+        ("calendar-write", "create", json!({"ok": true})),
+        ("mail-draft", "list", json!({"drafts": [{"subject": "A"}]})),
     ] {
+        let mut page = Page::new(80, false);
+        let error = write(&mut page, capability, operation, &answer).unwrap_err();
+        assert_eq!((error.code, page.text()), (Code::Internal, ""));
+        assert!(error.message.starts_with("the call succeeded"), "{error}");
+    }
+}
+
+#[test]
+fn list_items_need_none_of_what_the_wire_leaves_out() {
+    let drafts = json!({"drafts": [
+        {"id": DRAFT, "revision": 2, "content_hash": "h", "date": "2026-03-02T09:00:00+01:00"},
+        {"id": DRAFT, "edited_by_owner": true},
+    ]});
+    assert_lines(
+        &shown(80, "mail-draft", "list", &drafts),
+        &[
+            "(untitled) · revision 2",
+            "  date  Mon 2 Mar 2026 09:00",
+            "  id    1@orga-mail-draft.internal",
+            "",
+            "edited by the owner, and so out of reach",
+            "  id  1@orga-mail-draft.internal",
+        ],
+    );
+    let sequences = json!({"sequences": [{
+        "id": "spring", "not_before": "2026-03-02", "expires": "2026-04-02",
+        "rows": [{"id": "kim", "state": "auto_replied", "to": "k@a.example", "sent": 1, "steps": 2}],
+    }]});
+    assert_lines(
+        &shown(80, "outbox", "sequence status", &sequences),
+        &[
+            "spring",
+            "  from   Mon 2 Mar 2026",
+            "  until  Thu 2 Apr 2026",
+            "ROW  STATE         SENT  TO",
+            "kim  auto_replied   1/2  k@a.example",
+        ],
+    );
+}
+
+/// A reply with the fields of every operation's, and `odd` in each that is free text.
+fn any_reply(capability: &str, operation: &str, odd: &str) -> Value {
+    let keys = "ref uid name from subject text body summary location collection change date caller \
+        content_hash hash message_id messageId type capability version timezone today rules";
+    let mut item: Value = keys.split(' ').map(|key| (key, odd)).collect();
+    let mut answer = item.clone();
+    let set = |object: &mut Value, fields: Value| {
+        let fields = fields.as_object().unwrap().clone();
+        object.as_object_mut().unwrap().extend(fields);
+    };
+    let common = json!({
+        "id": DRAFT, "revision": 1, "start": "2026-03-02", "end": "2026-03-03",
+        "to": [], "cc": [], "bcc": [], "references": [], "attachments": [], "recipients": [],
+        "owner": false, "stopped": false, "private": false, "executed": true, "cursor": 1,
+        "users": [odd], "warnings": [], "sandbox": {"landlock": true, "seccomp": true},
+        "limits": {"requests_per_minute": 1, "writes_per_hour": 1, "timeout_seconds": 1, "request_bytes": 1},
+        "sequence": {"id": "s", "not_before": odd, "expires": odd},
+    });
+    set(&mut item, common.clone());
+    set(&mut answer, common);
+    match capability {
+        "mail-read" if operation == "held" => item["disposition"] = odd.into(),
+        "mail-read" if operation != "show" && operation != "thread" => {
+            item["attachments"] = 1.into()
+        }
+        "mail-draft" => item["from"] = "a@b.example".into(),
+        "mailbox" => {
+            set(
+                &mut item,
+                json!({"to": odd, "type": "note", "timestamp": "2026-03-02T09:00:00Z"}),
+            );
+            answer["to"] = odd.into();
+        }
+        _ => {}
+    }
+    let lists = "messages folders drafts events slots changes accounts agents";
+    for list in lists.split(' ') {
         answer[list] = json!([item]);
     }
+    if capability == "mailbox" {
+        answer["events"][0]["type"] = "message.sent".into();
+    }
+    answer["sequences"] = json!([item["sequence"]]);
     answer["draft"] = item;
+    answer["warning"] = odd.into();
+    answer
+}
+
+#[test]
+fn no_view_prints_a_control_character() {
+    let odd = "é\u{1b}[2J\u{9b}\r\u{202e}éééééééééééé";
     for capability in CAPABILITIES {
-        for operation in capability.operations.iter().map(|one| one.about.name) {
+        for operation in capability.commands().map(|one| one.about.name) {
+            let answer = any_reply(capability.name, operation, odd);
             for width in [1, 80] {
                 let text = shown(width, capability.name, operation, &answer);
                 assert!(!text.contains(['\u{1b}', '\u{9b}', '\r', '\u{202e}']));

@@ -20,7 +20,7 @@ pub fn day(date: Date) -> String {
     date.strftime("%a %-d %b %Y").to_string()
 }
 
-/// `Mon 28 Dec 2026 09:30`. What is no time stays as it is.
+/// `Mon 28 Dec 2026 09:30`. Text that is not a time is returned unchanged.
 pub fn full(time: &str) -> String {
     match (date(time), clock(time)) {
         (Some(date), Some(clock)) => format!("{} {clock}", day(date)),
@@ -47,7 +47,7 @@ fn today(time: &str) -> Option<Date> {
     date(&later(time, since)?)
 }
 
-/// The last day that something takes time on. Its end is exclusive.
+/// The last day that a time range touches. Its end is exclusive.
 pub fn last_day(start: &str, end: &str) -> Option<Date> {
     let last = match clock(end) {
         None | Some("00:00") => date(end)?.yesterday().ok()?,
@@ -56,7 +56,7 @@ pub fn last_day(start: &str, end: &str) -> Option<Date> {
     Some(last.max(date(start)?))
 }
 
-/// The hour of an end, which at midnight belongs to the day before.
+/// The clock time of an end. Midnight is `24:00`, as it belongs to the day before.
 pub fn end_clock<'a>(start: &str, end: &'a str) -> Option<&'a str> {
     clock(end).map(|hour| match hour {
         "00:00" if start != end => "24:00",
@@ -64,7 +64,7 @@ pub fn end_clock<'a>(start: &str, end: &'a str) -> Option<&'a str> {
     })
 }
 
-/// `Mon 28 Dec 2026 09:30–10:00`, and its like for whole days and for several.
+/// `Mon 28 Dec 2026 09:30–10:00`, or the form for whole days or for several days.
 pub fn period(start: &str, end: &str) -> String {
     let Some(last) = last_day(start, end) else {
         return match (start, end) {
@@ -93,7 +93,7 @@ pub fn between(start: &str, end: &str) -> Option<i64> {
     Some(seconds(end)? - seconds(start)?)
 }
 
-/// In the same form, and at the same offset.
+/// `time` moved by `seconds`, in the same form and at the same offset.
 pub fn later(time: &str, seconds: i64) -> Option<String> {
     let step = SignedDuration::from_secs(seconds);
     let Some((local, offset)) = time.split_at_checked(19) else {

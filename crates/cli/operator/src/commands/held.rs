@@ -2,16 +2,17 @@
 
 use std::process::ExitCode;
 
-use orga_api::mail_read::HeldList;
+use orga_api::mail_read::{HeldForOwner, HeldList};
 use orga_api::status::StatusReply;
 use orga_api::{Capability, Code, Result, calendar, mail_read, wire};
+use orga_client::pretty::{held, remarks};
 use orga_terminal::Page;
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::Context;
 use crate::output::ForPeople;
-use crate::relay::{self, ask};
+use crate::relay::ask;
 
 #[derive(clap::Args, Serialize)]
 pub struct Arguments {
@@ -35,12 +36,30 @@ pub struct Arguments {
 #[derive(Default, Serialize)]
 struct Report {
     trust: &'static str,
-    messages: Vec<Value>,
+    messages: Items<HeldForOwner>,
     #[serde(skip_serializing_if = "Option::is_none")]
     next_cursor: Option<String>,
-    events: Vec<Value>,
+    events: Items<calendar::Event>,
     /// What could not be looked at.
     warnings: Vec<String>,
+}
+
+/// A daemon's list: as it came for programs, and parsed for people.
+#[derive(Serialize)]
+#[serde(transparent)]
+struct Items<T> {
+    json: Value,
+    #[serde(skip)]
+    parsed: Vec<T>,
+}
+
+impl<T> Default for Items<T> {
+    fn default() -> Self {
+        Self {
+            json: json!([]),
+            parsed: Vec::new(),
+        }
+    }
 }
 
 /// Shows what it can: an owner who has only mail, or whose calendar is down, still gets the rest.
@@ -91,7 +110,10 @@ impl Report {
             return Ok(false);
         }
         let held = ask::<HeldList>(&mail_read::CAPABILITY, "held", arguments)?;
-        self.messages = items(&held.fields["messages"]);
+        self.messages = Items {
+            json: held.fields["messages"].clone(),
+            parsed: held.reply.messages,
+        };
         self.next_cursor = held.reply.next_cursor;
         Ok(true)
     }
@@ -101,23 +123,27 @@ impl Report {
             return Ok(false);
         }
         let asked = json!({"since": arguments.since, "account": arguments.account});
-        let held = ask::<Value>(&calendar::CAPABILITY, "held", asked)?.reply;
-        self.events = items(&held["events"]);
-        self.warnings.extend(
-            held["more"]
-                .as_u64()
-                .map(|more| format!("{more} more events are held.")),
-        );
+        let held = ask::<calendar::HeldList>(&calendar::CAPABILITY, "held", asked)?;
+        self.events = Items {
+            json: held.fields["events"].clone(),
+            parsed: held.reply.events,
+        };
+        if let Some(more) = held.reply.more {
+            self.warnings.push(format!("{more} more events are held."));
+        }
         Ok(true)
     }
 }
 
-fn items(list: &Value) -> Vec<Value> {
-    list.as_array().cloned().unwrap_or_default()
-}
-
 impl ForPeople for Report {
     fn write(&self, page: &mut Page) {
-        relay::show(page, mail_read::CAPABILITY.name, "held", self);
+        remarks::untrusted(page);
+        held::list(page, &self.messages.parsed, &self.events.parsed, None);
+        for warning in &self.warnings {
+            remarks::warning(page, warning);
+        }
+        if let Some(cursor) = &self.next_cursor {
+            remarks::next_page(page, cursor);
+        }
     }
 }

@@ -49,7 +49,7 @@ struct Page {
 /// The page is meant for a file, so it is text there too, unless `--json` is given.
 pub fn run(arguments: &Arguments, context: &Context) -> Result<ExitCode> {
     let offers = Offer::ask_all()?;
-    // The page is kept for long, so it must not rest on a guess.
+    // The page is saved and used for a long time, so a daemon that did not answer is pointed out.
     if let Some(silent) = offers.iter().find(|offer| offer.status.is_none()) {
         let name = silent.capability.name;
         if offers.iter().all(|offer| offer.status.is_none()) {
@@ -92,7 +92,7 @@ fn capability(offer: &Offer) -> String {
     text + &status.as_ref().map(accounts).unwrap_or_default()
 }
 
-/// All of this is from the configuration. None of it is a server's.
+/// This is safe in a prompt, since it all comes from the configuration and none from a server.
 fn accounts(status: &StatusReply) -> String {
     let lines: String = status
         .accounts

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use orga_api::mail_read::AttachmentEntry;
+use orga_api::mail_read::{self, AttachmentEntry, Held, Item};
 use orga_api::value::invalid;
 use orga_api::{Code, Result};
 use orga_config::Config;
@@ -128,6 +128,30 @@ fn judge(file: &Path, message: &Message, policy: &Policy) -> Report {
     report
 }
 
+impl Report {
+    /// The message as `show` would give it, less what only a mailbox knows.
+    fn item(&self) -> Item<mail_read::Message> {
+        let reasons = self.reasons.iter().map(ToString::to_string).collect();
+        match &self.shown {
+            Some(shown) => Item::Shown(mail_read::Message {
+                subject: shown.subject.clone(),
+                text: shown.text.clone(),
+                attachments: shown.attachments.clone(),
+                owner_verified: self.owner_verified,
+                reasons,
+                ..mail_read::Message::default()
+            }),
+            None => Item::Held(Held {
+                reference: String::new(),
+                date: String::new(),
+                disposition: self.disposition.to_owned(),
+                reasons,
+                sender_domain: None,
+            }),
+        }
+    }
+}
+
 impl ForPeople for Report {
     fn write(&self, page: &mut Page) {
         let style = if self.shown.is_some() {
@@ -140,7 +164,7 @@ impl ForPeople for Report {
                 .of(&self.file)
                 .join(": ", style.of(self.disposition)),
         );
-        orga_client::pretty::mail::message(page, &serde_json::to_value(self).unwrap_or_default());
+        orga_client::pretty::mail::item(page, &self.item());
         page.gap();
     }
 }

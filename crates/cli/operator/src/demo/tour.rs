@@ -44,7 +44,7 @@ struct Taken {
     step: Step,
 }
 
-/// Gives the tour, and the exit status. A step that does not go as told fails it.
+/// Gives the tour, and the exit status. A step with an unexpected outcome fails it.
 pub fn give(stage: &Stage, output: Output, signals: &mut Signals) -> Result<u8> {
     output.narrate(Opening)?;
     let mut report = Report { steps: Vec::new() };

@@ -72,6 +72,7 @@ pub struct Details {
 /// An attachment as a draft lists it.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct AttachedFile {
+    #[serde(default)]
     pub name: String,
     #[serde(rename = "type")]
     pub media_type: Option<String>,
@@ -87,8 +88,11 @@ pub struct Drafts {
 /// A line of `list`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Heading {
+    #[serde(default)]
     pub to: Vec<Address>,
+    #[serde(default)]
     pub subject: String,
+    #[serde(default)]
     pub date: String,
 }
 

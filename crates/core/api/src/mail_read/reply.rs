@@ -14,6 +14,7 @@ pub struct FolderList {
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Folder {
     pub account: Option<String>,
+    #[serde(default)]
     pub name: String,
     pub role: Option<String>,
     /// Absent if the server refused to count this folder.
@@ -57,8 +58,10 @@ pub enum Item<T> {
 pub struct Held {
     #[serde(rename = "ref")]
     pub reference: String,
+    #[serde(default)]
     pub date: String,
     pub disposition: String,
+    #[serde(default)]
     pub reasons: Vec<String>,
     pub sender_domain: Option<String>,
 }
@@ -122,7 +125,7 @@ pub struct Message {
 pub struct AttachmentEntry {
     pub part: String,
     pub name: Option<String>,
-    #[serde(rename = "type")]
+    #[serde(default, rename = "type")]
     pub media_type: String,
     /// In bytes. Estimated for a part that was not fetched.
     pub size: u64,
@@ -133,7 +136,9 @@ pub struct AttachmentEntry {
 pub struct Invitation {
     pub method: Option<String>,
     pub summary: Option<String>,
+    #[serde(default)]
     pub start: String,
+    #[serde(default)]
     pub end: String,
     pub location: Option<String>,
 }

@@ -7,7 +7,7 @@ use crate::Error;
 use crate::mail_draft::DraftId;
 
 /// The reply to `review`. Control and invisible characters are written as in `\u{202e}`.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Reviewed {
     pub id: DraftId,
     pub from: String,
@@ -25,10 +25,11 @@ pub struct Reviewed {
 }
 
 /// An attachment in a review.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct ReviewedFile {
+    #[serde(default)]
     pub name: String,
-    #[serde(rename = "type")]
+    #[serde(default, rename = "type")]
     pub media_type: String,
     pub size: usize,
     pub sha256: String,
@@ -37,7 +38,7 @@ pub struct ReviewedFile {
 }
 
 /// The reply to `send`.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Sent {
     pub id: DraftId,
     /// The one that it went out with.
@@ -48,7 +49,7 @@ pub struct Sent {
 }
 
 /// The reply to `sequence approve`.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Approved {
     /// False for a dry run.
     pub executed: bool,
@@ -57,7 +58,7 @@ pub struct Approved {
 }
 
 /// The reply to `sequence status`, `stop` and `resume`.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Sequences {
     pub sequences: Vec<SequenceStatus>,
     /// Since the daemon started.
@@ -65,7 +66,7 @@ pub struct Sequences {
 }
 
 /// What came of the latest tick.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct LastTick {
     pub date: String,
     pub result: TickResult,
@@ -73,27 +74,31 @@ pub struct LastTick {
 }
 
 /// The reply to `opt-out`.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct OptedOut {
     pub address: String,
     pub opted_out: bool,
 }
 
 /// How a sequence stands.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct SequenceStatus {
     pub id: Id,
     pub not_before: String,
     pub expires: String,
+    #[serde(default)]
     pub expired: bool,
     /// It was resumed, so its `pending` rows stay that way.
+    #[serde(default)]
     pub follow_ups_only: bool,
+    #[serde(default)]
     pub halts: Vec<String>,
+    #[serde(default)]
     pub rows: Vec<RowStatus>,
 }
 
 /// How one recipient stands.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct RowStatus {
     pub id: Id,
     pub state: RowState,
@@ -136,7 +141,7 @@ pub enum RowState {
 }
 
 /// The reply to `sequence tick`.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Ticked {
     pub result: TickResult,
     pub sequence: Option<Id>,
@@ -146,12 +151,12 @@ pub struct Ticked {
     /// What went wrong, in sending or in the look for new mail.
     pub cause: Option<Error>,
     /// The sequences that wait for an owner.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub halted: Vec<Id>,
 }
 
 /// What a tick did.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum TickResult {
     Sent,
