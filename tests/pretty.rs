@@ -161,6 +161,48 @@ fn a_dry_run_shows_old_values_only_from_a_calendar_that_may_be_read() {
 }
 
 #[test]
+fn a_reply_shows_its_recipients_where_its_quote_goes_on_and_when_it_is_gone() {
+    let world = World::new();
+    world.deliver([mail().from("dana@partner.example").body("Is Tuesday fine?")]);
+    let reference = world.newest_ref();
+    let run = |arguments: &str| printed(pretty(&world, "mail-draft", arguments));
+    let create = format!("create --reply {reference} --quote --body Yes --key k");
+
+    let saved = run(&create);
+    let (heading, id) = saved.trim_end().split_once("\n  id  ").unwrap();
+    assert_eq!(
+        heading,
+        "Saved in Drafts, not sent · revision 1\n  to  dana@partner.example"
+    );
+    let shown = run(&format!("show --id {id} --max-chars 5"));
+    assert!(shown.ends_with("For more, add --offset 5\n"), "{shown}");
+    run(&format!("delete --id {id}"));
+    assert!(run(&create).starts_with("Nothing was saved"));
+}
+
+#[test]
+fn audit_shows_what_was_touched_and_which_daemon_acted_for_the_caller() {
+    let world = World::new();
+    world.deliver([mail()]);
+    let reference = world.newest_ref();
+    world.ok(
+        "mail-draft",
+        &["create", "--forward", &reference, "--to", OWNER],
+    );
+
+    let mut command = world.command("orga");
+    command.args(["audit", "--pretty", "--log", "mail-read.log"]);
+    let text = printed(command);
+
+    let is_delegated = |line: &&str| line.contains(" via ");
+    let delegated = Vec::from_iter(text.lines().filter(is_delegated));
+    assert!(
+        matches!(delegated[..], [line] if line.ends_with(&reference)),
+        "{text}"
+    );
+}
+
+#[test]
 fn help_shows_what_is_required_and_how_times_are_written() {
     let mut command = World::new().command("orga-calendar");
     command.args(["free", "--help"]).current_dir("/");

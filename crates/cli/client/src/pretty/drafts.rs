@@ -4,7 +4,7 @@ use orga_api::mail_draft::{Deleted, Draft, DraftId, Drafts, Saved, Shown};
 use orga_terminal::Style::{Faint, Good, Literal, Plain, Strong, Warning};
 use orga_terminal::{Line, Page};
 
-use super::{commas, dotted, mail, or_empty, time, title};
+use super::{commas, dotted, mail, or_empty, remarks, time, title};
 
 /// Without its angle brackets, which a shell would take for redirections.
 fn bare(id: &DraftId) -> Line {
@@ -22,10 +22,17 @@ fn edited(page: &mut Page, id: &DraftId, account: &Option<String>) {
 }
 
 pub fn saved(page: &mut Page, reply: &Saved) {
-    let outcome = Good.of("Saved in Drafts, not sent");
+    let outcome = match reply.gone {
+        Some(true) => Warning.of("Nothing was saved: this key's draft has been sent or deleted"),
+        _ => Good.of("Saved in Drafts, not sent"),
+    };
     let revision = revision_in(reply.draft.revision, &reply.account);
     page.line(dotted([outcome, revision]));
-    page.fields(2, [("id", bare(&reply.draft.id))]);
+    let recipients = commas(reply.recipients.as_deref().unwrap_or_default());
+    page.fields(
+        2,
+        [("to", recipients.into()), ("id", bare(&reply.draft.id))],
+    );
 }
 
 pub fn deleted(page: &mut Page, reply: &Deleted) {
@@ -58,6 +65,9 @@ pub fn shown(page: &mut Page, reply: &Shown) {
     page.fields(0, fields);
     let body = draft.body.trim_end();
     page.quote(&format!("{body}\n\n{}", or_empty(&draft.quoted)));
+    if let Some(offset) = draft.next_offset {
+        remarks::more_with(page, &format!("--offset {offset}"));
+    }
 }
 
 /// This is no table, since an id alone takes most of a line.
