@@ -1,7 +1,9 @@
 //! `orga-calendar` and `orga-calendar-write`.
 
+mod audit;
+mod bounds;
+mod cache;
 mod connections;
-mod copy;
 mod faults;
 mod guests;
 mod hosted;

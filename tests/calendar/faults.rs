@@ -76,6 +76,9 @@ fn a_write_that_cannot_be_confirmed_says_what_to_look_for() {
 
     assert_eq!(unknown.code(), "outcome_unknown");
     let leads = &unknown.json["error"];
+    let log = world.log(WRITE);
+    let record = log.lines().find(|line| line.contains("outcome_unknown"));
+    assert!(record.unwrap().contains(text(&leads["change"])), "{log}");
     let repeated = write(&world, "create", keyed).ok();
     assert_eq!(repeated["change"], leads["change"]);
     assert_eq!(each(&events(&world), "uid"), [leads["uid"].clone()]);
@@ -155,4 +158,27 @@ fn a_server_that_is_down_or_refuses_the_login_has_changed_nothing() {
         assert_eq!(write(&world, "create", dentist()).code(), "auth_failed");
     }
     assert_eq!(world.dav().sent().matches("authorization").count(), 1);
+}
+
+#[test]
+fn a_caller_who_hangs_up_before_the_write_leaves_no_event_and_no_key() {
+    let world = World::new();
+    world.dav().mute();
+    let keyed = with(dentist(), json!({"collection": PUBLIC, "key": "k"}));
+    let mut connection = world.connect(WRITE);
+    connection.send(format!(
+        "{}\n",
+        json!({"v": 1, "op": "create", "args": keyed})
+    ));
+    eventually("it asks the server", || {
+        world.dav().sent().contains("PROPFIND")
+    });
+    drop(connection);
+    eventually("it gives up", || {
+        world.log(WRITE).contains("create: unavailable")
+    });
+    world.dav().heal();
+
+    write(&world, "create", with(keyed, json!({"summary": "Tea"}))).ok();
+    assert_eq!(each(&events(&world), "summary"), ["Tea"]);
 }

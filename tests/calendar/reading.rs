@@ -78,8 +78,9 @@ fn a_page_ends_early_when_a_series_repeats_a_long_text() {
     let text = "Agenda item. ".repeat(8000);
     world.put(PUBLIC, "l.ics", [long.set("DESCRIPTION", &text)]);
 
-    let first = read(&world, json!({})).ok();
-    let rest = read(&world, json!({"cursor": first["next_cursor"]})).ok();
+    let whole = json!({"max_chars": text.len()});
+    let first = read(&world, whole.clone()).ok();
+    let rest = read(&world, with(whole, json!({"cursor": first["next_cursor"]}))).ok();
 
     assert!(first["next_cursor"].is_string());
     let lengths = [first, rest].map(|page| list(&page["events"]).len());

@@ -230,13 +230,29 @@ fn a_key_makes_one_event_for_good() {
     crate::support::eventually("it is later", || {
         jiff::Timestamp::now().as_second() > second
     });
+    assert_eq!(write(&world, "create", soon.clone()).ok(), made);
     write(&world, "delete", json!({"uid": made["uid"]})).ok();
     world.restart(WRITE);
 
-    assert_eq!(write(&world, "create", soon.clone()).ok(), made);
+    let mut gone = with(made, json!({"gone": true}));
+    gone.as_object_mut().unwrap().remove("etag");
+    assert_eq!(write(&world, "create", soon.clone()).ok(), gone);
     assert!(world.stored_events(PUBLIC).is_empty());
     let other = with(soon, json!({"summary": "Coffee"}));
     assert_eq!(write(&world, "create", other).code(), "conflict");
+}
+
+#[test]
+fn an_event_that_an_app_stored_under_another_name_is_not_gone() {
+    let world = World::new();
+    let keyed = with(dentist(), json!({"key": "k"}));
+    let made = write(&world, "create", keyed.clone()).ok();
+    let uid = text(&made["uid"]);
+    let path = format!("{PUBLIC}/{uid}.ics");
+    world.calendar_app().delete(&path).unwrap();
+    world.put(PUBLIC, "restored.ics", [event(uid)]);
+
+    assert_eq!(write(&world, "create", keyed).ok(), made);
 }
 
 #[test]

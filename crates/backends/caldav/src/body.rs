@@ -1,7 +1,9 @@
-//! An answer's body, read within bounds.
+//! A response's body, read within size limits.
 
 use std::cell::Cell;
 use std::io::{self, Cursor};
+use std::pin::Pin;
+use std::rc::Rc;
 
 use encoding_rs::{Encoding, UTF_8};
 use orga_api::value::size_in_words;
@@ -11,7 +13,7 @@ use reqwest::header::CONTENT_TYPE;
 use tokio::io::AsyncBufRead;
 use tokio_util::io::StreamReader;
 
-use crate::session::cut_off;
+use crate::error::connection_lost;
 
 const MAX_ITEM_BYTES: usize = 24 * MIB;
 const MAX_ANSWER_BYTES: usize = 256 * MIB;
@@ -48,32 +50,32 @@ impl Meter {
 /// The bytes of one item.
 pub(crate) async fn bytes(mut response: Response) -> Result<Vec<u8>> {
     let (meter, mut bytes) = (Meter::default(), Vec::new());
-    while let Some(chunk) = response.chunk().await.map_err(|_| cut_off())? {
+    while let Some(chunk) = response.chunk().await.map_err(|_| connection_lost())? {
         meter.count(chunk.len())?;
         bytes.extend_from_slice(&chunk);
     }
     Ok(bytes)
 }
 
-/// The body as UTF-8, piece by piece. Stray bytes are replaced, so that one item in another
-/// encoding does not take the others down. Each I/O error holds an [`Error`].
-pub(crate) fn text(response: Response, meter: &Meter) -> impl AsyncBufRead + Unpin {
+/// The body as UTF-8, chunk by chunk. Invalid bytes are replaced, so that one item in another
+/// encoding does not make the others unreadable. Each I/O error holds an [`Error`].
+pub(crate) fn text(response: Response, meter: Rc<Meter>) -> Pin<Box<dyn AsyncBufRead>> {
     let decoder = charset(&response).unwrap_or(UTF_8).new_decoder();
     let pieces = futures_util::stream::try_unfold(
-        (response, decoder),
-        move |(mut response, mut decoder)| async move {
+        (response, decoder, meter),
+        |(mut response, mut decoder, meter)| async move {
             let chunk = response.chunk().await;
-            let Some(chunk) = chunk.map_err(|_| io::Error::other(cut_off()))? else {
+            let Some(chunk) = chunk.map_err(|_| io::Error::other(connection_lost()))? else {
                 return Ok::<_, io::Error>(None);
             };
             meter.count(chunk.len()).map_err(io::Error::other)?;
-            let room = decoder.max_utf8_buffer_length(chunk.len());
-            let mut piece = String::with_capacity(room.unwrap_or_default());
+            let capacity = decoder.max_utf8_buffer_length(chunk.len());
+            let mut piece = String::with_capacity(capacity.unwrap_or_default());
             let _ = decoder.decode_to_string(&chunk, &mut piece, false);
-            Ok(Some((Cursor::new(piece), (response, decoder))))
+            Ok(Some((Cursor::new(piece), (response, decoder, meter))))
         },
     );
-    StreamReader::new(Box::pin(pieces))
+    Box::pin(StreamReader::new(pieces))
 }
 
 /// The error that reading [`text`] ran into.

@@ -8,17 +8,17 @@ use orga_api::value::invalid;
 use orga_api::{Code, Result};
 use url::Url;
 
-use crate::Session;
-use crate::collection::{takes_events, xml_request};
-use crate::multistatus::{self, CALDAV, DAV, Element};
+use crate::collection::{Collection, takes_events, xml_request};
+use crate::multistatus::{CALDAV, DAV, Element, Multistatus};
 use crate::name::segments;
+use crate::session::Session;
 
 const MAX_CALENDARS: usize = 200;
 const MAX_NAME_CHARS: usize = 80;
 /// From `url` to the principal, and from there to the home of its calendars.
 const MAX_STEPS: usize = 3;
 
-/// What one folder on the server says.
+/// The answer to a `PROPFIND` of depth 1.
 #[derive(Default)]
 struct Listing {
     calendars: Vec<FoundCalendar>,
@@ -28,14 +28,14 @@ struct Listing {
 }
 
 impl Session {
-    /// Tries each collection, or with none, `url`. What is wrong with them all is the error.
+    /// Tries each collection, or with none, `url`. It fails only if the whole account does.
     pub async fn check(
         self: &Rc<Self>,
         paths: impl IntoIterator<Item = &CollectionPath>,
     ) -> Result<CalendarsChecked> {
         let mut checked = CalendarsChecked::default();
         for path in paths {
-            let error = match own_fault(self.collection(path).describe().await)? {
+            let error = match split_failure(Collection::new(self, path).describe().await)? {
                 Ok(description) => {
                     checked.logged_in = true;
                     (!description.takes_events).then(|| {
@@ -48,48 +48,47 @@ impl Session {
             (checked.collections).push(CollectionChecked { collection, error });
         }
         if checked.collections.is_empty() {
-            checked.logged_in = own_fault(self.root().token().await)?.is_ok();
+            checked.logged_in = split_failure(Collection::root(self).token().await)?.is_ok();
         }
         Ok(checked)
     }
 
-    /// The calendars below `url`. It is for after [`Self::check`]: some servers answer it with a
-    /// 401 whatever the password, so a refusal here is not held against the password.
+    /// The calendars below `url`. Call [`Self::check`] first: some servers answer this with a 401
+    /// whatever the password, so a refusal here does not count as a failed login.
     pub async fn discover(&self) -> Result<Vec<FoundCalendar>> {
-        let mut place = self.base().clone();
+        let mut location = self.base().clone();
         for _ in 0..MAX_STEPS {
-            let listing = self.list(&place).await?;
-            if listing.is_calendar && place == *self.base() {
+            let listing = self.list(&location).await?;
+            if listing.is_calendar && location == *self.base() {
                 return Err(invalid("`url` is itself a calendar")
                     .hint("Move the last part of its path from `url` to `read`."));
             }
             let next = (listing.home.or(listing.principal))
                 .and_then(|href| same_path_below(self.base(), &href));
             match next {
-                Some(next) if listing.calendars.is_empty() && next != place => place = next,
+                Some(next) if listing.calendars.is_empty() && next != location => location = next,
                 _ => return Ok(listing.calendars),
             }
         }
         Ok(Vec::new())
     }
 
-    async fn list(&self, place: &Url) -> Result<Listing> {
+    async fn list(&self, location: &Url) -> Result<Listing> {
         let asked = "<D:prop><D:resourcetype/><D:displayname/><D:current-user-principal/>\
                      <C:calendar-home-set/><C:supported-calendar-component-set/></D:prop>";
         let (method, headers, body) = xml_request("PROPFIND", "1", "D:propfind", asked)?;
-        let answer = self.probe(&method, place, headers, body).await?;
+        let answer = self.probe(&method, location, headers, body).await?;
         let mut listing = Listing::default();
-        multistatus::read(answer, |response| {
-            listing.add(&response, self.base(), place);
-            Ok(())
-        })
-        .await?;
+        let mut responses = Multistatus::new(answer)?;
+        while let Some(response) = responses.next().await? {
+            listing.add(&response, self.base(), location);
+        }
         Ok(listing)
     }
 }
 
 impl Listing {
-    fn add(&mut self, response: &Element, base: &Url, place: &Url) {
+    fn add(&mut self, response: &Element, base: &Url, location: &Url) {
         let property = |namespace, name| response.property(namespace, name).ok().flatten();
         let href = |element: &Element| Some(element.child(DAV, "href")?.text.trim().to_owned());
         let Some(url) = href(response).and_then(|href| same_path_below(base, &href)) else {
@@ -97,7 +96,7 @@ impl Listing {
         };
         let kind = property(DAV, "resourcetype");
         let is_calendar = kind.is_some_and(|kind| kind.child(CALDAV, "calendar").is_some());
-        if segments(&url) == segments(place) {
+        if segments(&url) == segments(location) {
             self.is_calendar = is_calendar;
             self.home = property(CALDAV, "calendar-home-set").and_then(href);
             self.principal = property(DAV, "current-user-principal").and_then(href);
@@ -114,8 +113,8 @@ impl Listing {
     }
 }
 
-/// Parts the failures of one request (within) from those of the whole account (without).
-fn own_fault<T>(outcome: Result<T>) -> Result<Result<T>> {
+/// The outer error is a failure of the whole account, and the inner one of just this request.
+fn split_failure<T>(outcome: Result<T>) -> Result<Result<T>> {
     let is_general = |code| {
         matches!(
             code,

@@ -6,20 +6,24 @@ use std::rc::Rc;
 use futures_util::future::try_join;
 use jiff::Timestamp;
 use jiff::fmt::rfc2822::DateTimeParser;
+use orga_api::calendar::CollectionPath;
 use orga_api::{Code, Error, Result};
 use quick_xml::escape::escape;
 use reqwest::header::{CONTENT_TYPE, DATE, ETAG, HeaderMap, HeaderValue};
 use reqwest::{Method, Response, StatusCode};
 use url::Url;
 
-use crate::multistatus::{self, CALDAV, CALENDAR_SERVER, DAV, Element, RADICALE};
-use crate::{Etag, Failure, ItemName, Session, body, nonsense, refusal};
+use crate::body;
+use crate::error::{protocol_error, refusal};
+use crate::multistatus::{CALDAV, CALENDAR_SERVER, DAV, Element, Multistatus, RADICALE};
+use crate::name::{Etag, ItemName};
+use crate::report::{self, Parse, Resource};
+use crate::session::{Failure, Session};
 
 /// Hosted servers refuse a longer multiget.
 const MULTIGET_ITEMS: usize = 100;
-/// Radicale lists the whole folder for each.
+/// Radicale lists the whole collection for each multiget, so it gets few and long ones.
 const RADICALE_MULTIGET_ITEMS: usize = 2500;
-const MAX_ITEMS: usize = 200_000;
 
 /// A calendar on a server.
 #[derive(Clone)]
@@ -31,7 +35,7 @@ pub struct Collection {
     is_radicale: Cell<bool>,
 }
 
-/// What a calendar says of itself.
+/// A calendar's properties.
 #[derive(Clone, Debug, Default)]
 pub struct Description {
     /// False for a list of tasks.
@@ -44,36 +48,17 @@ pub struct Description {
     pub answered: Option<Timestamp>,
 }
 
-/// What to ask of a calendar's events.
+/// A `calendar-query`.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Query<'a> {
     /// The entity tag of each.
     Tags,
     /// The tag and the text of each.
     Everything,
-    /// The same for those that the server places between these times. Servers get that wrong.
+    /// The same for those in a time range. Servers miss some of them.
     Between(Timestamp, Timestamp),
     /// The same for those whose UID has this text in it.
     Uid(&'a str),
-}
-
-/// An item as a report lists it.
-#[derive(Debug)]
-pub(crate) struct Resource {
-    /// Its name in the collection.
-    pub(crate) name: ItemName,
-    /// Its version.
-    pub(crate) etag: Option<Etag>,
-    /// Its text, if that was asked for and the server gave it.
-    pub(crate) data: Option<String>,
-}
-
-impl Resource {
-    /// An item of which the server gives only the name.
-    pub(crate) fn withheld(name: ItemName) -> Self {
-        let (etag, data) = (None, None);
-        Self { name, etag, data }
-    }
 }
 
 /// One version of an item.
@@ -86,24 +71,34 @@ pub struct Stored {
 }
 
 impl Collection {
-    pub(crate) fn new(session: Rc<Session>, url: Url) -> Self {
+    /// The collection at this path. It is not discovered, since many logins are not allowed to.
+    pub fn new(session: &Rc<Session>, path: &CollectionPath) -> Self {
+        let mut collection = Self::root(session);
+        if let Ok(mut segments) = collection.url.path_segments_mut() {
+            segments.pop_if_empty().extend(path.split('/')).push("");
+        }
+        collection
+    }
+
+    /// The session's own `url`.
+    pub(crate) fn root(session: &Rc<Session>) -> Self {
         Self {
-            session,
-            url,
+            session: session.clone(),
+            url: session.base().clone(),
             is_radicale: Cell::new(false),
         }
     }
 
     /// Asks only what is cheap on every server. It fails unless this is a calendar.
     pub async fn describe(&self) -> Result<Description> {
-        // Radicale has no other name for itself that survives a proxy.
+        // Radicale is known by a property in its namespace, since a proxy replaces `Server`.
         let asked = format!(
             "<D:resourcetype/><D:getlastmodified/><C:supported-calendar-component-set/>\
              <displayname xmlns=\"{RADICALE}\"/>"
         );
         let (found, answered) = self.properties(&asked).await?;
         let kind = found.property(DAV, "resourcetype")?;
-        let kind = kind.ok_or_else(|| nonsense("does not say what the collection is"))?;
+        let kind = kind.ok_or_else(|| protocol_error("does not say what the collection is"))?;
         if kind.child(CALDAV, "calendar").is_none() {
             return Err(Code::NotFound
                 .because("this collection is not a calendar")
@@ -133,8 +128,13 @@ impl Collection {
         Ok((!tokens.is_empty()).then(|| tokens.join(" ")))
     }
 
-    /// Hands over each item that has an event, as it arrives.
-    pub(crate) async fn query(&self, query: Query<'_>, visit: impl FnMut(Resource)) -> Result<()> {
+    /// Visits each item that has an event, as it arrives.
+    pub(crate) async fn query<T: Send + 'static>(
+        &self,
+        query: Query<'_>,
+        parse: Parse<T>,
+        visit: impl FnMut(Resource<T>),
+    ) -> Result<()> {
         let data = match query {
             Query::Tags => "",
             Query::Everything | Query::Between(..) | Query::Uid(_) => "<C:calendar-data/>",
@@ -155,14 +155,16 @@ impl Collection {
             "<D:prop><D:getetag/>{data}</D:prop><C:filter><C:comp-filter name=\"VCALENDAR\">\
              <C:comp-filter name=\"VEVENT\">{condition}</C:comp-filter></C:comp-filter></C:filter>"
         );
-        self.report("C:calendar-query", &content, visit).await
+        self.report("C:calendar-query", &content, parse, visit)
+            .await
     }
 
-    /// Hands over each of these items that is still there, with its text unless that is withheld.
-    pub(crate) async fn multiget(
+    /// Visits each of these items that still exists.
+    pub(crate) async fn multiget<T: Send + 'static>(
         &self,
         names: &[ItemName],
-        visit: impl FnMut(Resource),
+        parse: Parse<T>,
+        visit: impl FnMut(Resource<T>),
     ) -> Result<()> {
         let at_once = if self.is_radicale.get() {
             RADICALE_MULTIGET_ITEMS
@@ -172,22 +174,24 @@ impl Collection {
         // With two requests under way, the server works on one while the other travels and is read.
         let (first, second) = names.split_at(names.len() / at_once / 2 * at_once);
         let visit = RefCell::new(visit);
-        let lane = |names| self.fetch_in_turn(names, at_once, |one| visit.borrow_mut()(one));
-        try_join(lane(first), lane(second)).await.map(drop)
+        let fetch =
+            |names| self.fetch_in_batches(names, at_once, parse, |one| visit.borrow_mut()(one));
+        try_join(fetch(first), fetch(second)).await.map(drop)
     }
 
     /// If the server refuses, it is asked for fewer at a time.
-    async fn fetch_in_turn(
+    async fn fetch_in_batches<T: Send + 'static>(
         &self,
         mut names: &[ItemName],
         mut at_once: usize,
-        mut visit: impl FnMut(Resource),
+        parse: Parse<T>,
+        mut visit: impl FnMut(Resource<T>),
     ) -> Result<()> {
         while !names.is_empty() {
             let (batch, rest) = names.split_at(at_once.min(names.len()));
-            match self.fetch(batch, &mut visit).await {
+            match self.fetch(batch, parse, &mut visit).await {
                 Ok(()) => names = rest,
-                Err(error) if may_be_too_much(&error) && batch.len() > 1 => {
+                Err(error) if may_be_over_limit(&error) && batch.len() > 1 => {
                     at_once = batch.len().div_ceil(4);
                 }
                 Err(error) => return Err(error),
@@ -196,12 +200,18 @@ impl Collection {
         Ok(())
     }
 
-    async fn fetch(&self, names: &[ItemName], visit: impl FnMut(Resource)) -> Result<()> {
+    async fn fetch<T: Send + 'static>(
+        &self,
+        names: &[ItemName],
+        parse: Parse<T>,
+        visit: impl FnMut(Resource<T>),
+    ) -> Result<()> {
         let mut content = String::from("<D:prop><D:getetag/><C:calendar-data/></D:prop>");
         for name in names {
             content += &format!("<D:href>{}</D:href>", escape(self.item(name).path()));
         }
-        self.report("C:calendar-multiget", &content, visit).await
+        self.report("C:calendar-multiget", &content, parse, visit)
+            .await
     }
 
     /// An item's exact bytes, which a report does not promise. `None` if there is no such item.
@@ -219,13 +229,17 @@ impl Collection {
             return Ok(Some(Stored { etag, bytes }));
         }
 
-        // A tag that is asked for on its own could be that of a later version.
+        // The text is fetched again with the ETag, or the two could be of different versions.
         let mut found = None;
-        self.multiget(std::slice::from_ref(name), |resource| {
-            if resource.name == *name {
-                found = resource.etag.zip(resource.data);
-            }
-        })
+        self.multiget(
+            std::slice::from_ref(name),
+            Option::unwrap_or_default,
+            |resource| {
+                if resource.name == *name {
+                    found = resource.etag.zip(resource.data);
+                }
+            },
+        )
         .await?;
         let (etag, data) = found.ok_or_else(no_etag)?;
         let bytes = data.into_bytes();
@@ -261,53 +275,27 @@ impl Collection {
         let answer = self.ask("PROPFIND", "0", "D:propfind", &content).await?;
         let date = answer.headers().get(DATE);
         let date = date.and_then(|date| http_date(date.to_str().ok()?));
+        let mut responses = Multistatus::new(answer)?;
         let mut found = None;
-        multistatus::read(answer, |response| {
+        while let Some(response) = responses.next().await? {
             found.get_or_insert(response);
-            Ok(())
-        })
-        .await?;
-        let found = found.ok_or_else(|| nonsense("says nothing of the collection"))?;
+        }
+        let found = found.ok_or_else(|| protocol_error("says nothing of the collection"))?;
         match found.status()? {
             Some(status) if !status.is_success() => Err(refusal(status)),
             _ => Ok((found, date)),
         }
     }
 
-    async fn report(
+    async fn report<T: Send + 'static>(
         &self,
         root: &str,
         content: &str,
-        mut visit: impl FnMut(Resource),
+        parse: Parse<T>,
+        visit: impl FnMut(Resource<T>),
     ) -> Result<()> {
         let answer = self.ask("REPORT", "1", root, content).await?;
-        let mut room = 0..MAX_ITEMS;
-        multistatus::read(answer, |response| {
-            room.next().ok_or_else(|| {
-                Code::TooLarge.because(format!("the calendar has more than {MAX_ITEMS} items"))
-            })?;
-            self.resource(&response)?.into_iter().for_each(&mut visit);
-            Ok(())
-        })
-        .await
-    }
-
-    /// `None` for an item that is gone, and for the collection itself, which iCloud lists too.
-    fn resource(&self, response: &Element) -> Result<Option<Resource>> {
-        let href = response.child(DAV, "href");
-        let name = ItemName::from_href(href.map_or("", |href| &href.text), &self.url)?;
-        let status = response.status()?;
-        if status == Some(StatusCode::NOT_FOUND) && name.is_some() {
-            return Ok(None);
-        }
-        match (tag_and_text(response, status), name) {
-            (Ok((etag, data)), name) => Ok(name.map(|name| Resource { name, etag, data })),
-            // The fault of one item must not take the others down.
-            (Err(error), Some(name)) if error.code == Code::UpstreamError => {
-                Ok(Some(Resource::withheld(name)))
-            }
-            (Err(error), _) => Err(error),
-        }
+        report::read(answer, &self.url, parse, visit).await
     }
 
     async fn ask(
@@ -322,22 +310,8 @@ impl Collection {
     }
 }
 
-fn tag_and_text(
-    response: &Element,
-    status: Option<StatusCode>,
-) -> Result<(Option<Etag>, Option<String>)> {
-    if let Some(status) = status.filter(|status| !status.is_success()) {
-        return Err(refusal(status));
-    }
-    let etag = response.property(DAV, "getetag")?;
-    let data = response.property(CALDAV, "calendar-data")?;
-    let data = data.map(|data| data.text.trim_start().to_owned());
-    let etag = etag.and_then(|etag| Etag::new(&etag.text));
-    Ok((etag, data.filter(|data| !data.is_empty())))
-}
-
-/// Servers limit a report, and have no one way to say so. Radicale answers 400 past 10,000 events.
-pub(crate) fn may_be_too_much(error: &Error) -> bool {
+/// Servers limit the size of a report, and each refuses in its own way: Radicale with a 400.
+pub(crate) fn may_be_over_limit(error: &Error) -> bool {
     error.code == Code::UpstreamError
 }
 

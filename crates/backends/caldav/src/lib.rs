@@ -1,21 +1,23 @@
 //! CalDAV sessions, and the requests that read.
 //!
-//! It never defines a request that writes: calendar-write does that, on [`Collection::send`], which
-//! reaches items and never a collection. It never follows a redirect, and every request goes
-//! to a path below the account's `url`. No error quotes the server.
+//! It defines no request that writes: calendar-write does that with [`Collection::send`], which can
+//! address an item but not a collection. It never follows a redirect, and every request goes to a
+//! path below the account's `url`. No error quotes the server.
 
 mod body;
+mod cache;
 mod check;
 mod collection;
-mod copy;
+mod error;
 mod multistatus;
 mod name;
+mod report;
 mod session;
 mod spare;
 
+pub use cache::{Cache, Cached};
 pub use collection::{Collection, Description, Stored};
-pub use copy::{Copied, Copies};
+pub use error::refusal;
 pub use name::{Etag, ItemName};
-pub use session::{Failure, Session, refusal};
-
-use session::nonsense;
+pub use report::Parse;
+pub use session::{Failure, Session};

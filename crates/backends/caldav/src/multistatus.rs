@@ -1,14 +1,18 @@
 //! Reads a `207 Multi-Status` answer one response at a time, so that it is never in memory whole.
 
+use std::pin::Pin;
+use std::rc::Rc;
+
 use orga_api::{Error, Result};
 use quick_xml::NsReader;
 use quick_xml::escape::resolve_xml_entity;
 use quick_xml::events::{BytesRef, BytesStart, Event};
 use quick_xml::name::ResolveResult;
 use reqwest::{Response, StatusCode};
+use tokio::io::AsyncBufRead;
 
 use crate::body::{self, Meter};
-use crate::{nonsense, refusal};
+use crate::error::{protocol_error, refusal};
 
 pub(crate) const DAV: &str = "DAV:";
 pub(crate) const CALDAV: &str = "urn:ietf:params:xml:ns:caldav";
@@ -43,12 +47,12 @@ impl Element {
         let read = |line: &Self| {
             let code = line.text.split_whitespace().nth(1);
             let code = code.and_then(|code| code.parse().ok());
-            code.ok_or_else(|| nonsense("has an unreadable status"))
+            code.ok_or_else(|| protocol_error("has an unreadable status"))
         };
         self.child(DAV, "status").map(read).transpose()
     }
 
-    /// A property of a `response`. `None` if it has none such, and an error if it is withheld.
+    /// A property of a `response`. `None` if it is absent, and an error if the server refuses it.
     pub(crate) fn property(&self, namespace: &str, name: &str) -> Result<Option<&Self>> {
         for group in self.children.iter().filter(|one| one.is(DAV, "propstat")) {
             let properties = group.child(DAV, "prop");
@@ -59,7 +63,7 @@ impl Element {
                 Some(status) if status.is_success() => return Ok(Some(property)),
                 Some(StatusCode::NOT_FOUND) => {}
                 Some(status) => return Err(refusal(status)),
-                None => return Err(nonsense("has a property without a status")),
+                None => return Err(protocol_error("has a property without a status")),
             }
         }
         Ok(None)
@@ -81,36 +85,50 @@ impl Element {
     }
 }
 
-/// Hands each `response` to `visit`. It succeeds only if the document was there to its end.
-pub(crate) async fn read(
-    answer: Response,
-    mut visit: impl FnMut(Element) -> Result<()>,
-) -> Result<()> {
-    match answer.status() {
-        StatusCode::MULTI_STATUS | StatusCode::OK => {}
-        status => return Err(refusal(status)),
+/// The `response` elements of an answer. It yields to other tasks at each chunk of the body.
+pub(crate) struct Multistatus {
+    reader: NsReader<Pin<Box<dyn AsyncBufRead>>>,
+    meter: Rc<Meter>,
+    tree: Tree,
+}
+
+impl Multistatus {
+    pub(crate) fn new(answer: Response) -> Result<Self> {
+        match answer.status() {
+            StatusCode::MULTI_STATUS | StatusCode::OK => {}
+            status => return Err(refusal(status)),
+        }
+        let meter = Rc::new(Meter::default());
+        let mut reader = NsReader::from_reader(body::text(answer, meter.clone()));
+        reader.config_mut().expand_empty_elements = true;
+        Ok(Self {
+            reader,
+            meter,
+            tree: Tree::default(),
+        })
     }
-    let meter = Meter::default();
-    let mut reader = NsReader::from_reader(body::text(answer, &meter));
-    reader.config_mut().expand_empty_elements = true;
-    let (mut tree, mut buffer) = (Tree::default(), Vec::new());
-    loop {
-        buffer.clear();
-        let next = reader.read_resolved_event_into_async(&mut buffer).await;
-        match next.map_err(explain)? {
-            (namespace, Event::Start(tag)) => tree.open(Element::open(&namespace, &tag)?)?,
-            (_, Event::Text(text)) => tree.add_text(&text),
-            (_, Event::CData(text)) => tree.add_text(&text),
-            (_, Event::GeneralRef(entity)) => tree.add_text(&resolve(&entity)?),
-            (_, Event::End(_)) => {
-                if let Some(response) = tree.close()? {
-                    meter.next_item();
-                    visit(response)?;
+
+    /// The next `response`. `None` comes only at the end of a complete document.
+    pub(crate) async fn next(&mut self) -> Result<Option<Element>> {
+        let (tree, mut buffer) = (&mut self.tree, Vec::new());
+        loop {
+            buffer.clear();
+            let next = self.reader.read_resolved_event_into_async(&mut buffer);
+            match next.await.map_err(explain)? {
+                (namespace, Event::Start(tag)) => tree.open(Element::open(&namespace, &tag)?)?,
+                (_, Event::Text(text)) => tree.add_text(&text),
+                (_, Event::CData(text)) => tree.add_text(&text),
+                (_, Event::GeneralRef(entity)) => tree.add_text(&resolve(&entity)?),
+                (_, Event::End(_)) => {
+                    if let Some(response) = tree.close()? {
+                        self.meter.next_item();
+                        return Ok(Some(response));
+                    }
                 }
+                (_, Event::Eof) if tree.is_complete => return Ok(None),
+                (_, Event::Eof | Event::DocType(_)) => return Err(not_multistatus()),
+                _ => {}
             }
-            (_, Event::Eof) if tree.is_complete => return Ok(()),
-            (_, Event::Eof | Event::DocType(_)) => return Err(not_multistatus()),
-            _ => {}
         }
     }
 }
@@ -172,5 +190,5 @@ fn explain(error: quick_xml::Error) -> Error {
 }
 
 fn not_multistatus() -> Error {
-    nonsense("is not a whole WebDAV document")
+    protocol_error("is not a whole WebDAV document")
 }

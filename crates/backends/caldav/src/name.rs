@@ -1,11 +1,11 @@
-//! What names an item, and one version of it.
+//! The name of an item, and the ETag of one version of it.
 
 use orga_api::Result;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, percent_encode};
 use reqwest::header::HeaderValue;
 use url::Url;
 
-use crate::nonsense;
+use crate::error::protocol_error;
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'-')
@@ -13,7 +13,7 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'_')
     .remove(b'~');
 
-/// An item's last path segment, escaped in one way whichever way the server chose.
+/// An item's last path segment, with its percent-encoding normalised.
 ///
 /// None can name the collection itself, where a write would replace the whole calendar.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -29,7 +29,7 @@ impl ItemName {
         is_safe.then(|| Self(percent_encode(name, ESCAPED).to_string().into()))
     }
 
-    /// The item that [`Self::as_str`] stood for.
+    /// The inverse of [`Self::as_str`].
     pub fn from_escaped(segment: &str) -> Option<Self> {
         Self::new(decode(segment))
     }
@@ -41,7 +41,7 @@ impl ItemName {
 
     /// The item of `collection` that an href names, or `None` for the collection or one within it.
     pub(crate) fn from_href(href: &str, collection: &Url) -> Result<Option<Self>> {
-        let outside = || nonsense("names an item outside the collection");
+        let outside = || protocol_error("names an item outside the collection");
         let url = collection.join(href.trim()).map_err(|_| outside())?;
         if href.trim().is_empty() || url.origin() != collection.origin() {
             return Err(outside());
@@ -70,7 +70,7 @@ fn decode(segment: &str) -> Vec<u8> {
 pub struct Etag(HeaderValue);
 
 impl Etag {
-    /// `None` for what is no entity tag.
+    /// `None` if the text is not an entity tag.
     pub fn new(text: &str) -> Option<Self> {
         let text = text.trim();
         let is_plain = text.len() <= 256 && text.bytes().all(|byte| byte.is_ascii_graphic());

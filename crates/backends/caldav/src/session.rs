@@ -1,19 +1,18 @@
-//! One login at one server, and what its failures mean.
+//! One login at one server.
 
 use std::cell::Cell;
+use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
-use orga_api::calendar::CollectionPath;
 use orga_api::{Code, Error, Result};
-use orga_config::CalendarAccount;
-use orga_daemon::{Credential, ExposeSecret, SecretString};
+use orga_credential::{Credential, ExposeSecret, SecretString};
 use reqwest::header::HeaderMap;
 use reqwest::{Client, Method, RequestBuilder, Response, StatusCode, redirect};
 use url::Url;
 
-use crate::Collection;
+use crate::error::{refusal, unreachable};
 use crate::spare::Spares;
 
 const IDLE_CONNECTIONS: usize = 4;
@@ -38,17 +37,19 @@ pub enum Failure {
 }
 
 impl Session {
-    /// Prepares a session as `user`. It contacts nothing.
+    /// Prepares a session as `user`, for the collections below `url`. It contacts nothing.
     ///
     /// If the server closes each connection, up to `spares` are opened ahead of need. A session
-    /// that writes wants none: on one that has died unseen, a write would count as lost.
+    /// that writes should have none: if a spare has died unnoticed, the outcome of a write on it is
+    /// unknown.
     pub fn new(
-        account: &CalendarAccount,
+        url: &Url,
+        ca_file: Option<&Path>,
         user: &str,
         credential: Credential,
         spares: usize,
     ) -> Result<Rc<Self>> {
-        let tls = orga_tls::client_config(account.ca_file.as_deref())?;
+        let tls = orga_tls::client_config(ca_file)?;
         let builder = || {
             Client::builder()
                 .tls_backend_preconfigured(tls.clone())
@@ -58,33 +59,19 @@ impl Session {
                 .pool_idle_timeout(IDLE_TIME)
                 .user_agent(format!("Orga/{}", orga_api::VERSION))
         };
-        let (client, spares) = Spares::with_client(builder, Url::clone(&account.url), spares)
+        let (client, spares) = Spares::with_client(builder, url.clone(), spares)
             .map_err(|_| Code::Internal.because("the HTTP client cannot be set up"))?;
         Ok(Rc::new(Self {
             client,
             spares,
-            base: Url::clone(&account.url),
+            base: url.clone(),
             user: user.to_owned(),
             credential,
         }))
     }
 
-    /// The collection at this path. Nothing is discovered, since many logins may not.
-    pub fn collection(self: &Rc<Self>, path: &CollectionPath) -> Collection {
-        let mut url = self.base.clone();
-        if let Ok(mut segments) = url.path_segments_mut() {
-            segments.pop_if_empty().extend(path.split('/')).push("");
-        }
-        Collection::new(self.clone(), url)
-    }
-
     pub(crate) fn base(&self) -> &Url {
         &self.base
-    }
-
-    /// `url` itself, to ask for its properties.
-    pub(crate) fn root(self: &Rc<Self>) -> Collection {
-        Collection::new(self.clone(), self.base.clone())
     }
 
     fn request(&self, method: &Method, url: &Url, secret: &SecretString) -> RequestBuilder {
@@ -92,7 +79,7 @@ impl Session {
             .basic_auth(&self.user, Some(secret.expose_secret()))
     }
 
-    /// Sends a request whose refusal says nothing of the password, and so starts no back-off.
+    /// Sends a request that may get a 401 even with the right password, so that starts no back-off.
     pub(crate) async fn probe(
         &self,
         method: &Method,
@@ -110,7 +97,7 @@ impl Session {
         answer.await
     }
 
-    /// Sends a request once, with the credentials: waiting to be asked costs a second on Radicale.
+    /// Sends a request once, with preemptive authentication: Radicale delays its 401 by a second.
     pub(crate) async fn send(
         &self,
         method: &Method,
@@ -164,70 +151,4 @@ impl Session {
             }
         }
     }
-}
-
-fn unreachable(error: &reqwest::Error) -> Error {
-    orga_tls::explain(error).unwrap_or_else(|| {
-        if error.is_connect() {
-            Code::Unavailable
-                .because("the calendar server cannot be reached")
-                .hint("Try again later. An operator can check the account's `url`.")
-        } else {
-            cut_off()
-        }
-    })
-}
-
-pub(crate) fn cut_off() -> Error {
-    Code::Unavailable
-        .because("the connection to the calendar server broke")
-        .hint("Try again.")
-}
-
-/// The error for an answer that breaks the protocol.
-pub(crate) fn nonsense(what: &str) -> Error {
-    Code::UpstreamError
-        .because(format!("the calendar server's answer {what}"))
-        .hint("An operator can check that the account's `url` is a CalDAV server's.")
-}
-
-/// The error for a status that a request did not hope for.
-pub fn refusal(status: StatusCode) -> Error {
-    let (code, cause, hint) = match status.as_u16() {
-        300..=399 => (
-            Code::UpstreamError,
-            "redirects, and Orga follows no redirect",
-            "An operator must configure the address that it redirects to.",
-        ),
-        401 => (
-            Code::AuthFailed,
-            "refused the login",
-            "An operator must check the user and password.",
-        ),
-        403 => (
-            Code::UpstreamError,
-            "forbids this",
-            "Check the collection's name, and the login's rights on the server.",
-        ),
-        404 | 410 => (
-            Code::NotFound,
-            "has no such collection",
-            "A collection is its path below the account's `url`.",
-        ),
-        429 => (Code::RateLimited, "is asked too often", "Try again later."),
-        502..=504 => (Code::Unavailable, "is not available", "Try again later."),
-        507 => (
-            Code::UpstreamError,
-            "is out of space, or past one of its limits",
-            "An operator must look at the server.",
-        ),
-        _ => (
-            Code::UpstreamError,
-            "did not do what was asked",
-            "The server's log may say why.",
-        ),
-    };
-    let status = status.as_u16();
-    code.because(format!("the calendar server {cause} (HTTP {status})"))
-        .hint(hint)
 }

@@ -1,7 +1,7 @@
 //! Connections that are opened ahead of need, for a server that closes each after one answer.
 //!
-//! reqwest cannot be asked for a connection without a request. So a second client is given one, and
-//! its connector keeps the connection back: nothing is ever sent by that client.
+//! reqwest cannot be asked for a connection without a request. So a second client is given a
+//! request, and its connector parks the connection and then fails: that client never sends anything.
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
@@ -26,45 +26,45 @@ const LONGEST_OPENING: Duration = Duration::from_secs(3);
 pub(crate) struct Spares {
     opener: Client,
     server: Url,
-    places: Arc<Semaphore>,
-    spoiled: Arc<Notify>,
+    slots: Arc<Semaphore>,
+    discarded: Arc<Notify>,
 }
 
-/// Asks for one spare, and takes the way to hand it over. It is void once the spare is gone.
+/// Stands for one spare. Whoever wants it sends a channel here, and gets the connection on that.
 type Ticket<C> = oneshot::Sender<oneshot::Sender<C>>;
 
 /// Oldest first, which is the order in which a server with few workers serves them.
 struct Queue<C>(Mutex<VecDeque<Ticket<C>>>);
 
 impl Spares {
-    /// A client that takes a spare where it would connect, and the spares, of which there are none
-    /// yet and never more than `most`.
+    /// A client that uses a spare instead of connecting, and its spares: none yet, and at most
+    /// `most`.
     pub(crate) fn with_client(
         builder: impl Fn() -> ClientBuilder,
         server: Url,
         most: usize,
     ) -> reqwest::Result<(Client, Arc<Self>)> {
         let queue = Arc::new(Queue(Mutex::default()));
-        let (places, spoiled) = (Arc::new(Semaphore::new(most)), Arc::new(Notify::new()));
+        let (slots, discarded) = (Arc::new(Semaphore::new(most)), Arc::new(Notify::new()));
 
-        let shared = (queue.clone(), places.clone(), spoiled.clone());
-        let keep_back = layer_fn(move |connector| {
+        let shared = (queue.clone(), slots.clone(), discarded.clone());
+        let park = layer_fn(move |connector| {
             let shared = (connector, shared.clone());
             service_fn(move |target| {
-                let (connector, (queue, places, spoiled)) = Clone::clone(&shared);
+                let (connector, (queue, slots, discarded)) = Clone::clone(&shared);
                 async move {
-                    let _place = places.try_acquire()?;
+                    let _slot = slots.try_acquire()?;
                     let opening = ServiceExt::oneshot(connector, target);
-                    queue.keep(opening, &spoiled).await?;
-                    Err(BoxError::from("the connection was kept back"))
+                    queue.keep(opening, &discarded).await?;
+                    Err(BoxError::from("the connection was parked"))
                 }
             })
         });
         let spares = Arc::new(Self {
-            opener: builder().connector_layer(keep_back).build()?,
+            opener: builder().connector_layer(park).build()?,
             server,
-            places,
-            spoiled,
+            slots,
+            discarded,
         });
 
         let shared = (queue, spares.clone());
@@ -76,8 +76,8 @@ impl Spares {
                     let Some(connection) = queue.take().await else {
                         return ServiceExt::oneshot(connector, target).await;
                     };
-                    // Its handshakes take longer than the request that is about to be sent.
-                    spares.top_up();
+                    // The replacement is opened now, since its handshakes outlast this request.
+                    spares.refill();
                     Ok(connection)
                 }
             })
@@ -85,7 +85,7 @@ impl Spares {
         Ok((builder().connector_layer(take_spare).build()?, spares))
     }
 
-    /// Opens spares if the connection ends with this answer, and the server has no complaint.
+    /// Opens spares if this answer is a success that closes its connection.
     pub(crate) fn after(&self, answer: &Response) {
         let says = |word: &str| {
             let values = answer.headers().get_all(CONNECTION).iter();
@@ -94,40 +94,40 @@ impl Spares {
         };
         let ends = says("close") || (answer.version() == Version::HTTP_10 && !says("keep-alive"));
         if ends && answer.status().is_success() {
-            self.top_up();
+            self.refill();
         }
     }
 
     /// Closes them all: what broke one connection has most likely broken the others.
     pub(crate) fn discard(&self) {
-        self.spoiled.notify_waiters();
+        self.discarded.notify_waiters();
     }
 
-    fn top_up(&self) {
-        for _ in 0..self.places.available_permits() {
+    fn refill(&self) {
+        for _ in 0..self.slots.available_permits() {
             tokio::spawn(self.opener.head(self.server.clone()).send());
         }
     }
 }
 
 impl<C> Queue<C> {
-    /// Opens a connection, and holds it until it is taken, closed by the server, spoiled or old.
+    /// Opens a connection, and holds it until it is taken, closed by the server, discarded or old.
     async fn keep(
         &self,
         opening: impl Future<Output = Result<C, BoxError>>,
-        spoiled: &Notify,
+        discarded: &Notify,
     ) -> Result<(), BoxError>
     where
         TokioIo<C>: AsyncRead + Unpin,
     {
         let (ticket, wanted) = oneshot::channel();
         self.with(|tickets| tickets.push_back(ticket));
-        let spoiled = spoiled.notified();
+        let discarded = discarded.notified();
         let mut connection = TokioIo::new(timeout(LONGEST_OPENING, opening).await??);
         tokio::select! {
             biased;
-            () = spoiled => {}
-            // A server that was asked nothing has nothing to say but that it hangs up.
+            () = discarded => {}
+            // No request was sent, so anything that can be read means that the server hung up.
             _ = connection.read_u8() => {}
             taker = timeout(LIFETIME, wanted) => drop(taker??.send(connection.into_inner())),
         }

@@ -1,4 +1,4 @@
-//! The one way to write each request. Hashes of it are kept, so it is a stored format.
+//! The canonical form of a request. Hashes of it are kept, so it is a stored format.
 
 use jiff::SignedDuration;
 use jiff::tz::TimeZone;
@@ -8,7 +8,7 @@ use orga_ical::Moment;
 use serde_json::Value;
 
 /// An object without what is null, false or empty, since that is the same as not given.
-pub(crate) fn lean(mut object: Value) -> Value {
+pub(crate) fn without_empty(mut object: Value) -> Value {
     if let Value::Object(fields) = &mut object {
         fields.retain(|_, value| match value {
             Value::Null | Value::Bool(false) => false,
@@ -32,7 +32,7 @@ pub(crate) fn reminders(reminders: &[SignedDuration]) -> Vec<String> {
     reminders.iter().copied().map(format_duration).collect()
 }
 
-/// A checked rule with its parts and their values in order, and without what goes without saying.
+/// A checked rule with its parts and their values in order, and without default parts.
 pub(crate) fn rule(rule: &str) -> String {
     let mut parts: Vec<String> = (rule.split(';').filter_map(|part| part.split_once('=')))
         .filter(|part| !matches!(part, ("INTERVAL", "1") | ("WKST", "MO")))

@@ -39,12 +39,12 @@ impl Creation {
             transparent: request.transparent,
         };
 
-        // Read back, the defaults are filled in and the rule fits the start.
+        // Parsing the built event gives it with its defaults, and with the rule fitted to the start.
         let zone = &context.zone;
         let item = Item::parse(orga_ical::create(&event, &context).map_err(explain)?).ok();
         let built = item.as_ref().and_then(|item| item.overview(zone));
         let built = built.ok_or_else(|| Code::Internal.because("a new event is unreadable"))?;
-        let canonical = canonical::lean(json!({
+        let canonical = canonical::without_empty(json!({
             "collection": request.collection,
             "summary": event.summary,
             "start": canonical::moment(built.main.start, zone),

@@ -23,7 +23,7 @@ pub struct Target {
 }
 
 impl Target {
-    /// As [`explain`], with what the request itself says of the cause.
+    /// As [`explain`], with a better hint where the request allows one.
     pub fn explain(&self, error: EditError) -> Error {
         match (error, self.scope) {
             // Taking the day's only occurrence would be a guess: another may have been moved there.
@@ -57,7 +57,7 @@ impl Edit {
         if matches!(scope, Scope::Occurrence(_)) && changes.rrule != Change::Keep {
             return Err(explain(EditError::RuleOnOccurrence).hint("Add --following."));
         }
-        try_out(&changes, &context)?;
+        check_by_building(&changes, &context)?;
         let target = Target {
             collection: request.collection.clone(),
             uid: request.uid.clone(),
@@ -108,7 +108,7 @@ impl Edit {
             ("transparent", changes.transparent == Some(false)),
         ];
         let cleared = cleared.iter().filter(|(_, is_cleared)| *is_cleared);
-        canonical::lean(json!({
+        canonical::without_empty(json!({
             "collection": target.collection,
             "uid": target.uid,
             "etag": target.etag,
@@ -185,8 +185,8 @@ fn or_cleared<T: Default>(request: &Update, field: Field, given: Option<T>) -> R
     }
 }
 
-/// Builds an event of the changes alone, which finds what no stored event could make right.
-fn try_out(changes: &Changes, context: &Context) -> Result<()> {
+/// Builds an event of the changes alone, to find the errors that do not depend on the stored one.
+fn check_by_building(changes: &Changes, context: &Context) -> Result<()> {
     if *changes == Changes::default() {
         return Err(explain(EditError::NoChanges));
     }

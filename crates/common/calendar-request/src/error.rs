@@ -1,4 +1,4 @@
-//! Why an event cannot be written, as a caller hears it.
+//! Why an event cannot be written, as an error for the caller.
 
 use orga_api::{Code, Error};
 use orga_ical::EditError;

@@ -10,6 +10,7 @@ use crate::{About, Capability, Definition, Effect, KIB, Operation};
 
 mod fields;
 mod reply;
+mod truncate;
 
 pub use fields::*;
 pub use reply::*;
@@ -51,6 +52,8 @@ pub struct Events {
     pub timezone: Option<Zone>,
     /// Events on a page.
     pub limit: Count<200, 5000>,
+    /// Characters of each text.
+    pub max_chars: MaxChars,
     /// The `next_cursor` of the same call.
     pub cursor: Option<Cursor>,
     /// Only this account.
@@ -99,6 +102,8 @@ pub struct ListHeld {
     pub since: Option<PastTime>,
     /// Events at most.
     pub limit: Count<200, 5000>,
+    /// Characters of each text.
+    pub max_chars: MaxChars,
     /// Only this account.
     pub account: Option<AccountName>,
 }

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::calendar::{CollectionPath, Uid};
+use crate::calendar::{CollectionPath, MaxChars, Uid};
 use crate::check::CheckCalendars;
 use crate::status::Status;
 use crate::value::{AccountName, Count, Cursor, Duration, Key, List, PastTime, Time, Zone};
@@ -204,6 +204,8 @@ pub struct ListChanges {
     pub since: Option<PastTime>,
     /// Changes on a page.
     pub limit: Count<20, 200>,
+    /// Characters of each text.
+    pub max_chars: MaxChars,
     /// The `next_cursor` of the same call.
     pub cursor: Option<Cursor>,
     /// Only this account.

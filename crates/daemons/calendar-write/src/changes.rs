@@ -2,21 +2,25 @@
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use orga_api::Result;
-use orga_api::calendar::format_duration;
+use orga_api::calendar::{MaxChars, format_duration};
 use orga_api::calendar_write::{ChangeEntry, ChangeList, ChangedEvent, ListChanges, Snapshot};
 use orga_api::value::{format_time, invalid};
+use orga_api::{MIB, Result};
 use orga_calendar_request::format_moment;
 use orga_daemon::Call;
 use orga_ical::{Item, Occurrence};
 use orga_screen::escape_invisible_in_lines;
 
-use crate::CalendarWrite;
-use crate::journal::Change;
+use crate::change::Change;
+use crate::daemon::CalendarWrite;
 use crate::step::Step;
 
 /// Begins a cursor, and is the version of its format.
 const CURSOR: &str = "c1.";
+/// A page ends early once its changes hold this many bytes of items.
+const MAX_PAGE_BYTES: usize = 4 * MIB;
+/// An allowance for parsing those items, and for the reply.
+const MEMORY_FACTOR: usize = 16;
 
 pub(crate) async fn changes(
     service: &CalendarWrite,
@@ -38,25 +42,40 @@ pub(crate) async fn changes(
         None => i64::MAX,
     };
     let (account, limit) = (asked.account.as_deref(), asked.limit.get());
-    let page = service.journal.page(since, account, below, limit + 1)?;
-
-    let zone = call.zone().clone();
-    call.compute(move || {
-        let last = page.get(limit).and(page.get(limit - 1));
-        let shown = page.iter().take(limit);
-        ChangeList {
-            changes: shown.map(|(_, change)| entry(change, &zone)).collect(),
-            next_cursor: last.map(|(number, _)| format!("{CURSOR}{number}")),
+    let found = service.journal.sizes(since, account, below, limit + 1)?;
+    let (mut numbers, mut bytes) = (Vec::new(), 0);
+    for (number, size) in found.iter().take(limit) {
+        numbers.push(*number);
+        bytes += size;
+        if bytes > MAX_PAGE_BYTES {
+            break;
         }
+    }
+    let last = numbers.last().filter(|_| numbers.len() < found.len());
+    let next_cursor = last.map(|number| format!("{CURSOR}{number}"));
+
+    call.reserve(MEMORY_FACTOR * bytes).await;
+    let page =
+        (numbers.into_iter()).filter_map(|number| service.journal.numbered(number).transpose());
+    let page: Vec<Change> = page.collect::<Result<_>>()?;
+    let (zone, max_chars) = (call.zone().clone(), asked.max_chars);
+    call.compute(move || ChangeList {
+        changes: (page.iter().map(|change| entry(change, &zone, max_chars))).collect(),
+        next_cursor,
     })
     .await
 }
 
-fn entry(change: &Change, zone: &TimeZone) -> ChangeEntry {
+fn entry(change: &Change, zone: &TimeZone, max_chars: MaxChars) -> ChangeEntry {
+    let shown = |item: &[u8]| {
+        let mut snapshot = snapshot(item, zone);
+        snapshot.truncate(max_chars);
+        snapshot
+    };
     let event = |step: &Step| ChangedEvent {
         uid: escape_invisible_in_lines(&step.uid),
-        before: (step.before.as_ref()).map(|before| snapshot(&before.bytes, zone)),
-        after: step.after.as_ref().map(|after| snapshot(after, zone)),
+        before: (step.before.as_ref()).map(|before| shown(&before.bytes)),
+        after: step.after.as_deref().map(shown),
     };
     ChangeEntry {
         change: change.id.clone(),

@@ -1,14 +1,14 @@
-//! Carries out a change: into the journal, then to the server, and back out if half of it fails.
+//! Carries out a change: into the journal, then to the server, with a rollback if half of it fails.
 
 use orga_api::calendar_write::Outcome;
 use orga_api::{Code, Error, Result};
 use orga_daemon::WritePermit;
 use serde_json::Value;
 
-use crate::account::Calendar;
-use crate::journal::{Change, Progress};
-use crate::step::Step;
-use crate::write::{Attempt, Fault, changed_meanwhile, write};
+use crate::calendar::Calendar;
+use crate::change::{Attempt, Change, Progress};
+use crate::step::{Reversal, Step};
+use crate::write::{Fault, changed_meanwhile, write};
 
 impl Calendar<'_> {
     /// A change that is not in the journal yet.
@@ -44,7 +44,7 @@ impl Calendar<'_> {
 
     /// Makes a change. Any error but `outcome_unknown` means that the calendar is as it was.
     ///
-    /// If the caller asked for the same before and never heard the end, that change is sent again
+    /// If the caller asked for the same before and got no outcome, that change is sent again
     /// in its place. It has the same UID, so only one of the two can be made.
     pub(crate) async fn commit(&self, change: Change, permit: &WritePermit<'_>) -> Result<Outcome> {
         let mut open = self.journal.open_changes()?.into_iter();
@@ -79,9 +79,10 @@ impl Calendar<'_> {
         let unknown = outcome_unknown(&change);
         permit.begin(unknown.clone())?;
         self.journal.record(&change)?;
+        self.call.touch(&change.id);
         match self.carry_out(&mut change, 0, attempt, permit).await {
             Ok(()) => Ok(change.outcome()),
-            // Taking the first step back has made room for a stray write of it again.
+            // After the rollback, a late write of the first step would meet its condition again.
             Err(Fault::Refused(_)) if change.steps.len() > 1 && change.is_watched() => Err(unknown),
             Err(Fault::Refused(error)) => Err(error),
             Err(Fault::Unknown) => Err(unknown),
@@ -98,14 +99,14 @@ impl Calendar<'_> {
     ) -> Result<(), Fault> {
         for position in first..change.steps.len() {
             let step = &mut change.steps[position];
-            let sent = write(&self.collection, step, attempt, permit).await;
-            if sent.has_stray {
+            let sent = write(self, step, attempt, permit).await;
+            if sent.has_unanswered {
                 change.watch();
             }
             match sent.outcome {
                 Ok(()) => {}
                 Err(Fault::Refused(error)) if position == 0 => {
-                    self.journal.conclude(change, Progress::NotMade);
+                    self.journal.set_outcome(change, Progress::NotMade);
                     return Err(Fault::Refused(error));
                 }
                 Err(Fault::Refused(error)) => {
@@ -113,43 +114,40 @@ impl Calendar<'_> {
                     return Err(Fault::Refused(error));
                 }
                 Err(Fault::Unknown) => {
-                    self.journal.conclude(change, Progress::Unfinished);
+                    self.journal.set_outcome(change, Progress::Unfinished);
                     return Err(Fault::Unknown);
                 }
             }
         }
-        self.call.if_time_allows(self.learn_versions(change)).await;
-        self.journal.conclude(change, Progress::Done);
+        self.call
+            .if_time_allows(self.fetch_missing_etags(change))
+            .await;
+        self.journal.set_outcome(change, Progress::Done);
         Ok(())
     }
 
-    /// Takes back the first of two steps. There is no way forward from here: this write too may
-    /// arrive late, and would then take away what the second step relies on.
+    /// Takes back the first of two steps. From here on the change is never completed: this write
+    /// too may arrive late, and would then remove what the second step relies on.
     pub(crate) async fn roll_back(
         &self,
         change: &mut Change,
         attempt: Attempt,
         permit: &WritePermit<'_>,
     ) -> Result<(), Fault> {
-        self.journal.conclude(change, Progress::Reverting);
-        let step = &change.steps[0];
-        let current = self.collection.get(&step.name).await;
-        let current = current.map_err(|_| Fault::Unknown)?;
-        let outcome = if step.is_before(current.as_ref()) {
-            Ok(())
-        } else if let Some(mut back) = step.inverse(current) {
-            let sent = write(&self.collection, &mut back, attempt, permit).await;
-            sent.outcome
-        } else {
-            Err(Fault::Refused(changed_meanwhile()))
+        self.journal.set_outcome(change, Progress::Reverting);
+        let reversal = self.compare(&change.steps[0], Step::reversal).await;
+        let outcome = match reversal.map_err(|_| Fault::Unknown)? {
+            Reversal::NotNeeded => Ok(()),
+            Reversal::Step(mut back) => write(self, &mut back, attempt, permit).await.outcome,
+            Reversal::Conflict => Err(Fault::Refused(changed_meanwhile())),
         };
         match outcome {
             Ok(()) => {
-                self.journal.conclude(change, Progress::NotMade);
+                self.journal.set_outcome(change, Progress::NotMade);
                 Ok(())
             }
-            Err(Fault::Refused(error)) if !may_pass(&error) => {
-                self.journal.conclude(change, Progress::Uncertain);
+            Err(Fault::Refused(error)) if !is_transient(&error) => {
+                self.journal.set_outcome(change, Progress::Uncertain);
                 Err(Fault::Unknown)
             }
             Err(_) => Err(Fault::Unknown),
@@ -157,15 +155,15 @@ impl Calendar<'_> {
     }
 
     /// Nextcloud, among others, may answer a `PUT` without an entity tag.
-    async fn learn_versions(&self, change: &mut Change) {
+    async fn fetch_missing_etags(&self, change: &mut Change) {
         let steps = change.steps.iter_mut();
         for step in steps.filter(|step| step.after.is_some() && step.after_etag.is_none()) {
-            step.recognise(self.collection.get(&step.name).await.ok().flatten());
+            step.after_etag = self.compare(step, Step::written_etag).await.ok().flatten();
         }
     }
 }
 
-/// Whether `change` asks again for an `earlier` one whose end nobody saw.
+/// Whether `change` asks again for an `earlier` one whose outcome is unknown.
 fn repeats(change: &Change, earlier: &Change) -> bool {
     let mut steps = change.steps.iter().zip(&earlier.steps);
     matches!(
@@ -178,7 +176,7 @@ fn repeats(change: &Change, earlier: &Change) -> bool {
 }
 
 /// Whether the same request may well succeed later.
-pub(crate) fn may_pass(error: &Error) -> bool {
+pub(crate) fn is_transient(error: &Error) -> bool {
     matches!(
         error.code,
         Code::Unavailable | Code::AuthFailed | Code::RateLimited

@@ -15,20 +15,21 @@ pub(crate) fn same_lines(one: &[u8], other: &[u8]) -> bool {
 }
 
 /// As [`same_lines`], without the lines that differ each time that one request is made.
-pub(crate) fn same_wish(one: &[u8], other: &[u8]) -> bool {
-    const FRESH: [&str; 4] = ["UID:", "DTSTAMP:", "CREATED:", "LAST-MODIFIED:"];
-    let is_wished = |line: &String| !FRESH.iter().any(|name| line.starts_with(name));
-    let wish = |item| -> BTreeSet<Vec<String>> {
+pub(crate) fn same_request(one: &[u8], other: &[u8]) -> bool {
+    const GENERATED: [&str; 4] = ["UID:", "DTSTAMP:", "CREATED:", "LAST-MODIFIED:"];
+    let is_requested = |line: &String| !GENERATED.iter().any(|name| line.starts_with(name));
+    let request = |item| -> BTreeSet<Vec<String>> {
         let events = events(item).into_iter();
         events
-            .map(|lines| lines.into_iter().filter(is_wished).collect())
+            .map(|lines| lines.into_iter().filter(is_requested).collect())
             .collect()
     };
-    wish(one) == wish(other)
+    request(one) == request(other)
 }
 
-/// Whether both would be shown alike. It overlooks what a server adds, and so also a small edit.
-pub(crate) fn look_alike(one: &[u8], other: &[u8]) -> bool {
+/// Whether both would be shown alike. It ignores properties that a server adds, and so also an edit
+/// of such a property.
+pub(crate) fn same_fields(one: &[u8], other: &[u8]) -> bool {
     let (Ok(one), Ok(other)) = (Item::parse(one), Item::parse(other)) else {
         return false;
     };
@@ -48,7 +49,11 @@ fn events(item: &[u8]) -> Vec<Vec<String>> {
     let text = String::from_utf8_lossy(item).replace('\r', "");
     let unfolded = text.replace("\n ", "").replace("\n\t", "");
     let (mut events, mut open) = (Vec::new(), None);
-    for line in unfolded.lines().filter(|line| !line.is_empty()).map(plain) {
+    for line in unfolded
+        .lines()
+        .filter(|line| !line.is_empty())
+        .map(normalised)
+    {
         match (line.to_ascii_uppercase().as_str(), &mut open) {
             ("BEGIN:VEVENT", _) => open = Some(Vec::new()),
             ("END:VEVENT", _) => events.extend(open.take()),
@@ -61,7 +66,7 @@ fn events(item: &[u8]) -> Vec<Vec<String>> {
     events
 }
 
-fn plain(line: &str) -> String {
+fn normalised(line: &str) -> String {
     let mut is_quoted = false;
     let ends_head = |character: char| {
         is_quoted ^= character == '"';
@@ -88,8 +93,8 @@ fn unescaped(value: &str) -> String {
 }
 
 fn in_order(parts: &str) -> String {
-    let says_something = |part: &&str| !["", "VALUE=DATE-TIME", "VALUE=DURATION"].contains(part);
-    let parts: BTreeSet<&str> = parts.split(';').filter(says_something).collect();
+    let is_significant = |part: &&str| !["", "VALUE=DATE-TIME", "VALUE=DURATION"].contains(part);
+    let parts: BTreeSet<&str> = parts.split(';').filter(is_significant).collect();
     parts.into_iter().flat_map(|part| [";", part]).collect()
 }
 

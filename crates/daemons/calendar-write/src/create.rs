@@ -9,13 +9,12 @@ use orga_daemon::{Call, Claim, Keys};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::CalendarWrite;
-use crate::account::Calendar;
-use crate::journal::{Change, Progress};
+use crate::calendar::Calendar;
+use crate::change::{Attempt, Change, Progress};
+use crate::daemon::CalendarWrite;
 use crate::step::Step;
-use crate::write::Attempt;
 
-/// What is remembered with a key. The version of `keys.sqlite` covers it.
+/// What is remembered with a key. It is stored as JSON, so a field is never renamed.
 #[derive(Serialize, Deserialize)]
 struct Made {
     uid: String,
@@ -24,6 +23,9 @@ struct Made {
 }
 
 pub(crate) async fn create(service: &CalendarWrite, call: &Call, asked: Create) -> Result<Outcome> {
+    if asked.dry_run {
+        call.mark_dry_run();
+    }
     let creation = Creation::check(&asked, &call.now)?;
     let account = asked.account.as_ref();
     let calendar = service.calendar(call, account, &asked.collection).await?;
@@ -63,7 +65,7 @@ async fn plan(calendar: &Calendar<'_>, creation: &Creation, made: &Made) -> Resu
     })
 }
 
-/// Stands for the arguments. They are read as at one fixed time, so that a repeat of `--start +1h`
+/// A hash of the arguments. They are resolved at one fixed time, so that a repeat of `--start +1h`
 /// is the same request a minute later.
 fn fingerprint(asked: &Create, creation: &Creation, call: &Call) -> String {
     let fixed = Timestamp::UNIX_EPOCH.to_zoned_datetime(call.zone().clone());
@@ -83,6 +85,15 @@ struct Keyed<'a> {
     key: &'a Key,
 }
 
+/// Frees a new key if its request fails or is dropped before anything is sent.
+struct ForgetOnDrop<'a>(&'a Keyed<'a>);
+
+impl Drop for ForgetOnDrop<'_> {
+    fn drop(&mut self) {
+        self.0.forget();
+    }
+}
+
 impl Keyed<'_> {
     async fn make_once(
         &self,
@@ -90,55 +101,79 @@ impl Keyed<'_> {
         fingerprint: &str,
         fresh: Made,
     ) -> Result<Outcome> {
-        let (calendar, key) = (self.calendar, self.key);
-        let (call, account) = (calendar.call, &calendar.account.name);
-        let (mut made, outcome) = match self.keys.claim(call, account, key, fingerprint, fresh)? {
-            Claim::Done(made) => return Ok(self.outcome(made)),
-            Claim::New(made) => {
-                let outcome = self.make(creation, &made, Attempt::First).await;
-                if (outcome.as_ref()).is_err_and(|error| error.code != Code::OutcomeUnknown) {
-                    self.keys.forget(call, account, key);
-                }
-                (made, outcome?)
+        let (call, account) = (self.calendar.call, &self.calendar.account.name);
+        match (self.keys).claim(call, account, self.key, fingerprint, fresh)? {
+            Claim::New(made) => self.make(creation, made).await,
+            Claim::Unfinished(made) => self.resume(creation, made).await,
+            Claim::Done(made) => self.repeat(made).await,
+        }
+    }
+
+    async fn make(&self, creation: &Creation, mut made: Made) -> Result<Outcome> {
+        let unsent = ForgetOnDrop(self);
+        let permit = self.calendar.call.permit_write()?;
+        let change = plan(self.calendar, creation, &made).await?;
+        std::mem::forget(unsent);
+
+        let outcome = self.calendar.send(change, Attempt::First, &permit).await;
+        match &outcome {
+            Ok(outcome) => self.finish(&mut made, outcome),
+            Err(error) if error.code == Code::OutcomeUnknown => {}
+            Err(_) => self.forget(),
+        }
+        outcome
+    }
+
+    /// The UID and name are used again, so a first attempt that arrives late makes no duplicate.
+    async fn resume(&self, creation: &Creation, mut made: Made) -> Result<Outcome> {
+        let (calendar, call) = (self.calendar, self.calendar.call);
+        let permit = call.permit_write()?;
+        calendar.recover_event(&made.uid, &permit).await?;
+        let outcome = match calendar.journal.find(call, &made.change)? {
+            Some(change) if change.progress.is_final() && change.progress != Progress::NotMade => {
+                self.finish(&mut made, &change.outcome());
+                return self.repeat(made).await;
             }
-            Claim::Unfinished(made) => {
-                let outcome = self.resume(creation, &made).await?;
-                (made, outcome)
+            Some(change) => {
+                calendar.check_kind().await?;
+                calendar.send_again(change, &permit).await?
+            }
+            None => {
+                let change = plan(calendar, creation, &made).await?;
+                calendar.send(change, Attempt::LateRetry, &permit).await?
             }
         };
-        made.etag.clone_from(&outcome.etag);
-        self.keys.finish(call, account, key, &made);
+        self.finish(&mut made, &outcome);
         Ok(outcome)
     }
 
-    async fn make(&self, creation: &Creation, made: &Made, attempt: Attempt) -> Result<Outcome> {
-        let permit = self.calendar.call.permit_write()?;
-        let change = plan(self.calendar, creation, made).await?;
-        self.calendar.send(change, attempt, &permit).await
-    }
-
-    /// The same UID and name are used again, so even a first attempt that arrives late is no twin.
-    async fn resume(&self, creation: &Creation, made: &Made) -> Result<Outcome> {
-        let (calendar, call) = (self.calendar, self.calendar.call);
-        let permit = call.permit_write()?;
-        calendar.settle_event(&made.uid, &permit).await?;
-        let Some(change) = calendar.journal.find(call, &made.change)? else {
-            return self.make(creation, made, Attempt::Overdue).await;
-        };
-        if change.progress.is_settled() && change.progress != Progress::NotMade {
-            return Ok(change.outcome());
-        }
-        calendar.check_kind().await?;
-        calendar.send_again(change, &permit).await
-    }
-
-    fn outcome(&self, made: Made) -> Outcome {
-        Outcome {
-            collection: self.calendar.path.to_string(),
+    /// Answers as the first call did, and says if its event is no longer there.
+    async fn repeat(&self, made: Made) -> Result<Outcome> {
+        let calendar = self.calendar;
+        calendar.call.touch(&made.change);
+        let description = calendar.check_kind().await?;
+        let is_gone = calendar
+            .find(&description, &made.uid, None)
+            .await?
+            .is_none();
+        Ok(Outcome {
+            collection: calendar.path.to_string(),
             uid: Some(made.uid),
-            etag: made.etag,
+            etag: made.etag.filter(|_| !is_gone),
             change: Some(made.change),
+            gone: is_gone.then_some(true),
             ..Outcome::default()
-        }
+        })
+    }
+
+    fn finish(&self, made: &mut Made, outcome: &Outcome) {
+        let Calendar { call, account, .. } = self.calendar;
+        made.etag.clone_from(&outcome.etag);
+        self.keys.finish(call, &account.name, self.key, made);
+    }
+
+    fn forget(&self) {
+        let Calendar { call, account, .. } = self.calendar;
+        self.keys.forget(call, &account.name, self.key);
     }
 }

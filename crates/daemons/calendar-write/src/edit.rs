@@ -8,17 +8,23 @@ use orga_calendar_request::{Edit, explain};
 use orga_daemon::Call;
 use orga_ical::{Deleted, EditError, Scope, Updated, unescape_zone_names};
 
-use crate::CalendarWrite;
-use crate::account::Calendar;
+use crate::calendar::Calendar;
+use crate::daemon::CalendarWrite;
 use crate::step::Step;
 use crate::write::changed_meanwhile;
 
 pub(crate) async fn update(service: &CalendarWrite, call: &Call, asked: Update) -> Result<Outcome> {
+    if asked.dry_run {
+        call.mark_dry_run();
+    }
     let edit = Edit::check_update(&asked, &call.now)?;
     run(service, call, asked.account.as_ref(), edit, asked.dry_run).await
 }
 
 pub(crate) async fn delete(service: &CalendarWrite, call: &Call, asked: Delete) -> Result<Outcome> {
+    if asked.dry_run {
+        call.mark_dry_run();
+    }
     let edit = Edit::check_delete(&asked, &call.now)?;
     run(service, call, asked.account.as_ref(), edit, asked.dry_run).await
 }
@@ -38,7 +44,7 @@ async fn run(
         return Ok(calendar.dry_run(Some(&target.uid), Some(request)));
     }
     let permit = call.permit_write()?;
-    calendar.settle_event(&target.uid, &permit).await?;
+    calendar.recover_event(&target.uid, &permit).await?;
     let operation = edit.changes.as_ref().map_or("delete", |_| "update");
     let change = calendar.change(operation, prepare(&calendar, edit).await?);
     calendar.commit(change, &permit).await
@@ -51,27 +57,27 @@ async fn prepare(calendar: &Calendar<'_>, edit: Edit) -> Result<Vec<Step>> {
     let seen = target.etag.as_ref();
     let found = calendar.find(&description, &target.uid, seen).await?;
     let (name, stored) = found.ok_or_else(|| explain(EditError::NoSuchEvent))?;
-    calendar.account.check_scheduling(&stored.bytes)?;
+    calendar.check_scheduling(&stored.bytes).await?;
     if seen.is_some_and(|seen| !seen.matches(stored.etag.as_str())) {
         return Err(changed_meanwhile());
     }
-    let new_uid = calendar.account.new_uid();
-    let mut steps = calendar
-        .call
-        .compute(move || plan(&edit, name, stored, &new_uid))
-        .await??;
-    if description.is_radicale {
-        for item in steps.iter_mut().filter_map(|step| step.after.as_mut()) {
-            *item = unescape_zone_names(&*item);
+    let (new_uid, is_radicale) = (calendar.account.new_uid(), description.is_radicale);
+    let planned = calendar.compute(stored.bytes.len(), move || {
+        let mut steps = plan(&edit, name, stored, &new_uid)?;
+        if is_radicale {
+            for item in steps.iter_mut().filter_map(|step| step.after.as_mut()) {
+                *item = unescape_zone_names(&*item);
+            }
         }
-    }
-    Ok(steps)
+        Ok(steps)
+    });
+    planned.await?
 }
 
 fn plan(edit: &Edit, name: ItemName, stored: Stored, new_uid: &str) -> Result<Vec<Step>> {
     let scope = edit.target.scope;
     let edited = match apply(edit, scope, &stored.bytes, new_uid) {
-        // All of a single event is that event.
+        // `--series` on an event that does not recur means that event.
         Err(EditError::NotASeries) if scope == Scope::Series => {
             apply(edit, Scope::Single, &stored.bytes, new_uid)
         }

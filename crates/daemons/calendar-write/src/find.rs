@@ -2,23 +2,17 @@
 
 use orga_api::calendar_write::Tag;
 use orga_api::{Code, Result};
-use orga_caldav::{Copies, Description, ItemName, Stored};
+use orga_caldav::{Description, ItemName, Stored};
 use orga_ical::{event_uids, has_event};
 
-use crate::account::Calendar;
-
-/// The UIDs in each item of a calendar, as it last was. It only says where to look.
-pub(crate) type Index = Copies<Vec<String>>;
+use crate::account::UidIndex;
+use crate::calendar::Calendar;
+use crate::step::usual_name;
 
 type Found = Option<(ItemName, Stored)>;
 
-/// The name that Orga, like most apps, gives the item with this UID.
-pub(crate) fn usual_name(uid: &str) -> Option<ItemName> {
-    ItemName::new(format!("{uid}.ics")).filter(|_| !uid.contains(['/', '\\']))
-}
-
 impl Calendar<'_> {
-    /// The item that has an event with exactly this UID. `seen` may be its version.
+    /// The item that has an event with exactly this UID. `seen` is the ETag that the caller gave.
     pub(crate) async fn find(
         &self,
         description: &Description,
@@ -38,7 +32,7 @@ impl Calendar<'_> {
         self.scan(uid, seen).await
     }
 
-    /// Reading a large calendar takes seconds, so it is done once, and only if nothing else tells.
+    /// Reading a large calendar takes seconds, so it is done once, and only as the last resort.
     async fn scan(&self, uid: &str, seen: Option<&Tag>) -> Result<Found> {
         let mut indexes = self.account.indexes.lock().await;
         let index = indexes.entry(self.path.to_string()).or_default();
@@ -58,7 +52,7 @@ impl Calendar<'_> {
         self.fetch(only_name(index, uid)?, uid).await
     }
 
-    /// The server may dislike a name that was guessed. If it is worse, the search says so.
+    /// A server may refuse a guessed name. If it has a real fault, the search that follows fails.
     async fn guess(&self, name: Option<ItemName>, uid: &str) -> Result<Found> {
         match self.fetch(name, uid).await {
             Err(error) if error.code == Code::UpstreamError => Ok(None),
@@ -68,9 +62,12 @@ impl Calendar<'_> {
 
     async fn fetch(&self, name: Option<ItemName>, uid: &str) -> Result<Found> {
         let Some(name) = name else { return Ok(None) };
-        let stored = self.collection.get(&name).await?;
-        let stored = stored.filter(|stored| has_event(&stored.bytes, uid));
-        Ok(stored.map(|stored| (name, stored)))
+        let Some(stored) = self.collection.get(&name).await? else {
+            return Ok(None);
+        };
+        let (bytes, uid) = (stored.bytes.len(), uid.to_owned());
+        let check = move || has_event(&stored.bytes, &uid).then_some((name, stored));
+        self.compute(bytes, check).await
     }
 }
 
@@ -78,8 +75,8 @@ fn read_uids(text: Option<String>) -> Vec<String> {
     text.map(event_uids).unwrap_or_default()
 }
 
-fn only_name(index: &Index, uid: &str) -> Result<Option<ItemName>> {
-    let mut hits = (index.iter()).filter(|(_, copy)| copy.item.iter().any(|own| own == uid));
+fn only_name(index: &UidIndex, uid: &str) -> Result<Option<ItemName>> {
+    let mut hits = (index.iter()).filter(|(_, cached)| cached.item.iter().any(|own| own == uid));
     match (hits.next(), hits.next()) {
         (hit, None) => Ok(hit.map(|(name, _)| name.clone())),
         (_, Some(_)) => Err(Code::Conflict

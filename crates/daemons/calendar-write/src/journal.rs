@@ -2,16 +2,12 @@
 
 use jiff::Timestamp;
 use orga_api::Result;
-use orga_caldav::{Etag, ItemName};
+use orga_caldav::ItemName;
 use orga_daemon::{Call, Setup, State};
-use rusqlite::{Connection, OptionalExtension, params};
+use rusqlite::{Connection, OptionalExtension, Row, params};
 
-use crate::step::Step;
-
-mod change;
-mod rows;
-
-pub(crate) use change::{Change, Progress};
+use crate::change::{Change, Progress};
+use crate::journal_rows::{self as rows, after_etag};
 
 const LIFETIME_SECONDS: i64 = 30 * 24 * 3600;
 
@@ -46,7 +42,7 @@ const TABLES: &str = "
     CREATE INDEX steps_by_name ON steps (name);
 ";
 
-/// With it come two more values of `progress`: `reverting` and `not_arrived`.
+/// This version also adds two values of `progress`: `reverting` and `not_arrived`.
 const WATCHING: &str = "
     ALTER TABLE changes ADD COLUMN watch_until INTEGER;
     CREATE INDEX changes_by_watch ON changes (watch_until);
@@ -75,14 +71,14 @@ impl Journal {
         })
     }
 
-    /// Notes that no more of a change is to be expected.
+    /// Notes that no late write of a change can arrive any more.
     pub(crate) fn stop_watching(&self, change: &Change) -> Result<()> {
         self.0.write(|db| set_watch(db, &change.id, None))
     }
 
-    /// Notes how far a change got. If that cannot be stored, it stays as it was and is settled
-    /// later, and the caller still hears the truth.
-    pub(crate) fn conclude(&self, change: &mut Change, progress: Progress) {
+    /// Notes how far a change got. If that cannot be stored, recovery finds it out later, and the
+    /// caller still gets the true outcome.
+    pub(crate) fn set_outcome(&self, change: &mut Change, progress: Progress) {
         change.progress = progress;
         let outcome = self.0.write(|db| {
             set_progress(db, &change.id, progress)?;
@@ -95,7 +91,7 @@ impl Journal {
             }
             match &change.undoes {
                 Some(undone) if progress == Progress::Done => {
-                    pass_versions_back(db, change, undone)?;
+                    update_restored_etags(db, change, undone)?;
                     mark_undone(db, undone)
                 }
                 _ => Ok(()),
@@ -108,16 +104,17 @@ impl Journal {
 
     pub(crate) fn find(&self, call: &Call, id: &str) -> Result<Option<Change>> {
         let arguments = params![id, oldest(call)];
-        let found = (self.0).read(|db| rows::select(db, "id = ? AND time >= ?", arguments))?;
-        Ok(found.into_iter().next().map(|(_, change)| change))
+        Ok((self.0)
+            .read(|db| rows::select(db, "id = ? AND time >= ?", arguments))?
+            .pop())
     }
 
-    /// The changes that are not settled, or are watched. Oldest first.
+    /// The changes whose outcome is not final, or of which a late write may arrive. Oldest first.
     pub(crate) fn open_changes(&self) -> Result<Vec<Change>> {
-        let condition = "progress IN ('unfinished', 'reverting', 'not_arrived') OR watch_until > 0";
-        let mut found = self.0.read(|db| rows::select(db, condition, []))?;
-        found.sort_by_key(|(number, _)| *number);
-        Ok(found.into_iter().map(|(_, change)| change).collect())
+        let condition = "progress IN ('unfinished', 'reverting', 'not_arrived') OR watch_until > 0
+                         ORDER BY +number";
+        // The `+` keeps SQLite from scanning the whole table for the sake of the order.
+        self.0.read(|db| rows::select(db, condition, []))
     }
 
     /// The newest of the changes after this one that may have touched this item of its calendar.
@@ -129,22 +126,35 @@ impl Journal {
                          ORDER BY number DESC LIMIT 1";
         let (account, collection) = (&*change.account, &*change.collection);
         let arguments = params![name.as_str(), account, collection, change.id];
-        let found = self.0.read(|db| rows::select(db, condition, arguments))?;
-        Ok(found.into_iter().next().map(|(_, change)| change))
+        Ok(self
+            .0
+            .read(|db| rows::select(db, condition, arguments))?
+            .pop())
     }
 
-    /// The newest changes whose number is below `below`, each with its number.
-    pub(crate) fn page(
+    /// The newest changes whose number is below `below`: the number of each, and the bytes of its
+    /// items. They are not loaded, since a page of them could be gigabytes.
+    pub(crate) fn sizes(
         &self,
         since: Timestamp,
         account: Option<&str>,
         below: i64,
         limit: usize,
-    ) -> Result<Vec<(i64, Change)>> {
-        let condition = "time >= ? AND account = coalesce(?, account) AND number < ?
-                         ORDER BY number DESC LIMIT ?";
+    ) -> Result<Vec<(i64, usize)>> {
+        let query = "SELECT number, (SELECT total(length(before)) + total(length(after))
+                                     FROM steps WHERE change = id)
+                     FROM changes WHERE time >= ? AND account = coalesce(?, account) AND number < ?
+                     ORDER BY number DESC LIMIT ?";
         let arguments = params![since.as_second(), account, below, limit as i64];
-        self.0.read(|db| rows::select(db, condition, arguments))
+        let read = |row: &Row<'_>| Ok((row.get(0)?, row.get::<_, f64>(1)? as usize));
+        (self.0).read(|db| db.prepare(query)?.query_map(arguments, read)?.collect())
+    }
+
+    pub(crate) fn numbered(&self, number: i64) -> Result<Option<Change>> {
+        Ok(self
+            .0
+            .read(|db| rows::select(db, "number = ?", [number]))?
+            .pop())
     }
 
     pub(crate) fn forget_old(&self, call: &Call) -> Result<()> {
@@ -155,10 +165,6 @@ impl Journal {
 
 fn oldest(call: &Call) -> i64 {
     call.now.timestamp().as_second() - LIFETIME_SECONDS
-}
-
-fn after_etag(step: &Step) -> Option<&str> {
-    step.after_etag.as_ref().map(Etag::as_str)
 }
 
 fn set_progress(db: &Connection, id: &str, progress: Progress) -> rusqlite::Result<()> {
@@ -187,7 +193,7 @@ fn mark_undone(db: &Connection, id: &str) -> rusqlite::Result<()> {
 
 /// An undo puts an old version back under a new entity tag. The change that had left that version
 /// learns the new tag, so that it can be undone next even where the server rewrites what it stores.
-fn pass_versions_back(db: &Connection, undo: &Change, undone: &str) -> rusqlite::Result<()> {
+fn update_restored_etags(db: &Connection, undo: &Change, undone: &str) -> rusqlite::Result<()> {
     for step in undo.steps.iter().filter(|step| step.after_etag.is_some()) {
         db.execute(
             "UPDATE steps SET after_etag = ?1

@@ -3,22 +3,28 @@
 //! It never tells an agent what a stored event says, never writes a guest or an e-mail alarm of its
 //! own, and leaves events that have one alone unless the owner allows otherwise.
 //!
-//! An operation plans [`Step`](step::Step)s without writing. `commit` carries them out,
-//! `settle` deals with a change whose end nobody saw, and `repair` with a write that arrives late.
+//! An operation plans [`Step`](step::Step)s without writing, and `commit` carries them out.
+//! `recover` deals with a change whose outcome is unknown, and `repair` with a write that arrives
+//! late.
 
 mod account;
+mod calendar;
+mod change;
 mod changes;
 mod check;
 mod commit;
 mod compare;
 mod create;
+mod daemon;
 mod edit;
 mod find;
 mod journal;
+mod journal_rows;
+mod recover;
 mod repair;
-mod settle;
 mod step;
 mod undo;
+mod upkeep;
 mod write;
 
 use std::time::Duration;
@@ -28,14 +34,8 @@ use orga_daemon::{Accounts, Call, Keys, Service, Setup, Table};
 use serde_json::Value;
 
 use account::Account;
+pub use daemon::CalendarWrite;
 use journal::Journal;
-
-/// `orga-calendar-write-daemon`.
-pub struct CalendarWrite {
-    accounts: Accounts<Account>,
-    journal: Journal,
-    keys: Keys,
-}
 
 impl Service for CalendarWrite {
     const CAPABILITY: &'static Capability = &calendar_write::CAPABILITY;
@@ -73,9 +73,6 @@ impl Service for CalendarWrite {
     }
 
     async fn upkeep(&self, call: &Call) {
-        let outcome = settle::settle_all(self, call).await;
-        if let Err(error) = outcome.and_then(|()| self.journal.forget_old(call)) {
-            tracing::warn!(%error, "the journal cannot be kept up");
-        }
+        upkeep::run(self, call).await;
     }
 }

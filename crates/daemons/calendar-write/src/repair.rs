@@ -1,49 +1,48 @@
 //! A write that arrives after its change was taken back.
 //!
-//! Its condition does not stop it: a name that was freed is free, and where an entity tag is a hash
-//! of the bytes, as on Radicale, an undo brings the old tag back.
+//! Its precondition does not stop it: after an undone create the name is free again, and where an entity tag
+//! is a hash of the bytes, as on Radicale, an undo brings the old tag back.
 
 use orga_api::Result;
 use orga_daemon::WritePermit;
 
-use crate::account::Calendar;
-use crate::commit::may_pass;
-use crate::journal::{Change, Progress};
-use crate::step::Step;
+use crate::calendar::Calendar;
+use crate::change::{Change, Progress};
+use crate::commit::is_transient;
+use crate::step::{Reversal, Step};
 
 const OPERATION: &str = "repair";
 
 impl Calendar<'_> {
-    /// Looks for the late writes of a settled change. What takes one back is a change too, which an
-    /// owner can see and undo.
-    pub(crate) async fn watch(&self, id: &str, permit: &WritePermit<'_>) -> Result<()> {
-        // It may have been sent again or undone while this waited for its turn.
+    /// Looks for late writes of a change whose outcome is final. The repair of one is a change too,
+    /// which an owner can see and undo.
+    pub(crate) async fn check_late_writes(&self, id: &str, permit: &WritePermit<'_>) -> Result<()> {
+        // It may have been sent again or undone while this waited for the lock.
         let change = self.journal.find(self.call, id)?;
-        let Some(mut change) = change.filter(|change| change.progress.is_settled()) else {
+        let Some(mut change) = change.filter(|change| change.progress.is_final()) else {
             return Ok(());
         };
-        let is_last_look = !change.is_watched();
+        let is_last_check = !change.is_watched();
         let mut steps = Vec::new();
         for step in change.steps.iter().rev() {
-            if self.is_taken_back(&change, step)? {
-                let current = self.collection.get(&step.name).await?;
-                if !step.is_before(current.as_ref()) {
-                    steps.extend(step.inverse(current));
-                }
+            if self.is_taken_back(&change, step)?
+                && let Reversal::Step(back) = self.compare(step, Step::reversal).await?
+            {
+                steps.push(back);
             }
         }
         if !steps.is_empty() {
-            self.put_right(&mut change, steps, permit).await?;
+            self.repair(&mut change, steps, permit).await?;
             return self.journal.stop_watching(&change);
         }
-        if is_last_look {
+        if is_last_check {
             self.journal.stop_watching(&change)?;
         }
         Ok(())
     }
 
     /// Fails if it is worth another try.
-    async fn put_right(
+    async fn repair(
         &self,
         change: &mut Change,
         back: Vec<Step>,
@@ -52,8 +51,8 @@ impl Calendar<'_> {
         if could_be_the_owners(change) {
             match change.progress {
                 // So that it can be undone again.
-                Progress::Undone => self.journal.conclude(change, Progress::Done),
-                Progress::NotMade => self.journal.conclude(change, Progress::Uncertain),
+                Progress::Undone => self.journal.set_outcome(change, Progress::Done),
+                Progress::NotMade => self.journal.set_outcome(change, Progress::Uncertain),
                 _ => {}
             }
             return Ok(());
@@ -63,8 +62,8 @@ impl Calendar<'_> {
             "a write arrived late, and is taken back"
         );
         match self.commit(self.change(OPERATION, back), permit).await {
-            Err(error) if may_pass(&error) => Err(error),
-            // One whose end is unknown is settled like any other change.
+            Err(error) if is_transient(&error) => Err(error),
+            // A repair whose outcome is unknown is recovered like any other change.
             _ => Ok(()),
         }
     }
@@ -82,7 +81,7 @@ impl Calendar<'_> {
 }
 
 /// Deleting an event, or taking one out of the trash, looks just like a late write, and is never
-/// reversed. Nobody but Orga makes the very bytes of an update, or of an event that never was.
+/// reversed. Only Orga can have written the exact bytes of an update, or an event that never existed.
 fn could_be_the_owners(change: &Change) -> bool {
     match &change.steps[..] {
         [step] if step.after.is_none() => true,

@@ -1,10 +1,9 @@
-//! One conditional write, and what a look at the item says about it. Nothing here does I/O.
+//! One conditional write, and what the state of its item says about it. Nothing here does I/O.
 
 use orga_api::{Code, Result};
 use orga_caldav::{Etag, ItemName, Stored};
 
-use crate::compare::{look_alike, recurrence, same_lines, same_wish};
-use crate::find::usual_name;
+use crate::compare::{recurrence, same_fields, same_lines, same_request};
 
 /// Takes an item from one state to another.
 #[derive(Clone, Debug)]
@@ -17,6 +16,15 @@ pub(crate) struct Step {
     pub(crate) after: Option<Vec<u8>>,
     /// The version that the server made of `after`, once that is known.
     pub(crate) after_etag: Option<Etag>,
+}
+
+/// What it takes to get an item back to where it was before a step.
+pub(crate) enum Reversal {
+    /// It is there already.
+    NotNeeded,
+    Step(Step),
+    /// Someone else has changed it.
+    Conflict,
 }
 
 impl Step {
@@ -32,6 +40,12 @@ impl Step {
         })
     }
 
+    /// The bytes of the larger of its two versions.
+    pub(crate) fn size(&self) -> usize {
+        let before = self.before.as_ref().map_or(0, |before| before.bytes.len());
+        before.max(self.after.as_ref().map_or(0, Vec::len))
+    }
+
     /// Whether the item is as this step leaves it.
     pub(crate) fn is_after(&self, current: Option<&Stored>) -> bool {
         is_version(current, self.after.as_deref(), self.after_etag.as_ref())
@@ -44,8 +58,8 @@ impl Step {
         is_version(current, bytes, before.map(|before| &before.etag))
     }
 
-    /// Whether the item meets this step's condition, so that a write that is on its way would be made.
-    pub(crate) fn can_land(&self, current: Option<&Stored>) -> bool {
+    /// Whether the item meets this step's condition, so that a delayed write would succeed.
+    pub(crate) fn meets_precondition(&self, current: Option<&Stored>) -> bool {
         current.map(|current| &current.etag) == self.before.as_ref().map(|before| &before.etag)
     }
 
@@ -53,19 +67,19 @@ impl Step {
     pub(crate) fn repeats(&self, earlier: &Self) -> bool {
         let is_same_item = self.before.is_none() || self.name == earlier.name;
         let is_same_result = match (&self.after, &earlier.after) {
-            (Some(own), Some(other)) => same_wish(own, other),
+            (Some(own), Some(other)) => same_request(own, other),
             (own, other) => own == other,
         };
-        is_same_item && is_same_result && self.can_land(earlier.before.as_ref())
+        is_same_item && is_same_result && self.meets_precondition(earlier.before.as_ref())
     }
 
-    /// Whether it leaves its item as `other` finds that.
+    /// Whether its result is the state that `other` started from.
     pub(crate) fn leads_to(&self, other: &Self) -> bool {
         self.is_after(other.before.as_ref())
     }
 
-    /// Whether a write that got no answer was made, where the item tells. It may have been edited
-    /// since, in either case.
+    /// Whether a write that got no answer was made, or `None` if the item does not show it. In
+    /// either case, the item may have been edited since.
     pub(crate) fn was_made(&self, current: Option<&Stored>) -> Option<bool> {
         if self.is_after(current) {
             return Some(true);
@@ -82,18 +96,27 @@ impl Step {
         match (rule == recurrence(&before.bytes), rule == recurrence(after)) {
             (true, false) => Some(false),
             (false, true) => Some(true),
-            _ => look_alike(current, after).then_some(true),
+            _ => same_fields(current, after).then_some(true),
         }
     }
 
-    /// Notes the version of an item that was read back right after the write, if it is that one.
-    pub(crate) fn recognise(&mut self, current: Option<Stored>) {
+    /// The ETag of an item that was read back right after the write, if it is what was written.
+    pub(crate) fn written_etag(&self, current: Option<Stored>) -> Option<Etag> {
         let is_ours = |current: &Stored| {
             let mut after = self.after.iter();
-            after
-                .any(|after| same_lines(&current.bytes, after) || look_alike(&current.bytes, after))
+            after.any(|after| {
+                same_lines(&current.bytes, after) || same_fields(&current.bytes, after)
+            })
         };
-        self.after_etag = current.filter(is_ours).map(|current| current.etag);
+        current.filter(is_ours).map(|current| current.etag)
+    }
+
+    pub(crate) fn reversal(&self, current: Option<Stored>) -> Reversal {
+        if self.is_before(current.as_ref()) {
+            return Reversal::NotNeeded;
+        }
+        self.inverse(current)
+            .map_or(Reversal::Conflict, Reversal::Step)
     }
 
     /// The step that puts back what was there. `None` unless the item is as this step left it.
@@ -106,6 +129,11 @@ impl Step {
             after_etag: None,
         })
     }
+}
+
+/// The name that Orga, like most apps, gives the item with this UID.
+pub(crate) fn usual_name(uid: &str) -> Option<ItemName> {
+    ItemName::new(format!("{uid}.ics")).filter(|_| !uid.contains(['/', '\\']))
 }
 
 fn is_version(current: Option<&Stored>, bytes: Option<&[u8]>, etag: Option<&Etag>) -> bool {

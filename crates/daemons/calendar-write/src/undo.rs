@@ -5,12 +5,16 @@ use orga_api::value::invalid;
 use orga_api::{Code, Error, Result};
 use orga_daemon::Call;
 
-use crate::CalendarWrite;
-use crate::account::Calendar;
-use crate::journal::{Change, Journal, Progress};
+use crate::calendar::Calendar;
+use crate::change::{Change, Progress};
+use crate::daemon::CalendarWrite;
+use crate::journal::Journal;
 use crate::step::Step;
 
 pub(crate) async fn undo(service: &CalendarWrite, call: &Call, asked: Undo) -> Result<Outcome> {
+    if asked.dry_run {
+        call.mark_dry_run();
+    }
     let change = own_change(&service.journal, call, &asked)?;
     let account = Some(&change.account);
     let calendar = service.calendar(call, account, &change.collection).await?;
@@ -19,9 +23,9 @@ pub(crate) async fn undo(service: &CalendarWrite, call: &Call, asked: Undo) -> R
         return Ok(calendar.dry_run(steps.first().map(|step| &*step.uid), None));
     }
     let permit = call.permit_write()?;
-    calendar.settle_event(change.uid(), &permit).await?;
+    calendar.recover_event(change.uid(), &permit).await?;
 
-    // It may have been settled or undone while this request waited for its turn.
+    // It may have been recovered or undone while this request waited for the lock.
     let change = own_change(&service.journal, call, &asked)?;
     let undo = Change {
         undoes: Some(change.id.clone()),
@@ -36,6 +40,7 @@ fn own_change(journal: &Journal, call: &Call, asked: &Undo) -> Result<Change> {
             .because("there is no such change in the last 30 days")
             .hint("Give the `change` that the write answered with.")
     })?;
+    call.touch(&change.id);
     if change.caller != call.principal_id() && !call.permit.is_owner {
         return Err(Code::Denied
             .because("someone else made this change")
@@ -55,14 +60,17 @@ async fn plan(calendar: &Calendar<'_>, change: &Change) -> Result<Vec<Step>> {
     let description = calendar.check_kind().await?;
     let mut steps = Vec::new();
     for step in change.steps.iter().rev() {
-        let current = calendar.collection.get(&step.name).await?;
-        if change.progress != Progress::Done && step.is_before(current.as_ref()) {
+        let found = calendar.compare(step, |step, current| {
+            (step.is_before(current.as_ref()), step.inverse(current))
+        });
+        let (is_before, back) = found.await?;
+        if change.progress != Progress::Done && is_before {
             continue;
         }
-        let back = step.inverse(current).ok_or_else(changed_since)?;
+        let back = back.ok_or_else(changed_since)?;
         let present = back.before.iter().map(|stored| &stored.bytes);
         for item in present.chain(&back.after) {
-            calendar.account.check_scheduling(item)?;
+            calendar.check_scheduling(item).await?;
         }
         // The owner may have put a deleted event back, under another name.
         if back.before.is_none() && (calendar.find(&description, &back.uid, None).await?).is_some()

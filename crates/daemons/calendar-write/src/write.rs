@@ -6,9 +6,11 @@ use orga_daemon::WritePermit;
 use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderValue, IF_MATCH, IF_NONE_MATCH};
 use reqwest::{Method, Response, StatusCode};
 
+use crate::calendar::Calendar;
+use crate::change::Attempt;
 use crate::step::Step;
 
-/// Ask a server not to mail anyone. Not all listen, so this is only a second layer.
+/// Ask a server not to mail anyone. Not all servers obey, so this is only a second layer.
 const NO_SCHEDULING: [(&str, &str); 3] = [
     ("schedule-reply", "F"),
     ("scheduling-enabled", "F"),
@@ -23,46 +25,36 @@ pub(crate) enum Fault {
     Unknown,
 }
 
-/// Whether a step may have been sent before.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Attempt {
-    First,
-    /// It may, and that write may still be on its way.
-    Repeat,
-    /// It may, but too long ago for that.
-    Overdue,
-}
-
 /// What came of sending a step.
 pub(crate) struct Sent {
     pub(crate) outcome: Result<(), Fault>,
     /// Whether a write got no answer. Whatever the outcome, that one may arrive later.
-    pub(crate) has_stray: bool,
+    pub(crate) has_unanswered: bool,
 }
 
 /// Makes a step, and notes the new version in it.
 ///
-/// A write that got no answer is sent again, which its condition makes safe. A refusal may then be
-/// the doing of the first attempt, so the item itself has to tell.
+/// A write that got no answer is sent again, which its condition makes safe. A refusal may then
+/// mean that the first attempt succeeded, so the item is read to find out.
 pub(crate) async fn write(
-    collection: &Collection,
+    calendar: &Calendar<'_>,
     step: &mut Step,
     attempt: Attempt,
     permit: &WritePermit<'_>,
 ) -> Sent {
-    let (mut has_stray, mut refusal) = (false, None);
+    let (mut has_unanswered, mut refusal) = (false, None);
     for _ in 0..2 {
-        let is_first = attempt == Attempt::First && !has_stray;
-        let outcome = match send(collection, step, permit).await {
+        let is_first = attempt == Attempt::First && !has_unanswered;
+        let outcome = match send(&calendar.collection, step, permit).await {
             Ok(answer) => match answer.status().as_u16() {
                 200 | 201 | 204 => {
                     step.after_etag = step.after.as_ref().and(Collection::etag_of(&answer));
                     Ok(())
                 }
                 300..500 if is_first => Err(Fault::Refused(refused(step, answer.status()))),
-                // Behind a gateway that gave up, the server may still be at it.
+                // Behind a gateway that gave up, the server may still be working on it.
                 200..300 | 502 | 504 => {
-                    has_stray = true;
+                    has_unanswered = true;
                     break;
                 }
                 _ => {
@@ -72,30 +64,41 @@ pub(crate) async fn write(
             },
             Err(Failure::Unsent(error)) if is_first => Err(Fault::Refused(error)),
             Err(failure) => {
-                has_stray |= matches!(failure, Failure::Lost(_));
+                has_unanswered |= matches!(failure, Failure::Lost(_));
                 continue;
             }
         };
-        return Sent { outcome, has_stray };
+        return Sent {
+            outcome,
+            has_unanswered,
+        };
     }
-    let is_any_under_way = has_stray || attempt == Attempt::Repeat;
-    let outcome = look(collection, step, refusal, is_any_under_way).await;
-    Sent { outcome, has_stray }
+    let is_any_in_flight = has_unanswered || attempt == Attempt::Retry;
+    let outcome = verify(calendar, step, refusal, is_any_in_flight).await;
+    Sent {
+        outcome,
+        has_unanswered,
+    }
 }
 
-/// `refusal` is the server's last word, if it gave one. That is no word on an earlier write.
-async fn look(
-    collection: &Collection,
+/// Finds out from the item whether the step was made. `refusal` is the answer to the last attempt,
+/// if there was one. It does not tell whether an earlier attempt arrived.
+async fn verify(
+    calendar: &Calendar<'_>,
     step: &mut Step,
     refusal: Option<Error>,
-    is_any_under_way: bool,
+    is_any_in_flight: bool,
 ) -> Result<(), Fault> {
-    let current = collection.get(&step.name).await;
-    let current = current.map_err(|_| Fault::Unknown)?;
-    let may_yet_be_made = is_any_under_way && step.can_land(current.as_ref());
-    match (step.was_made(current.as_ref()), refusal) {
+    let found = calendar.compare(step, |step, current| {
+        let was_made = step.was_made(current.as_ref());
+        let meets_precondition = step.meets_precondition(current.as_ref());
+        (was_made, meets_precondition, step.written_etag(current))
+    });
+    let (was_made, meets_precondition, etag) = found.await.map_err(|_| Fault::Unknown)?;
+    let may_yet_be_made = is_any_in_flight && meets_precondition;
+    match (was_made, refusal) {
         (Some(true), _) => {
-            step.recognise(current);
+            step.after_etag = etag;
             Ok(())
         }
         (Some(false), Some(refusal)) if !may_yet_be_made => Err(Fault::Refused(refusal)),

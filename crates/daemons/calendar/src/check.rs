@@ -4,8 +4,7 @@ use orga_api::Result;
 use orga_api::check::{CalendarsChecked, CheckCalendars};
 use orga_daemon::Call;
 
-use crate::Calendars;
-use crate::account::too_slow;
+use crate::daemon::{Calendars, too_slow};
 
 pub(crate) async fn check(
     daemon: &Calendars,

@@ -3,22 +3,19 @@
 use std::collections::{BTreeMap, HashMap};
 use std::str::FromStr;
 
-use orga_api::calendar::{EventList, Events};
+use orga_api::calendar::{EventList, Events, MaxChars};
 use orga_api::value::invalid;
-use orga_api::{Error, MIB, Result};
+use orga_api::{Error, Result};
 use orga_caldav::ItemName;
 use orga_daemon::Call;
 use orga_ical::{Details, Occurrence};
 use sha2::{Digest, Sha256};
 
-use crate::Calendars;
-use crate::account::{View, Wanted};
-use crate::present::{Judged, Screen, Source, shown_texts};
-use crate::warnings::Expander;
+use crate::daemon::{Calendars, Wanted};
+use crate::expand::Expander;
+use crate::present::{Judged, Screen, Source, fill_page, page_bytes};
+use crate::view::{View, Views};
 use crate::window::Window;
-
-/// A page ends early past this much text, which a series repeats for each occurrence.
-const MAX_PAGE_BYTES: usize = 8 * MIB;
 
 pub(crate) async fn events(service: &Calendars, call: &Call, asked: Events) -> Result<EventList> {
     let (start, end) = (asked.start.as_ref(), asked.end.as_ref());
@@ -27,12 +24,14 @@ pub(crate) async fn events(service: &Calendars, call: &Call, asked: Events) -> R
         term: (asked.text).map(|term| orga_screen::plain_line(&term).to_lowercase()),
         after: asked.cursor.map(|cursor| cursor.parse()).transpose()?,
         limit: asked.limit.get(),
+        max_chars: asked.max_chars,
         screen: service.screen(),
     };
     let wanted = Wanted::Shown(&asked.collection);
     let (account, window) = (asked.account.as_ref(), Some(&page.window.range));
     let views = service.views(call, account, wanted, window).await?;
-    call.compute(move || page.fill(&views)).await
+    let reply_bytes = page_bytes(page.limit, page.max_chars);
+    (views.compute(call, reply_bytes, move |views| page.fill(views))).await
 }
 
 struct Page {
@@ -40,12 +39,13 @@ struct Page {
     term: Option<String>,
     after: Option<Position>,
     limit: usize,
+    max_chars: MaxChars,
     screen: Screen,
 }
 
 /// An occurrence's place in the order, which no change to another item moves.
 ///
-/// That of a page's last event is the cursor, which so says nothing of what was left out.
+/// The cursor is the position of a page's last event, so it reveals nothing about other events.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct Position {
     start: i64,
@@ -56,19 +56,20 @@ struct Position {
 
 type Found<'a> = BTreeMap<Position, (Source<'a>, Occurrence<'a>)>;
 
+/// The verdict on each text, so that it is screened once however many occurrences have it.
+type Verdicts = HashMap<*const Details, Judged>;
+
 impl Page {
-    fn fill(&self, views: &[View]) -> EventList {
+    fn fill(&self, views: &Views) -> EventList {
         let mut expander = Expander::new(&self.window, &self.screen, views);
         let mut found = Found::new();
-        for view in views {
-            for (name, entry) in view.entries.iter() {
-                let occurrences = expander.expand(view, entry);
-                if !occurrences.is_empty() {
-                    let positions = self.positions(view, name, &occurrences);
-                    let sourced = (occurrences.into_iter())
-                        .map(|occurrence| (Source::of(view, entry, &occurrence), occurrence));
-                    self.offer(&mut found, positions.into_iter().zip(sourced));
-                }
+        for (view, name, entry) in views.entries() {
+            let occurrences = expander.expand(view, entry);
+            if !occurrences.is_empty() {
+                let positions = self.positions(view, name, &occurrences);
+                let sourced = (occurrences.into_iter())
+                    .map(|occurrence| (Source::of(view, entry, &occurrence), occurrence));
+                self.keep_earliest(&mut found, positions.into_iter().zip(sourced));
             }
         }
 
@@ -83,27 +84,32 @@ impl Page {
         let mut positions: Vec<Position> = Vec::with_capacity(all.len());
         for occurrence in all {
             let start = occurrence.start.timestamp(&self.window.zone).as_second();
-            let twin = positions.last().filter(|previous| previous.start == start);
-            let nth = twin.map_or(0, |twin| twin.nth + 1);
+            let tie = positions.last().filter(|previous| previous.start == start);
+            let nth = tie.map_or(0, |tie| tie.nth + 1);
             positions.push(Position { start, item, nth });
         }
         positions
     }
 
     /// Keeps the earliest hits: a page, and one more to know that there is another page.
-    fn offer<'a>(
+    fn keep_earliest<'a>(
         &self,
         found: &mut Found<'a>,
         in_order: impl Iterator<Item = (Position, (Source<'a>, Occurrence<'a>))>,
     ) {
-        let mut verdicts = Verdicts::default();
+        let mut verdicts = Verdicts::new();
         for (position, hit) in in_order.filter(|(position, _)| Some(*position) > self.after) {
             let last = found.last_key_value().map(|(last, _)| *last);
             if found.len() > self.limit && Some(position) > last {
                 return;
             }
-            let term = self.term.as_deref();
-            if term.is_none_or(|term| verdicts.of(&self.screen, hit.0).shows(term)) {
+            let has_term = |term| {
+                let judged = verdicts.entry(hit.0.identity());
+                judged
+                    .or_insert_with(|| self.screen.judge(hit.0))
+                    .shows(term)
+            };
+            if self.term.as_deref().is_none_or(has_term) {
                 found.insert(position, hit);
             }
             if found.len() > self.limit + 1 {
@@ -113,35 +119,23 @@ impl Page {
     }
 
     fn present(&self, found: &Found<'_>) -> EventList {
-        let mut verdicts = Verdicts::default();
-        let (mut events, mut bytes, mut last) = (Vec::new(), 0, None);
-        for (position, (source, occurrence)) in found.iter().take(self.limit) {
-            let judged = verdicts.of(&self.screen, *source);
-            let event = judged.event(source.view, occurrence, &self.window);
-            bytes += shown_texts(&event.content).map(String::len).sum::<usize>();
-            events.push(event);
-            last = Some(position);
-            if bytes > MAX_PAGE_BYTES {
-                break;
-            }
-        }
-        let last = last.filter(|_| events.len() < found.len());
+        let mut verdicts = Verdicts::new();
+        let events = fill_page(found.values().take(self.limit).map(|(source, occurrence)| {
+            let judge = || self.screen.judge(*source).truncated(self.max_chars);
+            let judged = verdicts.entry(source.identity()).or_insert_with(judge);
+            judged.event(source.view, occurrence, &self.window, self.max_chars)
+        }));
+        let has_more = events.len() < found.len();
+        let last = found
+            .keys()
+            .take(events.len())
+            .next_back()
+            .filter(|_| has_more);
         EventList {
             events,
             next_cursor: last.map(Position::to_string),
             warnings: Vec::new(),
         }
-    }
-}
-
-/// Screens each text once, however many occurrences have it.
-#[derive(Default)]
-struct Verdicts(HashMap<*const Details, Judged>);
-
-impl Verdicts {
-    fn of(&mut self, screen: &Screen, source: Source<'_>) -> &Judged {
-        let known = self.0.entry(source.identity());
-        known.or_insert_with(|| screen.judge(source))
     }
 }
 

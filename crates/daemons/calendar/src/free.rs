@@ -7,16 +7,19 @@ use jiff::civil::Date;
 use jiff::{SignedDuration, Timestamp, ToSpan};
 use orga_api::calendar::{Days, Free, Hours, Slot, Slots};
 use orga_api::value::invalid;
-use orga_api::{Code, Result};
+use orga_api::{Code, Error, Result};
 use orga_daemon::Call;
 use orga_ical::{Moment, Occurrence, Status};
 
-use crate::Calendars;
-use crate::account::Wanted;
-use crate::warnings::Expander;
+use crate::daemon::{Calendars, Wanted};
+use crate::expand::Expander;
+use crate::view::Views;
 use crate::window::Window;
 
 const MAX_SLOTS: usize = 50_000;
+const SLOT_BYTES: usize = 128;
+/// Gaps of any length, while they are worked out. It bounds the memory that dense series can take.
+const MAX_RANGES: usize = 5 * MAX_SLOTS;
 
 pub(crate) async fn free(service: &Calendars, call: &Call, asked: Free) -> Result<Slots> {
     let (start, end) = (Some(&asked.start), Some(&asked.end));
@@ -30,43 +33,47 @@ pub(crate) async fn free(service: &Calendars, call: &Call, asked: Free) -> Resul
         .views(call, account, Wanted::All, Some(&window.range))
         .await?;
 
-    let find = move || {
-        let mut open = Open::new(
-            &window,
-            asked.hours.unwrap_or_default(),
-            asked.days.as_ref(),
-        );
-        let mut expander = Expander::new(&window, &screen, &views);
-        for view in &views {
-            for entry in view.entries.values() {
-                let occurrences = expander.expand(view, entry);
-                let busy = occurrences.iter().filter_map(|one| busy(one, &window));
-                busy.for_each(|range| open.remove(range));
+    let length = window.range.end.duration_since(window.range.start);
+    let most_slots = (length.as_secs() / shortest.as_secs()).unsigned_abs() as usize;
+    let find = move |views: &Views| {
+        let hours = asked.hours.unwrap_or_default();
+        let mut free_time = FreeTime::new(&window, hours, asked.days.as_ref());
+        let mut expander = Expander::new(&window, &screen, views);
+        for (view, _, entry) in views.entries() {
+            let occurrences = expander.expand(view, entry);
+            let busy = occurrences.iter().filter_map(|one| busy(one, &window));
+            busy.for_each(|range| free_time.remove(range));
+            if free_time.0.len() > MAX_RANGES {
+                return Err(too_many_gaps());
             }
         }
-        let slots = open.at_least(shortest).map(|gap| Slot {
+        if free_time.at_least(shortest).count() > MAX_SLOTS {
+            return Err(too_many_gaps());
+        }
+        let slots = free_time.at_least(shortest).map(|gap| Slot {
             start: window.format(Moment::Instant(gap.start)),
             end: window.format(Moment::Instant(gap.end)),
         });
-        Slots {
-            slots: slots.take(MAX_SLOTS + 1).collect(),
+        Ok(Slots {
+            slots: slots.collect(),
             warnings: expander.into_warnings(),
-        }
+        })
     };
-    let reply = call.compute(find).await?;
-    if reply.slots.len() > MAX_SLOTS {
-        return Err(Code::TooLarge
-            .because(format!("there are more than {MAX_SLOTS} gaps"))
-            .hint("Ask for a shorter window, or a longer duration."));
-    }
-    Ok(reply)
+    let reply_bytes = most_slots.min(MAX_SLOTS) * SLOT_BYTES;
+    views.compute(call, reply_bytes, find).await?
+}
+
+fn too_many_gaps() -> Error {
+    Code::TooLarge
+        .because(format!("there are more than {MAX_SLOTS} gaps"))
+        .hint("Ask for a shorter window, or a longer duration.")
 }
 
 /// The time that an occurrence takes, unless it leaves that free.
 fn busy(occurrence: &Occurrence<'_>, window: &Window) -> Option<Range<Timestamp>> {
     let details = occurrence.details;
     let end = match occurrence.end {
-        // Holiday feeds end a day on itself.
+        // Holiday feeds give a one-day event a DTEND that equals its DTSTART.
         Moment::Date(date) if occurrence.end == occurrence.start => {
             Moment::Date(date.saturating_add(1.day()))
         }
@@ -76,12 +83,12 @@ fn busy(occurrence: &Occurrence<'_>, window: &Window) -> Option<Range<Timestamp>
         .then(|| occurrence.start.timestamp(&window.zone)..end.timestamp(&window.zone))
 }
 
-/// The time that is still free: the end of each stretch by its start. No two touch.
+/// The time that is still free: the end of each time range by its start. No two touch.
 #[derive(Debug)]
-struct Open(BTreeMap<Timestamp, Timestamp>);
+struct FreeTime(BTreeMap<Timestamp, Timestamp>);
 
-impl Open {
-    /// These hours of these days. Hours are on the wall clock, also on a day when that changes.
+impl FreeTime {
+    /// These hours of these days. Hours are local time, also on a day when the offset changes.
     fn new(window: &Window, hours: Hours, days: Option<&Days>) -> Self {
         let Window { range, zone } = window;
         let at = |date: Date, since_midnight: SignedDuration| {
@@ -92,16 +99,16 @@ impl Open {
         let [first, last] = [range.start, range.end].map(|edge| zone.to_datetime(edge).date());
         let dates = first.series(1.day()).take_while(|date| *date <= last);
 
-        let mut open = BTreeMap::new();
+        let mut free_time = BTreeMap::new();
         for date in dates.filter(|date| days.is_none_or(|days| days.contains(date.weekday()))) {
             let (start, end) = (at(date, hours.from), at(date, hours.until));
-            match open.last_entry() {
+            match free_time.last_entry() {
                 _ if start >= end => {}
                 Some(mut previous) if *previous.get() >= start => drop(previous.insert(end)),
-                _ => drop(open.insert(start, end)),
+                _ => drop(free_time.insert(start, end)),
             }
         }
-        Self(open)
+        Self(free_time)
     }
 
     /// An event of no length takes no time, and splits no gap.

@@ -1,62 +1,26 @@
-//! What owners can do about held events: see them, and let them through.
+//! `held` and `release`, with which owners see held events and let them through.
 
-use std::cell::RefCell;
 use std::collections::HashSet;
-use std::sync::Arc;
 
-use jiff::{Timestamp, ToSpan};
-use orga_api::calendar::{Event, HeldList, ListHeld, Release, Released};
+use jiff::ToSpan;
+use orga_api::calendar::{HeldList, ListHeld, MaxChars, Release, Released};
 use orga_api::value::invalid;
 use orga_api::{Code, Result};
-use orga_daemon::{Call, Setup, State};
+use orga_daemon::Call;
+use orga_ical::Occurrence;
 use orga_screen::Verdict;
-use rusqlite::params;
 
-use crate::Calendars;
-use crate::account::{View, Wanted};
-use crate::copy::Entry;
-use crate::present::{Fingerprint, Screen, Source, stand_in};
+use crate::daemon::{Calendars, Wanted};
+use crate::entry::Entry;
+use crate::present::{Fingerprint, Judged, Screen, Source, fill_page, page_bytes, placeholder_uid};
+use crate::view::{View, Views};
 use crate::window::Window;
 
-const MIGRATIONS: &[&str] = &["
-    CREATE TABLE releases (
-        fingerprint BLOB PRIMARY KEY,
-        owner INTEGER NOT NULL,
-        released INTEGER NOT NULL
-    ) WITHOUT ROWID;
-"];
-
-/// The texts that owners have let through.
-pub(crate) struct Releases {
-    state: State,
-    all: RefCell<Arc<HashSet<Fingerprint>>>,
-}
-
-impl Releases {
-    pub(crate) fn open(setup: &Setup) -> Result<Self> {
-        let state = setup.state("releases.sqlite", MIGRATIONS)?;
-        let all = state.read(|db| {
-            let mut query = db.prepare("SELECT fingerprint FROM releases")?;
-            query.query_map([], |row| row.get(0))?.collect()
-        })?;
-        let all = RefCell::new(Arc::new(all));
-        Ok(Self { state, all })
-    }
-
-    pub(crate) fn all(&self) -> Arc<HashSet<Fingerprint>> {
-        self.all.borrow().clone()
-    }
-
-    fn add(&self, call: &Call, fingerprints: Vec<Fingerprint>) -> Result<()> {
-        let (owner, now) = (call.principal_id().0, call.now.timestamp().as_second());
-        self.state.write(|db| {
-            let mut insert = db.prepare("INSERT OR IGNORE INTO releases VALUES (?, ?, ?)")?;
-            (fingerprints.iter())
-                .try_for_each(|one| insert.execute(params![one, owner, now]).map(drop))
-        })?;
-        Arc::make_mut(&mut self.all.borrow_mut()).extend(fingerprints);
-        Ok(())
-    }
+/// The first occurrence of a held text.
+struct Held<'a> {
+    source: Source<'a>,
+    occurrence: Occurrence<'a>,
+    judged: Judged,
 }
 
 pub(crate) async fn held(service: &Calendars, call: &Call, asked: ListHeld) -> Result<HeldList> {
@@ -69,31 +33,39 @@ pub(crate) async fn held(service: &Calendars, call: &Call, asked: ListHeld) -> R
         .views(call, account, Wanted::Shown(&[]), None)
         .await?;
 
-    call.compute(move || {
-        let mut found = Vec::new();
-        for view in &views {
-            for entry in view.entries.values() {
-                found.extend(held_in(view, entry, &screen, &window));
-            }
-        }
-        found.sort_by_key(|(start, _)| *start);
-        let more = found.len().saturating_sub(asked.limit.get());
-        let events = found.into_iter().take(asked.limit.get());
-        HeldList {
-            events: events.map(|(_, event)| event).collect(),
-            more: (more > 0).then_some(more),
-        }
-    })
-    .await
+    let (limit, max_chars) = (asked.limit.get(), asked.max_chars);
+    let list = move |views: &Views| list(views, &screen, &window, limit, max_chars);
+    views
+        .compute(call, page_bytes(limit, max_chars), list)
+        .await
 }
 
-/// The first occurrence of each held text of an item.
-fn held_in(
-    view: &View,
-    entry: &Entry,
+fn list(
+    views: &Views,
     screen: &Screen,
     window: &Window,
-) -> Vec<(Timestamp, Event)> {
+    limit: usize,
+    max_chars: MaxChars,
+) -> HeldList {
+    let found = (views.entries()).flat_map(|(view, _, entry)| held_in(view, entry, screen, window));
+    let mut found = Vec::from_iter(found);
+    found.sort_by_key(|held| held.occurrence.start.timestamp(&window.zone));
+    let events = fill_page(found.iter().take(limit).map(|held| {
+        let mut event = (held.judged).event(held.source.view, &held.occurrence, window, max_chars);
+        event.content = held.source.reveal();
+        event.truncated = event.content.truncate(max_chars);
+        event
+    }));
+    let more = Some(found.len() - events.len()).filter(|more| *more > 0);
+    HeldList { events, more }
+}
+
+fn held_in<'a>(
+    view: &'a View,
+    entry: &'a Entry,
+    screen: &Screen,
+    window: &Window,
+) -> Vec<Held<'a>> {
     let Ok(item) = &entry.item else {
         return Vec::new();
     };
@@ -105,9 +77,11 @@ fn held_in(
         let source = Source::of(view, entry, &occurrence);
         let judged = seen.insert(source.identity()).then(|| screen.judge(source));
         if let Some(judged) = judged.filter(|one| matches!(one.verdict, Verdict::Held { .. })) {
-            let mut event = judged.event(view, &occurrence, window);
-            event.content = source.reveal();
-            found.push((occurrence.start.timestamp(&window.zone), event));
+            found.push(Held {
+                source,
+                occurrence,
+                judged,
+            });
         }
     }
     found
@@ -118,27 +92,31 @@ pub(crate) async fn release(service: &Calendars, call: &Call, asked: Release) ->
     let views = service
         .views(call, asked.account.as_ref(), wanted, None)
         .await?;
-    let mut found = views.iter().map(|view| fingerprints(view, &asked.uid));
-    let Some(fingerprints) = found.find(|found| !found.is_empty()) else {
-        return Err(Code::NotFound
-            .because("there is no event with this UID")
-            .hint("`held` lists the held events."));
-    };
-    if found.any(|other| !other.is_empty()) {
-        return Err(invalid("several accounts have such an event").hint("Give --account."));
-    }
-    service.releases.add(call, fingerprints)?;
     let released = asked.uid.to_string();
+    let find = move |views: &Views| {
+        let mut found = views.all.iter().map(|view| fingerprints(view, &asked.uid));
+        let Some(fingerprints) = found.find(|found| !found.is_empty()) else {
+            return Err(Code::NotFound
+                .because("there is no event with this UID")
+                .hint("`held` lists the held events."));
+        };
+        if found.any(|other| !other.is_empty()) {
+            return Err(invalid("several accounts have such an event").hint("Give --account."));
+        }
+        Ok(fingerprints)
+    };
+    let fingerprints = views.compute(call, 0, find).await??;
+    service.releases.add(call, fingerprints)?;
     Ok(Released { released })
 }
 
-/// Of each text that the event has now. `name` is its UID, or what stands in for that.
+/// The fingerprint of each text that the event has now. `name` is its UID or its placeholder.
 fn fingerprints(view: &View, name: &str) -> Vec<Fingerprint> {
     let mut found = Vec::new();
     for entry in view.entries.values() {
         let Ok(item) = &entry.item else { continue };
         let uid = item.uid().unwrap_or_default();
-        if uid == name || stand_in(uid) == name {
+        if uid == name || placeholder_uid(uid) == name {
             let source = |details| Source {
                 view,
                 entry,

@@ -1,17 +1,23 @@
-//! The daemon that reads calendars: a local copy of each, expanded and screened on demand.
+//! The daemon that reads calendars: a cache of each, expanded and screened on demand.
 //!
 //! It never sends anything but `PROPFIND` and `REPORT`, and only to the configured collections,
 //! save that an owner's `check` asks which calendars there are. No text of an event reaches an agent
 //! except through the screen.
 
 mod account;
+mod cache;
 mod check;
-mod copy;
+mod daemon;
+mod entry;
 mod events;
+mod expand;
 mod free;
 mod held;
 mod present;
-mod warnings;
+mod provisional;
+mod releases;
+mod version;
+mod view;
 mod window;
 
 use orga_api::{Capability, Result, calendar};
@@ -19,14 +25,8 @@ use orga_daemon::{Accounts, Call, Service, Setup, Table};
 use serde_json::Value;
 
 use account::Account;
-use held::Releases;
-
-/// `orga-calendar-daemon`.
-pub struct Calendars {
-    accounts: Accounts<Account>,
-    policy: orga_screen::Policy,
-    releases: Releases,
-}
+pub use daemon::Calendars;
+use releases::Releases;
 
 impl Service for Calendars {
     const CAPABILITY: &'static Capability = &calendar::CAPABILITY;
@@ -60,11 +60,5 @@ impl Service for Calendars {
 
     fn accounts(&self, call: &Call) -> Vec<Value> {
         self.accounts.describe(call, Account::describe)
-    }
-}
-
-impl Calendars {
-    fn screen(&self) -> present::Screen {
-        present::Screen::new(self.policy.clone(), self.releases.all())
     }
 }

@@ -3,17 +3,23 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use orga_api::calendar::{Content, Event, Uid, format_duration};
+use orga_api::MIB;
+use orga_api::calendar::{Content, Event, MaxChars, Uid, format_duration};
 use orga_api::value::hex;
 use orga_ical::{Details, Occurrence, Participation, Person, Status};
 use orga_screen::{Context, Links, Policy, Verdict, plain_line, screen_fields};
 use sha2::{Digest, Sha256};
 
-use crate::account::View;
-use crate::copy::Entry;
+use crate::entry::Entry;
+use crate::view::View;
 use crate::window::Window;
 
-/// Stands for one event's text, in one calendar. Releases are stored as these.
+/// A page ends early past this much text, which a series repeats for each occurrence.
+const MAX_PAGE_BYTES: usize = 8 * MIB;
+/// What a string takes in a reply besides its text, so that many empty ones count too.
+const STRING_OVERHEAD: usize = 32;
+
+/// The hash of one event's text, in one calendar. Releases are stored as these.
 pub(crate) type Fingerprint = [u8; 32];
 
 /// The screen, with what owners have let through.
@@ -31,9 +37,10 @@ pub(crate) struct Source<'a> {
     pub(crate) details: &'a Details,
 }
 
-/// What the screen made of a [`Source`].
+/// The screen's verdict on a [`Source`].
 pub(crate) struct Judged {
     uid: String,
+    is_truncated: bool,
     pub(crate) verdict: Verdict<Content>,
 }
 
@@ -55,9 +62,12 @@ impl<'a> Source<'a> {
     /// It covers the text and not the times, so that a released event can still be moved.
     pub(crate) fn fingerprint(&self) -> Fingerprint {
         let texts = self.texts();
-        let place = [&*self.view.account, &*self.view.path, self.uid];
+        let identifiers = [&*self.view.account, &*self.view.path, self.uid];
         let mut hash = Sha256::new();
-        for text in place.into_iter().chain(texts.iter().map(String::as_str)) {
+        for text in identifiers
+            .into_iter()
+            .chain(texts.iter().map(String::as_str))
+        {
             hash.update((text.len() as u64).to_be_bytes());
             hash.update(text);
         }
@@ -135,6 +145,7 @@ impl Screen {
                 content.etag = (etag.filter(|etag| self.is_harmless(etag))).map(str::to_owned);
                 Judged {
                     uid: uid_if(source.uid, is_printable(source.uid)),
+                    is_truncated: false,
                     verdict: Verdict::Shown { content, reasons },
                 }
             }
@@ -143,6 +154,7 @@ impl Screen {
                 reasons,
             } => Judged {
                 uid: self.bare_uid(source.uid),
+                is_truncated: false,
                 verdict: Verdict::Held {
                     disposition,
                     reasons,
@@ -151,7 +163,8 @@ impl Screen {
         }
     }
 
-    /// The UID of an event whose text is not shown: only if it is one word that says nothing.
+    /// The UID of an event whose text is not shown: a placeholder, unless the UID is one
+    /// word that passes the screen.
     pub(crate) fn bare_uid(&self, uid: &str) -> String {
         let is_word = uid.len() <= 255 && uid.bytes().all(|byte| byte.is_ascii_graphic());
         uid_if(uid, is_word && self.is_harmless(uid))
@@ -176,9 +189,23 @@ impl Judged {
         shown_texts(content).any(|text| text.to_lowercase().contains(term))
     }
 
+    /// Cuts the text once, so that each of its occurrences copies only what is shown.
+    pub(crate) fn truncated(mut self, max_chars: MaxChars) -> Self {
+        if let Verdict::Shown { content, .. } = &mut self.verdict {
+            self.is_truncated = content.truncate(max_chars);
+        }
+        self
+    }
+
     /// One occurrence that has this text.
-    pub(crate) fn event(&self, view: &View, occurrence: &Occurrence<'_>, window: &Window) -> Event {
-        let (content, disposition) = match &self.verdict {
+    pub(crate) fn event(
+        &self,
+        view: &View,
+        occurrence: &Occurrence<'_>,
+        window: &Window,
+        max_chars: MaxChars,
+    ) -> Event {
+        let (mut content, disposition) = match &self.verdict {
             Verdict::Held { disposition, .. } => (Content::default(), Some(disposition.as_str())),
             Verdict::Shown { content, .. } => {
                 let reminders = occurrence.reminders(&window.zone);
@@ -199,6 +226,7 @@ impl Judged {
             start: window.format(occurrence.start),
             end: window.format(occurrence.end),
             all_day: occurrence.is_all_day(),
+            truncated: content.truncate(max_chars) || self.is_truncated,
             content,
             status: occurrence.details.status.map(status_name),
             transparent: occurrence.details.transparent,
@@ -208,8 +236,32 @@ impl Judged {
     }
 }
 
-/// The words of an event, as opposed to its identifiers.
-pub(crate) fn shown_texts(content: &Content) -> impl Iterator<Item = &String> {
+/// Takes events until the page is full. The first one fits, whatever its size.
+pub(crate) fn fill_page(events: impl Iterator<Item = Event>) -> Vec<Event> {
+    let (mut page, mut bytes) = (Vec::new(), 0);
+    for event in events {
+        let Content {
+            declined, rrule, ..
+        } = &event.content;
+        let texts = shown_texts(&event.content).chain(declined).chain(rrule);
+        bytes += texts
+            .map(|text| text.len() + STRING_OVERHEAD)
+            .sum::<usize>();
+        page.push(event);
+        if bytes > MAX_PAGE_BYTES {
+            break;
+        }
+    }
+    page
+}
+
+/// About the most that [`fill_page`] gives, with six texts for each event.
+pub(crate) fn page_bytes(limit: usize, max_chars: MaxChars) -> usize {
+    (limit * 6 * (max_chars.get() + STRING_OVERHEAD)).min(MAX_PAGE_BYTES)
+}
+
+/// The texts of an event, as opposed to its identifiers.
+fn shown_texts(content: &Content) -> impl Iterator<Item = &String> {
     let fields = [
         &content.summary,
         &content.location,
@@ -219,8 +271,8 @@ pub(crate) fn shown_texts(content: &Content) -> impl Iterator<Item = &String> {
     fields.into_iter().chain(&content.attendees)
 }
 
-/// What stands in for a UID that is not shown. `release` takes it too.
-pub(crate) fn stand_in(uid: &str) -> String {
+/// The placeholder for a UID that is not shown. `release` takes it too.
+pub(crate) fn placeholder_uid(uid: &str) -> String {
     format!("withheld-{}", hex(&Sha256::digest(uid)[..8]))
 }
 
@@ -229,7 +281,7 @@ fn uid_if(uid: &str, is_fit: bool) -> String {
     if is_fit && !uid.is_empty() {
         uid.to_owned()
     } else {
-        stand_in(uid)
+        placeholder_uid(uid)
     }
 }
 

@@ -1,4 +1,4 @@
-//! The stretch of time that a request is about.
+//! The time range that a request is about.
 
 use std::ops::Range;
 
@@ -10,7 +10,7 @@ use orga_ical::Moment;
 
 const MAX_YEARS: i16 = 25;
 
-/// From when until when, in whole seconds, and for a viewer in which zone.
+/// A time range in whole seconds, and the viewer's zone.
 #[derive(Clone, Debug)]
 pub(crate) struct Window {
     pub(crate) range: Range<Timestamp>,
@@ -49,7 +49,7 @@ impl Window {
         Ok(Self { range, zone })
     }
 
-    /// The longest that there is from `start` on.
+    /// The longest window that is allowed, from `start` on.
     pub(crate) fn longest(start: &ZonedDateTime) -> Self {
         let end = start.saturating_add(Span::new().years(MAX_YEARS));
         Self {

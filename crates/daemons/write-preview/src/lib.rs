@@ -32,7 +32,12 @@ impl Service for WritePreview {
 }
 
 async fn preview(_: &WritePreview, call: &Call, request: Preview) -> Result<Previewed> {
-    let canonical = canonical(&request, &call.now)?;
+    let now = call.now.clone();
+    call.compute(move || previewed(&request, &now)).await?
+}
+
+fn previewed(request: &Preview, now: &ZonedDateTime) -> Result<Previewed> {
+    let canonical = canonical(request, now)?;
     let bytes = serde_jcs::to_vec(&canonical)
         .map_err(|_| Code::Internal.because("a request has no canonical form"))?;
     Ok(Previewed {
@@ -59,8 +64,8 @@ fn canonical(request: &Preview, now: &ZonedDateTime) -> Result<Value> {
         }
         Preview::MailSend(mail) => (canonical_mail(mail)?, &None, &None, false),
     };
-    let manner = json!({"account": account, "key": key, "dry_run": dry_run.then_some(true)});
-    let fields = [json!({"action": request.action()}), content, manner].into_iter();
+    let options = json!({"account": account, "key": key, "dry_run": dry_run.then_some(true)});
+    let fields = [json!({"action": request.action()}), content, options].into_iter();
     let fields = fields.flat_map(|part| match part {
         Value::Object(fields) => fields,
         _ => Map::new(),

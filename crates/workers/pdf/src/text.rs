@@ -1,4 +1,4 @@
-//! A document's text, page by page. What cannot be read is said in its place, and never skipped.
+//! A document's text, page by page. A page that cannot be read leaves a note in its place.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -26,7 +26,7 @@ pub(crate) fn of(mut document: Document) -> Option<String> {
 }
 
 fn page(document: &mut Document, number: u32, id: ObjectId) -> Option<String> {
-    spell_out_shorthands(document, id);
+    expand_shorthands(document, id);
     let mut text = String::new();
     pdf_extract::output_doc_page(document, &mut PlainTextOutput::new(&mut text), number).ok()?;
     for annotation in document.get_page_annotations(id).unwrap_or_default() {
@@ -35,22 +35,22 @@ fn page(document: &mut Document, number: u32, id: ObjectId) -> Option<String> {
     Some(text.trim().to_owned())
 }
 
-/// pdf-extract passes over the operators `'` and `"`, which mean "next line, and show this".
-fn spell_out_shorthands(document: &mut Document, id: ObjectId) -> Option<()> {
+/// pdf-extract ignores the operators `'` and `"`, which mean "next line, and show this".
+fn expand_shorthands(document: &mut Document, id: ObjectId) -> Option<()> {
     let is_shorthand = |operation: &Operation| matches!(&*operation.operator, "'" | "\"");
     let mut content = document.get_and_decode_page_content(id).ok()?;
     content
         .operations
         .iter()
         .find(|operation| is_shorthand(operation))?;
-    let spelled = content.operations.into_iter().flat_map(|mut operation| {
+    let expanded = content.operations.into_iter().flat_map(|mut operation| {
         if !is_shorthand(&operation) {
             return vec![operation];
         }
         let text = operation.operands.pop().into_iter().collect();
         vec![Operation::new("T*", Vec::new()), Operation::new("Tj", text)]
     });
-    content.operations = spelled.collect();
+    content.operations = expanded.collect();
     document
         .change_page_content(id, content.encode().ok()?)
         .ok()

@@ -5,8 +5,11 @@ use std::str::FromStr;
 use jiff::SignedDuration;
 use jiff::civil::Weekday;
 
-use crate::value::{check_line, invalid};
+use crate::value::{Count, check_line, invalid};
 use crate::{Error, Result, checked_string, parsed_from_string};
+
+/// How many characters of each text of an event a reply has.
+pub type MaxChars = Count<2000, 1_000_000>;
 
 checked_string! {
     /// A calendar: plain path segments below the account's `url`, with no `/` at either end.
@@ -36,7 +39,7 @@ impl Uid {
     pub const MAX_CHARS: usize = 1000;
 }
 
-/// A part of each day, by the clock on the wall: `09:00-17:00`.
+/// A part of each day, in local time: `09:00-17:00`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Hours {
     /// From midnight to its start.

@@ -16,9 +16,9 @@ pub struct EventList {
 pub struct Event {
     pub account: Option<String>,
     pub collection: String,
-    /// A stand-in, `withheld-HEX`, if the real one is not fit to be shown.
+    /// A placeholder, `withheld-HEX`, if the real one is not fit to be shown.
     pub uid: String,
-    /// Where its series put it, which is how calendar-write names it.
+    /// Its original start in the series (`RECURRENCE-ID`), which is how calendar-write names it.
     pub occurrence: Option<String>,
     pub start: String,
     pub end: String,
@@ -26,6 +26,8 @@ pub struct Event {
     /// Empty for a held event.
     #[serde(flatten)]
     pub content: Content,
+    /// Whether `max_chars`, or the limit on a rule or on reminders, left something out.
+    pub truncated: bool,
     pub status: Option<String>,
     pub transparent: bool,
     /// Only for a held event.
@@ -33,7 +35,7 @@ pub struct Event {
     pub reasons: Vec<String>,
 }
 
-/// All of an event that a hold keeps back.
+/// The fields that a held event does not show.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Content {
@@ -79,7 +81,7 @@ pub struct Slot {
 #[derive(Debug, Serialize, Deserialize)]
 pub struct HeldList {
     pub events: Vec<Event>,
-    /// How many more there are past the limit.
+    /// How many more there are than fit in the reply.
     pub more: Option<usize>,
 }
 

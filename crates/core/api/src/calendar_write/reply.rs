@@ -3,16 +3,18 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-/// The reply to a write. No field has room for what a stored event says.
+/// The reply to a write. It has no field for the content of a stored event.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Outcome {
     pub collection: String,
-    /// After a split, that of the later part. Absent if a dry run would have made it up.
+    /// After a split, that of the later part. Absent after a dry run of `create`.
     pub uid: Option<String>,
     /// Absent if the event is gone, or if the server did not say.
     pub etag: Option<String>,
     /// What `undo` takes.
     pub change: Option<String>,
+    /// `true` if a repeated key made nothing, and its event is no longer there.
+    pub gone: Option<bool>,
     /// `false` after a dry run.
     pub executed: Option<bool>,
     /// After a dry run: the caller's own request, with its times resolved.
@@ -73,4 +75,6 @@ pub struct Snapshot {
     pub changed: Vec<Snapshot>,
     /// The original starts of the deleted occurrences.
     pub deleted: Vec<String>,
+    /// Whether `max_chars`, or the limit on a rule or on a list, left something out.
+    pub truncated: bool,
 }

@@ -16,9 +16,9 @@ fn window(zone: &str, start: &str, length: SignedDuration) -> Window {
 
 fn gaps(start: &str, hours: &str, days: &str) -> Vec<String> {
     let window = window("Europe/Berlin", start, SignedDuration::from_hours(96));
-    let open = Open::new(&window, hours.parse().unwrap(), days.parse().ok().as_ref());
+    let free_time = FreeTime::new(&window, hours.parse().unwrap(), days.parse().ok().as_ref());
     let edge = |instant| window.format(Moment::Instant(instant))[5..].to_owned();
-    let gaps = open.at_least(QUARTER);
+    let gaps = free_time.at_least(QUARTER);
     gaps.map(|gap| format!("{} {}", edge(gap.start), edge(gap.end)))
         .collect()
 }
@@ -62,9 +62,9 @@ proptest! {
         let window = window(zone, start, QUARTER * 400);
         let at = |quarter: i32| window.range.start + QUARTER * quarter;
         let days: Days = days.parse().unwrap();
-        let mut open = Open::new(&window, format!("{from}-{until}").parse().unwrap(), Some(&days));
+        let mut free_time = FreeTime::new(&window, format!("{from}-{until}").parse().unwrap(), Some(&days));
         for (start, length) in &events {
-            open.remove(at(*start)..at(start + length));
+            free_time.remove(at(*start)..at(start + length));
         }
 
         let is_free = |quarter: &i32| {
@@ -76,6 +76,6 @@ proptest! {
         let free: Vec<i32> = (0..400).filter(is_free).collect();
         let runs = free.chunk_by(|one, next| one + 1 == *next).filter(|run| run.len() >= quarters);
         let expected: Vec<_> = runs.map(|run| at(run[0])..at(run[run.len() - 1] + 1)).collect();
-        prop_assert_eq!(open.at_least(QUARTER * quarters as i32).collect::<Vec<_>>(), expected);
+        prop_assert_eq!(free_time.at_least(QUARTER * quarters as i32).collect::<Vec<_>>(), expected);
     }
 }

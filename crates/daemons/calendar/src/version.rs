@@ -6,14 +6,14 @@ use orga_caldav::{Collection, Description};
 
 /// Something that changes whenever the calendar does.
 #[derive(Debug, PartialEq, Eq)]
-pub(super) enum Stamp {
+pub(crate) enum Version {
     Modified(Timestamp),
     Token(String),
 }
 
-impl Stamp {
+impl Version {
     /// `None` if the server has nothing that can be relied on right now.
-    pub(super) async fn of(
+    pub(crate) async fn of(
         collection: &Collection,
         previous: Option<&Self>,
     ) -> Result<Option<Self>> {
@@ -21,7 +21,7 @@ impl Stamp {
             let description = collection.describe().await?;
             // Radicale's token costs it a reading of every item.
             if description.is_radicale && description.answered.is_some() {
-                return Ok(settled_date(&description).map(Self::Modified));
+                return Ok(reliable_date(&description).map(Self::Modified));
             }
         }
         Ok(collection.token().await?.map(Self::Token))
@@ -30,7 +30,7 @@ impl Stamp {
 
 /// The date of the last change, once that second has passed by the server's own clock. Until then,
 /// another change could get the same date.
-fn settled_date(description: &Description) -> Option<Timestamp> {
+fn reliable_date(description: &Description) -> Option<Timestamp> {
     let modified = description.last_modified?;
     (description.answered? > modified).then_some(modified)
 }
@@ -48,7 +48,7 @@ mod tests {
                 answered: at(answered),
                 ..Description::default()
             };
-            assert_eq!(settled_date(&description), expected);
+            assert_eq!(reliable_date(&description), expected);
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The local copy: fast, and never stale.
+//! The cache: fast, and never stale.
 
 use std::thread;
 use std::time::Duration;
@@ -8,7 +8,7 @@ use crate::support::{each, eventually};
 
 /// Reads until a reading no longer needs a report.
 fn warm_up(world: &World) {
-    eventually("the copy is trusted", || {
+    eventually("the cache is trusted", || {
         world.dav().reset();
         events(world);
         !methods(world).contains("REPORT")
@@ -117,7 +117,7 @@ fn a_first_reading_that_outlasts_its_request_goes_on() {
 }
 
 #[test]
-fn the_copy_does_not_stand_in_for_a_server_that_is_away() {
+fn the_cache_does_not_stand_in_for_a_server_that_is_away() {
     let mut world = world_with_series();
     world.set("limits.timeout_seconds", 2);
     warm_up(&world);

@@ -1,5 +1,5 @@
-//! What stands in for the copy while its first reading goes in batches: the items that the server
-//! places near a request's window.
+//! Provisional answers while the initial sync runs in batches: the items that the server's
+//! time-range filter finds near a request's window.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -10,18 +10,19 @@ use orga_caldav::Collection;
 use tokio::sync::{Mutex, watch};
 use tokio::time::Instant;
 
-use super::{Entries, Stamp, read};
+use crate::entry::{Entries, parse};
+use crate::version::Version;
 
 /// A provisional answer looks at least this far past its window. Servers misplace all-day and
 /// floating events by hours, and the rest of a series by as much as it was moved.
 const MARGIN: SignedDuration = SignedDuration::from_hours(14 * 24);
 
 #[derive(Default)]
-pub(super) struct Excerpts {
-    /// Each receiver is a request that would rather have an excerpt than wait.
+pub(crate) struct Provisional {
+    /// Each receiver is a request that accepts a provisional answer.
     batches: watch::Sender<Batches>,
     /// Whoever holds this checks or fetches, so that requests which come together share one query.
-    latest: Mutex<Option<Excerpt>>,
+    latest: Mutex<Option<TimeRangeResult>>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -29,41 +30,42 @@ enum Batches {
     #[default]
     NotBegun,
     UnderWay,
-    /// Also if they failed: more excerpts would hide that the calendar cannot be read.
+    /// Also if they failed: more provisional answers would hide that the calendar cannot be read.
     Over,
 }
 
-struct Excerpt {
+struct TimeRangeResult {
     time: Range<Timestamp>,
     entries: Arc<Entries>,
-    stamp: Option<Stamp>,
+    version: Option<Version>,
     current_at: Instant,
 }
 
-impl Excerpts {
-    /// Lets those who wait go first, for at most so long, since Radicale works on one core.
-    pub(super) async fn begin(&self, patience: Duration) {
+impl Provisional {
+    /// Holds the batches back until the waiting requests are answered, or for `head_start` at most:
+    /// Radicale has one core, so the batches would slow their queries down.
+    pub(crate) async fn begin(&self, head_start: Duration) {
         if *self.batches.borrow() == Batches::NotBegun {
             self.batches.send_replace(Batches::UnderWay);
-            let _ = tokio::time::timeout(patience, self.batches.closed()).await;
+            let _ = tokio::time::timeout(head_start, self.batches.closed()).await;
         }
     }
 
-    pub(super) fn end(&self) {
+    pub(crate) fn end(&self) {
         if *self.batches.borrow() == Batches::UnderWay {
             self.batches.send_replace(Batches::Over);
         }
     }
 
-    /// Frees the last excerpt. If another request is at work on it, that one does so in its turn.
-    pub(super) fn forget(&self) {
+    /// Frees the last result. If another request has locked it, a later call frees it.
+    pub(crate) fn clear(&self) {
         if let Ok(mut latest) = self.latest.try_lock() {
             *latest = None;
         }
     }
 
     /// Waits until batches are under way. `None` if the server refuses this too.
-    pub(super) async fn near(
+    pub(crate) async fn near(
         &self,
         collection: &Collection,
         window: Option<&Range<Timestamp>>,
@@ -77,24 +79,25 @@ impl Excerpts {
             .ok()?;
 
         let mut latest = self.latest.lock().await;
-        let covers = |one: &&Excerpt| one.time.start <= needed.start && one.time.end >= needed.end;
+        let covers =
+            |one: &&TimeRangeResult| one.time.start <= needed.start && one.time.end >= needed.end;
         let known = latest.as_ref().filter(covers);
         if let Some(known) = known.filter(|known| known.current_at > asked) {
             return Some(known.entries.clone());
         }
         let current_at = Instant::now();
-        let stamp = Stamp::of(collection, None).await.ok()?;
-        if let Some(known) = known.filter(|known| stamp.is_some() && known.stamp == stamp) {
+        let version = Version::of(collection, None).await.ok()?;
+        if let Some(known) = known.filter(|known| version.is_some() && known.version == version) {
             return Some(known.entries.clone());
         }
 
         // A little more, so that the next request is likely to be within it.
         let time = widened(&needed, MARGIN)?;
-        let entries = Arc::new(collection.during(time.clone(), read).await.ok()?);
-        *latest = Some(Excerpt {
+        let entries = Arc::new(collection.during(time.clone(), parse).await.ok()?);
+        *latest = Some(TimeRangeResult {
             time,
             entries: entries.clone(),
-            stamp,
+            version,
             current_at,
         });
         Some(entries)

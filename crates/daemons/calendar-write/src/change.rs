@@ -6,10 +6,9 @@ use orga_api::calendar_write::Outcome;
 use orga_api::value::AccountName;
 
 use crate::step::Step;
-use crate::write::Attempt;
 
-/// How long a write that got no answer is taken to be on its way, or waiting in a busy server.
-const LONGEST_WAY: SignedDuration = SignedDuration::from_mins(15);
+/// How long a write that got no answer may still arrive, from the network or a busy server.
+const MAX_WRITE_DELAY: SignedDuration = SignedDuration::from_mins(15);
 
 /// What one request did to one calendar.
 #[derive(Debug)]
@@ -23,7 +22,7 @@ pub(crate) struct Change {
     pub(crate) operation: String,
     pub(crate) undoes: Option<String>,
     pub(crate) progress: Progress,
-    /// Until when a write of it that got no answer may still arrive, even if a repeat got through.
+    /// Until when an unanswered write of it may still arrive, even if a retry succeeded.
     pub(crate) watch_until: Option<Timestamp>,
     /// One, or two for a split.
     pub(crate) steps: Vec<Step>,
@@ -32,23 +31,33 @@ pub(crate) struct Change {
 /// How far a change got.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Progress {
-    /// It is under way, or nobody saw its end.
+    /// It is in progress, or its outcome is unknown.
     Unfinished,
     /// Its second step was refused, and the first is being taken back.
     Reverting,
-    /// Its first write had not arrived at the last look, and still may.
+    /// Its first write had not arrived at the last check, and still may.
     NotArrived,
     Done,
     /// It was done, and then taken back.
     Undone,
     /// The server refused it, or it never arrived.
     NotMade,
-    /// Someone else changed the event before it could be told or put right.
+    /// Someone else changed the event before the outcome was known, or could be repaired.
     Uncertain,
 }
 
+/// Whether a step may have been sent before.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Attempt {
+    First,
+    /// It may, and that write may still arrive.
+    Retry,
+    /// It may, but too long ago for that write to arrive.
+    LateRetry,
+}
+
 impl Progress {
-    pub(super) const ALL: [Self; 7] = [
+    pub(crate) const ALL: [Self; 7] = [
         Self::Unfinished,
         Self::Reverting,
         Self::NotArrived,
@@ -78,7 +87,7 @@ impl Progress {
         }
     }
 
-    pub(crate) fn is_settled(self) -> bool {
+    pub(crate) fn is_final(self) -> bool {
         !matches!(self, Self::Unfinished | Self::Reverting | Self::NotArrived)
     }
 }
@@ -94,21 +103,21 @@ impl Change {
         self.steps.first().map_or("", |step| &step.uid)
     }
 
-    /// Notes that a write of it may be on its way from now on.
+    /// Starts the time in which an unanswered write of it may still arrive.
     pub(crate) fn watch(&mut self) {
-        self.watch_until = Timestamp::now().checked_add(LONGEST_WAY).ok();
+        self.watch_until = Timestamp::now().checked_add(MAX_WRITE_DELAY).ok();
     }
 
     pub(crate) fn is_watched(&self) -> bool {
         (self.watch_until).is_some_and(|until| Timestamp::now() < until)
     }
 
-    /// What it is to send a step of it again.
+    /// Which kind of attempt it would be to send one of its steps again.
     pub(crate) fn next_attempt(&self) -> Attempt {
         if self.is_watched() {
-            Attempt::Repeat
+            Attempt::Retry
         } else {
-            Attempt::Overdue
+            Attempt::LateRetry
         }
     }
 

@@ -4,11 +4,11 @@ use jiff::Timestamp;
 use orga_caldav::{Etag, ItemName, Stored};
 use rusqlite::{Connection, Error, Params, Result, Row, params};
 
-use super::{Change, Progress, after_etag};
+use crate::change::{Change, Progress};
 use crate::step::Step;
 
-/// It gets no `watch_until`: an unfinished change is watched from when it is found so.
-pub(super) fn insert(db: &Connection, change: &Change) -> Result<()> {
+/// It gets no `watch_until`: recovery sets that when it finds the change unfinished.
+pub(crate) fn insert(db: &Connection, change: &Change) -> Result<()> {
     db.execute(
         "INSERT INTO changes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)",
         params![
@@ -42,15 +42,18 @@ pub(super) fn insert(db: &Connection, change: &Change) -> Result<()> {
     Ok(())
 }
 
-/// The changes that meet an SQL condition, each with its number.
-pub(super) fn select(
+/// The changes that meet an SQL condition.
+pub(crate) fn select(
     db: &Connection,
     condition: &'static str,
     arguments: impl Params,
-) -> Result<Vec<(i64, Change)>> {
+) -> Result<Vec<Change>> {
     let mut query = db.prepare(&format!("SELECT * FROM changes WHERE {condition}"))?;
-    let numbered = |row: &Row<'_>| Ok((row.get("number")?, change(db, row)?));
-    query.query_map(arguments, numbered)?.collect()
+    query.query_map(arguments, |row| change(db, row))?.collect()
+}
+
+pub(crate) fn after_etag(step: &Step) -> Option<&str> {
+    step.after_etag.as_ref().map(Etag::as_str)
 }
 
 fn change(db: &Connection, row: &Row<'_>) -> Result<Change> {

@@ -1,0 +1,45 @@
+//! The daemon's state, and a request's way to a calendar.
+
+use orga_api::calendar::CollectionPath;
+use orga_api::value::AccountName;
+use orga_api::{Code, Result};
+use orga_caldav::Collection;
+use orga_daemon::{Accounts, Call, Keys};
+
+use crate::account::Account;
+use crate::calendar::Calendar;
+use crate::journal::Journal;
+
+/// `orga-calendar-write-daemon`.
+pub struct CalendarWrite {
+    pub(crate) accounts: Accounts<Account>,
+    pub(crate) journal: Journal,
+    pub(crate) keys: Keys,
+}
+
+impl CalendarWrite {
+    /// Checks the caller's grants, and locks the account.
+    pub(crate) async fn calendar<'a>(
+        &'a self,
+        call: &'a Call,
+        account: Option<&AccountName>,
+        path: &CollectionPath,
+    ) -> Result<Calendar<'a>> {
+        let account = self.accounts.for_write(call, account)?;
+        if !account.writable.allows(path) {
+            return Err(Code::Denied
+                .because(format!(
+                    "{path} is not among the calendars that may be changed"
+                ))
+                .hint("`status` lists them."));
+        }
+        Ok(Calendar {
+            call,
+            journal: &self.journal,
+            account,
+            path: path.clone(),
+            collection: Collection::new(&account.session, path),
+            _lock: account.lock.lock().await,
+        })
+    }
+}

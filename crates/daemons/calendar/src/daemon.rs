@@ -1,0 +1,111 @@
+//! The daemon's state, and which calendars a request may see.
+
+use std::ops::Range;
+
+use futures_util::{StreamExt, TryStreamExt, stream};
+use jiff::Timestamp;
+use orga_api::calendar::CollectionPath;
+use orga_api::value::AccountName;
+use orga_api::{Code, Error, Result};
+use orga_daemon::{Accounts, Call, Named};
+use tokio::time::Instant;
+
+use crate::account::{Account, Calendar};
+use crate::present::Screen;
+use crate::releases::Releases;
+use crate::view::{View, Views};
+
+/// Calendars that one request refreshes at a time.
+const AT_ONCE: usize = 4;
+
+/// `orga-calendar-daemon`.
+pub struct Calendars {
+    pub(crate) accounts: Accounts<Account>,
+    pub(crate) policy: orga_screen::Policy,
+    pub(crate) releases: Releases,
+}
+
+/// The calendars that a request is about.
+#[derive(Clone, Copy)]
+pub(crate) enum Wanted<'a> {
+    /// These, or with none, all that are shown.
+    Shown(&'a [CollectionPath]),
+    /// All, including those that only count as busy.
+    All,
+}
+
+impl Wanted<'_> {
+    fn includes(self, calendar: &Calendar) -> bool {
+        match self {
+            Self::Shown(paths) => {
+                calendar.is_shown && (paths.is_empty() || paths.contains(&calendar.path))
+            }
+            Self::All => true,
+        }
+    }
+}
+
+impl Calendars {
+    pub(crate) fn screen(&self) -> Screen {
+        Screen::new(self.policy.clone(), self.releases.all())
+    }
+
+    /// The wanted calendars, up to date. It fails if any cannot be read. Without a
+    /// window, none is provisional.
+    pub(crate) async fn views(
+        &self,
+        call: &Call,
+        account: Option<&AccountName>,
+        wanted: Wanted<'_>,
+        window: Option<&Range<Timestamp>>,
+    ) -> Result<Views> {
+        let asked = Instant::now();
+        let chosen: Vec<(&Named<Account>, &Calendar)> = (self.accounts.for_read(call, account)?)
+            .into_iter()
+            .flat_map(|account| account.calendars.iter().map(move |one| (account, one)))
+            .filter(|(_, calendar)| wanted.includes(calendar))
+            .collect();
+        if let Wanted::Shown(paths) = wanted
+            && let Some(path) =
+                (paths.iter()).find(|path| chosen.iter().all(|(_, one)| one.path != **path))
+        {
+            return Err(Code::Denied
+                .because(format!(
+                    "{path} is not among the calendars that may be read"
+                ))
+                .hint("`status` lists them."));
+        }
+
+        let views = stream::iter(chosen).map(async |(account, calendar)| {
+            let label = self.accounts.label(call, account);
+            let snapshot = call
+                .if_time_allows(calendar.cache.since(asked, window))
+                .await;
+            let snapshot = snapshot.unwrap_or_else(|| Err(too_slow()));
+            let snapshot = snapshot.map_err(|error| name_in(error, calendar, label.as_deref()))?;
+            Ok(View {
+                entries: snapshot.entries,
+                is_provisional: snapshot.is_provisional,
+                account: account.name.clone(),
+                label,
+                path: calendar.path.clone(),
+                is_shown: calendar.is_shown,
+            })
+        });
+        views.buffered(AT_ONCE).try_collect().await.map(Views::new)
+    }
+}
+
+/// Says in an error which calendar it is about.
+fn name_in(error: Error, calendar: &Calendar, account: Option<&str>) -> Error {
+    match account {
+        Some(account) => error.within(format!("{} of {account}", calendar.path)),
+        None => error.within(&calendar.path),
+    }
+}
+
+pub(crate) fn too_slow() -> Error {
+    Code::Unavailable
+        .because("the calendar server did not answer in time")
+        .hint("Try again. The first reading of a large calendar goes on meanwhile.")
+}
