@@ -95,8 +95,12 @@ fn the_bridge_outlasts_the_daemon() {
     );
     assert_eq!(bridge.post("send", json!({})).status, 400);
 
+    // This request comes while the daemon is still down.
+    let body = note("a", "b", "Again").to_string();
+    let mut early = bridge.begin("POST /mailbox/send", Some(&bridge.token), body.len());
+    early.write_all(body.as_bytes()).unwrap();
     world.start(MAILBOX);
-    let sent = bridge.ok("send", note("a", "b", "Again"));
+    let sent = response(early).json;
     assert_eq!(events.event().unwrap()["messageId"], sent["id"]);
     assert_eq!(bridge.subjects("query", json!({})), ["Again"]);
 }

@@ -95,6 +95,30 @@ fn check_waits_for_a_message_and_one_that_was_given_up_takes_none() {
 }
 
 #[test]
+fn waiting_callers_hold_up_nobody_and_take_nothing_once_they_have_hung_up() {
+    let world = world();
+    let [day, night] = sessions(&world);
+    let check = json!({"v": 1, "op": "check", "args": {"wait": 600, "as": night}});
+    let waiting = Vec::from_iter((0..20).map(|_| {
+        let mut connection = world.connect(MAILBOX);
+        connection.send(format!("{check}\n"));
+        connection
+    }));
+    // This is served while all of them wait.
+    assert_eq!(world.ok(MAILBOX, &["unread", "--as", &night])["count"], 0);
+
+    drop(waiting);
+    let message = json!({"to": night, "as": day, "subject": "Kept"});
+    world.wire(MAILBOX, "send", message).ok();
+
+    eventually("each has ended", || {
+        world.log(MAILBOX).matches("check: ").count() == 20
+    });
+    let read = world.ok(MAILBOX, &["check", "--as", &night]);
+    assert_eq!(subjects(&read["messages"]), ["Kept"]);
+}
+
+#[test]
 fn each_command_is_a_tool_and_a_cancelled_check_takes_no_message() {
     let world = world();
     let [day, night] = sessions(&world);

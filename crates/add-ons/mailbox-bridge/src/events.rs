@@ -16,7 +16,7 @@ use tokio::sync::mpsc::{self, error::TrySendError};
 use tokio::time::{Instant, interval_at, sleep};
 
 use crate::failure::Failure;
-use crate::server::Link;
+use crate::server::Peer;
 use crate::{Bridge, routes, warn};
 
 const KEEPALIVE: Duration = Duration::from_secs(15);
@@ -25,12 +25,12 @@ const MOST_READERS: usize = 128;
 const BACKLOG: usize = 2048;
 /// Short, since the daemon notices a stuck bridge only when such a wait has ended.
 const WAIT_SECONDS: u64 = 5;
-/// After a failure. Each try makes systemd start a daemon that may be unable to.
+/// The back-off after a failure. Each try makes systemd start the daemon, which may keep failing.
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(8);
 
 #[derive(Default)]
-pub(crate) struct Streams(Mutex<Vec<(mpsc::Sender<Bytes>, Link)>>);
+pub(crate) struct Streams(Mutex<Vec<(mpsc::Sender<Bytes>, Peer)>>);
 
 impl Streams {
     /// Lets each stream finish what it has.
@@ -38,17 +38,17 @@ impl Streams {
         self.readers().clear();
     }
 
-    fn tell_all(&self, frame: &Bytes) {
-        self.readers().retain(|(reader, link)| {
+    fn broadcast(&self, frame: &Bytes) {
+        self.readers().retain(|(reader, peer)| {
             let sent = reader.try_send(frame.clone());
             if let Err(TrySendError::Full(_)) = sent {
-                link.close();
+                peer.close();
             }
             sent.is_ok()
         });
     }
 
-    fn readers(&self) -> MutexGuard<'_, Vec<(mpsc::Sender<Bytes>, Link)>> {
+    fn readers(&self) -> MutexGuard<'_, Vec<(mpsc::Sender<Bytes>, Peer)>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -56,10 +56,10 @@ impl Streams {
 /// `GET /mailbox/events`
 pub(crate) async fn stream(
     State(bridge): State<Arc<Bridge>>,
-    Extension(link): Extension<Link>,
+    Extension(peer): Extension<Peer>,
     uri: Uri,
 ) -> Result<impl IntoResponse, Failure> {
-    // A stream has only new events, which every window holds.
+    // `sinceMs` is only validated: a stream has only new events, which are within any window.
     routes::since_ms(&uri)?;
     let mut readers = bridge.streams.readers();
     readers.retain(|(reader, _)| !reader.is_closed());
@@ -68,7 +68,7 @@ pub(crate) async fn stream(
         return Err(Failure::new(StatusCode::TOO_MANY_REQUESTS, cause));
     }
     let (sender, receiver) = mpsc::channel(BACKLOG);
-    readers.push((sender, link));
+    readers.push((sender, peer));
 
     let keepalive = interval_at(Instant::now() + KEEPALIVE, KEEPALIVE);
     let frames = stream::unfold(
@@ -100,7 +100,7 @@ pub(crate) async fn follow(bridge: Arc<Bridge>) {
                 (cursor, pause) = (happened.cursor, FIRST_PAUSE);
                 for event in happened.events {
                     let frame = format!("data: {}\n\n", json!(event));
-                    bridge.streams.tell_all(&frame.into());
+                    bridge.streams.broadcast(&frame.into());
                 }
             }
             Err(error) => {

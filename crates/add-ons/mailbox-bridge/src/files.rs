@@ -15,11 +15,11 @@ const LOCK: &str = ".mailbox-bridge.lock";
 /// Those who may read them.
 const GROUP: &str = "orga-mailbox-http";
 
-/// The files, which go when this does.
+/// The files, which are removed when this is dropped.
 pub(crate) struct Published {
     folder: PathBuf,
     /// The kernel's lock on the folder. Unlike a pid in a file, it ends with a crash.
-    _held: File,
+    _lock: File,
 }
 
 impl Published {
@@ -40,7 +40,7 @@ impl Published {
         })?;
         let published = Self {
             folder: std::path::absolute(folder).map_err(unusable)?,
-            _held: held,
+            _lock: held,
         };
 
         let url = match host.contains(':') {
@@ -73,7 +73,7 @@ impl Published {
 }
 
 /// Under its unit the file has the group already. A bridge that was started by hand may not be in
-/// it, and then the file keeps its user's own, which is worth a word if others share that.
+/// it, and then the file keeps its user's own, which gets a warning if others share it.
 fn give_to_group(file: &File, name: &str) -> io::Result<()> {
     let present = Gid::from(file.metadata()?.gid());
     let wanted = Group::from_name(GROUP)

@@ -1,8 +1,7 @@
 //! What a request has to pass before it is routed: the token, then the rate.
 
-use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use axum::Extension;
 use axum::body::Body;
@@ -11,26 +10,27 @@ use axum::http::{HeaderMap, Method, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use futures_util::StreamExt;
+use orga_policy::RateLimit;
 use serde_json::json;
 use subtle::ConstantTimeEq;
-use tokio::time::{Instant, timeout};
+use tokio::time::timeout;
 
 use crate::Bridge;
 use crate::failure::{Failure, Json};
-use crate::server::Link;
+use crate::server::Peer;
 
-const REQUESTS: usize = 120;
+const REQUESTS: u32 = 120;
 const WINDOW: Duration = Duration::from_secs(60);
 
 pub(crate) struct Gate {
     token: String,
-    recent: Mutex<VecDeque<Instant>>,
+    rate: Mutex<RateLimit>,
 }
 
 impl Gate {
     pub(crate) fn new(token: String) -> Self {
-        let recent = Mutex::default();
-        Self { token, recent }
+        let rate = Mutex::new(RateLimit::new(REQUESTS, WINDOW));
+        Self { token, rate }
     }
 
     fn has_token(&self, headers: &HeaderMap) -> bool {
@@ -42,27 +42,17 @@ impl Gate {
         })
     }
 
-    /// Counts a request, or tells how many seconds are left until one is let through. A refusal is
-    /// not counted, so that a caller who keeps trying gets through.
-    fn take_turn(&self, now: Instant) -> Result<(), u64> {
-        let mut recent = self.recent.lock().unwrap_or_else(PoisonError::into_inner);
-        while recent.pop_front_if(|at| *at + WINDOW <= now).is_some() {}
-        match recent.front() {
-            Some(&oldest) if recent.len() == REQUESTS => {
-                Err((oldest + WINDOW - now).as_secs_f64().ceil() as u64)
-            }
-            _ => {
-                recent.push_back(now);
-                Ok(())
-            }
-        }
+    /// Counts a request, or tells how many seconds are left until one is let through.
+    fn count_request(&self) -> Result<(), u64> {
+        let mut rate = self.rate.lock().unwrap_or_else(PoisonError::into_inner);
+        (rate.take(Instant::now())).map_err(|seconds| seconds.unwrap_or(WINDOW.as_secs()))
     }
 }
 
 /// A request without the token is not counted, or anyone could use up the callers' minute.
 pub(crate) async fn admit(
     State(bridge): State<Arc<Bridge>>,
-    Extension(link): Extension<Link>,
+    Extension(peer): Extension<Peer>,
     request: Request,
     next: Next,
 ) -> Response {
@@ -72,7 +62,7 @@ pub(crate) async fn admit(
         let cause = "the token is missing or wrong; each start of the bridge writes a new one";
         let failure = Failure::new(StatusCode::UNAUTHORIZED, cause);
         ([(header::WWW_AUTHENTICATE, "Bearer")], failure).into_response()
-    } else if let Err(seconds) = bridge.gate.take_turn(Instant::now()) {
+    } else if let Err(seconds) = bridge.gate.count_request() {
         let cause = format!("the limit is {REQUESTS} requests a minute; try again in {seconds} s");
         let failure = Failure::new(StatusCode::TOO_MANY_REQUESTS, cause);
         ([(header::RETRY_AFTER, seconds.to_string())], failure).into_response()
@@ -80,7 +70,7 @@ pub(crate) async fn admit(
         // axum would take it for a GET.
         Failure::no_route().into_response()
     } else {
-        link.trust();
+        peer.mark_authenticated();
         return next.run(request).await;
     };
     discard(request.into_body()).await;
@@ -92,20 +82,4 @@ pub(crate) async fn discard(body: Body) {
     let mut chunks = body.into_data_stream();
     let all = async { while let Some(Ok(_)) = chunks.next().await {} };
     let _ = timeout(Duration::from_secs(1), all).await;
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_minute_slides() {
-        let (gate, start) = (Gate::new(String::new()), Instant::now());
-        let at = |seconds| gate.take_turn(start + Duration::from_secs(seconds));
-        assert!((0..20).all(|_| at(0).is_ok()) && (0..100).all(|_| at(30).is_ok()));
-
-        assert_eq!(at(45), Err(15));
-        assert!((0..20).all(|_| at(60).is_ok()));
-        assert_eq!(at(61), Err(29));
-    }
 }

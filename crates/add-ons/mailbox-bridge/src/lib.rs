@@ -50,7 +50,7 @@ struct Options {
     state: PathBuf,
 }
 
-/// What every request has.
+/// The state that all requests share.
 struct Bridge {
     gate: Gate,
     daemon: Daemon,
@@ -87,7 +87,7 @@ fn run(options: &Options) -> Result<()> {
     if let Err(error) = orga_sandbox::hide_memory() {
         warn(format_args!("its memory is not hidden: {error}"));
     }
-    // It has no thread of its own, so the confinement below holds for all that it runs.
+    // It starts threads only for calls to the daemon, so they inherit the confinement below.
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .build()
@@ -110,7 +110,7 @@ fn run(options: &Options) -> Result<()> {
 
     let bridge = Bridge {
         gate: Gate::new(token),
-        daemon: Daemon::new(orga_client::socket_path(&mailbox::CAPABILITY)),
+        daemon: Daemon::new(),
         streams: Streams::default(),
     };
     print(&json!({
@@ -151,7 +151,7 @@ fn listen(options: &Options) -> Result<TcpListener> {
 fn confine(options: &Options) {
     let confinement = orga_sandbox::confine(&Needs {
         state: Some(options.state.clone()),
-        daemons: vec![orga_client::socket_folder()],
+        daemons: vec![orga_ipc::socket_folder()],
         sockets: Vec::from_iter(std::env::var_os("NOTIFY_SOCKET").map(PathBuf::from)),
         ..Needs::default()
     });

@@ -1,7 +1,7 @@
 //! Accepts connections until the bridge is asked to stop, then lets requests finish.
 //!
-//! Every user of the host can reach the port. So those without the token get little time and
-//! little room, and cannot keep out those who have it.
+//! Every user of the host can reach the port. So connections without the token are limited in
+//! time and number, and cannot keep out those that have it.
 
 use std::collections::VecDeque;
 use std::io;
@@ -25,32 +25,32 @@ use tokio_util::sync::CancellationToken;
 use crate::{Bridge, events, routes};
 
 /// Connections that have not shown the token. One more ends the oldest.
-const STRANGERS: usize = 256;
+const MAX_UNAUTHENTICATED: usize = 256;
 /// For a request's head to arrive, which also ends an idle connection.
 const HEAD_TIME: Duration = Duration::from_secs(10);
-/// For a caller to take any of what is sent to it.
+/// A caller that reads nothing for this long is dropped.
 const SEND_MILLISECONDS: u32 = 30_000;
 const STOP_TIME: Duration = Duration::from_secs(30);
 
-/// A connection, as its requests know it.
+/// The handle by which a request marks or closes its connection.
 #[derive(Clone, Default)]
-pub(crate) struct Link {
-    is_trusted: Arc<AtomicBool>,
+pub(crate) struct Peer {
+    is_authenticated: Arc<AtomicBool>,
     closed: CancellationToken,
 }
 
-impl Link {
+impl Peer {
     /// It has shown the token.
-    pub(crate) fn trust(&self) {
-        self.is_trusted.store(true, Ordering::Relaxed);
+    pub(crate) fn mark_authenticated(&self) {
+        self.is_authenticated.store(true, Ordering::Relaxed);
     }
 
     pub(crate) fn close(&self) {
         self.closed.cancel();
     }
 
-    fn is_stranger(&self) -> bool {
-        !self.is_trusted.load(Ordering::Relaxed) && !self.closed.is_cancelled()
+    fn is_unauthenticated(&self) -> bool {
+        !self.is_authenticated.load(Ordering::Relaxed) && !self.closed.is_cancelled()
     }
 }
 
@@ -82,7 +82,7 @@ pub(crate) async fn serve(
     let router = routes::router(bridge.clone());
     tokio::spawn(events::follow(bridge.clone()));
     let stopping = CancellationToken::new();
-    let (mut connections, mut strangers) = (JoinSet::new(), VecDeque::new());
+    let (mut connections, mut unauthenticated) = (JoinSet::new(), VecDeque::new());
     let mut stop = pin!(stop);
     loop {
         let accepted = tokio::select! {
@@ -95,10 +95,15 @@ pub(crate) async fn serve(
             sleep(Duration::from_millis(100)).await;
             continue;
         };
-        let link = Link::default();
-        make_room(&mut strangers);
-        strangers.push_back(link.clone());
-        connections.spawn(converse(stream, link, router.clone(), stopping.clone()));
+        let peer = Peer::default();
+        close_oldest_if_full(&mut unauthenticated);
+        unauthenticated.push_back(peer.clone());
+        connections.spawn(serve_connection(
+            stream,
+            peer,
+            router.clone(),
+            stopping.clone(),
+        ));
         // Lets it show its token before the next is accepted.
         tokio::task::yield_now().await;
     }
@@ -111,24 +116,29 @@ pub(crate) async fn serve(
     Ok(())
 }
 
-fn make_room(strangers: &mut VecDeque<Link>) {
-    strangers.retain(Link::is_stranger);
-    if strangers.len() == STRANGERS
-        && let Some(oldest) = strangers.pop_front()
+fn close_oldest_if_full(unauthenticated: &mut VecDeque<Peer>) {
+    unauthenticated.retain(Peer::is_unauthenticated);
+    if unauthenticated.len() == MAX_UNAUTHENTICATED
+        && let Some(oldest) = unauthenticated.pop_front()
     {
         oldest.close();
     }
 }
 
 /// A caller that goes away, or sends what is not HTTP, is nothing to report.
-async fn converse(stream: TcpStream, link: Link, router: Router, stopping: CancellationToken) {
-    let service = TowerToHyperService::new(router.layer(Extension(link.clone())));
+async fn serve_connection(
+    stream: TcpStream,
+    peer: Peer,
+    router: Router,
+    stopping: CancellationToken,
+) {
+    let service = TowerToHyperService::new(router.layer(Extension(peer.clone())));
     let connection = http1::Builder::new()
         .timer(TokioTimer::new())
         .header_read_timeout(HEAD_TIME)
         .max_buf_size(64 * KIB)
         .serve_connection(TokioIo::new(stream), service);
-    let conversation = async {
+    let serving = async {
         let mut connection = pin!(connection);
         tokio::select! {
             biased;
@@ -137,6 +147,6 @@ async fn converse(stream: TcpStream, link: Link, router: Router, stopping: Cance
         }
         let _ = connection.await;
     };
-    link.closed.run_until_cancelled(conversation).await;
-    link.close();
+    peer.closed.run_until_cancelled(serving).await;
+    peer.close();
 }

@@ -98,8 +98,8 @@ pub(crate) struct Waiting<'a> {
 }
 
 impl Waiting<'_> {
-    /// Whether anything happened before the time was up. The daemon has one thread, so nothing
-    /// slips in between a look at the store and this.
+    /// Whether anything happened before the time was up. The daemon has one thread, so no event
+    /// can come between a read of the store and this wait.
     pub(crate) async fn next(&mut self) -> bool {
         let event = async {
             tokio::select! {

@@ -16,18 +16,20 @@ use orga_daemon::Call;
 use crate::Mailbox;
 use crate::names::{Identity, Party, is_leader};
 use crate::store::{
-    Activity, Draft, Filter, Inbox, Mark, Order, Outcome, Page, Profile, Registry, View, Work,
-    weight,
+    Activity, Filter, Inbox, Mark, NewMessage, Order, Page, Profile, Registry, StoreResult,
+    Transaction, View, reply_size,
 };
 
 /// A list of messages ends after this many bytes.
 const PAGE_BYTES: usize = 8 * MIB;
+/// A page exists as a struct, as a JSON value and as a line with escapes.
+const PAGE_MEMORY: usize = 8 * PAGE_BYTES;
 const DEFAULT_SESSION: &str = "external";
 const DONE: Done = Done { ok: true };
 
 pub(crate) async fn send(mailbox: &Mailbox, _: &Call, asked: Send) -> Result<Message> {
     let me = mailbox.users.http("from", &asked.from)?;
-    let draft = Draft {
+    let new = NewMessage {
         envelope: mailbox.users.envelope(&me.party, &asked.to)?,
         sender: &me.name,
         kind: asked.r#type,
@@ -38,7 +40,7 @@ pub(crate) async fn send(mailbox: &Mailbox, _: &Call, asked: Send) -> Result<Mes
         reply_to: asked.reply_to.as_deref(),
         lifetime: asked.ttl_ms.map(|ttl| Duration::from_millis(ttl.get())),
     };
-    mailbox.work(|work| work.send(&draft))
+    mailbox.transact(|tx| tx.send(&new))
 }
 
 pub(crate) async fn query(mailbox: &Mailbox, call: &Call, asked: Query) -> Result<Data<Message>> {
@@ -46,10 +48,6 @@ pub(crate) async fn query(mailbox: &Mailbox, call: &Call, asked: Query) -> Resul
     let reader = asked.unread_by.as_ref();
     let reader = reader.map(|name| subject("unreadBy", name)).transpose()?;
     let addressee = asked.to.as_ref().and_then(|to| subject("to", to).ok());
-    let view = match &reader {
-        Some(reader) => View::Of(&reader.name),
-        None => View::Overall(addressee.as_ref().map(|addressee| &*addressee.name)),
-    };
     let since = asked.since.map(|since| since.0.instant(&call.now));
     let since = since.transpose()?.map(|since| since.timestamp());
     let incomplete = asked.incomplete_only.unwrap_or_default();
@@ -57,25 +55,30 @@ pub(crate) async fn query(mailbox: &Mailbox, call: &Call, asked: Query) -> Resul
         limit: asked.limit.unwrap_or_default().get(),
         bytes: PAGE_BYTES,
     };
-    let search = |work: &Work| {
+    let after = since.max(window(call, asked.since_ms));
+    let search = move |tx: &Transaction| {
+        let view = match &reader {
+            Some(reader) => View::Of(&reader.name),
+            None => View::Overall(addressee.as_ref().map(|addressee| &*addressee.name)),
+        };
         let filter = Filter {
             to: asked.to.as_deref(),
             from: asked.from.as_deref(),
             kind: asked.r#type,
             min_priority: asked.min_priority,
-            after: since.max(window(call, asked.since_ms)),
+            after,
             // With both, WrongStack's clients mean "what this reader has still to do".
             unread: reader.is_some() && !incomplete,
             incomplete,
             hides_leaders_mail: match &reader {
-                Some(reader) => !leads(work, reader)?,
+                Some(reader) => !leads(tx, reader)?,
                 None => false,
             },
             ..Filter::default()
         };
-        Ok(work.query(&Party::http(), view, &filter, page)?.0.into())
+        Ok(tx.query(&Party::http(), view, &filter, page)?.0.into())
     };
-    mailbox.search(&Party::http(), search).await
+    mailbox.search(call, PAGE_MEMORY, search).await
 }
 
 pub(crate) async fn check(mailbox: &Mailbox, call: &Call, asked: Check) -> Result<Data<Message>> {
@@ -95,30 +98,32 @@ pub(crate) async fn check(mailbox: &Mailbox, call: &Call, asked: Check) -> Resul
         completed,
         outcome: completed.and(asked.outcome.as_deref()),
     };
-    mailbox.work(|work| {
+    call.reserve(PAGE_MEMORY).await;
+    mailbox.transact(|tx| {
         let inbox = Inbox {
             reader: &me,
             addresses,
-            is_leader: leads(work, &me)?,
+            is_leader: leads(tx, &me)?,
             after: window(call, asked.since_ms),
         };
-        Ok(work.check(&inbox, Order::NewestFirst, page, mark)?.0.into())
+        Ok(tx.check(&inbox, Order::NewestFirst, page, mark)?.0.into())
     })
 }
 
 pub(crate) async fn ack(mailbox: &Mailbox, _: &Call, asked: Ack) -> Result<Updated> {
-    let updated = mailbox.work(|work| acknowledge(mailbox, work, &asked))?;
+    let updated = mailbox.transact(|tx| acknowledge(mailbox, tx, &asked))?;
     Ok(Updated { updated })
 }
 
-pub(crate) async fn ack_many(mailbox: &Mailbox, _: &Call, asked: AckMany) -> Result<AllUpdated> {
+pub(crate) async fn ack_many(mailbox: &Mailbox, call: &Call, asked: AckMany) -> Result<AllUpdated> {
     // Twice a page, so that what one reply listed can be acknowledged at once.
     let most = 2 * PAGE_BYTES;
-    mailbox.work(|work| {
+    call.reserve(2 * PAGE_MEMORY).await;
+    mailbox.transact(|tx| {
         let (mut updated, mut bytes) = (Vec::new(), 0);
         for ack in asked.acks.iter() {
-            if let Some(message) = acknowledge(mailbox, work, ack)? {
-                bytes += weight(&message);
+            if let Some(message) = acknowledge(mailbox, tx, ack)? {
+                bytes += reply_size(&message);
                 updated.push(message);
             }
             if bytes > most {
@@ -132,7 +137,7 @@ pub(crate) async fn ack_many(mailbox: &Mailbox, _: &Call, asked: AckMany) -> Res
     })
 }
 
-fn acknowledge(mailbox: &Mailbox, work: &Work, asked: &Ack) -> Outcome<Option<Message>> {
+fn acknowledge(mailbox: &Mailbox, tx: &Transaction, asked: &Ack) -> StoreResult<Option<Message>> {
     let me = mailbox.users.http("readerId", &asked.reader_id)?;
     let read = asked.read.unwrap_or(true);
     let mark = Mark {
@@ -141,28 +146,28 @@ fn acknowledge(mailbox: &Mailbox, work: &Work, asked: &Ack) -> Outcome<Option<Me
         completed: asked.completed.filter(|completed| *completed || !read),
         outcome: asked.outcome.as_deref(),
     };
-    let seq = work.acknowledge(&me, &asked.message_id, mark)?;
-    seq.map(|seq| work.message(seq, View::Of(&me.name)))
+    let seq = tx.acknowledge(&me, &asked.message_id, mark)?;
+    seq.map(|seq| tx.message(seq, View::Of(&me.name)))
         .transpose()
 }
 
 pub(crate) async fn unread_count(
     mailbox: &Mailbox,
-    _: &Call,
+    call: &Call,
     asked: UnreadCount,
 ) -> Result<Counted> {
     let reader = (mailbox.users).subject_of_http("forAgentId", &asked.for_agent_id)?;
-    let search = |work: &Work| {
+    let search = move |tx: &Transaction| {
         let inbox = Inbox {
             reader: &reader,
             addresses: vec![&reader.name, EVERYONE],
-            is_leader: leads(work, &reader)?,
+            is_leader: leads(tx, &reader)?,
             after: None,
         };
-        let count = work.count_unread(&inbox)?;
+        let count = tx.count_unread(&inbox)?;
         Ok(Counted { count })
     };
-    mailbox.search(&reader.party, search).await
+    mailbox.search(call, 0, search).await
 }
 
 pub(crate) async fn register(mailbox: &Mailbox, _: &Call, asked: Register) -> Result<Done> {
@@ -173,7 +178,7 @@ pub(crate) async fn register(mailbox: &Mailbox, _: &Call, asked: Register) -> Re
         session: asked.session_id.as_deref().unwrap_or(DEFAULT_SESSION),
         pid: asked.pid.get(),
     };
-    mailbox.work(|work| work.register(Registry::Agents, &me, &profile))?;
+    mailbox.transact(|tx| tx.register(Registry::Agents, &me, &profile))?;
     Ok(DONE)
 }
 
@@ -187,7 +192,7 @@ pub(crate) async fn heartbeat(mailbox: &Mailbox, _: &Call, asked: Heartbeat) -> 
         iterations: asked.iterations,
         tool_calls: asked.tool_calls,
     };
-    mailbox.work(|work| work.heartbeat(Registry::Agents, &me, &activity))?;
+    mailbox.transact(|tx| tx.heartbeat(Registry::Agents, &me, &activity))?;
     Ok(DONE)
 }
 
@@ -203,7 +208,7 @@ pub(crate) async fn register_client(
         session: asked.session_id.as_deref().unwrap_or(DEFAULT_SESSION),
         pid: asked.pid.get(),
     };
-    mailbox.work(|work| work.register(Registry::Clients, &me, &profile))?;
+    mailbox.transact(|tx| tx.register(Registry::Clients, &me, &profile))?;
     Ok(DONE)
 }
 
@@ -213,17 +218,17 @@ pub(crate) async fn client_heartbeat(
     asked: ClientHeartbeat,
 ) -> Result<Done> {
     let me = mailbox.users.http("clientId", &asked.client_id)?;
-    mailbox.work(|work| work.heartbeat(Registry::Clients, &me, &Activity::default()))?;
+    mailbox.transact(|tx| tx.heartbeat(Registry::Clients, &me, &Activity::default()))?;
     Ok(DONE)
 }
 
 pub(crate) async fn purge_clients(mailbox: &Mailbox, _: &Call, _: PurgeClients) -> Result<Purged> {
-    let purged = mailbox.work(|work| work.purge_clients())?;
+    let purged = mailbox.transact(|tx| tx.purge_clients())?;
     Ok(Purged { ok: true, purged })
 }
 
 pub(crate) async fn agents(mailbox: &Mailbox, _: &Call, asked: Agents) -> Result<Data<Agent>> {
-    Ok(mailbox.work(|work| work.agents(asked.online))?.into())
+    Ok(mailbox.transact(|tx| tx.agents(asked.online))?.into())
 }
 
 pub(crate) async fn events(mailbox: &Mailbox, call: &Call, asked: Events) -> Result<Happened> {
@@ -232,9 +237,9 @@ pub(crate) async fn events(mailbox: &Mailbox, call: &Call, asked: Events) -> Res
     Ok(mailbox.while_bridge_waits(watching).await)
 }
 
-/// An HTTP caller is a leader by its own word. That shows it nothing that `query` would not.
-fn leads(work: &Work, reader: &Identity) -> Outcome<bool> {
-    Ok(is_leader(&reader.name) || work.role(reader)?.as_deref().is_some_and(is_leader))
+/// An HTTP caller is a leader if it says so. That shows it nothing that `query` would not.
+fn leads(tx: &Transaction, reader: &Identity) -> StoreResult<bool> {
+    Ok(is_leader(&reader.name) || tx.role(reader)?.as_deref().is_some_and(is_leader))
 }
 
 /// Where `?sinceMs=` begins.

@@ -1,35 +1,36 @@
 //! The daemon that keeps messages between the agents of one host.
 //!
-//! It never has a network or a secret. It never takes a local caller's word for who they are, and
-//! never shows the bridge a message between local users.
+//! It never has a network or a secret. It knows a local caller by their uid alone, and never shows
+//! the bridge a message between local users.
 
 mod events;
 mod http;
 mod local;
 mod names;
 mod store;
-mod turns;
 mod watchdog;
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use orga_api::value::invalid;
 use orga_api::{Capability, MIB, Result, mailbox};
 use orga_daemon::{Call, Service, Setup, Table};
 use serde_json::Value;
+use tokio::sync::Mutex;
 
 use events::Events;
-use names::{Party, Users};
-use store::{Limits, Store, Work};
-use turns::Turns;
+use names::Users;
+use store::{Limits, Store, Transaction};
 use watchdog::Watchdog;
 
 /// `orga-mailbox-daemon`.
 pub struct Mailbox {
     users: Users,
     store: Store,
+    /// A second connection, for searches.
+    read_only_store: Arc<Mutex<Store>>,
     events: Events,
-    turns: Turns,
     watchdog: Watchdog,
 }
 
@@ -42,15 +43,16 @@ impl Service for Mailbox {
             invalid("the mailbox is off").hint("Add the line [mailbox] to the configuration.")
         })?;
         let limits = Limits {
-            room: settings.mib_per_sender.get() * MIB,
+            quota: settings.mib_per_sender.get() * MIB,
             keep_days: settings.keep_days.get(),
         };
-        let store = Store::new(setup.state("mailbox.sqlite", store::MIGRATIONS)?, limits);
+        let open = || setup.state("mailbox.sqlite", store::MIGRATIONS);
+        let store = Store::new(open()?, limits);
         Ok(Self {
             users: Users::new(&setup.config, &settings.leaders),
             events: Events::default(),
-            turns: Turns::default(),
-            watchdog: Watchdog::new(store.work(|work| work.bridge_was_up())?.0),
+            read_only_store: Arc::new(Mutex::new(Store::read_only(open()?, limits)?)),
+            watchdog: Watchdog::new(store.transact(|tx| tx.bridge_was_up())?.0),
             store,
         })
     }
@@ -86,9 +88,9 @@ impl Service for Mailbox {
     }
 
     async fn upkeep(&self, _: &Call) {
-        self.look_after_bridge();
+        self.check_bridge();
         loop {
-            match self.work(|work| work.remove_expired()) {
+            match self.transact(|tx| tx.remove_expired()) {
                 // In small steps, so that callers are served meanwhile.
                 Ok(true) => tokio::task::yield_now().await,
                 Ok(false) => break,
@@ -100,18 +102,22 @@ impl Service for Mailbox {
 
 impl Mailbox {
     /// One transaction. Its events go out once it is on the disk.
-    fn work<T>(&self, steps: impl FnOnce(&Work) -> store::Outcome<T>) -> Result<T> {
-        let (outcome, events) = self.store.work(steps)?;
+    fn transact<T>(&self, steps: impl FnOnce(&Transaction) -> store::StoreResult<T>) -> Result<T> {
+        let (outcome, events) = self.store.transact(steps)?;
         self.events.publish(events);
         Ok(outcome)
     }
 
-    /// The same for one that may go over many messages.
-    async fn search<T>(
+    /// A transaction that only reads, but may scan every message, and so runs on another thread.
+    /// `memory` is what its reply can take.
+    async fn search<T: Send + 'static>(
         &self,
-        party: &Party,
-        steps: impl FnOnce(&Work) -> store::Outcome<T>,
+        call: &Call,
+        memory: usize,
+        steps: impl FnOnce(&Transaction) -> store::StoreResult<T> + Send + 'static,
     ) -> Result<T> {
-        self.turns.take(party, || self.work(steps)).await
+        let store = self.read_only_store.clone().lock_owned().await;
+        call.reserve(memory).await;
+        call.compute(move || Ok(store.transact(steps)?.0)).await?
     }
 }

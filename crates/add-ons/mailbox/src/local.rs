@@ -1,7 +1,7 @@
-//! The operations of local users, whom the kernel names.
+//! The operations of local users, who are known by their uid.
 //!
 //! What they send and what they are shown has no control or invisible character, so an agent reads
-//! nothing that a person looking over its shoulder would miss.
+//! nothing that a person would not see.
 
 use std::time::Duration;
 
@@ -17,7 +17,7 @@ use orga_screen::{plain_line, plain_text};
 use crate::Mailbox;
 use crate::names::{Identity, is_leader};
 use crate::store::{
-    Activity, Draft, Filter, Inbox, Mark, Order, Page, Profile, Registry, View, Work,
+    Activity, Filter, Inbox, Mark, NewMessage, Order, Page, Profile, Registry, Transaction, View,
 };
 
 /// An agent pays for each byte, so a page ends after this many.
@@ -31,7 +31,7 @@ pub(crate) async fn send(mailbox: &Mailbox, call: &Call, asked: Send) -> Result<
         return Err(invalid("ttl: at least a second"));
     }
     let reply_to = asked.reply_to.as_deref().map(plain_line);
-    let draft = Draft {
+    let new = NewMessage {
         envelope: mailbox.users.envelope(&me.party, &asked.to)?,
         sender: &me.name,
         kind: asked.r#type,
@@ -43,10 +43,10 @@ pub(crate) async fn send(mailbox: &Mailbox, call: &Call, asked: Send) -> Result<
         lifetime: seconds.map(Duration::from_secs),
     };
     let (message, is_registered) =
-        mailbox.work(|work| Ok((work.send(&draft)?, work.is_registered(&asked.to)?)))?;
+        mailbox.transact(|tx| Ok((tx.send(&new)?, tx.is_registered(&asked.to)?)))?;
 
     let to = message.to;
-    let warning = match &draft.envelope.holder {
+    let warning = match &new.envelope.holder {
         None if to != EVERYONE && !is_registered => Some(format!(
             "{to} is no local user and no registered agent. Any HTTP caller can read this message."
         )),
@@ -59,7 +59,7 @@ pub(crate) async fn send(mailbox: &Mailbox, call: &Call, asked: Send) -> Result<
         id: message.id,
         from: message.from,
         to,
-        private: draft.envelope.holder.is_some(),
+        private: new.envelope.holder.is_some(),
         warning,
     })
 }
@@ -77,7 +77,7 @@ pub(crate) async fn check(mailbox: &Mailbox, call: &Call, asked: Check) -> Resul
     let mut waiting = mailbox.events.waiting(call, asked.wait.get());
     loop {
         let (messages, more) =
-            mailbox.work(|work| work.check(&inbox(&me), Order::OldestFirst, page, mark))?;
+            mailbox.transact(|tx| tx.check(&inbox(&me), Order::OldestFirst, page, mark))?;
         if !messages.is_empty() || !waiting.next().await {
             return Ok(Messages {
                 messages: messages.into_iter().map(shown).collect(),
@@ -92,25 +92,29 @@ pub(crate) async fn query(mailbox: &Mailbox, call: &Call, asked: Query) -> Resul
     let me = mailbox.users.local(&call.permit, asked.r#as.as_ref())?;
     let before = asked.cursor.map(|cursor| cursor.parse()).transpose();
     let since = asked.since.map(|since| since.0.instant(&call.now));
-    let filter = Filter {
-        to: asked.to.as_deref(),
-        from: asked.from.as_deref(),
-        kind: asked.r#type,
-        min_priority: asked.min_priority,
-        after: since.transpose()?.map(|since| since.timestamp()),
-        id: asked.id.as_deref(),
-        reply_to: asked.reply_to.as_deref(),
-        unread: asked.unread,
-        incomplete: asked.incomplete,
-        hides_leaders_mail: asked.unread && !me.party.leads,
-        before: before.map_err(|_| invalid("cursor: it is not a `next_cursor` of query"))?,
-    };
+    let after = since.transpose()?.map(|since| since.timestamp());
+    let before = before.map_err(|_| invalid("cursor: it is not a `next_cursor` of query"))?;
     let page = Page {
         limit: asked.limit.get(),
         bytes: PAGE_BYTES,
     };
-    let search = |work: &Work| work.query(&me.party, View::Of(&me.name), &filter, page);
-    let (messages, next) = mailbox.search(&me.party, search).await?;
+    let search = move |tx: &Transaction| {
+        let filter = Filter {
+            to: asked.to.as_deref(),
+            from: asked.from.as_deref(),
+            kind: asked.r#type,
+            min_priority: asked.min_priority,
+            after,
+            id: asked.id.as_deref(),
+            reply_to: asked.reply_to.as_deref(),
+            unread: asked.unread,
+            incomplete: asked.incomplete,
+            hides_leaders_mail: asked.unread && !me.party.leads,
+            before,
+        };
+        tx.query(&me.party, View::Of(&me.name), &filter, page)
+    };
+    let (messages, next) = mailbox.search(call, PAGE_BYTES, search).await?;
     Ok(Messages {
         messages: messages.into_iter().map(shown).collect(),
         more: None,
@@ -126,10 +130,10 @@ pub(crate) async fn ack(mailbox: &Mailbox, call: &Call, asked: Ack) -> Result<Ac
         completed: (asked.completed || outcome.is_some()).then_some(true),
         outcome: outcome.as_deref(),
     };
-    mailbox.work(|work| {
+    mailbox.transact(|tx| {
         for id in asked.ids.iter() {
             // The same answer for another's message as for none.
-            work.acknowledge(&me, id, mark)?.ok_or_else(|| {
+            tx.acknowledge(&me, id, mark)?.ok_or_else(|| {
                 Code::NotFound
                     .because(format!("you have received no message {id}"))
                     .hint("It may have expired. Nothing was acknowledged.")
@@ -143,13 +147,13 @@ pub(crate) async fn ack(mailbox: &Mailbox, call: &Call, asked: Ack) -> Result<Ac
 
 pub(crate) async fn unread(mailbox: &Mailbox, call: &Call, asked: Unread) -> Result<Counted> {
     let me = mailbox.users.local(&call.permit, asked.r#as.as_ref())?;
-    let search = |work: &Work| work.count_unread(&inbox(&me));
-    let count = mailbox.search(&me.party, search).await?;
+    let search = move |tx: &Transaction| tx.count_unread(&inbox(&me));
+    let count = mailbox.search(call, 0, search).await?;
     Ok(Counted { count })
 }
 
 pub(crate) async fn agents(mailbox: &Mailbox, _: &Call, asked: Agents) -> Result<Directory> {
-    let agents = mailbox.work(|work| work.agents(asked.online))?;
+    let agents = mailbox.transact(|tx| tx.agents(asked.online))?;
     Ok(Directory {
         users: mailbox.users.with_mailbox(),
         agents: agents.into_iter().map(shown_agent).collect(),
@@ -170,7 +174,7 @@ pub(crate) async fn register(mailbox: &Mailbox, call: &Call, asked: Register) ->
         session: session.as_deref().unwrap_or(DEFAULT_SESSION),
         pid: asked.pid.map_or(0, u32::from),
     };
-    mailbox.work(|work| work.register(Registry::Agents, &me, &profile))?;
+    mailbox.transact(|tx| tx.register(Registry::Agents, &me, &profile))?;
     Ok(Present { id: me.name })
 }
 
@@ -184,16 +188,16 @@ pub(crate) async fn heartbeat(mailbox: &Mailbox, call: &Call, asked: Heartbeat) 
         iterations: asked.iterations,
         tool_calls: asked.tool_calls,
     };
-    mailbox.work(|work| {
-        if !work.heartbeat(Registry::Agents, &me, &activity)? {
+    mailbox.transact(|tx| {
+        if !tx.heartbeat(Registry::Agents, &me, &activity)? {
             let profile = Profile {
                 name: &me.name,
                 role: None,
                 session: DEFAULT_SESSION,
                 pid: 0,
             };
-            work.register(Registry::Agents, &me, &profile)?;
-            work.heartbeat(Registry::Agents, &me, &activity)?;
+            tx.register(Registry::Agents, &me, &profile)?;
+            tx.heartbeat(Registry::Agents, &me, &activity)?;
         }
         Ok(())
     })?;

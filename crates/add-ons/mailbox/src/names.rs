@@ -1,4 +1,4 @@
-//! Whose a name is, and who may go by it.
+//! Who owns a name, and who may use it.
 
 use orga_api::mailbox::{CAPABILITY, EVERYONE, Name};
 use orga_api::value::invalid;
@@ -12,13 +12,13 @@ pub(crate) const LEADER: &str = "leader";
 pub(crate) const WATCHDOG: &str = "mailbox-bridge-watchdog";
 const RESERVED: [&str; 6] = [LEADER, "hq", "fleet", "mailbox-bridge", WATCHDOG, EVERYONE];
 
-// These stand where a user's name does, which never has a colon.
+// These are stored like user names, which never have a colon.
 const HTTP: &str = ":http";
 const DAEMON: &str = ":daemon";
 const LEADERS: &str = ":leaders";
 
-/// Who is held to account for a request: a Unix user, or all HTTP callers together. Names can be
-/// made up at will, so no right and no limit hangs on one.
+/// Whom rights and quotas go by: a Unix user, or all HTTP callers together. Names can be
+/// made up at will, so neither depends on one.
 #[derive(Clone, Debug)]
 pub(crate) struct Party {
     pub(crate) account: String,
@@ -65,7 +65,7 @@ impl Party {
 }
 
 /// What decides who sees a message. It is fixed when the message is sent, so that a later change
-/// to the configuration lays nothing open.
+/// to the configuration exposes nothing.
 #[derive(Clone, Debug)]
 pub(crate) struct Envelope {
     /// The sender's [`Party`].

@@ -19,7 +19,7 @@ use orga_daemon::{State, state_error};
 use rusqlite::{Connection, OptionalExtension, Params, Row};
 
 pub(crate) use agents::{Activity, Profile, Registry};
-pub(crate) use messages::{Draft, View, weight};
+pub(crate) use messages::{NewMessage, View, reply_size};
 pub(crate) use query::Filter;
 pub(crate) use receipts::Mark;
 pub(crate) use unread::{Inbox, Order};
@@ -28,10 +28,10 @@ use crate::names::Envelope;
 
 pub(crate) const MIGRATIONS: &[&str] = &[include_str!("store/version-1.sql")];
 
-/// Room for every statement, since preparing one takes longer than running it.
+/// The cache holds every statement, since preparing one takes longer than running it.
 const STATEMENTS: usize = 64;
 
-/// A message's place in the order of arrival.
+/// A message's sequence number.
 type Seq = i64;
 
 /// From the configuration.
@@ -39,7 +39,7 @@ type Seq = i64;
 pub(crate) struct Limits {
     /// Bytes for one party's messages, and again for its receipts: a party that may send no more
     /// can still read.
-    pub(crate) room: usize,
+    pub(crate) quota: usize,
     pub(crate) keep_days: usize,
 }
 
@@ -53,6 +53,7 @@ pub(crate) struct Page {
 pub(crate) struct Store {
     state: State,
     limits: Limits,
+    is_read_only: bool,
 }
 
 impl Store {
@@ -61,34 +62,48 @@ impl Store {
             db.set_prepared_statement_cache_capacity(STATEMENTS);
             Ok(())
         });
-        Self { state, limits }
+        Self {
+            state,
+            limits,
+            is_read_only: false,
+        }
+    }
+
+    /// A store that cannot write, and so never makes the other connection wait.
+    pub(crate) fn read_only(state: State, limits: Limits) -> Result<Self> {
+        state.read(|db| db.pragma_update(None, "query_only", true))?;
+        Ok(Self {
+            is_read_only: true,
+            ..Self::new(state, limits)
+        })
     }
 
     /// Runs `steps` and has their changes on the disk, or else makes none. Gives their events too.
-    pub(crate) fn work<T>(
+    pub(crate) fn transact<T>(
         &self,
-        steps: impl FnOnce(&Work) -> Outcome<T>,
+        steps: impl FnOnce(&Transaction) -> StoreResult<T>,
     ) -> Result<(T, Vec<(Envelope, Event)>)> {
-        self.work_at(Timestamp::now().as_millisecond(), steps)
+        self.transact_at(Timestamp::now().as_millisecond(), steps)
     }
 
-    fn work_at<T>(
+    fn transact_at<T>(
         &self,
         now: i64,
-        steps: impl FnOnce(&Work) -> Outcome<T>,
+        steps: impl FnOnce(&Transaction) -> StoreResult<T>,
     ) -> Result<(T, Vec<(Envelope, Event)>)> {
         self.state.read(|db| {
             let transaction = db.unchecked_transaction()?;
-            let work = Work {
+            let tx = Transaction {
                 db,
                 now,
                 limits: self.limits,
+                is_read_only: self.is_read_only,
                 events: RefCell::default(),
             };
-            Ok(match steps(&work) {
+            Ok(match steps(&tx) {
                 Ok(outcome) => {
                     transaction.commit()?;
-                    Ok((outcome, work.events.take()))
+                    Ok((outcome, tx.events.take()))
                 }
                 Err(Failure(error)) => Err(error),
             })
@@ -96,10 +111,10 @@ impl Store {
     }
 }
 
-/// What a step gives.
-pub(crate) type Outcome<T> = Result<T, Failure>;
+/// The result of a step of a transaction.
+pub(crate) type StoreResult<T> = Result<T, Failure>;
 
-/// A refusal or a fault of the database. Either takes the whole transaction back.
+/// A refusal or a fault of the database. Either rolls the transaction back.
 #[derive(Debug)]
 pub(crate) struct Failure(Error);
 
@@ -116,50 +131,51 @@ impl From<rusqlite::Error> for Failure {
 }
 
 /// A transaction.
-pub(crate) struct Work<'a> {
+pub(crate) struct Transaction<'a> {
     db: &'a Connection,
     /// In milliseconds since the epoch, like every stored time.
     now: i64,
     limits: Limits,
+    is_read_only: bool,
     events: RefCell<Vec<(Envelope, Event)>>,
 }
 
-impl Work<'_> {
+impl Transaction<'_> {
     /// What the watchdog last said, if there ever was a bridge.
-    pub(crate) fn bridge_was_up(&self) -> Outcome<Option<bool>> {
+    pub(crate) fn bridge_was_up(&self) -> StoreResult<Option<bool>> {
         self.first("SELECT is_up FROM bridge", [], |row| row.get(0))
     }
 
-    pub(crate) fn set_bridge_up(&self, is_up: bool) -> Outcome<()> {
-        self.run("REPLACE INTO bridge VALUES (1, ?)", [is_up])?;
+    pub(crate) fn set_bridge_up(&self, is_up: bool) -> StoreResult<()> {
+        self.execute("REPLACE INTO bridge VALUES (1, ?)", [is_up])?;
         Ok(())
     }
 
-    /// Refuses what has taken a party past so many times its room. `what` is a column of `usage`.
-    fn check_room(&self, account: &str, what: &str, times: usize) -> Outcome<()> {
+    /// Fails if a party has stored more than so many times its quota. `what` is a column of `usage`.
+    fn check_quota(&self, account: &str, what: &str, times: usize) -> StoreResult<()> {
         let sql = "SELECT messages, receipts FROM usage WHERE account = ?";
         let used = self.first(sql, [account], |row| row.get::<_, i64>(what))?;
-        let room = self.limits.room * times;
-        if used.unwrap_or(0) <= room as i64 {
+        let quota = self.limits.quota * times;
+        if used.unwrap_or(0) <= quota as i64 {
             return Ok(());
         }
-        let room = size_in_words(room);
+        let quota = size_in_words(quota);
         let refusal = Code::RateLimited
-            .because(format!("your stored {what} have used up their {room}"))
+            .because(format!("your stored {what} have used up their {quota}"))
             .hint("Room comes back as messages expire. An operator can raise `mib_per_sender`.");
         Err(refusal.into())
     }
 
-    fn tell(&self, r#type: EventType, head: &messages::Head) {
+    fn record_event(&self, r#type: EventType, header: &messages::Header) {
         let event = Event {
             r#type,
-            message_id: head.id.clone(),
-            from: head.sender.clone(),
-            to: head.envelope.recipient.clone(),
+            message_id: header.id.clone(),
+            from: header.sender.clone(),
+            to: header.envelope.recipient.clone(),
             timestamp: moment(self.now),
         };
         let mut events = self.events.borrow_mut();
-        events.push((head.envelope.clone(), event));
+        events.push((header.envelope.clone(), event));
     }
 
     fn keep_milliseconds(&self) -> i64 {
@@ -167,7 +183,7 @@ impl Work<'_> {
     }
 
     /// Gives the number of rows that changed.
-    fn run(&self, sql: &str, parameters: impl Params) -> Outcome<usize> {
+    fn execute(&self, sql: &str, parameters: impl Params) -> StoreResult<usize> {
         Ok(self.db.prepare_cached(sql)?.execute(parameters)?)
     }
 
@@ -176,7 +192,7 @@ impl Work<'_> {
         sql: &str,
         parameters: impl Params,
         read: impl FnOnce(&Row) -> rusqlite::Result<T>,
-    ) -> Outcome<Option<T>> {
+    ) -> StoreResult<Option<T>> {
         let mut statement = self.db.prepare_cached(sql)?;
         Ok(statement.query_row(parameters, read).optional()?)
     }
@@ -186,7 +202,7 @@ impl Work<'_> {
         sql: &str,
         parameters: impl Params,
         read: impl FnMut(&Row) -> rusqlite::Result<T>,
-    ) -> Outcome<Vec<T>> {
+    ) -> StoreResult<Vec<T>> {
         let mut statement = self.db.prepare_cached(sql)?;
         let rows = statement.query_map(parameters, read)?;
         Ok(rows.collect::<rusqlite::Result<_>>()?)

@@ -1,8 +1,8 @@
 //! Tells everyone when the bridge stops answering, and when it is back.
 //!
-//! The daemon has no network to ask it over. But a bridge always has a request for events under
-//! way, made by the one thread that also answers HTTP. One that dies hangs up, and one that is stuck
-//! does not ask again.
+//! The daemon has no network, so it cannot probe the bridge. But a bridge always has a request for
+//! events open, which its HTTP thread renews. One that dies hangs up, and one that is stuck does
+//! not ask again.
 
 use std::cell::Cell;
 use std::time::Duration;
@@ -12,7 +12,7 @@ use tokio::time::Instant;
 
 use crate::Mailbox;
 use crate::names::{Envelope, Party, WATCHDOG};
-use crate::store::Draft;
+use crate::store::NewMessage;
 
 /// For a bridge to ask again, or to find a daemon that has restarted.
 const GRACE: Duration = Duration::from_secs(3);
@@ -44,9 +44,9 @@ impl Watchdog {
 }
 
 /// Counts a request until it is answered or given up.
-struct UnderWay<'a>(&'a Cell<usize>);
+struct InFlight<'a>(&'a Cell<usize>);
 
-impl Drop for UnderWay<'_> {
+impl Drop for InFlight<'_> {
     fn drop(&mut self) {
         self.0.update(|count| count - 1);
     }
@@ -60,13 +60,13 @@ impl Mailbox {
             self.announce(true);
         }
         watchdog.requests.update(|count| count + 1);
-        let _under_way = UnderWay(&watchdog.requests);
+        let _in_flight = InFlight(&watchdog.requests);
         let answer = request.await;
         watchdog.last_answer.set(Instant::now());
         answer
     }
 
-    pub(crate) fn look_after_bridge(&self) {
+    pub(crate) fn check_bridge(&self) {
         let watchdog = &self.watchdog;
         let is_silent =
             watchdog.requests.get() == 0 && watchdog.last_answer.get().elapsed() > GRACE;
@@ -75,10 +75,10 @@ impl Mailbox {
         }
     }
 
-    /// After a failure it is tried again at the next look.
+    /// After a failure it is tried again at the next check.
     fn announce(&self, is_up: bool) {
         let (subject, body) = if is_up { UP } else { DOWN };
-        let draft = Draft {
+        let new = NewMessage {
             envelope: Envelope {
                 account: Party::daemon().account,
                 recipient: EVERYONE.to_owned(),
@@ -93,12 +93,12 @@ impl Mailbox {
             reply_to: None,
             lifetime: None,
         };
-        let is_news = self.watchdog.is_up.get().is_some();
-        let announced = self.work(|work| {
-            if is_news {
-                work.send(&draft)?;
+        let has_seen_bridge = self.watchdog.is_up.get().is_some();
+        let announced = self.transact(|tx| {
+            if has_seen_bridge {
+                tx.send(&new)?;
             }
-            work.set_bridge_up(is_up)
+            tx.set_bridge_up(is_up)
         });
         match announced {
             Ok(()) => self.watchdog.is_up.set(Some(is_up)),

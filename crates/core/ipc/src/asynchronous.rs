@@ -3,6 +3,7 @@
 use std::net::Shutdown;
 use std::os::unix::net::UnixStream;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use orga_api::wire::Request;
 use orga_api::{Code, Operation, Result};
@@ -12,7 +13,16 @@ use tokio::task::spawn_blocking;
 
 use crate::{Client, typed};
 
+const RECONNECT_PAUSE: Duration = Duration::from_millis(50);
+
 impl Client {
+    /// Has [`Self::send`] keep trying to connect until then, to wait out a daemon's restart.
+    #[must_use]
+    pub fn reconnecting_until(mut self, deadline: Instant) -> Self {
+        self.reconnect_until = Some(deadline);
+        self
+    }
+
     /// Calls an operation.
     pub async fn ask<O>(&self, arguments: &O) -> Result<O::Reply>
     where
@@ -25,8 +35,14 @@ impl Client {
     /// other daemon stops too.
     pub async fn send<T: DeserializeOwned + Send + 'static>(&self, request: &Request) -> Result<T> {
         let prepared = self.prepare(request)?;
-        let client = self.clone();
-        let stream = on_helper_thread(move || client.connect()).await?;
+        let stream = loop {
+            let client = self.clone();
+            let stream = on_helper_thread(move || client.connect()).await?;
+            if stream.is_ok() || self.reconnect_until.is_none_or(|end| Instant::now() >= end) {
+                break stream;
+            }
+            tokio::time::sleep(RECONNECT_PAUSE).await;
+        };
         // This is about Orga's own set-up, so it is no refusal of whoever is calling us.
         let stream = Arc::new(stream.map_err(|error| {
             Code::Unavailable

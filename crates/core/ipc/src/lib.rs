@@ -34,6 +34,8 @@ pub struct Client {
     capability: Capability,
     socket: PathBuf,
     timeout: Duration,
+    #[cfg(feature = "tokio")]
+    reconnect_until: Option<std::time::Instant>,
 }
 
 impl Client {
@@ -43,6 +45,8 @@ impl Client {
             capability: *capability,
             socket: folder.join(format!("{}.sock", capability.name)),
             timeout: DEFAULT_TIMEOUT,
+            #[cfg(feature = "tokio")]
+            reconnect_until: None,
         }
     }
 

@@ -4,7 +4,7 @@ use orga_api::Code;
 use orga_api::mailbox::{Agent, Source};
 use rusqlite::{Row, params};
 
-use super::{Outcome, Work, moment};
+use super::{StoreResult, Transaction, moment};
 use crate::names::{Identity, Party};
 
 const ONLINE_MILLISECONDS: i64 = 60_000;
@@ -36,16 +36,16 @@ pub(crate) struct Activity<'a> {
     pub(crate) tool_calls: Option<u32>,
 }
 
-impl Work<'_> {
+impl Transaction<'_> {
     /// A party with too many names loses the one that has been offline longest.
     pub(crate) fn register(
         &self,
         registry: Registry,
         who: &Identity,
         profile: &Profile,
-    ) -> Outcome<()> {
+    ) -> StoreResult<()> {
         let (is_client, account) = (registry == Registry::Clients, &who.party.account);
-        self.run(
+        self.execute(
             "REPLACE INTO registered (is_client, id, account, seen_at, pid, name, role, session)
              VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
             params![
@@ -71,7 +71,7 @@ impl Work<'_> {
                 .hint("Use one of them, or try again in 60 s.")
                 .into()),
             Some((row, _)) => self
-                .run("DELETE FROM registered WHERE rowid = ?", [row])
+                .execute("DELETE FROM registered WHERE rowid = ?", [row])
                 .map(drop),
             None => Ok(()),
         }
@@ -83,8 +83,8 @@ impl Work<'_> {
         registry: Registry,
         who: &Identity,
         activity: &Activity,
-    ) -> Outcome<bool> {
-        let changed = self.run(
+    ) -> StoreResult<bool> {
+        let changed = self.execute(
             "UPDATE registered SET seen_at = ?, status = coalesce(?, status),
                  tool = coalesce(?, tool), task = coalesce(?, task),
                  iterations = coalesce(?, iterations), tool_calls = coalesce(?, tool_calls)
@@ -105,13 +105,13 @@ impl Work<'_> {
     }
 
     /// Removes the clients that are offline, and counts them.
-    pub(crate) fn purge_clients(&self) -> Outcome<usize> {
+    pub(crate) fn purge_clients(&self) -> StoreResult<usize> {
         let sql = "DELETE FROM registered WHERE is_client AND seen_at <= ?";
-        self.run(sql, [self.now - ONLINE_MILLISECONDS])
+        self.execute(sql, [self.now - ONLINE_MILLISECONDS])
     }
 
     /// Last seen first.
-    pub(crate) fn agents(&self, only_online: bool) -> Outcome<Vec<Agent>> {
+    pub(crate) fn agents(&self, only_online: bool) -> StoreResult<Vec<Agent>> {
         let sql = "SELECT * FROM registered WHERE NOT is_client ORDER BY seen_at DESC, id";
         let mut agents = self.all(sql, [], |row| self.read_agent(row))?;
         agents.retain(|agent| agent.online || !only_online);
@@ -119,12 +119,12 @@ impl Work<'_> {
     }
 
     /// Whether an agent goes by this name, or by a session of it.
-    pub(crate) fn is_registered(&self, name: &str) -> Outcome<bool> {
+    pub(crate) fn is_registered(&self, name: &str) -> StoreResult<bool> {
         let sql = "SELECT 1 FROM registered WHERE NOT is_client AND instr(id || '@', ? || '@') = 1";
         Ok(self.first(sql, [name], |_| Ok(()))?.is_some())
     }
 
-    pub(crate) fn role(&self, who: &Identity) -> Outcome<Option<String>> {
+    pub(crate) fn role(&self, who: &Identity) -> StoreResult<Option<String>> {
         let sql = "SELECT role FROM registered WHERE is_client = 0 AND id = ?";
         Ok(self.first(sql, [&who.name], |row| row.get(0))?.flatten())
     }

@@ -7,18 +7,18 @@ use orga_api::value::invalid;
 use rusqlite::{Row, params};
 use serde_json::{Value, json};
 
-use super::unread::Lane;
-use super::{Outcome, Seq, Work, moment};
+use super::unread::Queue;
+use super::{Seq, StoreResult, Transaction, moment};
 use crate::names::{Envelope, Party};
 
-/// What a message takes on the disk besides its text: its row, and its places in the indexes.
+/// What a message takes on the disk besides its text: its row, and its index entries.
 const OVERHEAD: usize = 300;
 /// Readers are names, which anyone can make up. So `readBy` has this many, and the one who asks.
 const READERS_SHOWN: u32 = 200;
 const PRIORITIES: [Priority; 3] = [Priority::Low, Priority::Normal, Priority::High];
 
 /// A message to send.
-pub(crate) struct Draft<'a> {
+pub(crate) struct NewMessage<'a> {
     pub(crate) envelope: Envelope,
     pub(crate) sender: &'a str,
     pub(crate) kind: MessageType,
@@ -30,21 +30,21 @@ pub(crate) struct Draft<'a> {
     pub(crate) lifetime: Option<Duration>,
 }
 
-impl Draft<'_> {
+impl NewMessage<'_> {
     fn check(&self) -> orga_api::Result<()> {
         if self.subject.is_empty() {
             return Err(invalid("subject: it is empty"));
         }
         let needs_one = matches!(self.kind, MessageType::Assign | MessageType::Steer);
         if needs_one && self.envelope.recipient == EVERYONE {
-            let kind = word(self.kind);
+            let kind = type_name(self.kind);
             return Err(invalid(format!("type: {kind} cannot go to everyone")));
         }
         Ok(())
     }
 
     fn bytes(&self) -> usize {
-        // Names are repeated in the index, and in the sender's run.
+        // Names are repeated in the index, and in the sender's range.
         let names = self.sender.len() + self.envelope.recipient.len();
         let text = self.subject.len() + self.body.len() + self.reply_to.map_or(0, str::len);
         OVERHEAD + 3 * names + text
@@ -52,7 +52,7 @@ impl Draft<'_> {
 }
 
 /// A stored message without its text.
-pub(super) struct Head {
+pub(super) struct Header {
     pub(super) seq: Seq,
     pub(super) id: String,
     pub(super) sender: String,
@@ -60,7 +60,7 @@ pub(super) struct Head {
     pub(super) for_leaders: bool,
 }
 
-impl Head {
+impl Header {
     pub(super) const COLUMNS: &str = "seq, id, sender, account, recipient, holder, for_leaders";
 
     pub(super) fn read(row: &Row) -> rusqlite::Result<Self> {
@@ -77,8 +77,8 @@ impl Head {
         })
     }
 
-    pub(super) fn lane(&self) -> Lane<'_> {
-        Lane {
+    pub(super) fn queue(&self) -> Queue<'_> {
+        Queue {
             recipient: &self.envelope.recipient,
             account: &self.envelope.account,
             for_leaders: self.for_leaders,
@@ -109,50 +109,50 @@ impl<'a> View<'a> {
     }
 }
 
-impl Work<'_> {
-    pub(crate) fn send(&self, draft: &Draft) -> Outcome<Message> {
-        draft.check()?;
-        let asked = draft
+impl Transaction<'_> {
+    pub(crate) fn send(&self, new: &NewMessage) -> StoreResult<Message> {
+        new.check()?;
+        let asked = new
             .lifetime
             .and_then(|asked| i64::try_from(asked.as_millis()).ok());
         let lifetime = asked.unwrap_or(i64::MAX).min(self.keep_milliseconds());
-        let (id, envelope) = (uuid::Uuid::new_v4().to_string(), &draft.envelope);
-        let for_leaders = draft.audience == Readership::Leaders;
-        self.run(
+        let (id, envelope) = (uuid::Uuid::new_v4().to_string(), &new.envelope);
+        let for_leaders = new.audience == Readership::Leaders;
+        self.execute(
             "INSERT INTO messages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![
                 id,
                 envelope.account,
-                draft.sender,
+                new.sender,
                 envelope.recipient,
                 envelope.holder,
                 for_leaders,
-                word(draft.kind),
-                rank(draft.priority),
+                type_name(new.kind),
+                rank(new.priority),
                 self.now,
                 self.now.saturating_add(lifetime),
-                draft.lifetime.is_some(),
-                draft.reply_to,
-                draft.bytes() as i64,
-                draft.subject,
-                draft.body,
+                new.lifetime.is_some(),
+                new.reply_to,
+                new.bytes() as i64,
+                new.subject,
+                new.body,
             ],
         )?;
-        let head = Head {
+        let header = Header {
             seq: self.db.last_insert_rowid(),
             id,
-            sender: draft.sender.to_owned(),
+            sender: new.sender.to_owned(),
             envelope: envelope.clone(),
             for_leaders,
         };
-        self.check_room(&envelope.account, "messages", 1)?;
-        self.settle(draft.sender, head.lane(), head.seq)?;
-        self.tell(EventType::Sent, &head);
-        self.message(head.seq, View::Of(draft.sender))
+        self.check_quota(&envelope.account, "messages", 1)?;
+        self.mark_seen(new.sender, header.queue(), header.seq)?;
+        self.record_event(EventType::Sent, &header);
+        self.message(header.seq, View::Of(new.sender))
     }
 
     /// A message that the caller has found, and may see.
-    pub(crate) fn message(&self, seq: Seq, view: View) -> Outcome<Message> {
+    pub(crate) fn message(&self, seq: Seq, view: View) -> StoreResult<Message> {
         let mut statement = (self.db).prepare_cached("SELECT * FROM messages WHERE seq = ?")?;
         let mut message = statement.query_one([seq], read_message)?;
         let (reader, overall) = view.parameters();
@@ -216,14 +216,14 @@ fn read_message(row: &Row) -> rusqlite::Result<Message> {
 }
 
 /// About the bytes that a message adds to a reply.
-pub(crate) fn weight(message: &Message) -> usize {
+pub(crate) fn reply_size(message: &Message) -> usize {
     let readers: usize = message.read_by.keys().map(|name| name.len() + 30).sum();
     let outcome = message.outcome.as_ref().map_or(0, String::len);
     let names = message.from.len() + message.to.len();
     200 + names + message.subject.len() + message.body.len() + outcome + readers
 }
 
-pub(super) fn word(kind: MessageType) -> String {
+pub(super) fn type_name(kind: MessageType) -> String {
     json!(kind).as_str().unwrap_or_default().to_owned()
 }
 

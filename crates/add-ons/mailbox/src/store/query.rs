@@ -4,8 +4,8 @@ use jiff::Timestamp;
 use orga_api::mailbox::{Message, MessageType, Priority};
 use rusqlite::named_params;
 
-use super::messages::{View, rank, weight, word};
-use super::{Outcome, Page, Seq, Work};
+use super::messages::{View, rank, reply_size, type_name};
+use super::{Page, Seq, StoreResult, Transaction};
 use crate::names::Party;
 
 /// What a message has to match. `unread` and `incomplete` are about the reader of the [`View`].
@@ -27,7 +27,7 @@ pub(crate) struct Filter<'a> {
     pub(crate) before: Option<Seq>,
 }
 
-impl Work<'_> {
+impl Transaction<'_> {
     /// A page, newest first, and where it ended if there are more.
     pub(crate) fn query(
         &self,
@@ -35,7 +35,7 @@ impl Work<'_> {
         view: View,
         filter: &Filter,
         page: Page,
-    ) -> Outcome<(Vec<Message>, Option<Seq>)> {
+    ) -> StoreResult<(Vec<Message>, Option<Seq>)> {
         let sql = format!(
             "SELECT seq FROM messages NOT INDEXED
              WHERE seq >= :first AND seq < :before AND gone_at > :now AND {visible}
@@ -64,7 +64,7 @@ impl Work<'_> {
             ":leads": party.leads,
             ":to": filter.to,
             ":from": filter.from,
-            ":type": filter.kind.map(word),
+            ":type": filter.kind.map(type_name),
             ":id": filter.id,
             ":reply_to": filter.reply_to,
             ":priority": filter.min_priority.map_or(0, rank),
@@ -83,7 +83,7 @@ impl Work<'_> {
     }
 
     /// The first message that was sent after a time, or a place beyond all.
-    pub(super) fn first_after(&self, time: Option<Timestamp>) -> Outcome<Seq> {
+    pub(super) fn first_after(&self, time: Option<Timestamp>) -> StoreResult<Seq> {
         let Some(time) = time else { return Ok(1) };
         let sql = "SELECT seq FROM messages WHERE sent_at > ? ORDER BY sent_at, seq LIMIT 1";
         let found = self.first(sql, [time.as_millisecond()], |row| row.get(0))?;
@@ -96,12 +96,12 @@ pub(super) fn fill(
     page: Page,
     least: usize,
     found: &[Seq],
-    mut take: impl FnMut(Seq) -> Outcome<Message>,
-) -> Outcome<Vec<Message>> {
+    mut take: impl FnMut(Seq) -> StoreResult<Message>,
+) -> StoreResult<Vec<Message>> {
     let (mut messages, mut bytes) = (Vec::new(), 0);
     for &seq in found.iter().take(page.limit) {
         let message = take(seq)?;
-        bytes += weight(&message);
+        bytes += reply_size(&message);
         messages.push(message);
         if bytes > page.bytes && messages.len() >= least {
             break;

@@ -3,11 +3,11 @@
 use orga_api::mailbox::EventType;
 use rusqlite::params;
 
-use super::messages::Head;
-use super::{Outcome, Seq, Work};
+use super::messages::Header;
+use super::{Seq, StoreResult, Transaction};
 use crate::names::Identity;
 
-/// What a receipt takes on the disk besides its text: its row, its index and perhaps a run.
+/// What a receipt takes on the disk besides its text: its row, its index and perhaps a range.
 const OVERHEAD: usize = 100;
 
 /// What a reader says of a message. The default says nothing.
@@ -41,29 +41,29 @@ impl Receipt {
     }
 }
 
-impl Work<'_> {
+impl Transaction<'_> {
     /// Marks a message, unless there is none of that id for this reader.
     pub(crate) fn acknowledge(
         &self,
         reader: &Identity,
         id: &str,
         mark: Mark,
-    ) -> Outcome<Option<Seq>> {
-        let columns = Head::COLUMNS;
+    ) -> StoreResult<Option<Seq>> {
+        let columns = Header::COLUMNS;
         let sql = format!("SELECT {columns} FROM messages WHERE id = ? AND gone_at > ?");
-        let head = self.first(&sql, params![id, self.now], Head::read)?;
-        let Some(head) = head.filter(|head| reader.party.receives(&head.envelope)) else {
+        let header = self.first(&sql, params![id, self.now], Header::read)?;
+        let Some(header) = header.filter(|header| reader.party.receives(&header.envelope)) else {
             return Ok(None);
         };
-        self.mark(reader, &head, mark)?;
-        Ok(Some(head.seq))
+        self.mark(reader, &header, mark)?;
+        Ok(Some(header.seq))
     }
 
-    pub(super) fn mark(&self, reader: &Identity, head: &Head, mark: Mark) -> Outcome<()> {
+    pub(super) fn mark(&self, reader: &Identity, header: &Header, mark: Mark) -> StoreResult<()> {
         let (name, account) = (&reader.name, &reader.party.account);
         let stored = self.first(
             "SELECT read_at, completed_at, outcome FROM receipts WHERE seq = ? AND reader = ?",
-            params![head.seq, name],
+            params![header.seq, name],
             |row| {
                 Ok(Receipt {
                     read_at: row.get(0)?,
@@ -79,16 +79,16 @@ impl Work<'_> {
         }
 
         let outcome = new.outcome.as_ref().map_or(0, String::len);
-        let bytes = OVERHEAD + 3 * name.len() + head.envelope.recipient.len() + outcome;
-        // Not REPLACE, which would skip the trigger that gives the room back.
-        self.run(
+        let bytes = OVERHEAD + 3 * name.len() + header.envelope.recipient.len() + outcome;
+        // Not REPLACE, which would skip the trigger that updates the usage.
+        self.execute(
             "DELETE FROM receipts WHERE seq = ? AND reader = ?",
-            params![head.seq, name],
+            params![header.seq, name],
         )?;
-        self.run(
+        self.execute(
             "INSERT INTO receipts VALUES (?, ?, ?, ?, ?, ?, ?)",
             params![
-                head.seq,
+                header.seq,
                 name,
                 account,
                 new.read_at,
@@ -97,18 +97,18 @@ impl Work<'_> {
                 new.outcome
             ],
         )?;
-        // There is one receipt of these kinds for a message, so its sender's room bounds them.
-        let is_bounded = name == account || *name == head.envelope.recipient;
+        // There is one receipt of these kinds for a message, so its sender's quota bounds them.
+        let is_bounded = name == account || *name == header.envelope.recipient;
         match mark.outcome {
-            Some(_) => self.check_room(account, "receipts", 1)?,
-            // Outcomes cannot use up the room for reading.
-            None if !is_bounded => self.check_room(account, "receipts", 2)?,
+            Some(_) => self.check_quota(account, "receipts", 1)?,
+            // Outcomes cannot use up the quota for reading.
+            None if !is_bounded => self.check_quota(account, "receipts", 2)?,
             None => {}
         }
         if new.read_at != old.read_at {
-            self.settle(name, head.lane(), head.seq)?;
+            self.mark_seen(name, header.queue(), header.seq)?;
         }
-        self.tell(EventType::Acked, head);
+        self.record_event(EventType::Acked, header);
         Ok(())
     }
 }

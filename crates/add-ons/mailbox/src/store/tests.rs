@@ -22,7 +22,7 @@ const READ: Mark = Mark {
 };
 
 const LIMITS: Limits = Limits {
-    room: 64 * MIB,
+    quota: 64 * MIB,
     keep_days: 90,
 };
 
@@ -32,8 +32,8 @@ fn store() -> Store {
 }
 
 impl Store {
-    fn at<T>(&self, now: i64, steps: impl FnOnce(&Work) -> Outcome<T>) -> T {
-        self.work_at(now, steps).unwrap().0
+    fn at<T>(&self, now: i64, steps: impl FnOnce(&Transaction) -> StoreResult<T>) -> T {
+        self.transact_at(now, steps).unwrap().0
     }
 
     fn number(&self, sql: &str) -> i64 {
@@ -51,8 +51,8 @@ fn user(name: &str) -> Identity {
     }
 }
 
-fn draft<'a>(from: &'a Identity, to: &str) -> Draft<'a> {
-    Draft {
+fn note<'a>(from: &'a Identity, to: &str) -> NewMessage<'a> {
+    NewMessage {
         envelope: Envelope {
             account: from.party.account.clone(),
             recipient: to.to_owned(),
@@ -80,12 +80,13 @@ fn inbox(reader: &Identity) -> Inbox<'_> {
 
 /// The instructions that SQLite runs for the count, for `check` in both orders, and for a new
 /// reader's `check`, after a past of all that could slow them down.
-fn costs(rounds: usize) -> Outcome<[u64; 4]> {
-    fn work(db: &Connection) -> Work<'_> {
-        Work {
+fn costs(rounds: usize) -> StoreResult<[u64; 4]> {
+    fn transaction(db: &Connection) -> Transaction<'_> {
+        Transaction {
             db,
             now: 0,
             limits: LIMITS,
+            is_read_only: false,
             events: RefCell::default(),
         }
     }
@@ -94,20 +95,20 @@ fn costs(rounds: usize) -> Outcome<[u64; 4]> {
     db.execute_batch(&(MIGRATIONS.concat() + "BEGIN"))?;
     db.set_prepared_statement_cache_capacity(STATEMENTS);
     // It stays unread, so a mark for "all before this is read" would never move.
-    work(&db).send(&draft(&ann, "*"))?;
+    transaction(&db).send(&note(&ann, "*"))?;
     for _ in 0..rounds {
-        let work = work(&db);
+        let tx = transaction(&db);
         for to in ["*", "bob"] {
-            work.acknowledge(&bob, &work.send(&draft(&ann, to))?.id, READ)?;
+            tx.acknowledge(&bob, &tx.send(&note(&ann, to))?.id, READ)?;
         }
-        work.send(&draft(&bob, "*"))?;
-        work.send(&draft(&ann, "cat"))?;
-        work.send(&Draft {
+        tx.send(&note(&bob, "*"))?;
+        tx.send(&note(&ann, "cat"))?;
+        tx.send(&NewMessage {
             audience: Readership::Leaders,
-            ..draft(&ann, "*")
+            ..note(&ann, "*")
         })?;
     }
-    work(&db).send(&draft(&ann, "bob"))?;
+    transaction(&db).send(&note(&ann, "bob"))?;
 
     let steps = Arc::new(AtomicU64::new(0));
     let counter = steps.clone();
@@ -115,11 +116,11 @@ fn costs(rounds: usize) -> Outcome<[u64; 4]> {
     db.progress_handler(1, Some(count_one))?;
     db.flush_prepared_statement_cache();
     let check = |who, order, expected| {
-        let (found, _) = work(&db).check(&inbox(who), order, PAGE, Mark::default())?;
+        let (found, _) = transaction(&db).check(&inbox(who), order, PAGE, Mark::default())?;
         assert_eq!(found.len(), expected);
-        Outcome::Ok(steps.swap(0, Ordering::Relaxed))
+        StoreResult::Ok(steps.swap(0, Ordering::Relaxed))
     };
-    assert_eq!(work(&db).count_unread(&inbox(&bob))?, 2);
+    assert_eq!(transaction(&db).count_unread(&inbox(&bob))?, 2);
     Ok([
         steps.swap(0, Ordering::Relaxed),
         check(&bob, Order::OldestFirst, 2)?,
@@ -138,13 +139,13 @@ fn check_and_the_count_take_the_same_steps_with_100_000_messages_as_with_200() {
 #[test]
 fn runs_that_expired_messages_parted_are_joined() {
     let (store, ann, bob) = (store(), user("ann"), user("bob"));
-    store.at(0, |work| {
+    store.at(0, |tx| {
         (0..50).try_for_each(|_| {
-            work.acknowledge(&bob, &work.send(&draft(&ann, "*"))?.id, READ)?;
+            tx.acknowledge(&bob, &tx.send(&note(&ann, "*"))?.id, READ)?;
             let lifetime = Some(Duration::from_secs(1));
-            work.send(&Draft {
+            tx.send(&NewMessage {
                 lifetime,
-                ..draft(&ann, "*")
+                ..note(&ann, "*")
             })
             .map(drop)
         })
@@ -152,9 +153,9 @@ fn runs_that_expired_messages_parted_are_joined() {
     let runs = || store.number("SELECT count(*) FROM settled WHERE reader = 'bob'");
     assert_eq!(runs(), 50);
 
-    store.at(DAY, |work| work.remove_expired());
+    store.at(DAY, |tx| tx.remove_expired());
 
-    assert_eq!(store.at(DAY, |work| work.count_unread(&inbox(&bob))), 0);
+    assert_eq!(store.at(DAY, |tx| tx.count_unread(&inbox(&bob))), 0);
     assert_eq!(runs(), 1);
 }
 
@@ -168,10 +169,10 @@ fn an_agent_is_offline_after_a_minute_and_forgotten_in_the_end() {
         pid: 7,
     };
     for registry in [Registry::Agents, Registry::Clients] {
-        store.at(0, |work| work.register(registry, &ann, &profile));
+        store.at(0, |tx| tx.register(registry, &ann, &profile));
     }
-    let listed = |now, only_online| store.at(now, |work| work.agents(only_online)).len();
-    let purged = |now| store.at(now, |work| work.purge_clients());
+    let listed = |now, only_online| store.at(now, |tx| tx.agents(only_online)).len();
+    let purged = |now| store.at(now, |tx| tx.purge_clients());
 
     assert_eq!((listed(59_999, true), purged(59_999)), (1, 0));
     assert_eq!((listed(60_000, true), purged(60_000)), (0, 1));
@@ -179,23 +180,21 @@ fn an_agent_is_offline_after_a_minute_and_forgotten_in_the_end() {
 
     for number in 0..200 {
         let session = user(&format!("ann@{number}"));
-        store.at(DAY, |work| {
-            work.register(Registry::Agents, &session, &profile)
-        });
+        store.at(DAY, |tx| tx.register(Registry::Agents, &session, &profile));
     }
     assert_eq!((listed(DAY, true), listed(DAY, false)), (200, 200));
-    store.at(91 * DAY, |work| work.remove_expired());
+    store.at(91 * DAY, |tx| tx.remove_expired());
     assert_eq!(listed(91 * DAY, false), 0);
 }
 
 const NAMES: [&str; 4] = ["ann", "bob", "bob@2", "*"];
 
 /// What the runs stand in for.
-fn unread_by_plain_search(work: &Work, reader: &Identity) -> Outcome<BTreeSet<String>> {
-    let found = work.all(
+fn unread_by_plain_search(tx: &Transaction, reader: &Identity) -> StoreResult<BTreeSet<String>> {
+    let found = tx.all(
         "SELECT id FROM messages WHERE recipient IN (?1, ?2, '*') AND sender <> ?1 AND gone_at > ?3
          AND seq NOT IN (SELECT seq FROM receipts WHERE reader = ?1)",
-        rusqlite::params![reader.name, reader.party.account, work.now],
+        rusqlite::params![reader.name, reader.party.account, tx.now],
         |row| row.get(0),
     )?;
     Ok(found.into_iter().collect())
@@ -212,29 +211,29 @@ proptest! {
         for (now, (action, who, choice)) in (0..).zip(steps) {
             let who = user(NAMES[who]);
             let order = [Order::OldestFirst, Order::NewestFirst][choice % 2];
-            store.at(now, |work| {
+            store.at(now, |tx| {
                 match action {
                     0..=2 => {
                         let lifetime = (action == 0).then(|| Duration::from_millis(choice as u64));
-                        let draft = draft(&who, NAMES[(choice % 6).min(3)]);
-                        ids.push(work.send(&Draft { lifetime, ..draft })?.id);
+                        let note = note(&who, NAMES[(choice % 6).min(3)]);
+                        ids.push(tx.send(&NewMessage { lifetime, ..note })?.id);
                     }
                     3 if !ids.is_empty() => {
-                        work.acknowledge(&who, &ids[choice % ids.len()], READ)?;
+                        tx.acknowledge(&who, &ids[choice % ids.len()], READ)?;
                     }
-                    4 => drop(work.check(&inbox(&who), order, Page { limit: 1, ..PAGE }, READ)?),
-                    _ => drop(work.remove_expired()?),
+                    4 => drop(tx.check(&inbox(&who), order, Page { limit: 1, ..PAGE }, READ)?),
+                    _ => drop(tx.remove_expired()?),
                 }
                 let all = Page { limit: 500, ..PAGE };
-                let (found, _) = work.check(&inbox(&who), order, all, Mark::default())?;
-                assert_eq!(work.count_unread(&inbox(&who))?, found.len() as u64);
+                let (found, _) = tx.check(&inbox(&who), order, all, Mark::default())?;
+                assert_eq!(tx.count_unread(&inbox(&who))?, found.len() as u64);
                 let found: BTreeSet<_> = found.into_iter().map(|message| message.id).collect();
-                assert_eq!(found, unread_by_plain_search(work, &who)?);
+                assert_eq!(found, unread_by_plain_search(tx, &who)?);
                 Ok(())
             });
         }
 
-        while store.at(91 * DAY, |work| work.remove_expired()) {}
+        while store.at(91 * DAY, |tx| tx.remove_expired()) {}
         for table in ["messages", "receipts", "settled", "usage WHERE messages OR receipts"] {
             assert_eq!(store.number(&format!("SELECT count(*) FROM {table}")), 0, "{table}");
         }

@@ -1,26 +1,26 @@
 //! Finding a reader's unread messages without going over those that they have read.
 //!
-//! Messages are in lanes, by recipient, sending party and audience. For each reader and lane the
-//! store keeps the runs of messages that are settled: read, or the reader's own. Runs join as soon
-//! as nothing is left between them, so what is unread is exactly what lies in the gaps. A message
+//! Messages are in queues, by recipient, sending party and audience. For each reader and queue the
+//! store keeps the ranges of messages that they have read or sent, in the table `settled`. Ranges merge
+//! as soon as nothing is left between them, so what is unread is exactly what lies in the gaps. A message
 //! to everyone is stored once, and a new reader costs nothing until it reads.
 //!
-//! Lanes also let the senders take turns on a page, so that a flood from one buries nobody's mail.
+//! Queues also let the senders take turns on a page, so that a flood from one buries nobody's mail.
 
 use jiff::Timestamp;
 use orga_api::mailbox::Message;
 use rusqlite::{ToSql, named_params};
 
-use super::messages::{Head, View};
+use super::messages::{Header, View};
 use super::query::fill;
-use super::{Mark, Outcome, Page, Seq, Work};
+use super::{Mark, Page, Seq, StoreResult, Transaction};
 use crate::names::{Identity, Party};
 
-/// The rows of `messages` or `settled` that are in a lane.
-const IN_LANE: &str = "recipient = :recipient AND account = :account AND for_leaders = :leaders";
+/// The rows of `messages` or `settled` that are in a queue.
+const IN_QUEUE: &str = "recipient = :recipient AND account = :account AND for_leaders = :leaders";
 
 #[derive(Clone, Copy)]
-pub(super) struct Lane<'a> {
+pub(super) struct Queue<'a> {
     pub(super) recipient: &'a str,
     pub(super) account: &'a str,
     pub(super) for_leaders: bool,
@@ -28,8 +28,8 @@ pub(super) struct Lane<'a> {
 
 type Named<'a> = (&'a str, &'a dyn ToSql);
 
-impl Lane<'_> {
-    /// The parameters of [`IN_LANE`], and more.
+impl Queue<'_> {
+    /// The parameters of [`IN_QUEUE`], and more.
     fn and<'a>(&'a self, more: &[Named<'a>]) -> Vec<Named<'a>> {
         let own: [Named; 3] = [
             (":recipient", &self.recipient),
@@ -70,11 +70,11 @@ impl Order {
     }
 }
 
-/// The places strictly between two.
+/// The sequence numbers strictly between two.
 #[derive(Clone, Copy)]
 struct Gap(Seq, Seq);
 
-impl Work<'_> {
+impl Transaction<'_> {
     /// Marks a page of unread messages and gives it, and whether there are more.
     pub(crate) fn check(
         &self,
@@ -82,12 +82,12 @@ impl Work<'_> {
         order: Order,
         page: Page,
         mark: Mark,
-    ) -> Outcome<(Vec<Message>, bool)> {
+    ) -> StoreResult<(Vec<Message>, bool)> {
         let mut turns = Vec::new();
         for account in self.senders()? {
             let mut found = Vec::new();
-            for lane in inbox.lanes(&account) {
-                found.extend(self.unread_in(inbox, lane, order, page.limit + 1)?);
+            for queue in inbox.queues(&account) {
+                found.extend(self.unread_in(inbox, queue, order, page.limit + 1)?);
             }
             found.sort_by_key(|&seq| order.key(seq));
             turns.extend(found.into_iter().enumerate());
@@ -96,10 +96,13 @@ impl Work<'_> {
         let senders = turns.partition_point(|&(turn, _)| turn == 0);
         let found: Vec<_> = turns.into_iter().map(|(_, seq)| seq).collect();
 
-        let sql = format!("SELECT {} FROM messages WHERE seq = ?", Head::COLUMNS);
+        let sql = format!("SELECT {} FROM messages WHERE seq = ?", Header::COLUMNS);
         let messages = fill(page, senders, &found, |seq| {
-            let head = self.db.prepare_cached(&sql)?.query_one([seq], Head::read)?;
-            self.mark(inbox.reader, &head, mark)?;
+            let header = self
+                .db
+                .prepare_cached(&sql)?
+                .query_one([seq], Header::read)?;
+            self.mark(inbox.reader, &header, mark)?;
             self.message(seq, View::Of(&inbox.reader.name))
         })?;
         let has_more = messages.len() < found.len();
@@ -108,59 +111,65 @@ impl Work<'_> {
         Ok((taken.into_iter().map(|one| one.1).collect(), has_more))
     }
 
-    pub(crate) fn count_unread(&self, inbox: &Inbox) -> Outcome<u64> {
+    pub(crate) fn count_unread(&self, inbox: &Inbox) -> StoreResult<u64> {
         let mut count = 0;
         for account in self.senders()? {
-            for lane in inbox.lanes(&account) {
-                let all = self.unread_in(inbox, lane, Order::OldestFirst, usize::MAX)?;
+            for queue in inbox.queues(&account) {
+                let all = self.unread_in(inbox, queue, Order::OldestFirst, usize::MAX)?;
                 count += all.len() as u64;
             }
         }
         Ok(count)
     }
 
-    /// Notes that a place in a lane holds nothing that is unread, and joins the runs around it.
-    pub(super) fn settle(&self, reader: &str, lane: Lane, seq: Seq) -> Outcome<()> {
+    /// Notes that this sequence number in a queue is not unread, and merges the ranges around it.
+    pub(super) fn mark_seen(&self, reader: &str, queue: Queue, seq: Seq) -> StoreResult<()> {
         let (mut first, mut last) = (seq, seq);
-        match self.run_up_to(reader, lane, seq)? {
+        match self.range_up_to(reader, queue, seq)? {
             Some((_, end)) if end >= seq => return Ok(()),
-            Some((start, end)) if self.is_empty(lane, Gap(end, seq))? => first = start,
+            Some((start, end)) if self.is_empty(queue, Gap(end, seq))? => first = start,
             _ => {}
         }
-        if let Some((start, end)) = self.run_after(reader, lane, seq)?
-            && self.is_empty(lane, Gap(seq, start))?
+        if let Some((start, end)) = self.range_after(reader, queue, seq)?
+            && self.is_empty(queue, Gap(seq, start))?
         {
-            self.drop_run(reader, lane, start)?;
+            self.delete_range(reader, queue, start)?;
             last = end;
         }
-        self.run(
+        self.execute(
             "REPLACE INTO settled VALUES (:reader, :recipient, :account, :leaders, :first, :last)",
-            &*lane.and(named_params! {":reader": reader, ":first": first, ":last": last}),
+            &*queue.and(named_params! {":reader": reader, ":first": first, ":last": last}),
         )?;
         Ok(())
     }
 
-    /// After a message was removed, drops the reader's run around it if that holds no other.
-    pub(super) fn tidy_run(&self, reader: &str, lane: Lane, seq: Seq) -> Outcome<()> {
-        match self.run_up_to(reader, lane, seq)? {
-            Some((first, last)) if self.is_empty(lane, Gap(first - 1, last + 1))? => {
-                self.drop_run(reader, lane, first)
+    /// After a message was removed, drops the reader's range around it if that holds no other.
+    pub(super) fn prune_range(&self, reader: &str, queue: Queue, seq: Seq) -> StoreResult<()> {
+        match self.range_up_to(reader, queue, seq)? {
+            Some((first, last)) if self.is_empty(queue, Gap(first - 1, last + 1))? => {
+                self.delete_range(reader, queue, first)
             }
             _ => Ok(()),
         }
     }
 
-    fn senders(&self) -> Outcome<Vec<String>> {
+    fn senders(&self) -> StoreResult<Vec<String>> {
         let sql = "SELECT account FROM usage WHERE messages > 0";
         self.all(sql, [], |row| row.get(0))
     }
 
-    /// Up to `most` unread messages of a lane, gap by gap.
-    fn unread_in(&self, inbox: &Inbox, lane: Lane, order: Order, most: usize) -> Outcome<Vec<Seq>> {
+    /// Up to `most` unread messages of a queue, gap by gap.
+    fn unread_in(
+        &self,
+        inbox: &Inbox,
+        queue: Queue,
+        order: Order,
+        most: usize,
+    ) -> StoreResult<Vec<Seq>> {
         let (reader, party) = (&*inbox.reader.name, &inbox.reader.party);
         let sql = format!(
             "SELECT seq FROM messages INDEXED BY messages_by_lane
-             WHERE {IN_LANE} AND seq > :low AND seq < :high AND gone_at > :now AND {}
+             WHERE {IN_QUEUE} AND seq > :low AND seq < :high AND gone_at > :now AND {}
              ORDER BY seq {} LIMIT :most",
             Party::SEES,
             order.sql(),
@@ -172,7 +181,7 @@ impl Work<'_> {
             Order::NewestFirst => Seq::MAX,
         });
         while let Some(from) = edge.filter(|&from| found.len() < most && from >= floor) {
-            let (gap, next) = self.gap_from(reader, lane, order, from)?;
+            let (gap, next) = self.gap_from(reader, queue, order, from)?;
             let parameters = named_params! {
                 ":low": gap.0.max(floor),
                 ":high": gap.1,
@@ -181,11 +190,15 @@ impl Work<'_> {
                 ":leads": party.leads,
                 ":most": i64::try_from(most - found.len()).unwrap_or(i64::MAX),
             };
-            let unread: Vec<Seq> = self.all(&sql, &*lane.and(parameters), |row| row.get(0))?;
-            // What parted these runs has expired unread. It is gone over only this once.
-            let is_between_runs = gap.0 > floor && gap.1 < Seq::MAX;
-            if unread.is_empty() && is_between_runs && self.is_empty(lane, gap)? {
-                self.settle(reader, lane, gap.0 + 1)?;
+            let unread: Vec<Seq> = self.all(&sql, &*queue.and(parameters), |row| row.get(0))?;
+            // The messages between these ranges expired unread. Merging the ranges saves the next scan.
+            let is_between_ranges = gap.0 > floor && gap.1 < Seq::MAX;
+            if !self.is_read_only
+                && unread.is_empty()
+                && is_between_ranges
+                && self.is_empty(queue, gap)?
+            {
+                self.mark_seen(reader, queue, gap.0 + 1)?;
             }
             found.extend(unread);
             edge = next;
@@ -193,71 +206,73 @@ impl Work<'_> {
         Ok(found)
     }
 
-    /// The gap that begins at `edge`, and the far side of the run that ends it.
+    /// The gap that begins at `edge`, and the far side of the range that ends it.
     fn gap_from(
         &self,
         reader: &str,
-        lane: Lane,
+        queue: Queue,
         order: Order,
         edge: Seq,
-    ) -> Outcome<(Gap, Option<Seq>)> {
+    ) -> StoreResult<(Gap, Option<Seq>)> {
         Ok(match order {
             Order::OldestFirst => {
-                let around = self.run_up_to(reader, lane, edge)?;
+                let around = self.range_up_to(reader, queue, edge)?;
                 let edge = around.map_or(edge, |(_, last)| last.max(edge));
-                match self.run_after(reader, lane, edge)? {
+                match self.range_after(reader, queue, edge)? {
                     Some((first, last)) => (Gap(edge, first), Some(last)),
                     None => (Gap(edge, Seq::MAX), None),
                 }
             }
-            Order::NewestFirst => match self.run_up_to(reader, lane, edge - 1)? {
+            Order::NewestFirst => match self.range_up_to(reader, queue, edge - 1)? {
                 Some((first, last)) => (Gap(last, edge), Some(first)),
                 None => (Gap(0, edge), None),
             },
         })
     }
 
-    /// The last run that begins at or before `seq`.
-    fn run_up_to(&self, reader: &str, lane: Lane, seq: Seq) -> Outcome<Option<(Seq, Seq)>> {
-        self.nearest_run(reader, lane, seq, "first <= :seq ORDER BY first DESC")
+    /// The last range that begins at or before `seq`.
+    fn range_up_to(&self, reader: &str, queue: Queue, seq: Seq) -> StoreResult<Option<(Seq, Seq)>> {
+        self.nearest_range(reader, queue, seq, "first <= :seq ORDER BY first DESC")
     }
 
-    fn run_after(&self, reader: &str, lane: Lane, seq: Seq) -> Outcome<Option<(Seq, Seq)>> {
-        self.nearest_run(reader, lane, seq, "first > :seq ORDER BY first")
+    fn range_after(&self, reader: &str, queue: Queue, seq: Seq) -> StoreResult<Option<(Seq, Seq)>> {
+        self.nearest_range(reader, queue, seq, "first > :seq ORDER BY first")
     }
 
-    fn nearest_run(
+    fn nearest_range(
         &self,
         reader: &str,
-        lane: Lane,
+        queue: Queue,
         seq: Seq,
         side: &str,
-    ) -> Outcome<Option<(Seq, Seq)>> {
+    ) -> StoreResult<Option<(Seq, Seq)>> {
         self.first(
             &format!(
                 "SELECT first, last FROM settled
-                 WHERE reader = :reader AND {IN_LANE} AND {side} LIMIT 1"
+                 WHERE reader = :reader AND {IN_QUEUE} AND {side} LIMIT 1"
             ),
-            &*lane.and(named_params! {":reader": reader, ":seq": seq}),
+            &*queue.and(named_params! {":reader": reader, ":seq": seq}),
             |row| Ok((row.get(0)?, row.get(1)?)),
         )
     }
 
-    fn drop_run(&self, reader: &str, lane: Lane, first: Seq) -> Outcome<()> {
-        self.run(
-            &format!("DELETE FROM settled WHERE reader = :reader AND {IN_LANE} AND first = :first"),
-            &*lane.and(named_params! {":reader": reader, ":first": first}),
+    fn delete_range(&self, reader: &str, queue: Queue, first: Seq) -> StoreResult<()> {
+        self.execute(
+            &format!(
+                "DELETE FROM settled WHERE reader = :reader AND {IN_QUEUE} AND first = :first"
+            ),
+            &*queue.and(named_params! {":reader": reader, ":first": first}),
         )?;
         Ok(())
     }
 
-    fn is_empty(&self, lane: Lane, gap: Gap) -> Outcome<bool> {
+    fn is_empty(&self, queue: Queue, gap: Gap) -> StoreResult<bool> {
         let found = self.first(
             &format!(
                 "SELECT 1 FROM messages INDEXED BY messages_by_lane
-                 WHERE {IN_LANE} AND seq > :low AND seq < :high"
+                 WHERE {IN_QUEUE} AND seq > :low AND seq < :high"
             ),
-            &*lane.and(named_params! {":low": gap.0, ":high": gap.1}),
+            &*queue.and(named_params! {":low": gap.0, ":high": gap.1}),
             |_| Ok(()),
         )?;
         Ok(found.is_none())
@@ -265,18 +280,18 @@ impl Work<'_> {
 }
 
 impl Inbox<'_> {
-    /// This reader's lanes from one sending party.
-    fn lanes<'a>(&'a self, account: &'a str) -> Vec<Lane<'a>> {
+    /// This reader's queues from one sending party.
+    fn queues<'a>(&'a self, account: &'a str) -> Vec<Queue<'a>> {
         let mut addresses = self.addresses.clone();
         addresses.sort_unstable();
         addresses.dedup();
-        let lanes = addresses.into_iter().flat_map(|recipient| {
-            [false, true].map(|for_leaders| Lane {
+        let queues = addresses.into_iter().flat_map(|recipient| {
+            [false, true].map(|for_leaders| Queue {
                 recipient,
                 account,
                 for_leaders,
             })
         });
-        (lanes.filter(|lane| self.is_leader || !lane.for_leaders)).collect()
+        (queues.filter(|queue| self.is_leader || !queue.for_leaders)).collect()
     }
 }

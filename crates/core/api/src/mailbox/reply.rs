@@ -24,7 +24,7 @@ impl Serialize for Moment {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Source {
-    /// On the socket: the kernel vouches for the name.
+    /// On the socket: the name is that of the peer's uid.
     #[default]
     Local,
     /// Through the bridge: the caller chose the name.
@@ -114,7 +114,7 @@ pub struct Sent {
     pub to: String,
     /// Whether only local users can see it.
     pub private: bool,
-    /// Given when the recipient may be a slip.
+    /// Given when the recipient may be a typo.
     pub warning: Option<String>,
 }
 
