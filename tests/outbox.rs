@@ -1,8 +1,8 @@
 //! The outbox against real Dovecot and aiosmtpd.
 
+mod classification;
 mod drafts;
 mod faults;
-mod news;
 mod sequences;
 
 use std::ops::{Deref, DerefMut};
@@ -14,7 +14,7 @@ use crate::support::calls::Reply;
 use crate::support::*;
 
 /// A world with an outbox whose window is always open, and which has no gap.
-struct Office {
+pub struct Office {
     world: World,
     /// Between the outbox and its server.
     tap: Tap,
@@ -36,7 +36,7 @@ impl DerefMut for Office {
 }
 
 impl Office {
-    fn new() -> Self {
+    pub fn new() -> Self {
         let mut world = World::new();
         let server = SmtpServer::start(&Login::new(OWNER, PASSWORD), &world.certificates).unwrap();
         let tap = Tap::start(server.port(), &world.certificates).unwrap();
@@ -61,7 +61,7 @@ impl Office {
 
     /// Runs the client, with the daemons that the outbox asks running.
     #[track_caller]
-    fn outbox(&self, arguments: &[&str]) -> Reply {
+    pub fn outbox(&self, arguments: &[&str]) -> Reply {
         self.start("mail-read");
         self.start("mail-draft");
         self.call("outbox", arguments)
@@ -99,7 +99,7 @@ impl Office {
     }
 
     #[track_caller]
-    fn tick(&self) -> String {
+    pub fn tick(&self) -> String {
         text(&self.outbox(&["sequence", "tick"]).ok()["result"]).to_owned()
     }
 
@@ -109,12 +109,12 @@ impl Office {
     }
 
     #[track_caller]
-    fn states(&self, id: &str) -> Vec<Value> {
+    pub fn states(&self, id: &str) -> Vec<Value> {
         each(&self.sequence(id)["rows"], "state")
     }
 
     /// One field of each message that the server has accepted.
-    fn sent(&self, name: &str) -> Vec<String> {
+    pub fn sent(&self, name: &str) -> Vec<String> {
         let messages = self.server.messages();
         Vec::from_iter(messages.iter().map(|one| fields(one, name).join(" ")))
     }
@@ -144,7 +144,7 @@ fn body(message: &str) -> &str {
 }
 
 #[test]
-fn an_agent_is_denied_all_of_the_outbox_and_what_its_neighbours_have_for_it() {
+fn an_agent_is_denied_all_of_the_outbox_and_what_other_daemons_keep_for_it() {
     if skipped_without_root() {
         return;
     }
@@ -220,7 +220,8 @@ fn the_daemon_does_not_start_without_its_table_or_for_an_agent() {
 #[test]
 fn no_secret_address_or_content_reaches_its_log() {
     let office = Office::new();
-    office.send(&office.reply(&[])).ok();
+    let id = office.reply(&[]);
+    office.send(&id).ok();
     office.approve("one", &["okapi"]);
     office.server.refuse("RCPT", Some("550 Narwhal")).unwrap();
     let ticked = office.outbox(&["sequence", "tick"]);
@@ -228,6 +229,10 @@ fn no_secret_address_or_content_reaches_its_log() {
 
     let log = office.log("outbox");
     assert!(log.contains("sequence tick: ok"));
+    for operation in ["review: ok", "send: ok"] {
+        let names_draft = |line: &str| line.contains(operation) && line.contains(&id);
+        assert!(log.lines().any(names_draft), "{operation} in:\n{log}");
+    }
     for word in ["okapi", "dana", "suits", "Narwhal", PASSWORD_MARK] {
         assert!(!log.contains(word), "{word} is in:\n{log}");
     }

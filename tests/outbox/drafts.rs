@@ -4,6 +4,8 @@ use std::fs::File;
 use std::io::Write;
 use std::process::Stdio;
 
+use nix::sys::signal::{Signal, kill};
+use orga_testbed::{Fate, Passage};
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
@@ -125,6 +127,113 @@ fn a_review_has_all_that_would_go_out_with_nothing_invisible() {
     ];
     assert_eq!(fields(message, "Delivered-To"), everyone);
     assert!(fields(message, "Bcc").is_empty() && body(message) == body(&stored));
+}
+
+/// A mail whose HTML says more than its plain text, with an inline picture and an attachment.
+fn offer() -> String {
+    let header = String::from_utf8(mail().subject("Offer").bytes()).unwrap();
+    let (header, _) = header.split_once("Content-Type").unwrap();
+    let body = "Content-Type: multipart/mixed; boundary=m
+
+--m
+Content-Type: multipart/related; boundary=r
+
+--r
+Content-Type: text/html; charset=utf-8
+
+<p>Here is <a href=\"https://partner.example/offer?id=7\">our offer</a>.</p>
+<img src=\"cid:logo@partner.example\" alt=\"Logo\">
+--r
+Content-Type: image/png; name=logo.png
+Content-ID: <logo@partner.example>
+Content-Disposition: inline; filename=logo.png
+Content-Transfer-Encoding: base64
+
+iVBORw0KGgo=
+--r--
+--m
+Content-Type: text/plain
+Content-Disposition: attachment; filename=terms.txt
+
+Net 30 days.
+--m--
+";
+    format!("{header}{}", body.replace('\n', "\r\n"))
+}
+
+#[test]
+fn a_review_of_a_quote_or_a_forward_has_both_texts_their_links_and_every_file() {
+    let mut office = Office::new();
+    office.set("outbox.replies_only", false);
+    office.deliver([offer()]);
+    let original = office.newest_ref();
+    let url = "https://partner.example/offer?id=7";
+    let quote = ["--reply", &original, "--quote"];
+    let forward = ["--forward", &original, "--to", "kim@example.org"];
+
+    for flags in [&quote[..], &forward] {
+        let create = [&["create", "--body", "Ten suits me."], flags].concat();
+        let draft = office.ok("mail-draft", &create);
+        let id = text(&draft["draft"]["id"]);
+        let review = office.outbox(&["review", "--id", id]).ok();
+
+        let (plain, html) = (text(&review["body"]), &review["html"]);
+        assert!(
+            plain.starts_with("Ten suits me.") && plain.contains(url),
+            "{review}"
+        );
+        assert!(text(&html["text"]).starts_with("Ten suits me."), "{review}");
+        assert!(
+            text(&html["text"]).contains("Here is our offer."),
+            "{review}"
+        );
+        assert_eq!(html["links"], json!([{"text": "our offer", "url": url}]));
+        let stored = office.drafts()[0].text();
+        let files = &review["attachments"];
+        assert_eq!(
+            list(files).len(),
+            stored.matches("Content-Disposition").count()
+        );
+        if flags == forward {
+            assert_eq!(each(files, "name"), ["logo.png", "terms.txt"]);
+            assert_eq!(each(files, "inline"), [json!(true), json!(null)]);
+            assert_eq!(files[1]["text"], "Net 30 days.");
+        }
+
+        office
+            .outbox(&["send", "--id", id, "--hash", text(&review["hash"])])
+            .ok();
+        let sent = office.server.messages().pop().unwrap();
+        assert_eq!(body(&sent), body(&stored));
+        assert!(!sent.to_lowercase().contains("x-orga"), "{sent}");
+    }
+}
+
+#[test]
+fn a_draft_whose_removal_is_not_confirmed_still_counts_as_sent() {
+    let office = Office::new();
+    let id = office.reply(&[]);
+    let hash = office.hash(&id);
+    let drafts = nix::unistd::Pid::from_raw(office.pid("mail-draft").cast_signed());
+    office.imap().intercept(move |passage| match passage {
+        Passage::Request(bytes) if String::from_utf8_lossy(bytes).contains("STORE") => {
+            let _ = kill(drafts, Signal::SIGKILL);
+            Fate::Cut
+        }
+        _ => Fate::Pass,
+    });
+
+    let send = ["send", "--id", &id, "--hash", &hash];
+    let sent = office.outbox(&send).ok();
+    assert!(text(&sent["warning"]).contains("may still be in Drafts"));
+
+    office.imap().heal();
+    office.restart("mail-draft");
+    assert_eq!(office.outbox(&send).code(), "conflict");
+    assert_eq!(
+        (office.drafts().len(), office.server.messages().len()),
+        (0, 1)
+    );
 }
 
 #[test]

@@ -50,7 +50,7 @@ fn strike(
 fn office(fault: Fault) -> Office {
     let mut office = Office::new();
     if fault == Fault::Stall {
-        // Its neighbours keep their time.
+        // These two keep the default timeout.
         office.start("mail-read");
         office.start("mail-draft");
         office.set("limits.timeout_seconds", 2);

@@ -5,7 +5,7 @@ use lettre::message::{Mailbox, SinglePart};
 use orga_api::outbox::{BatchRow, Step};
 use orga_api::value::{Address, invalid};
 use orga_api::{Code, Result};
-use orga_screen::escape_invisible;
+use orga_text::escape_invisible;
 
 use crate::outgoing::Outgoing;
 use crate::smtp::path;
@@ -55,7 +55,7 @@ impl Thread {
         let text = SinglePart::plain(step.body.to_string());
         let bytes = builder.singlepart(text).map_err(failed)?.formatted();
 
-        if Outgoing::new(&bytes, None)?.words()? != (subject, step.body.to_string()) {
+        if Outgoing::new(&bytes, None)?.subject_and_text()? != (subject, step.body.to_string()) {
             return Err(invalid("a reader would not get these very words")
                 .hint("A subject is plain text, with no encoded word (`=?…?=`)."));
         }
@@ -64,7 +64,7 @@ impl Thread {
 }
 
 /// An owner reads a batch in an editor, where these do not show. Emoji and some scripts need the
-/// two joiners and one selector, and they cannot turn a text around.
+/// two joiners and one selector, and those cannot reverse a text.
 fn check_visible(step: &Step) -> Result<()> {
     let is_harmless = |c: &char| matches!(c, '\n' | '\t' | '\u{200c}' | '\u{200d}' | '\u{fe0f}');
     for (name, text) in step.texts() {

@@ -4,15 +4,20 @@ use orga_api::mail_draft::DraftId;
 use orga_api::outbox::neighbours::{Arrival, Export, Inbound, Retire};
 use orga_api::outbox::{Review, Reviewed, SendDraft, Sent};
 use orga_api::value::invalid;
-use orga_api::{Code, Error, Result};
+use orga_api::{Code, Error, MIB, Result};
 use orga_daemon::Call;
 
-use crate::Outbox;
 use crate::compose::new_message_id;
+use crate::daemon::Outbox;
+use crate::delivery::Outcome;
 use crate::outgoing::Outgoing;
-use crate::smtp::Outcome;
+use crate::review;
+
+/// For a draft of more than one page. Its size is not known until it has been read.
+const LARGE_DRAFT_MEMORY: usize = 128 * MIB;
 
 pub(crate) async fn review(daemon: &Outbox, call: &Call, asked: Review) -> Result<Reviewed> {
+    call.touch(&asked.id);
     let claimed = daemon.ledger.claimed(&asked.id)?;
     let (_, mail, mut review) =
         fetch(daemon, call, &asked.id)
@@ -31,13 +36,14 @@ pub(crate) async fn review(daemon: &Outbox, call: &Call, asked: Review) -> Resul
 
 pub(crate) async fn send(daemon: &Outbox, call: &Call, asked: SendDraft) -> Result<Sent> {
     let SendDraft { id, hash } = asked;
+    call.touch(&id);
     let hash = hash.ok_or_else(|| {
         invalid("nothing is sent without the hash of its review")
             .hint("Give --hash from `review`, or run this on a terminal to be asked.")
     })?;
     if let Some(claimed) = daemon.ledger.claimed(&id)? {
         if claimed.is_sent {
-            // In case that it failed the first time.
+            // The first call may have failed to remove the draft.
             call.if_time_allows(retire(daemon, &id, claimed.revision))
                 .await;
         }
@@ -66,37 +72,45 @@ pub(crate) async fn send(daemon: &Outbox, call: &Call, asked: SendDraft) -> Resu
     if let Err(error) = recorded {
         tracing::warn!(%error, "a draft stays in the ledger as possibly sent");
     }
-    session.leave().await;
+    session.quit().await;
     match outcome {
         Outcome::Accepted => {}
         Outcome::Refused(refusal) => return Err(refusal.error().hint("Nothing was sent.")),
         Outcome::Unknown => return Err(in_doubt(&id)),
     }
 
-    let is_removed = call.if_time_allows(retire(daemon, &id, revision)).await == Some(true);
+    // The message has gone, so no failure of `retire` may become the result, least of all
+    // `outcome_unknown`.
+    let warning = match call.if_time_allows(retire(daemon, &id, revision)).await {
+        Some(Ok(()) | Err(Code::NotFound)) => None,
+        None | Some(Err(Code::OutcomeUnknown)) => {
+            Some("It was sent, but may still be in Drafts. If so, delete it there.")
+        }
+        Some(Err(_)) => Some("It was sent, but is still in Drafts. Delete it there."),
+    };
     Ok(Sent {
         message_id: claim.message_id().to_owned(),
         recipients: Vec::from_iter(mail.recipients().map(|one| one.email().to_owned())),
-        warning: (!is_removed)
-            .then(|| "It was sent, but is still in Drafts. Delete it there.".into()),
+        warning: warning.map(str::to_owned),
         id,
     })
 }
 
 /// A draft's revision, what would go out, and the review of that.
 async fn fetch(daemon: &Outbox, call: &Call, id: &DraftId) -> Result<(u32, Outgoing, Reviewed)> {
-    let (revision, bytes) = export(daemon, id).await?;
-    let (id, own_copy) = (id.clone(), daemon.own_copy().cloned());
+    let (revision, bytes) = export(daemon, call, id).await?;
+    let (id, copy_to_self) = (id.clone(), daemon.copy_to_self().cloned());
     let prepare = move || {
-        let mail = Outgoing::new(&bytes, own_copy.as_ref())?;
-        let review = mail.review(id)?;
+        let mail = Outgoing::new(&bytes, copy_to_self.as_ref())?;
+        drop(bytes);
+        let review = review::of(&mail, id)?;
         Ok((revision, mail, review))
     };
     call.compute(prepare).await?
 }
 
 /// A draft's revision and bytes.
-pub(crate) async fn export(daemon: &Outbox, id: &DraftId) -> Result<(u32, Vec<u8>)> {
+pub(crate) async fn export(daemon: &Outbox, call: &Call, id: &DraftId) -> Result<(u32, Vec<u8>)> {
     let mut asked = Export {
         id: id.clone(),
         offset: 0,
@@ -104,27 +118,29 @@ pub(crate) async fn export(daemon: &Outbox, id: &DraftId) -> Result<(u32, Vec<u8
     };
     let (mut bytes, mut revision) = (Vec::new(), None);
     loop {
-        let stretch = daemon.drafts.ask(&asked).await?;
-        if *revision.get_or_insert(stretch.revision) != stretch.revision {
+        let page = daemon.drafts.ask(&asked).await?;
+        if *revision.get_or_insert(page.revision) != page.revision {
             return Err(Code::Conflict.because("the draft was revised just now"));
         }
-        bytes.extend(stretch.message.0);
-        match stretch.next_offset {
-            Some(offset) => asked.offset = offset,
-            None => return Ok((stretch.revision, bytes)),
+        bytes.extend(page.message.0);
+        match page.next_offset {
+            Some(offset) => {
+                call.reserve(LARGE_DRAFT_MEMORY).await;
+                asked.offset = offset;
+            }
+            None => return Ok((page.revision, bytes)),
         }
     }
 }
 
-/// Whether the draft is gone.
-async fn retire(daemon: &Outbox, id: &DraftId, revision: u32) -> bool {
+async fn retire(daemon: &Outbox, id: &DraftId, revision: u32) -> Result<(), Code> {
     let asked = Retire {
         id: id.clone(),
         revision,
         account: Some(daemon.account.clone()),
     };
-    let failure = daemon.drafts.ask(&asked).await.err();
-    failure.is_none_or(|error| error.code == Code::NotFound)
+    let retired = daemon.drafts.ask(&asked).await;
+    retired.map(drop).map_err(|error| error.code)
 }
 
 async fn check_allowed(daemon: &Outbox, mail: &Outgoing) -> Result<()> {

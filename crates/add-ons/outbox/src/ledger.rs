@@ -1,16 +1,15 @@
 //! What the outbox remembers. Each change is on the disk before it returns.
 
 use jiff::Timestamp;
+use orga_api::Result;
 use orga_api::mail_draft::DraftId;
-use orga_api::outbox::Id;
-use orga_api::{Code, Result};
 use orga_daemon::{Setup, State};
 use rusqlite::{Connection, OptionalExtension, params};
 use serde::de::DeserializeOwned;
 
-use crate::book::{Book, Due, Sequence};
+use crate::state::{Due, Sequence, SequenceState};
 
-/// `progress` and `shared` are the JSON of a [`Sequence`] and of [`Book::shared`].
+/// `progress` and `shared` are the JSON of a [`Sequence`] and of [`SequenceState::shared`].
 const VERSION_1: &str = "
     CREATE TABLE drafts (
         id TEXT PRIMARY KEY,
@@ -27,7 +26,7 @@ const VERSION_1: &str = "
 
 pub(crate) struct Ledger(State);
 
-/// Proof that the disk has a message as possibly gone. Nothing is sent without one.
+/// Proof that a message is recorded on the disk as possibly sent. Nothing is sent without one.
 pub(crate) struct Claim(String);
 
 impl Claim {
@@ -90,12 +89,15 @@ impl Ledger {
 
 /// Sequences.
 impl Ledger {
-    pub(crate) fn book(&self) -> Result<Book> {
+    pub(crate) fn state(&self) -> Result<SequenceState> {
         self.0.read(load)
     }
 
-    /// Changes the book, unless `change` fails.
-    pub(crate) fn change<T>(&self, change: impl FnOnce(&mut Book) -> Result<T>) -> Result<T> {
+    /// Changes the sequences, unless `change` fails.
+    pub(crate) fn change<T>(
+        &self,
+        change: impl FnOnce(&mut SequenceState) -> Result<T>,
+    ) -> Result<T> {
         self.change_with(&[], change)
     }
 
@@ -103,14 +105,14 @@ impl Ledger {
     pub(crate) fn change_with<T>(
         &self,
         messages: &[(String, Vec<u8>)],
-        change: impl FnOnce(&mut Book) -> Result<T>,
+        change: impl FnOnce(&mut SequenceState) -> Result<T>,
     ) -> Result<T> {
         self.0.write(|db| {
             let before = load(db)?;
-            let mut book = before.clone();
-            let outcome = change(&mut book);
+            let mut state = before.clone();
+            let outcome = change(&mut state);
             if outcome.is_ok() {
-                store(db, &before, &book)?;
+                store(db, &before, &state)?;
                 for (id, bytes) in messages {
                     db.execute("INSERT INTO messages VALUES (?, ?)", params![id, bytes])?;
                 }
@@ -119,11 +121,31 @@ impl Ledger {
         })?
     }
 
+    /// Stores `after` if the state is still `before`, and says whether it was.
+    pub(crate) fn compare_and_swap(
+        &self,
+        before: &SequenceState,
+        after: SequenceState,
+    ) -> Result<bool> {
+        self.change(|state| {
+            let is_unchanged = state == before;
+            if is_unchanged {
+                *state = after;
+            }
+            Ok(is_unchanged)
+        })
+    }
+
     /// `None` if it may no longer go, as after a `sequence stop` just now.
-    pub(crate) fn claim_step(&self, due: &Due, now: Timestamp, rest: u32) -> Result<Option<Claim>> {
-        self.change(|book| {
-            Ok(book
-                .claim(due, now, rest)
+    pub(crate) fn claim_step(
+        &self,
+        due: &Due,
+        now: Timestamp,
+        pause: u32,
+    ) -> Result<Option<Claim>> {
+        self.change(|state| {
+            Ok(state
+                .claim(due, now, pause)
                 .then(|| Claim(due.message_id.clone())))
         })
     }
@@ -134,31 +156,25 @@ impl Ledger {
     }
 }
 
-pub(crate) fn no_sequence(id: &Id) -> orga_api::Error {
-    Code::NotFound
-        .because(format!("there is no sequence {id}"))
-        .hint("`sequence status` lists them.")
-}
-
-fn load(db: &Connection) -> rusqlite::Result<Book> {
+fn load(db: &Connection) -> rusqlite::Result<SequenceState> {
     let mut sequences = db.prepare("SELECT progress FROM sequences ORDER BY number")?;
     let sequences = sequences.query_map([], from_json::<Sequence>)?;
-    Ok(Book {
+    Ok(SequenceState {
         sequences: sequences.collect::<Result<_, _>>()?,
         shared: db.query_one("SELECT shared FROM book", [], from_json)?,
     })
 }
 
-fn store(db: &Connection, before: &Book, book: &Book) -> rusqlite::Result<()> {
+fn store(db: &Connection, before: &SequenceState, state: &SequenceState) -> rusqlite::Result<()> {
     let upsert = "INSERT INTO sequences (id, progress) VALUES (?1, ?2)
                   ON CONFLICT (id) DO UPDATE SET progress = ?2";
-    for (at, sequence) in book.sequences.iter().enumerate() {
+    for (at, sequence) in state.sequences.iter().enumerate() {
         if before.sequences.get(at) != Some(sequence) {
             db.execute(upsert, [&*sequence.id, &to_json(sequence)?])?;
         }
     }
-    if before.shared != book.shared {
-        db.execute("UPDATE book SET shared = ?", [to_json(&book.shared)?])?;
+    if before.shared != state.shared {
+        db.execute("UPDATE book SET shared = ?", [to_json(&state.shared)?])?;
     }
     Ok(())
 }
@@ -196,12 +212,12 @@ mod tests {
                 "watch":{"since":"2026-03-02T12:00:00Z","cursor":"mDW6D7LUharE7gBJnhw"}}';"#;
         ledger.0.write(|db| db.execute_batch(stored)).unwrap();
 
-        let book = ledger.book().unwrap();
-        let sequence = &book.sequences[0];
+        let state = ledger.state().unwrap();
+        let sequence = &state.sequences[0];
         assert!(sequence.follow_ups_only && sequence.halts == ["stopped"]);
         assert_eq!(sequence.rows[0].state, RowState::AutoReplied);
-        assert!(book.has_opted_out("Kim@example.org") && book.was_lifted("lee@example.org"));
-        assert_eq!(book.shared.rest.unwrap().seconds, 130);
-        assert!(book.shared.watch.cursor.is_some());
+        assert!(state.has_opted_out("Kim@example.org") && state.was_lifted("lee@example.org"));
+        assert_eq!(state.shared.pause.unwrap().seconds, 130);
+        assert!(state.shared.inbound.cursor.is_some());
     }
 }

@@ -5,47 +5,35 @@
 
 #![cfg(feature = "smtp")]
 
-mod book;
+mod check;
+mod classify;
 mod compose;
+mod daemon;
+mod delivery;
+mod diagnosis;
 mod draft;
+mod html;
 mod ledger;
-mod news;
 mod outgoing;
+mod parts;
+mod review;
 mod schedule;
 mod sequence;
 mod smtp;
+mod state;
+mod text;
 mod tick;
 
 use std::cell::RefCell;
 
-use orga_api::check::{CheckOutbox, OutboxChecked};
-use orga_api::mail_draft::DraftId;
-use orga_api::outbox::LastTick;
-use orga_api::outbox::neighbours::Inbound;
-use orga_api::value::{AccountName, Address, invalid};
-use orga_api::{Capability, Code, Result, mail_draft, mail_read, outbox};
-use orga_config::Pace;
-use orga_daemon::{Call, Client, Service, Setup, Table};
+use orga_api::value::{Address, invalid};
+use orga_api::{Capability, Result, mail_draft, mail_read, outbox};
+use orga_daemon::{Call, Service, Setup, Table};
 use serde_json::{Value, json};
 use tokio::sync::Mutex;
 
+pub use daemon::Outbox;
 use ledger::Ledger;
-
-/// The daemon's state.
-pub struct Outbox {
-    settings: orga_config::Outbox,
-    pace: Pace,
-    account: AccountName,
-    /// The addresses that mail may be from.
-    senders: Vec<Address>,
-    server: smtp::Server,
-    ledger: Ledger,
-    drafts: Client,
-    mail: Client,
-    /// Held for the whole of a tick.
-    ticking: Mutex<()>,
-    last_tick: RefCell<Option<LastTick>>,
-}
 
 impl Service for Outbox {
     const CAPABILITY: &'static Capability = &outbox::CAPABILITY;
@@ -83,7 +71,7 @@ impl Service for Outbox {
             .with(sequence::resume)
             .with(sequence::opt_out)
             .with(tick::tick)
-            .with(check)
+            .with(check::check)
     }
 
     fn accounts(&self, _: &Call) -> Vec<Value> {
@@ -95,33 +83,4 @@ impl Service for Outbox {
             "bcc_self": self.settings.bcc_self,
         })]
     }
-}
-
-impl Outbox {
-    /// Who gets a blind copy of everything.
-    fn own_copy(&self) -> Option<&Address> {
-        self.senders.first().filter(|_| self.settings.bcc_self)
-    }
-
-    /// A question to mail-read, which still lacks what it asks.
-    fn inbound(&self) -> Inbound {
-        Inbound {
-            account: Some(self.account.clone()),
-            ..Inbound::default()
-        }
-    }
-}
-
-async fn check(daemon: &Outbox, call: &Call, _: CheckOutbox) -> Result<OutboxChecked> {
-    daemon.server.log_in().await?.leave().await;
-    let news = Inbound {
-        since: Some(call.now.timestamp().as_second()),
-        ..daemon.inbound()
-    };
-    // Only a daemon that serves the outbox, and has looked, says that there is no such draft.
-    let refusal = draft::export(daemon, &DraftId::from_number(0)).await.err();
-    let refusal = refusal.filter(|error| error.code != Code::NotFound);
-    Ok(OutboxChecked {
-        neighbour_error: daemon.mail.ask(&news).await.err().or(refusal),
-    })
 }

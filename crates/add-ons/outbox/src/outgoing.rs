@@ -1,16 +1,16 @@
-//! A message as it would go out, and the review of it. No I/O.
+//! A message as it would go out. No I/O.
 //!
 //! The review, the hash and the SMTP transaction are all made of one [`Outgoing`], so that none
 //! of them can have anything that the others lack.
 
 use jiff::ZonedDateTime;
-use mail_parser::{HeaderValue, Message, MessageParser, MessagePart, MimeHeaders};
+use mail_parser::{HeaderValue, Message, MessageParser};
+use orga_api::Result;
 use orga_api::mail_draft::DraftId;
-use orga_api::outbox::{Reviewed, ReviewedFile};
 use orga_api::value::{Address, hex};
-use orga_api::{Code, Error, KIB, Result};
-use orga_screen::{escape_invisible, escape_invisible_in_lines};
 use sha2::{Digest, Sha256};
+
+use crate::parts::{Parts, text_of, unreviewable};
 
 /// The only header fields that go out, besides Date and Message-ID.
 const KEPT: [&str; 9] = [
@@ -24,36 +24,34 @@ const KEPT: [&str; 9] = [
     "content-type",
     "content-transfer-encoding",
 ];
-/// A review shows the text of an attachment up to this size.
-const SHOWN_FILE: usize = 64 * KIB;
 
 pub(crate) struct Outgoing {
     pub(crate) from: Address,
     pub(crate) in_reply_to: Option<String>,
-    pub(crate) own_copy: Option<Address>,
-    to: Vec<Address>,
-    cc: Vec<Address>,
-    bcc: Vec<Address>,
-    bytes: Vec<u8>,
+    pub(crate) copy_to_self: Option<Address>,
+    pub(crate) to: Vec<Address>,
+    pub(crate) cc: Vec<Address>,
+    pub(crate) bcc: Vec<Address>,
+    pub(crate) bytes: Vec<u8>,
 }
 
 impl Outgoing {
     /// Takes a message that Orga composed. Any other shape is refused, since a review could not
     /// show all of it.
-    pub(crate) fn new(stored: &[u8], own_copy: Option<&Address>) -> Result<Self> {
+    pub(crate) fn new(stored: &[u8], copy_to_self: Option<&Address>) -> Result<Self> {
         let header = MessageParser::new().parse_headers(stored);
         let header = header.ok_or_else(unreviewable)?;
         let mut outgoing = Self {
             from: addresses(header.from())?.pop().ok_or_else(unreviewable)?,
             in_reply_to: ids(header.in_reply_to()).pop(),
-            own_copy: None,
+            copy_to_self: None,
             to: addresses(header.to())?,
             cc: addresses(header.cc())?,
             bcc: addresses(header.bcc())?,
             bytes: with_kept_fields(stored).ok_or_else(unreviewable)?,
         };
         let is_new = |own: &&Address| !outgoing.recipients().any(|one| one.same_mailbox(own));
-        outgoing.own_copy = own_copy.filter(is_new).cloned();
+        outgoing.copy_to_self = copy_to_self.filter(is_new).cloned();
         Ok(outgoing)
     }
 
@@ -66,10 +64,6 @@ impl Outgoing {
         all().enumerate().filter(is_first).map(|(_, one)| one)
     }
 
-    pub(crate) fn size(&self) -> usize {
-        self.bytes.len()
-    }
-
     /// The bytes that go out.
     pub(crate) fn stamped(&self, message_id: &str, now: &ZonedDateTime) -> Vec<u8> {
         let date = now.strftime("%a, %d %b %Y %H:%M:%S %z");
@@ -77,11 +71,11 @@ impl Outgoing {
         [stamp.as_bytes(), &self.bytes].concat()
     }
 
-    /// Of the draft's id, the envelope and the bytes.
+    /// The hash of the draft's id, the envelope and the bytes.
     pub(crate) fn hash(&self, id: &DraftId) -> String {
         let mut digest = Sha256::new();
         digest.update(format!("{id}\n"));
-        for recipient in self.recipients().chain(&self.own_copy) {
+        for recipient in self.recipients().chain(&self.copy_to_self) {
             digest.update(format!("{}\n", recipient.email()));
         }
         digest.update("\n");
@@ -89,56 +83,16 @@ impl Outgoing {
         hex(&digest.finalize())
     }
 
-    /// Its subject and its text, as a reader gets them.
-    pub(crate) fn words(&self) -> Result<(String, String)> {
-        words(&self.parsed()?)
+    /// Its subject and its plain text, as a reader gets them.
+    pub(crate) fn subject_and_text(&self) -> Result<(String, String)> {
+        let subject = self.header()?.subject().unwrap_or_default().to_owned();
+        let message = orga_mime::Message::parse(&self.bytes);
+        Ok((subject, text_of(Parts::of(&message.root)?.text)?))
     }
 
-    pub(crate) fn review(&self, id: DraftId) -> Result<Reviewed> {
-        let message = self.parsed()?;
-        let (subject, body) = words(&message)?;
-        let shown = |list: &[Address]| Vec::from_iter(list.iter().map(shown_address));
-        let mut bcc = shown(&self.bcc);
-        bcc.extend(self.own_copy.iter().map(shown_address));
-        // mail-parser recodes text files, and a review gives their very bytes.
-        let exact = orga_screen::Message::parse(&self.bytes);
-        let files = (2..)
-            .zip(message.parts.iter().skip(2))
-            .map(|(number, part)| {
-                let bytes = exact
-                    .part(&format!("{number}"))
-                    .and_then(|part| part.decoded());
-                Ok(file(part, &bytes.ok_or_else(unreviewable)?))
-            });
-        Ok(Reviewed {
-            hash: self.hash(&id),
-            id,
-            from: shown_address(&self.from),
-            to: shown(&self.to),
-            cc: shown(&self.cc),
-            bcc,
-            subject: escape_invisible(&subject),
-            in_reply_to: self.in_reply_to.as_deref().map(escape_invisible),
-            references: Vec::from_iter(
-                ids(message.references())
-                    .iter()
-                    .map(|id| escape_invisible(id)),
-            ),
-            body: escape_invisible_in_lines(&body),
-            attachments: files.collect::<Result<_>>()?,
-            warning: None,
-        })
+    pub(crate) fn header(&self) -> Result<Message<'_>> {
+        (MessageParser::new().parse_headers(&self.bytes)).ok_or_else(unreviewable)
     }
-
-    fn parsed(&self) -> Result<Message<'_>> {
-        (MessageParser::new().parse(&self.bytes)).ok_or_else(unreviewable)
-    }
-}
-
-fn unreviewable() -> Error {
-    Code::Unsupported
-        .because("the message has a shape that a review cannot show in full")
-        .hint("Send it from your mail app.")
 }
 
 /// `None` if a kept field is there twice, or a server could read the lines in another way.
@@ -176,45 +130,9 @@ fn addresses(field: Option<&mail_parser::Address<'_>>) -> Result<Vec<Address>> {
         .collect()
 }
 
-fn ids(field: &HeaderValue<'_>) -> Vec<String> {
+pub(crate) fn ids(field: &HeaderValue<'_>) -> Vec<String> {
     let bare = field.as_text_list().unwrap_or_default();
     bare.iter().map(|id| format!("<{id}>")).collect()
-}
-
-/// The text is the whole message, or the first part of one whose other parts are files.
-fn words(message: &Message<'_>) -> Result<(String, String)> {
-    let text = match &message.parts[..] {
-        [only] => only,
-        [_, first, files @ ..] if !files.iter().any(MessagePart::is_multipart) => first,
-        _ => return Err(unreviewable()),
-    };
-    let body = (text.text_contents()).filter(|_| media_type(text) == "text/plain");
-    let body = body.ok_or_else(unreviewable)?.replace("\r\n", "\n");
-    let subject = message.subject().unwrap_or_default();
-    Ok((subject.to_owned(), body.trim_end_matches('\n').to_owned()))
-}
-
-fn media_type(part: &MessagePart<'_>) -> String {
-    part.content_type()
-        .map_or("text/plain".to_owned(), |given| {
-            format!("{}/{}", given.ctype(), given.subtype().unwrap_or_default())
-        })
-}
-
-fn file(part: &MessagePart<'_>, bytes: &[u8]) -> ReviewedFile {
-    let text = str::from_utf8(bytes).ok();
-    let text = text.filter(|text| text.len() <= SHOWN_FILE && !text.contains('\0'));
-    ReviewedFile {
-        name: escape_invisible(part.attachment_name().unwrap_or_default()),
-        media_type: escape_invisible(&media_type(part)),
-        size: bytes.len(),
-        sha256: hex(&Sha256::digest(bytes)),
-        text: text.map(|text| escape_invisible_in_lines(&text.replace("\r\n", "\n"))),
-    }
-}
-
-fn shown_address(address: &Address) -> String {
-    escape_invisible(&address.to_string())
 }
 
 #[cfg(test)]
@@ -258,16 +176,14 @@ mod tests {
     }
 
     #[test]
-    fn what_a_review_could_not_show_is_refused() {
+    fn a_repeated_field_and_a_bare_line_end_are_refused() {
         for (old, new) in [
             ("Subject: Hi", "Subject: Hi\r\nSubject: Ho"),
-            ("Subject: Hi", "Content-Type: text/html"),
             ("Text", "Text\n.\nMAIL FROM:<x@example.org>"),
             ("Text", "Text\r.\r"),
         ] {
             let outgoing = Outgoing::new(DRAFT.replace(old, new).as_bytes(), None);
-            let review = outgoing.and_then(|one| one.review(DraftId::from_number(7)));
-            assert_eq!(review.err(), Some(unreviewable()), "{new}");
+            assert_eq!(outgoing.err(), Some(unreviewable()), "{new}");
         }
     }
 }

@@ -5,29 +5,35 @@ use jiff::{Timestamp, ZonedDateTime};
 use orga_api::outbox::TickResult;
 use orga_config::Pace;
 
-use crate::book::{Book, Due, Row};
+use crate::state::{Due, Row, SequenceState};
 
-/// Trouble at the server doubles the gap each time, so that it does not use up a whole batch.
+/// Each failure in a row doubles the gap, so that an outage does not fail a whole batch.
 const MOST_DOUBLINGS: u8 = 8;
 
 /// The message to send, or why there is none.
-pub(crate) fn next(book: &Book, pace: &Pace, now: &ZonedDateTime) -> Result<Due, TickResult> {
+pub(crate) fn next(
+    state: &SequenceState,
+    pace: &Pace,
+    now: &ZonedDateTime,
+) -> Result<Due, TickResult> {
     let day_of = |moment: &Timestamp| now.time_zone().to_datetime(*moment).date();
-    let waiting = book.rows().filter_map(|(at, row)| {
-        let sequence = &book.sequences[at.sequence];
+    let waiting = state.rows().filter_map(|(at, row)| {
+        let sequence = &state.sequences[at.sequence];
         let step = sequence.next_step(row)?;
         let is_approved = (sequence.not_before..sequence.expires).contains(&now.timestamp());
         let is_due = step == 0 || follow_up_day(row, pace, day_of)? <= now.date();
         (is_approved && is_due).then_some((at, row, step))
     });
-    // Follow-ups first, and a row that the server has put off behind the others.
+    // Follow-ups first, and a row that the server has deferred behind the others.
     let first = waiting.min_by_key(|(_, row, step)| (*step == 0, row.deferrals));
     let (at, row, step) = first.ok_or(TickResult::NothingDue)?;
 
     if !is_open(pace, now) {
         return Err(TickResult::WindowClosed);
     }
-    let sent = book.rows().flat_map(|(_, row)| row.sent.iter().enumerate());
+    let sent = state
+        .rows()
+        .flat_map(|(_, row)| row.sent.iter().enumerate());
     let today = Vec::from_iter(sent.filter(|(_, moment)| day_of(moment) == now.date()));
     let first_messages = today.iter().filter(|(step, _)| *step == 0).count();
     if today.len() >= pace.messages_per_day
@@ -35,7 +41,7 @@ pub(crate) fn next(book: &Book, pace: &Pace, now: &ZonedDateTime) -> Result<Due,
     {
         return Err(TickResult::DailyCap);
     }
-    if is_resting(book, pace, now.timestamp()) {
+    if is_pausing(state, pace, now.timestamp()) {
         return Err(TickResult::Gap);
     }
     Ok(Due {
@@ -45,19 +51,20 @@ pub(crate) fn next(book: &Book, pace: &Pace, now: &ZonedDateTime) -> Result<Due,
     })
 }
 
-/// By the clock on the wall, whatever the length of the day.
+/// In local time, whatever the length of the day.
 fn is_open(pace: &Pace, now: &ZonedDateTime) -> bool {
-    let on_the_wall = now.time().duration_since(Time::midnight());
+    let time_of_day = now.time().duration_since(Time::midnight());
     pace.days.contains(now.weekday())
-        && (pace.window.from..pace.window.until).contains(&on_the_wall)
+        && (pace.window.from..pace.window.until).contains(&time_of_day)
 }
 
-fn is_resting(book: &Book, pace: &Pace, now: Timestamp) -> bool {
+fn is_pausing(state: &SequenceState, pace: &Pace, now: Timestamp) -> bool {
     let [shortest, longest] = pace.gap_seconds;
-    book.shared.rest.is_some_and(|rest| {
+    state.shared.pause.is_some_and(|pause| {
         // The configuration may have changed since the pause was drawn.
-        let pause = i64::from(rest.seconds.clamp(shortest, longest));
-        now.duration_since(rest.from).as_secs() < pause << book.shared.troubles.min(MOST_DOUBLINGS)
+        let seconds = i64::from(pause.seconds.clamp(shortest, longest));
+        now.duration_since(pause.from).as_secs()
+            < seconds << state.shared.consecutive_failures.min(MOST_DOUBLINGS)
     })
 }
 

@@ -3,19 +3,22 @@
 use jiff::ToSpan;
 use orga_api::Result;
 use orga_api::outbox::{
-    Approve, Approved, ListSequences, OptOut, OptedOut, Resume, RowState, RowStatus,
+    Approve, Approved, Batch, ListSequences, OptOut, OptedOut, Resume, RowState, RowStatus,
     SequenceStatus, Sequences, Stop,
 };
 use orga_api::value::{Address, invalid};
 use orga_daemon::Call;
 
-use crate::Outbox;
-use crate::book::{Book, Row, Sequence};
 use crate::compose::Thread;
+use crate::daemon::Outbox;
 use crate::schedule::business_days_after;
+use crate::state::{Row, Sequence, SequenceState};
 
 pub(crate) async fn approve(daemon: &Outbox, call: &Call, asked: Approve) -> Result<Approved> {
-    let batch = &asked.batch;
+    if asked.dry_run {
+        call.mark_dry_run();
+    }
+    let batch = asked.batch;
     batch.check()?;
     let not_before = match &asked.not_before {
         Some(time) => time.instant(&call.now)?.max(call.now.clone()),
@@ -30,10 +33,44 @@ pub(crate) async fn approve(daemon: &Outbox, call: &Call, asked: Approve) -> Res
         halts: Vec::new(),
         rows: Vec::new(),
     };
+    let (from, max_steps) = (
+        daemon.senders[0].clone(),
+        daemon.pace.follow_up_days.len() + 1,
+    );
+    let compose = move || (add_rows(&mut sequence, &batch, &from, max_steps), sequence);
+    let (messages, sequence) = call.compute(compose).await?;
+    let messages = messages?;
+
+    let add = |state: &mut SequenceState| {
+        Ok(Approved {
+            executed: !asked.dry_run,
+            warnings: [
+                repeated_recipients(state, &sequence),
+                ends_early(daemon, call, &sequence),
+            ]
+            .into_iter()
+            .flatten()
+            .collect(),
+            sequence: status(call, state.add(sequence, call.now.timestamp())?),
+        })
+    };
+    match asked.dry_run {
+        true => add(&mut daemon.ledger.state()?),
+        false => daemon.ledger.change_with(&messages, add),
+    }
+}
+
+/// Adds the batch's rows to a sequence, and gives their messages by Message-ID.
+fn add_rows(
+    sequence: &mut Sequence,
+    batch: &Batch,
+    from: &Address,
+    max_steps: usize,
+) -> Result<Vec<(String, Vec<u8>)>> {
     let mut messages = Vec::new();
     for row in batch.rows.iter() {
-        let thread = Thread::new(&daemon.senders[0], row)
-            .and_then(|thread| check_fits(daemon, &sequence, thread))
+        let thread = Thread::new(from, row)
+            .and_then(|thread| check_fits(thread, sequence, max_steps))
             .map_err(|error| error.within(format!("row {}", row.id)))?;
         messages.extend(thread.message_ids.iter().cloned().zip(thread.messages));
         sequence.rows.push(Row {
@@ -47,41 +84,24 @@ pub(crate) async fn approve(daemon: &Outbox, call: &Call, asked: Approve) -> Res
             because_of: None,
         });
     }
-
-    let add = |book: &mut Book| {
-        Ok(Approved {
-            executed: !asked.dry_run,
-            warnings: [
-                repeated_recipients(book, &sequence),
-                ends_early(daemon, call, &sequence),
-            ]
-            .into_iter()
-            .flatten()
-            .collect(),
-            sequence: status(call, book.add(sequence, call.now.timestamp())?),
-        })
-    };
-    match asked.dry_run {
-        true => add(&mut daemon.ledger.book()?),
-        false => daemon.ledger.change_with(&messages, add),
-    }
+    Ok(messages)
 }
 
-fn check_fits(daemon: &Outbox, sequence: &Sequence, thread: Thread) -> Result<Thread> {
-    if thread.messages.len() > daemon.pace.follow_up_days.len() + 1 {
+fn check_fits(thread: Thread, sequence: &Sequence, max_steps: usize) -> Result<Thread> {
+    if thread.messages.len() > max_steps {
         return Err(invalid(
             "it has more follow-ups than `follow_up_days` has days",
         ));
     }
-    // A domain can be written in two ways, and only now is it in one.
+    // The batch's own check cannot see that a Unicode domain and its Punycode are the same.
     if (sequence.rows.iter()).any(|row| row.to.eq_ignore_ascii_case(thread.to.email())) {
         return Err(invalid("another row has this address"));
     }
     Ok(thread)
 }
 
-fn repeated_recipients(book: &Book, sequence: &Sequence) -> Option<String> {
-    let is_known = |row: &&Row| book.has_address(&row.to);
+fn repeated_recipients(state: &SequenceState, sequence: &Sequence) -> Option<String> {
+    let is_known = |row: &&Row| state.has_address(&row.to);
     let rows = Vec::from_iter(sequence.rows.iter().filter(is_known).map(|row| &*row.id));
     (!rows.is_empty()).then(|| {
         format!(
@@ -105,27 +125,31 @@ fn ends_early(daemon: &Outbox, call: &Call, sequence: &Sequence) -> Option<Strin
 }
 
 pub(crate) async fn list(daemon: &Outbox, call: &Call, asked: ListSequences) -> Result<Sequences> {
-    let mut book = daemon.ledger.book()?;
+    let mut state = daemon.ledger.state()?;
     match &asked.id {
-        Some(id) => Ok(only(daemon, call, book.sequence(id)?)),
+        Some(id) => Ok(only(daemon, call, state.sequence(id)?)),
         None => Ok(Sequences {
             last_tick: daemon.last_tick.borrow().clone(),
-            sequences: book.sequences.iter().map(|one| status(call, one)).collect(),
+            sequences: state
+                .sequences
+                .iter()
+                .map(|one| status(call, one))
+                .collect(),
         }),
     }
 }
 
 pub(crate) async fn stop(daemon: &Outbox, call: &Call, asked: Stop) -> Result<Sequences> {
-    daemon.ledger.change(|book| {
-        let sequence = book.sequence(&asked.id)?;
+    daemon.ledger.change(|state| {
+        let sequence = state.sequence(&asked.id)?;
         sequence.halt("stopped".to_owned());
         Ok(only(daemon, call, sequence))
     })
 }
 
 pub(crate) async fn resume(daemon: &Outbox, call: &Call, asked: Resume) -> Result<Sequences> {
-    daemon.ledger.change(|book| {
-        let sequence = book.sequence(&asked.id)?;
+    daemon.ledger.change(|state| {
+        let sequence = state.sequence(&asked.id)?;
         sequence.resume(&Vec::from_iter(asked.halt.iter().map(|halt| &**halt)))?;
         Ok(only(daemon, call, sequence))
     })
@@ -133,14 +157,14 @@ pub(crate) async fn resume(daemon: &Outbox, call: &Call, asked: Resume) -> Resul
 
 pub(crate) async fn opt_out(daemon: &Outbox, _: &Call, asked: OptOut) -> Result<OptedOut> {
     let address = asked.address.parse::<Address>()?.in_ascii()?;
-    daemon.ledger.change(|book| {
+    daemon.ledger.change(|state| {
         match asked.lift {
-            true => book.lift_opt_out(address.email()),
-            false => book.opt_out(address.email()),
+            true => state.lift_opt_out(address.email()),
+            false => state.opt_out(address.email()),
         }
         Ok(OptedOut {
             address: address.email().to_owned(),
-            opted_out: book.has_opted_out(address.email()),
+            opted_out: state.has_opted_out(address.email()),
         })
     })
 }

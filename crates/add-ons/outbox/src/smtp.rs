@@ -14,8 +14,9 @@ use orga_config::Tls;
 use orga_daemon::{Call, Credential, ExposeSecret, SecretString, Setup};
 use tokio::time::timeout;
 
+use crate::delivery::{Outcome, Refusal, Stage};
+use crate::diagnosis::Diagnosis;
 use crate::ledger::Claim;
-use crate::news::Diagnosis;
 use crate::outgoing::Outgoing;
 
 /// A large message gets the time that it takes at this many bytes a second.
@@ -28,72 +29,13 @@ pub(crate) struct Server {
     tls: TlsParameters,
     user: String,
     credential: Credential,
-    patience: Duration,
+    time_limit: Duration,
 }
 
 /// A connection that is encrypted and logged in.
 pub(crate) struct Session {
     connection: AsyncSmtpConnection,
-    patience: Duration,
-}
-
-/// What came of a message.
-#[derive(Debug)]
-pub(crate) enum Outcome {
-    Accepted,
-    /// The server said no, so nothing went.
-    Refused(Refusal),
-    /// Its answer was lost.
-    Unknown,
-}
-
-#[derive(Debug)]
-pub(crate) struct Refusal {
-    pub(crate) of: Subject,
-    /// The reply code, such as 550.
-    pub(crate) code: u16,
-    pub(crate) diagnosis: Diagnosis,
-}
-
-/// What the server was being told when it refused.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Subject {
-    Sender,
-    Recipient,
-    /// That the message comes next.
-    Data,
-    Message,
-}
-
-impl Refusal {
-    pub(crate) fn is_final(&self) -> bool {
-        self.code >= 500
-    }
-
-    /// Whether another recipient might fare better: 421 and a status of policy are about us.
-    pub(crate) fn is_for_the_recipient(&self) -> bool {
-        let is_policy = self.diagnosis.status.is_some_and(|status| status.0[1] == 7);
-        self.of == Subject::Recipient && self.code != 421 && !is_policy
-    }
-
-    /// In our own words, with the server's numbers.
-    pub(crate) fn error(&self) -> Error {
-        let what = match self.of {
-            Subject::Sender => "the sender",
-            Subject::Recipient => "a recipient",
-            Subject::Data | Subject::Message => "the message",
-        };
-        let status = self.diagnosis.status.map(|status| format!(" {status}"));
-        let numbers = format!("{}{}", self.code, status.unwrap_or_default());
-        match self.is_final() {
-            true => {
-                Code::UpstreamError.because(format!("the SMTP server refused {what} ({numbers})"))
-            }
-            false => Code::Unavailable.because(format!(
-                "the SMTP server refused {what} for now ({numbers})"
-            )),
-        }
-    }
+    time_limit: Duration,
 }
 
 impl Server {
@@ -111,7 +53,7 @@ impl Server {
             tls: tls.build().map_err(unusable)?,
             user: settings.user.clone(),
             credential: setup.credential(&outbox::ACCOUNT.parse()?),
-            patience: setup.config.limits.timeout(),
+            time_limit: setup.config.limits.timeout(),
         })
     }
 
@@ -128,19 +70,20 @@ impl Server {
         };
         Ok(Session {
             connection: self.credential.present(attempt).await?,
-            patience: self.patience,
+            time_limit: self.time_limit,
         })
     }
 
     async fn connect(&self) -> Result<AsyncSmtpConnection, SmtpError> {
         // The default is an address, which keeps this machine's name out of the mail's header.
-        let us = ClientId::default();
-        let at_once = (self.start == Tls::Implicit).then(|| self.tls.clone());
+        let client_id = ClientId::default();
+        let implicit_tls = (self.start == Tls::Implicit).then(|| self.tls.clone());
         let address = (&*self.host, self.port);
         let mut connection =
-            AsyncSmtpConnection::connect_tokio1(address, None, &us, at_once, None).await?;
+            AsyncSmtpConnection::connect_tokio1(address, None, &client_id, implicit_tls, None)
+                .await?;
         if self.start == Tls::Starttls {
-            connection.starttls(self.tls.clone(), &us).await?;
+            connection.starttls(self.tls.clone(), &client_id).await?;
         }
         Ok(connection)
     }
@@ -160,18 +103,18 @@ fn unreachable(error: &SmtpError) -> Error {
 }
 
 impl Session {
-    /// Sends a message, which the claim proves that the ledger has. It gets a request's whole time
-    /// again: to run out of that here would lose a message for good.
+    /// Sends a message. The claim proves that it is in the ledger. The request's time starts again,
+    /// since a message that times out here is never retried.
     pub(crate) async fn deliver(&mut self, call: &Call, claim: &Claim, mail: &Outgoing) -> Outcome {
-        let upload = Duration::from_secs((mail.size() / SLOWEST_UPLOAD) as u64);
-        let patience = self.patience + upload;
-        call.extend(patience);
+        let upload = Duration::from_secs((mail.bytes.len() / SLOWEST_UPLOAD) as u64);
+        let time_limit = self.time_limit + upload;
+        call.extend(time_limit);
         let transaction = self.transact(&call.now, claim, mail);
-        match timeout(patience, transaction).await {
+        match timeout(time_limit, transaction).await {
             Ok(Ok(())) => Outcome::Accepted,
-            Ok(Err((of, error))) => error.status().map_or(Outcome::Unknown, |code| {
+            Ok(Err((stage, error))) => error.status().map_or(Outcome::Unknown, |code| {
                 Outcome::Refused(Refusal {
-                    of,
+                    stage,
                     code: code.into(),
                     diagnosis: Diagnosis::of(&error.to_string()),
                 })
@@ -185,32 +128,32 @@ impl Session {
         now: &ZonedDateTime,
         claim: &Claim,
         mail: &Outgoing,
-    ) -> Result<(), (Subject, SmtpError)> {
+    ) -> Result<(), (Stage, SmtpError)> {
         let server = &mut self.connection;
         let sender = Mail::new(Some(path(&mail.from)), Vec::new());
-        (server.command(sender).await).map_err(|error| (Subject::Sender, error))?;
+        (server.command(sender).await).map_err(|error| (Stage::Sender, error))?;
         for recipient in mail.recipients() {
             let recipient = Rcpt::new(path(recipient), Vec::new());
-            (server.command(recipient).await).map_err(|error| (Subject::Recipient, error))?;
+            (server.command(recipient).await).map_err(|error| (Stage::Recipient, error))?;
         }
-        if let Some(own) = &mail.own_copy {
+        if let Some(own) = &mail.copy_to_self {
             match server.command(Rcpt::new(path(own), Vec::new())).await {
-                Err(error) if error.status().is_none() => return Err((Subject::Recipient, error)),
-                // It says nothing of the recipients, and must not be held against them.
+                Err(error) if error.status().is_none() => return Err((Stage::Recipient, error)),
+                // A refused copy must not keep the message from its recipients.
                 Err(_) => tracing::warn!("the SMTP server refused the copy for bcc_self"),
                 Ok(_) => {}
             }
         }
-        (server.command(Data).await).map_err(|error| (Subject::Data, error))?;
+        (server.command(Data).await).map_err(|error| (Stage::Data, error))?;
         let bytes = mail.stamped(claim.message_id(), now);
         // lettre ends the last line itself.
         let bytes = bytes.strip_suffix(b"\r\n").unwrap_or(&bytes);
-        (server.message(bytes).await).map_err(|error| (Subject::Message, error))?;
+        (server.message(bytes).await).map_err(|error| (Stage::Message, error))?;
         Ok(())
     }
 
-    /// Says goodbye, and does not wait long to hear it back.
-    pub(crate) async fn leave(mut self) {
+    /// Sends `QUIT`, and does not wait long for the reply.
+    pub(crate) async fn quit(mut self) {
         let _ = timeout(Duration::from_millis(150), self.connection.abort()).await;
     }
 }

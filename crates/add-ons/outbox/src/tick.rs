@@ -1,22 +1,26 @@
 //! `sequence tick`
 
+use std::sync::Arc;
+
 use jiff::Timestamp;
 use orga_api::outbox::neighbours::Inbound;
 use orga_api::outbox::{LastTick, Tick, TickResult, Ticked};
 use orga_api::{Code, Error, Result};
 use orga_daemon::Call;
 
-use crate::book::{Due, Sequence};
+use crate::daemon::Outbox;
+use crate::delivery::Outcome;
 use crate::outgoing::Outgoing;
-use crate::smtp::Outcome;
-use crate::{Outbox, news, schedule};
+use crate::state::{Due, Sequence, SequenceState};
+use crate::{classify, schedule};
 
 pub(crate) async fn tick(daemon: &Outbox, call: &Call, _: Tick) -> Result<Ticked> {
     let mut ticked = try_to_send(daemon, call).await?;
-    let book = daemon.ledger.book().unwrap_or_default();
+    let state = daemon.ledger.state().unwrap_or_default();
     let is_halted = |one: &Sequence| !one.halts.is_empty() && call.now.timestamp() < one.expires;
     ticked.halted.extend(
-        book.sequences
+        state
+            .sequences
             .into_iter()
             .filter(is_halted)
             .map(|one| one.id),
@@ -33,21 +37,21 @@ async fn try_to_send(daemon: &Outbox, call: &Call) -> Result<Ticked> {
     if call.is_stopped() {
         return Ok(TickResult::Stopped.into());
     }
-    let Ok(_turn) = daemon.ticking.try_lock() else {
+    let Ok(_ticking) = daemon.ticking.try_lock() else {
         return Ok(TickResult::Busy.into());
     };
     // Also when nothing is due, so that `sequence status` is up to date.
     let mut failure = in_time(call, read_new_mail(daemon, call)).await.err();
     loop {
-        let book = daemon.ledger.book()?;
-        let due = match schedule::next(&book, &daemon.pace, &call.now) {
+        let state = daemon.ledger.state()?;
+        let due = match schedule::next(&state, &daemon.pace, &call.now) {
             Ok(due) if failure.is_none() => due,
             Ok(_) => return Ok(because(TickResult::InboundReadFailed, failure)),
             Err(result) => return Ok(because(result, failure)),
         };
-        let row = book.row(due.at);
-        if due.step == 0 && !book.was_lifted(&row.to) {
-            let earlier = in_time(call, heed_earlier_opt_out(daemon, &row.to)).await;
+        let row = state.row(due.at);
+        if due.step == 0 && !state.was_lifted(&row.to) {
+            let earlier = in_time(call, check_earlier_opt_out(daemon, call, &row.to)).await;
             if earlier != Ok(false) {
                 failure = earlier.err();
                 continue;
@@ -55,7 +59,7 @@ async fn try_to_send(daemon: &Outbox, call: &Call) -> Result<Ticked> {
         }
         if let Some(ticked) = send(daemon, call, &due).await? {
             return Ok(Ticked {
-                sequence: Some(book.sequences[due.at.sequence].id.clone()),
+                sequence: Some(state.sequences[due.at.sequence].id.clone()),
                 row: Some(row.id.clone()),
                 step: Some(due.step + 1),
                 ..ticked
@@ -71,7 +75,7 @@ fn because(result: TickResult, cause: Option<Error>) -> Ticked {
     }
 }
 
-/// A step that hangs is a result of the tick, and no failure of the request.
+/// A step that hangs becomes the tick's `cause`, and does not fail the request.
 async fn in_time<T>(call: &Call, step: impl Future<Output = Result<T>>) -> Result<T> {
     let late = || Err(Code::Unavailable.because("a server did not answer in time"));
     call.if_time_allows(step).await.unwrap_or_else(late)
@@ -80,47 +84,69 @@ async fn in_time<T>(call: &Call, step: impl Future<Output = Result<T>>) -> Resul
 /// Each page is kept as it is read, so that a backlog is worked off over several ticks.
 async fn read_new_mail(daemon: &Outbox, call: &Call) -> Result<()> {
     loop {
-        let book = daemon.ledger.book()?;
-        if !book.is_watching(call.now.timestamp()) {
+        let state = daemon.ledger.state()?;
+        if !state.needs_inbound(call.now.timestamp()) {
             return Ok(());
         }
         let asked = Inbound {
-            since: Some(book.shared.watch.since.as_second()),
-            cursor: book.shared.watch.cursor,
+            since: Some(state.shared.inbound.since.as_second()),
+            cursor: state.shared.inbound.cursor,
             ..daemon.inbound()
         };
         let page = daemon.mail.ask(&asked).await?;
-        daemon.ledger.change(|book| {
+        let (senders, pace) = (daemon.senders.clone(), daemon.pace.clone());
+        let apply = move |state: &mut SequenceState| {
             for arrival in &page.messages {
-                news::take_in(book, arrival, &daemon.senders, &daemon.pace);
+                classify::apply(state, arrival, &senders, &pace);
             }
-            book.shared.watch.cursor = page.cursor;
-            Ok(())
-        })?;
-        if !page.more {
+            state.shared.inbound.cursor.clone_from(&page.cursor);
+            page.more
+        };
+        if !change_on_another_thread(daemon, call, apply).await? {
             return Ok(());
         }
     }
 }
 
-/// Whether they asked for no mail before any sequence was watching for that.
-async fn heed_earlier_opt_out(daemon: &Outbox, address: &str) -> Result<bool> {
+/// Whether they opted out before any sequence was reading new mail.
+async fn check_earlier_opt_out(daemon: &Outbox, call: &Call, address: &str) -> Result<bool> {
     let asked = Inbound {
         from: Some(address.parse()?),
         ..daemon.inbound()
     };
-    let earlier = daemon.mail.ask(&asked).await?.messages;
-    daemon.ledger.change(|book| {
+    let (earlier, address) = (daemon.mail.ask(&asked).await?.messages, address.to_owned());
+    let apply = move |state: &mut SequenceState| {
         // A server's search also finds the address inside a longer one.
-        let theirs = (earlier.iter()).filter(|one| one.from.eq_ignore_ascii_case(address));
-        theirs.for_each(|mail| news::take_in_earlier(book, mail));
-        Ok(book.has_opted_out(address))
-    })
+        let theirs = (earlier.iter()).filter(|one| one.from.eq_ignore_ascii_case(&address));
+        theirs.for_each(|mail| classify::apply_earlier_opt_out(state, mail));
+        state.has_opted_out(&address)
+    };
+    change_on_another_thread(daemon, call, apply).await
+}
+
+/// Classifying mail takes long. If an owner changes the state meanwhile, it is done again.
+async fn change_on_another_thread<T: Send + 'static>(
+    daemon: &Outbox,
+    call: &Call,
+    change: impl Fn(&mut SequenceState) -> T + Send + Sync + 'static,
+) -> Result<T> {
+    let change = Arc::new(change);
+    loop {
+        let before = daemon.ledger.state()?;
+        let (mut after, change) = (before.clone(), change.clone());
+        let (outcome, after) = call.compute(move || (change(&mut after), after)).await?;
+        if daemon.ledger.compare_and_swap(&before, after)? {
+            return Ok(outcome);
+        }
+    }
 }
 
 /// `None` if its sequence was halted in the meantime.
 async fn send(daemon: &Outbox, call: &Call, due: &Due) -> Result<Option<Ticked>> {
-    let mail = Outgoing::new(&daemon.ledger.message(&due.message_id)?, daemon.own_copy())?;
+    let mail = Outgoing::new(
+        &daemon.ledger.message(&due.message_id)?,
+        daemon.copy_to_self(),
+    )?;
     let mut session = match in_time(call, daemon.server.log_in()).await {
         Ok(session) => session,
         Err(cause) => return Ok(Some(because(TickResult::Failed, Some(cause)))),
@@ -135,14 +161,15 @@ async fn send(daemon: &Outbox, call: &Call, due: &Due) -> Result<Option<Ticked>>
         Err(error) if error.code == Code::Denied => return Ok(Some(TickResult::Stopped.into())),
         other => other?,
     }
-    let rest = random_between(daemon.pace.gap_seconds);
-    let Some(claim) = daemon.ledger.claim_step(due, Timestamp::now(), rest)? else {
+    let pause = random_between(daemon.pace.gap_seconds);
+    let Some(claim) = daemon.ledger.claim_step(due, Timestamp::now(), pause)? else {
         return Ok(None);
     };
 
     let outcome = session.deliver(call, &claim, &mail).await;
-    let settled = (daemon.ledger).change(|book| Ok(book.settle(due, &outcome, &daemon.pace)));
-    session.leave().await;
+    let settled =
+        (daemon.ledger).change(|state| Ok(state.record_outcome(due, &outcome, &daemon.pace)));
+    session.quit().await;
     Ok(Some(match (settled, outcome) {
         // The ledger still has the claim.
         (Err(cause), _) => because(TickResult::Uncertain, Some(cause)),

@@ -57,7 +57,7 @@ checked_string! {
 }
 
 checked_string! {
-    /// A reason why a sequence stands still, as `sequence status` names it.
+    /// A reason why a sequence is halted, as `sequence status` names it.
     Halt, "HALT", |text| check_line(text, 200)
 }
 

@@ -2,18 +2,22 @@ use jiff::SignedDuration;
 use orga_api::outbox::TickResult::{DailyCap, Gap, NothingDue, WindowClosed};
 
 use super::*;
-use crate::book::samples::{berlin, pace};
+use crate::state::samples::{berlin, pace};
 
 /// Approves these rows on Monday, 2 March 2026, and checks what each tick does.
 #[track_caller]
-fn play(settings: &str, names: &[&str], ticks: &[(&str, Result<&str, TickResult>)]) -> Book {
-    let (mut book, pace) = (Book::default(), pace(settings));
-    book.approve("one", names, "2026-03-02 09:00");
+fn play(
+    settings: &str,
+    names: &[&str],
+    ticks: &[(&str, Result<&str, TickResult>)],
+) -> SequenceState {
+    let (mut state, pace) = (SequenceState::default(), pace(settings));
+    state.approve("one", names, "2026-03-02 09:00");
     for (time, expected) in ticks {
-        let done = book.tick(&pace, &berlin(&format!("2026-{time}")));
+        let done = state.tick(&pace, &berlin(&format!("2026-{time}")));
         assert_eq!(done, expected.map(str::to_owned), "at {time}");
     }
-    book
+    state
 }
 
 #[test]
@@ -54,9 +58,9 @@ fn nothing_goes_before_the_approval_begins_or_after_it_ends() {
 
 #[test]
 fn the_gap_holds_across_sequences_and_when_the_clock_is_set_back() {
-    let mut book = play("", &["a"], &[("03-02 14:00", Ok("a 1"))]);
-    book.approve("two", &["b", "c"], "2026-03-02 09:00");
-    let mut tick = |settings, time| book.tick(&pace(settings), &berlin(time));
+    let mut state = play("", &["a"], &[("03-02 14:00", Ok("a 1"))]);
+    state.approve("two", &["b", "c"], "2026-03-02 09:00");
+    let mut tick = |settings, time| state.tick(&pace(settings), &berlin(time));
     assert_eq!(tick("", "2026-03-02 13:00"), Err(Gap));
     assert_eq!(tick("", "2026-03-02 14:04:59"), Err(Gap));
     assert_eq!(tick("", "2026-03-02 14:05"), Ok("b 1".into()));
@@ -68,15 +72,15 @@ fn the_gap_holds_across_sequences_and_when_the_clock_is_set_back() {
 
 #[test]
 fn each_lost_answer_in_a_row_doubles_the_gap_until_a_message_goes() {
-    let (mut book, pace) = (play("", &["a", "b", "c", "d"], &[]), pace(""));
+    let (mut state, pace) = (play("", &["a", "b", "c", "d"], &[]), pace(""));
     let at = |time: &str| berlin(&format!("2026-03-02 {time}"));
     for (time, too_early) in [("13:00", "13:09"), ("13:10", "13:29")] {
-        let due = next(&book, &pace, &at(time)).unwrap();
-        book.claim(&due, at(time).timestamp(), 300);
-        assert_eq!(book.tick(&pace, &at(too_early)), Err(Gap));
+        let due = next(&state, &pace, &at(time)).unwrap();
+        state.claim(&due, at(time).timestamp(), 300);
+        assert_eq!(state.tick(&pace, &at(too_early)), Err(Gap));
     }
-    assert_eq!(book.tick(&pace, &at("13:30")), Ok("c 1".into()));
-    assert_eq!(book.tick(&pace, &at("13:35")), Ok("d 1".into()));
+    assert_eq!(state.tick(&pace, &at("13:30")), Ok("c 1".into()));
+    assert_eq!(state.tick(&pace, &at("13:35")), Ok("d 1".into()));
 }
 
 #[test]
@@ -142,13 +146,13 @@ fn a_late_follow_up_is_not_chased_by_the_next() {
 
 /// The times of all that goes, with a tick every two minutes for so many hours.
 fn run(settings: &str, names: &[&str], start: &str, hours: i64) -> Vec<String> {
-    let (mut book, pace) = (Book::default(), pace(settings));
-    book.approve("one", names, start);
+    let (mut state, pace) = (SequenceState::default(), pace(settings));
+    state.approve("one", names, start);
     let moments =
         (0..hours * 30).map(|tick| berlin(start).checked_add(SignedDuration::from_mins(2 * tick)));
     let sent = moments
         .map(Result::unwrap)
-        .filter(|now| book.tick(&pace, now).is_ok());
+        .filter(|now| state.tick(&pace, now).is_ok());
     sent.map(|now| now.strftime("%m-%d %H:%M%z").to_string())
         .collect()
 }
@@ -187,23 +191,23 @@ fn a_skipped_or_repeated_hour_changes_neither_the_gap_nor_the_cap() {
 
 #[test]
 fn a_halt_holds_all_and_after_it_only_follow_ups_go() {
-    let mut book = play("", &["a", "b"], &[("03-02 13:00", Ok("a 1"))]);
+    let mut state = play("", &["a", "b"], &[("03-02 13:00", Ok("a 1"))]);
     let (pace, now) = (pace(""), berlin("2026-03-05 13:00"));
-    let due = next(&book, &pace, &now).unwrap();
-    book.sequences[0].halt("stopped".into());
-    book.sequences[0].halt("complaint:x".into());
-    assert!(!book.claim(&due, now.timestamp(), 0));
-    assert_eq!(book.tick(&pace, &now), Err(NothingDue));
+    let due = next(&state, &pace, &now).unwrap();
+    state.sequences[0].halt("stopped".into());
+    state.sequences[0].halt("complaint:x".into());
+    assert!(!state.claim(&due, now.timestamp(), 0));
+    assert_eq!(state.tick(&pace, &now), Err(NothingDue));
 
     for seen in [&["stopped"][..], &[], &["stopped", "complaint:x", "other"]] {
-        assert!(book.sequences[0].resume(seen).is_err());
+        assert!(state.sequences[0].resume(seen).is_err());
     }
-    book.sequences[0]
+    state.sequences[0]
         .resume(&["complaint:x", "stopped"])
         .unwrap();
-    assert_eq!(book.tick(&pace, &now), Ok("a 2".into()));
+    assert_eq!(state.tick(&pace, &now), Ok("a 2".into()));
     assert_eq!(
-        book.tick(&pace, &berlin("2026-03-05 14:00")),
+        state.tick(&pace, &berlin("2026-03-05 14:00")),
         Err(NothingDue)
     );
 }

@@ -8,7 +8,7 @@ use crate::mail_draft::{Deleted, DraftId, MessageId};
 use crate::value::{AccountName, Bytes, Cursor, Term};
 use crate::{About, Effect, Operation};
 
-/// Give the exact bytes of a draft that the owner has not edited, a stretch at a time.
+/// Give the exact bytes of a draft that the owner has not edited, a page at a time.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Export {
@@ -51,7 +51,7 @@ impl Operation for Retire {
     type Reply = Deleted;
 }
 
-/// Give mail that has arrived in any folder, held or not, in the parts that tell what it answers.
+/// Give mail that has arrived in any folder, held or not, with the fields that reply classification needs.
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Inbound {

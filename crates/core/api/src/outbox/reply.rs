@@ -17,11 +17,33 @@ pub struct Reviewed {
     pub subject: String,
     pub in_reply_to: Option<String>,
     pub references: Vec<String>,
+    /// The plain text.
     pub body: String,
+    /// The HTML alternative, which can say something else than `body`.
+    pub html: Option<ReviewedHtml>,
+    /// Inline pictures too.
     pub attachments: Vec<ReviewedFile>,
     pub hash: String,
     /// Why `send` would refuse it.
     pub warning: Option<String>,
+}
+
+/// The HTML part in a review.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct ReviewedHtml {
+    /// All of its text, visible or not.
+    pub text: String,
+    pub links: Vec<ReviewedLink>,
+    /// The URLs that a mail app would load to show it.
+    pub remote_pictures: Vec<String>,
+}
+
+/// A link in a review.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ReviewedLink {
+    pub text: String,
+    pub url: String,
 }
 
 /// An attachment in a review.
@@ -33,6 +55,9 @@ pub struct ReviewedFile {
     pub media_type: String,
     pub size: usize,
     pub sha256: String,
+    /// Whether it is a picture within the HTML part.
+    #[serde(default)]
+    pub inline: bool,
     /// What it says, if it is a short text.
     pub text: Option<String>,
 }
@@ -110,7 +135,7 @@ pub struct RowStatus {
     pub because_of: Option<String>,
 }
 
-/// Where a row has got to. News can move it down this list, and never up.
+/// A row's state. Arriving mail can move it down this list, and never up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum RowState {
@@ -171,7 +196,7 @@ pub enum TickResult {
     InboundReadFailed,
     Uncertain,
     Rejected,
-    /// Nothing went: the server could not be reached, or put the message off.
+    /// Nothing went: the server could not be reached, or deferred the message.
     Failed,
 }
 

@@ -1,9 +1,9 @@
-//! Delivery reports: in the standard form (RFC 3464), and in the words of the common servers.
+//! Delivery reports: in the standard form (RFC 3464), and in the free text of common servers.
 
 use orga_api::outbox::neighbours::Arrival;
 
-use super::diagnosis::{Diagnosis, Status, statuses};
-use super::words::{field, has_any, local_part, recipient, starts_with_any};
+use crate::diagnosis::{Diagnosis, Status, statuses};
+use crate::text::{field, has_any, local_part, recipient, starts_with_any};
 
 /// A message of ours has one recipient, who may forward it to a few.
 const MOST_RECIPIENTS: usize = 50;
@@ -47,24 +47,24 @@ const COPY_TITLES: &str = "original message headers|copy of the message|copy of 
     |urspruengliche nachrichtenkopfzeilen";
 
 pub(super) struct Report {
-    pub(super) findings: Vec<Finding>,
+    pub(super) entries: Vec<RecipientStatus>,
     /// What the server wrote for people, without our own message.
     pub(super) notice: String,
 }
 
 /// What became of the message to one recipient.
-pub(super) struct Finding {
+pub(super) struct RecipientStatus {
     /// The addresses that the report's fields give for them. There may be none.
     pub(super) recipients: Vec<String>,
-    pub(super) fate: Fate,
+    pub(super) action: Action,
     pub(super) blames_sender: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Fate {
+pub(super) enum Action {
     Failed,
     /// Delayed, passed on or delivered.
-    UnderWay,
+    NotFailed,
     Unclear,
 }
 
@@ -82,12 +82,12 @@ impl Report {
         }
 
         let notice = notice(&mail.text);
-        let in_words = Diagnosis::of(&explanation(&notice));
-        let fate = fate_in_words(mail, &notice, in_words.status);
-        let finding = |recipients| Finding {
+        let from_text = Diagnosis::of(&explanation(&notice));
+        let action = action_in_text(mail, &notice, from_text.status);
+        let entry = |recipients| RecipientStatus {
             recipients,
-            fate,
-            blames_sender: in_words.blames_sender,
+            action,
+            blames_sender: from_text.blames_sender,
         };
         // Some servers put the standard's fields in the text.
         let fields = mail
@@ -97,31 +97,34 @@ impl Report {
             .replace("\r\n", "\n");
         let standard = fields
             .split("\n\n")
-            .filter_map(|block| by_fields(block, finding));
-        let mut findings = Vec::from_iter(standard.take(MOST_RECIPIENTS));
-        if findings.is_empty() {
+            .filter_map(|block| by_fields(block, entry));
+        let mut entries = Vec::from_iter(standard.take(MOST_RECIPIENTS));
+        if entries.is_empty() {
             let listed = mail.failed_recipients.split(',').filter_map(recipient);
-            findings.extend(
+            entries.extend(
                 listed
                     .take(MOST_RECIPIENTS)
-                    .map(|address| finding(vec![address])),
+                    .map(|address| entry(vec![address])),
             );
         }
-        if findings.is_empty() {
-            findings.push(finding(Vec::new()));
+        if entries.is_empty() {
+            entries.push(entry(Vec::new()));
         }
-        Some(Self { findings, notice })
+        Some(Self { entries, notice })
     }
 }
 
-/// One recipient's block of fields. What it leaves open is taken from the words.
-fn by_fields(block: &str, in_words: impl Fn(Vec<String>) -> Finding) -> Option<Finding> {
+/// One recipient's block of fields. What it leaves open is taken from the free text.
+fn by_fields(
+    block: &str,
+    from_text: impl Fn(Vec<String>) -> RecipientStatus,
+) -> Option<RecipientStatus> {
     let named = ["final-recipient", "original-recipient"].map(|name| field(block, name));
-    let action = field(block, "action").map(|action| action.to_ascii_lowercase());
-    if named.iter().all(Option::is_none) && action.is_none() {
+    let stated = field(block, "action").map(|action| action.to_ascii_lowercase());
+    if named.iter().all(Option::is_none) && stated.is_none() {
         return None;
     }
-    let mut finding = in_words(
+    let mut entry = from_text(
         named
             .iter()
             .flatten()
@@ -130,37 +133,37 @@ fn by_fields(block: &str, in_words: impl Fn(Vec<String>) -> Finding) -> Option<F
     );
     let status = Diagnosis::of(&field(block, "status").unwrap_or_default());
     let diagnostic = field(block, "diagnostic-code").map(|text| Diagnosis::of(&text));
-    finding.blames_sender =
-        status.blames_sender || diagnostic.map_or(finding.blames_sender, |one| one.blames_sender);
-    finding.fate = match action
+    entry.blames_sender =
+        status.blames_sender || diagnostic.map_or(entry.blames_sender, |one| one.blames_sender);
+    entry.action = match stated
         .as_deref()
         .and_then(|action| action.split(' ').next())
     {
-        Some("failed") => Fate::Failed,
-        Some("delayed" | "delivered" | "relayed" | "expanded") => Fate::UnderWay,
+        Some("failed") => Action::Failed,
+        Some("delayed" | "delivered" | "relayed" | "expanded") => Action::NotFailed,
         _ => match status.status {
-            Some(Status([5, ..])) => Fate::Failed,
-            _ => finding.fate,
+            Some(Status([5, ..])) => Action::Failed,
+            _ => entry.action,
         },
     };
-    Some(finding)
+    Some(entry)
 }
 
-fn fate_in_words(mail: &Arrival, notice: &str, status: Option<Status>) -> Fate {
+fn action_in_text(mail: &Arrival, notice: &str, status: Option<Status>) -> Action {
     if starts_with_any(&mail.subject, FAILED_SUBJECTS) {
-        Fate::Failed
+        Action::Failed
     } else if starts_with_any(&mail.subject, DELAYED_SUBJECTS)
         || starts_with_any(&mail.subject, DELIVERED_SUBJECTS)
         || has_any(notice, DELAYED)
     {
-        Fate::UnderWay
+        Action::NotFailed
     } else if has_any(notice, FAILED)
         || matches!(status, Some(Status([5, ..])))
         || !mail.failed_recipients.is_empty()
     {
-        Fate::Failed
+        Action::Failed
     } else {
-        Fate::Unclear
+        Action::Unclear
     }
 }
 

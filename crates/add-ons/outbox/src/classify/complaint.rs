@@ -2,7 +2,7 @@
 
 use orga_api::outbox::neighbours::Arrival;
 
-use super::words::{field, has_any, local_part, recipient, starts_with_any};
+use crate::text::{field, has_any, local_part, recipient, starts_with_any};
 
 const DESKS: &str = "abuse|fbl|feedbackloop|feedback loop|scomp";
 const TOPICS: &str = "abuse|complaint|spam|unsolicited|beschwerde|missbrauch";

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::words::has_any;
+use crate::text::has_any;
 
 const BLAME: &str = "spam|spammer|spamming|spamverdacht|unsolicited|junk|bulk|abuse|reputation\
     |blocked|blockiert|blocklist|blocklisted|block list|blacklist|blacklisted|black list|denylist\
@@ -10,7 +10,7 @@ const BLAME: &str = "spam|spammer|spamming|spamverdacht|unsolicited|junk|bulk|ab
     |sender address rejected|sender rejected|sender denied|sender verify|sender not allowed\
     |policy violation|policy reasons|local policy|sending limit|sending quota|suspicious\
     |block listed|limit for sending|unusual sending|sending activity|sending rate";
-/// Lists that a refusal names only in an address to visit.
+/// Blocklists that a refusal names only in a URL.
 const BLOCKLISTS: [&str; 2] = ["spamhaus", "spamcop"];
 /// With one of these, "blocked" and the like are said of the recipient.
 const THEIR_FAULT: &str = "mailbox is blocked|mailbox blocked|account is blocked|account blocked\
@@ -19,7 +19,7 @@ const THEIR_FAULT: &str = "mailbox is blocked|mailbox blocked|account is blocked
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Diagnosis {
     pub(crate) status: Option<Status>,
-    /// Whether it is about us, so that the next message would fare no better.
+    /// Whether it is about the sender, so that the next message would fare no better.
     pub(crate) blames_sender: bool,
 }
 
@@ -29,7 +29,7 @@ pub(crate) struct Status(pub(crate) [u16; 3]);
 
 impl Diagnosis {
     pub(crate) fn of(text: &str) -> Self {
-        // Addresses and the names of hosts are no words of the server's.
+        // Addresses and the names of hosts must not match the phrases.
         let is_word = |piece: &&str| !piece.trim_end_matches('.').contains(['@', '.']);
         let prose = Vec::from_iter(text.split_whitespace().filter(is_word)).join(" ");
         let by_wording = has_any(&prose, BLAME) && !has_any(&prose, THEIR_FAULT)
@@ -58,7 +58,7 @@ impl fmt::Display for Status {
     }
 }
 
-pub(super) fn statuses(text: &str) -> impl Iterator<Item = Status> {
+pub(crate) fn statuses(text: &str) -> impl Iterator<Item = Status> {
     text.split(|c: char| !c.is_ascii_alphanumeric() && c != '.')
         .filter_map(|piece| {
             let numbers = piece

@@ -2,13 +2,13 @@
 
 use orga_api::KIB;
 
-use super::words::words;
+use crate::text::words;
 
 const PATTERNS: &str = include_str!("opt_out.txt");
 /// The most words that `…` stands for.
 const GAP: usize = 4;
-/// Who wants no more mail says so early, and a stranger's long text must not hold up the daemon.
-const READ: usize = 8 * KIB;
+/// An opt-out comes early in a mail, and the time to read a long text must be bounded.
+const SCANNED_BYTES: usize = 8 * KIB;
 /// An opt-out only where it is all that one of the first lines says.
 const ALONE: [&str; 4] = ["stop", "stopp", "remove", "entfernen"];
 const PADDING: [&str; 7] = ["please", "bitte", "re", "aw", "thanks", "danke", "now"];
@@ -24,7 +24,7 @@ pub(super) enum Request {
 }
 
 pub(super) fn request_in(text: &str) -> Request {
-    let text = &text[..text.floor_char_boundary(READ)];
+    let text = &text[..text.floor_char_boundary(SCANNED_BYTES)];
     let lines = text.lines().filter(|line| !line.trim().is_empty());
     let is_bare = lines.take(3).any(|line| {
         let mut said = words(line);

@@ -5,63 +5,68 @@ use std::collections::HashSet;
 use orga_api::outbox::neighbours::Arrival;
 use orga_api::value::Address;
 
-use super::words::{field, is_reply_to, mentions};
-use crate::book::{At, Book, Row};
+use crate::state::{Row, RowIndex, SequenceState};
+use crate::text::{field, is_reply_to, mentions};
 
 /// How many seconds the mail server's clock may be behind ours.
 pub(super) const CLOCK_SLACK: i64 = 600;
 /// A subject this long is not another mail's by chance.
-const TELLING_SUBJECT: usize = 20;
+const DISTINCTIVE_SUBJECT: usize = 20;
 
 /// The rows that had been written to when a mail arrived, and pass a test.
-fn find(book: &Book, mail: &Arrival, test: impl Fn(&Row) -> bool) -> Vec<At> {
+fn find(state: &SequenceState, mail: &Arrival, test: impl Fn(&Row) -> bool) -> Vec<RowIndex> {
     let was_before = |row: &Row| {
         (row.sent.first()).is_some_and(|sent| sent.as_second() <= mail.arrived + CLOCK_SLACK)
     };
-    let rows = book.rows().filter(|(_, row)| was_before(row) && test(row));
+    let rows = state.rows().filter(|(_, row)| was_before(row) && test(row));
     rows.map(|(at, _)| at).collect()
 }
 
 pub(super) fn written_to<'a>(
-    book: &Book,
+    state: &SequenceState,
     mail: &Arrival,
     addresses: impl IntoIterator<Item = &'a String>,
-) -> Vec<At> {
+) -> Vec<RowIndex> {
     let addresses =
         HashSet::<_>::from_iter(addresses.into_iter().map(|one| one.to_ascii_lowercase()));
-    find(book, mail, |row| {
+    find(state, mail, |row| {
         addresses.contains(&row.to.to_ascii_lowercase())
     })
 }
 
 /// The rows with a Message-ID that a text has. One is proof, whatever the clocks say.
-fn identified(book: &Book, text: &str) -> Vec<At> {
+fn identified(state: &SequenceState, text: &str) -> Vec<RowIndex> {
     let ids = mentions(text);
     let is_there = |id: &String| ids.contains(id.trim_matches(['<', '>']));
-    let rows = book
+    let rows = state
         .rows()
         .filter(|(_, row)| row.message_ids.iter().any(is_there));
     rows.map(|(at, _)| at).collect()
 }
 
-pub(super) fn answered(book: &Book, mail: &Arrival) -> Vec<At> {
-    identified(book, &mail.answers.join(" "))
+pub(super) fn answered(state: &SequenceState, mail: &Arrival) -> Vec<RowIndex> {
+    identified(state, &mail.answers.join(" "))
 }
 
 /// The rows whose message a report is about. If it returns another message, such as one that the
 /// owner wrote in the same thread, ours being among its references says nothing.
-pub(super) fn returned(book: &Book, mail: &Arrival) -> Vec<At> {
+pub(super) fn returned(state: &SequenceState, mail: &Arrival) -> Vec<RowIndex> {
     match field(&mail.returned, "message-id") {
-        Some(id) => identified(book, &id),
-        None => identified(book, &format!("{} {}", mail.answers.join(" "), mail.text)),
+        Some(id) => identified(state, &id),
+        None => identified(state, &format!("{} {}", mail.answers.join(" "), mail.text)),
     }
 }
 
 /// The last resort: rows whose address is somewhere in a text, or else in what it returns.
-pub(super) fn mentioned(book: &Book, mail: &Arrival, text: &str, own: &[Address]) -> Vec<At> {
+pub(super) fn mentioned(
+    state: &SequenceState,
+    mail: &Arrival,
+    text: &str,
+    own: &[Address],
+) -> Vec<RowIndex> {
     let rows_in = |text: &str| {
         written_to(
-            book,
+            state,
             mail,
             mentions(text).iter().filter(|one| !is_own(one, own)),
         )
@@ -73,26 +78,29 @@ pub(super) fn mentioned(book: &Book, mail: &Arrival, text: &str, own: &[Address]
 }
 
 /// Of several rows to one address, the one that was written to last.
-pub(super) fn latest<'a>(book: &'a Book, rows: &'a [At]) -> impl Iterator<Item = &'a At> {
-    let is_superseded = move |at: &At| {
-        let row = book.row(*at);
-        (rows.iter().map(|other| book.row(*other))).any(|other| {
+pub(super) fn latest<'a>(
+    state: &'a SequenceState,
+    rows: &'a [RowIndex],
+) -> impl Iterator<Item = &'a RowIndex> {
+    let is_superseded = move |at: &RowIndex| {
+        let row = state.row(*at);
+        (rows.iter().map(|other| state.row(*other))).any(|other| {
             other.to.eq_ignore_ascii_case(&row.to) && other.sent.last() > row.sent.last()
         })
     };
     rows.iter().filter(move |at| !is_superseded(at))
 }
 
-/// The one row whose subject a mail has, from a colleague of theirs or with a telling subject.
-pub(super) fn by_subject(book: &Book, mail: &Arrival) -> Option<At> {
+/// The one row whose subject a mail has, from a colleague of theirs or with a distinctive subject.
+pub(super) fn by_subject(state: &SequenceState, mail: &Arrival) -> Option<RowIndex> {
     let domain = |address: &str| address.rsplit('@').next().map(str::to_ascii_lowercase);
     let has_subject = |row: &Row| mail.subject.contains(&row.subject);
     let is_colleague = |row: &Row| domain(&row.to) == domain(&mail.from);
-    let colleagues = find(book, mail, |row| has_subject(row) && is_colleague(row));
-    match (&colleagues[..], &find(book, mail, has_subject)[..]) {
-        ([at], _) if book.row(*at).subject.len() >= TELLING_SUBJECT => Some(*at),
-        ([at], _) if is_reply_to(&mail.subject, &book.row(*at).subject) => Some(*at),
-        (_, [at]) if book.row(*at).subject.len() >= TELLING_SUBJECT => Some(*at),
+    let colleagues = find(state, mail, |row| has_subject(row) && is_colleague(row));
+    match (&colleagues[..], &find(state, mail, has_subject)[..]) {
+        ([at], _) if state.row(*at).subject.len() >= DISTINCTIVE_SUBJECT => Some(*at),
+        ([at], _) if is_reply_to(&mail.subject, &state.row(*at).subject) => Some(*at),
+        (_, [at]) if state.row(*at).subject.len() >= DISTINCTIVE_SUBJECT => Some(*at),
         _ => None,
     }
 }

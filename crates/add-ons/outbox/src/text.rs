@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use orga_api::value::Address;
 
 /// The words of a text in lower case, with no apostrophe or umlaut, and `e-mail` as one.
-pub(super) fn words(text: &str) -> Vec<String> {
+pub(crate) fn words(text: &str) -> Vec<String> {
     let spellings = [
         ("e-mail", "email"),
         ("ä", "ae"),
@@ -25,7 +25,7 @@ pub(super) fn words(text: &str) -> Vec<String> {
 }
 
 /// Whether a text has one of the phrases, which are separated by `|`.
-pub(super) fn has_any(text: &str, phrases: &str) -> bool {
+pub(crate) fn has_any(text: &str, phrases: &str) -> bool {
     let text = format!(" {} ", words(text).join(" "));
     phrases
         .split('|')
@@ -33,7 +33,7 @@ pub(super) fn has_any(text: &str, phrases: &str) -> bool {
 }
 
 /// Whether a text begins with one of the phrases.
-pub(super) fn starts_with_any(text: &str, phrases: &str) -> bool {
+pub(crate) fn starts_with_any(text: &str, phrases: &str) -> bool {
     let text = format!("{} ", words(text).join(" "));
     phrases
         .split('|')
@@ -42,7 +42,7 @@ pub(super) fn starts_with_any(text: &str, phrases: &str) -> bool {
 
 /// The addresses and Message-IDs in a text. Only ASCII is put in lower case, since Unicode would
 /// turn other letters into it.
-pub(super) fn mentions(text: &str) -> HashSet<String> {
+pub(crate) fn mentions(text: &str) -> HashSet<String> {
     let pieces = text.split(|c: char| c.is_whitespace() || "<>()[],;:\"".contains(c));
     let trimmed = pieces.map(|piece| piece.trim_matches(['.', '\'', '*', '!', '?']));
     (trimmed
@@ -52,7 +52,7 @@ pub(super) fn mentions(text: &str) -> HashSet<String> {
 }
 
 /// The unfolded value of the first field of this name.
-pub(super) fn field(header: &str, name: &str) -> Option<String> {
+pub(crate) fn field(header: &str, name: &str) -> Option<String> {
     let mut lines = header.lines();
     let first = lines.find_map(|line| {
         let (found, value) = line.split_once(':')?;
@@ -67,13 +67,13 @@ pub(super) fn field(header: &str, name: &str) -> Option<String> {
 }
 
 /// The address in a field such as `rfc822; <a@b>`. One with quotes or comments names nobody.
-pub(super) fn recipient(value: &str) -> Option<String> {
+pub(crate) fn recipient(value: &str) -> Option<String> {
     let address: Address = value.rsplit(';').next()?.parse().ok()?;
     Some(address.email().to_owned())
 }
 
 /// The part of an address before the `@`, in lower case.
-pub(super) fn local_part(address: &str) -> String {
+pub(crate) fn local_part(address: &str) -> String {
     address
         .split('@')
         .next()
@@ -82,14 +82,14 @@ pub(super) fn local_part(address: &str) -> String {
 }
 
 /// Whether a subject is ours behind nothing but `Re:`, `AW:` and the like.
-pub(super) fn is_reply_to(subject: &str, ours: &str) -> bool {
+pub(crate) fn is_reply_to(subject: &str, ours: &str) -> bool {
     let before = subject.trim().strip_suffix(ours).map(str::trim);
     let prefixes = before.and_then(|before| before.strip_suffix(':'));
     prefixes.is_some_and(|all| all.split(':').all(|prefix| prefix.trim().len() <= 4))
 }
 
 /// What the sender wrote, without quotes and their signature.
-pub(super) fn unquoted(text: &str) -> String {
+pub(crate) fn unquoted(text: &str) -> String {
     let lines = Vec::from_iter(text.lines().map(str::trim));
     let is_quote = |line: &&str| line.starts_with('>');
     let starts_copy = |at: &usize| {

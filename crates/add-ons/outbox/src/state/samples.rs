@@ -1,4 +1,4 @@
-//! Books for the tests of what reads and changes one.
+//! Sample states for tests.
 
 use jiff::ZonedDateTime;
 use jiff::civil::DateTime;
@@ -16,14 +16,14 @@ pub(crate) fn pace(lines: &str) -> Pace {
     config.unwrap().outbox.unwrap().pace().unwrap()
 }
 
-/// A time on the wall in Berlin.
+/// A local time in Berlin.
 pub(crate) fn berlin(time: &str) -> ZonedDateTime {
     let zone = TimeZone::get("Europe/Berlin").unwrap();
     zone.to_zoned_datetime(time.parse::<DateTime>().unwrap())
         .unwrap()
 }
 
-impl Book {
+impl SequenceState {
     /// Approves, for 21 days, three steps to each `NAME@NAME.example`. The Message-IDs are
     /// `<SEQUENCE.NAME.STEP@home.example>`.
     pub(crate) fn approve(&mut self, id: &str, names: &[&str], time: &str) {
@@ -57,7 +57,7 @@ impl Book {
     pub(crate) fn tick(&mut self, pace: &Pace, now: &ZonedDateTime) -> Result<String, TickResult> {
         let due = schedule::next(self, pace, now)?;
         assert!(self.claim(&due, now.timestamp(), pace.gap_seconds[1]));
-        self.settle(&due, &Outcome::Accepted, pace);
+        self.record_outcome(&due, &Outcome::Accepted, pace);
         Ok(format!("{} {}", self.row(due.at).id, due.step + 1))
     }
 }

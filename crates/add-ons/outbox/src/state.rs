@@ -1,6 +1,6 @@
-//! How all sequences stand, and each way in which that changes. No I/O, and no clock.
+//! The state of all sequences, and its transitions. No I/O, and no clock.
 //!
-//! The ledger stores these structs as JSON, so a field is never renamed.
+//! The ledger stores these structs as JSON, so a field's stored name never changes.
 
 use std::collections::BTreeSet;
 
@@ -11,16 +11,15 @@ use orga_api::{Code, Result};
 use orga_config::Pace;
 use serde::{Deserialize, Serialize};
 
-use crate::ledger::no_sequence;
-use crate::smtp::{Outcome, Subject};
+use crate::delivery::{Outcome, Stage};
 
 /// New mail is read for so long after a sequence has expired.
-const LATE_NEWS: SignedDuration = SignedDuration::from_hours(30 * 24);
-/// A recipient whom the server puts off so often has failed.
+const READ_AFTER_EXPIRY: SignedDuration = SignedDuration::from_hours(30 * 24);
+/// A recipient whom the server defers so often has failed.
 const MOST_DEFERRALS: u8 = 3;
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Book {
+pub(crate) struct SequenceState {
     /// In the order of their approval. None is ever removed.
     pub(crate) sequences: Vec<Sequence>,
     pub(crate) shared: Shared,
@@ -34,23 +33,27 @@ pub(crate) struct Shared {
     /// Those whose opt-out an owner has lifted, so that their earlier mail no longer counts.
     lifted: BTreeSet<String>,
     /// Digests of the mails that have halted something, so that none does so twice.
-    pub(crate) heeded: BTreeSet<String>,
-    /// How many messages in a row the server has put off, or not answered for.
-    pub(crate) troubles: u8,
-    pub(crate) rest: Option<Rest>,
-    pub(crate) watch: Watch,
+    #[serde(rename = "heeded")]
+    pub(crate) halting_reports: BTreeSet<String>,
+    /// How many messages in a row the server has deferred or not answered.
+    #[serde(rename = "troubles")]
+    pub(crate) consecutive_failures: u8,
+    #[serde(rename = "rest")]
+    pub(crate) pause: Option<Pause>,
+    #[serde(rename = "watch")]
+    pub(crate) inbound: InboundPosition,
 }
 
 /// The pause after the last message.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Rest {
+pub(crate) struct Pause {
     pub(crate) from: Timestamp,
     pub(crate) seconds: u32,
 }
 
 /// How far new mail has been read.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Watch {
+pub(crate) struct InboundPosition {
     pub(crate) since: Timestamp,
     pub(crate) cursor: Option<Cursor>,
 }
@@ -80,9 +83,9 @@ pub(crate) struct Row {
     pub(crate) because_of: Option<String>,
 }
 
-/// Where a row is in the book.
+/// Where a row is among the sequences.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct At {
+pub(crate) struct RowIndex {
     pub(crate) sequence: usize,
     pub(crate) row: usize,
 }
@@ -90,7 +93,7 @@ pub(crate) struct At {
 /// The message that is next.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Due {
-    pub(crate) at: At,
+    pub(crate) at: RowIndex,
     /// Counted from 0.
     pub(crate) step: usize,
     pub(crate) message_id: String,
@@ -114,7 +117,7 @@ impl Sequence {
         }
     }
 
-    /// Lifts the halts, if `seen` are exactly they: one may have come since the owner looked.
+    /// Lifts the halts, if `seen` names exactly those: another may have come since the owner looked.
     pub(crate) fn resume(&mut self, seen: &[&str]) -> Result<()> {
         if self.halts.is_empty() {
             return Err(Code::Conflict.because(format!("{} is not halted", self.id)));
@@ -143,19 +146,19 @@ impl Sequence {
     }
 }
 
-impl Book {
-    pub(crate) fn row(&self, at: At) -> &Row {
+impl SequenceState {
+    pub(crate) fn row(&self, at: RowIndex) -> &Row {
         &self.sequences[at.sequence].rows[at.row]
     }
 
-    fn row_mut(&mut self, at: At) -> &mut Row {
+    fn row_mut(&mut self, at: RowIndex) -> &mut Row {
         &mut self.sequences[at.sequence].rows[at.row]
     }
 
     /// Every row, in the order of approval.
-    pub(crate) fn rows(&self) -> impl Iterator<Item = (At, &Row)> {
+    pub(crate) fn rows(&self) -> impl Iterator<Item = (RowIndex, &Row)> {
         (self.sequences.iter().enumerate()).flat_map(|(sequence, one)| {
-            (one.rows.iter().enumerate()).map(move |(row, one)| (At { sequence, row }, one))
+            (one.rows.iter().enumerate()).map(move |(row, one)| (RowIndex { sequence, row }, one))
         })
     }
 
@@ -182,8 +185,8 @@ impl Book {
     }
 
     /// Whether new mail can still matter to a sequence.
-    pub(crate) fn is_watching(&self, now: Timestamp) -> bool {
-        (self.sequences.iter()).any(|one| now.duration_since(one.expires) < LATE_NEWS)
+    pub(crate) fn needs_inbound(&self, now: Timestamp) -> bool {
+        (self.sequences.iter()).any(|one| now.duration_since(one.expires) < READ_AFTER_EXPIRY)
     }
 
     pub(crate) fn add(&mut self, mut sequence: Sequence, now: Timestamp) -> Result<&Sequence> {
@@ -192,8 +195,8 @@ impl Book {
                 .because(format!("a sequence {} was approved before", sequence.id))
                 .hint("An id is used once. `sequence status` shows that one."));
         }
-        if !self.is_watching(now) {
-            self.shared.watch = Watch {
+        if !self.needs_inbound(now) {
+            self.shared.inbound = InboundPosition {
                 since: now,
                 cursor: None,
             };
@@ -204,25 +207,30 @@ impl Book {
         Ok(self.sequences.push_mut(sequence))
     }
 
-    /// Records a message as possibly gone, which is how a crash then leaves it. False if it may
+    /// Records a message as possibly gone, which is what a crash must leave behind. False if it may
     /// not go after all.
-    pub(crate) fn claim(&mut self, due: &Due, now: Timestamp, rest: u32) -> bool {
+    pub(crate) fn claim(&mut self, due: &Due, now: Timestamp, pause: u32) -> bool {
         if self.sequences[due.at.sequence].next_step(self.row(due.at)) != Some(due.step) {
             return false;
         }
         let row = self.row_mut(due.at);
         row.sent.push(now);
         row.state = RowState::Uncertain;
-        self.shared.rest = Some(Rest {
+        self.shared.pause = Some(Pause {
             from: now,
-            seconds: rest,
+            seconds: pause,
         });
-        self.shared.troubles = self.shared.troubles.saturating_add(1);
+        self.shared.consecutive_failures = self.shared.consecutive_failures.saturating_add(1);
         true
     }
 
     /// Records what came of a message that was claimed.
-    pub(crate) fn settle(&mut self, due: &Due, outcome: &Outcome, pace: &Pace) -> TickResult {
+    pub(crate) fn record_outcome(
+        &mut self,
+        due: &Due,
+        outcome: &Outcome,
+        pace: &Pace,
+    ) -> TickResult {
         let row = self.row_mut(due.at);
         match outcome {
             Outcome::Unknown => TickResult::Uncertain,
@@ -234,21 +242,21 @@ impl Book {
                     RowState::Active
                 };
                 row.deferrals = 0;
-                self.shared.troubles = 0;
+                self.shared.consecutive_failures = 0;
                 TickResult::Sent
             }
             Outcome::Refused(refusal) if refusal.is_final() => {
-                if refusal.of == Subject::Sender || refusal.diagnosis.blames_sender {
+                if refusal.stage == Stage::Sender || refusal.diagnosis.blames_sender {
                     self.block(due.at);
                 }
                 self.fail(due.at, RowState::Rejected, pace);
-                self.shared.troubles = 0;
+                self.shared.consecutive_failures = 0;
                 TickResult::Rejected
             }
             Outcome::Refused(refusal) => {
                 row.deferrals += u8::from(refusal.is_for_the_recipient());
-                // A server that has seen the message does not see it again.
-                if refusal.of == Subject::Message || row.deferrals >= MOST_DEFERRALS {
+                // A message whose content has reached the server is never sent again.
+                if refusal.stage == Stage::Message || row.deferrals >= MOST_DEFERRALS {
                     row.state = RowState::Failed;
                 } else {
                     row.sent.pop();
@@ -263,33 +271,33 @@ impl Book {
         }
     }
 
-    /// Moves a row on, and says whether that was news.
-    pub(crate) fn mark(&mut self, at: At, state: RowState) -> bool {
+    /// Advances a row's state, and says whether it changed.
+    pub(crate) fn mark(&mut self, at: RowIndex, state: RowState) -> bool {
         let row = self.row_mut(at);
-        let is_news = state > row.state;
+        let has_changed = state > row.state;
         row.state = row.state.max(state);
-        is_news
+        has_changed
     }
 
     /// Marks a row that could not be delivered to, and halts its sequence if too many are.
-    pub(crate) fn fail(&mut self, at: At, state: RowState, pace: &Pace) {
-        let is_news = self.mark(at, state) && state != RowState::BounceHeld;
-        if is_news && self.sequences[at.sequence].bounces_too_often(pace) {
+    pub(crate) fn fail(&mut self, at: RowIndex, state: RowState, pace: &Pace) {
+        let has_changed = self.mark(at, state) && state != RowState::BounceHeld;
+        if has_changed && self.sequences[at.sequence].bounces_too_often(pace) {
             self.halt(at, "bounce_rate");
         }
     }
 
     /// Halts a sequence, since a refusal of this row's message blames the sender.
-    pub(crate) fn block(&mut self, at: At) {
+    pub(crate) fn block(&mut self, at: RowIndex) {
         self.halt(at, "sender_blocked");
     }
 
-    fn halt(&mut self, at: At, kind: &str) {
+    fn halt(&mut self, at: RowIndex, kind: &str) {
         let name = format!("{kind}:{}", self.row(at).id);
         self.sequences[at.sequence].halt(name);
     }
 
-    pub(crate) fn complain(&mut self, at: At) {
+    pub(crate) fn complain(&mut self, at: RowIndex) {
         if self.mark(at, RowState::Complaint) {
             self.halt(at, "complaint");
             self.opt_out(&self.row(at).to.clone());
@@ -318,6 +326,12 @@ impl Book {
     pub(crate) fn has_opted_out(&self, address: &str) -> bool {
         self.shared.opt_outs.contains(&address.to_ascii_lowercase())
     }
+}
+
+fn no_sequence(id: &Id) -> orga_api::Error {
+    Code::NotFound
+        .because(format!("there is no sequence {id}"))
+        .hint("`sequence status` lists them.")
 }
 
 #[cfg(test)]

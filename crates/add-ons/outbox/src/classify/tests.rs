@@ -3,19 +3,19 @@
 use orga_api::outbox::RowState::*;
 
 use super::*;
-use crate::book::samples::{berlin, pace};
+use crate::state::samples::{berlin, pace};
 
 const FIRST: &str = "<one.alex.0@home.example>";
 const SUBJECT: &str = "A spam filter for alex's office";
 
 /// Alex and Sam have had their first message, and Kim has not.
-fn book() -> Book {
-    let mut book = Book::default();
-    book.approve("one", &["alex", "sam", "kim"], "2026-03-02 09:00");
+fn sample() -> SequenceState {
+    let mut state = SequenceState::default();
+    state.approve("one", &["alex", "sam", "kim"], "2026-03-02 09:00");
     for time in ["2026-03-02 13:00", "2026-03-02 14:00"] {
-        book.tick(&pace(""), &berlin(time)).unwrap();
+        state.tick(&pace(""), &berlin(time)).unwrap();
     }
-    book
+    state
 }
 
 fn mail(from: &str, subject: &str, text: &str) -> Arrival {
@@ -51,9 +51,9 @@ fn returning(id: &str, report: Arrival) -> Arrival {
     }
 }
 
-fn take(book: &mut Book, mail: &Arrival) {
-    take_in(
-        book,
+fn take(state: &mut SequenceState, mail: &Arrival) {
+    apply(
+        state,
         mail,
         &["robin@home.example".parse().unwrap()],
         &pace(""),
@@ -62,13 +62,13 @@ fn take(book: &mut Book, mail: &Arrival) {
 
 /// It is taken in twice, and the second time must change nothing.
 #[track_caller]
-fn after(mail: Arrival) -> Book {
-    let mut book = book();
-    take(&mut book, &mail);
-    let once = book.clone();
-    take(&mut book, &mail);
-    assert_eq!(book, once);
-    book
+fn after(mail: Arrival) -> SequenceState {
+    let mut state = sample();
+    take(&mut state, &mail);
+    let once = state.clone();
+    take(&mut state, &mail);
+    assert_eq!(state, once);
+    state
 }
 
 #[test]
@@ -153,15 +153,18 @@ fn an_opt_out_counts_in_the_subject_before_the_first_message_and_for_later_batch
         is_automatic: true,
         ..mail("KIM@kim.example", "Unsubscribe", "")
     };
-    let mut book = after(button);
-    book.approve("two", &["kim", "lee"], "2026-03-04 09:00");
-    assert_eq!(book.states(), [Active, Active, OptedOut, OptedOut, Pending]);
+    let mut state = after(button);
+    state.approve("two", &["kim", "lee"], "2026-03-04 09:00");
+    assert_eq!(
+        state.states(),
+        [Active, Active, OptedOut, OptedOut, Pending]
+    );
 }
 
 #[test]
 fn an_opt_out_counts_whatever_fields_it_has_but_not_in_the_owners_words() {
     let asking = || mail("alex@alex.example", &format!("Re: {SUBJECT}"), "Remove me.");
-    for (mail, state) in [
+    for (mail, expected) in [
         (
             Arrival {
                 is_list: true,
@@ -194,7 +197,7 @@ fn an_opt_out_counts_whatever_fields_it_has_but_not_in_the_owners_words() {
     ] {
         assert_eq!(
             after(mail.clone()).states(),
-            [state, Active, Pending],
+            [expected, Active, Pending],
             "{mail:?}"
         );
     }
@@ -202,17 +205,17 @@ fn an_opt_out_counts_whatever_fields_it_has_but_not_in_the_owners_words() {
 
 #[test]
 fn our_own_subject_is_not_their_opt_out() {
-    let mut book = book();
-    book.sequences[0].rows[0].subject = "Fewer people unsubscribe".into();
+    let mut state = sample();
+    state.sequences[0].rows[0].subject = "Fewer people unsubscribe".into();
     take(
-        &mut book,
+        &mut state,
         &mail(
             "alex@alex.example",
             "Re: Fewer people unsubscribe",
             "Tell me more.",
         ),
     );
-    assert_eq!(book.states()[0], Replied);
+    assert_eq!(state.states()[0], Replied);
 }
 
 #[test]
@@ -221,7 +224,7 @@ fn an_answer_finds_its_row_by_thread_by_sender_or_by_subject() {
         from: "lee@elsewhere.example".into(),
         ..reply("I take this over.")
     };
-    for (mail, state) in [
+    for (mail, expected) in [
         (colleague, Replied),
         (mail("alex@alex.example", "Your note", "Yes."), Replied),
         (
@@ -254,7 +257,7 @@ fn an_answer_finds_its_row_by_thread_by_sender_or_by_subject() {
     ] {
         assert_eq!(
             after(mail.clone()).states(),
-            [state, Active, Pending],
+            [expected, Active, Pending],
             "{mail:?}"
         );
     }
@@ -289,7 +292,7 @@ fn other_mail_changes_nothing() {
             ..mail("", "", "")
         },
     ] {
-        assert_eq!(after(mail.clone()), book(), "{mail:?}");
+        assert_eq!(after(mail.clone()), sample(), "{mail:?}");
     }
 }
 
@@ -304,9 +307,9 @@ fn a_report_that_could_mean_two_rows_or_either_fate_holds_them() {
         crossed,
         mail("postmaster@provider.example", "Notice", prose),
     ] {
-        let book = after(mail);
-        assert_eq!(book.states(), [BounceHeld, BounceHeld, Pending]);
-        assert_eq!(book.sequences[0].halts, [""; 0]);
+        let state = after(mail);
+        assert_eq!(state.states(), [BounceHeld, BounceHeld, Pending]);
+        assert_eq!(state.sequences[0].halts, [""; 0]);
     }
     let blaming = returning(
         FIRST,
@@ -354,13 +357,13 @@ fn only_a_bounce_that_blames_the_sender_halts_by_itself() {
             true,
         ),
     ] {
-        let book = after(report(
+        let state = after(report(
             "<alex@alex.example>",
             &format!("Action: failed\n{fields}"),
         ));
-        assert_eq!(book.states(), [Bounce, Active, Pending], "{fields}");
+        assert_eq!(state.states(), [Bounce, Active, Pending], "{fields}");
         let expected = Vec::from_iter(halts.then_some("sender_blocked:alex"));
-        assert_eq!(book.sequences[0].halts, expected, "{fields}");
+        assert_eq!(state.sequences[0].halts, expected, "{fields}");
     }
 }
 
@@ -371,13 +374,13 @@ fn the_bounce_rate_needs_both_the_count_and_the_share() {
         ("bounce_halt_min = 3", false),
         ("bounce_halt_rate = 0.7", false),
     ] {
-        let (mut book, pace) = (book(), pace(settings));
-        book.tick(&pace, &berlin("2026-03-02 15:00")).unwrap();
+        let (mut state, pace) = (sample(), pace(settings));
+        state.tick(&pace, &berlin("2026-03-02 15:00")).unwrap();
         for address in ["alex@alex.example", "sam@sam.example"] {
-            take_in(&mut book, &report(address, "Action: failed"), &[], &pace);
+            apply(&mut state, &report(address, "Action: failed"), &[], &pace);
         }
         let expected = Vec::from_iter(halts.then_some("bounce_rate:sam"));
-        assert_eq!(book.sequences[0].halts, expected, "{settings}");
+        assert_eq!(state.sequences[0].halts, expected, "{settings}");
     }
 }
 
@@ -387,7 +390,7 @@ fn a_complaint_halts_its_batch_or_all_and_only_once() {
         feedback_report: Some("Feedback-Type: abuse".into()),
         ..mail("fbl@provider.example", "FW: Hello", "")
     };
-    for (complaint, state, halted) in [
+    for (complaint, expected, halted) in [
         (returning(FIRST, abuse()), Complaint, [true, false]),
         (
             mail(
@@ -400,19 +403,22 @@ fn a_complaint_halts_its_batch_or_all_and_only_once() {
         ),
         (abuse(), Active, [true, true]),
     ] {
-        let mut book = book();
-        book.approve("two", &["lee"], "2026-03-02 15:00");
-        take(&mut book, &complaint);
-        assert_eq!(book.states()[0], state);
-        assert_eq!(book.has_opted_out("alex@alex.example"), state == Complaint);
+        let mut state = sample();
+        state.approve("two", &["lee"], "2026-03-02 15:00");
+        take(&mut state, &complaint);
+        assert_eq!(state.states()[0], expected);
         assert_eq!(
-            Vec::from_iter(book.sequences.iter().map(|one| !one.halts.is_empty())),
+            state.has_opted_out("alex@alex.example"),
+            expected == Complaint
+        );
+        assert_eq!(
+            Vec::from_iter(state.sequences.iter().map(|one| !one.halts.is_empty())),
             halted
         );
 
-        book.sequences[0].halts.clear();
-        take(&mut book, &complaint);
-        assert_eq!(book.sequences[0].halts, [""; 0]);
+        state.sequences[0].halts.clear();
+        take(&mut state, &complaint);
+        assert_eq!(state.sequences[0].halts, [""; 0]);
     }
 }
 
@@ -428,9 +434,9 @@ proptest::proptest! {
     #[test]
     fn any_mail_only_ever_stops_mail(text in orga_garble::text(SAMPLES), is_report: bool) {
         let from = if is_report { "mailer-daemon@provider.example" } else { "alex@alex.example" };
-        let mut changed = book();
+        let mut changed = sample();
         take(&mut changed, &Arrival { returned: text.clone(), ..mail(from, &text, &text) });
-        for (new, old) in changed.states().into_iter().zip(book().states()) {
+        for (new, old) in changed.states().into_iter().zip(sample().states()) {
             assert!(new == old || new > Completed);
         }
     }

@@ -1,0 +1,44 @@
+//! The daemon's state.
+
+use std::cell::RefCell;
+
+use orga_api::outbox::LastTick;
+use orga_api::outbox::neighbours::Inbound;
+use orga_api::value::{AccountName, Address};
+use orga_config::Pace;
+use orga_daemon::Client;
+use tokio::sync::Mutex;
+
+use crate::ledger::Ledger;
+use crate::smtp;
+
+/// `orga-outbox-daemon`.
+pub struct Outbox {
+    pub(crate) settings: orga_config::Outbox,
+    pub(crate) pace: Pace,
+    pub(crate) account: AccountName,
+    /// The addresses that mail may be from.
+    pub(crate) senders: Vec<Address>,
+    pub(crate) server: smtp::Server,
+    pub(crate) ledger: Ledger,
+    pub(crate) drafts: Client,
+    pub(crate) mail: Client,
+    /// Held for the whole of a tick.
+    pub(crate) ticking: Mutex<()>,
+    pub(crate) last_tick: RefCell<Option<LastTick>>,
+}
+
+impl Outbox {
+    /// Who gets a blind copy of everything.
+    pub(crate) fn copy_to_self(&self) -> Option<&Address> {
+        self.senders.first().filter(|_| self.settings.bcc_self)
+    }
+
+    /// An `inbound` request for this account, with no criteria yet.
+    pub(crate) fn inbound(&self) -> Inbound {
+        Inbound {
+            account: Some(self.account.clone()),
+            ..Inbound::default()
+        }
+    }
+}
