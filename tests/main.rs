@@ -26,4 +26,5 @@ mod outbox;
 mod pretty;
 mod skeleton;
 mod support;
+mod upgrade;
 mod write_preview;

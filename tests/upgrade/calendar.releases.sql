@@ -1,0 +1,10 @@
+PRAGMA user_version=1;
+PRAGMA foreign_keys=OFF;
+BEGIN TRANSACTION;
+CREATE TABLE releases (
+        fingerprint BLOB PRIMARY KEY,
+        owner INTEGER NOT NULL,
+        released INTEGER NOT NULL
+    ) WITHOUT ROWID;
+INSERT INTO releases VALUES(X'c78cd41f3789d6da991469315f63f4a3f22013839eefbc5c822f1c5b966b31d4',0,1798605716);
+COMMIT;
