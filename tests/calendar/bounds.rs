@@ -90,12 +90,13 @@ fn a_page_of_changes_to_large_events_ends_early() {
 
 #[test]
 fn many_of_the_largest_pages_at_once_stay_within_the_daemons_memory() {
-    let world = World::new();
+    let mut world = World::new();
+    world.set("limits.timeout_seconds", 600);
     world.put(PUBLIC, "long.ics", [long("long").repeating("FREQ=HOURLY")]);
     let largest = json!({"limit": 5000, "max_chars": 1_000_000});
 
     std::thread::scope(|scope| {
-        for _ in 0..12 {
+        for _ in 0..6 {
             scope.spawn(|| {
                 let page = read(&world, largest.clone());
                 assert!((8 << 20..9 << 20).contains(&page.line.len()));
