@@ -2,7 +2,7 @@
 
 use clap::Command;
 use clap_mangen::Man;
-use orga_api::{Audience, CAPABILITIES, CORE, Capability, Definition, Effect};
+use orga_api::{Audience, CORE, Capability, DAEMONS, Daemon, Definition};
 use orga_client::help::EXAMPLE;
 
 use crate::page::Page;
@@ -42,9 +42,9 @@ pub fn pages() -> Vec<Page> {
         pages.push(page);
     }
     pages.extend(
-        CAPABILITIES
+        DAEMONS
             .iter()
-            .flat_map(|one| [client(one), daemon(one)]),
+            .flat_map(|one| [client(one.capability), daemon(one)]),
     );
     pages.push(bridge());
     pages.extend(TOPICS.map(|(name, section, summary, text)| {
@@ -74,21 +74,23 @@ fn client(capability: &Capability) -> Page {
     page
 }
 
-fn daemon(capability: &Capability) -> Page {
+fn daemon(daemon: &Daemon) -> Page {
+    let capability = daemon.capability;
     let mut page = program(orga_daemon::command(capability), 8);
     page.section("Security");
     never(&mut page, capability);
     callers(&mut page, capability);
     page.subsection("What it holds");
-    page.paragraph(&secrets(capability));
+    page.paragraph(&secrets(daemon));
     page.paragraph(
         "Before it accepts a connection it confines itself with Landlock and seccomp, as far as \
          the kernel allows; `status` says how far that is. It never opens a path that a caller names.",
     );
     page.subsection("What it logs");
     page.paragraph(
-        "One record for each request, with the caller, the operation, the outcome and the time \
-         taken. None has a secret, content, an address or a search term. `RUST_LOG` sets the level.",
+        "One record for each request, with the caller, the operation, the outcome, the time \
+         taken, and the refs, drafts or changes that it touched. \
+         None has a secret, content, an address or a search term. `RUST_LOG` sets the level.",
     );
     see_also(
         &mut page,
@@ -132,7 +134,7 @@ fn callers(page: &mut Page, capability: &Capability) {
     }
     if let Some(names) = named(|one| matches!(one.about.audience, Audience::Program(_))) {
         page.paragraph(&format!(
-            "For the system user of an add-on only, while that is switched on: {names}."
+            "Only for the system user of another Orga program that is switched on: {names}."
         ));
     }
     page.paragraph(&match named(|one| one.about.effect.writes_to_a_server()) {
@@ -141,10 +143,9 @@ fn callers(page: &mut Page, capability: &Capability) {
     });
 }
 
-fn secrets(capability: &Capability) -> String {
-    let name = capability.name;
-    let mut effects = capability.operations.iter().map(|one| one.about.effect);
-    if !effects.any(|effect| effect == Effect::Reads || effect.writes()) {
+fn secrets(daemon: &Daemon) -> String {
+    let name = daemon.capability.name;
+    if daemon.protocol.is_none() {
         return "No secret. It contacts no server.".to_owned();
     }
     format!(
@@ -182,7 +183,7 @@ fn program(command: Command, section: u8) -> Page {
         .unwrap_or_default();
     let first_sentence = summary.split(". ").next().unwrap_or_default();
     let mut page = Page::new(command.get_name(), section, first_sentence);
-    let man = Man::new(command.clone());
+    let man = with_usage(command.clone());
     page.section("Synopsis");
     page.generated(&man, Man::render_synopsis_section);
     page.section("Description");
@@ -206,7 +207,7 @@ fn subcommands(page: &mut Page, command: &Command, group: &str) {
             continue;
         }
         // The program's own options are listed once, above.
-        let man = Man::new(subcommand.clone().mut_args(|one| {
+        let man = with_usage(subcommand.clone().mut_args(|one| {
             let is_hidden = one.is_hide_set() || one.is_global_set() || one.get_id() == "help";
             one.hide(is_hidden)
         }));
@@ -216,6 +217,12 @@ fn subcommands(page: &mut Page, command: &Command, group: &str) {
         page.generated(&man, Man::render_options_section);
         after_help(page, subcommand);
     }
+}
+
+/// With the usage line of `--help`. clap_mangen's own shows flags without their values.
+fn with_usage(mut command: Command) -> Man {
+    let usage = command.render_usage().to_string();
+    Man::new(command.override_usage(usage.replace("Usage:", "")))
 }
 
 /// clap_mangen would fill this into one paragraph, and so run an example's lines together.

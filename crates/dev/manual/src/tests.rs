@@ -103,6 +103,9 @@ fn each_daemons_page_has_its_promises_and_each_clients_page_its_flags() {
                 .all(|promise| security.contains(&promise.replace('`', "")))
         );
 
+        let has_no_secret = ["mailbox", "write-preview"].contains(&capability.name);
+        assert_eq!(security.contains("No secret."), has_no_secret);
+
         let client = page(format!("man/man1/orga-{}.1", capability.name));
         let parameters = capability.commands().flat_map(|one| one.describe().1);
         for parameter in parameters.filter(|one| !one.wire_only && !one.positional) {
