@@ -106,6 +106,7 @@ fn event(page: &mut Page, event: &Event, range: &TimeRange<'_>, day: Date) {
         Faint.of(&event.content.location),
         Faint.of(if_set(event.occurrence.is_some(), "repeats")),
         Faint.of(if_set(event.transparent, "leaves the time free")),
+        Faint.of(if_set(event.truncated, "truncated")),
     ]);
     page.hanging(range.hours(day), line);
 

@@ -9,6 +9,7 @@ use orga_terminal::{Line, Page, shell_word};
 use super::{diff, dotted, or_empty, time};
 
 const UNDO: &str = "orga-calendar-write undo --change";
+const TRUNCATED: &str = "Truncated. `orga-calendar-write changes --max-chars N` shows more.";
 
 fn past_tense(operation: &str) -> &str {
     match operation {
@@ -22,7 +23,10 @@ fn past_tense(operation: &str) -> &str {
 
 pub fn made(page: &mut Page, operation: &str, outcome: &Outcome) {
     let verb = past_tense(operation);
-    page.line(Good.of(format!("{verb} in {}", outcome.collection)));
+    page.line(match outcome.gone {
+        Some(true) => Warning.of("Nothing was created: this key's event is no longer there"),
+        _ => Good.of(format!("{verb} in {}", outcome.collection)),
+    });
     let undo = (outcome.change.as_ref()).map(|id| format!("{UNDO} {}", shell_word(id)));
     let fields = [
         ("uid", Literal.of(or_empty(&outcome.uid))),
@@ -70,6 +74,9 @@ fn event(page: &mut Page, event: &ChangedEvent) {
     let (before, after) = (event.before.as_ref(), event.after.as_ref());
     diff::row(page, Literal, ' ', "uid", &event.uid);
     diff::write(page, before, after);
+    if before.into_iter().chain(after).any(|one| one.truncated) {
+        page.hanging("    ", Warning.of(TRUNCATED));
+    }
 
     let starts: BTreeSet<_> = before
         .into_iter()

@@ -103,6 +103,7 @@ impl Change {
                 "start": time::later(around, -seconds)?,
                 "end": time::later(around, seconds)?,
                 "limit": 5000,
+                "max_chars": 1_000_000,
                 "account": arguments.get("account"),
                 "timezone": arguments.get("timezone"),
             });

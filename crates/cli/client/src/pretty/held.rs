@@ -5,7 +5,9 @@ use orga_api::mail_read::{self, HeldForOwner};
 use orga_terminal::Style::{Faint, Literal, Plain, Strong, Warning};
 use orga_terminal::{Line, Page, shell_word};
 
-use super::{commas, or_empty, time};
+use super::{commas, if_set, or_empty, time};
+
+const TRUNCATED: &str = "A release lets more through: see `orga-calendar held --max-chars N`.";
 
 pub(super) fn mail(page: &mut Page, reply: &mail_read::HeldList) {
     list(page, &reply.messages, &[], None);
@@ -58,6 +60,7 @@ fn event(page: &mut Page, event: &Event) {
         ("Event", Plain.of(&event.content.summary)),
         ("Place", Plain.of(&event.content.location)),
         ("Notes", Plain.of(&event.content.description).clipped(300)),
+        ("Cut", Warning.of(if_set(event.truncated, TRUNCATED))),
         ("Release", release(&flags)),
     ];
     page.fields(2, fields);

@@ -1,6 +1,8 @@
 //! The outbox: a review, what was sent, and sequences.
 
-use orga_api::outbox::{Approved, Reviewed, RowState, Sent, SequenceStatus, Sequences};
+use orga_api::outbox::{
+    Approved, Reviewed, ReviewedHtml, RowState, Sent, SequenceStatus, Sequences,
+};
 use orga_terminal::Style::{Bad, Faint, Good, Literal, Plain, Strong, Warning};
 use orga_terminal::{Fit, Line, Page, Table};
 
@@ -9,6 +11,9 @@ use super::{commas, dotted, if_set, mail, or_empty, time, wire_name};
 /// The recipients come last, next to the question, where no long text can push them out of sight.
 pub fn review(page: &mut Page, draft: &Reviewed) {
     page.quote(&draft.body);
+    if let Some(html) = &draft.html {
+        html_part(page, html);
+    }
     for file in &draft.attachments {
         if let Some(text) = &file.text {
             page.gap();
@@ -28,10 +33,26 @@ pub fn review(page: &mut Page, draft: &Reviewed) {
     fields.push(("Thread", Faint.of(commas(&draft.references))));
     fields.extend(draft.attachments.iter().map(|one| {
         let size = Some(one.size as u64);
-        ("Attached", mail::file(&one.name, &one.media_type, size))
+        let label = if one.inline { "Inline" } else { "Attached" };
+        (label, mail::file(&one.name, &one.media_type, size))
     }));
     fields.push(("Hash", Literal.of(&draft.hash)));
     page.fields(0, fields);
+}
+
+fn html_part(page: &mut Page, html: &ReviewedHtml) {
+    page.gap();
+    page.line(Faint.of("In the HTML part, which most readers see instead:"));
+    page.quote(&html.text);
+    let links = html.links.iter().map(|link| {
+        let target = Literal.of(&link.url);
+        ("Link", target.join("  ", Faint.of(&link.text)))
+    });
+    let pictures = html.remote_pictures.iter();
+    page.fields(
+        0,
+        links.chain(pictures.map(|url| ("Loads", Literal.of(url)))),
+    );
 }
 
 pub fn sent(page: &mut Page, reply: &Sent) {

@@ -183,6 +183,53 @@ fn list_items_need_none_of_what_the_wire_leaves_out() {
     );
 }
 
+#[test]
+fn an_event_that_is_truncated_or_gone_says_so() {
+    let event = json!({"uid": "u", "start": "2026-03-02", "end": "2026-03-03", "truncated": true});
+    let events = json!({"events": [event], "warnings": []});
+    let changes = json!({"changes": [{"events": [{"uid": "u", "after": event}]}]});
+    let gone = json!({"collection": "c", "uid": "u", "gone": true});
+    for (capability, operation, answer, expected) in [
+        ("calendar", "events", &events, "(untitled) · truncated"),
+        ("calendar", "held", &events, "A release lets more through"),
+        ("calendar-write", "changes", &changes, "Truncated."),
+        ("calendar-write", "create", &gone, "Nothing was created"),
+    ] {
+        let text = shown(80, capability, operation, answer);
+        assert!(text.contains(expected), "{text}");
+    }
+}
+
+#[test]
+fn a_review_shows_the_html_part_with_its_links_and_pictures() {
+    let review = json!({
+        "id": DRAFT, "from": "r@a.example", "to": ["k@b.example"], "cc": [], "bcc": [],
+        "subject": "S", "references": [], "body": "Plain", "hash": "h",
+        "html": {
+            "text": "Rich", "links": [{"text": "here", "url": "https://b.example/x"}],
+            "remote_pictures": ["https://b.example/p.png"],
+        },
+        "attachments": [{"name": "a.png", "type": "image/png", "size": 9, "sha256": "0", "inline": true}],
+    });
+    assert_lines(
+        &shown(80, "outbox", "review", &review),
+        &[
+            "│ Plain",
+            "",
+            "In the HTML part, which most readers see instead:",
+            "│ Rich",
+            "Link   https://b.example/x  here",
+            "Loads  https://b.example/p.png",
+            "",
+            "Subject  S",
+            "From     r@a.example",
+            "To       k@b.example",
+            "Inline   a.png · image/png · 9 B",
+            "Hash     h",
+        ],
+    );
+}
+
 /// A reply with the fields of every operation's, and `odd` in each that is free text.
 fn any_reply(capability: &str, operation: &str, odd: &str) -> Value {
     let keys = "ref uid name from subject text body summary location collection change date caller \
