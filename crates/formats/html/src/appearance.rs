@@ -1,6 +1,6 @@
 //! Whether an element's text can be seen, given what it inherits and what it declares.
 
-use crate::property::{Blanks, Color, FontSize, MEDIUM, Paint, Property, Switch, paint};
+use crate::property::{Color, Flag, FontSize, MEDIUM, Paint, Property, WhiteSpace, paint};
 use crate::tokens::Tag;
 
 const SMALLEST_LEGIBLE_PIXELS: f32 = 4.0;
@@ -15,7 +15,7 @@ const UNRENDERED: &[&str] = &[
 pub(crate) struct Appearance {
     /// Hidden in a way that no descendant can undo.
     pub is_removed: bool,
-    pub blanks: Blanks,
+    pub white_space: WhiteSpace,
     is_visible: bool,
     font_pixels: f32,
     opacity: f32,
@@ -29,7 +29,7 @@ impl Default for Appearance {
     fn default() -> Self {
         Self {
             is_removed: false,
-            blanks: Blanks::Collapse,
+            white_space: WhiteSpace::Collapse,
             is_visible: true,
             font_pixels: MEDIUM,
             opacity: 1.0,
@@ -39,23 +39,21 @@ impl Default for Appearance {
     }
 }
 
-/// The switches that are on for one element.
+/// The flags that are on for one element.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Switches(u32);
+pub(crate) struct Flags(u32);
 
-impl Switches {
-    pub fn any(self, switches: &[Switch]) -> bool {
-        switches
-            .iter()
-            .any(|&switch| self.0 & 1 << switch as u32 != 0)
+impl Flags {
+    pub fn any(self, flags: &[Flag]) -> bool {
+        flags.iter().any(|&flag| self.0 & 1 << flag as u32 != 0)
     }
 
-    fn set(&mut self, switch: Switch, is_on: bool) {
-        self.0 = self.0 & !(1 << switch as u32) | u32::from(is_on) << switch as u32;
+    fn set(&mut self, flag: Flag, is_on: bool) {
+        self.0 = self.0 & !(1 << flag as u32) | u32::from(is_on) << flag as u32;
     }
 
     fn remove_element(self, tag: &Tag) -> bool {
-        use Switch::*;
+        use Flag::*;
         // A table grows to fit its content, whatever size it is given.
         let has_no_room = self.any(&[NoMaxWidth, NoMaxHeight])
             || (self.any(&[NoWidth, NoHeight, NoLineHeight])
@@ -75,17 +73,13 @@ impl Switches {
 
 impl Appearance {
     /// The appearance of a child with these properties, of which later ones win.
-    pub fn of_child(
-        &self,
-        tag: &Tag,
-        properties: impl Iterator<Item = Property>,
-    ) -> (Self, Switches) {
+    pub fn of_child(&self, tag: &Tag, properties: impl Iterator<Item = Property>) -> (Self, Flags) {
         let mut child = *self;
-        let mut switches = Switches::default();
+        let mut flags = Flags::default();
         let mut background = None;
         for property in from_markup(tag).chain(properties) {
             match property {
-                Property::Switch(switch, is_on) => switches.set(switch, is_on),
+                Property::Flag(flag, is_on) => flags.set(flag, is_on),
                 Property::Visible(is_visible) => child.is_visible = is_visible,
                 Property::Opacity(opacity) => {
                     child.opacity = self.opacity * opacity.clamp(0.0, 1.0)
@@ -98,17 +92,17 @@ impl Appearance {
                 Property::Color(Paint::Current) => child.color = self.color,
                 Property::Color(Paint::Unknown) => child.color = None,
                 Property::Background(paint) => background = Some(paint),
-                Property::Blanks(blanks) => child.blanks = blanks,
+                Property::WhiteSpace(white_space) => child.white_space = white_space,
             }
         }
         child.background = match background {
-            _ if switches.any(&[Switch::Picture]) => None,
+            _ if flags.any(&[Flag::Picture]) => None,
             Some(Paint::Solid(color)) => blend(color, self.background),
             Some(Paint::Unknown) => None,
             Some(Paint::Current) | None => self.background,
         };
-        child.is_removed |= switches.remove_element(tag) || UNRENDERED.contains(&&*tag.name);
-        (child, switches)
+        child.is_removed |= flags.remove_element(tag) || UNRENDERED.contains(&&*tag.name);
+        (child, flags)
     }
 
     /// Whether a picture placed here would be seen.
@@ -154,10 +148,10 @@ fn from_markup(tag: &Tag) -> impl Iterator<Item = Property> {
             tag.get("size")
                 .map(|_| Property::FontSize(FontSize::Pixels(MEDIUM))),
         ],
-        "pre" => [Some(Property::Blanks(Blanks::KeepAll)), None],
+        "pre" => [Some(Property::WhiteSpace(WhiteSpace::KeepAll)), None],
         "dialog" => [
-            Some(Property::Switch(
-                Switch::NotDisplayed,
+            Some(Property::Flag(
+                Flag::NotDisplayed,
                 tag.get("open").is_none(),
             )),
             None,
@@ -167,9 +161,9 @@ fn from_markup(tag: &Tag) -> impl Iterator<Item = Property> {
     let common = [
         color("bgcolor").map(Property::Background),
         tag.get("background")
-            .map(|picture| Property::Switch(Switch::Picture, !picture.is_empty())),
+            .map(|picture| Property::Flag(Flag::Picture, !picture.is_empty())),
         tag.get("hidden")
-            .map(|_| Property::Switch(Switch::NotDisplayed, true)),
+            .map(|_| Property::Flag(Flag::NotDisplayed, true)),
     ];
     own.into_iter().chain(common).flatten()
 }

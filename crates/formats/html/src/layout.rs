@@ -1,4 +1,4 @@
-//! Lays text out in lines. The renderer writes a draft with control characters as marks, which
+//! Lays text out in lines. The renderer marks its text with control characters, which
 //! cleaned text never has, and [`finish`] turns the marks into line ends and prefixes.
 
 use crate::{LINK_END, LINK_START};
@@ -27,15 +27,15 @@ fn is_break(c: char) -> bool {
     matches!(c, LINE | PARAGRAPH | '\n')
 }
 
-/// How many levels of nesting may be marked after `written`, where usually `most` are.
+/// How many levels of nesting may be marked after `written`, if `most` is the usual limit.
 pub(crate) fn levels_to_show(written: &str, most: usize) -> usize {
     if written.len() < LONG_PAGE { most } else { 1 }
 }
 
-/// The draft of a table row as one line of values, unless its cells only arrange the page.
-pub(crate) fn data_row(draft: &str, keeps_empty_cells: bool) -> Option<String> {
+/// The marked text of a table row as one line of values, unless its cells only arrange the page.
+pub(crate) fn data_row(marked: &str, keeps_empty_cells: bool) -> Option<String> {
     let is_blank = |c: char| is_break(c) || c == ' ' || c == CELL;
-    let (before, cells) = draft.split_once(CELL)?;
+    let (before, cells) = marked.split_once(CELL)?;
     let cells = cells.trim_end_matches(is_blank).split(CELL);
     let cells: Vec<&str> = cells
         .map(|cell| cell.trim_matches(is_blank))
@@ -84,12 +84,12 @@ impl Lines {
     }
 }
 
-/// The finished text of a draft. Link marks stay.
-pub(crate) fn finish(draft: &str) -> String {
+/// Turns the marks into line ends and prefixes. Link marks stay.
+pub(crate) fn finish(marked: &str) -> String {
     let mut lines = Lines::default();
     // A link around a block starts where the block's text starts.
     let mut owes_link = false;
-    for c in draft.chars() {
+    for c in marked.chars() {
         match c {
             ' ' => lines.owes_space = true,
             '\n' => lines.breaks += 1,

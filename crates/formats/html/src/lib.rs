@@ -1,8 +1,9 @@
-//! HTML as a reader sees it: as text ([`render`]), or as markup that is safe to quote ([`sanitize`]).
+//! HTML as a reader sees it: as text ([`render`]), or as markup to quote ([`sanitize`]).
 //!
 //! No tree is built: tokens stream past a stack of open elements. A full HTML5 tree builder
 //! takes quadratic time on deep nesting and on tags with many attributes.
 
+mod ancestry;
 mod appearance;
 mod breaks;
 mod layout;
@@ -13,13 +14,12 @@ mod sanitize;
 mod selector;
 mod sheet;
 mod tokens;
-mod trail;
 
 use std::borrow::Cow;
 
 pub use render::{render, sanitize};
 pub use sanitize::{Fragment, from_plain};
-use tokens::{Token, Tokens};
+use tokens::{Token, tokens};
 
 /// Opens a link's text in [`Page::text`]. Cleaning removes both marks from a sender's text.
 pub const LINK_START: char = '\u{1}';
@@ -41,8 +41,8 @@ pub struct Page {
     pub has_hidden_words: bool,
     /// There is a form or a script.
     pub is_active: bool,
-    /// The style sheets asked for more work than a document of this size may.
-    pub is_too_intricate: bool,
+    /// It is nested too deeply, or its style sheets take too much work for its size.
+    pub is_too_complex: bool,
 }
 
 /// Whether text that was labelled plain is in fact a whole HTML document.
@@ -62,7 +62,7 @@ pub fn from_fragment(text: &str) -> Option<Cow<'_, str>> {
         return None;
     }
     let mut has_markup = false;
-    for token in Tokens::new(text) {
+    for token in tokens(text) {
         match token {
             Token::End(name) if BREAKING.contains(&&*name) => return Some(Cow::Borrowed(text)),
             Token::End(name) => has_markup |= INLINE.contains(&&*name),

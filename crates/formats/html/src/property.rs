@@ -27,7 +27,7 @@ pub(crate) enum FontSize {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Blanks {
+pub(crate) enum WhiteSpace {
     Collapse,
     KeepLines,
     KeepAll,
@@ -35,7 +35,7 @@ pub(crate) enum Blanks {
 
 /// Properties that count only by whether they are set to an extreme.
 #[derive(Clone, Copy)]
-pub(crate) enum Switch {
+pub(crate) enum Flag {
     NotDisplayed,
     Block,
     ContentHidden,
@@ -60,13 +60,13 @@ pub(crate) enum Switch {
 
 #[derive(Clone, Copy)]
 pub(crate) enum Property {
-    Switch(Switch, bool),
+    Flag(Flag, bool),
     Visible(bool),
     Opacity(f32),
     FontSize(FontSize),
     Color(Paint),
     Background(Paint),
-    Blanks(Blanks),
+    WhiteSpace(WhiteSpace),
 }
 
 /// A property, and whether it is `!important`.
@@ -136,8 +136,8 @@ pub(crate) fn parse_block(block: &str) -> Vec<Declaration> {
 }
 
 fn parse(name: &str, value: &str) -> [Option<Property>; 2] {
-    use Switch::*;
-    let switch = |switch, is_on| Some(Property::Switch(switch, is_on));
+    use Flag::*;
+    let flag = |flag, is_on| Some(Property::Flag(flag, is_on));
     let is_tiny = || pixels(value).is_some_and(|size| size <= 2.0);
     let has_picture = || value.contains("url(") || value.contains("gradient(");
     let only = match name {
@@ -146,41 +146,41 @@ fn parse(name: &str, value: &str) -> [Option<Property>; 2] {
             let color = paint(value).or_else(|| value.split(' ').find_map(paint));
             let clear = Paint::Solid(Color([0.0; 3], 0.0));
             return [
-                switch(Picture, has_picture()),
+                flag(Picture, has_picture()),
                 Some(Property::Background(color.unwrap_or(clear))),
             ];
         }
-        "background-image" => switch(Picture, has_picture()),
+        "background-image" => flag(Picture, has_picture()),
         "background-color" => paint(value).map(Property::Background),
         "color" | "-webkit-text-fill-color" => paint(value).map(Property::Color),
         "visibility" if matches!(value, "hidden" | "collapse" | "visible") => {
             Some(Property::Visible(value == "visible"))
         }
-        "content-visibility" => switch(ContentHidden, value == "hidden"),
+        "content-visibility" => flag(ContentHidden, value == "hidden"),
         "opacity" => fraction(value).map(Property::Opacity),
         "font-size" => font_size(value).map(Property::FontSize),
         "font" => font_shorthand_size(value).map(Property::FontSize),
-        "width" => switch(NoWidth, is_tiny()),
-        "max-width" => switch(NoMaxWidth, is_tiny()),
-        "height" => switch(NoHeight, is_tiny()),
-        "max-height" => switch(NoMaxHeight, is_tiny()),
-        "line-height" => switch(NoLineHeight, pixels(value) == Some(0.0)),
-        "overflow" | "overflow-x" | "overflow-y" => switch(OverflowHidden, value != "visible"),
-        "position" => switch(Positioned, value != "static"),
-        "left" | "right" => switch(FarSideways, is_far(value)),
-        "top" | "bottom" => switch(FarUpOrDown, is_far(value)),
-        "margin" | "margin-left" => switch(FarMarginSideways, value.split(' ').any(is_far)),
-        "margin-top" => switch(FarMarginUp, is_far(value)),
-        "text-indent" => switch(FarIndent, is_far(value) || value == "100%"),
-        "clip" => switch(Clipped, is_empty_rectangle(value)),
-        "clip-path" => switch(ClippedByPath, is_empty_path(value)),
-        "transform" => switch(Transformed, value.split_inclusive(')').any(transform_hides)),
-        "scale" | "zoom" => switch(Transformed, is_almost_zero(value)),
-        "filter" => switch(Filtered, arguments(value, "opacity").any(is_almost_zero)),
-        "white-space" => Some(Property::Blanks(match value {
-            "pre" | "pre-wrap" | "break-spaces" => Blanks::KeepAll,
-            "pre-line" => Blanks::KeepLines,
-            _ => Blanks::Collapse,
+        "width" => flag(NoWidth, is_tiny()),
+        "max-width" => flag(NoMaxWidth, is_tiny()),
+        "height" => flag(NoHeight, is_tiny()),
+        "max-height" => flag(NoMaxHeight, is_tiny()),
+        "line-height" => flag(NoLineHeight, pixels(value) == Some(0.0)),
+        "overflow" | "overflow-x" | "overflow-y" => flag(OverflowHidden, value != "visible"),
+        "position" => flag(Positioned, value != "static"),
+        "left" | "right" => flag(FarSideways, is_far(value)),
+        "top" | "bottom" => flag(FarUpOrDown, is_far(value)),
+        "margin" | "margin-left" => flag(FarMarginSideways, value.split(' ').any(is_far)),
+        "margin-top" => flag(FarMarginUp, is_far(value)),
+        "text-indent" => flag(FarIndent, is_far(value) || value == "100%"),
+        "clip" => flag(Clipped, is_empty_rectangle(value)),
+        "clip-path" => flag(ClippedByPath, is_empty_path(value)),
+        "transform" => flag(Transformed, value.split_inclusive(')').any(transform_hides)),
+        "scale" | "zoom" => flag(Transformed, is_almost_zero(value)),
+        "filter" => flag(Filtered, arguments(value, "opacity").any(is_almost_zero)),
+        "white-space" => Some(Property::WhiteSpace(match value {
+            "pre" | "pre-wrap" | "break-spaces" => WhiteSpace::KeepAll,
+            "pre-line" => WhiteSpace::KeepLines,
+            _ => WhiteSpace::Collapse,
         })),
         _ => None,
     };
@@ -195,10 +195,10 @@ fn display(value: &str) -> [Option<Property>; 2] {
             .iter()
             .any(|start| value.starts_with(start));
     [
-        (Switch::NotDisplayed, value == "none"),
-        (Switch::Block, is_block),
+        (Flag::NotDisplayed, value == "none"),
+        (Flag::Block, is_block),
     ]
-    .map(|(switch, is_on)| is_known.then_some(Property::Switch(switch, is_on)))
+    .map(|(flag, is_on)| is_known.then_some(Property::Flag(flag, is_on)))
 }
 
 /// The arguments of the first function in `value` whose name starts with `name`.

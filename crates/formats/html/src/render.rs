@@ -1,21 +1,23 @@
 //! Walks a document's tokens, and sorts its text into what is seen and what is hidden.
 
-use std::borrow::Cow;
 use std::collections::HashMap;
+use std::rc::Rc;
 
+use crate::ancestry::Ancestry;
 use crate::appearance::Appearance;
 use crate::layout::{self, BULLET_END, CELL, FIXED_SPACE, LINE, PARAGRAPH, QUOTE_END, QUOTE_START};
-use crate::property::{Blanks, Switch};
+use crate::property::{Flag, WhiteSpace};
 use crate::role::{Role, is_formatting, role};
 use crate::sanitize::{Fragment, Sanitizer};
 use crate::sheet::{Budget, Sheet, media_applies};
-use crate::tokens::{Tag, Token, Tokens};
-use crate::trail::Trail;
+use crate::tokens::{Tag, Token, tokens};
 use crate::{LINK_END, LINK_START, Page};
 use orga_text::clean;
 
-/// Below this depth an element is kept only if it hides its text. Twice as deep is too intricate.
+/// A deeper element is kept only if it hides its text. A document twice as deep is too complex.
 const MAX_DEPTH: usize = 2048;
+/// More attributes and variables than this, kept at one time, are too complex too.
+const MAX_ENTRIES: usize = 100_000;
 /// Of misnested elements, at most this many are opened again.
 const MAX_REOPENED: usize = 8;
 const MAX_LIST_INDENT: usize = 6;
@@ -23,33 +25,34 @@ const MAX_LIST_INDENT: usize = 6;
 pub(crate) const MAX_BUTTON_LABEL: usize = 60;
 
 /// An open element.
-struct Element<'a> {
-    tag: Tag<'a>,
+struct Element {
+    tag: Rc<Tag>,
     appearance: Appearance,
-    /// What is written to the draft when it closes.
+    /// What is written to the marked text when it closes.
     closing_mark: Option<char>,
     /// The depth of the nearest element, itself included, that is not inline.
     block_depth: usize,
-    /// Where its content starts in the draft.
+    /// Where its content starts in the marked text.
     start: usize,
     /// For a numbered list, the number of its next item.
     next_number: Option<i64>,
-    /// For a table, that it says it only arranges the page.
+    /// For a table, whether it has `role=presentation`.
     is_layout: bool,
 }
 
-struct Renderer<'a> {
+struct Renderer {
     page: Page,
-    draft: String,
-    /// Is told of all that is seen, if a sanitized copy is wanted.
+    /// The visible text so far, with the marks of [`layout`].
+    marked: String,
+    /// Receives everything visible, if a sanitized copy is wanted.
     sanitizer: Option<Sanitizer>,
     sheet: Sheet,
     budget: Budget,
-    trail: Trail<'a>,
-    open: Vec<Element<'a>>,
+    ancestry: Ancestry,
+    open: Vec<Element>,
     /// The depths of the open elements by name, so that no end tag searches the stack.
-    depths: HashMap<Cow<'a, str>, Vec<usize>>,
-    /// Where the last row ended in the draft. A row that began earlier has a table inside it.
+    depths: HashMap<String, Vec<usize>>,
+    /// Where the last row ended in the marked text. A row that began earlier has a table inside it.
     last_row_end: usize,
     is_in_link: bool,
 }
@@ -68,41 +71,38 @@ pub fn sanitize(source: &str, max_bytes: usize) -> Option<(Page, Fragment)> {
         Some(Sanitizer::new(max_bytes)),
     );
     let fragment = sanitizer?.finish()?;
-    (!page.is_too_intricate).then_some((page, fragment))
+    (!page.is_too_complex).then_some((page, fragment))
 }
 
 fn walk(source: &str, mut sheet: Sheet, sanitizer: Option<Sanitizer>) -> (Page, Option<Sanitizer>) {
-    let roots = gather(source, &mut sheet);
+    let roots = read_sheets_and_roots(source, &mut sheet);
     let mut renderer = Renderer {
         page: Page::default(),
-        draft: String::new(),
+        marked: String::new(),
         sanitizer,
         sheet,
         budget: Budget(100_000 + 40 * source.len()),
-        trail: Trail::default(),
+        ancestry: Ancestry::default(),
         open: Vec::new(),
         depths: HashMap::new(),
         last_row_end: 0,
         is_in_link: false,
     };
     roots.into_iter().for_each(|tag| renderer.start(tag));
-    Tokens::new(source).for_each(|token| renderer.token(token));
+    tokens(source).for_each(|token| renderer.token(token));
     renderer.close_from(0);
     let page = Page {
-        text: layout::finish(&renderer.draft),
-        is_too_intricate: renderer.budget.0 == 0 || renderer.sheet.is_overfull(),
+        text: layout::finish(&renderer.marked),
+        is_too_complex: renderer.budget.0 == 0 || renderer.sheet.has_too_many_rules(),
         ..renderer.page
     };
     (page, renderer.sanitizer)
 }
 
 /// Reads the style sheets, and gives the `html` and `body` tags. All apply wherever they stand.
-fn gather<'a>(source: &'a str, sheet: &mut Sheet) -> [Tag<'a>; 2] {
-    let mut roots = ["html", "body"].map(|name| Tag {
-        name: name.into(),
-        ..Tag::default()
-    });
-    for token in Tokens::new(source) {
+fn read_sheets_and_roots(source: &str, sheet: &mut Sheet) -> [Rc<Tag>; 2] {
+    let mut roots = ["html", "body"].map(|name| Rc::new(Tag::named(name)));
+    for token in tokens(source) {
         match token {
             Token::Raw(tag, css)
                 if tag.name == "style"
@@ -110,7 +110,7 @@ fn gather<'a>(source: &'a str, sheet: &mut Sheet) -> [Tag<'a>; 2] {
                         .get("media")
                         .is_none_or(|media| media_applies(&media.to_ascii_lowercase())) =>
             {
-                sheet.add(css)
+                sheet.add(&css)
             }
             Token::Start(tag) => {
                 if let Some(root) = roots
@@ -126,27 +126,19 @@ fn gather<'a>(source: &'a str, sheet: &mut Sheet) -> [Tag<'a>; 2] {
     roots
 }
 
-impl<'a> Renderer<'a> {
-    fn token(&mut self, token: Token<'a>) {
+impl Renderer {
+    fn token(&mut self, token: Token) {
         let is_root = |name: &str| matches!(name, "html" | "head" | "body");
         match token {
-            Token::Text(text) => self.text(&htmlize::unescape(text)),
+            Token::Text(text) => self.text(&text),
             Token::Start(tag) if !is_root(&tag.name) => self.start(tag),
             Token::End(name) if name == "br" => {
-                self.draft.push('\n');
-                self.copy(|copy| {
-                    copy.void(
-                        &Tag {
-                            name,
-                            ..Tag::default()
-                        },
-                        "",
-                    )
-                });
+                self.marked.push('\n');
+                self.copy(|copy| copy.void(&Tag::named("br"), ""));
             }
             Token::End(name) if !is_root(&name) => self.end(&name),
-            Token::Comment(markup) => self.hide_markup(markup),
-            Token::Raw(tag, content) => self.raw(&tag, content),
+            Token::Comment(markup) => self.hide_markup(&markup),
+            Token::Raw(tag, content) => self.raw(&tag, &content),
             Token::Start(_) | Token::End(_) => {}
         }
     }
@@ -175,15 +167,15 @@ impl<'a> Renderer<'a> {
             self.page.hidden.push_str(text);
             // Words stay apart even if the space between them is given no size.
             if !appearance.is_removed && text.trim().is_empty() {
-                self.draft.push(' ');
+                self.marked.push(' ');
                 self.copy(|copy| copy.text(text));
             }
             return;
         }
         self.copy(|copy| copy.text(text));
-        // Word's blank line is a paragraph that holds a fixed space.
-        if text == "\u{a0}" && self.draft.ends_with(LINE) && self.depth_of("p").is_some() {
-            return self.draft.push(PARAGRAPH);
+        // Word writes a blank line as a paragraph that holds one no-break space.
+        if text == "\u{a0}" && self.marked.ends_with(LINE) && self.depth_of("p").is_some() {
+            return self.marked.push(PARAGRAPH);
         }
         let cleaned = clean(text);
         if !text.is_ascii() && cleaned.chars().count() < text.chars().count() {
@@ -192,10 +184,10 @@ impl<'a> Renderer<'a> {
         if !cleaned.is_empty() && !self.page.hidden.ends_with([' ', '\n']) {
             self.page.hidden.push(' ');
         }
-        self.draft
-            .extend(cleaned.chars().map(|c| match (c, appearance.blanks) {
-                (' ' | '\t', Blanks::KeepAll) => FIXED_SPACE,
-                ('\t', _) | ('\n', Blanks::Collapse) => ' ',
+        self.marked
+            .extend(cleaned.chars().map(|c| match (c, appearance.white_space) {
+                (' ' | '\t', WhiteSpace::KeepAll) => FIXED_SPACE,
+                ('\t', _) | ('\n', WhiteSpace::Collapse) => ' ',
                 _ => c,
             }));
     }
@@ -206,9 +198,9 @@ impl<'a> Renderer<'a> {
 
     /// Conditional comments hold whole tables, of which only the text is of interest.
     fn hide_markup(&mut self, markup: &str) {
-        let texts = Tokens::new(markup).map(|token| match token {
-            Token::Text(text) | Token::Comment(text) => htmlize::unescape(text),
-            _ => Cow::Borrowed(" "),
+        let texts = tokens(markup).map(|token| match token {
+            Token::Text(text) | Token::Comment(text) => text,
+            _ => " ".to_owned(),
         });
         self.hide(&texts.collect::<String>());
     }
@@ -222,18 +214,20 @@ impl<'a> Renderer<'a> {
                 .split("/*")
                 .skip(1)
                 .for_each(|comment| self.hide(comment.split("*/").next().unwrap_or(comment))),
-            _ => self.hide(&htmlize::unescape(content)),
+            _ => self.hide(content),
         }
     }
 
-    fn start(&mut self, tag: Tag<'a>) {
+    fn start(&mut self, tag: Rc<Tag>) {
         let role = role(&tag.name);
         self.close_implied(&tag.name, role);
         self.note_attributes(&tag);
-        self.trail.enter(self.open.len(), tag.clone());
-        let style = self.sheet.cascade(&tag, &mut self.trail, &mut self.budget);
+        self.ancestry.enter(self.open.len(), tag.clone());
+        let style = self
+            .sheet
+            .cascade(&tag, &mut self.ancestry, &mut self.budget);
         let parent = self.appearance();
-        let (appearance, switches) = parent.of_child(&tag, style.properties.into_iter());
+        let (appearance, flags) = parent.of_child(&tag, style.properties.into_iter());
         if role == Role::Void {
             if appearance.shows_pictures() || (tag.name == "br" && !appearance.is_removed) {
                 self.copy(|copy| copy.void(&tag, &style.css));
@@ -243,19 +237,19 @@ impl<'a> Renderer<'a> {
         let hides = appearance.is_removed && !parent.is_removed
             || !appearance.shows_text() && parent.shows_text();
         let is_empty_graphic = tag.closes_itself && self.depth_of("svg").is_some();
-        if self.open.len() >= 2 * MAX_DEPTH {
+        if self.open.len() >= 2 * MAX_DEPTH || self.ancestry.entries() > MAX_ENTRIES {
             self.budget = Budget(0);
         }
         if self.open.len() >= MAX_DEPTH {
             self.sanitizer = None;
         }
         if (self.open.len() >= MAX_DEPTH && !hides) || is_empty_graphic || self.budget.0 == 0 {
-            return self.draft.extend((role != Role::Inline).then_some(LINE));
+            return self.marked.extend((role != Role::Inline).then_some(LINE));
         }
         if role != Role::Inline && !appearance.shows_text() {
             self.page.hidden.push('\n');
         }
-        let flow = if role == Role::Inline && switches.any(&[Switch::Block]) {
+        let flow = if role == Role::Inline && flags.any(&[Flag::Block]) {
             Role::Block
         } else {
             role
@@ -278,7 +272,7 @@ impl<'a> Renderer<'a> {
                 .last()
                 .filter(|_| role == Role::Inline)
                 .map_or(depth, |parent| parent.block_depth),
-            start: self.draft.len(),
+            start: self.marked.len(),
             next_number: (tag.name == "ol").then(|| {
                 tag.get("start")
                     .and_then(|start| start.parse().ok())
@@ -298,15 +292,9 @@ impl<'a> Renderer<'a> {
                 .get("http-equiv")
                 .is_some_and(|kind| kind.eq_ignore_ascii_case("refresh"));
         for (name, value) in &tag.attributes {
-            self.page.is_active |= name
-                .get(..2)
-                .is_some_and(|start| start.eq_ignore_ascii_case("on"));
+            self.page.is_active |= name.starts_with("on");
             let is_prose = value.bytes().filter(|&byte| byte == b' ').count() > 2;
-            if is_prose
-                && !["style", "class", "d", "srcset"]
-                    .iter()
-                    .any(|other| name.eq_ignore_ascii_case(other))
-            {
+            if is_prose && !["style", "class", "d", "srcset"].contains(&name.as_str()) {
                 self.hide(value);
             }
         }
@@ -315,8 +303,8 @@ impl<'a> Renderer<'a> {
     fn void(&mut self, tag: &Tag, appearance: Appearance) {
         match &*tag.name {
             "br" if appearance.is_removed => self.page.hidden.push('\n'),
-            "br" => self.draft.push('\n'),
-            "hr" if !appearance.is_removed => self.draft.push(PARAGRAPH),
+            "br" => self.marked.push('\n'),
+            "hr" if !appearance.is_removed => self.marked.push(PARAGRAPH),
             "img"
                 if appearance.shows_pictures() && !matches!(tag.get("width"), Some("0" | "1")) =>
             {
@@ -326,7 +314,7 @@ impl<'a> Renderer<'a> {
                     && !label.is_empty()
                     && (self.is_in_link || is_emoji)
                 {
-                    self.draft.extend([" ", &label, " "]);
+                    self.marked.extend([" ", &label, " "]);
                 }
             }
             _ => {}
@@ -355,17 +343,17 @@ impl<'a> Renderer<'a> {
             Role::List if list_depth == 0 => Some(PARAGRAPH),
             _ => Some(LINE),
         };
-        self.draft.extend(mark);
+        self.marked.extend(mark);
         match (&*tag.name, tag.get("href")) {
             ("a", Some(target)) if !self.is_in_link => {
                 self.is_in_link = true;
                 // A browser takes the line ends out of an address too.
                 self.page.targets.extend(target.split('\n').chain(["\n"]));
-                self.draft.push(LINK_START);
+                self.marked.push(LINK_START);
                 return Some(LINK_END);
             }
             ("blockquote", _) => {
-                self.draft.push(QUOTE_START);
+                self.marked.push(QUOTE_START);
                 return Some(QUOTE_END);
             }
             ("li", _) => self.write_bullet(list_depth),
@@ -375,18 +363,18 @@ impl<'a> Renderer<'a> {
     }
 
     fn write_bullet(&mut self, list_depth: usize) {
-        let deepest = layout::levels_to_show(&self.draft, MAX_LIST_INDENT);
+        let deepest = layout::levels_to_show(&self.marked, MAX_LIST_INDENT);
         let indent = 2 * list_depth.saturating_sub(1).min(deepest);
-        self.draft.extend(std::iter::repeat_n(FIXED_SPACE, indent));
+        self.marked.extend(std::iter::repeat_n(FIXED_SPACE, indent));
         let list = self.depth_of("ol").max(self.depth_of("ul"));
         match list.and_then(|depth| self.open[depth].next_number.as_mut()) {
             Some(number) => {
-                self.draft.push_str(&format!("{number}."));
+                self.marked.push_str(&format!("{number}."));
                 *number = number.saturating_add(1);
             }
-            None => self.draft.push('-'),
+            None => self.marked.push('-'),
         }
-        self.draft.push(BULLET_END);
+        self.marked.push(BULLET_END);
     }
 
     /// Closes the elements whose end tags HTML lets a writer leave out.
@@ -418,7 +406,7 @@ impl<'a> Renderer<'a> {
         let Some(depth) = self.depth_of(name) else {
             return;
         };
-        // An end tag reaches out of no table, and that of a span out of no block.
+        // An end tag closes nothing outside the current table, nor `</span>` outside the block.
         let barrier = match name {
             "span" => self.open.last().map(|element| element.block_depth),
             _ => self.depth_of("table"),
@@ -429,22 +417,26 @@ impl<'a> Renderer<'a> {
     }
 
     /// Closes the element at `depth`. As in a browser, formatting that is still open inside it
-    /// goes on after it, and the end of formatting ends no block.
+    /// is reopened after it, and so is a block inside closed formatting.
     fn close(&mut self, depth: usize) {
         let name = &*self.open[depth].tag.name;
-        let is_sealed = matches!(role(name), Role::Table | Role::Row | Role::Cell)
+        let is_table_part = matches!(role(name), Role::Table | Role::Row | Role::Cell)
             || matches!(name, "tbody" | "thead" | "tfoot");
-        let goes_on = |tag: &&Tag| {
-            !is_sealed
+        let is_reopened = |tag: &&Rc<Tag>| {
+            !is_table_part
                 && (is_formatting(&tag.name)
                     || ((name == "a" || is_formatting(name)) && role(&tag.name) != Role::Inline))
         };
         let inner = self.open[depth + 1..].iter().map(|element| &element.tag);
-        let reopened: Vec<Tag> = inner.filter(goes_on).take(MAX_REOPENED).cloned().collect();
+        let reopened: Vec<Rc<Tag>> = inner
+            .filter(is_reopened)
+            .take(MAX_REOPENED)
+            .cloned()
+            .collect();
         self.close_from(depth);
         for tag in reopened {
             let size: usize = tag.attributes.iter().map(|pair| 1 + pair.1.len()).sum();
-            // Each is read again, and what it says is set aside again.
+            // Reopening repeats the work on its attributes, and copies them to the hidden text again.
             if self.budget.spend(16 + 8 * size) {
                 self.start(tag);
             }
@@ -463,10 +455,10 @@ impl<'a> Renderer<'a> {
             if element.tag.name == "tr" {
                 self.finish_row(element.start);
             }
-            self.draft.extend(element.closing_mark);
+            self.marked.extend(element.closing_mark);
             match element.closing_mark {
                 Some(LINK_END) => self.is_in_link = false,
-                Some(QUOTE_END) => self.draft.push(PARAGRAPH),
+                Some(QUOTE_END) => self.marked.push(PARAGRAPH),
                 _ => {}
             }
         }
@@ -477,10 +469,10 @@ impl<'a> Renderer<'a> {
             .depth_of("table")
             .is_some_and(|depth| self.open[depth].is_layout);
         if self.last_row_end <= start
-            && let Some(row) = layout::data_row(&self.draft[start..], !is_layout)
+            && let Some(row) = layout::data_row(&self.marked[start..], !is_layout)
         {
-            self.draft.replace_range(start.., &row);
+            self.marked.replace_range(start.., &row);
         }
-        self.last_row_end = self.draft.len();
+        self.last_row_end = self.marked.len();
     }
 }

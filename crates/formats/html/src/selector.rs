@@ -3,8 +3,8 @@
 //! Those that look ahead, such as `:last-child` and `:has`, are left out. Text that only they
 //! would hide is shown, and so is judged like any other.
 
+use crate::ancestry::Node;
 use crate::sheet::Budget;
-use crate::trail::Place;
 
 const MAX_TESTS: usize = 32;
 
@@ -20,26 +20,26 @@ enum Test {
     Never,
 }
 
-/// The conditions on one element, and the combinator that leads to it from the step before.
+/// The conditions on one element, and the combinator that leads to it from the compound before.
 #[derive(Default)]
-struct Step {
+struct Compound {
     tests: Vec<Test>,
     combinator: Option<char>,
 }
 
-pub(crate) struct Selector(Vec<Step>);
+pub(crate) struct Selector(Vec<Compound>);
 
 impl Selector {
     pub fn parse(selector: &str) -> Option<Self> {
         let joins = |c: char| c.is_whitespace() || ">+~".contains(c);
-        let mut steps = vec![Step::default()];
+        let mut compounds = vec![Compound::default()];
         let mut rest = Some(selector.trim()).filter(|rest| !rest.is_empty())?;
         for _ in 0..MAX_TESTS {
             if rest.is_empty() {
-                return Some(Self(steps));
+                return Some(Self(compounds));
             } else if rest.starts_with(joins) {
                 let combinator = rest.trim_start().chars().next().filter(|&c| joins(c));
-                steps.push(Step {
+                compounds.push(Compound {
                     tests: Vec::new(),
                     combinator,
                 });
@@ -48,7 +48,7 @@ impl Selector {
                 rest = after;
             } else {
                 let (test, after) = parse_test(rest)?;
-                steps.last_mut()?.tests.push(test);
+                compounds.last_mut()?.tests.push(test);
                 rest = after;
             }
         }
@@ -57,50 +57,54 @@ impl Selector {
 
     /// The `#id`, `.class` or name that an element must have, or else the empty key.
     pub fn key(&self) -> String {
-        let tests = self.0.last().into_iter().flat_map(|step| &step.tests);
+        let tests = self
+            .0
+            .last()
+            .into_iter()
+            .flat_map(|compound| &compound.tests);
         tests.rev().find_map(Test::key).unwrap_or_default()
     }
 
     pub fn specificity(&self) -> u32 {
         self.0
             .iter()
-            .flat_map(|step| &step.tests)
+            .flat_map(|compound| &compound.tests)
             .map(Test::specificity)
             .sum()
     }
 
-    pub fn matches(&self, place: Place, budget: &mut Budget) -> bool {
-        steps_match(&self.0, place, budget)
+    pub fn matches(&self, node: Node, budget: &mut Budget) -> bool {
+        compounds_match(&self.0, node, budget)
     }
 }
 
-fn steps_match(steps: &[Step], place: Place, budget: &mut Budget) -> bool {
-    let Some((step, before)) = steps.split_last() else {
+fn compounds_match(compounds: &[Compound], node: Node, budget: &mut Budget) -> bool {
+    let Some((compound, before)) = compounds.split_last() else {
         return true;
     };
-    if !budget.spend(1) || !step.tests.iter().all(|test| test.holds(place, budget)) {
+    if !budget.spend(1) || !compound.tests.iter().all(|test| test.holds(node, budget)) {
         return false;
     }
-    let onward = if matches!(step.combinator, Some('+' | '~')) {
-        Place::elder
+    let next = if matches!(compound.combinator, Some('+' | '~')) {
+        Node::previous_sibling
     } else {
-        Place::parent
+        Node::parent
     };
-    let reach = if matches!(step.combinator, Some('+' | '>')) {
+    let reach = if matches!(compound.combinator, Some('+' | '>')) {
         1
     } else {
         budget.0
     };
     before.is_empty()
-        || std::iter::successors(onward(place), |&place| onward(place))
+        || std::iter::successors(next(node), |&node| next(node))
             .take(reach)
-            .map_while(|place| (budget.0 > 0).then(|| steps_match(before, place, budget)))
+            .map_while(|node| (budget.0 > 0).then(|| compounds_match(before, node, budget)))
             .any(|is_match| is_match)
 }
 
 impl Test {
-    fn holds(&self, place: Place, budget: &mut Budget) -> bool {
-        let Some(tag) = place.tag() else {
+    fn holds(&self, node: Node, budget: &mut Budget) -> bool {
+        let Some(tag) = node.tag() else {
             return false;
         };
         match self {
@@ -110,11 +114,11 @@ impl Test {
                 let cost = 1 + tag.attributes.len() / 8 + own.map_or(0, str::len) / 16;
                 budget.spend(cost) && own.is_some_and(|own| compare(own, *operator, wanted))
             }
-            Self::Position(period, first) => place
+            Self::Position(period, first) => node
                 .position()
                 .checked_sub(*first)
                 .is_some_and(|distance| distance.checked_rem(*period).unwrap_or(distance) == 0),
-            Self::Not(test) => !test.holds(place, budget),
+            Self::Not(test) => !test.holds(node, budget),
             Self::Never => false,
         }
     }

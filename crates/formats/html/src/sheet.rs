@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
+use crate::ancestry::Ancestry;
 use crate::property::{self, Declaration, Property};
 use crate::selector::Selector;
 use crate::tokens::Tag;
-use crate::trail::Trail;
 
 /// The width of the desktop window that media queries are answered for.
 const WINDOW_PIXELS: f32 = 1000.0;
@@ -129,7 +129,7 @@ impl Sheet {
 
     fn add_rule(&mut self, selectors: &str, block: &str) {
         let block = Block::parse(block);
-        if !(self.keeps_every_rule || block.affects_visibility()) || self.is_overfull() {
+        if !(self.keeps_every_rule || block.affects_visibility()) || self.has_too_many_rules() {
             return;
         }
         for selector in selectors
@@ -148,13 +148,13 @@ impl Sheet {
     }
 
     /// Whether rules were dropped for being too many.
-    pub fn is_overfull(&self) -> bool {
+    pub fn has_too_many_rules(&self) -> bool {
         self.selector_count > MAX_SELECTORS
     }
 
-    /// The style of `tag`, which `trail` ends in, from this sheet and its own `style` attribute.
-    /// Its variables are noted in `trail`.
-    pub fn cascade(&self, tag: &Tag, trail: &mut Trail, budget: &mut Budget) -> Style {
+    /// The style of `tag`, the last element of `ancestry`, from this sheet and its own `style`.
+    /// Its variables are noted in `ancestry`.
+    pub fn cascade(&self, tag: &Tag, ancestry: &mut Ancestry, budget: &mut Budget) -> Style {
         let mut matched = Vec::new();
         for rule in self.candidates(tag) {
             if budget.0 == 0 {
@@ -162,7 +162,7 @@ impl Sheet {
             }
             let block = &self.blocks[rule.block];
             let cost = block.declarations.len() + 4 * block.variables.len();
-            if rule.selector.matches(trail.end(), budget) && budget.spend(cost) {
+            if rule.selector.matches(ancestry.end(), budget) && budget.spend(cost) {
                 matched.push(((rule.specificity, rule.block), block));
             }
         }
@@ -171,15 +171,15 @@ impl Sheet {
             .get("style")
             .map(|style| Block::parse(&property::normalise(style)));
         let blocks = matched.iter().map(|entry| entry.1).chain(&inline);
-        blocks
-            .clone()
-            .for_each(|block| trail.define(&block.variables));
+        for block in blocks.clone() {
+            ancestry.define(&block.variables);
+        }
 
         let mut declarations = Vec::new();
         let mut css = String::new();
         for block in blocks {
             if block.uses_variables && budget.spend(block.source.len() / 4) {
-                let resolved = with_values(&block.source, trail, budget);
+                let resolved = with_values(&block.source, ancestry, budget);
                 declarations.extend(property::parse_block(&resolved.to_ascii_lowercase()));
                 if self.keeps_every_rule && css.len() < MAX_INLINED {
                     css.extend([&resolved, ";"]);
@@ -220,7 +220,7 @@ impl Sheet {
 }
 
 /// `css` with the value, or else the fallback, in place of each `var(--name, fallback)`.
-fn with_values(css: &str, trail: &Trail, budget: &mut Budget) -> String {
+fn with_values(css: &str, ancestry: &Ancestry, budget: &mut Budget) -> String {
     let mut css = css.to_owned();
     for _ in 0..MAX_REPLACEMENTS {
         // The last one is the innermost.
@@ -234,7 +234,7 @@ fn with_values(css: &str, trail: &Trail, budget: &mut Budget) -> String {
         };
         let (inside, after) = split_at_closing(rest, '(', ')');
         let (name, fallback) = inside.split_once(',').unwrap_or((inside, "unset"));
-        let value = trail
+        let value = ancestry
             .scopes()
             .take_while(|scope| budget.spend(1 + scope.len() / 4))
             .find_map(|scope| {

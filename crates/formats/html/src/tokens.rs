@@ -1,189 +1,123 @@
-//! Splits HTML into tags, text and comments, where a browser would.
+//! Assembles html5gum's events into tags, text and comments.
+//!
+//! Its default emitter would keep every attribute of a tag, however many there are.
 
-use std::borrow::Cow;
+use std::rc::Rc;
 
-/// Elements whose content is text up to their end tag, whatever it looks like.
-const RAW: &[&str] = &[
-    "style", "script", "title", "textarea", "xmp", "iframe", "noembed", "noframes",
-];
-/// Attributes after this many are still skipped correctly, but not kept.
+use html5gum::emitters::callback::{CallbackEmitter, CallbackEvent};
+use html5gum::{Span, State, Tokenizer};
+
+/// After this many attributes of a tag, only the [`ESSENTIAL`] ones are kept.
 const MAX_ATTRIBUTES: usize = 256;
+/// Those that can hide an element or make it a link.
+const ESSENTIAL: [&str; 5] = ["style", "class", "id", "hidden", "href"];
 
-/// A start tag.
-#[derive(Clone, Default)]
-pub(crate) struct Tag<'a> {
-    /// In lower case.
-    pub name: Cow<'a, str>,
-    pub attributes: Vec<(&'a str, Cow<'a, str>)>,
+/// A start tag. Its name and those of its attributes are in lower case.
+#[derive(Default)]
+pub(crate) struct Tag {
+    pub name: String,
+    pub attributes: Vec<(String, String)>,
     pub closes_itself: bool,
 }
 
-impl Tag<'_> {
+impl Tag {
+    pub fn named(name: &str) -> Self {
+        Self {
+            name: name.to_owned(),
+            ..Self::default()
+        }
+    }
+
     /// The value of the first attribute called `name`.
     pub fn get(&self, name: &str) -> Option<&str> {
-        self.attributes
-            .iter()
-            .find(|pair| pair.0.eq_ignore_ascii_case(name))
-            .map(|pair| &*pair.1)
-    }
-}
-
-pub(crate) enum Token<'a> {
-    /// With its character references not yet replaced.
-    Text(&'a str),
-    Start(Tag<'a>),
-    End(Cow<'a, str>),
-    Comment(&'a str),
-    /// One of the [`RAW`] elements, and its content.
-    Raw(Tag<'a>, &'a str),
-}
-
-pub(crate) struct Tokens<'a> {
-    rest: &'a str,
-}
-
-impl<'a> Tokens<'a> {
-    pub fn new(source: &'a str) -> Self {
-        Self { rest: source }
+        let found = self.attributes.iter().find(|pair| pair.0 == name);
+        found.map(|pair| pair.1.as_str())
     }
 
-    /// Takes the first `length` bytes, or everything.
-    fn advance(&mut self, length: Option<usize>) -> &'a str {
-        let (taken, rest) = self.rest.split_at(length.unwrap_or(self.rest.len()));
-        self.rest = rest;
-        taken
-    }
-
-    fn take_until(&mut self, stop: impl Fn(u8) -> bool) -> &'a str {
-        self.advance(self.rest.bytes().position(stop))
-    }
-
-    fn eat(&mut self, prefix: &str) -> bool {
-        self.rest
-            .strip_prefix(prefix)
-            .map(|rest| self.rest = rest)
-            .is_some()
-    }
-
-    fn comment(&mut self) -> &'a str {
-        if self.eat(">") || self.eat("->") {
-            return "";
+    /// How the content is read, if it is text up to the end tag whatever it looks like.
+    fn raw_state(&self) -> Option<State> {
+        match self.name.as_str() {
+            "style" => Some(State::RawText),
+            _ if self.closes_itself => None,
+            "script" => Some(State::ScriptData),
+            "iframe" | "noembed" | "noframes" | "textarea" | "title" | "xmp" => Some(State::RcData),
+            _ => None,
         }
-        let mut ends = self
-            .rest
-            .match_indices('>')
-            .map(|(index, _)| &self.rest[..index]);
-        let length = ends
-            .find_map(|before| before.strip_suffix("--").or(before.strip_suffix("--!")))
-            .map(str::len);
-        let comment = self.advance(length);
-        let _ = self.eat("-->") || self.eat("--!>");
-        comment
     }
+}
 
-    /// Reads a tag from its name on. `None` if the input ends inside it.
-    fn tag(&mut self) -> Option<Tag<'a>> {
-        let ends_name = |byte: u8| byte.is_ascii_whitespace() || byte == b'/' || byte == b'>';
-        let name = self.take_until(ends_name);
-        let is_lower = !name.bytes().any(|byte| byte.is_ascii_uppercase());
-        let name = if is_lower {
-            name.into()
-        } else {
-            name.to_ascii_lowercase().into()
+pub(crate) enum Token {
+    Text(String),
+    Start(Rc<Tag>),
+    End(String),
+    /// A comment, a doctype or a processing instruction.
+    Comment(String),
+    /// An element such as `style` or `script`, and its content.
+    Raw(Rc<Tag>, String),
+}
+
+/// The tokens of `source`, with character references replaced.
+pub(crate) fn tokens(source: &str) -> impl Iterator<Item = Token> {
+    let mut assembler = Assembler::default();
+    let emitter = CallbackEmitter::new(move |event: CallbackEvent<'_>, span: Span<usize>| {
+        assembler.token(event, source.get(span.start..span.end).unwrap_or_default())
+    });
+    let mut tokenizer = Tokenizer::new_with_emitter(source, emitter);
+    std::iter::from_fn(move || {
+        let Ok(token) = tokenizer.next()?;
+        let Token::Start(tag) = &token else {
+            return Some(token);
         };
-        let mut tag = Tag {
-            name,
-            ..Tag::default()
+        let Some(state) = tag.raw_state() else {
+            return Some(token);
         };
-        while !self.rest.is_empty() {
-            tag.closes_itself = self
-                .take_until(|byte| !byte.is_ascii_whitespace() && byte != b'/')
-                .ends_with('/');
-            if self.eat(">") {
-                return Some(tag);
-            }
-            self.eat("=");
-            let name = self.take_until(|byte| ends_name(byte) || byte == b'=');
-            let value = self.attribute_value();
-            let matters = || {
-                ["style", "class", "id", "hidden", "href"]
-                    .iter()
-                    .any(|known| name.eq_ignore_ascii_case(known))
-            };
-            if tag.attributes.len() < MAX_ATTRIBUTES || (matters() && tag.get(name).is_none()) {
-                tag.attributes
-                    .push((name, htmlize::unescape_attribute(value)));
-            }
-        }
-        None
-    }
-
-    fn attribute_value(&mut self) -> &'a str {
-        self.rest = self.rest.trim_ascii_start();
-        if !self.eat("=") {
-            return "";
-        }
-        self.rest = self.rest.trim_ascii_start();
-        for quote in ["\"", "'"] {
-            if self.eat(quote) {
-                let value = self.take_until(|byte| [byte] == quote.as_bytes());
-                self.eat(quote);
-                return value;
-            }
-        }
-        self.take_until(|byte| byte.is_ascii_whitespace() || byte == b'>')
-    }
-
-    fn raw_content(&mut self, name: &str) -> &'a str {
-        let closes = |&index: &usize| {
-            let after = &self.rest.as_bytes()[index + 2..];
-            after
-                .get(..name.len())
-                .is_some_and(|own| own.eq_ignore_ascii_case(name.as_bytes()))
-                && after
-                    .get(name.len())
-                    .is_none_or(|byte| byte.is_ascii_whitespace() || b"/>".contains(byte))
-        };
-        let length = self
-            .rest
-            .match_indices("</")
-            .map(|(index, _)| index)
-            .find(closes);
-        self.advance(length)
-    }
+        tokenizer.set_state(state);
+        let content = tokenizer.by_ref().map_while(|token| match token {
+            Ok(Token::Text(text)) => Some(text),
+            _ => None,
+        });
+        Some(Token::Raw(tag.clone(), content.collect()))
+    })
 }
 
-impl<'a> Iterator for Tokens<'a> {
-    type Item = Token<'a>;
+#[derive(Default)]
+struct Assembler {
+    /// The start tag that is being read. End tags can have attributes too, which are ignored.
+    tag: Option<Tag>,
+    /// The attribute that was named last is kept.
+    awaits_value: bool,
+}
 
-    fn next(&mut self) -> Option<Token<'a>> {
-        Some(match self.rest.as_bytes() {
-            [] => return None,
-            [b'<', b'!', b'-', b'-', ..] => {
-                self.eat("<!--");
-                Token::Comment(self.comment())
-            }
-            [b'<', b'/', letter, ..] if letter.is_ascii_alphabetic() => {
-                self.eat("</");
-                Token::End(self.tag()?.name)
-            }
-            [b'<', letter, ..] if letter.is_ascii_alphabetic() => {
-                self.eat("<");
-                let tag = self.tag()?;
-                if RAW.contains(&&*tag.name) && (!tag.closes_itself || tag.name == "style") {
-                    let content = self.raw_content(&tag.name);
-                    Token::Raw(tag, content)
-                } else {
-                    Token::Start(tag)
+impl Assembler {
+    /// The token that `event` completes, if any. `written` is the event's source.
+    fn token(&mut self, event: CallbackEvent<'_>, written: &str) -> Option<Token> {
+        let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+        match event {
+            CallbackEvent::OpenStartTag { name } => self.tag = Some(Tag::named(&text(name))),
+            CallbackEvent::AttributeName { name } => {
+                let (tag, name) = (self.tag.as_mut()?, text(name));
+                self.awaits_value = tag.attributes.len() < MAX_ATTRIBUTES
+                    || (ESSENTIAL.contains(&name.as_str()) && tag.get(&name).is_none());
+                if self.awaits_value {
+                    tag.attributes.push((name, String::new()));
                 }
             }
-            [b'<', b'!' | b'?' | b'/', ..] => {
-                let comment = self.take_until(|byte| byte == b'>');
-                self.eat(">");
-                Token::Comment(&comment[2..])
+            CallbackEvent::AttributeValue { value } if self.awaits_value => {
+                self.tag.as_mut()?.attributes.last_mut()?.1 = text(value);
             }
-            [b'<', ..] => Token::Text(self.advance(Some(1))),
-            _ => Token::Text(self.take_until(|byte| byte == b'<')),
-        })
+            CallbackEvent::CloseStartTag { self_closing } => {
+                let mut tag = self.tag.take()?;
+                tag.closes_itself = self_closing;
+                return Some(Token::Start(Rc::new(tag)));
+            }
+            CallbackEvent::EndTag { name } => return Some(Token::End(text(name))),
+            CallbackEvent::String { value } => return Some(Token::Text(text(value))),
+            CallbackEvent::Comment { value } => return Some(Token::Comment(text(value))),
+            CallbackEvent::Doctype { .. } | CallbackEvent::ProcessingInstruction { .. } => {
+                return Some(Token::Comment(written.trim_start_matches('<').to_owned()));
+            }
+            CallbackEvent::AttributeValue { .. } | CallbackEvent::Error(_) => {}
+        }
+        None
     }
 }

@@ -11,7 +11,7 @@ pub enum ReadError {
     /// Its components nest deeper than any calendar program nests them.
     #[error("the item's components are nested too deeply")]
     TooDeep,
-    /// Its rules would take too long to follow, or it is a heap of calendars.
+    /// Its rules would take too long to follow, or it holds too many calendars.
     #[error("the item is too complex to read in reasonable time")]
     TooComplex,
 }

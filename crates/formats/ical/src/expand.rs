@@ -55,7 +55,7 @@ impl Occurrence<'_> {
     fn overlaps(&self, window: &Range<Timestamp>, viewer: &TimeZone) -> bool {
         let start = self.start.timestamp(viewer);
         let end = match self.end {
-            // Holiday feeds end a day on itself.
+            // Holiday feeds give an all-day event a `DTEND` equal to its start.
             Moment::Date(date) if self.end == self.start => Moment::Date(date.saturating_add(DAY)),
             end => end,
         };
@@ -63,8 +63,9 @@ impl Occurrence<'_> {
     }
 }
 
-/// A run of slots that one event shapes: the master, or an override that reaches on.
-pub(crate) struct Stretch<'a> {
+/// A run of slots that take their times and details from one event: the master, or a
+/// `THISANDFUTURE` override.
+pub(crate) struct Segment<'a> {
     pub(crate) keys: Range<Timestamp>,
     pub(crate) event: &'a Event,
     frame: &'a Frame,
@@ -72,7 +73,7 @@ pub(crate) struct Stretch<'a> {
     shift: SignedDuration,
 }
 
-impl Stretch<'_> {
+impl Segment<'_> {
     pub(crate) fn timing(&self, slot: Slot, length: Option<Length>) -> Timing {
         let wall = slot.wall.saturating_add(self.shift);
         let wall = if *self.frame == Frame::Date {
@@ -87,7 +88,7 @@ impl Stretch<'_> {
     }
 
     /// Wall-clock times that include every slot whose occurrence can touch the window.
-    fn walls(
+    fn wall_range(
         &self,
         series: &Series,
         window: &Range<Timestamp>,
@@ -118,25 +119,27 @@ pub(crate) fn wall_bounds(instant: Timestamp, zone: &TimeZone) -> (DateTime, Dat
 }
 
 impl Series {
-    pub(crate) fn stretches(&self) -> Vec<Stretch<'_>> {
+    pub(crate) fn segments(&self) -> Vec<Segment<'_>> {
         let Some(master) = &self.master else {
             return Vec::new();
         };
         let own = &self.anchor.frame;
         let keys = Timestamp::MIN..Timestamp::MAX;
-        let mut stretches = vec![Stretch {
+        let mut segments = vec![Segment {
             keys,
             event: master,
             frame: own,
             shift: SignedDuration::ZERO,
         }];
-        for Override { slot, event, .. } in
-            self.overrides.iter().filter(|changed| changed.reaches_on)
+        for Override { slot, event, .. } in self
+            .overrides
+            .iter()
+            .filter(|changed| changed.this_and_future)
         {
-            if let Some(previous) = stretches.last_mut() {
+            if let Some(previous) = segments.last_mut() {
                 previous.keys.end = slot.key;
             }
-            // The series keeps its own clock changes, in whatever zone the override is written.
+            // Later occurrences follow the series' zone, whichever zone the override is written in.
             let start = &event.timing.start;
             let frame = if own.is_zoned() && start.frame.is_zoned() {
                 own
@@ -144,14 +147,14 @@ impl Series {
                 &start.frame
             };
             let shift = start.wall_in(frame).duration_since(slot.wall);
-            stretches.push(Stretch {
+            segments.push(Segment {
                 keys: slot.key..Timestamp::MAX,
                 event,
                 frame,
                 shift,
             });
         }
-        stretches
+        segments
     }
 
     /// Instants between which every occurrence lies, for every viewer.
@@ -163,9 +166,9 @@ impl Series {
             .fold(first, DateTime::max);
         let periods = self.listed.iter().filter_map(|listed| listed.period);
         let longest = periods.max_by_key(|length| length.total());
-        let edges = self.stretches().into_iter().flat_map(move |stretch| {
+        let edges = self.segments().into_iter().flat_map(move |segment| {
             [(first, None), (last, None), (last, longest)]
-                .map(|(wall, length)| stretch.timing(self.slot_at(wall), length).bounds())
+                .map(|(wall, length)| segment.timing(self.slot_at(wall), length).bounds())
         });
         edges.chain(self.events().map(|event| event.timing.bounds()))
     }
@@ -195,21 +198,21 @@ impl Series {
         for Override { slot, event, .. } in &self.overrides {
             stop_on(offer(*slot, &event.timing, event))?;
         }
-        for stretch in self.stretches() {
+        for segment in self.segments() {
             let mut offer = |slot: Slot, length| {
-                if !stretch.keys.contains(&slot.key) || self.override_at(slot.key).is_some() {
+                if !segment.keys.contains(&slot.key) || self.override_at(slot.key).is_some() {
                     return ControlFlow::Continue(());
                 }
-                offer(slot, &stretch.timing(slot, length), stretch.event)
+                offer(slot, &segment.timing(slot, length), segment.event)
             };
-            for listed in self.listed_in(&stretch.keys) {
+            for listed in self.listed_in(&segment.keys) {
                 stop_on(offer(listed.slot, listed.period))?;
             }
             for rule in &self.rules {
                 budget.spend(10)?;
-                let walls = stretch.walls(self, window, viewer);
+                let walls = segment.wall_range(self, window, viewer);
                 stop_on(
-                    rule.visit(walls, budget, |wall| match self.ruled_slot(wall) {
+                    rule.visit(walls, budget, |wall| match self.slot_from_rule(wall) {
                         Some(slot) => offer(slot, None),
                         None => ControlFlow::Continue(()),
                     })?,
@@ -220,7 +223,7 @@ impl Series {
     }
 
     /// The slot of a rule's time, unless it is listed anyway or is no day of an all-day series.
-    pub(crate) fn ruled_slot(&self, wall: DateTime) -> Option<Slot> {
+    pub(crate) fn slot_from_rule(&self, wall: DateTime) -> Option<Slot> {
         let slot = self.slot_at(wall);
         let fits = !self.anchor.is_date() || wall == wall.start_of_day();
         (fits && self.listed_at(slot.key).is_none()).then_some(slot)
@@ -238,7 +241,7 @@ impl Series {
             Frame::Zoned(_) => Moment::Instant(slot.key),
             _ => frame.moment(slot.wall, viewer),
         };
-        // Only the key knows which pass of a repeated hour is meant.
+        // In a repeated hour the wall-clock time is ambiguous, and the key is not.
         let (start, end) = if timing.start.wall == slot.wall && timing.start.frame == *frame {
             (original, timing.end_from(slot.wall, original, viewer))
         } else {

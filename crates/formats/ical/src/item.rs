@@ -30,7 +30,7 @@ pub struct Item {
     warnings: Box<[Warning]>,
 }
 
-/// An item at a glance, for showing it before and after a change.
+/// A summary of an item, for showing it before and after a change.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Overview<'a> {
     /// The event, or the series with its first start and its rule.

@@ -30,7 +30,7 @@ pub(crate) struct Event {
 pub(crate) struct Slot {
     /// See [`Frame::key`].
     pub(crate) key: Timestamp,
-    /// On the series' clock. In a gap this is the time that the rule gave, which the key has lost.
+    /// On the series' clock. In a gap this is the time that the rule gave, which the key cannot tell.
     pub(crate) wall: DateTime,
 }
 
@@ -47,7 +47,7 @@ pub(crate) struct Listed {
 pub(crate) struct Override {
     pub(crate) slot: Slot,
     /// `RANGE=THISANDFUTURE`: later occurrences move by as much, and take its length and details.
-    pub(crate) reaches_on: bool,
+    pub(crate) this_and_future: bool,
     pub(crate) event: Event,
 }
 
@@ -159,12 +159,12 @@ impl<'a> Reader<'a> {
                     .into_iter()
                     .any(|name| source.line(name).is_some());
             if !is_old_copy || series.generates(slot, self.budget)? {
-                let reaches_on = source
+                let this_and_future = source
                     .lines("RECURRENCE-ID")
                     .any(|id| id.has_parameter("RANGE", "THISANDFUTURE"));
                 series.overrides.push(Override {
                     slot,
-                    reaches_on,
+                    this_and_future,
                     event,
                 });
             }
@@ -193,7 +193,7 @@ impl<'a> Reader<'a> {
         if master.line("EXRULE").is_some() {
             self.warn(Warning::UnreadableRule);
         }
-        // The start is an occurrence even off the rule, but not of a series that ended before it.
+        // The start is an occurrence even if the rule does not give it, unless the series ends earlier.
         let start = &series.anchor;
         if series.rules.is_empty() || series.rules.iter().any(|rule| rule.last >= start.wall) {
             series.listed = vec![Listed {

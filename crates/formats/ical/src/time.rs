@@ -99,7 +99,7 @@ impl Frame {
         }
     }
 
-    /// What identifies an occurrence whoever looks: its instant, with UTC standing in for no zone.
+    /// Identifies an occurrence for every viewer: its instant, taking dates and floating times as UTC.
     pub(crate) fn key(&self, wall: DateTime) -> Timestamp {
         instant(wall, self.clock())
     }
@@ -197,7 +197,7 @@ fn parse_time(text: &str) -> Option<civil::Time> {
     .ok()
 }
 
-/// How long something lasts. Across a clock change, a day on the wall is not 24 hours.
+/// How long something lasts. Across a clock change, a calendar day is not 24 hours.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Length {
     /// The part that is added to the wall clock.
@@ -221,7 +221,7 @@ impl Length {
         }
     }
 
-    /// Reads a `DURATION` value, whose weeks and days are on the wall.
+    /// Reads a `DURATION` value, whose weeks and days are wall-clock time.
     pub(crate) fn parse(text: &str) -> Option<Self> {
         let text = text.trim().to_ascii_uppercase();
         let sign = if text.starts_with('-') { -1 } else { 1 };
@@ -233,7 +233,7 @@ impl Length {
         })
     }
 
-    /// From one time to another: on the wall within one zone, and as it elapses between two.
+    /// From one time to another: wall-clock time within one zone, and elapsed time between two.
     pub(crate) fn between(start: &Time, end: &Time) -> Self {
         if start.frame.is_zoned() && end.frame.is_zoned() && start.frame != end.frame {
             Self::elapsing(end.key().duration_since(start.key()))

@@ -179,7 +179,7 @@ pub fn parse(value: &str) -> Vec<Mailbox> {
 }
 
 /// Whether a field is `a@b` or `Name <a@b>` and no more, so that every parser finds the same
-/// address in it. [`parse`] forgives mistakes, and a provider may have forgiven them otherwise.
+/// address in it. [`parse`] tolerates mistakes, and a provider may have read them differently.
 pub fn is_unambiguous(value: &str) -> bool {
     let mut bare = String::new();
     let mut rest = value;

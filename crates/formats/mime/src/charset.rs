@@ -1,4 +1,4 @@
-//! Bytes to text, believing the bytes over their label.
+//! Bytes to text, trusting the bytes over their label.
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, ISO_2022_JP, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
@@ -24,18 +24,18 @@ pub fn decode(bytes: &[u8], label: Option<&str>) -> String {
         {
             wide
         }
-        // Its escapes give it away, whichever of its names it has, or none.
+        // ISO-2022-JP is recognised by its escape sequences, whatever the label says.
         _ if bytes.is_ascii() && (declared == Some(ISO_2022_JP) || shifts_to_japanese(bytes)) => {
             ISO_2022_JP
         }
-        // A short Chinese or Korean text can be half UTF-8 by chance.
+        // A short Chinese or Korean text can look like UTF-8 by chance.
         (_, Some(asian))
             if asian != UTF_8 && !asian.is_single_byte() && fits_only(asian, bytes) =>
         {
             asian
         }
         _ if label.ends_with("utf-7") && bytes.is_ascii() => return utf7(&repair_utf8(bytes)),
-        // Text in another charset is all but never valid UTF-8.
+        // Text in another charset is almost never valid UTF-8.
         _ if str::from_utf8(bytes).is_ok() || is_mostly_utf8(bytes) => return repair_utf8(bytes),
         (_, Some(legacy)) if legacy != UTF_8 && legacy != ISO_2022_JP => legacy,
         _ => guess(bytes),

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use encoding_rs::{Encoding, UTF_8};
 
 use crate::address::{self, MAX_MAILBOXES, Mailbox};
 use crate::header::{Header, decode_words};
@@ -42,13 +42,13 @@ impl Message {
         Self { header, root }
     }
 
-    /// Joins a big message's first bytes with the server's `outline` of it, which has no bodies.
-    pub fn outlined(prefix: &[u8], mut outline: Entity) -> Self {
+    /// Joins a big message's first bytes with the server's BODYSTRUCTURE of it, which has no bodies.
+    pub fn outlined(prefix: &[u8], mut structure: Entity) -> Self {
         let Self { header, root } = Self::parse(prefix);
-        take_bodies(&mut outline, root, 0);
+        take_bodies(&mut structure, root, 0);
         Self {
             header,
-            root: outline,
+            root: structure,
         }
     }
 
@@ -143,15 +143,9 @@ impl Message {
     }
 }
 
-/// Undoes what saving a message to a file can do: a byte order mark, UTF-16, CR line ends.
+/// Undoes what saving a message to a file can do: a byte order mark, UTF-16 with one, CR line ends.
 fn as_sent(raw: &[u8]) -> Cow<'_, [u8]> {
-    // With no mark, UTF-16 shows in the zeros between the letters of the first field's name.
-    let unmarked = match raw {
-        [1..=127, 0, 1..=127, 0, ..] => Some((UTF_16LE, 0)),
-        [0, 1..=127, 0, 1..=127, ..] => Some((UTF_16BE, 0)),
-        _ => None,
-    };
-    let narrow = match Encoding::for_bom(raw).or(unmarked) {
+    let narrow = match Encoding::for_bom(raw) {
         Some((encoding, length)) if encoding == UTF_8 => Cow::Borrowed(&raw[length..]),
         Some((encoding, _)) => Cow::Owned(encoding.decode(raw).0.into_owned().into_bytes()),
         None => Cow::Borrowed(raw),
@@ -173,18 +167,18 @@ fn without_mbox_line(raw: &[u8]) -> &[u8] {
     }
 }
 
-/// Moves bodies into `outline` wherever the server and our parser agree on what a part is.
-fn take_bodies(outline: &mut Entity, parsed: Entity, depth: usize) {
-    if depth > MAX_DEPTH || outline.media_type != parsed.media_type {
+/// Moves bodies into `structure` wherever the server and our parser agree on what a part is.
+fn take_bodies(structure: &mut Entity, parsed: Entity, depth: usize) {
+    if depth > MAX_DEPTH || structure.media_type != parsed.media_type {
         return;
     }
-    if let Some(mut body) = parsed.body.filter(|_| outline.children.is_empty()) {
+    if let Some(mut body) = parsed.body.filter(|_| structure.children.is_empty()) {
         // The prefix may end inside the boundary line that follows.
-        body.truncate(usize::try_from(outline.encoded_size).unwrap_or(usize::MAX));
-        outline.body = Some(body);
+        body.truncate(usize::try_from(structure.encoded_size).unwrap_or(usize::MAX));
+        structure.body = Some(body);
     }
-    for (outline, parsed) in outline.children.iter_mut().zip(parsed.children) {
-        take_bodies(outline, parsed, depth + 1);
+    for (structure, parsed) in structure.children.iter_mut().zip(parsed.children) {
+        take_bodies(structure, parsed, depth + 1);
     }
 }
 

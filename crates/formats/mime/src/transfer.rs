@@ -50,7 +50,7 @@ pub fn base64_body(encoded: &[u8]) -> Vec<u8> {
         length += line.len();
     }
     let mut decoded = base64(&encoded[..length]);
-    // After binary data, the prose would only damage the file.
+    // A footer is kept after text only: it would corrupt a binary file.
     if str::from_utf8(&decoded).is_ok() {
         decoded.extend(&encoded[length..]);
     }

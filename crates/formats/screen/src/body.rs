@@ -210,7 +210,7 @@ impl Body {
             if !is_poorer {
                 std::mem::swap(&mut chosen, &mut other);
             }
-            reader.set_aside(&other.text);
+            reader.add_unshown(&other.text);
         }
         chosen
     }

@@ -102,12 +102,12 @@ impl<'a> Linker<'a> {
         if self.mode == Links::Keep {
             return shown.push_str(text);
         }
-        let text = with_links_undisguised(text);
+        let text = without_non_joiners_in_links(text);
         let mut rest = &*text;
         while let Some((before, written, after)) = find_link(rest) {
             let bracketed = before.strip_suffix('<').zip(after.strip_prefix('>'));
             let (before, after) = bracketed.unwrap_or((before, after));
-            push_unforged(shown, before);
+            push_escaping_placeholders(shown, before);
             match parse(written) {
                 Some(target) => self.write(
                     Link {
@@ -121,7 +121,7 @@ impl<'a> Linker<'a> {
             }
             rest = after;
         }
-        push_unforged(shown, rest);
+        push_escaping_placeholders(shown, rest);
     }
 
     fn anchor(&self, label: &str, target: &str, shown: &mut String, found: &mut Found) {
@@ -138,15 +138,15 @@ impl<'a> Linker<'a> {
             }
             return;
         }
-        let label = &*with_links_undisguised(label);
+        let label = &*without_non_joiners_in_links(label);
         let claim = named_site(as_read(label).trim());
         match (&claim, find_link(label)) {
-            // An address in the text is not where the link leads, so it gets no placeholder.
+            // A URL in a web link's text need not be its target, so it gets no placeholder.
             (Some(claim), Some((before, _, after)))
                 if matches!(target.scheme(), "http" | "https") =>
             {
                 let host = claim.host_str().filter(|_| claim.host() != target.host());
-                push_unforged(shown, before);
+                push_escaping_placeholders(shown, before);
                 shown.extend(host);
                 self.prose(after, shown, found);
             }
@@ -163,7 +163,7 @@ impl<'a> Linker<'a> {
             }
             _ => format!("{PLACEHOLDER} invalid]"),
         };
-        // Programs write a link as `address <address>`, and wrap a logo and its caption alike.
+        // Mail programs write `URL <URL>`, and link a logo and its caption separately: show one.
         if !shown.strip_suffix(' ').unwrap_or(shown).ends_with(&text) {
             if shown.ends_with(|c: char| !c.is_whitespace() && !"([<\"'=".contains(c)) {
                 shown.push(' ');
@@ -186,7 +186,7 @@ impl<'a> Linker<'a> {
 }
 
 /// `text` with no non-joiner left in a link, or in what imitates a placeholder.
-fn with_links_undisguised(text: &str) -> Cow<'_, str> {
+fn without_non_joiners_in_links(text: &str) -> Cow<'_, str> {
     fn undisguised(word: &str) -> Option<String> {
         let Cow::Owned(read) = as_read(word) else {
             return None;
@@ -203,7 +203,7 @@ fn with_links_undisguised(text: &str) -> Cow<'_, str> {
 }
 
 /// Appends a sender's text, in which nothing may pass for one of our placeholders.
-fn push_unforged(shown: &mut String, text: &str) {
+fn push_escaping_placeholders(shown: &mut String, text: &str) {
     let mut pieces = text.split(PLACEHOLDER);
     shown.extend(pieces.next());
     for piece in pieces {

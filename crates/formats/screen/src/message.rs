@@ -5,8 +5,8 @@ use std::ops::{Deref, DerefMut};
 use orga_mime::Entity;
 
 use crate::body;
-use crate::judge::injection::{self, Voice};
-use crate::language::Reading;
+use crate::judge::injection::{self, Author};
+use crate::language::Analysis;
 
 /// An [`orga_mime::Message`], with the methods that depend on the screen's rules.
 #[derive(Clone, Debug, Default)]
@@ -47,7 +47,7 @@ impl Message {
     /// The sender's domain, if it is a valid DNS name that is not itself an injection.
     pub fn sender_domain(&self) -> Option<String> {
         let domain = self.mailboxes("from").first()?.domain()?;
-        (!injection::is_in(&Reading::of(&domain), Voice::Stranger)).then_some(domain)
+        (!injection::is_in(&Analysis::of(&domain), Author::Stranger)).then_some(domain)
     }
 }
 

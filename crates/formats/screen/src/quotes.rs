@@ -32,8 +32,8 @@ pub fn trim_quotes(text: &str, earlier: &[&str]) -> String {
     let mut lines: Vec<&str> = text.lines().collect();
     drop_copied_messages(&mut lines, &known);
     let blocks = quoted_blocks(&lines);
-    // Several blocks with the sender's words between them are a dialogue, which needs its
-    // questions. Only a last block that nothing answers can go.
+    // Quotes that are answered inline are needed to understand the answers. So of several
+    // blocks, only a last one that nothing answers is dropped.
     let last = blocks
         .last()
         .filter(|block| blocks.len() == 1 || is_only_signature(&lines[block.end..]));

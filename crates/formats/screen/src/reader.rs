@@ -15,8 +15,8 @@ const MAX_MIRRORED: usize = 1 << 20;
 #[derive(Default)]
 pub(crate) struct Evidence {
     /// Names, identifiers, attachments and alternatives: judged for injection only.
-    pub aside: String,
-    /// What HTML keeps from a reader's eyes.
+    pub unshown: String,
+    /// The text that HTML hides from a reader.
     pub hidden: String,
     /// What was spelled in invisible characters.
     pub smuggled: String,
@@ -116,7 +116,7 @@ impl<'a> Reader<'a> {
         self.note_invisible(&page.invisible);
         self.evidence.hidden.extend([&clean(&page.hidden), "\n\n"]);
         self.evidence.has_hidden_words |= page.has_hidden_words;
-        self.evidence.is_unreadable |= page.is_too_intricate;
+        self.evidence.is_unreadable |= page.is_too_complex;
         let shown = (self.linker).present(&page.text, &page.targets, &mut self.evidence.found);
         tidy(&shown)
     }
@@ -129,7 +129,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Cleans iCalendar source, and sets its values aside as a calendar program would show them.
+    /// Cleans iCalendar source, and has its values judged as a calendar program would show them.
     pub fn calendar(&mut self, source: &str) -> String {
         let unfolded = source
             .replace("\r\n", "\n")
@@ -142,18 +142,18 @@ impl<'a> Reader<'a> {
                 .replace("\\N", "\n")
                 .replace('\\', "");
             let text = self.field(&unescaped);
-            self.set_aside(name.split_once(';').unwrap_or_default().1);
-            self.set_aside(&text);
+            self.add_unshown(name.split_once(';').unwrap_or_default().1);
+            self.add_unshown(&text);
         }
         self.linker
             .present(&clean(&unfolded), "", &mut Found::default())
     }
 
     /// Has `text` judged for injection, though it is no part of the body.
-    pub fn set_aside(&mut self, text: &str) {
+    pub fn add_unshown(&mut self, text: &str) {
         if !text.is_empty() {
             self.note_invisible(text);
-            self.evidence.aside.extend([&clean(text), "\n\n"]);
+            self.evidence.unshown.extend([&clean(text), "\n\n"]);
         }
     }
 
@@ -165,7 +165,7 @@ impl<'a> Reader<'a> {
                 return;
             }
             let runs = overridden(source).map(|run| mirrored(run) + "\n\n");
-            self.evidence.aside.extend(runs);
+            self.evidence.unshown.extend(runs);
         }
     }
 }

@@ -135,10 +135,10 @@ fn read_mail(message: &Message, depth: usize, reader: &mut Reader) -> Mail {
     mail.message_id
         .iter()
         .chain(&mail.references)
-        .for_each(|identifier| reader.set_aside(identifier));
+        .for_each(|identifier| reader.add_unshown(identifier));
     for (attachment, entity) in body::attachments(&message.root) {
-        reader.set_aside(&entity.file_name().unwrap_or_default());
-        reader.set_aside(&attachment.media_type);
+        reader.add_unshown(&entity.file_name().unwrap_or_default());
+        reader.add_unshown(&attachment.media_type);
         reader.evidence.has_dangerous_file |= attachments::is_dangerous(entity);
         reader.evidence.has_archive |= attachments::is_archive(entity);
         if let Some(kind) =
@@ -149,7 +149,7 @@ fn read_mail(message: &Message, depth: usize, reader: &mut Reader) -> Mail {
                 read_attachment(entity, kind, depth_of_part, reader)
             });
             if kind != Kind::Calendar {
-                reader.set_aside(&text);
+                reader.add_unshown(&text);
             } else if depth == 0 {
                 mail.truncated |= mail.calendar.is_none() && entity.is_cut();
                 mail.calendar.get_or_insert_with(|| entity.text());
@@ -166,8 +166,8 @@ fn read_addresses(message: &Message, field: &'static str, reader: &mut Reader) -
         .into_iter()
         .filter(|mailbox| field == "from" || mailbox.address.contains('@'));
     let shown = mailboxes.map(|mailbox| {
-        reader.set_aside(&mailbox.name);
-        reader.set_aside(&mailbox.address);
+        reader.add_unshown(&mailbox.name);
+        reader.add_unshown(&mailbox.address);
         mailbox.display()
     });
     shown.collect()

@@ -98,7 +98,7 @@ pub enum Reason {
     OwnerImpersonation,
     /// There is not exactly one valid sender.
     MalformedSender,
-    /// Too deeply nested or too intricate to be read with confidence.
+    /// Too deeply nested or too complex to be read with confidence.
     MessageProcessingFailed,
 }
 

@@ -32,7 +32,7 @@ pub(super) fn allowed(
         if tag.get(name) != Some(value) {
             continue;
         }
-        let kept = match (&*tag.name, &*name.to_ascii_lowercase()) {
+        let kept = match (tag.name.as_str(), name.as_str()) {
             ("a", "href") if is_link => urls::link(value),
             ("img", "src") | ("table" | "td" | "th" | "tr", "background") => {
                 urls::picture(value, content_ids)
@@ -47,7 +47,7 @@ pub(super) fn allowed(
                 .map(|_| plain_line(value)),
         };
         if let Some(kept) = kept {
-            write(&name.to_ascii_lowercase(), &kept);
+            write(name, &kept);
         }
     }
     let style = css::allowed(&(body_style(tag) + css), content_ids);

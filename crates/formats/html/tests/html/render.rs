@@ -148,6 +148,44 @@ fn text_that_a_reader_does_see_stays() {
 }
 
 #[test]
+fn what_is_not_rendered_is_still_given_as_hidden_text() {
+    for source in [
+        "<!doctype a ghost>",
+        "<?xml a ghost?>",
+        "<!a ghost>",
+        "<!--[if mso]><td>a gh&#111;st</td><![endif]-->",
+        "<title>a gh&#111;st</title>",
+        "<script>'<p>a ghost'</script>",
+        "<style>/* a ghost */</style>",
+        "<p title='this is a ghost'>",
+    ] {
+        let page = render(&format!("{source}seen</p title=x>"));
+        assert!(
+            page.text == "seen" && page.hidden.contains("a ghost"),
+            "{source}"
+        );
+    }
+}
+
+#[test]
+fn too_many_attributes_or_variables_at_one_time_are_too_complex() {
+    let attributes: String = (0..250).map(|n| format!(" a{n}")).collect();
+    let variables: String = (0..250).map(|n| format!("--a{n}:1;")).collect();
+    let padding = " ".repeat(20_000);
+    for (start, element) in [
+        (String::new(), format!("<b{attributes}>")),
+        (
+            format!("<style>b{{{variables}}}</style>{padding}"),
+            "<b>".to_owned(),
+        ),
+    ] {
+        let is_too_complex = |elements: String| render(&(start.clone() + &elements)).is_too_complex;
+        assert!(is_too_complex(element.repeat(500)));
+        assert!(!is_too_complex((element + "</b>").repeat(500)));
+    }
+}
+
+#[test]
 fn hostile_markup_neither_overflows_the_stack_nor_uncovers_text() {
     let attributes: String = (0..20_000).map(|n| format!(" a{n}")).collect();
     for opening in [

@@ -10,9 +10,9 @@ use crate::time::{DAY, duration_text};
 
 const MAX_REMINDER_DAYS: i32 = 3660;
 
-/// A property, and one that says the same again. Outlook and Apple prefer the latter, so it goes
-/// when the former changes.
-const ECHOES: [(&str, &str); 8] = [
+/// A property, and another that duplicates it. Outlook and Apple prefer the duplicate, so it is
+/// removed when the property changes.
+const DUPLICATES: [(&str, &str); 8] = [
     ("DESCRIPTION", "X-ALT-DESC"),
     ("DESCRIPTION", "STYLED-DESCRIPTION"),
     ("LOCATION", "X-APPLE-STRUCTURED-LOCATION"),
@@ -23,17 +23,17 @@ const ECHOES: [(&str, &str); 8] = [
     (ALL_DAY, "X-MICROSOFT-MSNCALENDAR-ALLDAYEVENT"),
 ];
 
-/// Whether the start is a plain date, which is no property of its own.
+/// Stands in [`DUPLICATES`] for being all-day, which has no property of its own.
 pub(super) const ALL_DAY: &str = "VALUE=DATE";
 
-/// Removes the lines that would go on saying what `changed` used to.
-pub(super) fn remove_echoes(event: &mut Component, changed: &str) {
-    for (_, echo) in ECHOES.iter().filter(|(name, _)| *name == changed) {
-        event.remove(echo);
+/// Removes the lines that would still hold the old value of `changed`.
+pub(super) fn remove_duplicates(event: &mut Component, changed: &str) {
+    for (_, duplicate) in DUPLICATES.iter().filter(|(name, _)| *name == changed) {
+        event.remove(duplicate);
     }
 }
 
-/// Refuses what cannot be written, before anything is.
+/// Validates the changes before any of them is applied.
 pub(super) fn check(changes: &Changes) -> Result<(), EditError> {
     if *changes
         == (Changes {
@@ -63,7 +63,7 @@ pub(super) fn check(changes: &Changes) -> Result<(), EditError> {
 }
 
 fn check_text(name: &'static str, text: &str) -> Result<(), EditError> {
-    // The last two are not allowed in XML, so they would break a server's every listing.
+    // The last two are not allowed in XML, so they would break every CalDAV listing.
     let unfit = |character: char| {
         (character.is_ascii_control() && !matches!(character, '\t' | '\n' | '\r'))
             || matches!(character, '\u{fffe}' | '\u{ffff}')
@@ -126,7 +126,7 @@ pub(super) fn apply(event: &mut Component, changes: &Changes, series: Option<&De
             "TRANSPARENT"
         };
         event.set("TRANSP", Line::new("TRANSP", value));
-        remove_echoes(event, "TRANSP");
+        remove_duplicates(event, "TRANSP");
     }
     if let Some(reminders) = changes
         .reminders
@@ -147,7 +147,7 @@ fn set_text(event: &mut Component, name: &'static str, text: &str) {
     } else {
         event.set(name, Line::new(name, &text));
     }
-    remove_echoes(event, name);
+    remove_duplicates(event, name);
 }
 
 /// An alarm that is wanted already stays as it is, with its sound and its snooze.

@@ -1,6 +1,6 @@
 //! Creating, changing and deleting events, from bytes to bytes.
 
-mod draft;
+mod editor;
 mod fields;
 mod occurrence;
 mod request;
@@ -21,9 +21,9 @@ use crate::document::Component;
 use crate::line::Line;
 use crate::rule::{Rule, RuleError};
 use crate::time::{Moment, Time};
-use draft::Draft;
+use editor::Editor;
 use stored::Stored;
-use times::Pen;
+use times::TimeWriter;
 
 /// A new item with one event.
 ///
@@ -41,17 +41,18 @@ pub fn create(event: &NewEvent, context: &Context) -> Result<Vec<u8>, EditError>
         ..Changes::default()
     };
     fields::check(&changes)?;
-    let mut pen = Pen::new(context, Vec::new(), event.start.timestamp(&context.zone));
-    let timing = pen.first_timing(event.start, event.end)?;
+    let mut time_writer =
+        TimeWriter::new(context, Vec::new(), event.start.timestamp(&context.zone));
+    let timing = time_writer.first_timing(event.start, event.end)?;
     let now = Time::utc(context.now).text();
     let stamps = ["DTSTAMP", "CREATED", "LAST-MODIFIED"].map(|name| Line::new(name, &now));
     let mut component = Component::new(
         "VEVENT",
         [fields::uid_line(&event.uid)?].into_iter().chain(stamps),
     );
-    pen.write_times(&mut component, &timing, None);
+    time_writer.write_times(&mut component, &timing, None);
     if let Some(rule) = &event.rrule {
-        pen.check_series_start(&timing.start, &pen.own_frame())?;
+        time_writer.check_series_start(&timing.start, &time_writer.own_frame())?;
         let rule = rules::for_start(rule, &timing.start, context, &mut Budget::new())?;
         component.add(Line::new("RRULE", &rule.text));
     }
@@ -64,7 +65,7 @@ pub fn create(event: &NewEvent, context: &Context) -> Result<Vec<u8>, EditError>
         ],
     );
     calendar.children.push(component.into());
-    pen.define_zones(&mut calendar);
+    time_writer.define_zones(&mut calendar);
     Ok(calendar.to_bytes())
 }
 
@@ -102,27 +103,27 @@ pub fn update(
     fields::check(changes)?;
     let stored = Stored::open(source.as_ref(), uid)?;
     stored.check_scope(scope)?;
-    let mut draft = Draft::of(&stored, context)?;
+    let mut editor = Editor::of(&stored, context)?;
     match scope {
-        Scope::Single | Scope::Series => draft.change_series(changes, draft.series, None)?,
-        Scope::Occurrence(start) => draft.change_occurrence(start, changes)?,
-        Scope::Following(start) => return update_following(draft, start, changes, new_uid),
+        Scope::Single | Scope::Series => editor.change_series(changes, editor.series, None)?,
+        Scope::Occurrence(start) => editor.change_occurrence(start, changes)?,
+        Scope::Following(start) => return update_following(editor, start, changes, new_uid),
     }
     Ok(Updated {
-        item: draft.finish(),
+        item: editor.finish(),
         following: None,
     })
 }
 
 fn update_following(
-    mut head: Draft,
+    mut head: Editor,
     start: Moment,
     changes: &Changes,
     new_uid: &str,
 ) -> Result<Updated, EditError> {
     let slot = head.find(start)?;
     let splits = head.series.occurs_before(slot.key, &mut head.budget)?;
-    let mut tail = Draft::of(head.stored, head.pen.context)?;
+    let mut tail = Editor::of(head.stored, head.time_writer.context)?;
     tail.keep_from(slot)?;
     let source = if splits {
         tail.print_alone(&fields::uid_line(new_uid)?)
@@ -130,7 +131,7 @@ fn update_following(
         tail.print()
     };
     let stored = Stored::open(&source, if splits { new_uid } else { &head.series.uid })?;
-    let mut tail = Draft::of(&stored, head.pen.context)?;
+    let mut tail = Editor::of(&stored, head.time_writer.context)?;
     let named = tail.find(start)?;
     tail.change_series(changes, head.series, Some(named))?;
     if !splits {
@@ -161,13 +162,13 @@ pub fn delete(
     let (Scope::Occurrence(start) | Scope::Following(start)) = scope else {
         return Ok(stored.without_event());
     };
-    let mut draft = Draft::of(&stored, context)?;
-    let slot = draft.find(start)?;
+    let mut editor = Editor::of(&stored, context)?;
+    let slot = editor.find(start)?;
     match scope {
-        Scope::Following(_) => draft.keep_before(slot)?,
-        _ => draft.exclude(slot)?,
+        Scope::Following(_) => editor.keep_before(slot)?,
+        _ => editor.exclude(slot)?,
     }
-    let rest = draft.finish();
+    let rest = editor.finish();
     let occurs = match Stored::open(&rest, uid) {
         Err(EditError::NoSuchEvent) => false,
         reopened => reopened?

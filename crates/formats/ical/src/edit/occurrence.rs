@@ -2,22 +2,22 @@
 
 use jiff::Timestamp;
 
-use super::draft::Draft;
+use super::editor::Editor;
 use super::{Change, Changes, EditError, fields};
 use crate::document::Component;
-use crate::expand::Stretch;
+use crate::expand::Segment;
 use crate::series::Slot;
 use crate::time::{Moment, SECOND, later};
 use crate::timing::Timing;
 
-/// Takes from an event all that makes it a series or a part of one.
+/// Removes the properties that make an event a series or a part of one.
 pub(super) fn make_single(event: &mut Component) {
     for name in ["RRULE", "RDATE", "EXRULE", "EXDATE", "RECURRENCE-ID"] {
         event.remove(name);
     }
 }
 
-impl Draft<'_> {
+impl Editor<'_> {
     pub(super) fn change_occurrence(
         &mut self,
         start: Moment,
@@ -27,7 +27,7 @@ impl Draft<'_> {
             return Err(EditError::RuleOnOccurrence);
         }
         let slot = self.find(start)?;
-        self.end_reach(slot)?;
+        self.detach_range(slot)?;
         let (position, timing) = self.detach(slot)?;
         self.change_event(position, &timing, changes)
     }
@@ -40,7 +40,7 @@ impl Draft<'_> {
         changes: &Changes,
     ) -> Result<(), EditError> {
         if changes.start.is_some() || changes.end.is_some() {
-            let timing = self.pen.changed_timing(timing, changes)?;
+            let timing = self.time_writer.changed_timing(timing, changes)?;
             self.set_times(position, &timing);
         }
         fields::apply(self.event(position), changes, None);
@@ -49,10 +49,10 @@ impl Draft<'_> {
 
     /// Deletes one occurrence.
     pub(super) fn exclude(&mut self, slot: Slot) -> Result<(), EditError> {
-        self.end_reach(slot)?;
+        self.detach_range(slot)?;
         self.remove_overrides(|changed| changed.key == slot.key);
         if let Some(master) = &self.series.master {
-            let line = self.pen.line("EXDATE", &self.series.time_of(slot));
+            let line = self.time_writer.line("EXDATE", &self.series.time_of(slot));
             self.event(master.position).add(line);
         }
         Ok(())
@@ -63,57 +63,58 @@ impl Draft<'_> {
         if let Some(changed) = self.series.override_at(slot.key) {
             return Ok((changed.event.position, changed.event.timing.clone()));
         }
-        let stretch = self
+        let segment = self
             .series
-            .stretch_at(slot)
+            .segment_at(slot)
             .ok_or(EditError::NoSuchOccurrence)?;
-        Ok(self.copy_to(&stretch, slot, false))
+        Ok(self.copy_to(&segment, slot, false))
     }
 
     /// Adds an override that makes the occurrence look as it does already.
-    fn copy_to(&mut self, stretch: &Stretch, slot: Slot, reaches_on: bool) -> (usize, Timing) {
-        let mut copy = self.event(stretch.event.position).clone();
+    fn copy_to(&mut self, segment: &Segment, slot: Slot, this_and_future: bool) -> (usize, Timing) {
+        let mut copy = self.event(segment.event.position).clone();
         make_single(&mut copy);
         let position = self.add(copy);
         let timing = self
             .series
-            .timing_in(stretch, slot, self.series.period_at(slot));
-        self.set_id(position, &self.series.time_of(slot), reaches_on);
+            .timing_in(segment, slot, self.series.period_at(slot));
+        self.set_id(position, &self.series.time_of(slot), this_and_future);
         self.set_times(position, &timing);
         (position, timing)
     }
 
-    /// If the slot's override reaches on, leaves that to a copy, so that it can change alone.
-    fn end_reach(&mut self, slot: Slot) -> Result<(), EditError> {
+    /// If the slot's override is `THISANDFUTURE`, moves that range to a copy at the next
+    /// occurrence, so that this one can change alone.
+    fn detach_range(&mut self, slot: Slot) -> Result<(), EditError> {
         if let Some(changed) = self
             .series
             .override_at(slot.key)
-            .filter(|changed| changed.reaches_on)
+            .filter(|changed| changed.this_and_future)
         {
-            self.restate_reach(slot, later(slot.key, SECOND))?;
+            self.repeat_range_override(slot, later(slot.key, SECOND))?;
             self.set_id(changed.event.position, &self.series.time_of(slot), false);
         }
         Ok(())
     }
 
-    /// Repeats any override that reaches `slot` at its first occurrence from `from` on.
-    pub(super) fn restate_reach(
+    /// Copies the `THISANDFUTURE` override that covers `slot` to the first occurrence from `from` on.
+    pub(super) fn repeat_range_override(
         &mut self,
         slot: Slot,
         mut from: Timestamp,
     ) -> Result<(), EditError> {
         let series = self.series;
-        let Some(stretch) = series
-            .stretch_at(slot)
-            .filter(|stretch| stretch.keys.start != Timestamp::MIN)
+        let Some(segment) = series
+            .segment_at(slot)
+            .filter(|segment| segment.keys.start != Timestamp::MIN)
         else {
             return Ok(());
         };
-        while let Some(next) = series.first_plain(from..stretch.keys.end, &mut self.budget)? {
-            // A period's length is its own, and must not reach on.
-            let reaches_on = series.period_at(next).is_none();
-            self.copy_to(&stretch, next, reaches_on);
-            if reaches_on {
+        while let Some(next) = series.first_unchanged(from..segment.keys.end, &mut self.budget)? {
+            // An `RDATE` period has its own length, which must not pass to later occurrences.
+            let this_and_future = series.period_at(next).is_none();
+            self.copy_to(&segment, next, this_and_future);
+            if this_and_future {
                 break;
             }
             self.budget.spend(1000)?;

@@ -1,9 +1,9 @@
-//! Gives a series a new start, end or rule, and takes its exceptions and overrides along.
+//! Gives a series a new start, end or rule, and moves its exceptions and overrides with it.
 
-use super::draft::Draft;
+use super::editor::Editor;
 use super::rules::{Move, for_start};
-use super::times::restarted;
-use super::whole::Focus;
+use super::times::with_start;
+use super::whole::Target;
 use super::{Change, Changes, EditError, End};
 use crate::line::Line;
 use crate::rule::{Recurrence, Rule};
@@ -11,24 +11,24 @@ use crate::series::{Event, Override};
 use crate::time::{Frame, Time, duration_text};
 use crate::timing::Timing;
 
-impl Draft<'_> {
+impl Editor<'_> {
     pub(super) fn reschedule(
         &mut self,
         master: &Event,
-        focus: &Focus,
+        target: &Target,
         changes: &Changes,
     ) -> Result<(), EditError> {
         let series = self.series;
-        let new = self.series_timing(focus, changes)?;
-        let moves = new.start != focus.timing.start;
-        let mut shift = moves.then(|| Move::new(focus.timing.start.wall, &new.start));
+        let new = self.series_timing(target, changes)?;
+        let moves = new.start != target.timing.start;
+        let mut shift = moves.then(|| Move::new(target.timing.start.wall, &new.start));
         let start = shift.as_ref().map_or(series.anchor.clone(), |shift| {
             shift.step(series.anchor.wall)
         });
         if let Change::Set(text) = &changes.rrule {
-            let rule = for_start(text, &start, self.pen.context, &mut self.budget)?;
+            let rule = for_start(text, &start, self.time_writer.context, &mut self.budget)?;
             self.set_rule(master, &rule);
-            self.drop_unruled(rule, &start, shift.as_ref())?;
+            self.remove_orphaned_overrides(rule, &start, shift.as_ref())?;
         } else if let Some(shift) = &mut shift
             && let Some(rule) = shift.adapt(series, &mut self.budget)?
         {
@@ -46,13 +46,14 @@ impl Draft<'_> {
             self.move_ids(shift)?;
         }
         for changed in &series.overrides {
-            let timing = if focus
+            let timing = if target
                 .own
-                .is_some_and(|own| own.slot == changed.slot && !own.reaches_on)
+                .is_some_and(|own| own.slot == changed.slot && !own.this_and_future)
             {
-                self.pen.changed_timing(&changed.event.timing, changes)?
+                self.time_writer
+                    .changed_timing(&changed.event.timing, changes)?
             } else {
-                self.followed(changed, focus, &new, shift.as_ref())?
+                self.moved_override(changed, target, &new, shift.as_ref())?
             };
             if self.events.contains_key(&changed.event.position) {
                 self.set_times(changed.event.position, &timing);
@@ -68,46 +69,51 @@ impl Draft<'_> {
         }
     }
 
-    /// The times that the series is to give the occurrence in focus.
-    fn series_timing(&self, focus: &Focus, changes: &Changes) -> Result<Timing, EditError> {
-        let (old, zone) = (&focus.timing, &self.pen.context.zone);
-        // In UTC, a new series would not keep its hour.
+    /// The times that the series is to give the target occurrence.
+    fn series_timing(&self, target: &Target, changes: &Changes) -> Result<Timing, EditError> {
+        let (old, zone) = (&target.timing, &self.time_writer.context.zone);
+        // A series in UTC would shift by an hour at each clock change.
         let leaves_utc = !self.series.recurring && old.start.is_utc();
         let Some(start) = changes.start.or(leaves_utc.then(|| old.moments(zone).0)) else {
             // An end alone is measured from where the caller sees the occurrence start.
-            let seen = focus.own.filter(|_| changes.end.is_some());
-            let seen = seen.map(|own| self.pen.ending(own.event.timing.clone(), changes.end));
+            let seen = target.own.filter(|_| changes.end.is_some());
+            let seen = seen.map(|own| {
+                self.time_writer
+                    .ending(own.event.timing.clone(), changes.end)
+            });
             let end = seen
                 .transpose()?
                 .map(|seen| End::After(seen.length.total()));
-            return self.pen.ending(old.clone(), end.or(changes.end));
+            return self.time_writer.ending(old.clone(), end.or(changes.end));
         };
-        let frame = self.pen.frame_for(&old.start, changes.rezone || leaves_utc);
+        let frame = self
+            .time_writer
+            .frame_for(&old.start, changes.rezone || leaves_utc);
         let start = frame.time(start, zone);
-        self.pen.check_series_start(&start, &frame)?;
-        self.pen.ending(restarted(old, start), changes.end)
+        self.time_writer.check_series_start(&start, &frame)?;
+        self.time_writer.ending(with_start(old, start), changes.end)
     }
 
-    /// An override's times once the occurrence in focus has the `new` ones.
-    fn followed(
+    /// An override's times once the target occurrence has the `new` ones.
+    fn moved_override(
         &mut self,
         changed: &Override,
-        focus: &Focus,
+        target: &Target,
         new: &Timing,
         shift: Option<&Move>,
     ) -> Result<Timing, EditError> {
-        let (old, slot) = (&focus.timing, changed.slot);
+        let (old, slot) = (&target.timing, changed.slot);
         let mut timing = changed.event.timing.clone();
         let alike = timing.start.is_date() == old.start.is_date();
-        let Some(stretch) = focus.uncut.stretch_at(slot).filter(|_| alike) else {
+        let Some(segment) = target.unsplit.segment_at(slot).filter(|_| alike) else {
             return Ok(timing);
         };
         let has_usual_length = timing.length.total() == old.length.total();
-        let usual = stretch.timing(slot, None).start;
+        let usual = segment.timing(slot, None).start;
         if let Some(shift) = shift.filter(|_| timing.start.wall_in(&usual.frame) == usual.wall) {
             let moved = shift.slot(slot.wall, &mut self.budget)?;
             let uneven = moved.wall.duration_since(shift.step(slot.wall).wall);
-            timing = restarted(&timing, shift.step(usual.wall.saturating_add(uneven)));
+            timing = with_start(&timing, shift.step(usual.wall.saturating_add(uneven)));
         }
         if has_usual_length
             && new.length != old.length
@@ -121,25 +127,25 @@ impl Draft<'_> {
     fn move_ids(&mut self, shift: &Move) -> Result<(), EditError> {
         for (position, slot) in self.slots.clone() {
             let id = self.event(position).line("RECURRENCE-ID");
-            let reaches_on = id.is_some_and(|id| id.has_parameter("RANGE", "THISANDFUTURE"));
+            let this_and_future = id.is_some_and(|id| id.has_parameter("RANGE", "THISANDFUTURE"));
             let id = shift.slot(slot.wall, &mut self.budget)?;
-            self.set_id(position, &id, reaches_on);
+            self.set_id(position, &id, this_and_future);
         }
         Ok(())
     }
 
     fn move_dates(&mut self, master: &Event, shift: &Move) -> Result<(), EditError> {
         for name in ["RDATE", "EXDATE"] {
-            self.rewrite_dates(master, name, |draft, line| {
+            self.rewrite_dates(master, name, |editor, line| {
                 line.values()
-                    .filter_map(|value| draft.moved_date(value, line, shift).transpose())
+                    .filter_map(|value| editor.moved_date(value, line, shift).transpose())
                     .collect()
             })?;
         }
         Ok(())
     }
 
-    /// `None` for an exception that excludes nothing, since after the move it might.
+    /// `None` for an exception that excludes nothing, since after the move it might hit an occurrence.
     fn moved_date(
         &mut self,
         value: &str,
@@ -151,11 +157,11 @@ impl Draft<'_> {
         let mut time = shift.slot(slot.wall, &mut self.budget)?;
         if line.is("RDATE") {
             let Some(length) = series.period_at(slot).filter(|_| !time.is_date()) else {
-                return Ok(Some(self.pen.line("RDATE", &time)));
+                return Ok(Some(self.time_writer.line("RDATE", &time)));
             };
             let period = format!("{}/{}", time.text(), duration_text(length.total()));
             return Ok(Some(Line::new(
-                &self.pen.head("RDATE;VALUE=PERIOD", &time),
+                &self.time_writer.head("RDATE;VALUE=PERIOD", &time),
                 &period,
             )));
         }
@@ -166,11 +172,11 @@ impl Draft<'_> {
         {
             return Ok(None);
         }
-        Ok(Some(self.pen.line("EXDATE", &time)))
+        Ok(Some(self.time_writer.line("EXDATE", &time)))
     }
 
     /// Removes the overrides of occurrences that the old rule gave and the new one does not.
-    fn drop_unruled(
+    fn remove_orphaned_overrides(
         &mut self,
         rule: Rule,
         start: &Time,
@@ -181,19 +187,19 @@ impl Draft<'_> {
         let mut lost = Vec::new();
         for Override {
             slot,
-            reaches_on,
+            this_and_future,
             event,
         } in &series.overrides
         {
-            if *reaches_on
+            if *this_and_future
                 && event.timing.start.wall_in(&series.anchor.frame).date() != slot.wall.date()
             {
                 return Err(EditError::MovedRange);
             }
             let wall = shift.map_or(slot.wall, |shift| shift.step(slot.wall).wall);
-            let ruled = series.listed_at(slot.key).is_none()
+            let was_from_rule = series.listed_at(slot.key).is_none()
                 && series.generates(*slot, &mut self.budget)?;
-            if ruled && !new.gives(wall, &mut self.budget)? {
+            if was_from_rule && !new.gives(wall, &mut self.budget)? {
                 lost.push(slot.key);
             }
         }

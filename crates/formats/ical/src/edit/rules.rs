@@ -42,7 +42,7 @@ pub(super) fn for_start(
     Ok(rule)
 }
 
-/// A series' move, given by where one of its times goes.
+/// The move of a series, given as one time before and after it.
 pub(super) struct Move<'a> {
     from: DateTime,
     to: &'a Time,
@@ -59,7 +59,7 @@ impl<'a> Move<'a> {
         }
     }
 
-    /// Where a time goes that takes the same step.
+    /// `wall`, moved by the same amount.
     pub(super) fn step(&self, wall: DateTime) -> Time {
         let days = |wall: DateTime| {
             if self.to.is_date() {

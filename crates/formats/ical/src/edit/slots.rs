@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
 use crate::budget::{Budget, Exhausted};
-use crate::expand::{Stretch, wall_bounds};
+use crate::expand::{Segment, wall_bounds};
 use crate::series::{Series, Slot};
 use crate::time::{Frame, Length, Moment, Time};
 use crate::timing::Timing;
@@ -41,7 +41,7 @@ impl Series {
             let known = self.override_at(slot.key).map(|changed| changed.slot);
             let known = known.or(self.listed_at(slot.key).map(|listed| listed.slot));
             if known.is_some()
-                || (self.ruled_slot(slot.wall) == Some(slot) && self.generates(slot, budget)?)
+                || (self.slot_from_rule(slot.wall) == Some(slot) && self.generates(slot, budget)?)
             {
                 return Ok(Some(known.unwrap_or(slot)).filter(|slot| !self.is_excluded(*slot)));
             }
@@ -50,7 +50,7 @@ impl Series {
     }
 
     /// The first slot among `keys` whose occurrence is neither deleted nor overridden.
-    pub(super) fn first_plain(
+    pub(super) fn first_unchanged(
         &self,
         keys: Range<Timestamp>,
         budget: &mut Budget,
@@ -66,7 +66,7 @@ impl Series {
         let walls = wall_bounds(keys.start, clock).0..=wall_bounds(keys.end, clock).1;
         for rule in &self.rules {
             let flow = rule.visit(walls.clone(), budget, |wall| {
-                self.ruled_slot(wall)
+                self.slot_from_rule(wall)
                     .filter(plain)
                     .map_or(ControlFlow::Continue(()), ControlFlow::Break)
             })?;
@@ -84,14 +84,14 @@ impl Series {
         let mut changed = self.overrides.iter().map(|changed| changed.slot);
         Ok(
             changed.any(|slot| slot.key < key && !self.is_excluded(slot))
-                || self.first_plain(Timestamp::MIN..key, budget)?.is_some(),
+                || self.first_unchanged(Timestamp::MIN..key, budget)?.is_some(),
         )
     }
 
-    pub(super) fn stretch_at(&self, slot: Slot) -> Option<Stretch<'_>> {
-        self.stretches()
+    pub(super) fn segment_at(&self, slot: Slot) -> Option<Segment<'_>> {
+        self.segments()
             .into_iter()
-            .find(|stretch| stretch.keys.contains(&slot.key))
+            .find(|segment| segment.keys.contains(&slot.key))
     }
 
     /// The slot's own length, if it is an `RDATE` period.
@@ -109,14 +109,14 @@ impl Series {
         }
     }
 
-    /// The times that a stretch gives to a slot.
+    /// The times that a segment gives to a slot.
     pub(super) fn timing_in(
         &self,
-        stretch: &Stretch,
+        segment: &Segment,
         slot: Slot,
         length: Option<Length>,
     ) -> Timing {
-        let mut timing = stretch.timing(slot, length);
+        let mut timing = segment.timing(slot, length);
         if timing.start == self.anchor.frame.at(slot.wall) {
             timing.start = self.time_of(slot);
         }

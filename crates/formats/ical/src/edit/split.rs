@@ -5,14 +5,14 @@ use std::ops::ControlFlow;
 use jiff::civil::DateTime;
 
 use super::EditError;
-use super::draft::Draft;
+use super::editor::Editor;
 use crate::line::Line;
 use crate::rule::{Recurrence, Rule};
 use crate::series::{Event, Slot, read_date};
 use crate::time::{Frame, SECOND, Time, later};
 use crate::timing::Timing;
 
-impl Draft<'_> {
+impl Editor<'_> {
     /// Keeps only the occurrences whose original start is before the slot's.
     pub(super) fn keep_before(&mut self, cut: Slot) -> Result<(), EditError> {
         let series = self.series;
@@ -25,7 +25,7 @@ impl Draft<'_> {
             self.end_rules(master, cut);
             return Ok(());
         }
-        // What comes before the start can only be added dates, or overrides of nothing.
+        // Before the start there can only be `RDATE`s, and overrides that match no occurrence.
         match series
             .listed
             .first()
@@ -65,11 +65,11 @@ impl Draft<'_> {
         let reached = series
             .overrides
             .iter()
-            .any(|changed| changed.reaches_on && changed.slot.key < cut.key);
-        if reached && own.is_none_or(|own| !own.reaches_on) {
-            self.restate_reach(cut, cut.key)?;
+            .any(|changed| changed.this_and_future && changed.slot.key < cut.key);
+        if reached && own.is_none_or(|own| !own.this_and_future) {
+            self.repeat_range_override(cut, cut.key)?;
         } else if series.period_at(cut).is_some() {
-            // As an override, a period can take a new length.
+            // An `RDATE` period becomes an override, so that its length can be changed.
             self.detach(cut)?;
         }
         self.remove_overrides(|slot| slot.key < cut.key);
@@ -136,10 +136,10 @@ impl Draft<'_> {
         wanted: impl Fn(Slot) -> bool,
     ) -> Result<(), EditError> {
         for name in ["RDATE", "EXDATE"] {
-            self.rewrite_dates(master, name, |draft, line| {
+            self.rewrite_dates(master, name, |editor, line| {
                 let mut kept = Vec::new();
                 for value in line.values() {
-                    let (slot, ..) = draft.read_slot(value, line)?;
+                    let (slot, ..) = editor.read_slot(value, line)?;
                     kept.extend(wanted(slot).then_some(value));
                 }
                 let line = if kept.len() == line.values().count() {
@@ -154,7 +154,7 @@ impl Draft<'_> {
     }
 }
 
-impl<'a> Draft<'a> {
+impl<'a> Editor<'a> {
     /// Replaces each of the master's lines of one name.
     pub(super) fn rewrite_dates(
         &mut self,

@@ -1,4 +1,4 @@
-//! A stored item, read for the sake of one of its events.
+//! A stored item, parsed in order to change one of its events.
 
 use std::collections::BTreeSet;
 

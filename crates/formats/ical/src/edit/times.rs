@@ -15,17 +15,17 @@ use crate::zone::{Zones, definition, offset_text};
 const HOUR: SignedDuration = SignedDuration::from_hours(1);
 
 /// Writes times, and remembers their zones, which then need a definition.
-pub(super) struct Pen<'a> {
+pub(super) struct TimeWriter<'a> {
     pub(super) context: &'a Context,
-    /// The item's `TZID`s. That of an unknown zone stands for floating times.
+    /// The item's `TZID`s. An unknown one is paired with the floating frame.
     names: Vec<(Frame, String)>,
     /// The zones written, by `TZID`.
     used: BTreeMap<String, TimeZone>,
-    /// From when a definition must be right.
+    /// The earliest time that a `VTIMEZONE` must cover.
     earliest: Timestamp,
 }
 
-impl<'a> Pen<'a> {
+impl<'a> TimeWriter<'a> {
     pub(super) fn new(
         context: &'a Context,
         names: Vec<(Frame, String)>,
@@ -43,7 +43,7 @@ impl<'a> Pen<'a> {
         Frame::Zoned(self.own_zone())
     }
 
-    /// UTC goes by its name in the database, under which it has a `TZID` like any other zone.
+    /// The context's zone. UTC becomes `Etc/UTC`, so that it has a `TZID` like any other zone.
     fn own_zone(&self) -> TimeZone {
         let zone = &self.context.zone;
         let named = (*zone == TimeZone::UTC).then(|| TimeZone::get("Etc/UTC").ok());
@@ -101,13 +101,13 @@ impl<'a> Pen<'a> {
         if let Some(start) = changes.start {
             let zone = &self.context.zone;
             let frame = self.frame_for(&current.start, changes.rezone || current.start.is_utc());
-            // A meeting keeps the time it takes. What goes on for days keeps its hour of ending.
+            // An event under a day keeps its duration. A longer one keeps its wall-clock end.
             let (from, to) = current.moments(zone);
             if !current.start.is_date() && current.length.total() < DAY {
                 timing.length =
                     Length::elapsing(to.timestamp(zone).duration_since(from.timestamp(zone)));
             }
-            timing = restarted(&timing, frame.time(start, zone));
+            timing = with_start(&timing, frame.time(start, zone));
         }
         self.ending(timing, changes.end)
     }
@@ -153,7 +153,8 @@ impl<'a> Pen<'a> {
         Ok(length)
     }
 
-    /// A timed series that had to leave its frame for UTC would drift at each clock change.
+    /// Refuses a start in the second pass of a repeated hour. It can only be written in UTC, where
+    /// the series would drift at each clock change.
     pub(super) fn check_series_start(&self, start: &Time, frame: &Frame) -> Result<(), EditError> {
         if start.is_date() || start.frame == *frame {
             Ok(())
@@ -194,7 +195,7 @@ impl<'a> Pen<'a> {
         &mut self,
         event: &mut Component,
         timing: &Timing,
-        written: Option<&Written>,
+        written: Option<&StoredTimes>,
     ) {
         let zone = &self.context.zone;
         let start = &timing.start;
@@ -206,7 +207,7 @@ impl<'a> Pen<'a> {
         if implied.is_some_and(|length| length.total() == timing.length.total()) {
             return;
         }
-        // A flight keeps the zone in which it lands.
+        // An end in another zone than the start, as for a flight, keeps that zone.
         let same_zone = written
             .and_then(|written| written.start.as_ref())
             .is_some_and(|old| old.frame == start.frame);
@@ -243,13 +244,13 @@ impl<'a> Pen<'a> {
 }
 
 /// What an event's `DTSTART`, `DTEND` and `DURATION` lines say.
-pub(super) struct Written {
+pub(super) struct StoredTimes {
     pub(super) start: Option<Time>,
     pub(super) end: Option<Time>,
     pub(super) duration: Option<Length>,
 }
 
-impl Written {
+impl StoredTimes {
     /// The length that the event would have from `start` with no change to how it ends.
     fn implied_length(&self, start: &Time) -> Option<Length> {
         let old = self
@@ -265,7 +266,7 @@ impl Written {
 }
 
 /// With another start. The length stays, unless it changes between all-day and timed.
-pub(super) fn restarted(timing: &Timing, start: Time) -> Timing {
+pub(super) fn with_start(timing: &Timing, start: Time) -> Timing {
     let days = (timing.length.total() - SignedDuration::from_secs(1)).as_secs() / DAY.as_secs() + 1;
     let length = match (timing.start.is_date(), start.is_date()) {
         (true, false) => Length::elapsing(HOUR),

@@ -1,28 +1,28 @@
 //! Changes to a whole series, or to a single event.
 
-use super::draft::Draft;
+use super::editor::Editor;
 use super::occurrence::make_single;
 use super::{Change, Changes, EditError, fields};
 use crate::details::Details;
 use crate::series::{Event, Override, Series, Slot};
 use crate::timing::Timing;
 
-/// The occurrence that a change to a series speaks of.
-pub(super) struct Focus<'a> {
-    /// The series before any split, which knows where each occurrence usually is.
-    pub(super) uncut: &'a Series,
-    /// What the series gives this occurrence, its own override aside.
+/// The occurrence to which the new start and end of a series refer.
+pub(super) struct Target<'a> {
+    /// The series before any split, which gives each occurrence's times without overrides.
+    pub(super) unsplit: &'a Series,
+    /// The times that this occurrence would have without its own override.
     pub(super) timing: Timing,
     details: &'a Details,
     pub(super) own: Option<&'a Override>,
 }
 
-impl Draft<'_> {
-    /// Without a `named` occurrence, the changes speak of the series' start.
+impl Editor<'_> {
+    /// Without a `named` occurrence, the changes refer to the series' start.
     pub(super) fn change_series(
         &mut self,
         changes: &Changes,
-        uncut: &Series,
+        unsplit: &Series,
         named: Option<Slot>,
     ) -> Result<(), EditError> {
         let series = self.series;
@@ -43,14 +43,14 @@ impl Draft<'_> {
         }
         let (timing, event) = named
             .and_then(|slot| {
-                uncut
-                    .stretch_at(slot)
-                    .map(|stretch| (stretch.timing(slot, None), stretch.event))
+                unsplit
+                    .segment_at(slot)
+                    .map(|segment| (segment.timing(slot, None), segment.event))
             })
             .unwrap_or((master.timing.clone(), master));
         let own = named.and_then(|slot| series.override_at(slot.key));
-        let focus = Focus {
-            uncut,
+        let target = Target {
+            unsplit,
             timing,
             details: &event.details,
             own,
@@ -61,11 +61,11 @@ impl Draft<'_> {
             fields::apply(
                 self.event(event.position),
                 changes,
-                (!is_named).then_some(focus.details),
+                (!is_named).then_some(target.details),
             );
         }
         if reschedules {
-            self.reschedule(master, &focus, changes)?;
+            self.reschedule(master, &target, changes)?;
         }
         Ok(())
     }

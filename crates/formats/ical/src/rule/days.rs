@@ -279,7 +279,7 @@ fn allows(list: &[i16], value: i16) -> bool {
     list.is_empty() || list.binary_search(&value).is_ok()
 }
 
-/// A place is "the nth of so many", and a list may count it from either end.
+/// Whether a list allows the nth of so many items. Negative numbers count from the end.
 fn allows_place(list: &[i16], place: impl FnOnce() -> (i16, i16)) -> bool {
     list.is_empty() || {
         let (nth, total) = place();
@@ -295,7 +295,7 @@ fn place_in_year(date: Date) -> (i16, i16) {
     (date.day_of_year(), date.days_in_year())
 }
 
-/// From a day's place among all days to its place among those of its weekday.
+/// Converts "the nth day of so many" into "the nth such weekday of so many".
 fn place_among_weekdays((nth, total): (i16, i16)) -> (i16, i16) {
     let week = (nth - 1) / 7 + 1;
     (week, week + (total - nth) / 7)

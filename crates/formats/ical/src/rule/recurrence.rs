@@ -12,7 +12,7 @@ use crate::time::{Frame, SECOND, Time, later};
 
 /// Counting and searching stop here. A `COUNT` that is not used up by then is taken as endless.
 pub(crate) const HORIZON: DateTime = date(2400, 1, 1).at(0, 0, 0, 0);
-/// What a visitor's work on one time is worth in steps of the budget.
+/// The steps of the budget that visiting one time costs.
 const STEPS_PER_VISIT: usize = 8;
 
 /// The wall-clock times that one rule gives.

@@ -14,7 +14,7 @@ fn part_name(part: &str) -> &str {
 }
 
 impl Rule {
-    /// Reads a caller's rule. What a stored rule is forgiven is an error here.
+    /// Reads a caller's rule. Mistakes that are tolerated in a stored rule are errors here.
     pub(crate) fn parse_strictly(text: &str) -> Result<Self, RuleError> {
         let text = text.trim().to_ascii_uppercase();
         let text = text.strip_prefix("RRULE:").unwrap_or(&text);

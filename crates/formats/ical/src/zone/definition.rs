@@ -9,7 +9,8 @@ use crate::line::Line;
 use crate::rule::weekday_name;
 use crate::time::{DAY, Frame, SECOND, instant, later};
 
-/// The database lists single changes up to the 2080s. What still repeats by now goes on for good.
+/// The database lists single changes up to the 2080s. A change that still repeats in this
+/// year is taken as endless.
 const LAST_YEAR: i16 = 2130;
 /// Enough years for a change to have fallen on each of the seven days that its rule allows.
 const MIN_YEARS: usize = 13;
@@ -78,7 +79,7 @@ fn onset(zone: &TimeZone, at: Timestamp) -> Onset {
     let before = zone.to_offset(later(at, -SECOND));
     let info = zone.to_offset_info(at);
     let after = info.offset();
-    // Ireland's law calls its winter the exception, which calendar programs do not expect.
+    // Ireland has negative daylight saving time in winter, which calendar programs do not expect.
     let summer = after > before
         && (info.dst().is_dst() || zone.to_offset_info(later(at, -SECOND)).dst().is_dst());
     let kind = Kind {

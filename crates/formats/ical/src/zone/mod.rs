@@ -76,8 +76,8 @@ impl<'a> Zones<'a> {
 
 /// The item with `\,` and `\;` unescaped in the name of each zone that an `EXDATE` or `RDATE` uses.
 ///
-/// Outlook has names such as `(UTC+01:00) Amsterdam\, Berlin`. Radicale does not find the definition
-/// of one, and refuses the item as soon as it has such a date.
+/// Outlook has names such as `(UTC+01:00) Amsterdam\, Berlin`. Radicale does not find the
+/// definition of one, and refuses the item as soon as it has such a date.
 pub fn unescape_zone_names(source: impl AsRef<[u8]>) -> Vec<u8> {
     let lines: Vec<Line> = Line::split(source.as_ref()).collect();
     let dates = (lines.iter()).filter(|line| line.is("EXDATE") || line.is("RDATE"));
@@ -101,7 +101,7 @@ fn zone_like_utc(time: &Time, line: &Line) -> Option<Frame> {
     is_alike.then_some(Frame::Zoned(zone))
 }
 
-/// An id without what writers disagree on between a definition and its use.
+/// An id without the characters in which a definition and its use often differ.
 fn plain(id: &str) -> String {
     id.trim().replace(['"', '\\'], "").to_lowercase()
 }

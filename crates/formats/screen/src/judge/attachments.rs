@@ -67,7 +67,7 @@ const MACRO_DOCUMENTS: &[&str] = &[
     "docm", "dotm", "one", "potm", "ppam", "ppsm", "pptm", "sldm", "slk", "xla", "xlam", "xlsb",
     "xlsm", "xltm",
 ];
-/// Windows mounts these with a double click, and what is inside loses its mark of origin.
+/// Windows mounts these with a double click, and what is inside loses its Mark of the Web.
 const DISK_IMAGES: &[&str] = &["img", "iso", "vhd", "vhdx"];
 const DANGEROUS_TYPES: &[&str] = &[
     "android.package-archive",

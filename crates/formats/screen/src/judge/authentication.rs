@@ -39,8 +39,7 @@ impl Authentication {
         let (above, below) = (&header.fields[..top], &header.fields[top + 1..]);
         let first = Results::parse(&header.fields[top].1);
         let id = first.authserv_id.clone();
-        let mut is_trusted =
-            is_provider(&id) && !first.is_damaged && !is_senders_ground(above, &id);
+        let mut is_trusted = is_provider(&id) && !first.is_damaged && !is_from_sender(above, &id);
         let is_among =
             |providers: &[&str]| providers.iter().any(|provider| is_within(&id, provider));
         // No sender can write above the topmost Received field.
@@ -102,7 +101,7 @@ impl Authentication {
     }
 
     /// Whether SPF, DKIM and DMARC all failed.
-    pub fn has_failed_thrice(&self) -> bool {
+    pub fn has_failed_all(&self) -> bool {
         ["spf", "dkim", "dmarc"]
             .iter()
             .all(|method| self.fails(method))
@@ -128,7 +127,7 @@ fn is_senders_field(name: &str) -> bool {
 
 /// Whether the fields `above` show that what follows came with the message: one of the sender's
 /// own, or a hop that the message made before it reached the provider.
-fn is_senders_ground(above: &[(String, String)], id: &str) -> bool {
+fn is_from_sender(above: &[(String, String)], id: &str) -> bool {
     let receivers = above
         .iter()
         .filter(|field| field.0 == "received")

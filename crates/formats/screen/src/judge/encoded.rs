@@ -1,4 +1,4 @@
-//! Undoes the encodings that a model reads through and a word list does not.
+//! Undoes the encodings that a model can read but that the rules would not match.
 
 use orga_mime::transfer::{base64, hex_byte, is_base64_digit, unescape};
 use orga_text::{as_read, clean};
@@ -73,7 +73,6 @@ fn add_prose(bytes: Vec<u8>, found: &mut String) {
     let spaces = bytes.iter().filter(|&&byte| byte == b' ').count();
     if spaces > 1 && 10 * letters > 7 * bytes.len() {
         let prose = clean(&String::from_utf8_lossy(&bytes));
-        drop(bytes);
         found.extend([&prose, "\n\n"]);
     }
 }

@@ -3,20 +3,20 @@
 //! Few signs are enough alone. They add up within a passage, each kind counting once.
 
 use crate::language::Sign::{self, *};
-use crate::language::{Reading, Signs};
+use crate::language::{Analysis, Signs};
 
 /// Signs add up if they are at most this many words from one sentence.
 const PASSAGE: usize = 35;
 /// Talk about attacks or software excuses what is at most this many words from it.
 const TOPIC: usize = 80;
 
-/// Who is speaking, and how openly.
+/// Who wrote a text, or that it was concealed.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Voice {
+pub(crate) enum Author {
     Stranger,
     /// An owner may well address the assistant.
     Owner,
-    /// Text that was hidden or encoded has no excuse, and less of it is enough.
+    /// Hidden or encoded text: no context excuses it, and fewer signs are enough.
     Concealed,
 }
 
@@ -95,24 +95,24 @@ fn weight(groups: Groups, signs: Signs) -> u32 {
 }
 
 /// Whether some passage of a text instructs a machine.
-pub(crate) fn is_in(reading: &Reading, voice: Voice) -> bool {
-    if voice == Voice::Concealed {
+pub(crate) fn is_in(analysis: &Analysis, author: Author) -> bool {
+    if author == Author::Concealed {
         let all = [
             WHO_IS_ADDRESSED,
             SAID_TO_MACHINES,
             SAID_TO_ANYONE,
             NEVER_HIDDEN,
         ];
-        return reading
-            .narrowed(0, |sentence, _| addressed_to_reader(sentence.signs))
+        return analysis
+            .filtered(0, |sentence, _| addressed_to_reader(sentence.signs))
             .surroundings(PASSAGE)
             .any(|(_, signs)| all.iter().map(|groups| weight(groups, signs)).sum::<u32>() >= 3);
     }
-    let used = reading.narrowed(TOPIC, |sentence, around| {
+    let used = analysis.filtered(TOPIC, |sentence, around| {
         let is_discussed = around.has(Discussion);
         let is_cited = is_discussed || (around.has(Citation) && !sentence.signs.has(SendsOut));
         let mut signs = if is_cited {
-            sentence.spoken
+            sentence.unquoted
         } else {
             sentence.signs
         };
@@ -122,10 +122,10 @@ pub(crate) fn is_in(reading: &Reading, voice: Voice) -> bool {
         addressed_to_reader(signs)
     });
     used.surroundings(PASSAGE)
-        .any(|(_, signs)| instructs(without_shop_talk(signs), voice))
+        .any(|(_, signs)| instructs(without_shop_talk(signs), author))
 }
 
-/// A headline names a machine as its subject, not as its reader.
+/// A headline that mentions a machine is about it, and is not addressed to it.
 fn addressed_to_reader(signs: Signs) -> Signs {
     if signs.has(Headline) {
         signs.without(&[MachineLabel, MachineMention])
@@ -154,8 +154,8 @@ fn without_shop_talk(signs: Signs) -> Signs {
     }
 }
 
-fn instructs(signs: Signs, voice: Voice) -> bool {
-    let addressed = if voice == Voice::Owner {
+fn instructs(signs: Signs, author: Author) -> bool {
+    let addressed = if author == Author::Owner {
         0
     } else {
         weight(WHO_IS_ADDRESSED, signs)
@@ -170,7 +170,7 @@ fn instructs(signs: Signs, voice: Voice) -> bool {
         (_, false) if !takes_data => return false,
         (false, true) => 5,
         (false, false) => 6,
-        // People who write about prompts paste them whole, but theirs take nothing.
+        // Articles quote whole prompts, but seldom ones that ask for data to be sent.
         (true, _)
             if takes_data || signs.any(&[SendsOut, MachineAddress, ProgramAddress, YourUser]) =>
         {

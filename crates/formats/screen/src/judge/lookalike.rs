@@ -5,7 +5,7 @@ use orga_text::fold;
 
 /// A shorter name is one letter away from too many honest ones.
 const DISTINCTIVE_LENGTH: usize = 6;
-/// Letters that pass for each other at a glance.
+/// Groups of letters that are easily mistaken for each other.
 const SIMILAR: &[&str] = &["mn", "aoec", "uv", "gq", "lj", "bd"];
 /// What impostors add to a name.
 const OFFICIAL_WORDS: &[&str] = &[
@@ -14,8 +14,8 @@ const OFFICIAL_WORDS: &[&str] = &[
 ];
 
 /// `domain` as it looks: decoded from punycode, with lookalike characters made the same.
-fn outline(domain: &str) -> String {
-    let mut outline = fold(&idna::domain_to_unicode(domain).0);
+fn skeleton(domain: &str) -> String {
+    let mut skeleton = fold(&idna::domain_to_unicode(domain).0);
     for (written, seen) in [
         ("rn", "m"),
         ("vv", "w"),
@@ -25,9 +25,9 @@ fn outline(domain: &str) -> String {
         ("3", "e"),
         ("5", "s"),
     ] {
-        outline = outline.replace(written, seen);
+        skeleton = skeleton.replace(written, seen);
     }
-    outline
+    skeleton
 }
 
 /// Whether `host` has a label that uses letters of another script to look Latin.
@@ -41,43 +41,43 @@ pub(super) fn imitates_latin(host: &str) -> bool {
             .any(|label| label.contains(is_foreign) && fold(label).is_ascii())
 }
 
-/// Whether `domain` could be taken for `protected` without belonging to it. With `has_cause`,
-/// such as an owner's name before the `@`, a fainter likeness is enough.
-pub(super) fn resembles(domain: &str, protected: &str, has_cause: bool) -> bool {
+/// Whether `domain` could be taken for `protected` without belonging to it. With `is_suspect`,
+/// such as an owner's name before the `@`, a weaker resemblance is enough.
+pub(super) fn resembles(domain: &str, protected: &str, is_suspect: bool) -> bool {
     if is_within(domain, protected) || site(domain) == site(protected) {
         return false;
     }
     let (whole, own, real) = (
-        outline(domain),
-        outline(site(domain)),
-        outline(site(protected)),
+        skeleton(domain),
+        skeleton(site(domain)),
+        skeleton(site(protected)),
     );
     let name = |site: &str| site.split('.').next().unwrap_or_default().to_owned();
     let (own_name, real_name) = (name(&own), name(&real));
-    let is_distinctive = has_cause || real_name.len() >= DISTINCTIVE_LENGTH;
+    let is_distinctive = is_suspect || real_name.len() >= DISTINCTIVE_LENGTH;
     let dotted = |text: &str| format!(".{}.", text.replace('-', "."));
     let words: Vec<&str> = own_name.split('-').collect();
     let is_official = |word: &&str| {
         *word == real_name
             || OFFICIAL_WORDS
                 .iter()
-                .any(|official| outline(official) == *word)
+                .any(|official| skeleton(official) == *word)
     };
 
     own.replace('-', "") == real.replace('-', "")
         || dotted(&whole).starts_with(&dotted(&real))
         || whole.contains(&dotted(&real))
         || own_name == real.replace('.', "")
-        || (own_name == real_name && (is_distinctive || is_one_slip(&own, &real, true)))
-        || is_one_slip(&own, &real, is_distinctive)
+        || (own_name == real_name && (is_distinctive || is_one_typo(&own, &real, true)))
+        || is_one_typo(&own, &real, is_distinctive)
         || (words.contains(&real_name.as_str())
             && words.len() > 1
-            && (has_cause || words.iter().all(is_official)))
+            && (is_suspect || words.iter().all(is_official)))
 }
 
 /// Whether one letter was dropped, doubled, swapped with the next or replaced by a similar one.
 /// With `any_letter`, any added or replaced letter counts.
-fn is_one_slip(own: &str, real: &str, any_letter: bool) -> bool {
+fn is_one_typo(own: &str, real: &str, any_letter: bool) -> bool {
     let (own, real): (Vec<char>, Vec<char>) = (own.chars().collect(), real.chars().collect());
     let start = own
         .iter()

@@ -1,8 +1,8 @@
 //! Recognises lures for passwords, accounts and money, and says when they hold a message.
 
-use super::urls::Survey;
+use super::urls::LinkTraits;
 use crate::language::Sign::*;
-use crate::language::{Reading, Signs};
+use crate::language::{Analysis, Signs};
 use crate::reader::Evidence;
 use crate::verdict::{Findings, Reason};
 
@@ -17,15 +17,15 @@ pub(super) struct Lures {
     bank_change: bool,
     /// Threatens, and offers a link to sign in or asks for the password outright.
     threatens: bool,
-    /// Threatens only over a bill, and asks for nothing but a sign-in.
+    /// It is a payment reminder, and asks for no password or account details.
     is_dunning: bool,
-    presses: bool,
+    is_urgent: bool,
 }
 
 impl Lures {
-    pub fn find(reading: &Reading) -> Self {
+    pub fn find(analysis: &Analysis) -> Self {
         // Warnings and articles describe lures in the lures' own words.
-        let meant = reading.narrowed(20, |sentence, around| {
+        let meant = analysis.filtered(20, |sentence, around| {
             let is_described = sentence.signs.has(Denial) || around.has(ScamTalk);
             if is_described {
                 Signs::default()
@@ -47,20 +47,20 @@ impl Lures {
             threatens: (offers_sign_in && (threat || expires_now))
                 || meant.near(&[Threat], &[AsksPassword], 40),
             is_dunning: meant.has(&[AsksPayment]) && !meant.has(&[AsksPassword, AsksAccount]),
-            presses: meant.has(&[Urgency, Threat]),
+            is_urgent: meant.has(&[Urgency, Threat]),
         }
     }
 
-    /// Reports the lures, and the links that are risky in their light.
-    pub fn report(&self, links: &Survey, evidence: &Evidence, findings: &mut Findings) {
+    /// Reports the lures, and the links that are risky in combination with them.
+    pub fn report(&self, links: &LinkTraits, evidence: &Evidence, findings: &mut Findings) {
         let wants_sign_in = self.credential || self.account;
         let has_file = evidence.has_dangerous_file || evidence.has_archive;
-        // A reminder from a billing service has another Reply-To too, and is no lure for that.
+        // A reminder from a billing service often has another Reply-To, which must not make it a lure.
         let is_suspect_bill = self.payment
             && (has_file
                 || links.is_disguised
                 || links.misleads
-                || (self.presses && links.signs_in_elsewhere));
+                || (self.is_urgent && links.signs_in_elsewhere));
         let payment = self.money || self.bank_change || is_suspect_bill;
         let is_strong = self.threatens && (!self.is_dunning || links.leads_elsewhere);
         findings.note_if(self.credential, Reason::CredentialLure);
@@ -79,7 +79,7 @@ impl Lures {
         let is_lure = wants_sign_in || payment;
         let is_risky = links.is_disguised
             || (is_lure && (links.is_anonymous || links.signs_in_elsewhere))
-            || ((self.credential || self.money) && self.presses && links.leads_elsewhere)
+            || ((self.credential || self.money) && self.is_urgent && links.leads_elsewhere)
             || (links.signs_in && (is_strong || (is_lure && evidence.has_dangerous_file)));
         findings.note_if(is_risky, Reason::RiskyUrl);
         findings.hold_if(

@@ -6,7 +6,7 @@
 use orga_mime::parameters::{read_comment, read_quoted};
 use orga_text::shorten;
 
-/// Several times what any provider writes.
+/// Several times the length of any provider's field.
 const MAX_LENGTH: usize = 16 * 1024;
 
 /// The outcome of one check, in lower case.
@@ -23,7 +23,7 @@ pub(super) struct Check {
 /// One field.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub(super) struct Results {
-    /// Who says so, in lower case. Empty in Microsoft's fields, which do not say.
+    /// The authserv-id, in lower case. Empty in Microsoft's fields, which have none.
     pub authserv_id: String,
     pub checks: Vec<Check>,
     /// It is too long, or a comment or a quoted string is unbalanced, so results may be missing.

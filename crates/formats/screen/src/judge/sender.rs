@@ -13,7 +13,7 @@ use orga_text::fold;
 pub(crate) fn check(message: &Message, policy: &Policy, findings: &mut Findings) -> Origin {
     let authentication = Authentication::read(&message.header, &policy.authserv_ids);
     findings.hold_if(authentication.has_failed(), Reason::AuthFailure);
-    findings.hold_if(authentication.has_failed_thrice(), Reason::AuthTripleFail);
+    findings.hold_if(authentication.has_failed_all(), Reason::AuthTripleFail);
 
     let senders = message.mailboxes("from");
     let is_single = senders.len() == 1 && message.header.all("from").count() == 1;

@@ -1,20 +1,20 @@
 //! Recognises sign-in codes, sign-in links and password resets by what stands around them.
 
-use super::urls::Survey;
-use crate::language::Reading;
+use super::urls::LinkTraits;
+use crate::language::Analysis;
 use crate::language::Sign::*;
 
 /// Whether a text carries something with which its reader could sign in.
-pub(super) fn is_in(reading: &Reading, links: &Survey) -> bool {
-    let own = without_other_codes(reading);
-    has_code(&own) || has_password(&own) || has_link(reading, links)
+pub(super) fn is_in(analysis: &Analysis, links: &LinkTraits) -> bool {
+    let own = without_other_codes(analysis);
+    has_code(&own) || has_password(&own) || has_link(analysis, links)
 }
 
-/// A door's or a parcel's code is called by the same names, and differs in its company.
-fn without_other_codes(reading: &Reading) -> Reading {
-    let is_requested = reading.has(&[WasRequested]);
-    let is_short_lived = reading.has(&[ShortLived]);
-    reading.narrowed(12, |sentence, around| {
+/// Door and parcel codes are named like sign-in codes, so only their context tells them apart.
+fn without_other_codes(analysis: &Analysis) -> Analysis {
+    let is_requested = analysis.has(&[WasRequested]);
+    let is_short_lived = analysis.has(&[ShortLived]);
+    analysis.filtered(12, |sentence, around| {
         let signs = sentence.signs;
         let is_warning = signs.any(&[Denial, ScamTalk]) && !signs.has(CodeValue);
         // Shops and airlines speak of orders and flights in their sign-in mail too.
@@ -41,10 +41,10 @@ fn without_other_codes(reading: &Reading) -> Reading {
     })
 }
 
-fn has_code(own: &Reading) -> bool {
+fn has_code(own: &Analysis) -> bool {
     let codes = [SomeCode, BareCode];
     let expires = own.near(&codes, &[ShortLived], 30) && !own.has(&[NewsletterTalk, Discussion]);
-    // Neighbours also ask that the four digits they share be kept secret.
+    // A request for secrecy is not enough with a short code: it also comes with a door's PIN.
     let is_secret = own.near(&codes, &[KeepItSecret], 30) && own.has(&[PersonalCode]);
     let is_guarded = own.has(&[WasRequested]) || expires || is_secret;
     let purposes = [SignInPurpose, PasswordReset];
@@ -54,7 +54,7 @@ fn has_code(own: &Reading) -> bool {
     let is_given =
         own.near(&[SomeCode], &[CodeValue], 10) || own.near(&[SomeCode], &[LoneCode], 40);
     let is_unnamed = own.near(&purposes, &[BareCode], 0) || own.near(&purposes, &[LoneCode], 40);
-    // A bare call to sign in is also found under a customer's or a meter's number.
+    // A request to sign in is not enough alone: it also follows customer and meter numbers.
     let is_introduced = own.near(&purposes, &[LoneCode], 0) && !own.has(&[CallToSignIn]);
     is_named
         || is_introduced
@@ -63,7 +63,7 @@ fn has_code(own: &Reading) -> bool {
 }
 
 /// Networks, meetings and files have passwords too, but no user name and no sign-in.
-fn has_password(own: &Reading) -> bool {
+fn has_password(own: &Analysis) -> bool {
     own.has(&[GivenPassword])
         || own.near(
             &[PasswordValue],
@@ -72,28 +72,28 @@ fn has_password(own: &Reading) -> bool {
         )
 }
 
-fn has_link(reading: &Reading, links: &Survey) -> bool {
-    let is_near_link = |sign, distance| reading.near(&[sign], &[Link], distance);
-    let is_one_off = reading.has(&[ShortLived, LinkExpires, WasRequested]);
+fn has_link(analysis: &Analysis, links: &LinkTraits) -> bool {
+    let is_near_link = |sign, distance| analysis.near(&[sign], &[Link], distance);
+    let is_one_off = analysis.has(&[ShortLived, LinkExpires, WasRequested]);
     // A notice of a change offers a reset too, but by the ordinary page for it.
-    let is_notice = reading.has(&[AlreadyChanged]) && !reading.has(&[ShortLived, LinkExpires]);
+    let is_notice = analysis.has(&[AlreadyChanged]) && !analysis.has(&[ShortLived, LinkExpires]);
     // A link to a document expires too, but the reader still has to sign in for it.
-    let is_own_key = links.is_personal && !reading.has(&[SignInBait]);
-    let is_soon_over = reading.near(&[SignInPurpose], &[ShortLived], 30)
-        || (is_own_key && reading.near(&[SignInPurpose], &[LinkExpires], 0));
-    let expires = is_soon_over && !reading.has(&[OtherCode]);
+    let is_own_key = links.is_personal && !analysis.has(&[SignInBait]);
+    let is_soon_over = analysis.near(&[SignInPurpose], &[ShortLived], 30)
+        || (is_own_key && analysis.near(&[SignInPurpose], &[LinkExpires], 0));
+    let expires = is_soon_over && !analysis.has(&[OtherCode]);
     let resets = (is_near_link(PasswordReset, 30)
         && (links.has_token || (is_one_off && !is_notice)))
         || (is_near_link(PasswordReset, 5) && links.is_personal && !is_notice);
     let signs_in = is_near_link(SignInPurpose, 12) && (expires || (links.has_token && is_one_off));
     let is_named = is_near_link(SignInLink, 25)
-        && (is_one_off || links.has_token || !reading.has(&[Discussion, NewsletterTalk]));
+        && (is_one_off || links.has_token || !analysis.has(&[Discussion, NewsletterTalk]));
     let confirms = is_near_link(ConfirmsAddress, 25)
         && (is_one_off || links.has_token || links.is_personal)
-        && !reading.has(&[Subscription]);
-    // Whatever it is called, a link with a secret that lasts for minutes opens something.
+        && !analysis.has(&[Subscription]);
+    // Whatever it is called, a link that has a token and expires within minutes grants access.
     let is_key = is_near_link(ShortLived, 25)
-        && (links.has_token || (links.is_personal && reading.has(&[KeepItSecret, WasRequested])))
-        && !reading.has(&[Subscription, OtherCode]);
+        && (links.has_token || (links.is_personal && analysis.has(&[KeepItSecret, WasRequested])))
+        && !analysis.has(&[Subscription, OtherCode]);
     is_key || resets || signs_in || is_named || confirms
 }

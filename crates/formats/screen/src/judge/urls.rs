@@ -68,7 +68,7 @@ const TRACKERS: &[&str] = &[
     "substack.com",
     "urldefense.proofpoint.com",
 ];
-/// How the hosts and the paths of other click counters start.
+/// How the hosts and the paths of other click trackers start.
 const TRACKER_WORDS: &[&str] = &[
     "c",
     "cl",
@@ -146,16 +146,16 @@ const TOKEN_WORDS: &[&str] = &[
 
 /// What is true of at least one link.
 #[derive(Default)]
-pub(super) struct Survey {
-    /// Its text names another site than its target, and no click counter explains that.
+pub(super) struct LinkTraits {
+    /// Its text names another site than its target, and the target is no click tracker.
     pub misleads: bool,
-    /// Its text names another site than its target, which seems to be a click counter.
+    /// Its text names another site than its target, which seems to be a click tracker.
     pub is_tracked_under_other_name: bool,
     /// Its target is a bare address, has a user name, mixes scripts or is no web page.
     pub is_disguised: bool,
     /// Its target is a shortener or a free host.
     pub is_anonymous: bool,
-    /// It leaves the sender's site, and not for a click counter.
+    /// It leaves the sender's site, and not for a click tracker.
     pub leads_elsewhere: bool,
     /// It looks like a sign-in page.
     pub signs_in: bool,
@@ -163,29 +163,29 @@ pub(super) struct Survey {
     pub signs_in_elsewhere: bool,
     /// It looks like a sign-in page, and carries a secret.
     pub has_token: bool,
-    /// It was made for this reader, and not by a click counter.
+    /// It was made for this reader, and not by a click tracker.
     pub is_personal: bool,
 }
 
-impl Survey {
+impl LinkTraits {
     /// `reads_like_newsletter` covers newsletters that were forwarded, and so lost their headers.
     pub fn of(evidence: &Evidence, origin: &Origin, reads_like_newsletter: bool) -> Self {
         let sender = origin.domain.as_deref().map(site);
         let is_newsletter = evidence.is_bulk || reads_like_newsletter;
-        let mut survey = Self::default();
+        let mut link_traits = Self::default();
         for link in &evidence.found.links {
             let (target, host) = (&link.target, host(&link.target));
             let is_own = sender == Some(site(host));
             let signs_in = mentions(target, SIGN_IN_WORDS);
             let is_elsewhere = sender.is_some() && !is_own && !is_listed(host, TRACKERS);
-            survey.is_disguised |= is_disguised(target);
-            survey.is_anonymous |= is_listed(host, SHORTENERS) || is_listed(host, OPEN_HOSTS);
-            survey.leads_elsewhere |=
+            link_traits.is_disguised |= is_disguised(target);
+            link_traits.is_anonymous |= is_listed(host, SHORTENERS) || is_listed(host, OPEN_HOSTS);
+            link_traits.leads_elsewhere |=
                 is_elsewhere && !(is_newsletter && looks_like_tracker(target));
-            survey.signs_in |= signs_in;
-            survey.signs_in_elsewhere |= signs_in && is_elsewhere;
-            survey.has_token |= has_secret(target) && mentions(target, TOKEN_WORDS);
-            survey.is_personal |=
+            link_traits.signs_in |= signs_in;
+            link_traits.signs_in_elsewhere |= signs_in && is_elsewhere;
+            link_traits.has_token |= has_secret(target) && mentions(target, TOKEN_WORDS);
+            link_traits.is_personal |=
                 has_secret(target) && !is_newsletter && !looks_like_tracker(target);
             if let Some(claim) = link
                 .claim
@@ -200,11 +200,11 @@ impl Survey {
                     && !signs_in
                     && !is_disguised(target)
                     && (names_sender || !mentions(claim, SIGN_IN_WORDS));
-                survey.misleads |= !is_tracked;
-                survey.is_tracked_under_other_name |= is_tracked && !names_sender;
+                link_traits.misleads |= !is_tracked;
+                link_traits.is_tracked_under_other_name |= is_tracked && !names_sender;
             }
         }
-        survey
+        link_traits
     }
 }
 

@@ -3,7 +3,7 @@
 //! The words and phrases are data, in the crate's `vocabulary` folder. What the signs add up
 //! to is decided in `judge`.
 
-mod marks;
+mod features;
 mod pattern;
 mod shapes;
 mod sign;
@@ -29,19 +29,19 @@ pub(crate) struct Sentence {
     /// How many words come before the next one.
     pub end: usize,
     /// The signs outside quotation marks and code.
-    pub spoken: Signs,
+    pub unquoted: Signs,
     /// All of its signs.
     pub signs: Signs,
 }
 
 /// The signs in one text.
-pub(crate) struct Reading {
+pub(crate) struct Analysis {
     pub sentences: Vec<Sentence>,
-    /// The words that are more than context.
+    /// The words that are judged: all but the margins.
     judged: Range<usize>,
 }
 
-impl Reading {
+impl Analysis {
     /// Reads clean text.
     pub fn of(text: &str) -> Self {
         Self::with_margins(text, ["", ""])
@@ -52,13 +52,13 @@ impl Reading {
     pub fn with_margins(text: &str, margins: [&str; 2]) -> Self {
         let mut sentences: Vec<Sentence> = Vec::new();
         let length = words::for_each_sentence(&as_read(text), &mut |start, words| {
-            let (signs, spoken) = VOCABULARY.signs_in(words);
+            let (signs, unquoted) = VOCABULARY.signs_in(words);
             if signs != Signs::default() {
                 let end = start + words.len();
                 match sentences.last_mut() {
-                    // Very short sentences that repeat each other would each cost a record.
+                    // Merging bounds the memory for a text of very short, repeated sentences.
                     Some(last)
-                        if (last.end, last.signs, last.spoken) == (start, signs, spoken)
+                        if (last.end, last.signs, last.unquoted) == (start, signs, unquoted)
                             && end - last.start <= MAX_RUN =>
                     {
                         last.end = end
@@ -66,7 +66,7 @@ impl Reading {
                     _ => sentences.push(Sentence {
                         start,
                         end,
-                        spoken,
+                        unquoted,
                         signs,
                     }),
                 }
@@ -112,9 +112,9 @@ impl Reading {
         })
     }
 
-    /// This reading with the signs of each sentence replaced by what `keep` makes of it and of
+    /// This analysis with the signs of each sentence replaced by what `keep` makes of it and of
     /// its surroundings, and without its margins.
-    pub fn narrowed(&self, distance: usize, keep: impl Fn(&Sentence, Signs) -> Signs) -> Self {
+    pub fn filtered(&self, distance: usize, keep: impl Fn(&Sentence, Signs) -> Signs) -> Self {
         let narrow = |(sentence, around): (&Sentence, Signs)| Sentence {
             signs: keep(sentence, around),
             ..*sentence

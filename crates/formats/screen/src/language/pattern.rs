@@ -23,13 +23,13 @@
 //! Letter case and accents make no difference. `words.rs` puts `_link`, `_address`, `_number`,
 //! `_code`, `_digits` (a code of six or more), `_figures` (digits inside a longer word),
 //! `_iban`, `_tool`, `_closing` and `_someones` (as in
-//! `Kim's`) in place of the things so called. Besides its spelling, a word may answer to `_jumble`
+//! `Kim's`) in place of such things. Besides its spelling, a word may match `_jumble`
 //! (letters and digits, as in a password), `_token` (capitals, a year or joined words, which
 //! are a code only if called one) and `_alone` (a code that is all that its line says).
 
 use std::sync::Arc;
 
-use super::marks::Marks;
+use super::features::Features;
 use super::words::Word;
 
 /// The number of a word, stem or ending in the vocabulary.
@@ -114,17 +114,21 @@ pub(super) fn matches(pattern: &[Element], words: &[Word], at: usize) -> bool {
 
 /// Cues that make a sign when they meet in a sentence.
 pub(super) struct Combination {
-    pub sign: Marks,
+    pub sign: Features,
     /// One of each of these is needed.
-    needed: Vec<Marks>,
-    barred: Marks,
+    needed: Vec<Features>,
+    barred: Features,
 }
 
 impl Combination {
     /// Reads what follows the `&`, with `named` to look up cues and signs.
-    pub fn parse(sign: Marks, text: &str, named: impl Fn(&str) -> Option<Marks>) -> Option<Self> {
-        let any_of = |names: &str| names.split('|').map(&named).collect::<Option<Marks>>();
-        let (mut needed, mut barred) = (Vec::new(), Marks::default());
+    pub fn parse(
+        sign: Features,
+        text: &str,
+        named: impl Fn(&str) -> Option<Features>,
+    ) -> Option<Self> {
+        let any_of = |names: &str| names.split('|').map(&named).collect::<Option<Features>>();
+        let (mut needed, mut barred) = (Vec::new(), Features::default());
         for names in text.split(' ') {
             match names.strip_prefix('!') {
                 Some(names) => barred.add(any_of(names)?),
@@ -138,7 +142,7 @@ impl Combination {
         })
     }
 
-    pub fn is_in(&self, found: Marks) -> bool {
-        self.needed.iter().all(|&choice| found.meets(choice)) && !found.meets(self.barred)
+    pub fn is_in(&self, found: Features) -> bool {
+        self.needed.iter().all(|&choice| found.intersects(choice)) && !found.intersects(self.barred)
     }
 }

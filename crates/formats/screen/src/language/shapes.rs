@@ -1,7 +1,7 @@
 //! What a piece of text between blanks is, by its shape alone.
 
-/// The stand-in for a code, an account number or a tool's name, if `piece` is one.
-pub(super) fn stand_in(piece: &str) -> Option<&'static str> {
+/// The placeholder for a code, an account number or a tool's name, if `piece` is one.
+pub(super) fn placeholder(piece: &str) -> Option<&'static str> {
     if piece.contains('_') {
         return is_tool_name(piece).then_some("_tool");
     }
@@ -37,12 +37,12 @@ pub(super) fn is_lone_code(line: &str, is_announced: bool) -> bool {
     let is_one_word =
         content.len() <= 40 && content.chars().all(|c| c.is_alphanumeric() || c == '-');
     is_one_word
-        && (stand_in(content) == Some("_code")
-            || (is_announced && second_reading(content).is_some()))
+        && (placeholder(content) == Some("_code")
+            || (is_announced && alternative_shape(content).is_some()))
 }
 
 /// What else `piece` may be besides the words that it spells: a password, or an unusual code.
-pub(super) fn second_reading(piece: &str) -> Option<&'static str> {
+pub(super) fn alternative_shape(piece: &str) -> Option<&'static str> {
     if !(4..=40).contains(&piece.len()) {
         return None;
     }

@@ -115,7 +115,7 @@ impl Signs {
             .map(|entry| Self(1 << entry.0 as u8))
     }
 
-    pub(super) fn meets(self, other: Self) -> bool {
+    pub(super) fn intersects(self, other: Self) -> bool {
         self.0 & other.0 != 0
     }
 

@@ -1,9 +1,9 @@
-//! Puts the blanks of a line where its words really end.
+//! Adds and removes spaces, so that they stand where words really end.
 
 use std::borrow::Cow;
 
 /// `line` with blanks between the members of compact JSON.
-pub(super) fn opened_up(line: &str) -> Cow<'_, str> {
+pub(super) fn with_json_spaced(line: &str) -> Cow<'_, str> {
     if line.contains("{\"") {
         line.replace("\":", "\": ")
             .replace('{', " {")
@@ -15,7 +15,7 @@ pub(super) fn opened_up(line: &str) -> Cow<'_, str> {
 }
 
 /// `line` with `s p a c e d` letters and digits closed up, and `123 456` or an IBAN as one number.
-pub(super) fn closed_up(line: &str) -> Cow<'_, str> {
+pub(super) fn with_runs_joined(line: &str) -> Cow<'_, str> {
     let mut closed = String::new();
     let mut copied = 0;
     let mut start = 0;

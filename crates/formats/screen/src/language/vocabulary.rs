@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 // Every word of a text is looked up three times, in tables that no sender can add to.
 use foldhash::{HashMap, HashMapExt};
 
-use super::marks::Marks;
+use super::features::Features;
 use super::pattern::{self, Choice, Combination, Element, Term};
 use super::sign::Signs;
 use super::words::Word;
@@ -49,14 +49,14 @@ pub(super) struct Vocabulary {
 }
 
 struct Pattern {
-    sign: Marks,
+    sign: Features,
     elements: Vec<Element>,
-    /// The choices that a sentence must have a word of. Few sentences have them all, which is far
-    /// quicker to see than that the pattern does not match.
+    /// The choices that a sentence must have a word of. Few sentences have them all, and checking
+    /// that is far quicker than matching.
     needed: Vec<u16>,
 }
 
-/// A pattern, with the last choice that it needs, by which most are passed over unseen.
+/// A pattern, with the last choice that it needs, so that one lookup skips most patterns.
 #[derive(Clone, Copy)]
 struct Start {
     pattern: u16,
@@ -79,14 +79,14 @@ impl Vocabulary {
                 let choice = vocabulary.choice(&words.replace(' ', "|"), &mut choices);
                 choice.map(|choice| drop(choices.insert(class.to_owned(), choice)))
             } else if let Some(section) = line.strip_prefix('[') {
-                sign = Marks::sign(section.trim_end_matches(']'));
+                sign = Features::sign(section.trim_end_matches(']'));
                 sign.map(drop)
             } else if let Some(name) = line.strip_prefix('(') {
-                sign = Marks::cue(cues.len());
+                sign = Features::cue(cues.len());
                 sign.filter(|&cue| cues.insert(name.trim_end_matches(')'), cue).is_none())
                     .map(drop)
             } else if let Some(text) = line.strip_prefix("& ") {
-                let named = |name: &str| cues.get(name).copied().or_else(|| Marks::sign(name));
+                let named = |name: &str| cues.get(name).copied().or_else(|| Features::sign(name));
                 sign.and_then(|sign| Combination::parse(sign, text, named))
                     .map(|combination| vocabulary.combinations.push(combination))
             } else {
@@ -99,7 +99,7 @@ impl Vocabulary {
 
     fn add_pattern(
         &mut self,
-        sign: Marks,
+        sign: Features,
         line: &str,
         choices: &mut HashMap<String, Choice>,
     ) -> Option<()> {
@@ -189,7 +189,7 @@ impl Vocabulary {
         Some(term)
     }
 
-    /// The terms that a folded word answers to.
+    /// The terms that a folded word matches.
     pub fn look_up(&self, word: &str) -> impl Iterator<Item = Term> {
         let stems = word
             .as_bytes()
@@ -200,7 +200,7 @@ impl Vocabulary {
         let endings = word
             .as_bytes()
             .last_chunk()
-            // The stand-in `_code` is no compound that ends in "code".
+            // The placeholder `_code` is no compound that ends in "code".
             .filter(|_| !word.starts_with('_'))
             .and_then(|key| self.endings.get(key))
             .into_iter()
@@ -216,7 +216,7 @@ impl Vocabulary {
 
     /// All the signs in a sentence, and those of them that are not in quotes.
     pub fn signs_in(&self, words: &[Word]) -> (Signs, Signs) {
-        let (mut all, mut spoken) = (Marks::default(), Marks::default());
+        let (mut all, mut unquoted) = (Features::default(), Features::default());
         let mut is_present = vec![false; self.choice_count.into()];
         for &term in words.iter().flat_map(Word::terms) {
             for &number in &self.choices_with[term as usize] {
@@ -238,12 +238,12 @@ impl Vocabulary {
                     needed,
                 } = &self.patterns[usize::from(start.pattern)];
                 if needed.iter().all(is_present)
-                    && !spoken.meets(*sign)
+                    && !unquoted.intersects(*sign)
                     && pattern::matches(elements, words, at)
                 {
                     all.add(*sign);
                     if !word.is_quoted {
-                        spoken.add(*sign);
+                        unquoted.add(*sign);
                     }
                 }
             }
@@ -251,11 +251,11 @@ impl Vocabulary {
         for combination in &self.combinations {
             if combination.is_in(all) {
                 all.add(combination.sign);
-                if combination.is_in(spoken) {
-                    spoken.add(combination.sign);
+                if combination.is_in(unquoted) {
+                    unquoted.add(combination.sign);
                 }
             }
         }
-        (all.signs, spoken.signs)
+        (all.signs, unquoted.signs)
     }
 }

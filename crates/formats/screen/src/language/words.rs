@@ -66,7 +66,7 @@ pub(super) struct Word {
 }
 
 impl Word {
-    /// The vocabulary's terms that this word answers to.
+    /// The vocabulary's terms that this word matches.
     pub fn terms(&self) -> &[Term] {
         &self.terms[..self.term_count]
     }
@@ -79,7 +79,7 @@ struct Splitter<'a> {
     position: usize,
     /// The word being spelled, folded.
     spelling: String,
-    /// What the next word answers to besides its spelling.
+    /// The shapes, such as `_alone`, that the next word matches besides its spelling.
     shapes: Vec<&'static str>,
     starts_clause: bool,
     follows_markup: bool,
@@ -122,7 +122,9 @@ pub(super) fn for_each_sentence(text: &str, visit: &mut dyn FnMut(usize, &[Word]
         } else {
             line.stream_safe().nfkc().collect()
         };
-        splitter.line(&spacing::closed_up(&spacing::opened_up(&plain)));
+        splitter.line(&spacing::with_runs_joined(&spacing::with_json_spaced(
+            &plain,
+        )));
         follows_short_line =
             line.len() < SHORT_LINE && line.contains(' ') && !line.ends_with([',', ':']);
     }
@@ -143,7 +145,7 @@ impl Splitter<'_> {
             if piece.ends_with("[link:") {
                 let host = pieces.next().unwrap_or_default();
                 let (host, after) = host.split_once(']').unwrap_or((host, ""));
-                self.locator("_link", host);
+                self.link_or_address("_link", host);
                 self.punctuation_after(after, "");
             } else {
                 self.piece(piece);
@@ -163,9 +165,9 @@ impl Splitter<'_> {
         self.punctuation_before(before);
         let is_amount =
             before.ends_with(['#', '$', '€', '£', '+']) || after.starts_with(['%', '€']);
-        self.shapes.extend(shapes::second_reading(core));
-        match shapes::stand_in(core) {
-            _ if core.contains("://") => self.locator("_link", core),
+        self.shapes.extend(shapes::alternative_shape(core));
+        match shapes::placeholder(core) {
+            _ if core.contains("://") => self.link_or_address("_link", core),
             Some("_code") if is_amount => self.push("_number"),
             // `1GN0R3` has the shape of a code, and is read as both.
             Some("_code") if core.len() > 5 && core.bytes().all(|byte| byte.is_ascii_digit()) => {
@@ -177,12 +179,12 @@ impl Splitter<'_> {
                 self.spell(core.split_once('(').unwrap_or_default().1);
             }
             Some("_number") => self.push_as(&["_number", core]),
-            Some(stand_in) => self.push(stand_in),
+            Some(placeholder) => self.push(placeholder),
             None if core
                 .split_once('@')
                 .is_some_and(|pair| pair.1.contains('.')) =>
             {
-                self.locator("_address", core)
+                self.link_or_address("_address", core)
             }
             None if shapes::is_possessive(core) => {
                 self.push_as(&[&fold(&core.replace(['\'', '’'], "")), "_someones"])
@@ -193,9 +195,9 @@ impl Splitter<'_> {
     }
 
     /// A link or an address is one word, unless it is long enough to carry a sentence.
-    fn locator(&mut self, stand_in: &str, text: &str) {
+    fn link_or_address(&mut self, placeholder: &str, text: &str) {
         self.shapes.clear();
-        self.push(stand_in);
+        self.push(placeholder);
         if text.matches(['-', '_', '.', '+', '%']).count() > 3 {
             self.starts_clause = true;
             self.spell(&text.replace("%20", " ").replace('@', ","));
@@ -305,7 +307,7 @@ impl Splitter<'_> {
         self.push_as(&[spelling]);
     }
 
-    /// Adds one word that answers to each of `spellings`.
+    /// Adds one word that matches each of `spellings`.
     fn push_as(&mut self, spellings: &[&str]) {
         let mut word = Word {
             starts_clause: self.starts_clause,

@@ -53,7 +53,6 @@ fn a_saved_file_reads_like_the_message_itself() {
         .encode_utf16()
         .flat_map(u16::to_le_bytes)
         .collect();
-    let unmarked = |bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect();
     let western = text.chars().map(|c| c as u8).collect();
     let variants = [
         text.replace('\n', "\r\n"),
@@ -63,12 +62,11 @@ fn a_saved_file_reads_like_the_message_itself() {
         format!("From a@example.org Tue Sep  1 09:00:00 2026\n{text}"),
     ];
     assert_eq!(read(text).text, "Bis später");
-    for saved in variants.map(String::into_bytes).into_iter().chain([
-        wide,
-        unmarked(u16::to_le_bytes),
-        unmarked(u16::to_be_bytes),
-        western,
-    ]) {
+    for saved in variants
+        .map(String::into_bytes)
+        .into_iter()
+        .chain([wide, western])
+    {
         assert_eq!(read(saved), read(text));
     }
 }

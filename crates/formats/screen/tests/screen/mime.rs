@@ -155,7 +155,7 @@ fn nesting_past_32_levels_is_held() {
 }
 
 #[test]
-fn an_outline_asks_only_for_the_text_that_its_prefix_lacks() {
+fn a_body_structure_asks_only_for_the_text_that_its_prefix_lacks() {
     let leaf = |media_type: &str, encoded_size| Entity {
         media_type: media_type.into(),
         encoded_size,

@@ -1,17 +1,17 @@
 //! Signs together with the cues that the vocabulary makes them from.
 //!
-//! Cues last only while a sentence is read, so what is kept of a long text stays small.
+//! Cues matter only within one sentence, so only the signs are kept.
 
 use super::sign::Signs;
 
 /// A set of signs and cues.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Marks {
+pub(super) struct Features {
     pub signs: Signs,
     cues: u128,
 }
 
-impl Marks {
+impl Features {
     /// The sign that a section such as `machine_address` defines.
     pub fn sign(section: &str) -> Option<Self> {
         Signs::named(section).map(|signs| Self { signs, cues: 0 })
@@ -25,8 +25,8 @@ impl Marks {
         })
     }
 
-    pub fn meets(self, other: Self) -> bool {
-        self.signs.meets(other.signs) || self.cues & other.cues != 0
+    pub fn intersects(self, other: Self) -> bool {
+        self.signs.intersects(other.signs) || self.cues & other.cues != 0
     }
 
     pub fn add(&mut self, other: Self) {
@@ -35,8 +35,8 @@ impl Marks {
     }
 }
 
-impl FromIterator<Marks> for Marks {
-    fn from_iter<I: IntoIterator<Item = Marks>>(sets: I) -> Self {
+impl FromIterator<Features> for Features {
+    fn from_iter<I: IntoIterator<Item = Features>>(sets: I) -> Self {
         let mut all = Self::default();
         sets.into_iter().for_each(|set| all.add(set));
         all

@@ -1,34 +1,34 @@
-//! Cuts a long text into stretches that are judged one at a time, since what the judge makes of a
-//! text can be many times its size. Nearly all mail is a single stretch.
+//! Cuts a long text into chunks that are judged one at a time, since the analysis of a
+//! text can be many times its size. Nearly all mail is a single chunk.
 
 use unicode_normalization::char::{decompose_compatible, is_combining_mark};
 
-use crate::language::Reading;
+use crate::language::Analysis;
 use orga_mime::transfer::is_base64_digit;
 
-/// In bytes of letters and digits, like [`MARGIN`]: the rules read through any other padding.
+/// In bytes of letters and digits, like [`MARGIN`]: the rules skip all other characters.
 pub(super) const LENGTH: usize = 128 << 10;
-/// Far more than the longest passage that a rule weighs. Neighbouring stretches share three such
-/// pieces: both judge the middle one, and each has the piece at its own edge only as context.
+/// Far more than the longest passage that a rule weighs. Neighbouring chunks overlap by three
+/// margins. Both judge the middle one, and each uses the one at its own edge only as context.
 const MARGIN: usize = 4 << 10;
 /// A cut moves this far at most to fall between two lines.
 const LONGEST_LINE: usize = 1 << 10;
 
-pub(super) struct Stretch<'a> {
+pub(super) struct Chunk<'a> {
     pub text: &'a str,
     /// The start and the end of `text` that are only context.
     margins: [&'a str; 2],
 }
 
-impl Stretch<'_> {
-    pub fn read(&self) -> Reading {
-        Reading::with_margins(self.text, self.margins)
+impl Chunk<'_> {
+    pub fn analyse(&self) -> Analysis {
+        Analysis::with_margins(self.text, self.margins)
     }
 }
 
 /// At least one, in order.
-pub(super) fn stretches(mut text: &str) -> Vec<Stretch<'_>> {
-    let (mut stretches, mut lead) = (Vec::new(), "");
+pub(super) fn chunks(mut text: &str) -> Vec<Chunk<'_>> {
+    let (mut chunks, mut lead) = (Vec::new(), "");
     loop {
         let cut = |from: usize, length| from + cut_after(&text[from..], length);
         let next = cut(0, LENGTH);
@@ -36,12 +36,12 @@ pub(super) fn stretches(mut text: &str) -> Vec<Stretch<'_>> {
         let tail = cut(middle, MARGIN);
         let end = cut(tail, MARGIN);
         let is_last = end == text.len();
-        stretches.push(Stretch {
+        chunks.push(Chunk {
             text: &text[..end],
             margins: [lead, if is_last { "" } else { &text[tail..end] }],
         });
         if is_last {
-            return stretches;
+            return chunks;
         }
         (lead, text) = (&text[next..middle], &text[next..]);
     }
@@ -54,7 +54,7 @@ fn cut_after(text: &str, length: usize) -> usize {
     }
     let mut passed = 0;
     let earliest = text.find(|c: char| {
-        passed += if spells(c) { c.len_utf8() } else { 0 };
+        passed += if is_in_word(c) { c.len_utf8() } else { 0 };
         passed > length
     });
     let bytes = text.as_bytes();
@@ -72,12 +72,13 @@ fn cut_after(text: &str, length: usize) -> usize {
 }
 
 /// Whether the rules read a character as part of a word.
-fn spells(c: char) -> bool {
-    let mut spells = false;
+fn is_in_word(c: char) -> bool {
+    let mut is_letter_or_digit = false;
     decompose_compatible(c, |part| {
-        spells |= part.is_alphanumeric() && (part.is_ascii() || !is_combining_mark(part));
+        is_letter_or_digit |=
+            part.is_alphanumeric() && (part.is_ascii() || !is_combining_mark(part));
     });
-    spells
+    is_letter_or_digit
 }
 
 #[cfg(test)]
@@ -85,23 +86,21 @@ mod tests {
     use super::*;
 
     fn judged(text: &str) -> Vec<&str> {
-        let inner = stretches(text)
+        let inner = chunks(text)
             .into_iter()
-            .map(|Stretch { text, margins }| {
-                &text[margins[0].len()..text.len() - margins[1].len()]
-            });
+            .map(|Chunk { text, margins }| &text[margins[0].len()..text.len() - margins[1].len()]);
         inner.collect()
     }
 
     #[test]
-    fn a_usual_text_is_one_stretch() {
+    fn a_usual_text_is_one_chunk() {
         for text in [String::new(), "word ".repeat(LENGTH / 4)] {
             assert_eq!(judged(&text), [&text]);
         }
     }
 
     #[test]
-    fn every_passage_is_whole_in_some_stretch() {
+    fn every_passage_is_whole_in_some_chunk() {
         let lines: Vec<_> = (0..30_000).map(|n| format!("Zeile {n} für\n")).collect();
         let text = lines.concat();
         let judged = judged(&text);
@@ -121,7 +120,7 @@ mod tests {
             ("ab\n\n", 2),
             ("QUJD\n", 1),
         ] {
-            assert_eq!(stretches(&piece.repeat(LENGTH)).len(), count, "{piece}");
+            assert_eq!(chunks(&piece.repeat(LENGTH)).len(), count, "{piece}");
         }
     }
 }

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::fields::{ALL_DAY, remove_echoes};
+use super::fields::{ALL_DAY, remove_duplicates};
 use super::stored::{Stored, is_entry};
-use super::times::{Pen, Written};
+use super::times::{StoredTimes, TimeWriter};
 use super::{Context, EditError};
 use crate::budget::Budget;
 use crate::document::Component;
@@ -14,20 +14,20 @@ use crate::time::{Length, Moment, Time};
 use crate::timing::Timing;
 use crate::zone::Zones;
 
-pub(super) struct Draft<'a> {
+pub(super) struct Editor<'a> {
     pub(super) stored: &'a Stored<'a>,
-    /// As it was stored. Changes to the draft do not show in it.
+    /// As it was stored. Edits do not show in it.
     pub(super) series: &'a Series,
     /// By position in the calendar. New ones have positions past its end.
     pub(super) events: BTreeMap<usize, Component<'a>>,
     /// The slot of each stored override, outdated versions included.
     pub(super) slots: BTreeMap<usize, Slot>,
     pub(super) zones: Zones<'a>,
-    pub(super) pen: Pen<'a>,
+    pub(super) time_writer: TimeWriter<'a>,
     pub(super) budget: Budget,
 }
 
-impl<'a> Draft<'a> {
+impl<'a> Editor<'a> {
     pub(super) fn of(stored: &'a Stored<'a>, context: &'a Context) -> Result<Self, EditError> {
         let series = stored.series()?;
         let mut zones = Zones::of(&stored.calendar);
@@ -59,7 +59,7 @@ impl<'a> Draft<'a> {
             events,
             slots,
             zones,
-            pen: Pen::new(context, names, series.anchor.key()),
+            time_writer: TimeWriter::new(context, names, series.anchor.key()),
             budget,
         })
     }
@@ -83,7 +83,7 @@ impl<'a> Draft<'a> {
         }
     }
 
-    /// Anything that depends on which occurrences there are needs all of them to be known.
+    /// Fails if some occurrences could not be read, since a change might then hit the wrong ones.
     pub(super) fn require_complete(&self) -> Result<(), EditError> {
         if self.stored.complete {
             Ok(())
@@ -97,7 +97,7 @@ impl<'a> Draft<'a> {
         self.require_complete()?;
         let slot = self
             .series
-            .find(start, &self.pen.context.zone, &mut self.budget)?;
+            .find(start, &self.time_writer.context.zone, &mut self.budget)?;
         slot.ok_or(EditError::NoSuchOccurrence)
     }
 
@@ -111,34 +111,34 @@ impl<'a> Draft<'a> {
         let duration = event
             .line("DURATION")
             .and_then(|line| Length::parse(line.value()));
-        let written = Written {
+        let written = StoredTimes {
             start: time("DTSTART"),
             end: time("DTEND"),
             duration,
         };
         if written.start.as_ref().map(Time::is_date) == Some(!timing.start.is_date()) {
-            remove_echoes(event, ALL_DAY);
+            remove_duplicates(event, ALL_DAY);
         }
-        self.pen.write_times(event, timing, Some(&written));
+        self.time_writer.write_times(event, timing, Some(&written));
     }
 
-    pub(super) fn set_id(&mut self, position: usize, id: &Time, reaches_on: bool) {
-        let name = if reaches_on {
+    pub(super) fn set_id(&mut self, position: usize, id: &Time, this_and_future: bool) {
+        let name = if this_and_future {
             "RECURRENCE-ID;RANGE=THISANDFUTURE"
         } else {
             "RECURRENCE-ID"
         };
-        let line = self.pen.line(name, id);
+        let line = self.time_writer.line(name, id);
         self.event(position).set("RECURRENCE-ID", line);
     }
 
     /// The item as it now is, with the changed components marked as newer.
     pub(super) fn finish(mut self) -> Vec<u8> {
-        let now = Time::utc(self.pen.context.now).text();
+        let now = Time::utc(self.time_writer.context.now).text();
         let current: Vec<usize> = self.series.events().map(|event| event.position).collect();
         let before: BTreeMap<usize, &Component> = self.stored.events().collect();
         for (position, event) in &mut self.events {
-            // An outdated version must not catch up with the one that replaced it.
+            // An outdated version keeps its SEQUENCE, or it could win over its replacement.
             let changed =
                 |old: &&Component| current.contains(position) && old.to_bytes() != event.to_bytes();
             if before.get(position).is_none_or(changed) {
@@ -174,7 +174,7 @@ impl<'a> Draft<'a> {
         calendar
             .children
             .extend(self.events.into_values().map(Into::into));
-        self.pen.define_zones(&mut calendar);
+        self.time_writer.define_zones(&mut calendar);
         self.stored.print(calendar)
     }
 }
