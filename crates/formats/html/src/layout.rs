@@ -23,6 +23,9 @@ const LONG_PAGE: usize = 1 << 20;
 /// A cell with several lines and more bytes than this is a column of a page, not a value.
 const MAX_VALUE_LENGTH: usize = 120;
 
+/// A row with more cells than any spreadsheet has gets a line for each.
+const MAX_COLUMNS: usize = 20_000;
+
 fn is_break(c: char) -> bool {
     matches!(c, LINE | PARAGRAPH | '\n')
 }
@@ -35,7 +38,9 @@ pub(crate) fn levels_to_show(written: &str, most: usize) -> usize {
 /// The marked text of a table row as one line of values, unless its cells only arrange the page.
 pub(crate) fn data_row(marked: &str, keeps_empty_cells: bool) -> Option<String> {
     let is_blank = |c: char| is_break(c) || c == ' ' || c == CELL;
-    let (before, cells) = marked.split_once(CELL)?;
+    let (before, cells) = marked
+        .split_once(CELL)
+        .filter(|_| marked.matches(CELL).count() <= MAX_COLUMNS)?;
     let cells = cells.trim_end_matches(is_blank).split(CELL);
     let cells: Vec<&str> = cells
         .map(|cell| cell.trim_matches(is_blank))

@@ -20,6 +20,8 @@ const MAX_DEPTH: usize = 2048;
 const MAX_ENTRIES: usize = 100_000;
 /// Of misnested elements, at most this many are opened again.
 const MAX_REOPENED: usize = 8;
+/// A longer comment is taken as plain text, since tokenizing it again would copy it twice more.
+const MAX_PARSED_COMMENT: usize = 1 << 20;
 const MAX_LIST_INDENT: usize = 6;
 /// A linked picture's description is shown as the link's text, if it is as short as a button's.
 pub(crate) const MAX_BUTTON_LABEL: usize = 60;
@@ -198,11 +200,16 @@ impl Renderer {
 
     /// Conditional comments hold whole tables, of which only the text is of interest.
     fn hide_markup(&mut self, markup: &str) {
+        if markup.len() > MAX_PARSED_COMMENT {
+            return self.hide(markup);
+        }
         let texts = tokens(markup).map(|token| match token {
             Token::Text(text) | Token::Comment(text) => text,
             _ => " ".to_owned(),
         });
-        self.hide(&texts.collect::<String>());
+        self.page.hidden.push_str("\n\n");
+        self.page.hidden.extend(texts);
+        self.page.hidden.push_str("\n\n");
     }
 
     fn raw(&mut self, tag: &Tag, content: &str) {
@@ -448,7 +455,13 @@ impl Renderer {
             let Some(element) = self.open.pop() else {
                 return;
             };
-            self.depths.get_mut(&element.tag.name).and_then(Vec::pop);
+            if let Some(depths) = self.depths.get_mut(&element.tag.name) {
+                depths.pop();
+                // A sender can make up any number of names.
+                if depths.is_empty() {
+                    self.depths.remove(&element.tag.name);
+                }
+            }
             if !element.appearance.is_removed {
                 self.copy(Sanitizer::close);
             }

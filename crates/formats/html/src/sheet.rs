@@ -1,6 +1,6 @@
 //! Style sheets, and which of their declarations apply to an element.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use crate::ancestry::Ancestry;
 use crate::property::{self, Declaration, Property};
@@ -11,6 +11,10 @@ use crate::tokens::Tag;
 const WINDOW_PIXELS: f32 = 1000.0;
 /// More selectors than this, counting only those of rules that matter, are too many.
 const MAX_SELECTORS: usize = 10_000;
+/// The same for the declarations in those rules, in one `<style>` or in one `style` attribute.
+const MAX_DECLARATIONS: usize = 100_000;
+/// The most bytes in one `<style>` or `style` attribute, which may embed pictures and fonts.
+const MAX_CSS: usize = 4 << 20;
 /// Variables may name each other in a circle, so one block gets only so many replacements.
 const MAX_REPLACEMENTS: usize = 32;
 /// No colour or length needs a longer value. Longer ones are pictures or lists of fonts.
@@ -44,6 +48,9 @@ pub(crate) struct Sheet {
     rules: HashMap<String, Vec<Rule>>,
     blocks: Vec<Block>,
     selector_count: usize,
+    declaration_count: usize,
+    /// A `<style>` element was too large to be read.
+    has_skipped_css: bool,
 }
 
 /// The declarations that apply to one element, with the winning ones last.
@@ -99,6 +106,10 @@ impl Sheet {
 
     /// Adds the content of a `<style>` element.
     pub fn add(&mut self, css: &str) {
+        if is_too_large(css) {
+            self.has_skipped_css = true;
+            return;
+        }
         let css = property::normalise(css)
             .replace("<!--", " ")
             .replace("-->", " ");
@@ -144,33 +155,29 @@ impl Sheet {
             });
             self.selector_count += 1;
         }
+        self.declaration_count += block.source.split(';').count();
         self.blocks.push(block);
     }
 
     /// Whether rules were dropped for being too many.
     pub fn has_too_many_rules(&self) -> bool {
         self.selector_count > MAX_SELECTORS
+            || self.declaration_count > MAX_DECLARATIONS
+            || self.has_skipped_css
     }
 
     /// The style of `tag`, the last element of `ancestry`, from this sheet and its own `style`.
     /// Its variables are noted in `ancestry`.
     pub fn cascade(&self, tag: &Tag, ancestry: &mut Ancestry, budget: &mut Budget) -> Style {
-        let mut matched = Vec::new();
-        for rule in self.candidates(tag) {
-            if budget.0 == 0 {
-                break;
+        let matched = self.matching_blocks(tag, ancestry, budget);
+        let inline = match tag.get("style") {
+            Some(style) if is_too_large(style) => {
+                *budget = Budget(0);
+                None
             }
-            let block = &self.blocks[rule.block];
-            let cost = block.declarations.len() + 4 * block.variables.len();
-            if rule.selector.matches(ancestry.end(), budget) && budget.spend(cost) {
-                matched.push(((rule.specificity, rule.block), block));
-            }
-        }
-        matched.sort_by_key(|entry| entry.0);
-        let inline = tag
-            .get("style")
-            .map(|style| Block::parse(&property::normalise(style)));
-        let blocks = matched.iter().map(|entry| entry.1).chain(&inline);
+            style => style.map(|style| Block::parse(&property::normalise(style))),
+        };
+        let blocks = matched.into_iter().chain(&inline);
         for block in blocks.clone() {
             ancestry.define(&block.variables);
         }
@@ -201,22 +208,47 @@ impl Sheet {
         }
     }
 
-    fn candidates(&self, tag: &Tag) -> impl Iterator<Item = &Rule> {
-        let mut keys = Vec::new();
-        if !self.rules.is_empty() {
-            keys.extend([String::new(), tag.name.to_string()]);
-            keys.extend(tag.get("id").map(|id| format!("#{id}")));
-            keys.extend(
-                tag.get("class")
-                    .unwrap_or_default()
-                    .split_ascii_whitespace()
-                    .map(|class| format!(".{class}")),
-            );
+    /// The blocks of the rules that match `tag`, each once, with the winning ones last.
+    fn matching_blocks(&self, tag: &Tag, ancestry: &Ancestry, budget: &mut Budget) -> Vec<&Block> {
+        if self.rules.is_empty() {
+            return Vec::new();
         }
-        keys.into_iter()
+        let mut specificities = BTreeMap::new();
+        for rule in self.candidates(tag) {
+            if budget.0 == 0 {
+                break;
+            }
+            let block = &self.blocks[rule.block];
+            let cost = block.declarations.len() + 4 * block.variables.len();
+            if rule.selector.matches(ancestry.end(), budget) && budget.spend(cost) {
+                let highest = specificities.entry(rule.block).or_default();
+                *highest = rule.specificity.max(*highest);
+            }
+        }
+        let mut matched = Vec::from_iter(specificities);
+        matched.sort_by_key(|&(_, specificity)| specificity);
+        matched
+            .into_iter()
+            .map(|(block, _)| &self.blocks[block])
+            .collect()
+    }
+
+    fn candidates(&self, tag: &Tag) -> impl Iterator<Item = &Rule> {
+        let classes = tag
+            .get("class")
+            .unwrap_or_default()
+            .split_ascii_whitespace();
+        [String::new(), tag.name.clone()]
+            .into_iter()
+            .chain(tag.get("id").map(|id| format!("#{id}")))
+            .chain(classes.map(|class| format!(".{class}")))
             .filter_map(|key| self.rules.get(&key.to_ascii_lowercase()))
             .flatten()
     }
+}
+
+fn is_too_large(css: &str) -> bool {
+    css.len() > MAX_CSS || css.matches(';').count() > MAX_DECLARATIONS
 }
 
 /// `css` with the value, or else the fallback, in place of each `var(--name, fallback)`.

@@ -148,7 +148,7 @@ fn describe(part: String, entity: &Entity) -> Attachment {
 #[derive(Default)]
 pub(crate) struct Body {
     pub text: String,
-    /// Some of the text was not fetched.
+    /// Some of the text was not fetched, or is past the limit.
     pub is_cut: bool,
 }
 

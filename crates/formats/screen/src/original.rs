@@ -8,6 +8,7 @@ use orga_text::{clean, plain_line, tidy};
 
 use crate::links::{find_link, parse_href};
 use crate::preview::preview;
+use crate::reader::MAX_BODY;
 use crate::{body, screen};
 
 const MAX_HTML: usize = 24 << 20;
@@ -34,6 +35,7 @@ pub fn original(message: &Message) -> Option<Original> {
     }
     let mut limits = Limits {
         parts: MAX_PARTS,
+        source_bytes: MAX_BODY,
         html_bytes: MAX_HTML,
     };
     let content = Content::read(&message.root, 0, &mut limits)?;
@@ -52,6 +54,8 @@ pub fn original(message: &Message) -> Option<Original> {
 /// What is left for the rest of a message.
 struct Limits {
     parts: usize,
+    /// Text past this was never judged.
+    source_bytes: usize,
     html_bytes: usize,
 }
 
@@ -93,6 +97,7 @@ impl Content {
             return None;
         }
         let source = entity.text();
+        limits.source_bytes = limits.source_bytes.checked_sub(source.len())?;
         if body::is_html(entity, &source) {
             let (page, fragment) = orga_html::sanitize(&source, limits.html_bytes)?;
             limits.html_bytes -= fragment.html.len();

@@ -8,6 +8,8 @@ use crate::judge::attachments::has_dangerous_name;
 use crate::links::{Found, Linker, Links};
 use crate::verdict::Policy;
 
+/// The most bytes of a message's text parts, as UTF-8, that are judged and shown.
+pub(crate) const MAX_BODY: usize = 16 << 20;
 /// A text is held if it forces more bytes than this to run right to left, since those are copied.
 const MAX_MIRRORED: usize = 1 << 20;
 
@@ -50,7 +52,7 @@ impl<'a> Reader<'a> {
             linker: Linker::new(policy, links),
             evidence: Evidence::default(),
             parts_read: 0,
-            allowance: usize::MAX,
+            allowance: MAX_BODY,
             has_cut: false,
         }
     }
@@ -69,7 +71,7 @@ impl<'a> Reader<'a> {
     pub fn source(&mut self, entity: &Entity) -> String {
         let mut text = entity.text();
         if text.len() > self.allowance {
-            text.truncate(text.floor_char_boundary(self.allowance));
+            text = text[..text.floor_char_boundary(self.allowance)].to_owned();
             (self.allowance, self.has_cut) = (text.len(), true);
         }
         self.allowance -= text.len();
@@ -102,14 +104,14 @@ impl<'a> Reader<'a> {
 
     /// Renders HTML.
     pub fn html(&mut self, source: &str) -> String {
-        self.page(orga_html::render(source))
+        tidy(&self.page(orga_html::render(source)))
     }
 
     /// Renders an HTML file. A browser opens it, so its forms and scripts would work.
     pub fn html_file(&mut self, source: &str) -> String {
         let page = orga_html::render(source);
         self.evidence.has_dangerous_file |= page.is_active;
-        self.page(page)
+        tidy(&self.page(page))
     }
 
     fn page(&mut self, page: Page) -> String {
@@ -117,8 +119,8 @@ impl<'a> Reader<'a> {
         self.evidence.hidden.extend([&clean(&page.hidden), "\n\n"]);
         self.evidence.has_hidden_words |= page.has_hidden_words;
         self.evidence.is_unreadable |= page.is_too_complex;
-        let shown = (self.linker).present(&page.text, &page.targets, &mut self.evidence.found);
-        tidy(&shown)
+        self.linker
+            .present(&page.text, &page.targets, &mut self.evidence.found)
     }
 
     /// Cleans an event's text, which may be plain or HTML and does not say which.

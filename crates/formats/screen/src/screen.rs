@@ -47,7 +47,7 @@ pub struct Mail {
     pub owner_verified: bool,
     /// It went to a list, or a program sent it.
     pub bulk: bool,
-    /// Part of the body, or of `calendar`, was not fetched.
+    /// Part of the body, or of `calendar`, was not fetched or is past the limit.
     pub truncated: bool,
 }
 

@@ -186,6 +186,16 @@ fn too_many_attributes_or_variables_at_one_time_are_too_complex() {
 }
 
 #[test]
+fn css_past_its_limits_is_too_complex() {
+    for css in ["top:0;".repeat(100_001), " ".repeat((4 << 20) + 1)] {
+        assert!(render(&format!("<style>p{{{css}}}</style>")).is_too_complex);
+        assert!(render(&format!("<p style='{css}'>")).is_too_complex);
+    }
+    let sheet = format!("<style>p{{{}}}</style>", "top:0;".repeat(60_000));
+    assert!(!render(&sheet).is_too_complex && render(&sheet.repeat(2)).is_too_complex);
+}
+
+#[test]
 fn hostile_markup_neither_overflows_the_stack_nor_uncovers_text() {
     let attributes: String = (0..20_000).map(|n| format!(" a{n}")).collect();
     for opening in [

@@ -34,6 +34,10 @@ fn words_markup_links_and_pictures_stay() {
 fn style_sheets_are_inlined() {
     assert_copies(&[
         (
+            "<style>p, .a{color:red} p{color:blue}</style><p class='a a'>a",
+            r#"<p style="color:blue;color:red">a</p>"#,
+        ),
+        (
             "<style>P{Margin:0 !important} .a{color:red} p{color:blue;mso-x:1} i{color:red}\
              @media (max-width:400px){p{width:1px}}</style><p class=a id=b style=margin:1em>a",
             r#"<p style="color:blue;color:red;margin:1em;margin:0">a</p>"#,

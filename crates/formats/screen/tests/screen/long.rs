@@ -4,7 +4,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use orga_screen::Reason::{
     HiddenText, MessageProcessingFailed, PromptInjectionPattern, VerificationCode,
 };
-use orga_screen::{Context, Message, screen_attachment};
+use orga_screen::{Context, Message, original, screen_attachment};
 
 use crate::support::{html, mail, plain, policy, read, screen};
 
@@ -98,6 +98,14 @@ fn a_text_that_grows_as_it_is_decoded_is_cut_whatever_it_is_attached_as() {
         assert!(document.truncated && document.text.ends_with('€'));
         assert!(document.text.len().abs_diff(mib << 20) < 100);
     }
+}
+
+#[test]
+fn a_body_is_cut_at_16_mebibytes_and_then_has_no_original() {
+    let raw = plain(&format!("Start{}End", "\0".repeat(16 << 20)));
+    let shown = read(&raw);
+    assert_eq!((shown.text.as_str(), shown.truncated), ("Start", true));
+    assert_eq!(original(&Message::parse(&raw)), None);
 }
 
 #[test]
