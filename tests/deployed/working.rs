@@ -1,5 +1,6 @@
 //! All that has to keep working under the units.
 
+use mail_parser::{MessageParser, MimeHeaders};
 use serde_json::{Value, json};
 
 use super::{AGENT, DRAFT, EVENT, Host, SERVER_NAME};
@@ -65,6 +66,37 @@ fn the_agent_does_the_whole_job_and_the_journal_has_the_record_and_no_secret() {
     for private in [PASSWORD_MARK, "uince", "Marzipan", "Dentist", "sam@"] {
         assert!(!journal.contains(private), "{private} is in the journal");
     }
+}
+
+#[test]
+fn the_agent_forwards_an_attachment_that_it_cannot_fetch() {
+    let Some(host) = Host::set_up() else { return };
+    let scan = Vec::from_iter(0..=u8::MAX).repeat(400);
+    let original = mail().attach("scan.bin", "application/octet-stream", &scan);
+    host.world.deliver([original]);
+    let found = host.ok("mail-read search");
+    let reference = text(&found["messages"][0]["ref"]);
+    let shown = host.ok(&format!("mail-read show {reference}"));
+    let part = text(&shown["messages"][0]["attachments"][0]["part"]);
+
+    let fetch = format!("mail-read attachment {reference} {part} --output /tmp/scan.bin");
+    assert_eq!(host.call(&fetch).code(), "denied");
+    host.run("test ! -e /tmp/scan.bin");
+    host.call_as("root", &fetch).ok();
+
+    host.ok(&format!(
+        "mail-draft create --forward {reference} --to sam@work.example --body Marzipan"
+    ));
+
+    let [saved] = &host.world.drafts()[..] else {
+        panic!("there is not exactly one draft")
+    };
+    let saved = MessageParser::new().parse(&saved.bytes).unwrap();
+    let [attached] = Vec::from_iter(saved.attachments())[..] else {
+        panic!("there is not exactly one attachment")
+    };
+    assert_eq!(attached.attachment_name(), Some("scan.bin"));
+    assert!(attached.contents() == scan);
 }
 
 #[test]
