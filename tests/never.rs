@@ -1,52 +1,38 @@
 //! What each part never has and never does.
 
+mod layers;
+
 use std::collections::BTreeSet;
 use std::process::Command;
+
+use orga_api::{Daemon, Protocol};
 
 use crate::support::assistant::INJECTION;
 use crate::support::daemons::program;
 use crate::support::*;
 
-const NETWORK: [&str; 6] = [
-    "tokio",
-    "rustls",
-    "async-imap",
-    "reqwest",
-    "hyper",
-    "lettre",
-];
-
-/// What a package links, as `NAME` and as `NAME/FEATURE`.
-fn dependencies(package: &str) -> BTreeSet<String> {
-    let output = Command::new(env!("CARGO"))
-        .current_dir(env!("CARGO_MANIFEST_DIR"))
-        .args(["tree", "--offline", "--edges", "normal", "--prefix", "none"])
-        .args(["--format", "{f};{p}", "--package", package])
-        .output()
-        .unwrap();
+/// What a Cargo command prints in this workspace.
+fn cargo(arguments: &[&str]) -> String {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.current_dir(env!("CARGO_MANIFEST_DIR"));
+    let output = cargo.arg("--offline").args(arguments).output().unwrap();
     assert!(output.status.success(), "{output:?}");
+    String::from_utf8(output.stdout).unwrap()
+}
+
+/// What a package links when it is built alone and by default, as `NAME` and as `NAME/FEATURE`.
+fn dependencies(package: &str) -> BTreeSet<String> {
+    let options = ["--edges=normal", "--prefix=none", "--format={f};{p}"];
+    let tree = cargo(&[&["tree", "--package", package], &options[..]].concat());
     let mut found = BTreeSet::new();
-    for line in String::from_utf8(output.stdout).unwrap().lines().skip(1) {
+    for line in tree.lines().skip(1) {
         let (features, package) = line.split_once(';').unwrap();
         let name = package.split(' ').next().unwrap();
-        found.extend(
-            features
-                .split(',')
-                .map(|feature| format!("{name}/{feature}")),
-        );
+        let features = features.split(',');
+        found.extend(features.map(|feature| format!("{name}/{feature}")));
         found.insert(name.to_owned());
     }
     found
-}
-
-#[track_caller]
-fn assert_lacks(package: &str, forbidden: &[&str]) {
-    let found = dependencies(package);
-    let linked: Vec<_> = forbidden
-        .iter()
-        .filter(|name| found.contains(**name))
-        .collect();
-    assert!(linked.is_empty(), "{package} links {linked:?}");
 }
 
 /// Which of `marks` are in a built program.
@@ -63,90 +49,60 @@ fn marks_in<'a>(name: &str, marks: &[&'a str]) -> Vec<&'a str> {
     marks.iter().copied().filter(is_there).collect()
 }
 
+/// Cargo gives a library every feature that any program of the build asks for. So what a crate
+/// links alone does not tell what is in a program.
 #[test]
-fn a_client_links_no_tls_imap_http_or_tokio() {
-    assert_lacks("orga-client", &NETWORK);
-    assert_lacks(
-        "orga-client",
-        &["orga-config", "orga-daemon", "secrecy", "toml"],
-    );
-
+fn no_client_program_holds_tls_imap_http_or_tokio() {
     // Panic locations name the crates that a program was built from.
     let marks = ["/tokio-1", "/rustls-0", "/async-imap-0", "/reqwest-0"];
     assert_eq!(marks_in("orga-mail-read-daemon", &marks), marks[..3]);
-    for name in CAPABILITIES {
-        assert_eq!(marks_in(&format!("orga-{name}"), &marks), [""; 0], "{name}");
+    for client in built_daemons().map(|daemon| format!("orga-{}", daemon.name())) {
+        assert_eq!(marks_in(&client, &marks), [""; 0], "{client}");
     }
 }
 
-#[test]
-fn no_core_program_holds_smtp() {
-    assert!(dependencies("orga").contains("lettre/builder"));
-    assert_lacks(
-        "orga",
-        &["lettre/smtp-transport", "lettre/sendmail-transport"],
-    );
-
-    let marks = ["src/transport/smtp", "MAIL FROM:", "RCPT TO:"];
-    let programs = CAPABILITIES
-        .iter()
-        .flat_map(|name| [format!("orga-{name}"), format!("orga-{name}-daemon")]);
-    for name in programs.chain(["orga", "orga-mcp", "orga-pdf-text"].map(String::from)) {
-        assert_eq!(marks_in(&name, &marks), [""; 0], "{name}");
-    }
-    if cfg!(feature = "outbox") {
-        assert_eq!(marks_in("orga-outbox", &marks), [""; 0]);
-        assert_eq!(marks_in("orga-outbox-daemon", &marks), marks);
-        assert_lacks(
-            "orga-outbox",
-            &["orga-imap", "orga-mail-read", "orga-mail-draft"],
-        );
+/// Checks that among all built programs, exactly those that `should` hold the `marks`.
+fn assert_only_in(marks: &[&str], should: impl Fn(&str) -> bool) {
+    let shared = xtask::package::PROGRAMS.iter().map(ToString::to_string);
+    for name in built_daemons().flat_map(Daemon::programs).chain(shared) {
+        let expected = if should(&name) { marks } else { &[] };
+        assert_eq!(marks_in(&name, marks), expected, "{name}");
     }
 }
 
-#[test]
-fn the_pure_crates_do_no_io() {
-    for name in ["api", "screen", "ical"] {
-        assert_lacks(&format!("orga-{name}"), &NETWORK);
-        let uses = Command::new("grep")
-            .current_dir(format!("{}/crates/{name}/src", env!("CARGO_MANIFEST_DIR")))
-            .args([
-                "-rnE",
-                r"std::(fs|io|env|process|os)\b|Tcp|Udp|::now\(\)",
-                ".",
-            ])
-            .output()
-            .unwrap();
-        assert_eq!(
-            uses.status.code(),
-            Some(1),
-            "{}",
-            String::from_utf8_lossy(&uses.stdout)
-        );
-    }
+/// The table's row, if this program is a daemon.
+fn daemon_in(program: &str) -> Option<&'static Daemon> {
+    Daemon::named(program.strip_prefix("orga-")?.strip_suffix("-daemon")?)
 }
 
 #[test]
-fn the_skeleton_knows_no_protocol_and_no_daemon_knows_another() {
-    assert_lacks(
-        "orga-daemon",
-        &["orga-imap", "orga-caldav", "orga-ical", "rustls"],
-    );
-    assert_lacks("orga-write-preview", &NETWORK[1..]);
-    let daemons = CAPABILITIES.map(|name| format!("orga-{name}"));
-    for daemon in &daemons {
-        assert_lacks(daemon, &daemons.each_ref().map(String::as_str));
-    }
+fn only_an_add_on_s_daemon_holds_smtp() {
+    let sends = |daemon: &Daemon| daemon.is_add_on && daemon.protocol == Some(Protocol::Smtp);
+    assert_only_in(&["src/transport/smtp", "MAIL FROM:", "RCPT TO:"], |name| {
+        daemon_in(name).is_some_and(sends)
+    });
 }
 
 #[test]
-fn the_mail_reader_has_no_command_that_writes() {
+fn only_a_bridge_holds_an_http_server() {
+    let bridges = built_daemons().flat_map(Daemon::bridges);
+    let bridges = Vec::from_iter(bridges.map(|name| format!("orga-{name}")));
+    assert_only_in(&["/axum-0"], |name| bridges.iter().any(|one| one == name));
+}
+
+#[test]
+fn a_daemon_that_only_reads_mail_has_no_command_that_writes() {
     let marks = ["UID STORE", "UID EXPUNGE"];
     assert_eq!(marks_in("orga-mail-draft-daemon", &marks), marks);
-    assert_eq!(marks_in("orga-mail-read-daemon", &marks), [""; 0]);
+    for daemon in built_daemons() {
+        if daemon.protocol != Some(Protocol::Imap) || !daemon.writes_to_a_server() {
+            let name = format!("orga-{}-daemon", daemon.name());
+            assert_eq!(marks_in(&name, &marks), [""; 0], "{name}");
+        }
+    }
 }
 
-/// Every operation of mail-read, on mail with telling words in every place.
+/// Every operation of mail-read, on mail with a distinctive word in every field.
 fn read_everything(world: &World) {
     let message = mail()
         .from("Okapi <okapi@partner.example>")
@@ -227,7 +183,7 @@ fn no_secret_and_no_content_of_mail_reaches_a_log() {
         ],
     );
     world.error("mail-read", &["search", "--folder", "Dugong"]);
-    // A parser's complaint is where text is most likely to be quoted.
+    // A parser's error is where text is most likely to be quoted.
     world.imap().replace("INTERNALDATE", "(Narwhal");
     world.error("mail-read", &["search"]);
 
