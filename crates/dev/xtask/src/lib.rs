@@ -57,7 +57,7 @@ const OPTIONAL_TOOLS: [Tool; 7] = [
 ];
 
 /// Most tests spend more time waiting for a server or a time-out than computing.
-const TESTS_PER_CORE: usize = 2;
+const TESTS_PER_CORE: usize = 3;
 
 /// The program's `main`.
 pub fn main() -> ExitCode {
