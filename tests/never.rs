@@ -52,7 +52,7 @@ fn marks_in<'a>(name: &str, marks: &[&'a str]) -> Vec<&'a str> {
 /// Cargo gives a library every feature that any program of the build asks for. So what a crate
 /// links alone does not tell what is in a program.
 #[test]
-fn no_client_program_holds_tls_imap_http_or_tokio() {
+fn a_client_links_no_tls_imap_http_or_tokio() {
     // Panic locations name the crates that a program was built from.
     let marks = ["/tokio-1", "/rustls-0", "/async-imap-0", "/reqwest-0"];
     assert_eq!(marks_in("orga-mail-read-daemon", &marks), marks[..3]);
@@ -76,7 +76,7 @@ fn daemon_in(program: &str) -> Option<&'static Daemon> {
 }
 
 #[test]
-fn only_an_add_on_s_daemon_holds_smtp() {
+fn no_core_program_holds_smtp() {
     let sends = |daemon: &Daemon| daemon.is_add_on && daemon.protocol == Some(Protocol::Smtp);
     assert_only_in(&["src/transport/smtp", "MAIL FROM:", "RCPT TO:"], |name| {
         daemon_in(name).is_some_and(sends)

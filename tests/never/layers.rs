@@ -2,7 +2,6 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::sync::LazyLock;
 
 use orga_api::{DAEMONS, Daemon, Protocol};
@@ -18,6 +17,7 @@ const LAYERS: [&str; 9] = [
 const NETWORK_CLIENTS: [&str; 4] = ["rustls", "async-imap", "reqwest", "lettre/smtp-transport"];
 const SKELETON: [&str; 2] = ["orga-daemon", "orga-config"];
 const SECRETS: [&str; 2] = ["orga-credential", "secrecy"];
+const FILES_AND_SOCKETS: [&str; 6] = ["std::fs", " fs::", "File::", "std::os", "Tcp", "Udp"];
 
 struct Crate {
     name: String,
@@ -67,15 +67,31 @@ impl Crate {
         assert!(found.is_empty(), "{} links {found:?}", self.name);
     }
 
-    /// No line of its source, tests aside, matches this regular expression.
+    /// Its source, tests aside, has none of these words.
     #[track_caller]
-    fn assert_never_says(&self, pattern: &str) {
-        let mut grep = Command::new("grep");
-        grep.args(["-rnE", "--include=*.rs", "--exclude=tests.rs", pattern]);
-        let found = grep.arg(self.folder.join("src")).output().unwrap();
-        let lines = String::from_utf8_lossy(&found.stdout);
-        assert_eq!(found.status.code(), Some(1), "{lines}");
+    fn assert_never_says(&self, words: &[&str]) {
+        let files = sources(&self.folder.join("src"));
+        for file in files.iter().filter(|file| !file.ends_with("tests.rs")) {
+            let source = fs::read_to_string(file).unwrap();
+            let product = source.split("#[cfg(test)]\nmod tests {").next().unwrap();
+            let found = Vec::from_iter(words.iter().filter(|word| product.contains(**word)));
+            assert!(found.is_empty(), "{} has {found:?}", file.display());
+        }
     }
+}
+
+/// The Rust files below a folder.
+fn sources(folder: &Path) -> Vec<PathBuf> {
+    let mut files = Vec::new();
+    for entry in fs::read_dir(folder).unwrap() {
+        let path = entry.unwrap().path();
+        if path.is_dir() {
+            files.extend(sources(&path));
+        } else if path.extension().is_some_and(|end| end == "rs") {
+            files.push(path);
+        }
+    }
+    files
 }
 
 #[test]
@@ -100,8 +116,8 @@ fn a_crate_uses_no_layer_above_its_own() {
 
 #[test]
 fn a_program_is_one_line() {
-    for entry in fs::read_dir(&layer("bin")[0].folder).unwrap() {
-        let source = fs::read_to_string(entry.unwrap().path()).unwrap();
+    for file in sources(&layer("bin")[0].folder) {
+        let source = fs::read_to_string(file).unwrap();
         let code = (source.lines()).filter(|line| !line.is_empty() && !line.starts_with("//"));
         assert_eq!(code.count(), 3, "{source}");
     }
@@ -177,7 +193,7 @@ fn a_worker_has_no_secret_and_opens_no_file_and_no_socket() {
     for worker in layer("workers") {
         worker.assert_lacks(&[&SECRETS[..], &SKELETON, &NETWORK_CLIENTS, &["tokio"]].concat());
         assert!(dependencies(&worker.name).contains("orga-sandbox"));
-        worker.assert_never_says(r"\b(fs|net)::|\bFile\b");
+        worker.assert_never_says(&FILES_AND_SOCKETS);
     }
 }
 
@@ -206,6 +222,7 @@ fn the_formats_the_definitions_and_the_policy_do_no_io_and_read_no_clock() {
         .chain(CRATES.iter().filter(is_pure))
     {
         pure.assert_lacks(&[&NETWORK_CLIENTS[..], &["tokio", "hyper"]].concat());
-        pure.assert_never_says(r"std::(fs|io|env|process|os)\b|Tcp|Udp|::now\(\)");
+        pure.assert_never_says(&FILES_AND_SOCKETS);
+        pure.assert_never_says(&["std::io", "std::env", "std::process", "::now()"]);
     }
 }
