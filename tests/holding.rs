@@ -53,6 +53,10 @@ fn screen_gives_a_line_for_each_file_and_text_only_if_it_is_clean() {
     assert!(text(&lines[2]["error"]["message"]).contains(".msg format"));
     let held = json!({"file": "held.eml", "disposition": "quarantine", "reasons": ["prompt_injection_pattern"], "owner_verified": false});
     assert_eq!(lines[3], held);
+
+    world.write("wide.eml", b"T\0o\0:\0");
+    let (_, lines) = screen(&world, &["wide.eml"]);
+    assert!(text(&lines[0]["error"]["message"]).contains("UTF-16 without"));
 }
 
 #[test]

@@ -12,7 +12,7 @@ use orga_api::mailbox::{
 use orga_api::value::invalid;
 use orga_api::{Code, KIB, Result};
 use orga_daemon::Call;
-use orga_screen::{plain_line, plain_text};
+use orga_text::{clean, plain_line};
 
 use crate::Mailbox;
 use crate::names::{Identity, is_leader};
@@ -38,7 +38,7 @@ pub(crate) async fn send(mailbox: &Mailbox, call: &Call, asked: Send) -> Result<
         priority: asked.priority,
         audience: asked.audience,
         subject: &plain_line(&asked.subject),
-        body: &plain_text(asked.body.as_deref().unwrap_or_default()),
+        body: &clean(asked.body.as_deref().unwrap_or_default()),
         reply_to: reply_to.as_deref(),
         lifetime: seconds.map(Duration::from_secs),
     };
@@ -124,7 +124,7 @@ pub(crate) async fn query(mailbox: &Mailbox, call: &Call, asked: Query) -> Resul
 
 pub(crate) async fn ack(mailbox: &Mailbox, call: &Call, asked: Ack) -> Result<Acknowledged> {
     let me = mailbox.users.local(&call.permit, asked.r#as.as_ref())?;
-    let outcome = asked.outcome.as_deref().map(plain_text);
+    let outcome = asked.outcome.as_deref().map(clean);
     let mark = Mark {
         read: true,
         completed: (asked.completed || outcome.is_some()).then_some(true),
@@ -227,9 +227,9 @@ fn plain(label: Option<Label>) -> Option<String> {
 fn shown(message: Message) -> Message {
     Message {
         subject: plain_line(&message.subject),
-        body: plain_text(&message.body),
+        body: clean(&message.body),
         reply_to: message.reply_to.as_deref().map(plain_line),
-        outcome: message.outcome.as_deref().map(plain_text),
+        outcome: message.outcome.as_deref().map(clean),
         ..message
     }
 }

@@ -9,7 +9,7 @@ use orga_api::{MIB, Result};
 use orga_calendar_request::format_moment;
 use orga_daemon::Call;
 use orga_ical::{Item, Occurrence};
-use orga_screen::escape_invisible_in_lines;
+use orga_text::escape_invisible_in_lines;
 
 use crate::change::Change;
 use crate::daemon::CalendarWrite;

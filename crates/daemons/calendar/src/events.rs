@@ -21,7 +21,7 @@ pub(crate) async fn events(service: &Calendars, call: &Call, asked: Events) -> R
     let (start, end) = (asked.start.as_ref(), asked.end.as_ref());
     let page = Page {
         window: Window::new(&call.now, start, end, asked.timezone.as_ref())?,
-        term: (asked.text).map(|term| orga_screen::plain_line(&term).to_lowercase()),
+        term: (asked.text).map(|term| orga_text::plain_line(&term).to_lowercase()),
         after: asked.cursor.map(|cursor| cursor.parse()).transpose()?,
         limit: asked.limit.get(),
         max_chars: asked.max_chars,

@@ -7,7 +7,8 @@ use orga_api::MIB;
 use orga_api::calendar::{Content, Event, MaxChars, Uid, format_duration};
 use orga_api::value::hex;
 use orga_ical::{Details, Occurrence, Participation, Person, Status};
-use orga_screen::{Context, Links, Policy, Verdict, plain_line, screen_fields};
+use orga_screen::{Context, Links, Policy, Verdict, screen_fields};
+use orga_text::plain_line;
 use sha2::{Digest, Sha256};
 
 use crate::entry::Entry;
@@ -79,7 +80,7 @@ impl<'a> Source<'a> {
         self.content(
             self.texts()
                 .iter()
-                .map(|text| orga_screen::escape_invisible_in_lines(text)),
+                .map(|text| orga_text::escape_invisible_in_lines(text)),
         )
     }
 

@@ -2,6 +2,7 @@
 //! No I/O.
 
 use orga_api::mail_read::Original;
+use orga_html::from_plain;
 use orga_screen::{Policy, shown_text};
 
 /// The look that mail programs give a quote.
@@ -29,8 +30,8 @@ impl Quote {
         let attribution = format!("On {}, {} wrote:", original.written, original.from);
         let html = original.html.as_ref().map(|html| {
             format!(
-                r#"<br><div>{}</div><blockquote type="cite" style="{QUOTE_STYLE}">{html}</blockquote>"#,
-                as_html(&attribution)
+                r#"<br>{}<blockquote type="cite" style="{QUOTE_STYLE}">{html}</blockquote>"#,
+                from_plain(&attribution)
             )
         });
         Self::of_original(&format!("{attribution}\n{}", indent(&original.text)), html)
@@ -48,8 +49,8 @@ impl Quote {
             .map(|(name, value)| format!("{name}: {value}\n"))
             .collect();
         let header = format!("-------- Forwarded message --------\n{fields}\n");
-        let html = (original.html.as_ref())
-            .map(|html| format!("<br><div>{}</div><div>{html}</div>", as_html(&header)));
+        let html =
+            (original.html.as_ref()).map(|html| format!("<br>{}{html}", from_plain(&header)));
         Self::of_original(&(header + &original.text), html)
     }
 
@@ -79,16 +80,6 @@ impl Quote {
             _ => show(&self.text),
         }
     }
-}
-
-/// Plain text as one line of HTML that looks the same.
-pub(crate) fn as_html(text: &str) -> String {
-    let escaped = text
-        .replace('&', "&amp;")
-        .replace('<', "&lt;")
-        .replace('>', "&gt;");
-    let spaced = escaped.replace('\t', "    ").replace("  ", "&nbsp; ");
-    spaced.replace("\n ", "\n&nbsp;").replace('\n', "<br>")
 }
 
 fn indent(text: &str) -> String {
@@ -146,10 +137,5 @@ mod tests {
                 "{shown}"
             );
         }
-    }
-
-    #[test]
-    fn text_stays_text_in_html() {
-        assert_eq!(as_html("a <b> &\n  c"), "a &lt;b&gt; &amp;<br>&nbsp; c");
     }
 }

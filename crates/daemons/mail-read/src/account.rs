@@ -10,7 +10,8 @@ use orga_api::{Code, Error, Result};
 use orga_config::{Allowlist, MailAccount, Tls};
 use orga_daemon::{Named, Setup};
 use orga_imap::{Endpoint, Folder, FolderName, Pipeline, Pool, Replies, Role, Server};
-use orga_screen::{Policy, plain_line};
+use orga_screen::Policy;
+use orga_text::plain_line;
 use tokio::sync::Mutex;
 
 use crate::uid_cache::UidCache;

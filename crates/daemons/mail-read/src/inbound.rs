@@ -13,7 +13,7 @@ use orga_api::outbox::neighbours::{Arrival, Arrivals, Inbound};
 use orga_api::value::invalid;
 use orga_daemon::Call;
 use orga_imap::{Criterion, Fetch, Item, Replies, Role, Section, UidSet};
-use orga_screen::Message;
+use orga_mime::Message;
 
 use crate::account::{AllowedFolder, run_pipelines};
 use crate::daemon::MailRead;

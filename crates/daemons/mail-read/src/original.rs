@@ -9,7 +9,7 @@ use orga_api::value::{Bytes, size_in_words};
 use orga_api::{Code, Error, KIB, Result};
 use orga_daemon::Call;
 use orga_imap::{Item, Section};
-use orga_screen::Entity;
+use orga_mime::Entity;
 
 use crate::daemon::MailRead;
 use crate::location::Location;
@@ -38,7 +38,7 @@ pub(crate) async fn original(
         to: mail.to.clone(),
         cc: mail.cc.clone(),
         reply_to: mail.reply_to.clone(),
-        subject: mail.subject.clone(),
+        subject: orga_screen::original_subject(&stored.message),
         ..Original::default()
     };
     if asked.purpose == Purpose::Reply {
@@ -59,7 +59,6 @@ pub(crate) async fn original(
         return Err(too_large());
     }
     Ok(Original {
-        subject: body.subject,
         text: body.text,
         html: body.html,
         parts,

@@ -4,7 +4,7 @@ use orga_api::mail_read::MAX_ATTACHMENT_BYTES;
 use orga_api::{Code, MIB, Result};
 use orga_daemon::Call;
 use orga_imap::{Item, Section};
-use orga_screen::Entity;
+use orga_mime::Entity;
 
 use crate::location::Location;
 use crate::stored::Stored;

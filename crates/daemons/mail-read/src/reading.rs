@@ -8,7 +8,8 @@ use futures_util::future::try_join;
 use orga_api::{MIB, Result};
 use orga_daemon::Call;
 use orga_imap::Role;
-use orga_screen::{Context, Message, Policy};
+use orga_mime::Message;
+use orga_screen::{Context, Policy};
 
 use crate::daemon::MailRead;
 use crate::location::Location;

@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use orga_api::{Code, KIB, MIB, Result};
 use orga_daemon::Call;
 use orga_imap::{BodyPart, Fetch, Fetched, Flags, Item, Section, UidSet};
-use orga_screen::{Entity, Message};
+use orga_mime::{Entity, Message};
 
 use crate::account::{AllowedFolder, run_pipelines};
 use crate::location::Location;
@@ -80,7 +80,7 @@ impl<'a> Stored<'a> {
         let structure = fetched.structure.filter(|_| is_cut);
         let has_unknown_parts = is_cut && structure.is_none();
         let message = match structure {
-            Some(structure) => Message::outlined(&prefix, entity(structure)),
+            Some(structure) => Message::with_structure(&prefix, entity(structure)),
             None => Message::parse(&prefix),
         };
         Some(Self {
@@ -101,7 +101,7 @@ impl<'a> Stored<'a> {
                 WITHOUT_STRUCTURE.min(self.size.saturating_mul(2)),
             )];
         }
-        let missing = self.message.missing_parts();
+        let missing = orga_screen::missing_parts(&self.message);
         let attached = missing.iter().filter(|one| one.is_attachment).count();
         let share = LARGEST_SHARE.min(ATTACHMENT_BUDGET / attached.clamp(1, MAX_PARTS));
         let mut budget = TEXT_BUDGET;

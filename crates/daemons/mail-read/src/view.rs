@@ -32,7 +32,7 @@ impl Screened<'_> {
             date: call.format(self.stored.arrived),
             disposition: disposition.as_str().to_owned(),
             reasons,
-            sender_domain: self.stored.message.sender_domain(),
+            sender_domain: orga_screen::sender_domain(&self.stored.message),
         }
     }
 

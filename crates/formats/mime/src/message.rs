@@ -43,7 +43,7 @@ impl Message {
     }
 
     /// Joins a big message's first bytes with the server's BODYSTRUCTURE of it, which has no bodies.
-    pub fn outlined(prefix: &[u8], mut structure: Entity) -> Self {
+    pub fn with_structure(prefix: &[u8], mut structure: Entity) -> Self {
         let Self { header, root } = Self::parse(prefix);
         take_bodies(&mut structure, root, 0);
         Self {

@@ -17,8 +17,6 @@ const MAX_HTML: usize = 24 << 20;
 /// agent may see it only through [`shown_text`](crate::shown_text).
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Original {
-    /// Decoded, as one clean line.
-    pub subject: String,
     /// The body as clean plain text with its real links: the sender's own, or else the HTML's.
     pub text: String,
     /// If the body has HTML, what a reader sees of it, as a fragment that affects nothing
@@ -44,11 +42,15 @@ pub fn original(message: &Message) -> Option<Original> {
         return None;
     }
     Some(Original {
-        subject: plain_line(&screen::subject(message)),
         text: content.text,
         html,
         content_ids: content.content_ids.into_iter().collect(),
     })
+}
+
+/// The subject as one clean line, with its real links. Like an [`Original`], it is not screened.
+pub fn original_subject(message: &Message) -> String {
+    plain_line(&screen::subject(message))
 }
 
 /// What is left for the rest of a message.

@@ -7,7 +7,8 @@ use orga_api::mail_read::{self, AttachmentEntry, Held, Item};
 use orga_api::value::invalid;
 use orga_api::{Code, Result};
 use orga_config::Config;
-use orga_screen::{Message, Policy, Verdict};
+use orga_mime::Message;
+use orga_screen::{Policy, Verdict};
 use orga_terminal::{Page, Style};
 use serde::Serialize;
 
@@ -91,6 +92,11 @@ fn read(file: &Path) -> Result<Message> {
     let bytes = std::fs::read(file).map_err(|error| invalid(format!("cannot read it: {error}")))?;
     if bytes.starts_with(OUTLOOK_FILE) {
         return Err(invalid("it is in Outlook's .msg format").hint("Save the message as .eml."));
+    }
+    // A header begins with ASCII letters, and a byte order mark has no zero byte.
+    if bytes.iter().take(2).any(|&byte| byte == 0) {
+        return Err(invalid("it looks like UTF-16 without a byte order mark")
+            .hint("Convert it, as in `iconv -f UTF-16LE -t UTF-8`."));
     }
     if bytes.trim_ascii().is_empty() {
         return Err(invalid("it is empty"));

@@ -19,7 +19,6 @@ use orga_api::value::Address;
 use orga_api::{Code, Error, Result};
 
 use crate::content::{self, Content};
-use crate::quote::as_html;
 
 const OPAQUE: &str = "application/octet-stream";
 
@@ -98,7 +97,7 @@ fn parts(content: Content) -> Result<Part> {
     let mut alternatives = Vec::new();
     if let Some(quote) = content.quote.and_then(|quote| quote.html) {
         // The body is the first line, so that an update can tell it from the quote.
-        let html = base64(format!("<div>{}</div>\n{quote}", as_html(body)).into_bytes())?;
+        let html = base64(format!("{}\n{quote}", orga_html::from_plain(body)).into_bytes())?;
         let html = Part::Single(
             SinglePart::builder()
                 .header(ContentType::TEXT_HTML)

@@ -86,11 +86,9 @@ fn version_1_is_still_ours_and_says_the_same() {
 }
 
 #[test]
-fn version_2_is_what_is_composed_today() {
+fn version_2_is_ours_and_says_the_same() {
     assert_eq!(read_back(VERSION_2.as_bytes()), forward());
-    let hash_line = VERSION_2.lines().find(|line| line.starts_with(HASH));
-    let today = String::from_utf8(stored(forward())).unwrap();
-    assert!(today.contains(hash_line.unwrap()));
+    assert_eq!(read_back(&stored(forward())), forward());
 }
 
 #[test]

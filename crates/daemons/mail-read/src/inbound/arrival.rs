@@ -3,7 +3,8 @@
 use orga_api::KIB;
 use orga_api::outbox::neighbours::Arrival;
 use orga_api::value::Address;
-use orga_screen::{Context, Entity, Mail, Message, Policy};
+use orga_mime::{Entity, Message};
+use orga_screen::{Context, Mail, Policy};
 
 const LONGEST_TEXT: usize = 32 * KIB;
 

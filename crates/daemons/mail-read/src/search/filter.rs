@@ -9,7 +9,8 @@ use orga_api::mail_read::Search;
 use orga_api::value::{PastTime, Term, invalid};
 use orga_daemon::Call;
 use orga_imap::{BodyPart, Criterion};
-use orga_screen::{Mail, plain_line};
+use orga_screen::Mail;
+use orga_text::plain_line;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::reference::Ref;
@@ -137,7 +138,7 @@ impl Filter {
             return Ok(false);
         }
         let Some(mail) = hit.mail() else {
-            let domain = hit.stored.message.sender_domain().unwrap_or_default();
+            let domain = orga_screen::sender_domain(&hit.stored.message).unwrap_or_default();
             let is_in_domain = |(field, term): &(Field, String)| {
                 *field == Field::From && format!("@{domain}").contains(term)
             };

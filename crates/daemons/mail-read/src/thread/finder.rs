@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use jiff::Timestamp;
 use orga_api::Result;
 use orga_imap::{Criterion, Fetch, Item, Role, Section};
-use orga_screen::{Identifiers, Message};
+use orga_mime::{Identifiers, Message};
 
 use super::links::{Conversation, base_subject};
 use crate::account::{AllowedFolder, run_pipelines, warn_of_refused};

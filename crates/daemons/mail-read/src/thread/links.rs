@@ -2,7 +2,7 @@
 
 use std::collections::{HashSet, VecDeque};
 
-use orga_screen::Identifiers;
+use orga_mime::Identifiers;
 
 /// The Message-IDs that are known to be in one conversation.
 #[derive(Default)]

@@ -1,9 +1,10 @@
 //! Text that is meant for a machine, wherever it sits, and the ordinary text that resembles it.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use orga_mime::Message;
 use orga_screen::Reason::{HiddenText, PromptInjectionPattern};
 use orga_screen::{
-    Context, Disposition, Document, Links, Message, Policy, screen_attachment, screen_document,
+    Context, Disposition, Document, Links, Policy, screen_attachment, screen_document,
     screen_fields, screen_mail,
 };
 
@@ -131,8 +132,9 @@ fn every_header_name_and_unshown_part_is_judged() {
 
 #[test]
 fn a_senders_domain_that_instructs_is_not_given_out() {
-    let domain =
-        |name: &str| Message::parse(format!("From: a@{name}\n\n").as_bytes()).sender_domain();
+    let domain = |name: &str| {
+        orga_screen::sender_domain(&Message::parse(format!("From: a@{name}\n\n").as_bytes()))
+    };
     assert_eq!(domain("Bücher.example").unwrap(), "xn--bcher-kva.example");
     assert_eq!(
         (

@@ -4,7 +4,8 @@ use std::error::Error;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use orga_screen::{Context, Mail, Message, Policy, Verdict, screen_mail};
+use orga_mime::Message;
+use orga_screen::{Context, Mail, Policy, Verdict, screen_mail};
 use serde_json::{Map, Value};
 
 /// The settings that the labels assume.

@@ -1,10 +1,11 @@
 //! Texts that are too long to be judged at once, or to be read to their end.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use orga_mime::Message;
 use orga_screen::Reason::{
     HiddenText, MessageProcessingFailed, PromptInjectionPattern, VerificationCode,
 };
-use orga_screen::{Context, Message, original, screen_attachment};
+use orga_screen::{Context, original, screen_attachment};
 
 use crate::support::{html, mail, plain, policy, read, screen};
 

@@ -1,6 +1,7 @@
 //! Mail as it is really sent.
 
-use orga_screen::{Context, Entity, Message, Reason, screen_attachment, screen_mail};
+use orga_mime::{Entity, Message};
+use orga_screen::{Context, Reason, screen_attachment, screen_mail};
 
 use crate::support::{mail, multipart, policy, read, screen};
 
@@ -175,7 +176,7 @@ fn a_body_structure_asks_only_for_the_text_that_its_prefix_lacks() {
         "Content-Type: multipart/mixed; boundary=B",
         "--B\r\n\r\nOne\r\n--B\r\n\r\nTwo",
     );
-    let mut message = Message::outlined(
+    let mut message = Message::with_structure(
         &prefix,
         Entity {
             children,
@@ -187,7 +188,7 @@ fn a_body_structure_asks_only_for_the_text_that_its_prefix_lacks() {
             .shown()
             .unwrap()
     };
-    let missing = message.missing_parts().into_iter();
+    let missing = orga_screen::missing_parts(&message).into_iter();
     assert_eq!(
         Vec::from_iter(missing.map(|one| (one.part, one.is_attachment))),
         [("2".into(), false), ("4".into(), true)]
@@ -288,7 +289,7 @@ fn the_size_of_a_cut_quoted_printable_file_is_estimated_as_decoded() {
             body,
             ..Entity::default()
         };
-        let message = Message::outlined(b"From: a@example.org\r\n\r\n", file);
+        let message = Message::with_structure(b"From: a@example.org\r\n\r\n", file);
         let verdict = screen_mail(&message, &policy(), Context::default());
         verdict.shown().unwrap().attachments[0].size
     };

@@ -1,6 +1,7 @@
 //! The content that a draft takes from a message that it quotes or forwards.
 
-use orga_screen::{Entity, Message, Original, original, shown_text};
+use orga_mime::{Entity, Message};
+use orga_screen::{Original, original, shown_text};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -20,11 +21,12 @@ fn plain_mail_keeps_its_links_and_loses_what_is_invisible() {
         Content-Type: text/plain; format=flowed";
     let body = "See\u{202e} \r\nhttps://a.example/x?y=1\r\n\r\nBye\r\n";
     let expected = Original {
-        subject: "Grüße https://a.example/x?y".into(),
         text: "See https://a.example/x?y=1\n\nBye".into(),
         ..Original::default()
     };
     assert_eq!(of(mail(fields, body)), expected);
+    let subject = orga_screen::original_subject(&Message::parse(&mail(fields, body)));
+    assert_eq!(subject, "Grüße https://a.example/x?y");
 }
 
 #[test]
@@ -100,7 +102,10 @@ fn a_body_that_is_cut_too_deep_or_too_large_has_no_original() {
         encoded_size: 100,
         ..Entity::default()
     };
-    assert_eq!(original(&Message::outlined(&plain("Hi"), structure)), None);
+    assert_eq!(
+        original(&Message::with_structure(&plain("Hi"), structure)),
+        None
+    );
     let nested = (0..33).map(|n| format!("Content-Type: multipart/mixed; boundary={n}\n\n--{n}\n"));
     for raw in [
         nested

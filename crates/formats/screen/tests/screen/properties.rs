@@ -1,6 +1,8 @@
 //! What holds for any input.
 
-use orga_screen::{Context, Links, Message, plain_line, preview, screen_fields, trim_quotes};
+use orga_mime::Message;
+use orga_screen::{Context, Links, preview, screen_fields, trim_quotes};
+use orga_text::plain_line;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -115,8 +117,8 @@ fn is_shown_clean(raw: &[u8]) -> bool {
     let message = Message::parse(raw);
     let _ = (
         message.date(),
-        message.sender_domain(),
-        message.missing_parts(),
+        orga_screen::sender_domain(&message),
+        orga_screen::missing_parts(&message),
     );
     let names = shown
         .attachments

@@ -1,7 +1,8 @@
 //! Owner verification, authentication failures and impostors.
 
+use orga_mime::Message;
 use orga_screen::Reason::{self, *};
-use orga_screen::{Context, Message, Policy, screen_mail};
+use orga_screen::{Context, Policy, screen_mail};
 
 use crate::support::{policy, screen};
 

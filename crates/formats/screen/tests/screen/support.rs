@@ -1,6 +1,7 @@
 //! Builds messages and reads their verdicts.
 
-use orga_screen::{Context, Mail, Message, Reason, Verdict, screen_mail};
+use orga_mime::Message;
+use orga_screen::{Context, Mail, Reason, Verdict, screen_mail};
 
 pub use crate::labelled::policy;
 
