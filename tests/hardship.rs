@@ -27,7 +27,10 @@ impl Disk {
         let trial = Command::new("unshare").args(mount).output();
         match trial {
             Ok(trial) if trial.status.success() => Self::Small,
-            _ => Self::Limited,
+            _ => {
+                orga_testbed::skip("cannot mount a tmpfs");
+                Self::Limited
+            }
         }
     }
 

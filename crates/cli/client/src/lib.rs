@@ -19,10 +19,6 @@ use serde_json::{Map, Value};
 
 pub use command::command;
 pub use offer::Offer;
-// Each client's `main` names its capability through this crate.
-pub use orga_api::{
-    calendar, calendar_write, mail_draft, mail_read, mailbox, outbox, write_preview,
-};
 pub use program::main;
 pub use socket::{call, socket_folder, socket_path};
 

@@ -15,8 +15,9 @@ use tokio::sync::{MutexGuard, SemaphorePermit};
 use tokio::time::{sleep, timeout};
 
 use crate::Service;
-use crate::dispatch::{Daemon, LARGE_REQUEST, Reply};
+use crate::dispatch::{Daemon, Reply};
 use crate::turn::{CONNECTIONS_PER_PRINCIPAL, Share};
+use crate::worker::LARGE_REQUEST;
 
 const IDLE_TIME: Duration = Duration::from_secs(300);
 

@@ -6,18 +6,15 @@ use std::rc::Rc;
 use futures_util::FutureExt;
 use orga_api::status::{Limits, Status, StatusReply};
 use orga_api::wire::{self, Request, Subject};
-use orga_api::{About, Code, Effect, Error, KIB, Operation, Result};
+use orga_api::{About, Code, Effect, Error, Operation, Result};
 use orga_config::Config;
 use orga_policy::{Permit, Principal, Principals};
 
 use crate::audit::Record;
 use crate::rules::Rules;
 use crate::turn::{Shares, Turn};
-use crate::worker::{self, Weight, panicked};
+use crate::worker::{self, LARGE_REQUEST, panicked};
 use crate::{Call, Service, Table};
-
-/// A request line that is longer than this is parsed off the main thread.
-pub(crate) const LARGE_REQUEST: usize = 256 * KIB;
 
 /// What [`Service::upkeep`] is authorised as.
 const UPKEEP: About = About::new("upkeep", Effect::Alters, "").owners_only();
@@ -57,13 +54,12 @@ impl<S: Service> Daemon<S> {
         hung_up: impl Future<Output = ()>,
     ) -> Reply {
         let mut record = Record::begin(S::CAPABILITY.name, peer);
-        let weight = (line.len() > LARGE_REQUEST).then_some(Weight::Heavy);
-        let (request, about, call) = match self.accept(peer, line, weight, &mut record).await {
+        let (request, about, call) = match self.accept(peer, line, &mut record).await {
             Ok(accepted) => accepted,
             Err(error) => return refusal(record, &error),
         };
 
-        let running = AssertUnwindSafe(self.run(&call, request, weight, hung_up));
+        let running = AssertUnwindSafe(self.run(&call, request, hung_up));
         let outcome = running.catch_unwind().await;
         let outcome = outcome.unwrap_or_else(|_| Err(call.cut_short(panicked())));
         if outcome.is_err() || !about.is_routine {
@@ -86,11 +82,11 @@ impl<S: Service> Daemon<S> {
         &self,
         peer: &Principal,
         line: Vec<u8>,
-        weight: Option<Weight>,
         record: &mut Record,
     ) -> Result<(Request, About, Call)> {
+        let is_large = line.len() > LARGE_REQUEST;
         let authorized = async {
-            let request = worker::run_if(weight, move || Request::parse(&line)).await??;
+            let request = worker::run_if(is_large, move || Request::parse(&line)).await??;
             let about = S::CAPABILITY.operation(&request.op)?.about;
             record.operation = about.name;
             let permit = self.authorize(peer, request.on_behalf_of, &about)?;
@@ -126,7 +122,6 @@ impl<S: Service> Daemon<S> {
         &self,
         call: &Call,
         request: Request,
-        weight: Option<Weight>,
         hung_up: impl Future<Output = ()>,
     ) -> Result<Vec<u8>> {
         let handling = async {
@@ -134,7 +129,7 @@ impl<S: Service> Daemon<S> {
             if request.op != Status::ABOUT.name {
                 call.turn.take().await;
             }
-            self.table.run(&self.service, call, request, weight).await
+            self.table.run(&self.service, call, request).await
         };
         let abandoned = async {
             hung_up.await;

@@ -8,7 +8,7 @@ use orga_api::wire::{self, Request};
 use orga_api::{Capability, Code, Operation, Result};
 use serde_json::Value;
 
-use crate::worker::{self, Weight};
+use crate::worker::{self, LARGE_REQUEST};
 use crate::{Call, Setup};
 
 /// One daemon.
@@ -37,7 +37,7 @@ pub trait Service: Sized + 'static {
     }
 }
 
-type Handler<S> = Box<dyn for<'a> Fn(&'a S, &'a Call, Request, Option<Weight>) -> ReplyLine<'a>>;
+type Handler<S> = Box<dyn for<'a> Fn(&'a S, &'a Call, Request) -> ReplyLine<'a>>;
 type ReplyLine<'a> = LocalBoxFuture<'a, Result<Vec<u8>>>;
 
 /// A daemon's handlers.
@@ -57,10 +57,11 @@ impl<S> Table<S> {
         mut self,
         handler: impl AsyncFn(&S, &Call, O) -> Result<O::Reply> + Copy + 'static,
     ) -> Self {
-        let erased: Handler<S> = Box::new(move |service, call, request, weight| {
+        let erased: Handler<S> = Box::new(move |service, call, request| {
             let handling = async move {
+                let is_large = request.arguments().len() > LARGE_REQUEST;
                 let parse = move || wire::arguments(request.arguments());
-                let reply = handler(service, call, worker::run_if(weight, parse).await??).await?;
+                let reply = handler(service, call, worker::run_if(is_large, parse).await??).await?;
                 let serialize = move || Ok(wire::line(&wire::success::<O>(reply)?));
                 if call.turn.is_heavy() {
                     return call.compute(serialize).await?;
@@ -73,15 +74,9 @@ impl<S> Table<S> {
         self
     }
 
-    /// Runs the request's handler. `weight` is that of parsing its arguments.
-    pub(crate) async fn run(
-        &self,
-        service: &S,
-        call: &Call,
-        request: Request,
-        weight: Option<Weight>,
-    ) -> Result<Vec<u8>> {
-        self.handler(&request.op)?(service, call, request, weight).await
+    /// Runs the request's handler.
+    pub(crate) async fn run(&self, service: &S, call: &Call, request: Request) -> Result<Vec<u8>> {
+        self.handler(&request.op)?(service, call, request).await
     }
 
     /// Checks that no operation of the capability was forgotten.

@@ -13,7 +13,7 @@ use orga_api::MIB;
 use orga_policy::PrincipalId;
 use tokio::sync::{Mutex, Notify, OwnedSemaphorePermit, Semaphore};
 
-use crate::worker::{self, Weight};
+use crate::worker;
 
 pub(crate) const CONNECTIONS_PER_PRINCIPAL: usize = 128;
 /// One fewer than an account's connections, so that one principal alone never takes them all.
@@ -124,17 +124,12 @@ impl Turn {
         &self,
         work: impl FnOnce() -> T + Send + 'static,
     ) -> orga_api::Result<T> {
-        let weight = if self.is_heavy() {
-            Weight::Heavy
-        } else {
-            Weight::Light
-        };
         let held = self.held.borrow().clone();
         let holding = move || {
             let _held = held;
             work()
         };
-        worker::run(weight, holding).await
+        worker::run(holding).await
     }
 }
 

@@ -1,55 +1,29 @@
-//! The threads for work that can take long, so that the main thread stays free for all callers.
+//! Work that can take long runs on other threads, so that the main one stays free for all callers.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{LazyLock, mpsc};
+use orga_api::{Code, Error, KIB, Result};
 
-use orga_api::{Code, Error, Result};
-use tokio::sync::oneshot;
+/// A request that is longer than this is parsed off the main thread.
+pub(crate) const LARGE_REQUEST: usize = 256 * KIB;
 
-type Job = Box<dyn FnOnce() + Send>;
+/// glibc keeps what a thread has freed for that thread alone, so large work would leave its peak
+/// behind in every thread that ever did some. This allocator shares it, and gives it back.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-/// glibc keeps what a thread has freed for that thread's later use. Spread over many threads,
-/// heavy work would leave its peak behind in each. It starts at its first job, which is after the
-/// daemon has confined itself.
-static HEAVY_THREAD: LazyLock<mpsc::Sender<Job>> = LazyLock::new(|| {
-    let (sender, jobs) = mpsc::channel::<Job>();
-    std::thread::spawn(|| jobs.into_iter().for_each(|job| job()));
-    sender
-});
-
-/// How much memory a piece of work takes.
-#[derive(Clone, Copy)]
-pub(crate) enum Weight {
-    Light,
-    Heavy,
+pub(crate) async fn run<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
+    let outcome = tokio::task::spawn_blocking(work).await;
+    outcome.map_err(|_| panicked())
 }
 
-/// Runs `work` on another thread. If this future is dropped before it has begun, it never does.
-pub(crate) async fn run<T: Send + 'static>(
-    weight: Weight,
-    work: impl FnOnce() -> T + Send + 'static,
-) -> Result<T> {
-    let (done, outcome) = oneshot::channel();
-    let job = move || {
-        if !done.is_closed() {
-            let _ = done.send(catch_unwind(AssertUnwindSafe(work)));
-        }
-    };
-    match weight {
-        Weight::Light => drop(tokio::task::spawn_blocking(job)),
-        Weight::Heavy => drop(HEAVY_THREAD.send(Box::new(job))),
-    }
-    outcome.await.ok().and_then(Result::ok).ok_or_else(panicked)
-}
-
-/// As [`run`], but work without a weight is too small for that, and runs right here.
+/// As [`run`], but small work is not worth a thread, and runs right here.
 pub(crate) async fn run_if<T: Send + 'static>(
-    weight: Option<Weight>,
+    is_large: bool,
     work: impl FnOnce() -> T + Send + 'static,
 ) -> Result<T> {
-    match weight {
-        Some(weight) => run(weight, work).await,
-        None => Ok(work()),
+    if is_large {
+        run(work).await
+    } else {
+        Ok(work())
     }
 }
 

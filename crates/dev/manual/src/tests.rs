@@ -24,7 +24,7 @@ fn printed(share: &TempDir, program: &str, arguments: &[&str]) -> Option<String>
     command.envs(env::var_os("PATH").map(|path| ("PATH", path)));
     command.env("HOME", share.path()).env("LC_ALL", "C.UTF-8");
     let Ok(output) = command.output() else {
-        eprintln!("skipped: {program} is not installed");
+        orga_testbed::skip(format!("{program} is not installed"));
         return None;
     };
     let complaint = String::from_utf8_lossy(&output.stderr);

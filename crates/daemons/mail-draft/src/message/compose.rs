@@ -81,10 +81,12 @@ impl Part {
 
 fn parts(content: Content) -> Result<Part> {
     let body = content.body.as_deref().unwrap_or_default();
-    let text = Part::Single(SinglePart::plain(match &content.quote {
+    let text = match &content.quote {
         Some(quote) => format!("{body}\n\n{}", quote.text),
         None => body.to_owned(),
-    }));
+    };
+    // lettre would change the line ends too, but in quadratic time.
+    let text = Part::Single(SinglePart::plain(text.replace('\n', "\r\n")));
     let (pictures, files): (Vec<_>, Vec<_>) =
         (content.attachments.into_iter()).partition(|file| file.content_id.is_some());
     let encode = |files: Vec<_>| {
