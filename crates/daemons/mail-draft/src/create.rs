@@ -17,10 +17,10 @@ use crate::reply;
 const MARKER_DROPPED: &str = "This server drops the header that marks a draft as Orga's. The \
     owner will find the draft, but it cannot be listed, shown, updated or deleted.";
 
-pub(crate) async fn create(daemon: &MailDraft, call: &Call, mut asked: Create) -> Result<Saved> {
+pub(crate) async fn create(daemon: &MailDraft, call: &Call, asked: Create) -> Result<Saved> {
     check_create(&asked)?;
     let permit = call.permit_write()?;
-    let key = asked.key.take();
+    let key = asked.key.clone();
     let _key_lock = match &key {
         Some(key) => Some(daemon.keys.lock(call, key).await),
         None => None,
@@ -47,12 +47,12 @@ pub(crate) async fn create(daemon: &MailDraft, call: &Call, mut asked: Create) -
     } = prepared.await??;
 
     let id = DraftId::from_number(uuid::Uuid::new_v4().as_u128());
-    let (draft, is_gone) = match &key {
-        Some(key) => {
+    let (draft, is_gone) = match key.as_ref().zip(fingerprint.as_deref()) {
+        Some((key, fingerprint)) => {
             let keyed = KeyedCreate {
                 keys: &daemon.keys,
                 key,
-                fingerprint: &fingerprint,
+                fingerprint,
             };
             keyed.save(call, account, &permit, composed, id).await?
         }
@@ -82,7 +82,8 @@ pub(crate) async fn create(daemon: &MailDraft, call: &Call, mut asked: Create) -
 /// A create, as far as it can be done without the server.
 struct Prepared {
     composed: Composed,
-    fingerprint: String,
+    /// Only with a key.
+    fingerprint: Option<String>,
     /// Only for a reply.
     recipients: Option<Vec<String>>,
     warnings: Vec<&'static str>,
@@ -96,8 +97,8 @@ fn prepare(
 ) -> Result<Prepared> {
     // A key belongs to one account, whether or not that was named.
     asked.account = None;
-    let (fingerprint, is_reply) = (keyed::fingerprint(&asked), asked.reply.is_some());
-    let mut warnings = Vec::new();
+    let fingerprint = asked.key.take().map(|_| keyed::fingerprint(&asked));
+    let (is_reply, mut warnings) = (asked.reply.is_some(), Vec::new());
     let content = match original {
         Some(original) => reply::content(asked, original, senders, &mut warnings)?,
         None => Content::new(asked, senders)?,
