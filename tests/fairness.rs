@@ -167,6 +167,45 @@ fn a_write_is_finished_without_its_caller_only_if_it_has_begun() {
 }
 
 #[test]
+fn a_key_is_free_again_if_its_caller_hung_up_before_the_write() {
+    let world = patient_world();
+    world.draft(&[]);
+    world.imap().hang_up();
+    let stalled = stall(&world, "LOGIN");
+    let keyed = json!({"to": [OWNER], "body": "Early", "key": "k"});
+    let early = begin(&world, "mail-draft", "create", &keyed);
+    eventually("it reconnects", || stalled() == 1);
+    drop(early);
+    eventually("it is given up", || {
+        records(&world, "mail-draft", "unavailable") == 1
+    });
+
+    world.imap().heal();
+    world.draft(&["--key", "k"]);
+    assert_eq!(world.drafts().len(), 2);
+}
+
+#[test]
+fn a_callers_forward_that_waits_holds_up_no_other_callers_draft() {
+    if skipped_without_root() {
+        return;
+    }
+    let world = patient_world();
+    world.deliver([mail()]);
+    let large = world.write("scan.bin", vec![0; 3 << 20]);
+    let own = json!({"id": world.draft(&["--attach", &large]), "revision": 1, "body": "Two"});
+    let forward = json!({"forward": world.newest_ref(), "to": [OWNER]});
+    let stalled = stall(&world, "BODYSTRUCTURE");
+    let _forward = begin(&world, "mail-draft", "create", &forward);
+    eventually("it waits for mail-read", || stalled() == 1);
+    let _update = begin(&world, "mail-draft", "update", &own);
+    world.ok("mail-draft", &["status"]);
+
+    let listed = world.wire_as(AGENT, "mail-draft", "list", json!({})).ok();
+    assert_eq!(each(&listed["drafts"], "revision"), [1]);
+}
+
+#[test]
 fn a_caller_who_has_only_stopped_sending_gets_its_answer() {
     let world = World::new();
     world.start("mail-read");

@@ -65,3 +65,20 @@ fn a_server_that_keeps_connections_gets_one() {
     // The second is for a request that follows before the first is back in the pool.
     assert!(world.dav().traffic().connections <= 2);
 }
+
+#[test]
+fn an_unanswered_request_closes_the_spares() {
+    let mut world = World::new();
+    world.set("limits.timeout_seconds", 5);
+    let events = ["events", "--start", "2026-09-01", "--end", "2026-09-02"];
+    world.ok("calendar", &events);
+    eventually("the spares are open", || unused(&world) == SPARES);
+    world.dav().intercept(|_| orga_testbed::Fate::Stall);
+    assert_eq!(world.error("calendar", &events), "unavailable");
+
+    world.dav().heal();
+    world.ok("calendar", &events);
+    eventually("others are open in their place", || {
+        unused(&world) >= 2 * SPARES
+    });
+}

@@ -74,7 +74,7 @@ fn a_forward_is_whole_also_after_an_update() {
         let draft = world.drafts().remove(0);
         assert!(part(&draft, "application/pdf") == Some(file_of(size)));
         assert_eq!(part(&draft, "image/png").unwrap(), LOGO);
-        assert!(draft.text().contains("multipart/related"));
+        assert!(draft.text().contains("type=\"text/html\""));
         assert!(draft.text().contains("Content-ID: <logo@partner>"));
         assert_eq!(
             draft.header("Subject"),
@@ -135,6 +135,65 @@ fn the_agent_learns_no_more_of_a_forward_than_mail_read_shows() {
         world.shown_draft(text(id))["subject"],
         "https://own.example/x"
     );
+}
+
+#[test]
+fn the_drafts_folder_gives_no_more_away_than_the_original() {
+    let world = World::new();
+    let file = "begin 644 a.txt\n&4T5#4D54\n`\nend";
+    world.deliver([mail().body(&format!("See {LINK}\nDon't wait.\n\n{file}\n\nBye"))]);
+    let reference = world.newest_ref();
+    let markup = " <html><a href='https://zoom.us/j/1?x=";
+    for original in [
+        json!({"reply": reference, "quote": true}),
+        json!({"forward": reference}),
+    ] {
+        let create = |body: &str| {
+            let mut arguments = original.clone();
+            (arguments["to"], arguments["body"]) = (json!([OWNER]), body.into());
+            world.wire("mail-draft", "create", arguments)
+        };
+        assert_eq!(create(markup).code(), "invalid_request");
+        let saved = create("Hi").ok();
+        let id = text(&saved["draft"]["id"]);
+        assert_eq!(
+            update(&world, id, 1, &["--body", markup]).code(),
+            "invalid_request"
+        );
+
+        let found = world.search(&["--folder", "drafts"]).remove(0);
+        let shown = world.call("mail-read", &["show", text(&found["ref"])]).line;
+        assert!(
+            shown.contains("Bye") && !shown.contains("SECRET") && !shown.contains("4T5#"),
+            "{shown}"
+        );
+    }
+}
+
+#[test]
+fn odd_parts_are_forwarded_too() {
+    let world = World::new();
+    let page = r#"<img src="cid:my%20logo"><img src="cid:sign@x">"#;
+    let message = (mail().html(page))
+        .attach("logo.png", "image/png\nContent-ID: <my logo>", LOGO)
+        .attach("sign.gif", "image/gif\nContent-ID: <Sign@X>", "GIF")
+        .attach("a.pdf", "application/pdf", file_of(300_000))
+        .attach("a.pdf", "application/pdf", "");
+    world.deliver([message]);
+    let saved = forward(&world, &[]);
+
+    let draft = world.drafts().remove(0);
+    for id in ["my_20logo", "sign@x"] {
+        assert!(html(&draft).contains(&format!("\"cid:{id}\"")), "{id}");
+        assert!(
+            draft.text().contains(&format!("Content-ID: <{id}>")),
+            "{id}"
+        );
+    }
+    let id = text(&saved["draft"]["id"]);
+    update(&world, id, 1, &["--detach", "a.pdf"]).ok();
+    let left = world.shown_draft(id)["attachments"].take();
+    assert_eq!(each(&left, "name"), ["logo.png", "sign.gif", "a (2).pdf"]);
 }
 
 #[test]
@@ -251,6 +310,10 @@ fn a_repeated_key_says_when_its_draft_is_gone() {
         (&first["draft"], &json!(true))
     );
     assert!(first.get("gone").is_none() && world.drafts().is_empty());
+
+    let repeat = json!({"forward": world.newest_ref(), "to": ["tax@office.example"], "key": "k"});
+    world.mail_app().remove("INBOX", 1).unwrap();
+    assert_eq!(world.wire("mail-draft", "create", repeat).ok(), again);
 }
 
 #[test]

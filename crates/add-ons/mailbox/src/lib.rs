@@ -116,7 +116,7 @@ impl Mailbox {
         memory: usize,
         steps: impl FnOnce(&Transaction) -> store::StoreResult<T> + Send + 'static,
     ) -> Result<T> {
-        let store = self.read_only_store.clone().lock_owned().await;
+        let store = call.lock(self.read_only_store.clone().lock_owned()).await;
         call.reserve(memory).await;
         call.compute(move || Ok(store.transact(steps)?.0)).await?
     }

@@ -1,15 +1,16 @@
 //! One login at one server.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use orga_api::{Code, Error, Result};
 use orga_credential::{Credential, ExposeSecret, SecretString};
 use reqwest::header::HeaderMap;
 use reqwest::{Client, Method, RequestBuilder, Response, StatusCode, redirect};
+use rustls::ClientConfig;
 use url::Url;
 
 use crate::error::{refusal, unreachable};
@@ -17,14 +18,41 @@ use crate::spare::Spares;
 
 const IDLE_CONNECTIONS: usize = 4;
 const IDLE_TIME: Duration = Duration::from_secs(300);
+/// A request that is given up after this long without an answer was most likely on a connection
+/// that a router has forgotten. It is less than the shortest time limit that a request can have.
+const SUSPICIOUS_SILENCE: Duration = Duration::from_millis(500);
 
 /// A login at a server. Its connections stay open between requests.
 pub struct Session {
-    client: Client,
-    spares: Arc<Spares>,
+    connections: RefCell<Connections>,
+    tls: ClientConfig,
+    most_spares: usize,
     base: Url,
     user: String,
     credential: Credential,
+}
+
+/// A client, with the connections that it keeps open and those that wait ready for it.
+struct Connections {
+    client: Client,
+    spares: Arc<Spares>,
+}
+
+impl Connections {
+    fn new(tls: &ClientConfig, url: &Url, most_spares: usize) -> Result<Self> {
+        let builder = || {
+            Client::builder()
+                .tls_backend_preconfigured(tls.clone())
+                .no_proxy()
+                .redirect(redirect::Policy::none())
+                .pool_max_idle_per_host(IDLE_CONNECTIONS)
+                .pool_idle_timeout(IDLE_TIME)
+                .user_agent(format!("Orga/{}", orga_api::VERSION))
+        };
+        let (client, spares) = Spares::with_client(builder, url.clone(), most_spares)
+            .map_err(|_| Code::Internal.because("the HTTP client cannot be set up"))?;
+        Ok(Self { client, spares })
+    }
 }
 
 /// Why a request got no answer.
@@ -50,20 +78,10 @@ impl Session {
         spares: usize,
     ) -> Result<Rc<Self>> {
         let tls = orga_tls::client_config(ca_file)?;
-        let builder = || {
-            Client::builder()
-                .tls_backend_preconfigured(tls.clone())
-                .no_proxy()
-                .redirect(redirect::Policy::none())
-                .pool_max_idle_per_host(IDLE_CONNECTIONS)
-                .pool_idle_timeout(IDLE_TIME)
-                .user_agent(format!("Orga/{}", orga_api::VERSION))
-        };
-        let (client, spares) = Spares::with_client(builder, url.clone(), spares)
-            .map_err(|_| Code::Internal.because("the HTTP client cannot be set up"))?;
         Ok(Rc::new(Self {
-            client,
-            spares,
+            connections: Connections::new(&tls, url, spares)?.into(),
+            tls,
+            most_spares: spares,
             base: url.clone(),
             user: user.to_owned(),
             credential,
@@ -74,9 +92,20 @@ impl Session {
         &self.base
     }
 
+    /// Closes every connection that is not in use: each would cost another request its whole time.
+    fn close_idle_connections(&self) {
+        if let Ok(new) = Connections::new(&self.tls, &self.base, self.most_spares) {
+            self.connections.replace(new).spares.discard();
+        }
+    }
+
     fn request(&self, method: &Method, url: &Url, secret: &SecretString) -> RequestBuilder {
-        (self.client.request(method.clone(), url.clone()))
-            .basic_auth(&self.user, Some(secret.expose_secret()))
+        (self
+            .connections
+            .borrow()
+            .client
+            .request(method.clone(), url.clone()))
+        .basic_auth(&self.user, Some(secret.expose_secret()))
     }
 
     /// Sends a request that may get a 401 even with the right password, so that starts no back-off.
@@ -111,12 +140,20 @@ impl Session {
                 .request(method, url, secret)
                 .headers(headers)
                 .body(body);
-            let response = request.send().await.map_err(|error| {
+            let unanswered = scopeguard::guard(Instant::now(), |sent| {
+                if sent.elapsed() >= SUSPICIOUS_SILENCE {
+                    self.close_idle_connections();
+                }
+            });
+            let response = request.send().await;
+            scopeguard::ScopeGuard::into_inner(unanswered);
+            let spares = self.connections.borrow().spares.clone();
+            let response = response.map_err(|error| {
                 is_lost.set(!error.is_connect());
-                self.spares.discard();
+                spares.discard();
                 unreachable(&error)
             })?;
-            self.spares.after(&response);
+            spares.after(&response);
             tracing::debug!(%method, status = response.status().as_u16(), "answered");
             match response.status() {
                 StatusCode::UNAUTHORIZED => Err(refusal(response.status())),

@@ -116,7 +116,7 @@ impl OpenFolder {
         if has(|item| matches!(item, Rfc822Size(_) | BodySection { .. })) {
             self.note_data();
         } else if !has(|item| matches!(item, BodyStructure(_))) {
-            // Only flags. A BODYSTRUCTURE is neither: it tells nothing of the fetch that went before.
+            // Flags alone are an unsolicited update. A BODYSTRUCTURE is neither update nor data.
             self.note_update();
         }
     }

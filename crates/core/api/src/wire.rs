@@ -30,6 +30,9 @@ pub fn socket_folder(chosen: Option<OsString>) -> PathBuf {
     chosen.map_or_else(|| "/run/orga".into(), PathBuf::from)
 }
 
+/// The longest text, a draft's body, if it is nothing but escaped line ends.
+const MAX_STRING_BYTES: usize = 4 * crate::mail_draft::MAX_BODY_BYTES;
+
 /// serde's errors are bare strings, so a value that is past a limit says so with this prefix.
 pub(crate) const TOO_LARGE: &str = "too large: ";
 
@@ -102,11 +105,40 @@ fn object<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T> {
     if !json.trim_start().starts_with('{') {
         return Err(Code::InvalidRequest.because("expected one JSON object"));
     }
+    check_string_lengths(json)?;
     let mut deserializer = serde_json::Deserializer::from_str(json);
     let value = serde_path_to_error::deserialize(&mut deserializer)
         .map_err(|error| explain(&error.path().to_string(), error.inner()))?;
     deserializer.end().map_err(|error| explain(".", &error))?;
     Ok(value)
+}
+
+/// serde quotes a string that it did not expect in its error, at up to six times its size. So
+/// only an attachment's `data`, which is never quoted, may be longer than any text.
+fn check_string_lengths(json: &str) -> Result<()> {
+    if json.len() <= MAX_STRING_BYTES {
+        return Ok(());
+    }
+    let (mut start, mut previous) = (None, 0..0);
+    let mut bytes = json.bytes().enumerate();
+    while let Some((at, byte)) = bytes.next() {
+        match (byte, start) {
+            (b'\\', Some(_)) => drop(bytes.next()),
+            (b'"', None) => start = Some(at + 1),
+            (b'"', Some(first)) => {
+                let is_data = || {
+                    &json[previous.clone()] == "data"
+                        && json[previous.end + 1..first - 1].trim() == ":"
+                };
+                if at - first > MAX_STRING_BYTES && !is_data() {
+                    return Err(Code::TooLarge.because("a text in the request is too long"));
+                }
+                (start, previous) = (None, first..at);
+            }
+            _ => {}
+        }
+    }
+    Ok(())
 }
 
 fn explain(path: &str, error: &serde_json::Error) -> Error {

@@ -85,17 +85,16 @@ impl Call {
     }
 
     /// Waits until this request may use about so many bytes at its peak. It keeps the largest
-    /// amount that it has asked for until its reply is sent.
-    ///
-    /// Take locks first and memory after: a request that holds memory and waits for a lock would
-    /// deadlock with one that holds the lock and waits for memory.
+    /// amount that it has asked for until its reply is sent, or it takes a [lock](Self::lock).
     pub async fn reserve(&self, bytes: usize) {
         self.turn.reserve(bytes).await;
     }
 
-    /// Gives back what [`Self::reserve`] took, once the large data is dropped.
-    pub fn release_memory(&self) {
-        self.turn.release_memory();
+    /// Waits for a lock that callers share, such as `mutex.lock()`. Callers get it by turns, since
+    /// each has only one request in its queue. Drop large data before.
+    pub async fn lock<G>(&self, locking: impl Future<Output = G>) -> G {
+        self.turn.exclude_own_requests().await;
+        locking.await
     }
 
     /// Gives the request more time, for a wait that the caller asked for.

@@ -112,13 +112,39 @@ impl Keys {
                 .because("this key was already used with other arguments")
                 .hint("Use a new key for something new."));
         }
-        let record = serde_json::from_str(&record)
-            .map_err(|_| Code::Internal.because("the record of this key cannot be read"))?;
+        let record = from_json(&record)?;
         Ok(if done {
             Claim::Done(record)
         } else {
             Claim::Unfinished(record)
         })
+    }
+
+    /// The record of a create with this key and these arguments that is known to have happened.
+    pub fn done<R: DeserializeOwned>(
+        &self,
+        call: &Call,
+        account: &AccountName,
+        key: &Key,
+        fingerprint: &str,
+    ) -> Result<Option<R>> {
+        let oldest = call.now.timestamp().as_second() - LIFETIME_SECONDS;
+        let record: Option<String> = self.state.read(|db| {
+            db.query_one(
+                "SELECT record FROM keys WHERE caller = ? AND account = ? AND key = ?
+                 AND fingerprint = ? AND done AND created >= ?",
+                params![
+                    call.principal_id().0,
+                    &**account,
+                    &**key,
+                    fingerprint,
+                    oldest
+                ],
+                |row| row.get(0),
+            )
+            .optional()
+        })?;
+        record.as_deref().map(from_json).transpose()
     }
 
     /// Notes that the create happened. If even that cannot be stored, the key stays unfinished,
@@ -154,4 +180,9 @@ impl Keys {
 
 fn to_json(record: &impl Serialize) -> Result<String> {
     serde_json::to_string(record).map_err(|_| Code::Internal.because("a key's record is not JSON"))
+}
+
+fn from_json<R: DeserializeOwned>(record: &str) -> Result<R> {
+    serde_json::from_str(record)
+        .map_err(|_| Code::Internal.because("the record of this key cannot be read"))
 }

@@ -1,8 +1,9 @@
 //! Fairness: each principal has a share of the daemon, and queues only behind itself for that.
 //!
-//! A principal has at most three requests running. So at any resource that all of them share (a
-//! connection to a server, a lock, a thread) it is never more than three places ahead of another.
-//! Large work also reserves its memory first.
+//! A principal has at most three requests running, so it is never more than three places ahead of
+//! another in a queue for a connection. Large work also reserves its memory first. A request that
+//! takes a shared lock has its principal's memory to itself, so that it is their only one in that
+//! queue, and never waits for their other requests while it holds the lock.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -16,7 +17,7 @@ use tokio::sync::{Mutex, Notify, OwnedSemaphorePermit, Semaphore};
 use crate::worker;
 
 pub(crate) const CONNECTIONS_PER_PRINCIPAL: usize = 128;
-/// One fewer than an account's connections, so that one principal alone never takes them all.
+/// One fewer than an account's connections, so that one principal's requests never take them all.
 const RUNNING_PER_PRINCIPAL: usize = 3;
 /// Work up to this size needs no reservation: the number of running requests bounds it.
 const LIGHT_MIB: usize = 16;
@@ -77,7 +78,8 @@ pub(crate) struct Turn {
 #[derive(Clone, Default)]
 struct Held {
     running: Option<Arc<OwnedSemaphorePermit>>,
-    memory: Option<Arc<[OwnedSemaphorePermit; 2]>>,
+    own_memory: Option<Arc<OwnedSemaphorePermit>>,
+    all_memory: Option<Arc<OwnedSemaphorePermit>>,
 }
 
 impl Turn {
@@ -99,25 +101,30 @@ impl Turn {
     /// A reservation that has to grow is given back first, or two could wait for each other.
     pub(crate) async fn reserve(&self, bytes: usize) {
         let mib = bytes.div_ceil(MIB).min(MIB_PER_PRINCIPAL);
-        if mib <= LIGHT_MIB.max(self.reserved_mib()) {
+        if mib <= LIGHT_MIB.max(permits(&self.held.borrow().all_memory)) {
             return;
         }
-        self.release_memory();
-        let own = acquire(&self.share.own_memory, mib).await;
-        let shared = acquire(&self.share.all_memory, mib).await;
-        self.held.borrow_mut().memory = Some(Arc::new([own, shared]));
+        self.reserve_own(mib).await;
+        let all_memory = acquire(&self.share.all_memory, mib).await;
+        self.held.borrow_mut().all_memory = Some(Arc::new(all_memory));
     }
 
-    pub(crate) fn release_memory(&self) {
-        self.held.borrow_mut().memory = None;
+    /// Takes all of the principal's memory, and none of the daemon's until that is needed.
+    pub(crate) async fn exclude_own_requests(&self) {
+        self.reserve_own(MIB_PER_PRINCIPAL).await;
     }
 
-    fn reserved_mib(&self) -> usize {
-        (self.held.borrow().memory.as_ref()).map_or(0, |permits| permits[0].num_permits())
+    async fn reserve_own(&self, mib: usize) {
+        self.held.borrow_mut().all_memory = None;
+        if permits(&self.held.borrow().own_memory) < mib {
+            self.held.borrow_mut().own_memory = None;
+            let own_memory = acquire(&self.share.own_memory, mib).await;
+            self.held.borrow_mut().own_memory = Some(Arc::new(own_memory));
+        }
     }
 
     pub(crate) fn is_heavy(&self) -> bool {
-        self.reserved_mib() > 0
+        self.held.borrow().all_memory.is_some()
     }
 
     pub(crate) async fn compute<T: Send + 'static>(
@@ -131,6 +138,10 @@ impl Turn {
         };
         worker::run(holding).await
     }
+}
+
+fn permits(held: &Option<Arc<OwnedSemaphorePermit>>) -> usize {
+    held.as_ref().map_or(0, |held| held.num_permits())
 }
 
 async fn acquire(semaphore: &Arc<Semaphore>, permits: usize) -> OwnedSemaphorePermit {
@@ -166,6 +177,19 @@ mod tests {
 
         turns[0].give_up();
         assert!(is_immediate(turns[3].take()) && is_immediate(turns[1].reserve(20 * MIB)));
+    }
+
+    #[test]
+    fn a_request_that_may_lock_never_waits_for_its_own_principal() {
+        let shares = Shares::new();
+        let [large, locking, other] = [1, 1, 2].map(|principal| turn(&shares, principal));
+        assert!(is_immediate(large.reserve(20 * MIB)));
+        assert!(!is_immediate(locking.exclude_own_requests()));
+        assert!(is_immediate(other.exclude_own_requests()));
+
+        drop(large);
+        assert!(is_immediate(locking.exclude_own_requests()));
+        assert!(is_immediate(locking.reserve(usize::MAX)));
     }
 
     #[tokio::test]

@@ -50,9 +50,9 @@ pub(crate) enum Progress {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Attempt {
     First,
-    /// It may, and that write may still arrive.
+    /// It may have been sent before, and that request may still arrive.
     Retry,
-    /// It may, but too long ago for that write to arrive.
+    /// It may have been sent before, but too long ago for that request to still arrive.
     LateRetry,
 }
 

@@ -85,15 +85,6 @@ struct Keyed<'a> {
     key: &'a Key,
 }
 
-/// Frees a new key if its request fails or is dropped before anything is sent.
-struct ForgetOnDrop<'a>(&'a Keyed<'a>);
-
-impl Drop for ForgetOnDrop<'_> {
-    fn drop(&mut self) {
-        self.0.forget();
-    }
-}
-
 impl Keyed<'_> {
     async fn make_once(
         &self,
@@ -110,10 +101,11 @@ impl Keyed<'_> {
     }
 
     async fn make(&self, creation: &Creation, mut made: Made) -> Result<Outcome> {
-        let unsent = ForgetOnDrop(self);
+        // The key is freed if this fails or is dropped before anything is sent.
+        let unsent = scopeguard::guard((), |()| self.forget());
         let permit = self.calendar.call.permit_write()?;
         let change = plan(self.calendar, creation, &made).await?;
-        std::mem::forget(unsent);
+        scopeguard::ScopeGuard::into_inner(unsent);
 
         let outcome = self.calendar.send(change, Attempt::First, &permit).await;
         match &outcome {

@@ -39,7 +39,7 @@ impl CalendarWrite {
             account,
             path: path.clone(),
             collection: Collection::new(&account.session, path),
-            _lock: account.lock.lock().await,
+            _lock: call.lock(account.lock.lock()).await,
         })
     }
 }

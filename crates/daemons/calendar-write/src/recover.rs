@@ -99,7 +99,7 @@ impl Calendar<'_> {
 /// its way, and would then leave the series cut short.
 fn next(progress: Progress, is_watched: bool, states: &[StepState]) -> Next {
     let mut made = Vec::from_iter(states.iter().map(|step| step.was_made));
-    // Then the second write was never sent, even if another split makes it look so.
+    // The first step was not made, so the second was never sent, even if it seems to be there.
     if let (Progress::NotArrived, [_, second]) = (progress, &mut made[..]) {
         *second = Some(false);
     }

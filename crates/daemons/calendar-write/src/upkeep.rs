@@ -22,8 +22,6 @@ pub(crate) async fn run(service: &CalendarWrite, call: &Call) {
 }
 
 async fn follow_up(service: &CalendarWrite, call: &Call, change: &Change) -> Result<()> {
-    // The next account's lock must not be waited for with memory reserved.
-    call.release_memory();
     let account = Some(&change.account);
     let calendar = service.calendar(call, account, &change.collection).await?;
     let permit = call.permit_write()?;

@@ -11,20 +11,20 @@ use orga_imap::{Endpoint, Fetch, FolderName, Pipeline, Pool, Replies, Role, Serv
 use tokio::sync::Mutex;
 
 use crate::content::Senders;
-use crate::labels::Labels;
+use crate::header_cache::HeaderCache;
 use crate::message::OwnDraft;
-use crate::position::Position;
+use crate::uid::MessageUid;
 
 pub(crate) struct Account {
     pub(crate) pool: Pool,
     pub(crate) senders: Senders,
     /// Held by a request that acts on what it has read of the folder.
     pub(crate) lock: Mutex<()>,
-    pub(crate) labels: RefCell<Labels>,
-    /// For each marked message, whether it is still ours. What is at a position never changes.
-    pub(crate) verified: RefCell<HashMap<Position, Option<OwnDraft>>>,
+    pub(crate) headers: RefCell<HeaderCache>,
+    /// For each marked message, whether it is still ours. The message at a UID never changes.
+    pub(crate) verified: RefCell<HashMap<MessageUid, Option<OwnDraft>>>,
     /// No message that arrives from now on is below this.
-    pub(crate) next: Cell<Option<Position>>,
+    pub(crate) next: Cell<Option<MessageUid>>,
     /// Whether the server keeps our headers, once a draft was read back.
     pub(crate) keeps_marker: Cell<Option<bool>>,
     /// Whether an old revision may still be there.
@@ -52,7 +52,7 @@ impl Account {
                 owner_addresses: setup.config.owner_addresses(table),
             },
             lock: Mutex::new(()),
-            labels: RefCell::default(),
+            headers: RefCell::default(),
             verified: RefCell::default(),
             next: Cell::new(None),
             keeps_marker: Cell::new(None),

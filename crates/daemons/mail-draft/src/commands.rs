@@ -13,7 +13,7 @@ use orga_imap::{Command, FolderName, Session, UidSet};
 use crate::account::Account;
 use crate::message::Numbered;
 use crate::plan::Removal;
-use crate::position::{Position, renumbered};
+use crate::uid::{MessageUid, renumbered};
 
 /// Proof that the server can expunge single messages.
 pub(crate) struct UidPlus(());
@@ -45,7 +45,7 @@ impl Account {
     }
 
     /// No message that arrives from now on is below this.
-    pub(crate) async fn next_position(&self, id: &DraftId) -> Result<Position> {
+    pub(crate) async fn next_uid(&self, id: &DraftId) -> Result<MessageUid> {
         match self.next.get() {
             Some(known) => Ok(known),
             None => Ok(self.list(Some(id)).await?.next),
@@ -62,7 +62,7 @@ impl Account {
         draft: Numbered,
     ) -> Result<Appended> {
         let (revision, bytes) = (draft.revision, Rc::new(draft.bytes));
-        let not_before = self.next_position(&revision.id).await?;
+        let not_before = self.next_uid(&revision.id).await?;
         if self.append(permit, &revision.id, &bytes).await? {
             return Ok(Appended::Once);
         }
@@ -71,7 +71,7 @@ impl Account {
             if self.has(call, &revision, not_before).await? {
                 return Ok(Some(Appended::Once));
             }
-            // The first one could still arrive late, so only go on if a twin can be removed.
+            // The first one could still arrive late, so only go on if a duplicate can be removed.
             self.uid_plus().await?;
             let is_there = self.append(permit, &revision.id, &bytes).await?
                 || self.has(call, &revision, not_before).await?;
@@ -82,7 +82,7 @@ impl Account {
 
     /// Whether the revision arrived. If it is not there and something has left the folder, the
     /// owner may have sent it, and the outcome is unknown.
-    async fn has(&self, call: &Call, revision: &Revision, not_before: Position) -> Result<bool> {
+    async fn has(&self, call: &Call, revision: &Revision, not_before: MessageUid) -> Result<bool> {
         let listing = self.list(Some(&revision.id)).await?;
         let copies = self.verify(call, &listing).await?;
         let mut copies = copies.iter().filter(|copy| copy.id == revision.id);
@@ -118,11 +118,11 @@ impl Account {
                 .ok()
                 .inspect_err(|_| permit.nothing_changed())?;
             if let Some((validity, uid)) = answer.appended {
-                // What came in between may be the twin of an append that was given up.
-                if self.next.get() != Some(Position { validity, uid }) {
+                // What came in between may be the duplicate of an append that was given up.
+                if self.next.get() != Some(MessageUid { validity, uid }) {
                     self.may_have_leftovers.set(true);
                 }
-                self.next.set(Some(Position {
+                self.next.set(Some(MessageUid {
                     validity,
                     uid: uid.saturating_add(1),
                 }));
@@ -140,10 +140,10 @@ impl Account {
         removal: &Removal,
         _: &UidPlus,
     ) -> Result<()> {
-        let Some(first) = removal.positions().first() else {
+        let Some(first) = removal.messages().first() else {
             return Ok(());
         };
-        let uids: UidSet = removal.positions().iter().map(|at| at.uid).collect();
+        let uids: UidSet = removal.messages().iter().map(|at| at.uid).collect();
         let has_begun = Cell::new(false);
         let remove = async |session: &mut Session, drafts: &FolderName| {
             // Not sent with the rest: under another UIDVALIDITY, these UIDs are other messages.

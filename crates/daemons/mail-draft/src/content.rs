@@ -152,6 +152,15 @@ impl Content {
         check_recipients(&self.to, &self.cc, &self.bcc)?;
         check_attached_bytes(self.attachments.iter().map(|file| file.data.len()).sum())?;
         check_attachment_count(self.attachments.len())?;
+        // The screen would take body and quote for one page of HTML, and the body's markup could then
+        // make it show the original's links.
+        let is_above_original = self.quote.as_ref().is_some_and(|quote| quote.is_original);
+        if is_above_original && self.body.as_deref().is_some_and(orga_html::is_document) {
+            return Err(
+                invalid("body: it is plain text, and cannot be a page of HTML")
+                    .hint("Give the words without markup."),
+            );
+        }
         self.subject.take_if(|subject| subject.is_empty());
         self.body.take_if(|body| body.is_empty());
         self.quote.take_if(|quote| quote.text.is_empty());

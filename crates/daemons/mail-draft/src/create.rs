@@ -10,9 +10,9 @@ use crate::account::Account;
 use crate::content::{Content, Senders, check_create};
 use crate::daemon::MailDraft;
 use crate::keyed::{self, KeyedCreate};
-use crate::message::{Composed, Salt, memory_for};
+use crate::message::{Composed, MAX_DRAFT_BYTES, Salt, memory_for};
+use crate::original;
 use crate::plan::{self, Ownership};
-use crate::reply;
 
 const MARKER_DROPPED: &str = "This server drops the header that marks a draft as Orga's. The \
     owner will find the draft, but it cannot be listed, shown, updated or deleted.";
@@ -20,20 +20,34 @@ const MARKER_DROPPED: &str = "This server drops the header that marks a draft as
 pub(crate) async fn create(daemon: &MailDraft, call: &Call, asked: Create) -> Result<Saved> {
     check_create(&asked)?;
     let permit = call.permit_write()?;
-    let key = asked.key.clone();
-    let _key_lock = match &key {
+    let _key_lock = match &asked.key {
         Some(key) => Some(daemon.keys.lock(call, key).await),
         None => None,
     };
     // The size of an original is not known until it is here.
     let takes_body = asked.quote || asked.forward.is_some();
-    call.reserve(if takes_body {
-        usize::MAX
+    let size = if takes_body {
+        MAX_DRAFT_BYTES
     } else {
-        memory_for(attached_bytes(&asked.attachments))
-    })
-    .await;
-    let original = original(daemon, call, &asked, key.is_some()).await?;
+        attached_bytes(&asked.attachments)
+    };
+    call.reserve(memory_for(size)).await;
+    let (asked, key) = match asked.key {
+        Some(_) => call.compute(|| keyed::take_key(asked)).await?,
+        None => (asked, None),
+    };
+    let keyed = key.as_ref().map(|(key, fingerprint)| KeyedCreate {
+        keys: &daemon.keys,
+        key,
+        fingerprint,
+    });
+
+    let original = match (get_original(daemon, call, &asked).await, &keyed) {
+        (Err(error), Some(keyed)) if error.code == Code::NotFound => {
+            return repeat(daemon, call, &asked, keyed).await?.ok_or(error);
+        }
+        (original, _) => original?,
+    };
     let of_original = original.as_ref().and_then(|one| one.account.as_ref());
     let account = (daemon.accounts).for_write(call, asked.account.as_ref().or(of_original))?;
 
@@ -41,21 +55,13 @@ pub(crate) async fn create(daemon: &MailDraft, call: &Call, asked: Create) -> Re
     let prepared = call.compute(move || prepare(asked, original, &senders, now));
     let Prepared {
         composed,
-        fingerprint,
         recipients,
         mut warnings,
     } = prepared.await??;
 
     let id = DraftId::from_number(uuid::Uuid::new_v4().as_u128());
-    let (draft, is_gone) = match key.as_ref().zip(fingerprint.as_deref()) {
-        Some((key, fingerprint)) => {
-            let keyed = KeyedCreate {
-                keys: &daemon.keys,
-                key,
-                fingerprint,
-            };
-            keyed.save(call, account, &permit, composed, id).await?
-        }
+    let (draft, is_gone) = match keyed {
+        Some(keyed) => keyed.save(call, account, &permit, composed, id).await?,
         None => {
             call.touch(&id);
             let numbered = composed.number(id, 1, &Salt::random());
@@ -64,7 +70,6 @@ pub(crate) async fn create(daemon: &MailDraft, call: &Call, asked: Create) -> Re
             (draft, false)
         }
     };
-    call.release_memory();
     if account.keeps_marker.get().is_none() || account.may_have_leftovers.get() {
         call.if_time_allows(read_back(call, account, &permit, &draft.id))
             .await;
@@ -79,28 +84,44 @@ pub(crate) async fn create(daemon: &MailDraft, call: &Call, asked: Create) -> Re
     })
 }
 
+/// The answer to a repeated create whose original has since been moved or deleted.
+async fn repeat(
+    daemon: &MailDraft,
+    call: &Call,
+    asked: &Create,
+    keyed: &KeyedCreate<'_>,
+) -> Result<Option<Saved>> {
+    for account in daemon.accounts.for_read(call, asked.account.as_ref())? {
+        if let Some((draft, is_gone)) = keyed.earlier(call, account).await? {
+            return Ok(Some(Saved {
+                draft,
+                account: daemon.accounts.label(call, account),
+                recipients: None,
+                gone: is_gone.then_some(true),
+                warning: None,
+            }));
+        }
+    }
+    Ok(None)
+}
+
 /// A create, as far as it can be done without the server.
 struct Prepared {
     composed: Composed,
-    /// Only with a key.
-    fingerprint: Option<String>,
     /// Only for a reply.
     recipients: Option<Vec<String>>,
     warnings: Vec<&'static str>,
 }
 
 fn prepare(
-    mut asked: Create,
+    asked: Create,
     original: Option<Original>,
     senders: &Senders,
     now: Timestamp,
 ) -> Result<Prepared> {
-    // A key belongs to one account, whether or not that was named.
-    asked.account = None;
-    let fingerprint = asked.key.take().map(|_| keyed::fingerprint(&asked));
     let (is_reply, mut warnings) = (asked.reply.is_some(), Vec::new());
     let content = match original {
-        Some(original) => reply::content(asked, original, senders, &mut warnings)?,
+        Some(original) => original::content(asked, original, senders, &mut warnings)?,
         None => Content::new(asked, senders)?,
     };
     let content = content.checked().map_err(|mut error| {
@@ -114,18 +135,12 @@ fn prepare(
     Ok(Prepared {
         recipients: is_reply.then(|| content.recipients().map(|one| one.email().into()).collect()),
         composed: Composed::new(content, now)?,
-        fingerprint,
         warnings,
     })
 }
 
 /// The message that the draft answers or forwards, if there is one.
-async fn original(
-    daemon: &MailDraft,
-    call: &Call,
-    asked: &Create,
-    has_key: bool,
-) -> Result<Option<Original>> {
+async fn get_original(daemon: &MailDraft, call: &Call, asked: &Create) -> Result<Option<Original>> {
     // A reply stays in the account of its original. A forward may go to another.
     let (reference, purpose, account) = match (&asked.reply, &asked.forward) {
         (Some(reference), _) if asked.quote => (reference, Purpose::Quote, &asked.account),
@@ -138,13 +153,7 @@ async fn original(
         purpose,
         account: account.clone(),
     };
-    let original = call.delegate(&daemon.mail_read, &request).await;
-    let original = original.map_err(|error| match error.code {
-        Code::NotFound if has_key => error.hint(
-            "It was moved or deleted. If this repeats a call, `list` shows whether that saved a draft.",
-        ),
-        _ => error,
-    })?;
+    let original = call.delegate(&daemon.mail_read, &request).await?;
     call.touch(reference);
     Ok(Some(original))
 }
@@ -157,7 +166,7 @@ async fn read_back(
     permit: &WritePermit<'_>,
     id: &DraftId,
 ) -> Result<()> {
-    let _lock = account.lock.lock().await;
+    let _lock = call.lock(account.lock.lock()).await;
     let copies = account.copies(call, Some(id)).await?;
     match plan::ownership(&copies, id) {
         Ownership::Ours(_) => account.keeps_marker.set(Some(true)),

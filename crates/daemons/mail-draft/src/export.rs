@@ -14,13 +14,11 @@ const CHUNK: usize = 2 * MIB;
 
 pub(crate) async fn export(daemon: &MailDraft, call: &Call, asked: Export) -> Result<Exported> {
     let account = daemon.accounts.for_write(call, asked.account.as_ref())?;
-    let _lock = account.lock.lock().await;
+    let _lock = call.lock(account.lock.lock()).await;
     call.touch(&asked.id);
     let copies = account.copies(call, Some(&asked.id)).await?;
     let draft = plan::current(&copies, &asked.id, None)?;
-    let fetched = account
-        .bytes(&[draft.position()], asked.offset, CHUNK)
-        .await?;
+    let fetched = account.bytes(&[draft.at()], asked.offset, CHUNK).await?;
     let (_, bytes) = fetched.into_iter().next().ok_or_else(plan::missing)?;
     Ok(Exported {
         revision: draft.revision().revision,

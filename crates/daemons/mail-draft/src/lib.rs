@@ -16,16 +16,16 @@ mod content;
 mod create;
 mod daemon;
 mod export;
+mod header_cache;
 mod keyed;
-mod labels;
 mod listing;
 mod message;
+mod original;
 mod plan;
-mod position;
 mod quote;
 mod read;
-mod reply;
 mod revise;
+mod uid;
 
 use std::sync::Arc;
 

@@ -17,7 +17,7 @@ use orga_api::{Code, MIB, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::content::Content;
-use crate::position::Position;
+use crate::uid::MessageUid;
 use layout::{FROM_ORIGINAL, Layout, QUOTE_LINES};
 
 const MARKER: &str = "X-Orga-Draft";
@@ -26,8 +26,8 @@ const REVISION: &str = "X-Orga-Revision";
 const SALT: &str = "X-Orga-Salt";
 const HASH: &str = "X-Orga-Content-Hash";
 
-/// The header fields that [`Label::read`] needs.
-pub(crate) const LABEL_FIELDS: &str = "MESSAGE-ID X-ORGA-DRAFT";
+/// The header fields that [`DraftHeader::read`] needs.
+pub(crate) const HEADER_FIELDS: &str = "MESSAGE-ID X-ORGA-DRAFT";
 /// No larger message is saved, or taken for ours.
 pub(crate) const MAX_DRAFT_BYTES: usize = 48 * MIB;
 
@@ -118,12 +118,12 @@ impl Composed {
 
 /// What the header of a message in Drafts claims.
 #[derive(Clone)]
-pub(crate) struct Label {
+pub(crate) struct DraftHeader {
     pub(crate) id: DraftId,
     pub(crate) has_marker: bool,
 }
 
-impl Label {
+impl DraftHeader {
     /// `None` for a message whose Message-ID is not one of ours.
     pub(crate) fn read(header: &[u8]) -> Option<Self> {
         Self::of(&MessageParser::new().parse_headers(header)?)
@@ -141,7 +141,7 @@ impl Label {
 /// [`OwnDraft::verify`] makes one, and only such a message can be shown or removed.
 #[derive(Clone, Debug)]
 pub(crate) struct OwnDraft {
-    position: Position,
+    at: MessageUid,
     revision: Revision,
     pub(crate) size: usize,
     pub(crate) to: Vec<Address>,
@@ -152,16 +152,16 @@ pub(crate) struct OwnDraft {
 
 impl OwnDraft {
     /// `None` if the owner has edited it.
-    pub(crate) fn verify(position: Position, bytes: &[u8]) -> Option<Self> {
+    pub(crate) fn verify(at: MessageUid, bytes: &[u8]) -> Option<Self> {
         let message = parsed(bytes).ok()?;
         let content_hash = content_hash(&message)?;
         if field(&message, MARKER)? != "1" || field(&message, HASH)? != content_hash {
             return None;
         }
         Some(Self {
-            position,
+            at,
             revision: Revision {
-                id: Label::of(&message)?.id,
+                id: DraftHeader::of(&message)?.id,
                 revision: field(&message, REVISION)?.parse().ok()?,
                 content_hash,
             },
@@ -174,8 +174,8 @@ impl OwnDraft {
         })
     }
 
-    pub(crate) fn position(&self) -> Position {
-        self.position
+    pub(crate) fn at(&self) -> MessageUid {
+        self.at
     }
 
     pub(crate) fn revision(&self) -> &Revision {

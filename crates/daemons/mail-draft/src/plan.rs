@@ -4,7 +4,7 @@ use orga_api::mail_draft::{DraftId, Revision};
 use orga_api::{Code, Error, Result};
 
 use crate::message::OwnDraft;
-use crate::position::Position;
+use crate::uid::MessageUid;
 
 /// A message in Drafts that has one of our ids.
 pub(crate) struct Copy {
@@ -27,20 +27,20 @@ pub(crate) enum Ownership<'a> {
 
 /// Messages that may be removed. Only this module makes one, and only of [`OwnDraft`]s.
 #[derive(Debug, Default, PartialEq, Eq)]
-pub(crate) struct Removal(Vec<Position>);
+pub(crate) struct Removal(Vec<MessageUid>);
 
 impl Removal {
-    pub(crate) fn positions(&self) -> &[Position] {
+    pub(crate) fn messages(&self) -> &[MessageUid] {
         &self.0
     }
 
     fn of<'a>(drafts: impl Iterator<Item = &'a OwnDraft>) -> Self {
-        Self(drafts.map(OwnDraft::position).collect())
+        Self(drafts.map(OwnDraft::at).collect())
     }
 }
 
 fn rank(draft: &OwnDraft) -> (u32, u32) {
-    (draft.revision().revision, draft.position().uid)
+    (draft.revision().revision, draft.at().uid)
 }
 
 fn own(copies: &[Copy]) -> impl Iterator<Item = &OwnDraft> {

@@ -3,6 +3,7 @@
 
 use orga_api::mail_read::Original;
 use orga_html::from_plain;
+use orga_mime::uuencode;
 use orga_screen::{Policy, shown_text};
 
 /// The look that mail programs give a quote.
@@ -34,7 +35,9 @@ impl Quote {
                 from_plain(&attribution)
             )
         });
-        Self::of_original(&format!("{attribution}\n{}", indent(&original.text)), html)
+        // A quote has no attachments, and behind its marks the screen would not know one.
+        let (text, _) = uuencode::without_files(&original.text);
+        Self::of_original(&format!("{attribution}\n{}", indent(&text)), html)
     }
 
     pub(crate) fn for_forward(original: &Original) -> Self {
@@ -64,20 +67,10 @@ impl Quote {
 
     /// What the caller may see of it: no more than mail-read shows of the original.
     pub(crate) fn shown(self, policy: &Policy) -> String {
-        if !self.is_original {
-            return self.text;
-        }
-        if let Some(html) = &self.html {
-            return shown_text(html, true, policy);
-        }
-        let show = |text: &str| shown_text(text, false, policy);
-        // The screen goes by how lines begin, so it must get them without the marks of a reply.
-        match self.text.split_once("\n>") {
-            Some((attribution, _)) if !attribution.contains('\n') => {
-                let lines = unindent(&self.text[attribution.len() + 1..]);
-                format!("{}\n{}", show(attribution), indent(&show(&lines)))
-            }
-            _ => show(&self.text),
+        match (self.is_original, self.html) {
+            (false, _) => self.text,
+            (true, Some(html)) => shown_text(&html, true, policy),
+            (true, None) => shown_text(&self.text, false, policy),
         }
     }
 }
@@ -92,13 +85,6 @@ fn indent(text: &str) -> String {
     };
     let indented = String::from_iter(text.lines().flat_map(|line| [mark(line), line, "\n"]));
     indented.trim_end_matches('\n').to_owned()
-}
-
-fn unindent(text: &str) -> String {
-    let lines = text.split_inclusive('\n');
-    String::from_iter(
-        lines.map(|line| (line.strip_prefix("> ").or(line.strip_prefix('>'))).unwrap_or(line)),
-    )
 }
 
 #[cfg(test)]
@@ -126,7 +112,7 @@ mod tests {
     fn what_mail_read_keeps_back_of_a_plain_text_is_not_shown() {
         let text = "See https://example.org/SECRET\n\nbegin 644 a.txt\n&4T5#4D54\n`\nend\n\nBye";
         for quote in [Quote::for_reply, Quote::for_forward].map(|make| make(&original(text))) {
-            assert!(quote.text.contains("SECRET") && quote.text.contains("4T5#4D54"));
+            assert!(quote.text.contains("SECRET"));
             let shown = quote.shown(&Policy::default());
             assert!(
                 shown.contains("[link: example.org]") && shown.ends_with("Bye"),

@@ -19,9 +19,8 @@ pub(crate) async fn show(daemon: &MailDraft, call: &Call, asked: Show) -> Result
     call.touch(&asked.id);
     for account in daemon.accounts.for_read(call, asked.account.as_ref())? {
         let label = daemon.accounts.label(call, account);
-        call.release_memory();
         // So that an update does not remove the copy between the look and the read.
-        let _lock = account.lock.lock().await;
+        let _lock = call.lock(account.lock.lock()).await;
         let copies = account.copies(call, Some(&asked.id)).await?;
         let draft = match plan::ownership(&copies, &asked.id) {
             Ownership::Missing => continue,
@@ -47,8 +46,7 @@ pub(crate) async fn show(daemon: &MailDraft, call: &Call, asked: Show) -> Result
 pub(crate) async fn list(daemon: &MailDraft, call: &Call, asked: ListDrafts) -> Result<Drafts> {
     let mut dated = Vec::new();
     for account in daemon.accounts.for_read(call, asked.account.as_ref())? {
-        call.release_memory();
-        let _lock = account.lock.lock().await;
+        let _lock = call.lock(account.lock.lock()).await;
         let mut by_id = BTreeMap::<DraftId, Vec<Copy>>::new();
         for copy in account.copies(call, None).await? {
             by_id.entry(copy.id.clone()).or_default().push(copy);
@@ -92,7 +90,7 @@ fn line(
             };
             let revision = draft.revision().clone();
             Some((
-                Some((draft.date, draft.position().uid)),
+                Some((draft.date, draft.at().uid)),
                 Draft::Ours {
                     revision,
                     account,

@@ -17,7 +17,7 @@ pub(crate) async fn update(daemon: &MailDraft, call: &Call, asked: Update) -> Re
     call.touch(&asked.id);
     check_update(&asked)?;
     let permit = call.permit_write()?;
-    let _lock = account.lock.lock().await;
+    let _lock = call.lock(account.lock.lock()).await;
     let uid_plus = account.uid_plus().await?;
 
     let id = asked.id.clone();
@@ -90,7 +90,7 @@ pub(crate) async fn delete(daemon: &MailDraft, call: &Call, asked: Delete) -> Re
     let account = daemon.accounts.for_write(call, asked.account.as_ref())?;
     call.touch(&asked.id);
     let permit = call.permit_write()?;
-    let _lock = account.lock.lock().await;
+    let _lock = call.lock(account.lock.lock()).await;
     let uid_plus = account.uid_plus().await?;
 
     let copies = account.copies(call, Some(&asked.id)).await?;

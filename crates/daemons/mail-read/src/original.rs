@@ -54,7 +54,7 @@ pub(crate) async fn original(
     let parts = parts(call, &message, asked.purpose, &body.content_ids).await?;
     let part_bytes: usize = parts.iter().map(|part| part.data.0.len()).sum();
     check_attached_bytes(part_bytes)?;
-    // A long text is allowed beside full attachments as far as a caller's own quote is.
+    // The text counts too, but a short one does not keep the largest attachments out.
     if text_bytes + part_bytes > MAX_ATTACHED_BYTES + orga_api::mail_draft::MAX_BODY_BYTES {
         return Err(too_large());
     }
@@ -76,7 +76,8 @@ async fn parts(
     let (mut wanted, mut items, mut encoded_bytes) = (Vec::new(), Vec::new(), 0);
     for listed in &message.unless_held()?.attachments {
         let part = Part::of(&message.stored, &listed.part).ok_or_else(not_whole)?;
-        let content_id = (part.entity.content_id.clone()).filter(|id| shown_ids.contains(id));
+        let own_id = part.entity.content_id.as_deref().map(orga_html::content_id);
+        let content_id = own_id.and_then(|own| as_shown(&own, shown_ids));
         if purpose != Purpose::Forward && content_id.is_none() {
             continue;
         }
@@ -120,6 +121,17 @@ async fn parts(
     };
     let decode_all = move || wanted.into_iter().map(decode).collect();
     call.compute(decode_all).await?
+}
+
+/// A part's Content-ID as the HTML spells it, if that refers to it. Mail programs ignore case here.
+fn as_shown(id: &str, shown_ids: &[String]) -> Option<String> {
+    let exact = shown_ids.iter().find(|shown| *shown == id);
+    (exact.or_else(|| {
+        shown_ids
+            .iter()
+            .find(|shown| shown.eq_ignore_ascii_case(id))
+    }))
+    .cloned()
 }
 
 /// Some servers only estimate a part's size. A reply that is shorter than this is the whole part.

@@ -29,7 +29,7 @@ impl<'a> Part<'a> {
             location: &stored.location,
             section: Section::part(number),
             entity,
-            whole: (entity.body.as_deref())
+            whole: (entity.body.as_deref().or(Some(&[])))
                 .filter(|body| is_whole(body) && !stored.has_unknown_parts),
         })
     }

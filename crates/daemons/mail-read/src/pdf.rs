@@ -36,7 +36,7 @@ impl Reader {
     /// The text, not screened yet. A crash or a loop in the parser costs this one answer: the
     /// process is killed when the request's time is up.
     pub(crate) async fn text_of(&self, call: &Call, part: &Part<'_>) -> Result<Document> {
-        let _turn = self.turn.lock().await;
+        let _turn = call.lock(self.turn.lock()).await;
         let mut child = Command::new(&self.program)
             .env_clear()
             .stdin(Stdio::piped())

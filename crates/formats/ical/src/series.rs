@@ -171,7 +171,6 @@ impl<'a> Reader<'a> {
         }
         series.overrides.sort_by_key(|changed| changed.slot.key);
         series.overrides.dedup_by_key(|changed| changed.slot.key);
-        series.overrides.shrink_to_fit();
         Ok(Some(series))
     }
 
@@ -189,7 +188,6 @@ impl<'a> Reader<'a> {
                 Err(_) => self.warn(Warning::UnreadableRule),
             }
         }
-        series.rules.shrink_to_fit();
         if master.line("EXRULE").is_some() {
             self.warn(Warning::UnreadableRule);
         }

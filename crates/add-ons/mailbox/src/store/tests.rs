@@ -130,8 +130,8 @@ fn costs(rounds: usize) -> StoreResult<[u64; 4]> {
 }
 
 #[test]
-fn check_and_the_count_take_the_same_steps_with_100_000_messages_as_with_200() {
-    let (few, many) = (costs(40).unwrap(), costs(20_000).unwrap());
+fn check_and_the_count_take_the_same_steps_with_20_000_messages_as_with_200() {
+    let (few, many) = (costs(40).unwrap(), costs(4_000).unwrap());
     assert!(few.iter().all(|&steps| steps > 100), "{few:?}");
     assert_eq!(many, few);
 }

@@ -58,7 +58,7 @@ pub(super) fn attachment(mut arguments: Arguments) -> Result<Value> {
     }))
 }
 
-/// Hands each stretch of an attachment's bytes to `keep`.
+/// Hands each chunk of an attachment's bytes to `keep`.
 pub(super) fn fetch(
     mut arguments: Value,
     mut keep: impl FnMut(&[u8]) -> Result<()>,

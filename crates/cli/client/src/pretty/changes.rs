@@ -27,7 +27,8 @@ pub fn made(page: &mut Page, operation: &str, outcome: &Outcome) {
         Some(true) => Warning.of("Nothing was created: this key's event is no longer there"),
         _ => Good.of(format!("{verb} in {}", outcome.collection)),
     });
-    let undo = (outcome.change.as_ref()).map(|id| format!("{UNDO} {}", shell_word(id)));
+    let undo = (outcome.change.as_ref().filter(|_| outcome.gone.is_none()))
+        .map(|id| format!("{UNDO} {}", shell_word(id)));
     let fields = [
         ("uid", Literal.of(or_empty(&outcome.uid))),
         ("undo", Literal.of(or_empty(&undo))),

@@ -134,3 +134,21 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn only_an_attachments_data_may_be_longer_than_any_text() {
+    let long = "QUJD".repeat(MAX_STRING_BYTES / 4 + 1);
+    let code = |json: String| {
+        let parsed = arguments::<crate::mail_draft::Create>(&json);
+        parsed.err().map(|error| error.code)
+    };
+    let attached = format!(r#"{{"attachments":[{{"name":"\"","data" : "{long}"}}]}}"#);
+    assert_eq!(code(attached), None);
+    for json in [
+        format!(r#"{{"quote":"{long}"}}"#),
+        format!(r#"{{"{long}":1}}"#),
+        format!(r#"{{"to":["data","{long}"]}}"#),
+    ] {
+        assert_eq!(code(json), Some(Code::TooLarge));
+    }
+}

@@ -79,6 +79,16 @@ impl Part {
     }
 }
 
+/// RFC 2387 requires the type of the first part as a parameter, which lettre leaves out.
+fn related() -> MultiPartBuilder {
+    let boundary = uuid::Uuid::new_v4().simple();
+    let with_type = format!(r#"multipart/related; type="text/html"; boundary="{boundary}""#);
+    ContentType::parse(&with_type).map_or_else(
+        |_| MultiPart::related(),
+        |it| MultiPart::builder().header(it),
+    )
+}
+
 fn parts(content: Content) -> Result<Part> {
     let body = content.body.as_deref().unwrap_or_default();
     let text = match &content.quote {
@@ -105,7 +115,7 @@ fn parts(content: Content) -> Result<Part> {
                 .header(ContentType::TEXT_HTML)
                 .body(html),
         );
-        alternatives.push(html.with(encode(pictures)?, MultiPart::related));
+        alternatives.push(html.with(encode(pictures)?, related));
     }
     let readable = text.with(alternatives, MultiPart::alternative);
     Ok(readable.with(encode(files)?, MultiPart::mixed))

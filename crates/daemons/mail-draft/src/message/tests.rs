@@ -7,7 +7,7 @@ use super::*;
 use crate::content::{Attachment, Senders};
 use crate::quote::Quote;
 
-const HERE: Position = Position {
+const HERE: MessageUid = MessageUid {
     validity: 1,
     uid: 1,
 };

@@ -21,7 +21,7 @@ fn ours(number: u128, revision: u32, uid: u32) -> Copy {
     );
     let salt = serde_json::from_str(r#""5a17""#).unwrap();
     let bytes = composed.unwrap().number(id(number), revision, &salt).bytes;
-    let own = OwnDraft::verify(Position { validity: 1, uid }, &bytes);
+    let own = OwnDraft::verify(MessageUid { validity: 1, uid }, &bytes);
     assert!(own.is_some());
     Copy {
         own,
@@ -46,7 +46,7 @@ fn flagged(copy: Copy) -> Copy {
 }
 
 fn uids(removal: &Removal) -> Vec<u32> {
-    removal.positions().iter().map(|at| at.uid).collect()
+    removal.messages().iter().map(|at| at.uid).collect()
 }
 
 #[test]
@@ -57,10 +57,7 @@ fn the_newest_revision_wins_and_then_the_highest_uid() {
         ours(1, 1, 12),
         ours(2, 1, 13),
     ];
-    assert_eq!(
-        current(&copies, &id(1), Some(2)).unwrap().position().uid,
-        11
-    );
+    assert_eq!(current(&copies, &id(1), Some(2)).unwrap().at().uid, 11);
     assert_eq!(
         current(&copies, &id(1), Some(1)).unwrap_err().code,
         Code::Conflict

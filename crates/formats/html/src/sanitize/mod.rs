@@ -16,6 +16,7 @@ use crate::role::{Role, role};
 use crate::sheet::Budget;
 use crate::tokens::Tag;
 use nesting::Nesting;
+pub use urls::content_id;
 
 /// Clips what would be painted outside the fragment, such as an inline element's padding, and
 /// contains its floats.
@@ -31,7 +32,7 @@ const VOID_ELEMENTS: &str = "br col hr img wbr";
 pub struct Fragment {
     /// The markup.
     pub html: String,
-    /// The Content-IDs of its `cid:` pictures, without angle brackets.
+    /// The Content-IDs of its `cid:` pictures, as [`content_id`] spells them.
     pub content_ids: BTreeSet<String>,
 }
 

@@ -4,17 +4,42 @@ use std::collections::BTreeSet;
 
 use percent_encoding::percent_decode_str;
 
-/// The target of a link, if it is a web page, an address or a telephone number.
+/// Schemes that open another program, and run nothing in the mail's own page.
+const LINK_SCHEMES: [&str; 13] = [
+    "http:", "https:", "mailto:", "tel:", "sms:", "callto:", "sip:", "geo:", "ftp:", "file:",
+    "webcal:", "msteams:", "zoommtg:",
+];
+const MAX_CONTENT_ID: usize = 250;
+
+/// The target of a link, if its scheme is a known one.
 pub(super) fn link(href: &str) -> Option<String> {
-    Some(absolute(href)).filter(|url| starts_with_any(url, &["http:", "https:", "mailto:", "tel:"]))
+    Some(absolute(href)).filter(|url| starts_with_any(url, &LINK_SCHEMES))
+}
+
+/// A Content-ID, from a part or from a `cid:` URL, in one spelling that is valid in both.
+pub fn content_id(given: &str) -> String {
+    let decoded = percent_decode_str(given).decode_utf8_lossy();
+    let bytes = decoded
+        .trim_matches(['<', '>'])
+        .bytes()
+        .take(MAX_CONTENT_ID);
+    let spelled =
+        bytes.map(
+            |byte| match byte.is_ascii_alphanumeric() || b"@._-+=$".contains(&byte) {
+                true => char::from(byte).to_string(),
+                false => format!("_{byte:02X}"),
+            },
+        );
+    spelled.collect()
 }
 
 /// The source of a picture, if it is remote, embedded or a part. A part's Content-ID is noted.
 pub(super) fn picture(src: &str, content_ids: &mut BTreeSet<String>) -> Option<String> {
     let url = absolute(src);
     if starts_with_any(&url, &["cid:"]) {
-        let id = percent_decode_str(&url["cid:".len()..]).decode_utf8_lossy();
-        content_ids.insert(id.trim_matches(['<', '>']).to_owned());
+        let id = content_id(&url["cid:".len()..]);
+        let url = format!("cid:{id}");
+        content_ids.insert(id);
         return Some(url);
     }
     // SVG is a document, which can have scripts of its own.

@@ -89,7 +89,7 @@ fn body_parts_are_joined_in_order_around_attachments() {
         ],
     ));
     let before = r#"<div style="white-space:pre-wrap">1 &lt; 2<br>and 3</div>"#;
-    let after = contained(r#"<b>After<img src="cid:logo%40x"></b>"#);
+    let after = contained(r#"<b>After<img src="cid:logo@x"></b>"#);
     assert_eq!(original.html, Some(format!("{before}{after}")));
     assert_eq!(original.text, "1 < 2\nand 3\n\nAfter");
     assert_eq!(original.content_ids, ["logo@x"]);

@@ -20,7 +20,8 @@ pub(crate) fn content(
     let (has_to, has_from) = (asked.to.is_some(), asked.from.is_some());
     let mut content = Content::new(asked, senders)?;
     for part in std::mem::take(&mut original.parts) {
-        content.attachments.push(attachment(part)?);
+        let file = attachment(part, &content.attachments)?;
+        content.attachments.push(file);
     }
     if content.subject.is_none() {
         content.subject = Some(match is_forward {
@@ -149,9 +150,9 @@ fn references(original: &Original) -> Vec<MessageId> {
     ids
 }
 
-fn attachment(part: OriginalPart) -> Result<Attachment> {
+fn attachment(part: OriginalPart, others: &[Attachment]) -> Result<Attachment> {
     Ok(Attachment {
-        name: file_name(&part)?,
+        name: file_name(&part, others)?,
         media_type: part.media_type.parse().ok(),
         charset: part.charset.and_then(|name| name.parse().ok()),
         content_id: part.content_id.and_then(|id| id.parse().ok()),
@@ -159,24 +160,46 @@ fn attachment(part: OriginalPart) -> Result<Attachment> {
     })
 }
 
-/// A name under which the original's attachment can be attached again.
-fn file_name(part: &OriginalPart) -> Result<FileName> {
+/// A name that tells a mail program what the part is, and that `--detach` finds only once.
+fn file_name(part: &OriginalPart, others: &[Attachment]) -> Result<FileName> {
     let own = (part.name.as_ref()).map(|name| name.replace(['/', '\\'], "_").replace("=?", "__"));
-    let name = own.unwrap_or_else(|| format!("attachment-{}", part.part.replace('.', "-")));
-    // An attached mail goes as a plain file, so only its ending tells a mail program what it is.
-    let ending = match &*part.media_type {
-        "message/rfc822" | "message/global" => ".eml",
-        "text/calendar" => ".ics",
-        "image/png" if part.name.is_none() => ".png",
-        "image/jpeg" if part.name.is_none() => ".jpg",
-        "image/gif" if part.name.is_none() => ".gif",
-        "application/pdf" if part.name.is_none() => ".pdf",
-        _ => "",
-    };
-    if name.to_lowercase().ends_with(ending) {
-        return name.parse();
+    let mut name = own.unwrap_or_else(|| format!("attachment-{}", part.part.replace('.', "-")));
+    // An attached mail goes as a plain file, so only its ending says what it is.
+    let is_mail = part.media_type.starts_with("message/");
+    if is_mail && !name.to_lowercase().ends_with(".eml") {
+        name += ".eml";
+    } else if let Some(ending) = usual_ending(&part.media_type).filter(|_| part.name.is_none()) {
+        name = format!("{name}.{ending}");
     }
-    (String::from_iter(name.chars().take(250)) + ending).parse()
+
+    let (stem, ending) = name.split_at(
+        name.rfind('.')
+            .filter(|at| name.len() - at < 10)
+            .unwrap_or(name.len()),
+    );
+    let stem = String::from_iter(stem.chars().take(240));
+    let numbered = (2..).map(|number| format!("{stem} ({number}){ending}"));
+    let mut candidates = [format!("{stem}{ending}")].into_iter().chain(numbered);
+    let is_free = |name: &String| others.iter().all(|other| *other.name != *name.trim());
+    candidates.find(is_free).unwrap_or_default().parse()
+}
+
+fn usual_ending(media_type: &str) -> Option<&'static str> {
+    match media_type {
+        "application/octet-stream" => None,
+        "text/calendar" => Some("ics"),
+        "text/plain" => Some("txt"),
+        // They are in alphabetical order, so the one that is also the subtype is the better guess.
+        _ => {
+            let known = mime_guess::get_mime_extensions_str(media_type)?;
+            let subtype = media_type.rsplit('/').next();
+            known
+                .iter()
+                .copied()
+                .find(|one| Some(*one) == subtype)
+                .or(known.first().copied())
+        }
+    }
 }
 
 #[cfg(test)]

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 /// A UID with its UIDVALIDITY. No other message ever has it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub(crate) struct Position {
+pub(crate) struct MessageUid {
     pub(crate) validity: u32,
     pub(crate) uid: u32,
 }

@@ -120,10 +120,11 @@ fn every_attachment_gets_a_name_that_opens_it() {
         (Some("../a=?b"), "text/plain", ".._a__b"),
         (Some("Re: Plan"), "message/rfc822", "Re: Plan.eml"),
         (Some("PLAN.EML"), "message/rfc822", "PLAN.EML"),
+        (None, "image/jpeg", "attachment-1-2.jpeg"),
         (None, "text/calendar", "attachment-1-2.ics"),
     ] {
         let part = json!({"part": "1.2", "name": name, "media_type": media_type});
-        let name = file_name(&serde_json::from_value(part).unwrap()).unwrap();
+        let name = file_name(&serde_json::from_value(part).unwrap(), &[]).unwrap();
         assert_eq!(&*name, expected);
     }
 }

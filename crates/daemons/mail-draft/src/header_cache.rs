@@ -1,7 +1,7 @@
 //! What the header of each message in Drafts claims.
 //!
 //! A search by header fails on some servers, so the two fields that matter are fetched of every
-//! message. What is at a position never changes, so of most they are fetched only once. Those that a
+//! message. The message at a UID never changes, so of most they are fetched only once. Those that a
 //! request may act on are read again, in case a server reuses a UID without saying so.
 
 use std::collections::{BTreeMap, HashMap};
@@ -9,50 +9,50 @@ use std::collections::{BTreeMap, HashMap};
 use orga_api::mail_draft::DraftId;
 use orga_imap::{Fetch, Item, Replies, Section, UidSet};
 
-use crate::message::{LABEL_FIELDS, Label, MAX_DRAFT_BYTES};
-use crate::position::Position;
+use crate::message::{DraftHeader, HEADER_FIELDS, MAX_DRAFT_BYTES};
+use crate::uid::MessageUid;
 
 /// A message that has one of our ids.
-pub(crate) struct Labelled {
-    pub(crate) position: Position,
-    pub(crate) label: Label,
+pub(crate) struct Listed {
+    pub(crate) at: MessageUid,
+    pub(crate) header: DraftHeader,
     pub(crate) is_deleted: bool,
     pub(crate) size: usize,
 }
 
-/// The label and size of each message that was in the folder at the last fetch, by UID.
+/// The header and size of each message that was in the folder at the last fetch, by UID.
 #[derive(Default)]
-pub(crate) struct Labels {
+pub(crate) struct HeaderCache {
     validity: u32,
-    known: BTreeMap<u32, (Option<Label>, usize)>,
+    known: BTreeMap<u32, (Option<DraftHeader>, usize)>,
 }
 
-impl Labels {
-    /// For the labels of all messages.
+impl HeaderCache {
+    /// For the headers of all messages.
     pub(crate) fn full_fetch() -> Vec<Fetch> {
-        vec![with_labels(UidSet::from(1))]
+        vec![with_headers(UidSet::from(1))]
     }
 
     pub(crate) fn is_empty(&self) -> bool {
         self.known.is_empty()
     }
 
-    /// For the flags of all, and the labels of what is new or of interest.
+    /// For the flags of all, and the headers of what is new or of interest.
     pub(crate) fn incremental_fetch(&self, only: Option<&DraftId>) -> Vec<Fetch> {
         let first_new = (self.known.keys().next_back()).map_or(1, |uid| uid.saturating_add(1));
         let again = Some(self.of_interest(only)).filter(|uids| !uids.is_empty());
         let mut fetches = vec![
             Fetch::by_uid(UidSet::from(1), vec![Item::Flags]),
-            with_labels(UidSet::from(first_new)),
+            with_headers(UidSet::from(first_new)),
         ];
-        fetches.extend(again.map(|uids| with_labels(uids.into_iter().collect())));
+        fetches.extend(again.map(|uids| with_headers(uids.into_iter().collect())));
         fetches
     }
 
     /// The UIDs of the copies of one draft, and of each other one that has several.
     fn of_interest(&self, only: Option<&DraftId>) -> Vec<u32> {
         let ids = || {
-            (self.known.iter()).filter_map(|(uid, (label, _))| Some((*uid, &label.as_ref()?.id)))
+            (self.known.iter()).filter_map(|(uid, (header, _))| Some((*uid, &header.as_ref()?.id)))
         };
         let mut counts = HashMap::<&DraftId, usize>::new();
         for (_, id) in ids() {
@@ -69,36 +69,32 @@ impl Labels {
         (self.known).retain(|uid, _| !is_renumbered && replies.messages.contains_key(uid));
         self.known
             .extend(replies.messages.values().filter_map(|one| {
-                let label = Label::read(one.sections.get(&Section::Header)?);
+                let header = DraftHeader::read(one.sections.get(&Section::Header)?);
                 let size = one.size.map_or(MAX_DRAFT_BYTES, |size| size as usize);
-                Some((one.uid, (label, size)))
+                Some((one.uid, (header, size)))
             }));
         self.known.len() == replies.messages.len()
     }
 
-    /// Those of interest. `None` unless the label of each is in these very replies.
-    pub(crate) fn labelled(
-        &self,
-        replies: &Replies,
-        only: Option<&DraftId>,
-    ) -> Option<Vec<Labelled>> {
-        let labelled = self.of_interest(only).into_iter().map(|uid| {
-            let (fetched, (label, size)) = replies.messages.get(&uid).zip(self.known.get(&uid))?;
+    /// The wanted drafts' headers, or `None` if one of them was not just fetched.
+    pub(crate) fn listed(&self, replies: &Replies, only: Option<&DraftId>) -> Option<Vec<Listed>> {
+        let listed = self.of_interest(only).into_iter().map(|uid| {
+            let (fetched, (header, size)) = replies.messages.get(&uid).zip(self.known.get(&uid))?;
             fetched.sections.get(&Section::Header)?;
-            Some(Labelled {
-                position: Position {
+            Some(Listed {
+                at: MessageUid {
                     validity: replies.uid_validity,
                     uid,
                 },
-                label: label.clone()?,
+                header: header.clone()?,
                 is_deleted: fetched.flags.is_some_and(|flags| flags.deleted),
                 size: *size,
             })
         });
-        labelled.collect()
+        listed.collect()
     }
 }
 
-fn with_labels(uids: UidSet) -> Fetch {
-    Fetch::by_uid(uids, vec![Item::Metadata, Item::Fields(LABEL_FIELDS)])
+fn with_headers(uids: UidSet) -> Fetch {
+    Fetch::by_uid(uids, vec![Item::Metadata, Item::Fields(HEADER_FIELDS)])
 }
