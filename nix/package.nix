@@ -15,7 +15,7 @@ let
   );
   coreFiles = ''
     install -Dm644 -t $out/lib/systemd/system systemd/orga.target
-    install -Dm644 -t $out/share/doc/orga README.md
+    install -Dm644 -t $out/share/doc/orga README.md CHANGELOG.md
     cp -R docs $out/share/doc/orga/
   '';
 in

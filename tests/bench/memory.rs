@@ -26,6 +26,12 @@ pub fn run() {
             world.ok("mail-draft", &update);
         },
     );
+    for daemon in ["mail-read", "mail-draft"] {
+        row("Forward a mail with 25 MiB attached", daemon, |world| {
+            world.deliver([mail().attach("scan.jpg", "image/jpeg", vec![0xA5; 25 * MIB])]);
+            world.draft(&["--forward", &world.newest_ref()]);
+        });
+    }
     row("Save an attachment of 50 MiB", "mail-read", |world| {
         world.deliver([mail().attach("scan.jpg", "image/jpeg", vec![0xA5; 50 * MIB])]);
         let save = [
@@ -44,7 +50,7 @@ pub fn run() {
         });
     }
     row(
-        "Show a mail with an overlong outline",
+        "Show a mail with an overlong BODYSTRUCTURE",
         "mail-read",
         |world| {
             let name = format!("{}.jpg", "x".repeat(500));

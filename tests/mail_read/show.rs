@@ -104,7 +104,7 @@ fn text_after_a_large_attachment_is_fetched() {
 }
 
 #[test]
-fn a_mail_with_an_enormous_outline_is_shown_and_hides_no_other() {
+fn a_mail_with_an_enormous_structure_is_shown_and_hides_no_other() {
     let world = World::new();
     let note = vec!["x".repeat(900); 100].join("\n ");
     let media_type = format!("image/png; note=\"{note}\"");

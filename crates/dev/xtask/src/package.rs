@@ -18,6 +18,7 @@ pub const PROGRAMS: &[&str] = &["orga", "orga-mcp", "orga-pdf-text"];
 const FILES: &[(&str, &str)] = &[
     ("systemd/orga.target", "usr/lib/systemd/system/orga.target"),
     ("README.md", "usr/share/doc/orga/README.md"),
+    ("CHANGELOG.md", "usr/share/doc/orga/CHANGELOG.md"),
     ("docs", "usr/share/doc/orga/docs"),
     ("LICENSE-APACHE", "usr/share/doc/orga/LICENSE-APACHE"),
 ];
