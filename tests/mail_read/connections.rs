@@ -148,7 +148,11 @@ fn a_refusal_of_any_command_is_an_error_that_quotes_nothing() {
 fn a_huge_or_endless_answer_is_cut_off() {
     let endless = format!("* OK {}\r\n", "x".repeat(1000)).repeat(9000);
     let structure = "* 1 FETCH (UID 1 BODYSTRUCTURE ({4000000000}\r\n";
-    for reply in ["* 1 FETCH (UID 1 BODY[] {400000000}\r\n", structure, &endless] {
+    for reply in [
+        "* 1 FETCH (UID 1 BODY[] {400000000}\r\n",
+        structure,
+        &endless,
+    ] {
         let world = World::new();
         world.imap().replace("* LIST", reply);
         assert!(
