@@ -1,54 +1,34 @@
 //! A message's MIME tree as the server describes it, without any content.
 
 use async_imap::imap_proto::{BodyParams, BodyStructure, ContentEncoding};
+use orga_mime::Entity;
 
 use crate::response::unescape;
 
-/// One part of a BODYSTRUCTURE. An attached mail has no children here.
-#[derive(Debug, Default)]
-pub struct BodyPart {
-    /// In lower case, such as `text/plain`.
-    pub media_type: String,
-    /// Those of Content-Type, not decoded.
-    pub parameters: Vec<(String, String)>,
-    /// In lower case, such as `attachment`.
-    pub disposition: Option<String>,
-    /// Those of Content-Disposition, not decoded.
-    pub disposition_parameters: Vec<(String, String)>,
-    /// In lower case, such as `base64`.
-    pub transfer_encoding: String,
-    /// Its Content-ID, without the angle brackets.
-    pub content_id: Option<String>,
-    /// The size of the part as it is stored.
-    pub encoded_size: u64,
-    /// The parts of a multipart.
-    pub children: Vec<BodyPart>,
-}
-
-impl From<&BodyStructure<'_>> for BodyPart {
-    fn from(structure: &BodyStructure<'_>) -> Self {
-        let (common, leaf, children) = match structure {
-            BodyStructure::Multipart { common, bodies, .. } => (common, None, &bodies[..]),
-            BodyStructure::Basic { common, other, .. }
-            | BodyStructure::Text { common, other, .. }
-            | BodyStructure::Message { common, other, .. } => (common, Some(other), &[][..]),
-        };
-        let disposition = common.disposition.as_ref();
-        Self {
-            media_type: format!("{}/{}", common.ty.ty, common.ty.subtype).to_ascii_lowercase(),
-            parameters: parameters(&common.ty.params),
-            disposition: disposition.map(|one| one.ty.to_ascii_lowercase()),
-            disposition_parameters: disposition
-                .map(|one| parameters(&one.params))
-                .unwrap_or_default(),
-            transfer_encoding: leaf
-                .map(|one| encoding(&one.transfer_encoding))
-                .unwrap_or_default(),
-            content_id: (leaf.and_then(|one| one.id.as_deref()))
-                .map(|id| unescape(id.trim().trim_matches(['<', '>']))),
-            encoded_size: leaf.map_or(0, |one| one.octets.into()),
-            children: children.iter().map(Self::from).collect(),
-        }
+/// The tree of parts, with no bodies. An attached mail has no children here.
+pub(crate) fn entity(structure: &BodyStructure<'_>) -> Entity {
+    let (common, leaf, children) = match structure {
+        BodyStructure::Multipart { common, bodies, .. } => (common, None, &bodies[..]),
+        BodyStructure::Basic { common, other, .. }
+        | BodyStructure::Text { common, other, .. }
+        | BodyStructure::Message { common, other, .. } => (common, Some(other), &[][..]),
+    };
+    let disposition = common.disposition.as_ref();
+    Entity {
+        media_type: format!("{}/{}", common.ty.ty, common.ty.subtype).to_ascii_lowercase(),
+        parameters: parameters(&common.ty.params),
+        disposition: disposition.map(|one| one.ty.to_ascii_lowercase()),
+        disposition_parameters: disposition
+            .map(|one| parameters(&one.params))
+            .unwrap_or_default(),
+        transfer_encoding: leaf
+            .map(|one| encoding(&one.transfer_encoding))
+            .unwrap_or_default(),
+        content_id: (leaf.and_then(|one| one.id.as_deref()))
+            .map(|id| unescape(id.trim().trim_matches(['<', '>']))),
+        encoded_size: leaf.map_or(0, |one| one.octets.into()),
+        children: children.iter().map(entity).collect(),
+        body: None,
     }
 }
 

@@ -21,7 +21,6 @@ mod response;
 mod resume;
 mod session;
 
-pub use body_structure::BodyPart;
 pub use command::{Command, UidSet};
 pub use connect::{Endpoint, Server};
 pub use folder::{Folder, FolderName, Role};

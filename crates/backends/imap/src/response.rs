@@ -9,8 +9,9 @@ use async_imap::imap_proto::{
 };
 use jiff::Timestamp;
 use orga_api::{Code, Error, Result};
+use orga_mime::Entity;
 
-use crate::{BodyPart, Folder, FolderName, Section};
+use crate::{Folder, FolderName, Section, body_structure};
 
 /// How one command ended, and the data that came while it was the oldest one under way.
 ///
@@ -56,7 +57,7 @@ pub struct Fetched {
     /// Its size in bytes.
     pub size: Option<u32>,
     /// Its BODYSTRUCTURE, if the server's was readable.
-    pub structure: Option<BodyPart>,
+    pub structure: Option<Entity>,
     /// The sections that were asked for.
     pub sections: BTreeMap<Section, Vec<u8>>,
 }
@@ -189,7 +190,9 @@ fn fetched(sequence: u32, items: &[AttributeValue<'_>]) -> Option<Fetched> {
                     deleted: has(r"\Deleted"),
                 });
             }
-            AttributeValue::BodyStructure(structure) => message.structure = Some(structure.into()),
+            AttributeValue::BodyStructure(structure) => {
+                message.structure = Some(body_structure::entity(structure))
+            }
             AttributeValue::BodySection { section, data, .. } => {
                 let section = match section {
                     None => Section::Whole,

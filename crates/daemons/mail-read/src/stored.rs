@@ -8,8 +8,8 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use orga_api::{Code, KIB, MIB, Result};
 use orga_daemon::Call;
-use orga_imap::{BodyPart, Fetch, Fetched, Flags, Item, Section, UidSet};
-use orga_mime::{Entity, Message};
+use orga_imap::{Fetch, Fetched, Flags, Item, Section, UidSet};
+use orga_mime::Message;
 
 use crate::account::{AllowedFolder, run_pipelines};
 use crate::location::Location;
@@ -80,7 +80,7 @@ impl<'a> Stored<'a> {
         let structure = fetched.structure.filter(|_| is_cut);
         let has_unknown_parts = is_cut && structure.is_none();
         let message = match structure {
-            Some(structure) => Message::with_structure(&prefix, entity(structure)),
+            Some(structure) => Message::with_structure(&prefix, structure),
             None => Message::parse(&prefix),
         };
         Some(Self {
@@ -209,18 +209,4 @@ pub(crate) async fn complete(call: &Call, messages: &mut [Stored<'_>]) -> Result
         }
     }
     Ok(())
-}
-
-fn entity(structure: BodyPart) -> Entity {
-    Entity {
-        media_type: structure.media_type,
-        parameters: structure.parameters,
-        disposition: structure.disposition,
-        disposition_parameters: structure.disposition_parameters,
-        transfer_encoding: structure.transfer_encoding,
-        content_id: structure.content_id,
-        encoded_size: structure.encoded_size,
-        children: structure.children.into_iter().map(entity).collect(),
-        body: None,
-    }
 }

@@ -4,7 +4,7 @@ use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 use orga_api::Result;
 use orga_api::mail_read::{AttachmentEntry, Held, Invitation, Item, Message, Summary};
-use orga_api::value::{Address, Page, format_time};
+use orga_api::value::{Address, Page, cut, cut_list, format_time};
 use orga_daemon::Call;
 use orga_ical::Moment;
 use orga_screen::{Context, Disposition, Links, Mail, Policy, screen_fields};
@@ -13,8 +13,8 @@ use crate::daemon::MailRead;
 use crate::screened::{Screened, names};
 use crate::stored::Stored;
 
-/// However small `max_chars` is, a header field gets this many characters. The screen cuts a
-/// subject to the same length.
+/// However small `max_chars` is, a list gets this many characters, which is also the most that the
+/// screen leaves of a subject. Callers ask for one character to get only the header.
 const FIELD_CHARS: usize = 1000;
 /// What an entry of a list counts as, at least, so that many short ones are bounded too.
 const ENTRY_CHARS: usize = 25;
@@ -56,17 +56,18 @@ impl Screened<'_> {
         let account = location.folder.account();
         let is_from_owner = (mail.from.parse::<Address>())
             .is_ok_and(|from| (account.owner_addresses.iter()).any(|own| own.same_mailbox(&from)));
+        let mut to = Vec::new();
+        if is_from_owner || self.context.own_folder {
+            to.clone_from(&mail.to);
+            cut_list(&mut to, FIELD_CHARS, |one| entry_chars(one));
+        }
         Item::Shown(Summary {
             reference: location.reference().to_string(),
             account: daemon.accounts.label(call, account),
             folder: with_folder.then(|| location.folder.name()),
             date: call.format(self.stored.arrived),
             from: mail.from.clone(),
-            to: if is_from_owner || self.context.own_folder {
-                Bound::new(FIELD_CHARS).texts(&mail.to)
-            } else {
-                Vec::new()
-            },
+            to,
             subject: mail.subject.clone(),
             preview: orga_screen::preview(&mail.text),
             unread: !flags.seen,
@@ -120,39 +121,61 @@ impl Screened<'_> {
     }
 }
 
-/// The fields that the sender wrote.
+/// The fields that the sender wrote, each within `max_chars`, so that nobody can flood a reply.
 fn content(mail: &Mail, page: Page, invitation: Option<Invitation>, max_chars: usize) -> Message {
-    let mut bound = Bound::new(max_chars);
     let attachments = mail.attachments.iter().map(|one| AttachmentEntry {
         part: one.part.clone(),
         name: one.name.clone(),
         media_type: one.media_type.clone(),
         size: one.size,
     });
-    Message {
+    let mut message = Message {
         message_id: mail.message_id.clone(),
-        references: bound.texts(&mail.references),
+        references: mail.references.clone(),
         from: mail.from.clone(),
-        to: bound.texts(&mail.to),
-        cc: bound.texts(&mail.cc),
-        reply_to: bound.texts(&mail.reply_to),
+        to: mail.to.clone(),
+        cc: mail.cc.clone(),
+        reply_to: mail.reply_to.clone(),
         subject: mail.subject.clone(),
         text: page.text,
         next_offset: page.next_offset,
-        attachments: bound.list(attachments, |one| {
-            one.name.as_ref().map_or(0, |name| name.chars().count()) + one.media_type.len()
-        }),
-        invitation: invitation.map(|whole| Invitation {
-            method: bound.text(whole.method),
-            summary: bound.text(whole.summary),
-            location: bound.text(whole.location),
-            ..whole
-        }),
+        attachments: attachments.collect(),
+        invitation,
         hidden_text_removed: mail.hidden_text_removed,
         owner_verified: mail.owner_verified,
-        truncated: mail.truncated || bound.has_cut,
         ..Message::default()
+    };
+    message.truncated = bound(&mut message, max_chars) || mail.truncated;
+    message
+}
+
+/// Says whether it left anything out.
+fn bound(message: &mut Message, max_chars: usize) -> bool {
+    let room = max_chars.max(FIELD_CHARS);
+    let mut has_cut = cut_list(&mut message.attachments, room, |one| {
+        entry_chars(one.name.as_deref().unwrap_or_default()) + one.media_type.len()
+    });
+    let Message {
+        references,
+        to,
+        cc,
+        reply_to,
+        ..
+    } = message;
+    for list in [references, to, cc, reply_to] {
+        has_cut |= cut_list(list, room, |one| entry_chars(one));
     }
+    if let Some(event) = &mut message.invitation {
+        let texts = [&mut event.method, &mut event.summary, &mut event.location];
+        for text in texts.into_iter().flatten() {
+            has_cut |= cut(text, max_chars);
+        }
+    }
+    has_cut
+}
+
+fn entry_chars(entry: &str) -> usize {
+    entry.chars().count().max(ENTRY_CHARS)
 }
 
 fn invitation(
@@ -177,40 +200,6 @@ fn invitation(
         end: format(event.end),
         location,
     })
-}
-
-/// Cuts each field to `max_chars`, so that no sender can flood a reply.
-struct Bound {
-    max_chars: usize,
-    has_cut: bool,
-}
-
-impl Bound {
-    fn new(max_chars: usize) -> Self {
-        let has_cut = false;
-        Self { max_chars, has_cut }
-    }
-
-    fn text(&mut self, text: Option<String>) -> Option<String> {
-        let page = Page::of(&text?, 0, self.max_chars);
-        self.has_cut |= page.next_offset.is_some();
-        Some(page.text)
-    }
-
-    fn texts(&mut self, texts: &[String]) -> Vec<String> {
-        self.list(texts.iter().cloned(), |text| text.chars().count())
-    }
-
-    /// An entry is given whole or not at all, since half an address would be another one.
-    fn list<T>(&mut self, entries: impl Iterator<Item = T>, chars: impl Fn(&T) -> usize) -> Vec<T> {
-        let (room, mut used) = (self.max_chars.max(FIELD_CHARS), 0);
-        let kept = Vec::from_iter(entries.take_while(|entry| {
-            used += chars(entry).max(ENTRY_CHARS);
-            used <= room
-        }));
-        self.has_cut |= used > room;
-        kept
-    }
 }
 
 /// About the most memory that a reply with so many whole messages takes: up to four bytes for each

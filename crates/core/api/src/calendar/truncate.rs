@@ -3,6 +3,7 @@
 use super::fields::MaxChars;
 use super::reply::Content;
 use crate::calendar_write::Snapshot;
+use crate::value::{cut, cut_list};
 
 /// A longer rule is left out, since a part of it would mean something else.
 const MAX_RULE_BYTES: usize = 2000;
@@ -14,12 +15,13 @@ impl Content {
     /// Cuts each text to `max_chars`, and says whether anything was left out. A list of people
     /// counts as one text.
     pub fn truncate(&mut self, max_chars: MaxChars) -> bool {
+        let (max_chars, chars) = (max_chars.get(), |person: &String| person.chars().count());
         cut(&mut self.summary, max_chars)
             | cut(&mut self.location, max_chars)
             | cut(&mut self.description, max_chars)
             | cut(&mut self.organizer, max_chars)
-            | cut_people(&mut self.attendees, max_chars)
-            | cut_people(&mut self.declined, max_chars)
+            | cut_list(&mut self.attendees, max_chars, chars)
+            | cut_list(&mut self.declined, max_chars, chars)
             | drop_long_rule(&mut self.rrule)
             | keep_last(&mut self.reminders, MAX_REMINDERS)
     }
@@ -28,9 +30,9 @@ impl Content {
 impl Snapshot {
     /// Cuts each text to `max_chars`, and sets `truncated` if anything was left out.
     pub fn truncate(&mut self, max_chars: MaxChars) {
-        self.truncated = cut(&mut self.summary, max_chars)
-            | cut(&mut self.location, max_chars)
-            | cut(&mut self.description, max_chars)
+        self.truncated = cut(&mut self.summary, max_chars.get())
+            | cut(&mut self.location, max_chars.get())
+            | cut(&mut self.description, max_chars.get())
             | drop_long_rule(&mut self.rrule)
             | keep_last(&mut self.reminders, MAX_REMINDERS)
             | keep_last(&mut self.changed, MAX_EXCEPTIONS)
@@ -40,26 +42,6 @@ impl Snapshot {
             self.truncated |= occurrence.truncated;
         }
     }
-}
-
-fn cut(text: &mut String, max_chars: MaxChars) -> bool {
-    let Some((end, _)) = text.char_indices().nth(max_chars.get()) else {
-        return false;
-    };
-    *text = text[..end].to_owned();
-    true
-}
-
-/// Keeps only whole entries, since half of an address could be another's.
-fn cut_people(people: &mut Vec<String>, max_chars: MaxChars) -> bool {
-    let (count, mut left) = (people.len(), max_chars.get());
-    people.retain(|person| {
-        let rest = left.checked_sub(person.chars().count().max(1));
-        left = rest.unwrap_or(left);
-        rest.is_some()
-    });
-    people.shrink_to_fit();
-    people.len() < count
 }
 
 fn drop_long_rule(rule: &mut Option<String>) -> bool {

@@ -8,7 +8,8 @@ use orga_api::Result;
 use orga_api::mail_read::Search;
 use orga_api::value::{PastTime, Term, invalid};
 use orga_daemon::Call;
-use orga_imap::{BodyPart, Criterion};
+use orga_imap::Criterion;
+use orga_mime::Entity;
 use orga_screen::Mail;
 use orga_text::plain_line;
 use unicode_normalization::UnicodeNormalization;
@@ -125,7 +126,7 @@ impl Filter {
     }
 
     /// False only for what [`Self::keeps`] would drop.
-    pub(super) fn may_keep(&self, arrived: Timestamp, structure: Option<&BodyPart>) -> bool {
+    pub(super) fn may_keep(&self, arrived: Timestamp, structure: Option<&Entity>) -> bool {
         self.since.is_none_or(|since| since <= arrived)
             && self.before.is_none_or(|before| arrived < before)
             && (!self.has_attachment || structure.is_none_or(may_have_attachment))
@@ -254,7 +255,7 @@ fn spellings(word: &str) -> BTreeSet<String> {
     [word.to_owned(), spell(&named), spell(&numeric)].into()
 }
 
-fn may_have_attachment(part: &BodyPart) -> bool {
+fn may_have_attachment(part: &Entity) -> bool {
     if !part.children.is_empty() {
         return part.children.iter().any(may_have_attachment);
     }
