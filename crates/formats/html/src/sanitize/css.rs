@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use cssparser::{ParseError, Parser, ToCss, Token};
+use cssparser::{Delimiter, ParseError, Parser, ToCss, Token};
 
 use super::{listed, urls};
 
@@ -17,7 +17,7 @@ const FUNCTIONS: &str = "hsl hsla linear-gradient radial-gradient rgb rgba url";
 /// The allowed declarations of `css`, with the `!important` ones last and no longer marked.
 pub(super) fn allowed(css: &str, content_ids: &mut BTreeSet<String>) -> String {
     let (mut normal, mut important) = (String::new(), String::new());
-    for (name, value) in css.split(';').filter_map(|pair| pair.split_once(':')) {
+    for (name, value) in declarations(css).filter_map(|pair| pair.split_once(':')) {
         let name = name.trim().to_ascii_lowercase();
         let (value, kept) = match value.rsplit_once('!') {
             Some((value, mark)) if mark.trim().eq_ignore_ascii_case("important") => {
@@ -34,6 +34,22 @@ pub(super) fn allowed(css: &str, content_ids: &mut BTreeSet<String>) -> String {
         }
     }
     (normal + &important).trim_end_matches(';').to_owned()
+}
+
+/// Splits `css` at each `;` that is outside strings and brackets. A `data:` URL has one inside.
+fn declarations(css: &str) -> impl Iterator<Item = &str> {
+    let mut parser = Parser::new(css);
+    std::iter::from_fn(move || {
+        if parser.is_exhausted() {
+            return None;
+        }
+        let source = parser.parse_until_after(Delimiter::Semicolon, |declaration| {
+            let start = declaration.position();
+            while declaration.next().is_ok() {}
+            Ok::<_, ParseError<()>>(declaration.slice_from(start))
+        });
+        source.ok()
+    })
 }
 
 fn is_allowed(name: &str, value: &str) -> bool {

@@ -54,6 +54,16 @@ fn style_sheets_are_inlined() {
 }
 
 #[test]
+fn an_embedded_background_stays_with_the_colours_beside_it() {
+    let style = "background:#036 url(data:image/png;base64,AA==) no-repeat;color:#fff";
+    let copy = format!(r#"<p style="{style}">a</p>"#);
+    assert_copies(&[
+        (&copy, &copy),
+        (&format!("<style>p{{;{style};;}}</style><p>a"), &copy),
+    ]);
+}
+
+#[test]
 fn what_is_active_positioned_or_hidden_is_left_out() {
     assert_copies(&[
         (
