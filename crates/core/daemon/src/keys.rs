@@ -74,8 +74,42 @@ impl Keys {
         lock.lock_owned().await
     }
 
-    /// Looks a key up, and stores it durably with `fresh` if it is new. `fingerprint` stands for
+    /// What an earlier call left of a key, which is never [`Claim::New`]. `fingerprint` stands for
     /// the arguments: a key that comes back with another one is a `conflict`.
+    pub fn find<R: DeserializeOwned>(
+        &self,
+        call: &Call,
+        account: &AccountName,
+        key: &Key,
+        fingerprint: &str,
+    ) -> Result<Option<Claim<R>>> {
+        let oldest = call.now.timestamp().as_second() - LIFETIME_SECONDS;
+        let earlier: Option<(String, String, bool)> = self.state.read(|db| {
+            db.query_one(
+                "SELECT fingerprint, record, done FROM keys
+                 WHERE caller = ? AND account = ? AND key = ? AND created >= ?",
+                params![call.principal_id().0, &**account, &**key, oldest],
+                |row| row.try_into(),
+            )
+            .optional()
+        })?;
+        let Some((earlier_fingerprint, record, is_done)) = earlier else {
+            return Ok(None);
+        };
+        if earlier_fingerprint != fingerprint {
+            return Err(Code::Conflict
+                .because("this key was already used with other arguments")
+                .hint("Use a new key for something new."));
+        }
+        let claim = if is_done {
+            Claim::Done
+        } else {
+            Claim::Unfinished
+        };
+        Ok(Some(claim(from_json(&record)?)))
+    }
+
+    /// [Finds](Self::find) a key, or else stores it durably with `fresh`.
     pub fn claim<R: Serialize + DeserializeOwned>(
         &self,
         call: &Call,
@@ -84,67 +118,22 @@ impl Keys {
         fingerprint: &str,
         fresh: R,
     ) -> Result<Claim<R>> {
+        if let Some(earlier) = self.find(call, account, key, fingerprint)? {
+            return Ok(earlier);
+        }
         let (caller, now) = (call.principal_id().0, call.now.timestamp().as_second());
         let record = to_json(&fresh)?;
-        let earlier: Option<(String, String, bool)> = self.state.write(|db| {
+        self.state.write(|db| {
             db.execute(
                 "DELETE FROM keys WHERE created < ?",
                 [now - LIFETIME_SECONDS],
             )?;
-            let earlier = db.query_one(
-                "SELECT fingerprint, record, done FROM keys
-                 WHERE caller = ? AND account = ? AND key = ?",
-                params![caller, &**account, &**key],
-                |row| row.try_into(),
-            );
             db.execute(
-                "INSERT OR IGNORE INTO keys VALUES (?, ?, ?, ?, ?, 0, ?)",
+                "INSERT INTO keys VALUES (?, ?, ?, ?, ?, 0, ?)",
                 params![caller, &**account, &**key, fingerprint, record, now],
-            )?;
-            earlier.optional()
-        })?;
-
-        let Some((earlier_fingerprint, record, done)) = earlier else {
-            return Ok(Claim::New(fresh));
-        };
-        if earlier_fingerprint != fingerprint {
-            return Err(Code::Conflict
-                .because("this key was already used with other arguments")
-                .hint("Use a new key for something new."));
-        }
-        let record = from_json(&record)?;
-        Ok(if done {
-            Claim::Done(record)
-        } else {
-            Claim::Unfinished(record)
-        })
-    }
-
-    /// The record of a create with this key and these arguments that is known to have happened.
-    pub fn done<R: DeserializeOwned>(
-        &self,
-        call: &Call,
-        account: &AccountName,
-        key: &Key,
-        fingerprint: &str,
-    ) -> Result<Option<R>> {
-        let oldest = call.now.timestamp().as_second() - LIFETIME_SECONDS;
-        let record: Option<String> = self.state.read(|db| {
-            db.query_one(
-                "SELECT record FROM keys WHERE caller = ? AND account = ? AND key = ?
-                 AND fingerprint = ? AND done AND created >= ?",
-                params![
-                    call.principal_id().0,
-                    &**account,
-                    &**key,
-                    fingerprint,
-                    oldest
-                ],
-                |row| row.get(0),
             )
-            .optional()
         })?;
-        record.as_deref().map(from_json).transpose()
+        Ok(Claim::New(fresh))
     }
 
     /// Notes that the create happened. If even that cannot be stored, the key stays unfinished,

@@ -1,18 +1,16 @@
 //! `create`
 
-use jiff::Timestamp;
+use orga_api::Result;
 use orga_api::mail_draft::{Create, DraftId, Saved, attached_bytes};
-use orga_api::mail_read::{GetOriginal, Original, Purpose};
-use orga_api::{Code, Result};
 use orga_daemon::{Call, WritePermit};
 
 use crate::account::Account;
-use crate::content::{Content, Senders, check_create};
+use crate::content::check_create;
 use crate::daemon::MailDraft;
-use crate::keyed::{self, KeyedCreate};
-use crate::message::{Composed, MAX_DRAFT_BYTES, Salt, memory_for};
-use crate::original;
+use crate::keyed::{Created, KeyedCreate, take_key};
+use crate::message::{MAX_DRAFT_BYTES, Salt, memory_for};
 use crate::plan::{self, Ownership};
+use crate::prepare::{get_original, prepare};
 
 const MARKER_DROPPED: &str = "This server drops the header that marks a draft as Orga's. The \
     owner will find the draft, but it cannot be listed, shown, updated or deleted.";
@@ -33,129 +31,74 @@ pub(crate) async fn create(daemon: &MailDraft, call: &Call, asked: Create) -> Re
     };
     call.reserve(memory_for(size)).await;
     let (asked, key) = match asked.key {
-        Some(_) => call.compute(|| keyed::take_key(asked)).await?,
+        Some(_) => call.compute(|| take_key(asked)).await?,
         None => (asked, None),
     };
     let keyed = key.as_ref().map(|(key, fingerprint)| KeyedCreate {
-        keys: &daemon.keys,
+        daemon,
+        call,
         key,
         fingerprint,
     });
 
-    let original = match (get_original(daemon, call, &asked).await, &keyed) {
-        (Err(error), Some(keyed)) if error.code == Code::NotFound => {
-            return repeat(daemon, call, &asked, keyed).await?.ok_or(error);
-        }
-        (original, _) => original?,
+    let earlier = match &keyed {
+        Some(keyed) => keyed.earlier(asked.account.as_ref()).await?,
+        None => None,
     };
-    let of_original = original.as_ref().and_then(|one| one.account.as_ref());
-    let account = (daemon.accounts).for_write(call, asked.account.as_ref().or(of_original))?;
-
-    let (senders, now) = (account.senders.clone(), call.now.timestamp());
-    let prepared = call.compute(move || prepare(asked, original, &senders, now));
-    let Prepared {
-        composed,
-        recipients,
-        mut warnings,
-    } = prepared.await??;
-
-    let id = DraftId::from_number(uuid::Uuid::new_v4().as_u128());
-    let (draft, is_gone) = match keyed {
-        Some(keyed) => keyed.save(call, account, &permit, composed, id).await?,
-        None => {
-            call.touch(&id);
-            let numbered = composed.number(id, 1, &Salt::random());
-            let draft = numbered.revision.clone();
-            account.save(call, &permit, numbered).await?;
-            (draft, false)
-        }
+    let Created {
+        account,
+        draft,
+        from_original,
+        is_gone,
+    } = match earlier {
+        Some(created) => created,
+        None => save(daemon, call, &permit, asked, keyed).await?,
     };
     if account.keeps_marker.get().is_none() || account.may_have_leftovers.get() {
         call.if_time_allows(read_back(call, account, &permit, &draft.id))
             .await;
     }
-    warnings.extend((account.keeps_marker.get() == Some(false)).then_some(MARKER_DROPPED));
+    let mut warnings = from_original.warnings;
+    warnings.extend((account.keeps_marker.get() == Some(false)).then(|| MARKER_DROPPED.into()));
     Ok(Saved {
         draft,
         account: daemon.accounts.label(call, account),
-        recipients,
+        recipients: from_original.recipients,
         gone: is_gone.then_some(true),
         warning: (!warnings.is_empty()).then(|| warnings.join(" ")),
     })
 }
 
-/// The answer to a repeated create whose original has since been moved or deleted.
-async fn repeat(
-    daemon: &MailDraft,
-    call: &Call,
-    asked: &Create,
-    keyed: &KeyedCreate<'_>,
-) -> Result<Option<Saved>> {
-    for account in daemon.accounts.for_read(call, asked.account.as_ref())? {
-        if let Some((draft, is_gone)) = keyed.earlier(call, account).await? {
-            return Ok(Some(Saved {
-                draft,
-                account: daemon.accounts.label(call, account),
-                recipients: None,
-                gone: is_gone.then_some(true),
-                warning: None,
-            }));
-        }
-    }
-    Ok(None)
-}
-
-/// A create, as far as it can be done without the server.
-struct Prepared {
-    composed: Composed,
-    /// Only for a reply.
-    recipients: Option<Vec<String>>,
-    warnings: Vec<&'static str>,
-}
-
-fn prepare(
+async fn save<'a>(
+    daemon: &'a MailDraft,
+    call: &'a Call,
+    permit: &WritePermit<'_>,
     asked: Create,
-    original: Option<Original>,
-    senders: &Senders,
-    now: Timestamp,
-) -> Result<Prepared> {
-    let (is_reply, mut warnings) = (asked.reply.is_some(), Vec::new());
-    let content = match original {
-        Some(original) => original::content(asked, original, senders, &mut warnings)?,
-        None => Content::new(asked, senders)?,
-    };
-    let content = content.checked().map_err(|mut error| {
-        // What was left out may be the very cause.
-        let causes = warnings
-            .iter()
-            .map(|one| format!(". {}", one.trim_end_matches('.')));
-        error.message.extend(causes);
-        error
-    })?;
-    Ok(Prepared {
-        recipients: is_reply.then(|| content.recipients().map(|one| one.email().into()).collect()),
-        composed: Composed::new(content, now)?,
-        warnings,
-    })
-}
+    keyed: Option<KeyedCreate<'a>>,
+) -> Result<Created<'a>> {
+    let original = get_original(daemon, call, &asked).await?;
+    let of_original = original.as_ref().and_then(|one| one.account.as_ref());
+    let account = (daemon.accounts).for_write(call, asked.account.as_ref().or(of_original))?;
+    let (senders, now) = (account.senders.clone(), call.now.timestamp());
+    let prepared = call.compute(move || prepare(asked, original, &senders, now));
+    let (composed, from_original) = prepared.await??;
 
-/// The message that the draft answers or forwards, if there is one.
-async fn get_original(daemon: &MailDraft, call: &Call, asked: &Create) -> Result<Option<Original>> {
-    // A reply stays in the account of its original. A forward may go to another.
-    let (reference, purpose, account) = match (&asked.reply, &asked.forward) {
-        (Some(reference), _) if asked.quote => (reference, Purpose::Quote, &asked.account),
-        (Some(reference), _) => (reference, Purpose::Reply, &asked.account),
-        (None, Some(reference)) => (reference, Purpose::Forward, &None),
-        (None, None) => return Ok(None),
-    };
-    let request = GetOriginal {
-        reference: reference.clone(),
-        purpose,
-        account: account.clone(),
-    };
-    let original = call.delegate(&daemon.mail_read, &request).await?;
-    call.touch(reference);
-    Ok(Some(original))
+    let id = DraftId::from_number(uuid::Uuid::new_v4().as_u128());
+    if let Some(keyed) = keyed {
+        return keyed
+            .save(account, permit, id, composed, from_original)
+            .await;
+    }
+    call.touch(&id);
+    let numbered = composed.number(id, 1, &Salt::random());
+    let draft = numbered.revision.clone();
+    account.save(call, permit, numbered).await?;
+    Ok(Created {
+        account,
+        draft,
+        from_original,
+        is_gone: false,
+    })
 }
 
 /// Learns whether the server keeps our marker, and clears leftovers. The draft is saved whatever

@@ -1,15 +1,17 @@
 //! A create with `--key`, which saves its draft once however often it is repeated.
 
 use orga_api::mail_draft::{Create, DraftId, Revision};
-use orga_api::value::{Key, hex};
+use orga_api::value::{AccountName, Key, hex};
 use orga_api::{Code, Result, wire};
-use orga_daemon::{Call, Claim, Keys, Named, WritePermit};
+use orga_daemon::{Call, Claim, Named, WritePermit};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use crate::account::Account;
 use crate::commands::in_doubt;
+use crate::daemon::MailDraft;
 use crate::message::{Composed, Salt};
+use crate::prepare::FromOriginal;
 use crate::uid::MessageUid;
 
 /// What is stored with a key.
@@ -21,41 +23,87 @@ struct Record {
     /// Kept so that a second attempt saves the very same revision. Format 1 had none.
     #[serde(default = "Salt::random")]
     salt: Salt,
+    #[serde(default)]
+    from_original: FromOriginal,
 }
 
-/// Its request must hold [`Keys::lock`].
+/// A draft that was saved, just now or by an earlier create with the same key.
+pub(crate) struct Created<'a> {
+    pub(crate) account: &'a Named<Account>,
+    pub(crate) draft: Revision,
+    pub(crate) from_original: FromOriginal,
+    pub(crate) is_gone: bool,
+}
+
+/// Its request must hold [`orga_daemon::Keys::lock`].
+#[derive(Clone, Copy)]
 pub(crate) struct KeyedCreate<'a> {
-    pub(crate) keys: &'a Keys,
+    pub(crate) daemon: &'a MailDraft,
+    pub(crate) call: &'a Call,
     pub(crate) key: &'a Key,
     pub(crate) fingerprint: &'a str,
 }
 
-impl KeyedCreate<'_> {
-    /// The draft that this create has already saved in this account, and whether it is gone by now.
-    pub(crate) async fn earlier(
-        &self,
-        call: &Call,
-        account: &Named<Account>,
-    ) -> Result<Option<(Revision, bool)>> {
-        let done = (self.keys).done(call, &account.name, self.key, self.fingerprint)?;
-        let Some(Record { draft, .. }) = done else {
+impl<'a> KeyedCreate<'a> {
+    /// The draft that this create has already saved. `None` means that it is safe to save one.
+    pub(crate) async fn earlier(self, asked: Option<&AccountName>) -> Result<Option<Created<'a>>> {
+        let Some((account, record, is_done)) = self.find(asked)? else {
             return Ok(None);
         };
-        call.touch(&draft.id);
-        let is_gone = account.list(Some(&draft.id)).await?.lacks(&draft.id);
-        Ok(Some((draft, is_gone)))
+        let (call, id) = (self.call, &record.draft.id);
+        call.touch(id);
+        let listing = account.list(Some(id)).await?;
+        if is_done || listing.with_id(id).next().is_some() {
+            (self.daemon.keys).finish(call, &account.name, self.key, &record);
+            return Ok(Some(Created {
+                account,
+                is_gone: listing.lacks(id),
+                draft: record.draft,
+                from_original: record.from_original,
+            }));
+        }
+        // Whatever has left the folder may have been this draft, sent by the owner.
+        if !listing.has_all_since(record.not_before) {
+            return Err(in_doubt(id).hint(
+                "If it was saved, it has since been sent or deleted. For another, use a new key.",
+            ));
+        }
+        Ok(None)
     }
 
-    /// Gives the draft of this key, and whether it is gone by now. `id` is used if the key is new.
+    /// The record of this key and these arguments, and whether its create is known to be done.
+    fn find(
+        self,
+        asked: Option<&AccountName>,
+    ) -> Result<Option<(&'a Named<Account>, Record, bool)>> {
+        let (call, MailDraft { accounts, keys, .. }) = (self.call, self.daemon);
+        for account in accounts.for_read(call, asked)? {
+            let found = keys.find::<Record>(call, &account.name, self.key, self.fingerprint);
+            let (record, is_done) = match found {
+                Ok(Some(Claim::Done(record))) => (record, true),
+                Ok(Some(Claim::Unfinished(record))) => (record, false),
+                Err(error) if error.code != Code::Conflict => return Err(error),
+                // `save` reports a conflict, once it is known which account is meant.
+                _ => continue,
+            };
+            let meant = accounts.for_write(call, asked.or(record.from_original.account.as_ref()));
+            if meant.is_ok_and(|meant| meant.name == account.name) {
+                return Ok(Some((account, record, is_done)));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Saves the draft, after [`Self::earlier`] has found none. `id` is used if the key is new.
     pub(crate) async fn save(
         self,
-        call: &Call,
-        account: &Named<Account>,
+        account: &'a Named<Account>,
         permit: &WritePermit<'_>,
-        composed: Composed,
         id: DraftId,
-    ) -> Result<(Revision, bool)> {
-        let (keys, key, salt) = (self.keys, self.key, Salt::random());
+        composed: Composed,
+        from_original: FromOriginal,
+    ) -> Result<Created<'a>> {
+        let (call, keys, key, salt) = (self.call, &self.daemon.keys, self.key, Salt::random());
         let fresh = Record {
             not_before: account.next_uid(&id).await?,
             draft: Revision {
@@ -64,32 +112,38 @@ impl KeyedCreate<'_> {
                 content_hash: composed.content_hash(&salt),
             },
             salt,
+            from_original: from_original.clone(),
         };
         let claim = |fingerprint| keys.claim(call, &account.name, key, fingerprint, fresh.clone());
         let claim = match claim(self.fingerprint) {
             // A key that was stored beside a draft of format 1 has that draft's hash instead.
-            Err(error) if error.code == Code::Conflict => claim(&composed.unsalted_hash),
+            Err(error) if error.code == Code::Conflict => {
+                let fingerprint = &*composed.unsalted_hash;
+                let by_hash = KeyedCreate {
+                    fingerprint,
+                    ..self
+                };
+                if let Some(Created { draft, is_gone, .. }) =
+                    by_hash.earlier(Some(&account.name)).await?
+                {
+                    return Ok(Created {
+                        account,
+                        draft,
+                        from_original,
+                        is_gone,
+                    });
+                }
+                claim(fingerprint)
+            }
             claimed => claimed,
-        }?;
-        let is_new = matches!(claim, Claim::New(_));
-        let (Claim::New(record) | Claim::Unfinished(record) | Claim::Done(record)) = &claim;
-        let (mut record, id) = (record.clone(), &record.draft.id);
-        call.touch(id);
-
-        if !is_new {
-            let listing = account.list(Some(id)).await?;
-            if matches!(claim, Claim::Done(_)) || listing.with_id(id).next().is_some() {
-                keys.finish(call, &account.name, key, &record);
-                return Ok((record.draft, listing.lacks(id)));
-            }
-            // Whatever has left the folder may have been this draft, sent by the owner.
-            if !listing.has_all_since(record.not_before) {
-                return Err(in_doubt(id).hint(
-                    "If it was saved, it has since been sent or deleted. For another, use a new key.",
-                ));
-            }
-        }
-        let numbered = composed.number(id.clone(), 1, &record.salt);
+        };
+        let (mut record, is_new) = match claim? {
+            Claim::New(record) => (record, true),
+            Claim::Unfinished(record) => (record, false),
+            Claim::Done(_) => return Err(Code::Conflict.because("this key has made its draft")),
+        };
+        call.touch(&record.draft.id);
+        let numbered = composed.number(record.draft.id, 1, &record.salt);
         record.draft = numbered.revision.clone();
         // A new key is freed if nothing was saved, also if this request is dropped before it writes.
         let mut is_refused = scopeguard::guard(false, |is_refused| {
@@ -100,7 +154,12 @@ impl KeyedCreate<'_> {
         let saved = account.save(call, permit, numbered).await;
         saved.inspect_err(|error| *is_refused = error.code != Code::OutcomeUnknown)?;
         keys.finish(call, &account.name, key, &record);
-        Ok((record.draft, false))
+        Ok(Created {
+            account,
+            draft: record.draft,
+            from_original,
+            is_gone: false,
+        })
     }
 }
 

@@ -22,6 +22,7 @@ mod listing;
 mod message;
 mod original;
 mod plan;
+mod prepare;
 mod quote;
 mod read;
 mod revise;
