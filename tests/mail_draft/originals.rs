@@ -196,6 +196,97 @@ fn odd_parts_are_forwarded_too() {
     assert_eq!(each(&left, "name"), ["logo.png", "sign.gif", "a (2).pdf"]);
 }
 
+/// A multipart mail. Each part has its own header, and the blank line after it.
+fn multipart(subtype: &str, parts: &[&str]) -> Delivery {
+    let parts = String::from_iter(parts.iter().map(|part| format!("--B\n{part}\n")));
+    let whole = format!(
+        "From: dana@partner.example\nTo: {OWNER}\nSubject: Parts\nMIME-Version: 1.0\n\
+         Content-Type: multipart/{subtype}; boundary=B\n\n{parts}--B--\n"
+    );
+    let mut delivery = Delivery::from(mail());
+    delivery.bytes = whole.replace('\n', "\r\n").into();
+    delivery
+}
+
+/// A PNG part of this size with one more header field.
+fn picture(field: &str, size: usize) -> String {
+    let lines = file_of(size);
+    let lines = Vec::from_iter(lines.chunks(57).map(|line| BASE64_STANDARD.encode(line)));
+    let header = "Content-Type: image/png\nContent-Transfer-Encoding: base64";
+    format!("{header}\n{field}\n\n{}", lines.join("\n"))
+}
+
+#[test]
+fn a_picture_between_two_texts_keeps_its_place() {
+    let world = World::new();
+    let photo = picture("Content-Disposition: inline; filename=a.png", 300_000);
+    world.deliver([multipart("mixed", &["\nBefore", &photo, "\nAfter"])]);
+    forward(&world, &[]);
+    let reply = json!({"reply": world.newest_ref(), "quote": true, "body": "Nice"});
+    world.wire("mail-draft", "create", reply).ok();
+
+    for draft in &world.drafts()[..2] {
+        let page = html(draft);
+        let places = ["Before", "cid:part-2@orga.invalid", "After"];
+        assert!(
+            places.map(|one| page.find(one).unwrap()).is_sorted(),
+            "{page}"
+        );
+        assert!(draft.text().contains("Content-ID: <part-2@orga.invalid>"));
+        assert!(part(draft, "image/png") == Some(file_of(300_000)));
+    }
+}
+
+#[test]
+fn a_forwarded_invitation_keeps_its_method_also_after_an_update() {
+    let world = World::new();
+    let invitation = "Content-Type: text/calendar; method=\"REQUEST\"; charset=ISO-8859-1; \
+        component=\"a; b\"; x-note=c\n\nBEGIN:VCALENDAR\nMETHOD:REQUEST\nEND:VCALENDAR";
+    world.deliver([multipart("alternative", &["\nLunch?", invitation])]);
+    let saved = forward(&world, &[]);
+    update(&world, text(&saved["draft"]["id"]), 1, &["--body", "Yours"]).ok();
+
+    let draft = world.drafts()[0].text().replace("\r\n ", " ");
+    let kept = "Content-Type: text/calendar; charset=iso-8859-1; method=REQUEST\r\n";
+    assert!(draft.contains(kept), "{draft}");
+}
+
+#[test]
+fn a_repeated_key_gets_the_same_answer_without_its_original() {
+    let world = World::new();
+    world.deliver([mail()]);
+    let reference = world.newest_ref();
+    let creates = [
+        json!({"forward": reference, "to": [OWNER], "key": "forward"}),
+        json!({"reply": reference, "quote": true, "body": "Hi", "key": "reply"}),
+    ];
+    let create_all = || (creates.clone()).map(|one| world.wire("mail-draft", "create", one).ok());
+    let first = create_all();
+    world.kill("mail-read");
+
+    assert_eq!(create_all(), first);
+    assert_eq!(
+        (list(&first[1]["recipients"]).len(), world.drafts().len()),
+        (1, 2)
+    );
+}
+
+#[test]
+fn a_forwards_key_is_one_accounts() {
+    let mut world = World::new();
+    world.add_mail_account("work");
+    world.deliver([mail()]);
+    let at_work = forward(&world, &["--key", "k", "--account", "work"]);
+    let at_home = forward(&world, &["--key", "k"]);
+
+    assert_ne!(at_home["account"], at_work["account"]);
+    assert_eq!(forward(&world, &["--key", "k"]), at_home);
+    assert_eq!(
+        forward(&world, &["--key", "k", "--account", "work"]),
+        at_work
+    );
+}
+
 #[test]
 fn a_key_cannot_be_used_to_test_a_guess_at_an_original() {
     let world = World::new();

@@ -4,6 +4,7 @@ use orga_api::mail_draft::{
     Body, Charset, Create, Field, File, FileName, MediaType, MessageId, Subject, Update,
     check_attached_bytes, check_attachment_count, check_recipients,
 };
+use orga_api::mail_read::OriginalPart;
 use orga_api::value::{Address, invalid};
 use orga_api::{Code, Result};
 
@@ -31,6 +32,8 @@ pub(crate) struct Attachment {
     pub(crate) name: FileName,
     pub(crate) media_type: Option<MediaType>,
     pub(crate) charset: Option<Charset>,
+    /// Content-Type's others, from [`type_parameters`].
+    pub(crate) parameters: Vec<(&'static str, String)>,
     /// Set for a picture that the quote's HTML shows.
     pub(crate) content_id: Option<MessageId>,
     pub(crate) data: Vec<u8>,
@@ -42,10 +45,22 @@ impl From<File> for Attachment {
             name: file.name,
             media_type: file.media_type,
             charset: file.charset,
+            parameters: Vec::new(),
             content_id: None,
             data: file.data.0,
         }
     }
+}
+
+/// The parameters of a part's Content-Type that a draft keeps, such as an invitation's `method`.
+pub(crate) fn type_parameters<'a>(
+    value_of: impl Fn(&str) -> Option<&'a str>,
+) -> Vec<(&'static str, String)> {
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"+-._".contains(&byte);
+    let is_token = |value: &&str| (1..=40).contains(&value.len()) && value.bytes().all(is_plain);
+    (OriginalPart::PARAMETERS.into_iter())
+        .filter_map(|name| Some((name, value_of(name).filter(is_token)?.to_owned())))
+        .collect()
 }
 
 /// Whom a draft can be from.

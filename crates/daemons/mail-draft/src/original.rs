@@ -5,7 +5,7 @@ use orga_api::mail_draft::{Create, FileName, MAX_REFERENCES, MessageId, Subject}
 use orga_api::mail_read::{Original, OriginalPart};
 use orga_api::value::Address;
 
-use crate::content::{Attachment, Content, Senders};
+use crate::content::{Attachment, Content, Senders, type_parameters};
 use crate::quote::Quote;
 
 /// The draft that a create with `reply` or `forward` asks for. What the caller gave wins over what
@@ -155,6 +155,7 @@ fn attachment(part: OriginalPart, others: &[Attachment]) -> Result<Attachment> {
         name: file_name(&part, others)?,
         media_type: part.media_type.parse().ok(),
         charset: part.charset.and_then(|name| name.parse().ok()),
+        parameters: type_parameters(|name| part.parameters.get(name).map(String::as_str)),
         content_id: part.content_id.and_then(|id| id.parse().ok()),
         data: part.data.0,
     })

@@ -51,7 +51,7 @@ pub(crate) async fn original(
     let body = call.compute(move || orga_screen::original(&source)).await?;
     let body = (body.filter(|_| !stored.has_unknown_parts)).ok_or_else(not_whole)?;
     let text_bytes = body.text.len() + body.html.as_ref().map_or(0, String::len);
-    let parts = parts(call, &message, asked.purpose, &body.content_ids).await?;
+    let parts = parts(call, &message, asked.purpose, &body.pictures).await?;
     let part_bytes: usize = parts.iter().map(|part| part.data.0.len()).sum();
     check_attached_bytes(part_bytes)?;
     // The text counts too, but a short one does not keep the largest attachments out.
@@ -71,13 +71,12 @@ async fn parts(
     call: &Call,
     message: &Screened<'_>,
     purpose: Purpose,
-    shown_ids: &[String],
+    pictures: &BTreeMap<String, String>,
 ) -> Result<Vec<OriginalPart>> {
     let (mut wanted, mut items, mut encoded_bytes) = (Vec::new(), Vec::new(), 0);
     for listed in &message.unless_held()?.attachments {
         let part = Part::of(&message.stored, &listed.part).ok_or_else(not_whole)?;
-        let own_id = part.entity.content_id.as_deref().map(orga_html::content_id);
-        let content_id = own_id.and_then(|own| as_shown(&own, shown_ids));
+        let content_id = pictures.get(&listed.part).cloned();
         if purpose != Purpose::Forward && content_id.is_none() {
             continue;
         }
@@ -93,6 +92,9 @@ async fn parts(
             name: listed.name.clone(),
             media_type: listed.media_type.clone(),
             charset: part.entity.charset(),
+            parameters: (OriginalPart::PARAMETERS.into_iter())
+                .filter_map(|name| Some((name.to_owned(), part.entity.parameter(name)?)))
+                .collect(),
             content_id,
             data: Bytes::default(),
         };
@@ -121,17 +123,6 @@ async fn parts(
     };
     let decode_all = move || wanted.into_iter().map(decode).collect();
     call.compute(decode_all).await?
-}
-
-/// A part's Content-ID as the HTML spells it, if that refers to it. Mail programs ignore case here.
-fn as_shown(id: &str, shown_ids: &[String]) -> Option<String> {
-    let exact = shown_ids.iter().find(|shown| *shown == id);
-    (exact.or_else(|| {
-        shown_ids
-            .iter()
-            .find(|shown| shown.eq_ignore_ascii_case(id))
-    }))
-    .cloned()
 }
 
 /// Some servers only estimate a part's size. A reply that is shorter than this is the whole part.

@@ -72,19 +72,26 @@ pub(crate) fn extension(name: &str) -> String {
 
 /// Whether a mail program would show this leaf as the message's text.
 pub(crate) fn is_text(entity: &Entity) -> bool {
-    let is = |disposition: &str| {
-        entity
-            .disposition
-            .as_deref()
-            .is_some_and(|own| own.eq_ignore_ascii_case(disposition))
-    };
     match entity.media_type.as_str() {
         "text/plain" | "text/html" | "text/enriched" | "text/markdown" => {
-            !is("attachment") && entity.file_name().is_none()
+            !is_attached(entity) && entity.file_name().is_none()
         }
         "message/delivery-status" | "message/disposition-notification" => true,
         other => other.starts_with("multipart/"),
     }
+}
+
+/// Whether a mail program would show this leaf where it stands, and also could in HTML.
+fn is_inline_picture(entity: &Entity) -> bool {
+    let format = entity.media_type.strip_prefix("image/");
+    matches!(
+        format,
+        Some("bmp" | "gif" | "jpeg" | "jpg" | "png" | "webp")
+    ) && !is_attached(entity)
+}
+
+fn is_attached(entity: &Entity) -> bool {
+    (entity.disposition.as_ref()).is_some_and(|own| own.eq_ignore_ascii_case("attachment"))
 }
 
 /// Whether this leaf's content counts towards the verdict on its message.
@@ -144,51 +151,45 @@ fn describe(part: String, entity: &Entity) -> Attachment {
     }
 }
 
-/// The text of a message or of one branch of it.
+/// The text of a message or of one branch of it, and the parts that a quote of it is made of.
 #[derive(Default)]
-pub(crate) struct Body {
+pub(crate) struct Body<'a> {
     pub text: String,
     /// Some of the text was not fetched, or is past the limit.
     pub is_cut: bool,
+    /// For a quote's HTML: the text parts and the pictures between them, in order.
+    pub parts: Vec<&'a Entity>,
+    /// One of `parts` is HTML.
+    pub has_html: bool,
+    /// For a quote's plain text: the text parts, with the sender's plain alternatives to HTML.
+    pub plain_parts: Vec<&'a Entity>,
 }
 
-impl Body {
+impl<'a> Body<'a> {
     /// Renders the text parts below `entity`, which lies `depth` levels deep.
-    pub fn read(entity: &Entity, depth: usize, reader: &mut Reader) -> Self {
+    pub fn read(entity: &'a Entity, depth: usize, reader: &mut Reader) -> Self {
         reader.parts_read += 1;
         if depth > MAX_DEPTH || reader.parts_read > MAX_PARTS {
             reader.evidence.is_unreadable = true;
             return Self::default();
         }
-        if entity.children.is_empty() {
-            return if is_text(entity) {
-                Self::leaf(entity, reader)
-            } else {
-                Self::default()
-            };
+        if entity.children.is_empty() && is_text(entity) {
+            return Self::leaf(entity, reader);
         }
-        let bodies: Vec<Self> = entity
-            .children
-            .iter()
+        let bodies = (entity.children.iter())
             .map(|child| Self::read(child, depth + 1, reader))
             .collect();
         if entity.media_type == "multipart/alternative" {
-            return Self::choose(bodies, reader);
-        }
-        let texts: Vec<&str> = bodies
-            .iter()
-            .map(|body| body.text.as_str())
-            .filter(|text| !text.is_empty())
-            .collect();
-        Self {
-            text: texts.join("\n\n"),
-            is_cut: bodies.iter().any(|body| body.is_cut),
+            Self::choose(bodies, reader)
+        } else {
+            Self::join(entity, bodies)
         }
     }
 
-    fn leaf(entity: &Entity, reader: &mut Reader) -> Self {
+    fn leaf(entity: &'a Entity, reader: &mut Reader) -> Self {
         let source = reader.source(entity);
-        let text = if is_html(entity, &source) {
+        let has_html = is_html(entity, &source);
+        let text = if has_html {
             reader.html(&source)
         } else {
             let prose = unwrapped(entity, reader.without_files(source));
@@ -197,21 +198,64 @@ impl Body {
         Self {
             text,
             is_cut: entity.is_cut() || reader.has_cut,
+            parts: vec![entity],
+            has_html,
+            plain_parts: vec![entity],
         }
+    }
+
+    /// Joins the `bodies` of the children of `multipart`.
+    fn join(multipart: &'a Entity, bodies: Vec<Self>) -> Self {
+        let is_mixed = multipart.media_type == "multipart/mixed";
+        // A picture after all text is in its place as an attachment.
+        let last_text = bodies.iter().rposition(|body| !body.parts.is_empty());
+        let mut joined = Self::default();
+        for (index, (child, body)) in multipart.children.iter().zip(bodies).enumerate() {
+            if is_mixed && is_inline_picture(child) && last_text.is_some_and(|last| index < last) {
+                joined.parts.push(child);
+            }
+            if !joined.text.is_empty() && !body.text.is_empty() {
+                joined.text.push_str("\n\n");
+            }
+            joined.text.push_str(&body.text);
+            joined.is_cut |= body.is_cut;
+            joined.parts.extend(body.parts);
+            joined.has_html |= body.has_html;
+            joined.plain_parts.extend(body.plain_parts);
+        }
+        joined
     }
 
     /// Takes the last alternative that says anything, as mail programs do, so that the agent
     /// reads what the owner reads. The others are still judged.
+    ///
+    /// The agent can read a quote, in its HTML if it has any. So a quote takes the same
+    /// alternative, or a later one that has no words.
     fn choose(alternatives: Vec<Self>, reader: &mut Reader) -> Self {
-        let mut chosen = Self::default();
-        for mut other in alternatives {
+        let (mut chosen, mut plain_parts) = (Self::default(), None);
+        for mut other in alternatives.into_iter().filter(|one| !one.parts.is_empty()) {
             let says_nothing = crate::preview::preview(&other.text).is_empty();
+            if !says_nothing && !other.has_html {
+                plain_parts = Some(other.plain_parts.clone());
+            }
             let is_poorer = (says_nothing || other.is_cut) && other.text.len() < chosen.text.len();
             if !is_poorer {
                 std::mem::swap(&mut chosen, &mut other);
+            } else if other.has_html && has_only_links(&other.text) {
+                (chosen.parts, chosen.has_html) = (other.parts, true);
             }
             reader.add_unshown(&other.text);
         }
+        if let Some(parts) = plain_parts.filter(|_| chosen.has_html) {
+            chosen.plain_parts = parts;
+        }
         chosen
     }
+}
+
+/// Whether a shown text has nothing but `[link: HOST]`, as that of a page of pictures does.
+fn has_only_links(text: &str) -> bool {
+    text.split_whitespace()
+        .step_by(2)
+        .all(|word| word == "[link:")
 }

@@ -1,15 +1,16 @@
 //! A message's real content, for a draft that quotes or forwards it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use orga_html::{LINK_END, LINK_START, Page};
-use orga_mime::{Entity, MAX_DEPTH, MAX_PARTS, Message, uuencode};
+use orga_mime::{Entity, Message, uuencode};
 use orga_text::{clean, plain_line, tidy};
 
-use crate::links::{find_link, parse_href};
-use crate::preview::preview;
-use crate::reader::MAX_BODY;
-use crate::{body, screen};
+use crate::body::{self, Body};
+use crate::links::{Links, find_link, parse_href};
+use crate::reader::Reader;
+use crate::screen;
+use crate::verdict::Policy;
 
 const MAX_HTML: usize = 24 << 20;
 
@@ -19,32 +20,36 @@ const MAX_HTML: usize = 24 << 20;
 pub struct Original {
     /// The body as clean plain text with its real links: the sender's own, or else the HTML's.
     pub text: String,
-    /// If the body has HTML, what a reader sees of it, as a fragment that affects nothing
-    /// outside itself.
+    /// If the body has HTML or pictures, what a reader sees of it, as a fragment that affects
+    /// nothing outside itself.
     pub html: Option<String>,
-    /// The Content-IDs that `html` refers to, sorted and without angle brackets.
-    pub content_ids: Vec<String>,
+    /// The parts that `html` shows: by IMAP part number, the Content-ID that it has for each.
+    pub pictures: BTreeMap<String, String>,
 }
 
 /// `None` if the body is cut, is past a limit of nesting or work, or has over 24 MiB of HTML.
 pub fn original(message: &Message) -> Option<Original> {
-    if message.header.overflowed {
-        return None;
+    let leaves = message.root.leaves();
+    let body = whole_body(message, &leaves, &Policy::default())?;
+    let texts = body.plain_parts.iter().map(|part| text(part));
+    let text = Vec::from_iter(texts.filter(|text| !text.is_empty())).join("\n\n");
+    if !body.has_html && body.parts.iter().all(|part| body::is_text(part)) {
+        return Some(Original {
+            text,
+            ..Original::default()
+        });
     }
-    let mut limits = Limits {
-        parts: MAX_PARTS,
-        source_bytes: MAX_BODY,
-        html_bytes: MAX_HTML,
-    };
-    let content = Content::read(&message.root, 0, &mut limits)?;
-    let html = content.has_html().then(|| content.html());
-    if html.as_ref().is_some_and(|html| html.len() > MAX_HTML) {
-        return None;
-    }
+    let (html, content_ids) = html(&body.parts, &leaves)?;
+    let pictures = (leaves.iter().filter(|(_, part)| !body::is_text(part))).filter_map(|leaf| {
+        Some((
+            leaf.0.clone(),
+            as_named(&content_id(leaf), &content_ids)?.clone(),
+        ))
+    });
     Some(Original {
-        text: content.text,
-        html,
-        content_ids: content.content_ids.into_iter().collect(),
+        text,
+        html: Some(html),
+        pictures: pictures.collect(),
     })
 }
 
@@ -53,125 +58,73 @@ pub fn original_subject(message: &Message) -> String {
     plain_line(&screen::subject(message))
 }
 
-/// What is left for the rest of a message.
-struct Limits {
-    parts: usize,
-    /// Text past this was never judged.
-    source_bytes: usize,
-    html_bytes: usize,
+/// A part that has no children, with its IMAP part number.
+type Leaf<'a> = (String, &'a Entity);
+
+/// The body as the screen reads it, unless some of its text was never judged.
+fn whole_body<'a>(message: &'a Message, leaves: &[Leaf], policy: &Policy) -> Option<Body<'a>> {
+    let mut reader = Reader::new(policy, Links::AsInMail);
+    let body = Body::read(&message.root, 0, &mut reader);
+    let is_cut = (leaves.iter()).any(|(_, part)| body::is_text(part) && part.is_cut());
+    let is_unreadable = message.header.overflowed || reader.evidence.is_unreadable;
+    (!is_cut && !reader.has_cut && !is_unreadable).then_some(body)
 }
 
-/// One text part, as it goes into [`Original::html`].
-enum Part {
-    Plain(String),
-    Html(String),
+fn text(part: &Entity) -> String {
+    let source = part.text();
+    if body::is_html(part, &source) {
+        with_urls(&orga_html::render(&source))
+    } else {
+        cleaned(part, source)
+    }
 }
 
-/// The text parts of one branch of a message.
-#[derive(Default)]
-struct Content {
-    text: String,
-    parts: Vec<Part>,
-    content_ids: BTreeSet<String>,
+fn cleaned(part: &Entity, plain: String) -> String {
+    let text = clean(&body::unwrapped(part, plain));
+    text.trim_start_matches('\n').trim_end().to_owned()
 }
 
-impl Content {
-    fn read(entity: &Entity, depth: usize, limits: &mut Limits) -> Option<Self> {
-        limits.parts = limits.parts.checked_sub(1)?;
-        if depth > MAX_DEPTH {
-            return None;
-        }
-        if entity.children.is_empty() && body::is_text(entity) {
-            return Self::leaf(entity, limits);
-        }
-        let children = entity.children.iter();
-        let children = children.map(|child| Self::read(child, depth + 1, limits));
-        let children = children.collect::<Option<Vec<_>>>()?;
-        Some(if entity.media_type == "multipart/alternative" {
-            Self::choose(children)
+/// The parts as one fragment, and the Content-IDs that it names.
+fn html(parts: &[&Entity], leaves: &[Leaf]) -> Option<(String, BTreeSet<String>)> {
+    let mut pieces = vec![String::new(); parts.len()];
+    let (mut content_ids, mut room) = (BTreeSet::new(), MAX_HTML);
+    for (piece, part) in (pieces.iter_mut().zip(parts)).filter(|(_, part)| body::is_text(part)) {
+        let source = part.text();
+        if body::is_html(part, &source) {
+            let (_, fragment) = orga_html::sanitize(&source, room)?;
+            content_ids.extend(fragment.content_ids);
+            *piece = fragment.html;
         } else {
-            Self::join(children)
-        })
-    }
-
-    fn leaf(entity: &Entity, limits: &mut Limits) -> Option<Self> {
-        if entity.is_cut() {
-            return None;
-        }
-        let source = entity.text();
-        limits.source_bytes = limits.source_bytes.checked_sub(source.len())?;
-        if body::is_html(entity, &source) {
-            let (page, fragment) = orga_html::sanitize(&source, limits.html_bytes)?;
-            limits.html_bytes -= fragment.html.len();
-            return Some(Self {
-                text: with_urls(&page),
-                parts: vec![Part::Html(fragment.html)],
-                content_ids: fragment.content_ids,
-            });
-        }
-        let cleaned = |text| {
-            let text = clean(&body::unwrapped(entity, text));
-            text.trim_start_matches('\n').trim_end().to_owned()
-        };
-        // A uuencoded file is of use only in plain text.
-        let prose = cleaned(uuencode::without_files(&source).0);
-        Some(Self {
-            text: cleaned(source),
-            parts: vec![Part::Plain(prose)],
-            ..Self::default()
-        })
-    }
-
-    fn join(branches: Vec<Self>) -> Self {
-        let mut joined = Self::default();
-        for branch in branches {
-            if !joined.text.is_empty() && !branch.text.is_empty() {
-                joined.text.push_str("\n\n");
-            }
-            joined.text.push_str(&branch.text);
-            joined.parts.extend(branch.parts);
-            joined.content_ids.extend(branch.content_ids);
-        }
-        joined
-    }
-
-    /// Takes the alternative that is shown to the agent, or a later one that has only pictures.
-    /// The text is that of the sender's plain alternative, if it says anything.
-    fn choose(alternatives: Vec<Self>) -> Self {
-        let mut chosen = Self::default();
-        let mut plain = None;
-        for other in alternatives {
-            let says_nothing = preview(&other.text).is_empty();
-            if !says_nothing && !other.has_html() {
-                plain = Some(other.text.clone());
-            }
-            let is_poorer = says_nothing && other.text.len() < chosen.text.len();
-            let has_only_pictures = other.has_html() && other.text.is_empty();
-            if !other.parts.is_empty() && (!is_poorer || has_only_pictures) {
-                chosen = other;
+            // A uuencoded file is of use only in plain text.
+            let prose = cleaned(part, uuencode::without_files(&source).0);
+            if !prose.is_empty() {
+                *piece = orga_html::from_plain(&prose);
             }
         }
-        Self {
-            text: plain.unwrap_or(chosen.text),
-            ..chosen
+        room = room.checked_sub(piece.len())?;
+    }
+    // Pictures come second, since one that the HTML shows is not shown again.
+    for (piece, part) in (pieces.iter_mut().zip(parts)).filter(|(_, part)| !body::is_text(part)) {
+        let id = content_id(leaves.iter().find(|leaf| std::ptr::eq(leaf.1, *part))?);
+        if as_named(&id, &content_ids).is_none() {
+            *piece = format!(r#"<div><img src="cid:{id}" style="max-width:100%"></div>"#);
+            content_ids.insert(id);
         }
     }
+    Some((pieces.concat(), content_ids))
+}
 
-    fn has_html(&self) -> bool {
-        self.parts.iter().any(|part| matches!(part, Part::Html(_)))
+/// A part's own Content-ID, or else one that is made of its number.
+fn content_id((number, part): &Leaf) -> String {
+    match &part.content_id {
+        Some(id) => orga_html::content_id(id),
+        None => format!("part-{number}@orga.invalid"),
     }
+}
 
-    fn html(&self) -> String {
-        let mut html = String::new();
-        for part in &self.parts {
-            match part {
-                Part::Plain(text) if text.is_empty() => {}
-                Part::Plain(text) => html.push_str(&orga_html::from_plain(text)),
-                Part::Html(markup) => html.push_str(markup),
-            }
-        }
-        html
-    }
+/// A Content-ID as the HTML spells it, if that names it. Mail programs ignore case here.
+fn as_named<'a>(id: &str, named: &'a BTreeSet<String>) -> Option<&'a String> {
+    (named.get(id)).or_else(|| named.iter().find(|other| other.eq_ignore_ascii_case(id)))
 }
 
 /// A page's text, with each link as `text <URL>`.

@@ -1,5 +1,7 @@
 //! `original`, with which mail-draft gets a message for its caller. No client has a command for it.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -69,7 +71,24 @@ pub struct OriginalPart {
     pub name: Option<String>,
     pub media_type: String,
     pub charset: Option<String>,
+    /// Those of [`Self::PARAMETERS`] that its Content-Type has.
+    pub parameters: BTreeMap<String, String>,
     /// Set if `html` shows it, by this Content-ID.
     pub content_id: Option<String>,
     pub data: Bytes,
+}
+
+impl OriginalPart {
+    /// The parameters of Content-Type, besides the charset, that tell a program how to read a part.
+    pub const PARAMETERS: [&str; 9] = [
+        "component",
+        "delsp",
+        "format",
+        "header",
+        "method",
+        "profile",
+        "smime-type",
+        "variant",
+        "version",
+    ];
 }

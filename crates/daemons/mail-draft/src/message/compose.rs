@@ -162,15 +162,14 @@ fn attachment(file: content::Attachment) -> Result<Part> {
     let media_type = (file.media_type.as_deref().or(guessed))
         .filter(|given| !given.starts_with("message/") && !given.starts_with("multipart/"))
         .unwrap_or(OPAQUE);
-    let charset = match &file.charset {
-        Some(given) => format!("; charset={given}"),
-        None if media_type.starts_with("text/") && str::from_utf8(&file.data).is_ok() => {
-            "; charset=utf-8".into()
-        }
-        None => String::new(),
-    };
+    let is_utf8 = || media_type.starts_with("text/") && str::from_utf8(&file.data).is_ok();
+    let charset = (file.charset.as_deref()).or_else(|| is_utf8().then_some("utf-8"));
+    let charset = charset.map(|charset| ("charset", charset.to_owned()));
+    let parameters: String = (charset.into_iter().chain(file.parameters))
+        .map(|(name, value)| format!("; {name}={value}"))
+        .collect();
     let content_type =
-        ContentType::parse(&format!("{media_type}{charset}")).map_err(cannot_compose)?;
+        ContentType::parse(&format!("{media_type}{parameters}")).map_err(cannot_compose)?;
     let name = file.name.to_string();
     let part = match file.content_id {
         Some(id) => Attachment::new_inline_with_name(id.trim_matches(['<', '>']).to_owned(), name),

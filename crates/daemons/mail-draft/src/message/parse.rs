@@ -6,7 +6,7 @@ use orga_api::value::Address;
 
 use super::canonical;
 use super::layout::Layout;
-use crate::content::{Attachment, Content};
+use crate::content::{Attachment, Content, type_parameters};
 use crate::quote::Quote;
 
 pub(super) fn content(message: &Message<'_>, layout: Layout) -> Option<Content> {
@@ -32,11 +32,12 @@ pub(super) fn content(message: &Message<'_>, layout: Layout) -> Option<Content> 
         is_original: layout.has_original_quote,
     };
     let attachments = leaves.map(|part| {
-        let charset = part.content_type().and_then(|it| it.attribute("charset"));
+        let parameter = |name: &str| part.content_type()?.attribute(name);
         Some(Attachment {
             name: part.attachment_name()?.parse().ok()?,
             media_type: canonical::media_type(part).parse().ok(),
-            charset: charset.and_then(|charset| charset.parse().ok()),
+            charset: parameter("charset").and_then(|charset| charset.parse().ok()),
+            parameters: type_parameters(parameter),
             content_id: part.content_id().map(str::parse).transpose().ok()?,
             data: canonical::file_bytes(message, part).into_owned(),
         })

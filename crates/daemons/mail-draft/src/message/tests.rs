@@ -56,6 +56,7 @@ fn forward() -> Content {
         name: "logo.png".parse().unwrap(),
         media_type: "image/png".parse().ok(),
         charset: None,
+        parameters: Vec::new(),
         content_id: "logo@example.org".parse().ok(),
         data: vec![0x89, b'P'],
     };
@@ -187,7 +188,8 @@ proptest! {
         if bytes.len() % 2 == 0 {
             let media_type = "text/plain".parse().ok();
             let (name, charset) = (file_name.parse().unwrap(), "koi8-r".parse().ok());
-            draft.attachments.push(Attachment { name, media_type, charset, content_id: None, data: bytes });
+            let parameters = vec![("delsp", "Yes".into()), ("format", "flowed".into())];
+            draft.attachments.push(Attachment { name, media_type, charset, parameters, content_id: None, data: bytes });
         }
         if let Some(quote) = &mut draft.quote {
             (quote.html, quote.is_original) = (html, true);

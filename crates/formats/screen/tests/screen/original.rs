@@ -79,20 +79,55 @@ fn the_plain_alternative_is_the_text_if_it_says_something() {
 }
 
 #[test]
-fn body_parts_are_joined_in_order_around_attachments() {
+fn a_quote_takes_no_words_from_an_alternative_that_is_not_shown() {
+    let banner = r#"<a href="https://a.example/"><img src="cid:1"></a>"#;
+    let beside_plain = |markup: &str| {
+        let page = format!("Content-Type: text/html\r\n\r\n{markup}");
+        multipart(
+            "alternative",
+            &["\r\nA plain text that is longer than the page", &page],
+        )
+    };
+    assert_eq!(of(beside_plain(banner)).html, Some(contained(banner)));
+    let with_words = beside_plain(&format!("{banner}<blockquote>ghost"));
+    assert_eq!(revealed(&with_words), [""; 0]);
+
+    let both_plain = multipart("alternative", &["\r\nghost", "\r\n> Only a quote"]);
+    assert_eq!(of(&both_plain).text, read(&both_plain).text);
+}
+
+fn pictures(original: &Original) -> Vec<(&str, &str)> {
+    let pairs = original.pictures.iter();
+    pairs.map(|(part, id)| (&**part, &**id)).collect()
+}
+
+#[test]
+fn body_parts_are_joined_in_order_with_the_pictures_between_them() {
     let original = of(multipart(
         "mixed",
         &[
             "\r\n1 < 2\r\nand 3",
             "Content-Type: image/png\r\nContent-ID: <between>\r\n\r\nx",
+            "Content-Type: image/png\r\nContent-ID: <Logo@x>\r\n\r\nx",
+            "Content-Type: image/png\r\nContent-Disposition: attachment\r\n\r\nx",
             "Content-Type: text/html\r\n\r\n<b>After<img src=cid:logo%40x>",
+            "Content-Type: image/png\r\n\r\nx",
         ],
     ));
     let before = r#"<div style="white-space:pre-wrap">1 &lt; 2<br>and 3</div>"#;
+    let between = r#"<div><img src="cid:between" style="max-width:100%"></div>"#;
     let after = contained(r#"<b>After<img src="cid:logo@x"></b>"#);
-    assert_eq!(original.html, Some(format!("{before}{after}")));
+    assert_eq!(original.html, Some(format!("{before}{between}{after}")));
     assert_eq!(original.text, "1 < 2\nand 3\n\nAfter");
-    assert_eq!(original.content_ids, ["logo@x"]);
+    assert_eq!(pictures(&original), [("2", "between"), ("3", "logo@x")]);
+}
+
+#[test]
+fn plain_text_becomes_html_only_for_a_picture_inside_it() {
+    let photo = "Content-Type: image/jpeg\r\nContent-Disposition: inline; filename=a.jpg\r\n\r\nx";
+    let inside = of(multipart("mixed", &["\r\nBefore", photo, "\r\nAfter"]));
+    assert_eq!(pictures(&inside), [("2", "part-2@orga.invalid")]);
+    assert_eq!(of(multipart("mixed", &["\r\nBefore", photo])).html, None);
 }
 
 #[test]
