@@ -30,7 +30,7 @@ impl Offer {
         };
         let asking = CAPABILITIES.iter().filter(is_there).map(|&capability| {
             let (answer, answered) = mpsc::channel();
-            std::thread::spawn(move || answer.send(status(capability)).is_ok());
+            std::thread::spawn(move || answer.send(ask::<Status>(capability, json!({}))).is_ok());
             (capability, answered)
         });
         let asking: Vec<_> = asking.collect();
@@ -59,19 +59,9 @@ impl Offer {
     }
 }
 
-fn status(capability: &Capability) -> Result<StatusReply> {
-    ask::<Status>(capability, json!({}))
-}
-
 fn has_accounts(capability: &Capability) -> bool {
-    let mut work = capability
-        .operations
-        .iter()
-        .filter(|one| one.about.name != Status::ABOUT.name);
-    work.any(|one| {
-        one.describe()
-            .1
-            .iter()
-            .any(|parameter| parameter.name == "account")
-    })
+    (capability.operations.iter())
+        .filter(|one| one.about.name != Status::ABOUT.name)
+        .flat_map(|one| one.describe().1)
+        .any(|parameter| parameter.name == "account")
 }

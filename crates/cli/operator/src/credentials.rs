@@ -1,7 +1,6 @@
 //! Which daemon needs which password, and getting them from files or a person.
 
 use std::collections::BTreeMap;
-use std::collections::btree_map::Entry;
 use std::fs;
 use std::io::{self, IsTerminal};
 use std::os::unix::fs::PermissionsExt;
@@ -168,23 +167,18 @@ pub fn ask(needs: &[Need]) -> Result<Vec<Secret>> {
     let mut answers = BTreeMap::new();
     let mut secrets = Vec::new();
     for need in needs {
-        let password = match answers.entry(need.question()) {
-            Entry::Occupied(answered) => answered.into_mut(),
-            Entry::Vacant(open) => {
-                let password = prompt(open.key())?;
-                open.insert(password)
-            }
+        let question = need.question();
+        let password = match answers.remove(&question) {
+            Some(password) => password,
+            None => read_unseen(&question)?,
         };
+        if password.is_empty() {
+            return Err(invalid("no password was given"));
+        }
         secrets.push(need.met_with(password.as_str()));
+        answers.insert(question, password);
     }
     Ok(secrets)
-}
-
-fn prompt(question: &str) -> Result<String> {
-    match read_unseen(question)? {
-        password if password.is_empty() => Err(invalid("no password was given")),
-        password => Ok(password),
-    }
 }
 
 /// A line from the terminal, without echo.

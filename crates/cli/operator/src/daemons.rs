@@ -41,10 +41,7 @@ impl Daemons {
         };
         let names = || plan.daemons.iter().map(|daemon| daemon.name());
         for name in names() {
-            let program = program(&format!("orga-{name}-daemon"))?;
-            daemons
-                .processes
-                .push(daemons.spawn(name, &program, plan).map_err(unavailable)?);
+            daemons.processes.push(daemons.spawn(name, plan)?);
         }
         for (name, process) in names().zip(&mut daemons.processes) {
             let socket = socket(daemons.folder.path(), name);
@@ -74,43 +71,33 @@ impl Daemons {
         Ok(())
     }
 
-    fn spawn(&self, name: &str, program: &Path, plan: &Plan) -> io::Result<Process> {
+    fn spawn(&self, name: &str, plan: &Plan) -> Result<Process> {
+        let title = format!("orga-{name}-daemon");
+        let mut command = Command::new(program(&title)?);
         let (credentials, state) = (self.folder.path().join(name), plan.state.join(name));
         create_private(&credentials)?;
         create_private(&state)?;
-        for secret in plan
-            .secrets
-            .iter()
-            .filter(|secret| secret.capability == name)
-        {
-            let path = credentials.join(format!("secret_{}", secret.account));
-            let mut file = File::options()
-                .write(true)
-                .create_new(true)
-                .mode(0o600)
-                .open(path)?;
-            file.write_all(secret.content.expose_secret())?;
+        let mut private = File::options();
+        private.write(true).create_new(true).mode(0o600);
+        for secret in plan.secrets.iter().filter(|one| one.capability == name) {
+            let file = private.open(credentials.join(format!("secret_{}", secret.account)));
+            let written = file.and_then(|mut file| file.write_all(secret.content.expose_secret()));
+            written.map_err(unavailable)?;
         }
 
-        let mut command = Command::new(program);
         command.arg("--config").arg(plan.config);
         command.arg("--socket").arg(socket(self.socket_dir(), name));
-        command
-            .arg("--credentials")
-            .arg(credentials)
-            .arg("--state")
-            .arg(state);
+        command.arg("--credentials").arg(credentials);
+        command.arg("--state").arg(state);
         // If systemd runs us, what it passed is not meant for them.
         for variable in ["NOTIFY_SOCKET", "LISTEN_FDS", "JOURNAL_STREAM"] {
             command.env_remove(variable);
         }
-        let title = format!("orga-{name}-daemon");
-        match plan.logs {
-            Some(logs) => {
-                Process::spawn_logged(&title, &mut command, &logs.join(format!("{name}.log")))
-            }
+        let process = match plan.logs.map(|logs| logs.join(format!("{name}.log"))) {
+            Some(log) => Process::spawn_logged(&title, &mut command, &log),
             None => Process::spawn(&title, command.stdout(io::stderr())),
-        }
+        };
+        process.map_err(unavailable)
     }
 }
 
@@ -156,15 +143,7 @@ pub fn private_folder() -> Result<Folder> {
 }
 
 /// Creates a folder, and those above it, for this user alone.
-pub fn create_private(folder: &Path) -> io::Result<()> {
-    DirBuilder::new()
-        .recursive(true)
-        .mode(0o700)
-        .create(folder)
-        .map_err(|error| {
-            io::Error::new(
-                error.kind(),
-                format!("cannot create {}: {error}", folder.display()),
-            )
-        })
+pub fn create_private(folder: &Path) -> Result<()> {
+    let made = DirBuilder::new().recursive(true).mode(0o700).create(folder);
+    made.map_err(|error| unavailable(error).within(format!("cannot create {}", folder.display())))
 }

@@ -1,30 +1,19 @@
 //! Text for people, and JSON for programs.
 
-use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
-use orga_api::{Code, Error, Result, wire};
+use orga_api::{Error, Result, wire};
 pub use orga_terminal::shell_word;
 use orga_terminal::{Page, Progress};
 use serde::Serialize;
+use serde_json::json;
 
 /// The form that this run prints in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Output {
     Text,
     Json,
-}
-
-/// What has a form for people. All of it goes through a [`Page`], which makes it harmless.
-pub trait ForPeople {
-    fn write(&self, page: &mut Page);
-}
-
-impl<T: Display> ForPeople for T {
-    fn write(&self, page: &mut Page) {
-        page.verbatim(&self.to_string());
-    }
 }
 
 #[derive(Serialize)]
@@ -44,32 +33,27 @@ impl Output {
         }
     }
 
-    /// Prints a success: `report` as text, or its fields after `"ok":true`.
-    pub fn report(self, report: &(impl Serialize + ForPeople)) -> Result<()> {
-        self.either(report, &Success { ok: true, report })
+    /// Prints a success: the fields of `report` after `"ok":true`, or what `for_people` writes.
+    pub fn report(self, report: &impl Serialize, for_people: impl FnOnce(&mut Page)) -> Result<()> {
+        self.line(&Success { ok: true, report }, for_people)
     }
 
-    /// Prints one of several results: as text, or as a line of JSON with its fields alone.
-    pub fn line(self, result: &(impl Serialize + ForPeople)) -> Result<()> {
-        self.either(result, result)
-    }
-
-    fn either(self, text: &impl ForPeople, json: &impl Serialize) -> Result<()> {
+    /// Prints one of several results, whose line of JSON has its fields alone.
+    pub fn line(self, result: &impl Serialize, for_people: impl FnOnce(&mut Page)) -> Result<()> {
         match self {
-            Self::Text => show(text),
-            Self::Json => {
-                let line = serde_json::to_string(json);
-                print(line.map_err(|error| Code::Internal.because(error.to_string()))?)
-            }
+            Self::Text => self.narrate(for_people),
+            Self::Json => print(&format!("{}\n", json!(result))),
         }
     }
 
-    /// Prints text that only people need.
-    pub fn narrate(self, text: impl ForPeople) -> Result<()> {
-        match self {
-            Self::Text => show(&text),
-            Self::Json => Ok(()),
+    /// Prints text that only people need. It goes through a [`Page`], which makes it harmless.
+    pub fn narrate(self, for_people: impl FnOnce(&mut Page)) -> Result<()> {
+        if self == Self::Json {
+            return Ok(());
         }
+        let mut page = Page::suiting(&io::stdout());
+        for_people(&mut page);
+        print(page.text())
     }
 
     /// Does `work`, with a spinner for people if it takes long.
@@ -82,31 +66,21 @@ impl Output {
     pub fn fail(self, error: &Error) -> ExitCode {
         // If even this cannot be printed, the exit code is all that is left.
         match self {
-            Self::Json => drop(print(wire::failure(error))),
+            Self::Json => drop(print(&format!("{}\n", wire::failure(error)))),
             Self::Text => {
                 let mut page = Page::suiting(&io::stderr());
                 orga_client::pretty::failure(&mut page, error);
-                let _ = page.print(io::stderr());
+                let _ = io::stderr().write_all(page.text().as_bytes());
             }
         }
         error.code.exit_status().into()
     }
 }
 
-fn show(text: &impl ForPeople) -> Result<()> {
-    let mut page = Page::suiting(&io::stdout());
-    text.write(&mut page);
-    page.print(io::stdout()).map_err(cannot_print)
-}
-
-/// Unlike `println!`, this does not panic on a closed pipe, as after `head`.
-fn print(text: impl Display) -> Result<()> {
-    match writeln!(io::stdout(), "{text}") {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(cannot_print(error)),
-        _ => Ok(()),
+/// Unlike `print!`, this does not panic on a closed pipe, as after `head`.
+fn print(text: &str) -> Result<()> {
+    match io::stdout().write_all(text.as_bytes()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        outcome => outcome.map_err(|error| crate::unavailable(error).within("cannot print")),
     }
-}
-
-fn cannot_print(error: io::Error) -> Error {
-    crate::unavailable(error).within("cannot print")
 }

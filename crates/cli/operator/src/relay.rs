@@ -11,29 +11,17 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-/// A daemon's reply: as it came for programs, and parsed for people.
-#[derive(Serialize)]
-pub struct Relayed<R> {
-    /// All but `ok`.
-    #[serde(flatten)]
-    pub fields: orga_client::Arguments,
-    #[serde(skip)]
-    pub reply: R,
-}
-
-/// Calls an operation with the fields of `arguments` that are set.
+/// Calls an operation with the fields of `arguments` that are set. Gives its reply, less `ok`.
 pub fn ask<R: DeserializeOwned>(
     capability: &Capability,
     operation: &str,
     arguments: impl Serialize,
-) -> Result<Relayed<R>> {
+) -> Result<R> {
     let mut arguments = object(json!(arguments));
     arguments.retain(|_, value| !value.is_null());
-    let answer = orga_client::call(capability, operation, &arguments)?;
-    let reply = parse_reply(&answer)?;
-    let mut fields = object(answer);
-    fields.shift_remove("ok");
-    Ok(Relayed { fields, reply })
+    let mut reply = object(orga_client::call(capability, operation, &arguments)?);
+    reply.shift_remove("ok");
+    parse_reply(&reply.into())
 }
 
 /// [`ask`], for a daemon that may hang. After `timeout` its thread is abandoned.
@@ -45,21 +33,20 @@ pub fn ask_within<R: DeserializeOwned + Send + 'static>(
 ) -> Result<R> {
     let (sender, receiver) = mpsc::channel();
     thread::spawn(move || sender.send(ask(capability, operation, arguments)).is_ok());
-    let answer = receiver.recv_timeout(timeout).map_err(|_| {
+    receiver.recv_timeout(timeout).map_err(|_| {
         let seconds = timeout.as_secs();
         Code::Unavailable.because(format!("the daemon did not answer within {seconds} s"))
-    })?;
-    Ok(answer?.reply)
+    })?
 }
 
 /// Writes a reply as the capability's own client would, with `--pretty`.
-pub fn show(page: &mut Page, capability: &str, operation: &str, reply: &impl Serialize) {
+pub fn show(page: &mut Page, capability: &str, operation: &str, reply: &Value) {
     let request = pretty::Request {
         capability,
         operation,
         arguments: &orga_client::Arguments::new(),
     };
-    if let Err(error) = pretty::reply(page, request, &json!(reply)) {
+    if let Err(error) = pretty::reply(page, request, reply) {
         pretty::failure(page, &error);
     }
 }

@@ -1,7 +1,7 @@
 //! Lines, laid out for one terminal.
 
 use std::env;
-use std::io::{self, IsTerminal, Write};
+use std::io::IsTerminal;
 
 use crate::{Line, Style};
 
@@ -104,14 +104,6 @@ impl Page {
     /// All of it, as it would be printed.
     pub fn text(&self) -> &str {
         &self.text
-    }
-
-    /// Prints it. A closed pipe, as after `head`, is no failure.
-    pub fn print(&self, mut stream: impl Write) -> io::Result<()> {
-        match stream.write_all(self.text.as_bytes()) {
-            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-            outcome => outcome,
-        }
     }
 
     fn room(&self, indent: usize) -> usize {

@@ -1,11 +1,11 @@
 //! `attachment --output`: the bytes come in chunks, and the client writes them.
 
-use std::fs::OpenOptions;
+use std::fs::File;
 use std::io::Write;
 use std::os::unix::fs::OpenOptionsExt;
 
-use orga_api::mail_read::{Attachment, AttachmentContent, CAPABILITY, check_attachment_size};
-use orga_api::value::{FilePath, invalid};
+use orga_api::mail_read::{Attachment, CAPABILITY, check_attachment_size};
+use orga_api::value::{Bytes, FilePath, invalid};
 use orga_api::{Code, Error, Operation, Result, wire};
 use orga_terminal::Progress;
 use serde_json::{Value, json};
@@ -29,22 +29,13 @@ pub(super) fn attachment(mut arguments: Arguments) -> Result<Value> {
         };
         error.within(format!("--output {path}"))
     };
-    let options = OpenOptions::new()
-        .write(true)
-        .create_new(true)
-        .mode(0o600)
-        .open(&*path);
-    let mut file = options.map_err(failed)?;
-
-    let mut size = 0;
+    let mut private = File::options();
+    private.write(true).create_new(true).mode(0o600);
+    let mut file = private.open(&*path).map_err(failed)?;
     let saved = fetch(arguments.into(), |bytes| {
-        size += bytes.len();
-        Progress::received(bytes.len());
-        // The daemon checks only an estimate of the size, so the real one may be larger.
-        check_attachment_size(size as u64)?;
         file.write_all(bytes).map_err(failed)
     });
-    let content = saved.inspect_err(|_| {
+    let (media_type, size) = saved.inspect_err(|_| {
         // Half a file would pass for a whole one. If it cannot be removed, the error stands.
         let _ = std::fs::remove_file(&*path);
     })?;
@@ -52,29 +43,29 @@ pub(super) fn attachment(mut arguments: Arguments) -> Result<Value> {
         "ok": true,
         "trust": wire::UNTRUSTED,
         "output": path,
-        "type": content.media_type,
+        "type": media_type,
         "size": size,
         "screened": false,
     }))
 }
 
-/// Hands each chunk of an attachment's bytes to `keep`.
-pub(super) fn fetch(
-    mut arguments: Value,
-    mut keep: impl FnMut(&[u8]) -> Result<()>,
-) -> Result<AttachmentContent> {
-    arguments["raw"] = true.into();
+/// Hands each chunk of an attachment to `keep`, and gives its media type and size.
+fn fetch(mut asked: Value, mut keep: impl FnMut(&[u8]) -> Result<()>) -> Result<(String, usize)> {
+    asked["raw"] = true.into();
+    let mut size = 0;
     loop {
-        let mut content = ask::<Attachment>(&CAPABILITY, arguments.clone())?;
-        let data = content.data.take();
-        keep(
-            &data
-                .ok_or_else(|| Code::Internal.because("the daemon sent no bytes"))?
-                .0,
-        )?;
+        let content = ask::<Attachment>(&CAPABILITY, asked.clone())?;
+        let Some(Bytes(chunk)) = content.data else {
+            return Err(Code::Internal.because("the daemon sent no bytes"));
+        };
+        size += chunk.len();
+        Progress::received(chunk.len());
+        // The daemon checks only an estimate of the size, so the real one may be larger.
+        check_attachment_size(size as u64)?;
+        keep(&chunk)?;
         match content.next_offset {
-            Some(offset) => arguments["offset"] = offset.into(),
-            None => return Ok(content),
+            Some(offset) => asked["offset"] = offset.into(),
+            None => return Ok((content.media_type, size)),
         }
     }
 }

@@ -9,7 +9,6 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 
 use clap::builder::PossibleValuesParser;
 use jiff::Timestamp;
@@ -21,7 +20,6 @@ use orga_terminal::Style::{Faint, Literal, Plain, Warning};
 use orga_terminal::{Fit, Page, Table};
 use serde::Serialize;
 
-use crate::output::ForPeople;
 use crate::{Context, file_error};
 use record::Record;
 
@@ -73,7 +71,7 @@ struct Line {
     record: Record,
 }
 
-pub fn run(arguments: &Arguments, context: &Context) -> Result<ExitCode> {
+pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     // The records must be readable even if the configuration is broken or gone.
     let config = Config::load(&context.config).or_else(|_| Config::parse(""));
     let zone = (config.and_then(|config| config.zone())).unwrap_or(TimeZone::UTC);
@@ -92,8 +90,8 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<ExitCode> {
         record,
     });
     let records = lines.collect();
-    context.output.report(&Report { records, more })?;
-    Ok(ExitCode::SUCCESS)
+    let report = Report { records, more };
+    context.output.report(&report, |page| report.write(page))
 }
 
 impl<'a> Filter<'a> {
@@ -149,7 +147,7 @@ fn open(path: &Path) -> io::Result<Box<dyn BufRead>> {
     Ok(Box::new(BufReader::new(File::open(path)?)))
 }
 
-impl ForPeople for Report {
+impl Report {
     fn write(&self, page: &mut Page) {
         if self.records.is_empty() {
             return page.line("No audit record matches.");

@@ -1,15 +1,11 @@
 //! `orga changes`: what calendar-write did, as its journal has it.
 
-use std::process::ExitCode;
-
 use orga_api::Result;
-use orga_api::calendar_write::{CAPABILITY, ChangeList};
-use orga_terminal::Page;
+use orga_api::calendar_write::CAPABILITY;
 use serde::Serialize;
 
 use crate::Context;
-use crate::output::ForPeople;
-use crate::relay::{self, Relayed, ask};
+use crate::relay::{self, ask};
 
 #[derive(clap::Args, Serialize)]
 pub struct Arguments {
@@ -27,14 +23,9 @@ pub struct Arguments {
     account: Option<String>,
 }
 
-pub fn run(arguments: &Arguments, context: &Context) -> Result<ExitCode> {
-    let changes = ask::<ChangeList>(&CAPABILITY, "changes", arguments)?;
-    context.output.report(&changes)?;
-    Ok(ExitCode::SUCCESS)
-}
-
-impl ForPeople for Relayed<ChangeList> {
-    fn write(&self, page: &mut Page) {
-        relay::show(page, CAPABILITY.name, "changes", self);
-    }
+pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
+    let changes = ask(&CAPABILITY, "changes", arguments)?;
+    context.output.report(&changes, |page| {
+        relay::show(page, CAPABILITY.name, "changes", &changes);
+    })
 }

@@ -1,12 +1,11 @@
 //! `orga check-config`
 
-use std::fmt;
 use std::fs::File;
 use std::path::Path;
-use std::process::ExitCode;
 
 use orga_api::{Daemon, Result};
 use orga_config::{Agent, CalendarAccount, Config, MailAccount, Mode, Outbox, Tls, User};
+use orga_terminal::Page;
 use serde::Serialize;
 
 use crate::{Context, credentials};
@@ -27,21 +26,17 @@ pub struct Warning {
     pub message: String,
 }
 
-pub fn run(context: &Context) -> Result<ExitCode> {
+pub fn run(context: &Context) -> Result<()> {
     let config = Config::load(&context.config)?;
     config.zone()?;
-    context.output.report(&Report {
+    let report = Report {
         file: context.config.display().to_string(),
-        mail: config.mail.keys().map(|name| name.to_string()).collect(),
-        calendar: config
-            .calendar
-            .keys()
-            .map(|name| name.to_string())
-            .collect(),
+        mail: config.mail.keys().map(ToString::to_string).collect(),
+        calendar: config.calendar.keys().map(ToString::to_string).collect(),
         agents: config.agents.keys().map(User::to_string).collect(),
         warnings: Warnings::about(&config),
-    })?;
-    Ok(ExitCode::SUCCESS)
+    };
+    context.output.report(&report, |page| report.write(page))
 }
 
 #[derive(Default)]
@@ -255,21 +250,20 @@ impl Warnings {
     }
 }
 
-impl fmt::Display for Report {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{} is valid.", self.file)?;
+impl Report {
+    fn write(&self, page: &mut Page) {
+        page.unbroken(format!("{} is valid.", self.file));
         for (title, names) in [
             ("Mail", &self.mail),
             ("Calendar", &self.calendar),
             ("Agents", &self.agents),
         ] {
             if !names.is_empty() {
-                write!(out, "\n  {title:<9} {}", names.join(", "))?;
+                page.unbroken(format!("  {title:<9} {}", names.join(", ")));
             }
         }
         for Warning { key, message } in &self.warnings {
-            write!(out, "\nwarning: {key}: {message}")?;
+            page.unbroken(format!("warning: {key}: {message}"));
         }
-        Ok(())
     }
 }

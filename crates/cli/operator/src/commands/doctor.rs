@@ -80,7 +80,7 @@ pub fn run(context: &Context) -> Result<ExitCode> {
     }
 
     let report = Report::new(findings);
-    context.output.line(&report)?;
+    context.output.line(&report, |page| report.write(page))?;
     Ok(report.exit_code())
 }
 

@@ -1,17 +1,14 @@
 //! `orga held`
 
-use std::process::ExitCode;
-
-use orga_api::mail_read::{HeldForOwner, HeldList};
+use orga_api::mail_read::HeldForOwner;
 use orga_api::status::StatusReply;
 use orga_api::{Capability, Code, Result, calendar, mail_read, wire};
+use orga_client::parse_reply;
 use orga_client::pretty::{held, remarks};
-use orga_terminal::Page;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::Context;
-use crate::output::ForPeople;
 use crate::relay::ask;
 
 #[derive(clap::Args, Serialize)]
@@ -33,117 +30,74 @@ pub struct Arguments {
     account: Option<String>,
 }
 
-#[derive(Default, Serialize)]
+#[derive(Serialize)]
 struct Report {
     trust: &'static str,
-    messages: Items<HeldForOwner>,
+    messages: Value,
     #[serde(skip_serializing_if = "Option::is_none")]
     next_cursor: Option<String>,
-    events: Items<calendar::Event>,
+    events: Value,
     /// What could not be looked at.
     warnings: Vec<String>,
 }
 
-/// A daemon's list: as it came for programs, and parsed for people.
-#[derive(Serialize)]
-#[serde(transparent)]
-struct Items<T> {
-    json: Value,
-    #[serde(skip)]
-    parsed: Vec<T>,
-}
-
-impl<T> Default for Items<T> {
-    fn default() -> Self {
-        Self {
-            json: json!([]),
-            parsed: Vec::new(),
-        }
-    }
+/// Either daemon's reply to `held`. Its items are passed on as they came.
+#[derive(Default, Deserialize)]
+struct Listed {
+    #[serde(rename = "messages", alias = "events")]
+    items: Vec<Value>,
+    next_cursor: Option<String>,
+    more: Option<usize>,
 }
 
 /// Shows what it can: an owner who has only mail, or whose calendar is down, still gets the rest.
-pub fn run(arguments: &Arguments, context: &Context) -> Result<ExitCode> {
-    let mut report = Report {
-        trust: wire::UNTRUSTED,
-        ..Report::default()
-    };
-    let mail = context
-        .output
-        .waiting("Screening mail", || report.add_mail(arguments));
+pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
+    let list = |what, capability, asked| context.output.waiting(what, || list(capability, asked));
+    let mail = list("Screening mail", &mail_read::CAPABILITY, json!(arguments));
     let is_only_mail = arguments.cursor.is_some() || !arguments.folder.is_empty();
     let events = if is_only_mail {
-        Ok(false)
+        Ok(None)
     } else {
-        context
-            .output
-            .waiting("Screening events", || report.add_events(arguments))
+        let asked = json!({"since": arguments.since, "account": arguments.account});
+        list("Screening events", &calendar::CAPABILITY, asked)
+    };
+    let failure = match (&mail, &events) {
+        (Err(error), Ok(None) | Err(_)) | (Ok(None), Err(error)) => return Err(error.clone()),
+        (Ok(None), Ok(None)) => return Err(Code::NotFound.because("there is no such account")),
+        (Err(error), _) => Some(format!("Mail was not looked at: {error}")),
+        (_, Err(error)) => Some(format!("Events were not looked at: {error}")),
+        (Ok(_), Ok(_)) => None,
+    };
+    let [mail, events] = [mail, events].map(|listed| listed.ok().flatten().unwrap_or_default());
+    let more = (events.more).map(|more| format!("{more} more events are held."));
+    let report = Report {
+        trust: wire::UNTRUSTED,
+        messages: mail.items.into(),
+        next_cursor: mail.next_cursor,
+        events: events.items.into(),
+        warnings: more.into_iter().chain(failure).collect(),
     };
 
-    match (mail, events) {
-        (Err(error), Ok(false) | Err(_)) | (Ok(false), Err(error)) => return Err(error),
-        (Ok(false), Ok(false)) => return Err(Code::NotFound.because("there is no such account")),
-        (Err(error), _) => report
-            .warnings
-            .push(format!("Mail was not looked at: {error}")),
-        (_, Err(error)) => report
-            .warnings
-            .push(format!("Events were not looked at: {error}")),
-        (Ok(_), Ok(_)) => {}
-    }
-    context.output.report(&report)?;
-    Ok(ExitCode::SUCCESS)
-}
-
-fn has_account(capability: &Capability, asked: Option<&str>) -> Result<bool> {
-    let accounts = ask::<StatusReply>(capability, "status", json!({}))?
-        .reply
-        .accounts;
-    Ok(accounts
-        .iter()
-        .any(|account| asked.is_none_or(|name| account["name"] == name)))
-}
-
-impl Report {
-    fn add_mail(&mut self, arguments: &Arguments) -> Result<bool> {
-        if !has_account(&mail_read::CAPABILITY, arguments.account.as_deref())? {
-            return Ok(false);
-        }
-        let held = ask::<HeldList>(&mail_read::CAPABILITY, "held", arguments)?;
-        self.messages = Items {
-            json: held.fields["messages"].clone(),
-            parsed: held.reply.messages,
-        };
-        self.next_cursor = held.reply.next_cursor;
-        Ok(true)
-    }
-
-    fn add_events(&mut self, arguments: &Arguments) -> Result<bool> {
-        if !has_account(&calendar::CAPABILITY, arguments.account.as_deref())? {
-            return Ok(false);
-        }
-        let asked = json!({"since": arguments.since, "account": arguments.account});
-        let held = ask::<calendar::HeldList>(&calendar::CAPABILITY, "held", asked)?;
-        self.events = Items {
-            json: held.fields["events"].clone(),
-            parsed: held.reply.events,
-        };
-        if let Some(more) = held.reply.more {
-            self.warnings.push(format!("{more} more events are held."));
-        }
-        Ok(true)
-    }
-}
-
-impl ForPeople for Report {
-    fn write(&self, page: &mut Page) {
+    let messages: Vec<HeldForOwner> = parse_reply(&report.messages)?;
+    let events: Vec<calendar::Event> = parse_reply(&report.events)?;
+    context.output.report(&report, |page| {
         remarks::untrusted(page);
-        held::list(page, &self.messages.parsed, &self.events.parsed, None);
-        for warning in &self.warnings {
+        held::list(page, &messages, &events, None);
+        for warning in &report.warnings {
             remarks::warning(page, warning);
         }
-        if let Some(cursor) = &self.next_cursor {
+        if let Some(cursor) = &report.next_cursor {
             remarks::next_page(page, cursor);
         }
+    })
+}
+
+/// `None` if this daemon has no account, or not the one that is asked for.
+fn list(capability: &Capability, asked: Value) -> Result<Option<Listed>> {
+    let status: StatusReply = ask(capability, "status", json!({}))?;
+    let is_meant = |one: &Value| asked["account"].is_null() || asked["account"] == one["name"];
+    if !status.accounts.iter().any(is_meant) {
+        return Ok(None);
     }
+    ask(capability, "held", asked).map(Some)
 }

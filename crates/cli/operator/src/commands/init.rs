@@ -9,13 +9,12 @@ mod secrets;
 mod template;
 
 use std::collections::BTreeSet;
-use std::fmt;
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 
 use orga_api::value::AccountName;
 use orga_api::{Code, Result};
 use orga_config::{CapabilityName, Config};
+use orga_terminal::Page;
 use serde::Serialize;
 
 use super::check_config::Warnings;
@@ -134,7 +133,7 @@ struct Next {
     command: String,
 }
 
-pub fn run(arguments: &Arguments, context: &Context) -> Result<ExitCode> {
+pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     let layout = Layout::around(&context.config)?;
     if layout.is_installed() {
         activate::check_system()?;
@@ -169,13 +168,13 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<ExitCode> {
     if layout.is_installed() {
         ran = activate::run(&activate::steps(&answers.agent, &answers.owners))?;
     }
-    context.output.report(&Report {
+    let report = Report {
         written: (written.iter().map(|path| path.display().to_string())).collect(),
         ran,
         warnings: warnings(arguments, &config, &layout),
         next: next(&answers, &layout),
-    })?;
-    Ok(ExitCode::SUCCESS)
+    };
+    context.output.report(&report, |page| report.write(page))
 }
 
 fn ask_to_replace(taken: &[PathBuf], questions: &Questions) -> Result<()> {
@@ -261,20 +260,20 @@ fn next(answers: &Answers, layout: &Layout) -> Vec<Next> {
     ]
 }
 
-impl fmt::Display for Report {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+impl Report {
+    fn write(&self, page: &mut Page) {
+        page.unbroken("");
         for path in &self.written {
-            write!(out, "\nWrote {path}")?;
+            page.unbroken(format!("Wrote {path}"));
         }
         for command in &self.ran {
-            write!(out, "\nRan   {command}")?;
+            page.unbroken(format!("Ran   {command}"));
         }
         for warning in &self.warnings {
-            write!(out, "\nwarning: {warning}")?;
+            page.unbroken(format!("warning: {warning}"));
         }
         for Next { what, command } in &self.next {
-            write!(out, "\n\n{what}:\n    {command}")?;
+            page.verbatim(&format!("\n{what}:\n    {command}"));
         }
-        Ok(())
     }
 }

@@ -1,12 +1,9 @@
 //! `orga instructions`: a page for an agent's prompt or skill file.
 
-use std::fmt::{self, Display, Formatter};
-use std::process::ExitCode;
-
 use orga_api::status::StatusReply;
 use orga_api::{Code, Result};
 use orga_client::Offer;
-use serde::Serialize;
+use serde_json::json;
 
 use crate::Context;
 
@@ -41,13 +38,8 @@ pub struct Arguments {
     skill: bool,
 }
 
-#[derive(Serialize)]
-struct Page {
-    instructions: String,
-}
-
 /// The page is meant for a file, so it is text there too, unless `--json` is given.
-pub fn run(arguments: &Arguments, context: &Context) -> Result<ExitCode> {
+pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     let offers = Offer::ask_all()?;
     // The page is saved and used for a long time, so a daemon that did not answer is pointed out.
     if let Some(silent) = offers.iter().find(|offer| offer.status.is_none()) {
@@ -69,8 +61,8 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<ExitCode> {
 
     let instructions =
         format!("{front_matter}{OPENING}\n## What you may do\n{capabilities}{examples}");
-    context.document_output.report(&Page { instructions })?;
-    Ok(ExitCode::SUCCESS)
+    let report = json!({"instructions": instructions});
+    (context.document_output).report(&report, |page| page.verbatim(instructions.trim_end()))
 }
 
 fn capability(offer: &Offer) -> String {
@@ -106,10 +98,4 @@ fn accounts(status: &StatusReply) -> String {
         "\nYour accounts (times are in {}):\n\n{lines}",
         status.timezone
     )
-}
-
-impl Display for Page {
-    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
-        out.write_str(self.instructions.trim_end())
-    }
 }

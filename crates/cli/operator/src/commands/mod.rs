@@ -52,12 +52,12 @@ pub enum Subcommand {
 impl Subcommand {
     pub fn run(self, context: &Context) -> Result<ExitCode> {
         match self {
-            Self::Demo(arguments) => demo::run(&arguments, context),
+            Self::Demo(arguments) => return demo::run(&arguments, context),
             Self::Serve(arguments) => serve::run(&arguments, context),
             Self::Init(arguments) => init::run(&arguments, context),
             Self::CheckConfig => check_config::run(context),
-            Self::Doctor => doctor::run(context),
-            Self::Screen(arguments) => screen::run(&arguments, context),
+            Self::Doctor => return doctor::run(context),
+            Self::Screen(arguments) => return screen::run(&arguments, context),
             Self::Held(arguments) => held::run(&arguments, context),
             Self::Instructions(arguments) => instructions::run(&arguments, context),
             Self::Release(arguments) => release::run(&arguments, context),
@@ -65,6 +65,7 @@ impl Subcommand {
             Self::Audit(arguments) => audit::run(&arguments, context),
             Self::Stop => stop::stop(context),
             Self::Resume => stop::resume(context),
-        }
+        }?;
+        Ok(ExitCode::SUCCESS)
     }
 }

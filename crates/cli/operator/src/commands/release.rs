@@ -1,14 +1,11 @@
 //! `orga release`
 
-use std::fmt::{self, Display, Formatter};
-use std::process::ExitCode;
-
 use orga_api::mail_read::Released;
 use orga_api::{Result, calendar, mail_read};
 use serde::Serialize;
 
 use crate::Context;
-use crate::relay::{Relayed, ask};
+use crate::relay::ask;
 
 #[derive(clap::Args, Serialize)]
 pub struct Arguments {
@@ -27,19 +24,13 @@ pub struct Arguments {
     account: Option<String>,
 }
 
-pub fn run(arguments: &Arguments, context: &Context) -> Result<ExitCode> {
+pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     let capability = match arguments.reference {
         Some(_) => &mail_read::CAPABILITY,
         None => &calendar::CAPABILITY,
     };
-    context
-        .output
-        .report(&ask::<Released>(capability, "release", arguments)?)?;
-    Ok(ExitCode::SUCCESS)
-}
-
-impl Display for Relayed<Released> {
-    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
-        write!(out, "Agents can now read {}.", self.reply.released)
-    }
+    let reply: Released = ask(capability, "release", arguments)?;
+    context.output.report(&reply, |page| {
+        page.unbroken(format!("Agents can now read {}.", reply.released));
+    })
 }

@@ -9,11 +9,11 @@ use orga_api::{Code, Result};
 use orga_config::Config;
 use orga_mime::Message;
 use orga_screen::{Policy, Verdict};
-use orga_terminal::{Page, Style};
-use serde::Serialize;
+use orga_terminal::Style;
+use serde_json::json;
 
 use crate::Context;
-use crate::output::ForPeople;
+use crate::output::Output;
 
 /// How Outlook's .msg files begin.
 const OUTLOOK_FILE: &[u8] = b"\xd0\xcf\x11\xe0";
@@ -28,32 +28,15 @@ pub struct Arguments {
     files: Vec<PathBuf>,
 }
 
-#[derive(Serialize)]
-struct Report {
-    file: String,
-    disposition: &'static str,
-    reasons: Vec<&'static str>,
-    owner_verified: bool,
-    #[serde(flatten)]
-    shown: Option<Shown>,
-}
-
-#[derive(Serialize)]
-struct Shown {
-    subject: String,
-    text: String,
-    attachments: Vec<AttachmentEntry>,
-}
-
 /// A file that cannot be read has a failure as its line, and the others are still judged.
 pub fn run(arguments: &Arguments, context: &Context) -> Result<ExitCode> {
     let policy = policy(&context.config, arguments.account.as_deref())?;
     let mut status = ExitCode::SUCCESS;
     for file in &arguments.files {
+        let name = file.display().to_string();
         match read(file) {
-            Ok(message) => context.output.line(&judge(file, &message, &policy))?,
+            Ok(message) => judge(&name, &message, &policy, context.output)?,
             Err(error) => {
-                let name = file.display().to_string();
                 status = context.output.fail(&error.within(&name).lead("file", name));
             }
         }
@@ -68,24 +51,20 @@ fn policy(path: &Path, account: Option<&str>) -> Result<Policy> {
     } else {
         Config::load(path)?
     };
-    let mut chosen = config
-        .mail
-        .iter()
-        .filter(|(name, _)| account.is_none_or(|asked| ***name == *asked));
-    match (chosen.next(), chosen.next(), account) {
-        (Some((_, only)), None, _) => Ok(orga_screening::policy(
-            &config.screening,
-            &only.authserv_ids,
-        )),
-        (None, _, None) => Ok(orga_screening::policy(&config.screening, &[])),
-        (None, _, Some(name)) => {
-            Err(Code::NotFound.because(format!("there is no mail account {name}")))
+    let mut tables = Vec::from_iter(&config.mail);
+    tables.retain(|(name, _)| account.is_none_or(|asked| ***name == *asked));
+    let authserv_ids = match (&tables[..], account) {
+        ([(_, only)], _) => &only.authserv_ids[..],
+        ([], None) => &[],
+        ([], Some(name)) => {
+            return Err(Code::NotFound.because(format!("there is no mail account {name}")));
         }
-        (Some(_), Some(_), _) => Err(invalid(
-            "there are several mail accounts, each with its own provider",
-        )
-        .hint("Name one with --account.")),
-    }
+        _ => {
+            let error = invalid("there are several mail accounts, each with its own provider");
+            return Err(error.hint("Name one with --account."));
+        }
+    };
+    Ok(orga_screening::policy(&config.screening, authserv_ids))
 }
 
 fn read(file: &Path) -> Result<Message> {
@@ -104,73 +83,50 @@ fn read(file: &Path) -> Result<Message> {
     Ok(Message::parse(&bytes))
 }
 
-fn judge(file: &Path, message: &Message, policy: &Policy) -> Report {
+/// People get the message as `show` would give it, less what only a mailbox knows.
+fn judge(file: &str, message: &Message, policy: &Policy, output: Output) -> Result<()> {
     let verdict = orga_screen::screen_mail(message, policy, orga_screen::Context::default());
-    let mut report = Report {
-        file: file.display().to_string(),
-        disposition: verdict.disposition().as_str(),
-        reasons: verdict
-            .reasons()
-            .iter()
-            .map(|reason| reason.as_str())
-            .collect(),
-        owner_verified: false,
-        shown: None,
-    };
-    if let Verdict::Shown { content: mail, .. } = verdict {
+    let disposition = verdict.disposition().as_str();
+    let reasons = Vec::from_iter(verdict.reasons().iter().map(|one| one.as_str().to_owned()));
+    let mut line = json!({
+        "file": file,
+        "disposition": disposition,
+        "reasons": reasons,
+        "owner_verified": false,
+    });
+    let (style, item) = if let Verdict::Shown { content: mail, .. } = verdict {
         let attachments = mail.attachments.into_iter().map(|one| AttachmentEntry {
             part: one.part,
             name: one.name,
             media_type: one.media_type,
             size: one.size,
         });
-        report.owner_verified = mail.owner_verified;
-        report.shown = Some(Shown {
+        let shown = mail_read::Message {
             subject: mail.subject,
             text: mail.text,
             attachments: attachments.collect(),
-        });
-    }
-    report
-}
-
-impl Report {
-    /// The message as `show` would give it, less what only a mailbox knows.
-    fn item(&self) -> Item<mail_read::Message> {
-        let reasons = self.reasons.iter().map(ToString::to_string).collect();
-        match &self.shown {
-            Some(shown) => Item::Shown(mail_read::Message {
-                subject: shown.subject.clone(),
-                text: shown.text.clone(),
-                attachments: shown.attachments.clone(),
-                owner_verified: self.owner_verified,
-                reasons,
-                ..mail_read::Message::default()
-            }),
-            None => Item::Held(Held {
-                reference: String::new(),
-                date: String::new(),
-                disposition: self.disposition.to_owned(),
-                reasons,
-                sender_domain: None,
-            }),
-        }
-    }
-}
-
-impl ForPeople for Report {
-    fn write(&self, page: &mut Page) {
-        let style = if self.shown.is_some() {
-            Style::Good
-        } else {
-            Style::Bad
+            owner_verified: mail.owner_verified,
+            reasons,
+            ..mail_read::Message::default()
         };
-        page.line(
-            Style::Literal
-                .of(&self.file)
-                .join(": ", style.of(self.disposition)),
-        );
-        orga_client::pretty::mail::item(page, &self.item());
+        line["owner_verified"] = json!(shown.owner_verified);
+        line["subject"] = json!(shown.subject);
+        line["text"] = json!(shown.text);
+        line["attachments"] = json!(shown.attachments);
+        (Style::Good, Item::Shown(shown))
+    } else {
+        let held = Held {
+            reference: String::new(),
+            date: String::new(),
+            disposition: disposition.to_owned(),
+            reasons,
+            sender_domain: None,
+        };
+        (Style::Bad, Item::Held(held))
+    };
+    output.line(&line, |page| {
+        page.line(Style::Literal.of(file).join(": ", style.of(disposition)));
+        orga_client::pretty::mail::item(page, &item);
         page.gap();
-    }
+    })
 }

@@ -1,13 +1,13 @@
 //! `orga serve`
 
+use std::env;
 use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
-use std::{env, fmt};
 
 use orga_api::value::invalid;
 use orga_api::{Code, Protocol, Result};
 use orga_config::Config;
+use orga_terminal::Page;
 use serde::Serialize;
 
 use crate::daemons::{self, Daemons, Plan};
@@ -36,7 +36,7 @@ struct Report<'a> {
     warnings: Vec<String>,
 }
 
-pub fn run(arguments: &Arguments, context: &Context) -> Result<ExitCode> {
+pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     let config = Config::load(&context.config)?;
     if credentials::is_empty(&config) {
         let error = invalid(format!("{} has no account", context.config.display()));
@@ -70,17 +70,18 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<ExitCode> {
     };
     let mut daemons = Daemons::start(&plan)?;
     drop(secrets);
-    context.output.report(&Report {
+    let report = Report {
         socket_dir: daemons.socket_dir(),
         state_dir: &state,
         daemons: started.iter().map(|daemon| daemon.name()).collect(),
         warnings,
-    })?;
+    };
+    context.output.report(&report, |page| report.write(page))?;
 
     while signals.wait().is_none() {
         daemons.check()?;
     }
-    Ok(ExitCode::SUCCESS)
+    Ok(())
 }
 
 fn state_folder() -> Result<PathBuf> {
@@ -96,7 +97,7 @@ fn state_folder() -> Result<PathBuf> {
 
 /// Two daemons with the same state folder could write at the same time.
 fn lock(state: &Path) -> Result<File> {
-    daemons::create_private(state).map_err(unavailable)?;
+    daemons::create_private(state)?;
     let file = File::open(state).map_err(unavailable)?;
     match file.try_lock() {
         Ok(()) => Ok(file),
@@ -107,17 +108,16 @@ fn lock(state: &Path) -> Result<File> {
     }
 }
 
-impl fmt::Display for Report<'_> {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+impl Report<'_> {
+    fn write(&self, page: &mut Page) {
         for warning in &self.warnings {
-            writeln!(out, "warning: {warning}")?;
+            page.unbroken(format!("warning: {warning}"));
         }
-        write!(
-            out,
+        page.verbatim(&format!(
             "\nRunning {}, with state in {}.\nIn another terminal:\n\n    export ORGA_SOCKET_DIR={}\n\nCtrl-C stops them.",
             self.daemons.join(", "),
             self.state_dir.display(),
             shell_word(&self.socket_dir.to_string_lossy()),
-        )
+        ));
     }
 }

@@ -1,16 +1,15 @@
 //! `orga stop` and `orga resume`
 
-use std::fmt;
 use std::fs::{self, File, Permissions};
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 use std::time::Duration;
 
 use orga_api::status::StatusReply;
 use orga_api::{Capability, Code, DAEMONS, Result, text_file};
 use orga_config::Config;
+use orga_terminal::Page;
 use serde::Serialize;
 use serde_json::json;
 
@@ -28,14 +27,14 @@ struct Report {
     warnings: Vec<String>,
 }
 
-pub fn stop(context: &Context) -> Result<ExitCode> {
+pub fn stop(context: &Context) -> Result<()> {
     switch(context, true, |path| match create(path) {
         Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(false),
         outcome => (outcome.map(|()| true)).map_err(|error| file_error("create", path, &error)),
     })
 }
 
-pub fn resume(context: &Context) -> Result<ExitCode> {
+pub fn resume(context: &Context) -> Result<()> {
     switch(context, false, |path| match fs::remove_file(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(false),
         outcome => (outcome.map(|()| true)).map_err(|error| file_error("remove", path, &error)),
@@ -43,20 +42,20 @@ pub fn resume(context: &Context) -> Result<ExitCode> {
 }
 
 /// `change` says whether there was anything to do.
-fn switch(context: &Context, stopped: bool, change: fn(&Path) -> Result<bool>) -> Result<ExitCode> {
+fn switch(context: &Context, stopped: bool, change: fn(&Path) -> Result<bool>) -> Result<()> {
     let mut warnings = Vec::new();
     let path = stop_file(&context.config, &mut warnings)?;
     let changed = change(&path)?;
     for writer in DAEMONS.iter().filter(|daemon| daemon.writes_to_a_server()) {
         warnings.extend(confirm(writer.capability, stopped)?);
     }
-    context.output.report(&Report {
+    let report = Report {
         stopped,
         changed,
         stop_file: path.display().to_string(),
         warnings,
-    })?;
-    Ok(ExitCode::SUCCESS)
+    };
+    context.output.report(&report, |page| report.write(page))
 }
 
 /// Daemons run on with the configuration that they started with, so a broken one must not keep
@@ -119,22 +118,21 @@ fn confirm(writer: &'static Capability, stopped: bool) -> Result<Option<String>>
     }
 }
 
-impl fmt::Display for Report {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+impl Report {
+    fn write(&self, page: &mut Page) {
         let file = &self.stop_file;
-        match (self.stopped, self.changed) {
-            (true, true) => write!(out, "Writes are stopped by {file}.")?,
-            (true, false) => write!(out, "Writes were already stopped by {file}.")?,
-            (false, true) => write!(out, "Writes are allowed again: {file} is removed.")?,
-            (false, false) => write!(out, "Writes were not stopped: there is no {file}.")?,
-        }
+        page.unbroken(match (self.stopped, self.changed) {
+            (true, true) => format!("Writes are stopped by {file}."),
+            (true, false) => format!("Writes were already stopped by {file}."),
+            (false, true) => format!("Writes are allowed again: {file} is removed."),
+            (false, false) => format!("Writes were not stopped: there is no {file}."),
+        });
         if self.stopped {
-            write!(
-                out,
-                "\nReading and an owner's undo still work. `orga resume` ends this."
-            )?;
+            page.unbroken("Reading and an owner's undo still work. `orga resume` ends this.");
         }
-        (self.warnings.iter()).try_for_each(|warning| write!(out, "\nwarning: {warning}"))
+        for warning in &self.warnings {
+            page.verbatim(&format!("warning: {warning}"));
+        }
     }
 }
 

@@ -1,6 +1,5 @@
 //! The demo's servers and daemons, with a made-up person's mail and calendar in them.
 
-mod add_ons;
 mod samples;
 pub mod tour;
 
@@ -14,19 +13,18 @@ use jiff::{Timestamp, ZonedDateTime};
 use orga_api::{Code, Result};
 use orga_config::Config;
 use orga_testbed::{
-    Certificates, DavServer, Dovecot, DovecotOptions, Folder, Login, RadicaleOptions,
+    Certificates, DavServer, Dovecot, DovecotOptions, Folder, Login, RadicaleOptions, SmtpServer,
 };
 
 use crate::daemons::{self, Daemons, Plan};
 use crate::{credentials, unavailable};
-use add_ons::AddOns;
 
 const CONFIG: &str = "orga.toml";
 
 struct Servers {
     dovecot: Dovecot,
     radicale: DavServer,
-    add_ons: AddOns,
+    smtp: Option<SmtpServer>,
 }
 
 /// Everything that the demo runs. Dropping it leaves nothing behind.
@@ -79,7 +77,7 @@ impl Stage {
             .env("PATH", &self.search_path)
             .env("ORGA_CONFIG", self.folder.path().join(CONFIG))
             .env("ORGA_SOCKET_DIR", self.daemons.socket_dir());
-        if let Some(smtp) = &self.servers.add_ons.smtp {
+        if let Some(smtp) = &self.servers.smtp {
             command.env("ORGA_DEMO_SENT", smtp.folder());
         }
         command
@@ -101,23 +99,46 @@ fn start_servers(root: &Path, password: &str, now: &ZonedDateTime) -> io::Result
             &certificates,
         )?;
         samples::fill_mailbox(dovecot.mailbox(samples::OWNER)?, now)?;
-        let add_ons = AddOns::start(password, &certificates)?;
+        let smtp = start_smtp(password, &certificates)?;
         let radicale = radicale
             .join()
             .unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
         Ok(Servers {
             dovecot,
             radicale,
-            add_ons,
+            smtp,
         })
     })
 }
 
+/// The add-ons that are installed take part.
+fn is_installed(add_on: &str) -> bool {
+    daemons::program(&format!("orga-{add_on}-daemon")).is_ok()
+}
+
+fn start_smtp(password: &str, certificates: &Certificates) -> io::Result<Option<SmtpServer>> {
+    let start = || SmtpServer::start(&Login::new(samples::OWNER, password), certificates);
+    match is_installed("outbox").then(start).transpose() {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => {
+            eprintln!("warning: the demo has no outbox, since {error}");
+            Ok(None)
+        }
+        other => other,
+    }
+}
+
 fn configuration(root: &Path, servers: &Servers, now: &ZonedDateTime) -> String {
+    let mut text = include_str!("../../samples/orga.toml.in").to_owned();
+    if let Some(smtp) = &servers.smtp {
+        let table = include_str!("../../samples/outbox.toml.in");
+        text += &table.replace("{port}", &smtp.port().to_string());
+    }
+    if is_installed("mailbox") {
+        text += "\n[mailbox]\n";
+    }
     // A string in JSON is one in TOML too.
     let quoted = |name| serde_json::Value::from(root.join(name).to_string_lossy()).to_string();
-    (include_str!("../../samples/orga.toml.in").to_owned() + &servers.add_ons.tables())
-        .replace("{zone}", samples::zone_name(now))
+    text.replace("{zone}", samples::zone_name(now))
         .replace("{imap_port}", &servers.dovecot.tls_port().to_string())
         .replace("{dav_port}", &servers.radicale.port().to_string())
         .replace("{stop_file}", &quoted("STOP"))

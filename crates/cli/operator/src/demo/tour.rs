@@ -6,11 +6,11 @@ use orga_api::{Code, Result};
 use orga_client::help::continued;
 use orga_terminal::{Line, Page, Style};
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::Stage;
 use super::samples::{self, PRIVATE, WORK};
-use crate::output::{ForPeople, Output, shell_word};
+use crate::output::{Output, shell_word};
 use crate::signals::{self, Signals};
 use crate::{daemons, relay, unavailable};
 
@@ -20,9 +20,6 @@ const OPENING: &str = "Orga is running against a private Dovecot and Radicale, w
 
 const CLOSING: &str = "That was all thrown away again. To look around, or to let your agent:";
 
-struct Opening;
-
-#[derive(Clone)]
 struct Step {
     about: &'static str,
     client: &'static str,
@@ -31,32 +28,28 @@ struct Step {
 }
 
 #[derive(Serialize)]
-struct Report {
-    steps: Vec<Taken>,
-}
-
-#[derive(Clone, Serialize)]
 struct Taken {
     about: &'static str,
     command: String,
     reply: Value,
-    #[serde(skip)]
-    step: Step,
 }
 
 /// Gives the tour, and the exit status. A step with an unexpected outcome fails it.
 pub fn give(stage: &Stage, output: Output, signals: &mut Signals) -> Result<u8> {
-    output.narrate(Opening)?;
-    let mut report = Report { steps: Vec::new() };
+    output.narrate(|page| page.line(OPENING))?;
+    let mut all = Vec::new();
     for step in steps(stage)? {
         if let Some(signal) = signals.received() {
             return Ok(signals::exit_status(signal));
         }
         let taken = step.take(stage)?;
-        output.narrate(taken.clone())?;
-        report.steps.push(taken);
+        output.narrate(|page| step.write(page, &taken))?;
+        all.push(taken);
     }
-    output.report(&report)?;
+    output.report(&json!({"steps": all}), |page| {
+        page.unbroken("");
+        page.line(Line::from(CLOSING).join(" ", Style::Literal.of("orga demo -- bash")));
+    })?;
     Ok(0)
 }
 
@@ -144,7 +137,7 @@ impl Step {
         }
     }
 
-    fn take(self, stage: &Stage) -> Result<Taken> {
+    fn take(&self, stage: &Stage) -> Result<Taken> {
         let words: Vec<_> = self.arguments.iter().map(|word| shell_word(word)).collect();
         let command = format!("{} {}", self.client, words.join(" "));
         let mut client = stage.command(daemons::program(self.client)?);
@@ -168,42 +161,25 @@ impl Step {
             about: self.about,
             command,
             reply,
-            step: self,
         })
     }
-}
 
-impl ForPeople for Opening {
-    fn write(&self, page: &mut Page) {
-        page.line(OPENING);
-    }
-}
-
-/// The reply is drawn here, by the clients' own code, since a client behind a pipe has no colours.
-impl ForPeople for Taken {
-    fn write(&self, page: &mut Page) {
+    /// The clients' own code draws the reply here, since a client behind a pipe has no colours.
+    fn write(&self, page: &mut Page, taken: &Taken) {
         page.unbroken("");
         page.hanging(Style::Good.of("# "), Style::Good.of(self.about));
         let room = page.width().saturating_sub(r"$  \".len());
-        let command = continued(&format!("{} --pretty", self.command), room);
+        let command = continued(&format!("{} --pretty", taken.command), room);
         for (index, line) in command.lines().enumerate() {
             let prompt = if index == 0 { "$ " } else { "  " };
             page.unbroken(Line::from(prompt).and(Style::Strong, line));
         }
-        match serde_json::from_value(self.reply["error"].clone()) {
+        match serde_json::from_value(taken.reply["error"].clone()) {
             Ok(error) => orga_client::pretty::failure(page, &error),
             Err(_) => {
-                let capability = self.step.client.trim_start_matches("orga-");
-                relay::show(page, capability, &self.step.arguments[0], &self.reply);
+                let capability = self.client.trim_start_matches("orga-");
+                relay::show(page, capability, &self.arguments[0], &taken.reply);
             }
         }
-    }
-}
-
-impl ForPeople for Report {
-    /// The steps were printed as they were taken.
-    fn write(&self, page: &mut Page) {
-        page.unbroken("");
-        page.line(Line::from(CLOSING).join(" ", Style::Literal.of("orga demo -- bash")));
     }
 }

@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::Installation;
 use super::finding::{Finding, Topic};
 use super::probe::Probe;
-use crate::credentials;
+use crate::credentials::{self, Need};
 use crate::layout::{GROUP, TARGET, daemon_user};
 
 pub fn judge(daemons: &[Probe], installation: &Installation) -> Vec<Finding> {
@@ -103,47 +103,37 @@ fn outdated(status: &StatusReply, installation: &Installation) -> Option<Finding
 
 /// As far as `status` tells: the accounts' names, and their calendars and folders.
 fn has_accounts_of(config: &Config, status: &StatusReply) -> bool {
-    let needs = credentials::needs(config);
-    let own = needs
-        .iter()
-        .filter(|need| need.capability == status.capability);
-    let names = status
-        .accounts
-        .iter()
-        .filter_map(|account| account["name"].as_str());
-    let keys: &[&str] = match &*status.capability {
-        "mail-read" => &["folders"],
-        "calendar" => &["read", "busy"],
-        "calendar-write" => &["write"],
-        _ => &[],
-    };
-    let has_lists = |account: &Value| {
-        let name = account["name"].as_str().unwrap_or_default();
-        keys.iter().all(|key| {
+    let mut needs = credentials::needs(config);
+    needs.retain(|need| need.capability == status.capability);
+    let is_same = |(need, account): (&Need, &Value)| {
+        let has_list = |(key, list): (&str, BTreeSet<&str>)| {
             // An empty list is left out of a reply.
             let reported = account[key].as_array().into_iter().flatten();
-            Some(reported.filter_map(Value::as_str).collect()) == configured(config, name, key)
-        })
+            list == reported.filter_map(Value::as_str).collect()
+        };
+        account["name"] == need.account && lists(config, need).into_iter().all(has_list)
     };
-    own.map(|need| &*need.account).eq(names) && status.accounts.iter().all(has_lists)
+    needs.len() == status.accounts.len() && needs.iter().zip(&status.accounts).all(is_same)
 }
 
-/// A list of an account's, as its daemon would report it.
-fn configured<'a>(config: &'a Config, name: &str, key: &str) -> Option<BTreeSet<&'a str>> {
-    let name = name.parse().ok()?;
-    if key == "folders" {
-        return Some(config.mail.get(&name)?.folders.iter().collect());
+/// An account's lists by their keys, as its daemon would report them.
+fn lists<'a>(config: &'a Config, need: &Need) -> Vec<(&'static str, BTreeSet<&'a str>)> {
+    let name = need.account.parse().ok();
+    let mail = name.as_ref().and_then(|name| config.mail.get(name));
+    let calendar = name.as_ref().and_then(|name| config.calendar.get(name));
+    match (need.capability, mail, calendar) {
+        ("mail-read", Some(account), _) => vec![("folders", account.folders.iter().collect())],
+        ("calendar", _, Some(account)) => {
+            let read = BTreeSet::from_iter(account.read.iter().map(|path| &**path));
+            let busy = BTreeSet::from_iter(account.busy.iter().map(|path| &**path));
+            vec![("read", &read - &busy), ("busy", busy)]
+        }
+        ("calendar-write", _, Some(account)) => {
+            let paths = account.write.iter().map(|path| path.trim_end_matches('/'));
+            vec![("write", paths.collect())]
+        }
+        _ => Vec::new(),
     }
-    let account = config.calendar.get(&name)?;
-    let shown = account
-        .read
-        .iter()
-        .filter(|path| !account.busy.contains(path));
-    Some(match key {
-        "read" => shown.map(|path| &**path).collect(),
-        "busy" => account.busy.iter().map(|path| &**path).collect(),
-        _ => (account.write.iter().map(|path| path.trim_end_matches('/'))).collect(),
-    })
 }
 
 fn sandbox(answered: &[&StatusReply]) -> Vec<Finding> {

@@ -1,9 +1,9 @@
 //! What the doctor has to say.
 
-use std::fmt;
 use std::process::ExitCode;
 
 use orga_api::{Code, Error, wire};
+use orga_terminal::Page;
 use serde::Serialize;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -106,10 +106,8 @@ impl Report {
         let status = self.error.as_ref().map(|error| error.code.exit_status());
         status.unwrap_or(0).into()
     }
-}
 
-impl fmt::Display for Report {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+    pub fn write(&self, page: &mut Page) {
         for finding in &self.findings {
             let level = match finding.level {
                 Level::Ok => "ok",
@@ -118,22 +116,17 @@ impl fmt::Display for Report {
                 Level::Failure => "FAILED",
             };
             let message = finding.message.replace('\n', "\n           ");
-            writeln!(out, "{level:<8} {}: {message}", finding.topic.subject)?;
+            page.verbatim(&format!("{level:<8} {}: {message}", finding.topic.subject));
             if let Some(fix) = &finding.fix {
-                writeln!(out, "         fix: {fix}")?;
+                page.verbatim(&format!("         fix: {fix}"));
             }
         }
-        let count = |level| {
-            self.findings
-                .iter()
-                .filter(|one| one.level == level)
-                .count()
-        };
-        let [failed, warnings, skipped] =
-            [Level::Failure, Level::Warning, Level::Skipped].map(count);
-        write!(
-            out,
-            "\nFailed: {failed}. Warnings: {warnings}. Skipped: {skipped}."
-        )
+        let levels = || self.findings.iter().map(|one| one.level);
+        let [failed, warnings, skipped] = [Level::Failure, Level::Warning, Level::Skipped]
+            .map(|level| levels().filter(|&one| one == level).count());
+        page.gap();
+        page.unbroken(format!(
+            "Failed: {failed}. Warnings: {warnings}. Skipped: {skipped}."
+        ));
     }
 }

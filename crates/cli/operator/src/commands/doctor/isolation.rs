@@ -108,13 +108,8 @@ fn files(machine: &Machine) -> Vec<Finding> {
         findings.push(topic.ok("owners and modes are as they should be"));
     }
     let missed = |kind| {
-        let secrets = machine
-            .files
-            .iter()
-            .filter(|entry| entry.purpose == Purpose::Secret);
-        secrets
-            .into_iter()
-            .find(|entry| entry.found.err() == Some(kind))
+        (machine.files.iter())
+            .find(|entry| entry.purpose == Purpose::Secret && entry.found.err() == Some(kind))
     };
     if missed(ErrorKind::PermissionDenied).is_some() {
         findings.push(

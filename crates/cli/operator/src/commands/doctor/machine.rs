@@ -97,39 +97,19 @@ impl Machine {
 
 fn paths(installation: &Installation) -> Vec<(PathBuf, Purpose)> {
     let Installation { config, layout, .. } = installation;
+    let ca_files = (config.mail.values().map(|one| &one.ca_file))
+        .chain(config.calendar.values().map(|one| &one.ca_file))
+        .chain(config.outbox.iter().map(|one| &one.ca_file));
     let mut public = vec![layout.folder(), &layout.config];
     public.extend(config.stop_file.parent());
-    public.extend(
-        config
-            .outbox
-            .iter()
-            .filter_map(|one| one.ca_file.as_deref()),
-    );
-    public.extend(
-        config
-            .mail
-            .values()
-            .filter_map(|one| one.ca_file.as_deref()),
-    );
-    public.extend(
-        config
-            .calendar
-            .values()
-            .filter_map(|one| one.ca_file.as_deref()),
-    );
-    let mut paths = Vec::from_iter(
-        public
-            .into_iter()
-            .map(|path| (path.into(), Purpose::Public)),
-    );
+    public.extend(ca_files.filter_map(Option::as_deref));
 
-    paths.push((layout.credentials(), Purpose::Secret));
+    let mut paths = vec![(layout.credentials(), Purpose::Secret)];
+    paths.extend(public.iter().map(|path| (path.into(), Purpose::Public)));
     for need in credentials::needs(config) {
-        paths.push((layout.credentials().join(need.capability), Purpose::Secret));
-        paths.push((
-            layout.secret(need.capability, &need.account),
-            Purpose::Secret,
-        ));
+        let folder = layout.credentials().join(need.capability);
+        let file = layout.secret(need.capability, &need.account);
+        paths.extend([(folder, Purpose::Secret), (file, Purpose::Secret)]);
     }
     for (index, daemon) in config.daemons().enumerate() {
         paths.push((orga_client::socket_path(daemon.capability), Purpose::Socket));

@@ -227,18 +227,18 @@ impl Calendar {
 }
 
 fn certificates(flags: &Arguments, ask: &Questions, preset: &Preset) -> Result<Option<String>> {
-    let path = match &flags.ca_file {
-        Some(path) => path,
-        None if preset.provider != Provider::Other => return Ok(None),
-        None => {
-            let text = "\nThe certificate file of a private CA (optional)";
-            return ask.value(&optional("--ca-file", text), |path| {
-                let path = Some(Path::new(path)).filter(|_| !path.is_empty());
-                path.map(files::certificates).transpose()
-            });
-        }
-    };
-    files::certificates(path).map(Some)
+    if flags.ca_file.is_some() || preset.provider != Provider::Other {
+        return flags
+            .ca_file
+            .as_deref()
+            .map(files::certificates)
+            .transpose();
+    }
+    let text = "\nThe certificate file of a private CA (optional)";
+    ask.value(&optional("--ca-file", text), |path| match path {
+        "" => Ok(None),
+        path => files::certificates(Path::new(path)).map(Some),
+    })
 }
 
 /// The agent and the owners.

@@ -1,5 +1,6 @@
 //! Putting files in place: whole or not at all, and never more open than they should be.
 
+use std::collections::BTreeSet;
 use std::fs::{self, DirBuilder, File, Permissions};
 use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
@@ -105,25 +106,13 @@ pub fn write(
 }
 
 /// The files among the credentials that no daemon needs.
-pub fn unused_secrets(layout: &Layout, needs: &[Need]) -> Vec<PathBuf> {
-    let entries = |folder: PathBuf| {
-        fs::read_dir(folder)
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|entry| entry.path())
-    };
-    let is_needed = |path: &PathBuf| {
-        needs
-            .iter()
-            .any(|need| layout.secret(need.capability, &need.account) == *path)
-    };
-    let mut unused = Vec::from_iter(
-        entries(layout.credentials())
-            .flat_map(entries)
-            .filter(|path| !is_needed(path)),
-    );
-    unused.sort();
+pub fn unused_secrets(layout: &Layout, needs: &[Need]) -> BTreeSet<PathBuf> {
+    let entries = |folder: PathBuf| fs::read_dir(folder).into_iter().flatten().flatten();
+    let files = entries(layout.credentials()).flat_map(|folder| entries(folder.path()));
+    let mut unused = BTreeSet::from_iter(files.map(|file| file.path()));
+    for need in needs {
+        unused.remove(&layout.secret(need.capability, &need.account));
+    }
     unused
 }
 
