@@ -11,8 +11,6 @@ const OPENING: &str = "\
 `…` marks what can be repeated. Every client also has `capabilities`, which needs no daemon.
 ";
 
-const TABLE: &str = "\n| Argument | |\n|---|---|\n";
-
 pub fn page() -> String {
     let clients = |all: &[&Capability]| String::from_iter(all.iter().copied().map(client));
     format!(
@@ -44,15 +42,12 @@ fn operation(program: &str, definition: &Definition) -> String {
         ""
     };
     let example = format!("{program} {} {}", about.name, about.example);
-    let rows: String = parameters
-        .iter()
-        .map(|one| row(&usage(one), &one.full_help()))
-        .collect();
+    let rows = parameters.iter().map(|one| (usage(one), one.full_help()));
     format!(
         "\n### {program} {}\n\n{summary}{audience}\n\n    {}\n{}",
         about.name,
         example.trim_end(),
-        table(&rows)
+        table(rows)
     )
 }
 
@@ -86,9 +81,7 @@ fn operator() -> String {
 }
 
 fn arguments(command: &clap::Command) -> String {
-    let rows = command.get_arguments().map(describe);
-    let rows: String = rows.map(|(usage, help)| row(&usage, &help)).collect();
-    table(&rows)
+    table(command.get_arguments().map(describe))
 }
 
 /// How an argument is written, and what it means.
@@ -117,19 +110,14 @@ fn describe(argument: &clap::Arg) -> (String, String) {
     (format!("`{}`", words.join(" ")), help)
 }
 
-fn table(rows: &str) -> String {
-    if rows.is_empty() {
-        String::new()
-    } else {
-        format!("{TABLE}{rows}")
+/// A table of arguments and their meanings, if there are any.
+fn table(rows: impl Iterator<Item = (String, String)>) -> String {
+    let row = |(usage, help): (String, String)| {
+        let help = Vec::from_iter(help.split_whitespace()).join(" ");
+        format!("| {usage} | {} |\n", help.replace('|', r"\|"))
+    };
+    match String::from_iter(rows.map(row)) {
+        none if none.is_empty() => none,
+        rows => format!("\n| Argument | |\n|---|---|\n{rows}"),
     }
-}
-
-fn row(usage: &str, help: &str) -> String {
-    let help = help
-        .split_whitespace()
-        .collect::<Vec<_>>()
-        .join(" ")
-        .replace('|', r"\|");
-    format!("| {usage} | {help} |\n")
 }

@@ -11,6 +11,7 @@ mod listener;
 mod port;
 mod process;
 pub mod programs;
+mod server;
 mod smtp;
 mod tap;
 mod watchdog;

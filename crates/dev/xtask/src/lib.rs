@@ -14,15 +14,13 @@ pub mod units;
 
 use std::env;
 use std::ffi::OsString;
-use std::fs::{self, File};
-use std::io::{self, Read};
+use std::io;
 use std::os::unix::process::CommandExt;
-use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode};
+use std::path::Path;
+use std::process::{Command, ExitCode, Stdio};
 use std::thread;
 
 use package::Package;
-use setup::Tool;
 
 const USAGE: &str = "\
 cargo xtask test                 format, lint and test, with a third of the fault schedules
@@ -34,27 +32,6 @@ cargo xtask docs                 write the part of the manual that is generated
 cargo xtask setup                only fetch the servers and tools, so that `cargo test` finds them
 cargo xtask deb                  build the Debian packages
 cargo xtask units                write systemd/ and nix/services.json from the table of daemons";
-
-const TEST_TOOLS: [Tool; 7] = [
-    Tool::PythonAiosmtpd,
-    Tool::Dovecot,
-    Tool::Radicale,
-    Tool::Xandikos,
-    Tool::Shellcheck,
-    Tool::Ruff,
-    Tool::Mypy,
-];
-
-/// The tests that need one of these are skipped if it cannot be had, and under CI they fail.
-const OPTIONAL_TOOLS: [Tool; 7] = [
-    Tool::SystemdAnalyze,
-    Tool::Nix,
-    Tool::Statix,
-    Tool::Deadnix,
-    Tool::Groff,
-    Tool::Fish,
-    Tool::Zsh,
-];
 
 /// Most tests spend more time waiting for a server or a time-out than computing.
 const TESTS_PER_CORE: usize = 3;
@@ -84,10 +61,10 @@ pub fn main() -> ExitCode {
 }
 
 fn set_up() -> io::Result<()> {
-    setup::provide(&TEST_TOOLS)?;
-    let mut outcomes = Vec::from(OPTIONAL_TOOLS.map(|tool| setup::provide(&[tool])));
+    setup::provide(setup::FOR_TESTS)?;
+    let mut outcomes = Vec::from(setup::OPTIONAL.map(|tool| setup::provide(&[tool])));
     if nix::unistd::geteuid().is_root() {
-        let tools = setup::provide(&[Tool::Nspawn, Tool::Debootstrap]);
+        let tools = setup::provide(setup::FOR_CONTAINER);
         outcomes.push(tools.and_then(|()| container::provide()));
     }
     for error in outcomes.into_iter().filter_map(Result::err) {
@@ -105,7 +82,7 @@ fn test(is_long: bool) -> io::Result<()> {
         }
     }
     run(cargo("fmt --all --check").current_dir(root()))?;
-    run(Command::new(programs::find("shellcheck")?).args(shell_scripts(root())?))?;
+    run(Command::new(programs::find("shellcheck")?).args(shell_scripts()?.lines()))?;
     for (tool, arguments) in [
         ("ruff", "format --check --no-cache ."),
         ("ruff", "check --no-cache ."),
@@ -144,8 +121,8 @@ fn path_with_tools() -> io::Result<OsString> {
 }
 
 fn bench(arguments: &[OsString]) -> io::Result<()> {
-    setup::provide(&[Tool::Dovecot, Tool::Radicale])?;
-    for peer in [Tool::Himalaya, Tool::PythonCaldav] {
+    setup::provide(&[setup::DOVECOT, setup::RADICALE])?;
+    for peer in setup::PEERS {
         if let Err(error) = setup::provide(&[peer]) {
             eprintln!("warning: a column will be empty: {error}");
         }
@@ -156,10 +133,10 @@ fn bench(arguments: &[OsString]) -> io::Result<()> {
 }
 
 fn demo(arguments: &[OsString]) -> io::Result<()> {
-    setup::provide(&[Tool::Dovecot, Tool::Radicale])?;
+    setup::provide(&[setup::DOVECOT, setup::RADICALE])?;
     let (features, arguments) = match arguments {
         [first, rest @ ..] if first == "--add-ons" => {
-            setup::provide(&[Tool::PythonAiosmtpd])?;
+            setup::provide(&[setup::AIOSMTPD])?;
             (Some("--all-features"), rest)
         }
         _ => (None, arguments),
@@ -222,61 +199,33 @@ fn cargo(arguments: &str) -> Command {
     command
 }
 
-/// Every file below `folder` that starts as a script for `sh` or `bash` does.
-fn shell_scripts(folder: &Path) -> io::Result<Vec<PathBuf>> {
-    let mut scripts = Vec::new();
-    for entry in fs::read_dir(folder)? {
-        let entry = entry?;
-        let (path, kind) = (entry.path(), entry.file_type()?);
-        if kind.is_dir() && entry.file_name() != ".git" && entry.file_name() != "target" {
-            scripts.extend(shell_scripts(&path)?);
-        } else if kind.is_file() && is_shell_script(&path)? {
-            scripts.push(path);
-        }
-    }
-    Ok(scripts)
-}
-
-fn is_shell_script(path: &Path) -> io::Result<bool> {
-    let mut start = Vec::new();
-    File::open(path)?.take(64).read_to_end(&mut start)?;
-    let start = String::from_utf8_lossy(&start);
-    let interpreter = start
-        .lines()
-        .next()
-        .and_then(|line| line.strip_prefix("#!"));
-    let mut words = interpreter.unwrap_or_default().split(['/', ' ']);
-    Ok(words.any(|word| word == "sh" || word == "bash")
-        || path.extension().is_some_and(|end| end == "sh"))
+/// The files of the source that start as a script for `sh` or `bash` does, one on a line.
+fn shell_scripts() -> io::Result<String> {
+    let mut grep = Command::new("grep");
+    grep.args(["--recursive", "--exclude-dir=.git", "--exclude-dir=target"]);
+    grep.args(["--files-with-matches", "--null-data", "--perl-regexp"]);
+    output_of(grep.arg(r"\A#!.*\b(ba)?sh\b").arg(root()))
 }
 
 /// Runs a command that has to succeed. Its output goes to stderr, leaving stdout to the demo.
 fn run(command: &mut Command) -> io::Result<()> {
-    let words = [command.get_program()]
-        .into_iter()
-        .chain(command.get_args());
-    let line = words
-        .map(|word| word.to_string_lossy())
-        .collect::<Vec<_>>()
-        .join(" ");
-    match command.stdout(io::stderr()).status() {
-        Ok(status) if status.success() => Ok(()),
-        Ok(status) => Err(io::Error::other(format!("`{line}` failed ({status})"))),
-        Err(error) => Err(io::Error::other(format!("cannot run `{line}`: {error}"))),
-    }
+    output_of(command.stdin(Stdio::inherit()).stdout(io::stderr())).map(drop)
 }
 
 /// What a command that has to succeed prints. If it fails, the error has the end of that.
 fn output_of(command: &mut Command) -> io::Result<String> {
-    let program = command.get_program().display().to_string();
+    let arguments = Vec::from_iter(command.get_args().map(|word| word.to_string_lossy()));
+    let line = format!(
+        "`{} {}`",
+        command.get_program().display(),
+        arguments.join(" ")
+    );
     let output = (command.stderr(io::stderr()).output())
-        .map_err(|error| io::Error::other(format!("cannot run {program}: {error}")))?;
+        .map_err(|error| io::Error::other(format!("cannot run {line}: {error}")))?;
     let text = String::from_utf8_lossy(&output.stdout).trim().to_owned();
     if !output.status.success() {
         let (status, last) = (output.status, text.lines().last().unwrap_or_default());
-        return Err(io::Error::other(format!(
-            "{program} failed ({status}) {last}"
-        )));
+        return Err(io::Error::other(format!("{line} failed ({status}) {last}")));
     }
     Ok(text)
 }

@@ -12,31 +12,58 @@ use std::process::Command;
 use nix::sys::stat::{Mode, umask};
 
 use crate::{debian, programs, run, version_of};
+use Source::{CondaForge, Debian, Pypi, PythonWith};
 
-/// A program that the demo or the tests need.
+/// A program that the demo or the tests need: its name, and where it comes from.
 #[derive(Clone, Copy)]
-pub enum Tool {
-    Dovecot,
-    Radicale,
-    Xandikos,
-    Shellcheck,
-    SystemdAnalyze,
-    Nspawn,
-    Debootstrap,
-    Nix,
-    Statix,
-    Deadnix,
-    Groff,
-    Fish,
-    Zsh,
-    Ruff,
-    Mypy,
-    Himalaya,
-    /// A Python that can import caldav.
-    PythonCaldav,
-    /// A Python that can import aiosmtpd.
-    PythonAiosmtpd,
+pub struct Tool(&'static str, Source);
+
+#[derive(Clone, Copy)]
+enum Source {
+    /// This package.
+    Debian(&'static str),
+    /// The module of the tool's name, in this version.
+    Pypi(&'static str),
+    /// A Python that can import this library, in this version.
+    PythonWith(&'static str, &'static str),
+    CondaForge,
 }
+
+pub const DOVECOT: Tool = Tool("dovecot", Debian("dovecot-imapd"));
+pub const RADICALE: Tool = Tool("radicale", Pypi("3.9"));
+pub const AIOSMTPD: Tool = Tool("python-aiosmtpd", PythonWith("aiosmtpd", "1.4"));
+
+pub const FOR_TESTS: &[Tool] = &[
+    AIOSMTPD,
+    DOVECOT,
+    RADICALE,
+    Tool("xandikos", Pypi("0.4")),
+    Tool("shellcheck", Debian("shellcheck")),
+    Tool("ruff", Pypi("0.17.0")),
+    Tool("mypy", Pypi("1.20.0")),
+];
+
+/// The tests that need one of these are skipped if it cannot be had, and under CI they fail.
+pub const OPTIONAL: [Tool; 7] = [
+    Tool("systemd-analyze", Debian("systemd")),
+    Tool("nix-instantiate", Debian("nix-bin")),
+    Tool("statix", CondaForge),
+    Tool("deadnix", CondaForge),
+    Tool("groff", Debian("groff-base")),
+    Tool("fish", Debian("fish")),
+    Tool("zsh", Debian("zsh")),
+];
+
+pub const FOR_CONTAINER: &[Tool] = &[
+    Tool("systemd-nspawn", Debian("systemd-container")),
+    Tool("debootstrap", Debian("debootstrap")),
+];
+
+/// What the benchmark compares Orga with.
+pub const PEERS: [Tool; 2] = [
+    Tool("himalaya", CondaForge),
+    Tool("python-caldav", PythonWith("caldav", "3.7")),
+];
 
 /// Makes sure that [`programs::find`] finds a working copy of each.
 pub fn provide(tools: &[Tool]) -> io::Result<()> {
@@ -56,31 +83,8 @@ pub fn lock() -> io::Result<File> {
 }
 
 impl Tool {
-    fn name(self) -> &'static str {
-        match self {
-            Self::Dovecot => "dovecot",
-            Self::Radicale => "radicale",
-            Self::Xandikos => "xandikos",
-            Self::Shellcheck => "shellcheck",
-            Self::SystemdAnalyze => "systemd-analyze",
-            Self::Nspawn => "systemd-nspawn",
-            Self::Debootstrap => "debootstrap",
-            Self::Nix => "nix-instantiate",
-            Self::Statix => "statix",
-            Self::Deadnix => "deadnix",
-            Self::Groff => "groff",
-            Self::Fish => "fish",
-            Self::Zsh => "zsh",
-            Self::Ruff => "ruff",
-            Self::Mypy => "mypy",
-            Self::Himalaya => "himalaya",
-            Self::PythonCaldav => "python-caldav",
-            Self::PythonAiosmtpd => "python-aiosmtpd",
-        }
-    }
-
     fn provide(self) -> io::Result<()> {
-        let (name, cache) = (self.name(), programs::cache());
+        let (name, cache) = (self.0, programs::cache());
         let _lock = lock()?;
         if self.is_ready() {
             return Ok(());
@@ -106,18 +110,18 @@ impl Tool {
     }
 
     fn is_ready(self) -> bool {
-        let program = programs::find(self.name()).ok();
+        let program = programs::find(self.0).ok();
         // It has no `--version`.
-        if matches!(self, Self::Statix) {
+        if self.0 == "statix" {
             return program.is_some();
         }
         let version = program
             .and_then(|program| version_of(Command::new(program).current_dir(programs::cache())));
-        let least = match self {
-            Self::Dovecot => [2, 3],
-            Self::Radicale => [3, 9],
-            Self::Xandikos => [0, 4],
-            Self::SystemdAnalyze | Self::Nspawn => [252, 0],
+        let least = match self.0 {
+            "dovecot" => [2, 3],
+            "radicale" => [3, 9],
+            "xandikos" => [0, 4],
+            "systemd-analyze" | "systemd-nspawn" => [252, 0],
             _ => [0, 0],
         };
         version.is_some_and(|version| numbers(&version).as_slice() >= least.as_slice())
@@ -126,46 +130,31 @@ impl Tool {
     /// Gives the launcher's lines, up to the arguments.
     fn fetch(self, folder: &Path) -> io::Result<String> {
         match self {
-            Self::Dovecot => fetch_dovecot(folder),
-            Self::Radicale => fetch_from_pypi(self.name(), "3.9", folder),
-            Self::Xandikos => fetch_from_pypi(self.name(), "0.4", folder),
-            Self::Shellcheck => self.fetch_from_debian(&["shellcheck"], folder),
-            Self::SystemdAnalyze => self.fetch_from_debian(&["systemd"], folder),
-            Self::Nspawn => self.fetch_from_debian(&["systemd-container"], folder),
-            Self::Nix => self.fetch_from_debian(&["nix-bin"], folder),
-            Self::Debootstrap => {
-                let launcher = self.fetch_from_debian(&["debootstrap"], folder)?;
-                let scripts = quote(&folder.join("usr/share/debootstrap"));
-                Ok(format!("export DEBOOTSTRAP_DIR={scripts}\n{launcher}"))
+            Self("dovecot", Debian(package)) => fetch_dovecot(package, folder),
+            Self(name, Debian(package)) => fetch_from_debian(name, package, folder),
+            Self(name, Pypi(version)) => {
+                Ok(format!("{} -m {name}", python_with(name, version, folder)?))
             }
-            Self::Groff => {
-                let launcher = self.fetch_from_debian(&["groff-base"], folder)?;
-                let [programs, data] =
-                    ["usr/bin", "usr/share/groff/current"].map(|path| quote(&folder.join(path)));
-                Ok(format!(
-                    "export GROFF_BIN_PATH={programs} GROFF_FONT_PATH={data}/font \
-                     GROFF_TMAC_PATH={data}/tmac\n{launcher}"
-                ))
-            }
-            Self::Fish => self.fetch_from_debian(&["fish"], folder),
-            Self::Zsh => self.fetch_from_debian(&["zsh"], folder),
-            Self::Ruff => fetch_from_pypi(self.name(), "0.17.0", folder),
-            Self::Mypy => fetch_from_pypi(self.name(), "1.20.0", folder),
-            Self::PythonAiosmtpd => python_with("aiosmtpd", "1.4", folder),
-            Self::PythonCaldav => python_with("caldav", "3.7", folder),
-            Self::Statix | Self::Deadnix | Self::Himalaya => {
-                fetch_from_conda_forge(self.name(), folder)
-            }
+            Self(_, PythonWith(library, version)) => python_with(library, version, folder),
+            Self(name, CondaForge) => fetch_from_conda_forge(name, folder),
         }
     }
+}
 
-    fn fetch_from_debian(self, packages: &[&str], tree: &Path) -> io::Result<String> {
-        debian::unpack(packages, tree)?;
-        let places =
-            ["usr/bin", "usr/sbin", "bin"].map(|folder| tree.join(folder).join(self.name()));
-        let program = places.iter().find(|place| place.exists());
-        Ok(launch(tree, program.ok_or(io::ErrorKind::NotFound)?))
-    }
+fn fetch_from_debian(name: &str, package: &str, tree: &Path) -> io::Result<String> {
+    debian::unpack(&[package], tree)?;
+    let places = ["usr/bin", "usr/sbin", "bin"].map(|folder| tree.join(folder).join(name));
+    let program = places.iter().find(|place| place.exists());
+    let usr = quote(&tree.join("usr"));
+    let environment = match name {
+        "debootstrap" => format!("export DEBOOTSTRAP_DIR={usr}/share/debootstrap\n"),
+        "groff" => format!(
+            "export GROFF_BIN_PATH={usr}/bin GROFF_FONT_PATH={usr}/share/groff/current/font \
+             GROFF_TMAC_PATH={usr}/share/groff/current/tmac\n"
+        ),
+        _ => String::new(),
+    };
+    Ok(environment + &launch(tree, program.ok_or(io::ErrorKind::NotFound)?))
 }
 
 fn fetch_from_conda_forge(name: &str, folder: &Path) -> io::Result<String> {
@@ -204,8 +193,8 @@ const DOVECOT_PATHS: [(&str, &str); 2] = [
     ("/usr/bin/doveconf", "/proc/self/cwd/dc"),
 ];
 
-fn fetch_dovecot(tree: &Path) -> io::Result<String> {
-    debian::unpack(&["dovecot-core", "dovecot-imapd"], tree)?;
+fn fetch_dovecot(package: &str, tree: &Path) -> io::Result<String> {
+    debian::unpack(&["dovecot-core", package], tree)?;
     let server = tree.join("usr/sbin/dovecot");
     let mut programs = debian::entries(&tree.join("usr/lib/dovecot"))?;
     programs.extend([server.clone(), tree.join("usr/bin/doveconf")]);
@@ -229,10 +218,6 @@ fn overwrite(bytes: &mut [u8], old: &[u8], new: &[u8]) {
             bytes[at..at + old.len()].copy_from_slice(new);
         }
     }
-}
-
-fn fetch_from_pypi(name: &str, version: &str, folder: &Path) -> io::Result<String> {
-    Ok(format!("{} -m {name}", python_with(name, version, folder)?))
 }
 
 /// With `pip --target`, since `venv` is a package of its own that many systems lack.

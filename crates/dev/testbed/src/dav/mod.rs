@@ -2,15 +2,28 @@
 
 mod app;
 
-use std::env;
-use std::fs;
 use std::io;
 use std::path::PathBuf;
-use std::process::Command;
 
 pub use app::{CalendarApp, Response};
 
-use crate::{Folder, Login, Port, Process, programs};
+use crate::Login;
+use crate::server::Server;
+
+const RADICALE_CONFIGURATION: &str = "\
+[auth]
+type = htpasswd
+htpasswd_filename = users
+htpasswd_encryption = plain
+delay = 0
+[rights]
+type = from_file
+file = rights
+[storage]
+filesystem_folder = data
+[logging]
+level = warning
+";
 
 /// What can differ from one Radicale to the next.
 #[derive(Clone, Debug)]
@@ -37,10 +50,7 @@ impl RadicaleOptions {
 /// A running CalDAV server, which speaks plain HTTP.
 #[derive(Debug)]
 pub struct DavServer {
-    // Declared first, so that it has ended when its folder is removed.
-    _process: Process,
-    folder: Folder,
-    port: Port,
+    server: Server,
     collections: PathBuf,
     human: Login,
 }
@@ -48,117 +58,48 @@ pub struct DavServer {
 impl DavServer {
     /// Starts a Radicale. A user's calendars go below `USER/`.
     pub fn radicale(options: &RadicaleOptions) -> io::Result<Self> {
-        let human = options
-            .logins
-            .first()
-            .ok_or_else(|| io::Error::other("Radicale needs a user"))?;
-        let (folder, port) = (Folder::new_in(env::temp_dir())?, Port::reserve()?);
-        let root = folder.path();
-        let users = options
-            .logins
-            .iter()
-            .map(|login| format!("{}:{}\n", login.user, login.password));
-        fs::write(root.join("users"), users.collect::<String>())?;
+        let Some(human) = options.logins.first() else {
+            return Err(io::Error::other("Radicale needs a user"));
+        };
+        let user = |login: &Login| format!("{}:{}\n", login.user, login.password);
         let everything = "[everything]\nuser: .+\ncollection: .*\npermissions: RWrw\n";
-        fs::write(
-            root.join("rights"),
-            format!("{}\n{everything}", options.rights),
-        )?;
-        fs::write(
-            root.join("usual.ini"),
-            radicale_configuration(&folder, &port),
-        )?;
-        fs::write(root.join("extra.ini"), &options.configuration)?;
-
-        let mut command = Command::new(programs::find("radicale")?);
-        command.args(["--config", "usual.ini", "extra.ini"]);
-        Self::start(
-            "Radicale",
-            command,
-            folder,
-            port,
-            "data/collection-root",
-            human,
-        )
+        let files = [
+            ("usual.ini", RADICALE_CONFIGURATION),
+            ("extra.ini", &options.configuration),
+            ("users", &String::from_iter(options.logins.iter().map(user))),
+            ("rights", &format!("{}\n{everything}", options.rights)),
+        ];
+        let arguments = "--hosts 127.0.0.1:{port} --config usual.ini extra.ini";
+        let server = Server::start("radicale", arguments, &files)?;
+        Ok(Self::new(server, "data/collection-root", human))
     }
 
     /// Starts a Xandikos, which takes any password. Calendars go below `USER/`, as on Radicale.
     pub fn xandikos(human: &Login) -> io::Result<Self> {
-        let (folder, port) = (Folder::new_in(env::temp_dir())?, Port::reserve()?);
-        let mut command = Command::new(programs::find("xandikos")?);
-        command.args([
-            "serve",
-            "--autocreate",
-            "--no-detect-systemd",
-            "--directory",
-            "data",
-        ]);
-        command.args([
-            "--listen-address",
-            "127.0.0.1",
-            "--port",
-            &port.number().to_string(),
-        ]);
-        command.args(["--current-user-principal", &format!("/{}/", human.user)]);
-        command.args(["--state-dir", "state"]);
-        Self::start("Xandikos", command, folder, port, "data", human)
+        let arguments = format!(
+            "serve --autocreate --no-detect-systemd --directory data --state-dir state \
+             --listen-address 127.0.0.1 --port {{port}} --current-user-principal /{}/",
+            human.user
+        );
+        let server = Server::start("xandikos", &arguments, &[])?;
+        Ok(Self::new(server, "data", human))
     }
 
-    fn start(
-        name: &str,
-        mut command: Command,
-        folder: Folder,
-        port: Port,
-        collections: &str,
-        human: &Login,
-    ) -> io::Result<Self> {
-        let root = folder.path();
-        let mut process =
-            Process::spawn_logged(name, command.current_dir(root), &root.join("log"))?;
-        process.wait_until(|| port.is_listening())?;
-        Ok(Self {
-            _process: process,
-            collections: root.join(collections),
-            folder,
-            port,
+    fn new(server: Server, collections: &str, human: &Login) -> Self {
+        Self {
+            collections: server.folder.path().join(collections),
+            server,
             human: human.clone(),
-        })
+        }
     }
 
     /// Its port on 127.0.0.1.
     pub fn port(&self) -> u16 {
-        self.port.number()
+        self.server.port.number()
     }
 
     /// The human's calendar app.
     pub fn app(&self) -> CalendarApp<'_> {
         CalendarApp { server: self }
     }
-
-    /// Its log so far.
-    pub fn log(&self) -> io::Result<String> {
-        fs::read_to_string(self.folder.path().join("log"))
-    }
-}
-
-fn radicale_configuration(folder: &Folder, port: &Port) -> String {
-    let (root, port) = (folder.path().display(), port.number());
-    format!(
-        "\
-[server]
-hosts = 127.0.0.1:{port}
-[auth]
-type = htpasswd
-htpasswd_filename = {root}/users
-htpasswd_encryption = plain
-delay = 0
-[rights]
-type = from_file
-file = {root}/rights
-[storage]
-filesystem_folder = {root}/data
-[logging]
-level = warning
-"
-    )
 }

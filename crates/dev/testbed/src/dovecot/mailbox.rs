@@ -49,24 +49,12 @@ pub struct Delivery {
     pub arrived: Option<Timestamp>,
 }
 
-impl From<Vec<u8>> for Delivery {
-    fn from(bytes: Vec<u8>) -> Self {
+impl<T: Into<Vec<u8>>> From<T> for Delivery {
+    fn from(message: T) -> Self {
         Self {
-            bytes,
+            bytes: message.into(),
             ..Self::default()
         }
-    }
-}
-
-impl From<String> for Delivery {
-    fn from(text: String) -> Self {
-        text.into_bytes().into()
-    }
-}
-
-impl From<&str> for Delivery {
-    fn from(text: &str) -> Self {
-        text.as_bytes().to_vec().into()
     }
 }
 

@@ -28,8 +28,6 @@ pub struct Traffic {
     pub received: usize,
     /// How many connections they made.
     pub connections: usize,
-    /// The most that were open at one time.
-    pub most_at_once: usize,
     /// How often a client spoke first, or after a reply. TLS handshakes do not count. Pipelined
     /// commands count once if they are written together, or if replies are delayed.
     pub round_trips: usize,
@@ -61,7 +59,6 @@ type Rewrite = Box<dyn FnMut(Vec<u8>) -> Vec<u8> + Send>;
 #[derive(Default)]
 struct State {
     traffic: Traffic,
-    open: usize,
     faults: Faults,
 }
 

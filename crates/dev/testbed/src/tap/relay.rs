@@ -30,7 +30,7 @@ pub(super) fn run(
     tls: &Arc<ServerConfig>,
     state: &Mutex<State>,
 ) -> io::Result<()> {
-    let _counted = Counted::new(state);
+    lock(state).traffic.connections += 1;
     if lock(state).faults.refuse {
         return Ok(());
     }
@@ -184,25 +184,6 @@ fn intercept(faults: &mut Faults, passage: Passage<'_>) -> io::Result<()> {
         None | Some(Fate::Pass) => Ok(()),
         Some(Fate::Cut) => Err(io::ErrorKind::ConnectionAborted.into()),
         Some(Fate::Stall) => Err(STALLED.into()),
-    }
-}
-
-/// Counts a connection as open for as long as it lives.
-struct Counted<'a>(&'a Mutex<State>);
-
-impl<'a> Counted<'a> {
-    fn new(shared: &'a Mutex<State>) -> Self {
-        let mut state = lock(shared);
-        state.open += 1;
-        state.traffic.connections += 1;
-        state.traffic.most_at_once = state.traffic.most_at_once.max(state.open);
-        Self(shared)
-    }
-}
-
-impl Drop for Counted<'_> {
-    fn drop(&mut self) {
-        lock(self.0).open -= 1;
     }
 }
 
