@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::body::Body;
-use axum::extract::{Request, State};
+use axum::extract::State;
 use axum::http::{StatusCode, Uri};
 use axum::response::IntoResponse;
 use axum::routing::{get, post};
@@ -74,13 +74,12 @@ where
 }
 
 /// A route that heeds `?sinceMs=`.
-async fn windowed<O>(State(bridge): State<Arc<Bridge>>, request: Request) -> Answer<O>
+async fn windowed<O>(State(bridge): State<Arc<Bridge>>, uri: Uri, body: Body) -> Answer<O>
 where
     O: Operation<Reply: DeserializeOwned>,
 {
-    let (head, body) = request.into_parts();
     let mut arguments = read_object(body).await?;
-    arguments.insert("sinceMs".into(), since_ms(&head.uri)?.into());
+    arguments.insert("sinceMs".into(), since_ms(&uri)?.into());
     Ok(Json(bridge.daemon.ask::<O>(&arguments.into()).await?))
 }
 

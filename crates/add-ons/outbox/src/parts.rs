@@ -1,6 +1,6 @@
 //! The MIME parts of a message that Orga composed.
 //!
-//! RowIndex its fullest that is `mixed[alternative[text, related[HTML, pictures]], attachments]`, and a
+//! At its fullest that is `mixed[alternative[text, related[HTML, pictures]], attachments]`, and a
 //! multipart that would have one part is left out. Any other shape is refused, since a review
 //! could not show all of it.
 

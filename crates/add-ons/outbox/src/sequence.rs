@@ -126,24 +126,17 @@ fn ends_early(daemon: &Outbox, call: &Call, sequence: &Sequence) -> Option<Strin
 
 pub(crate) async fn list(daemon: &Outbox, call: &Call, asked: ListSequences) -> Result<Sequences> {
     let mut state = daemon.ledger.state()?;
-    match &asked.id {
-        Some(id) => Ok(only(daemon, call, state.sequence(id)?)),
-        None => Ok(Sequences {
-            last_tick: daemon.last_tick.borrow().clone(),
-            sequences: state
-                .sequences
-                .iter()
-                .map(|one| status(call, one))
-                .collect(),
-        }),
-    }
+    Ok(match &asked.id {
+        Some(id) => report(daemon, call, [&*state.sequence(id)?]),
+        None => report(daemon, call, &state.sequences),
+    })
 }
 
 pub(crate) async fn stop(daemon: &Outbox, call: &Call, asked: Stop) -> Result<Sequences> {
     daemon.ledger.change(|state| {
         let sequence = state.sequence(&asked.id)?;
         sequence.halt("stopped".to_owned());
-        Ok(only(daemon, call, sequence))
+        Ok(report(daemon, call, [&*sequence]))
     })
 }
 
@@ -151,7 +144,7 @@ pub(crate) async fn resume(daemon: &Outbox, call: &Call, asked: Resume) -> Resul
     daemon.ledger.change(|state| {
         let sequence = state.sequence(&asked.id)?;
         sequence.resume(&Vec::from_iter(asked.halt.iter().map(|halt| &**halt)))?;
-        Ok(only(daemon, call, sequence))
+        Ok(report(daemon, call, [&*sequence]))
     })
 }
 
@@ -169,10 +162,14 @@ pub(crate) async fn opt_out(daemon: &Outbox, _: &Call, asked: OptOut) -> Result<
     })
 }
 
-fn only(daemon: &Outbox, call: &Call, sequence: &Sequence) -> Sequences {
+fn report<'a>(
+    daemon: &Outbox,
+    call: &Call,
+    all: impl IntoIterator<Item = &'a Sequence>,
+) -> Sequences {
     Sequences {
         last_tick: daemon.last_tick.borrow().clone(),
-        sequences: vec![status(call, sequence)],
+        sequences: all.into_iter().map(|one| status(call, one)).collect(),
     }
 }
 
