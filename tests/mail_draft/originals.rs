@@ -218,9 +218,21 @@ fn picture(field: &str, size: usize) -> String {
 
 #[test]
 fn a_picture_between_two_texts_keeps_its_place() {
-    let world = World::new();
     let photo = picture("Content-Disposition: inline; filename=a.png", 300_000);
-    world.deliver([multipart("mixed", &["\nBefore", &photo, "\nAfter"])]);
+    assert_keeps_its_picture(multipart("mixed", &["\nBefore", &photo, "\nAfter"]));
+}
+
+#[test]
+fn a_picture_that_is_named_by_its_location_keeps_its_place() {
+    let page = "Content-Type: text/html\n\nBefore<img src=a.png>After";
+    let photo = picture("Content-Location: a.png", 300_000);
+    assert_keeps_its_picture(multipart("related", &[page, &photo]));
+}
+
+/// Both a forward and a quote have part 2 between the words `Before` and `After`.
+fn assert_keeps_its_picture(original: Delivery) {
+    let world = World::new();
+    world.deliver([original]);
     forward(&world, &[]);
     let reply = json!({"reply": world.newest_ref(), "quote": true, "body": "Nice"});
     world.wire("mail-draft", "create", reply).ok();

@@ -26,6 +26,7 @@ pub(crate) fn entity(structure: &BodyStructure<'_>) -> Entity {
             .unwrap_or_default(),
         content_id: (leaf.and_then(|one| one.id.as_deref()))
             .map(|id| unescape(id.trim().trim_matches(['<', '>']))),
+        content_location: common.location.as_deref().map(unescape),
         encoded_size: leaf.map_or(0, |one| one.octets.into()),
         children: children.iter().map(entity).collect(),
         body: None,

@@ -48,7 +48,10 @@ pub(crate) async fn original(
     call.reserve(stored.size.saturating_mul(MEMORY_PER_BYTE))
         .await;
     let source = stored.message.clone();
-    let body = call.compute(move || orga_screen::original(&source)).await?;
+    let policy = stored.location.folder.account().policy.clone();
+    let body = call
+        .compute(move || orga_screen::original(&source, &policy))
+        .await?;
     let body = (body.filter(|_| !stored.has_unknown_parts)).ok_or_else(not_whole)?;
     let text_bytes = body.text.len() + body.html.as_ref().map_or(0, String::len);
     let parts = parts(call, &message, asked.purpose, &body.pictures).await?;

@@ -18,7 +18,7 @@ mod tokens;
 use std::borrow::Cow;
 
 pub use render::{render, sanitize};
-pub use sanitize::{Fragment, content_id, from_plain};
+pub use sanitize::{Fragment, Locations, content_id, from_plain};
 use tokens::{Token, tokens};
 
 /// Opens a link's text in [`Page::text`]. Cleaning removes both marks from a sender's text.

@@ -100,7 +100,9 @@ pub(crate) fn normalise(css: &str) -> String {
                     .unwrap_or(rest);
             }
             // Inside a string these do not structure the sheet.
-            '{' | '}' | ';' if quote.is_some() => {}
+            '{' | '}' if quote.is_some() => {}
+            // Escaped, since a quote needs the one in a `data:` URL.
+            ';' if quote.is_some() => plain.push_str(r"\3b "),
             _ => {
                 if quote == Some(c) || c == '\n' {
                     quote = None;

@@ -8,7 +8,7 @@ use crate::appearance::Appearance;
 use crate::layout::{self, BULLET_END, CELL, FIXED_SPACE, LINE, PARAGRAPH, QUOTE_END, QUOTE_START};
 use crate::property::{Flag, WhiteSpace};
 use crate::role::{Role, is_formatting, role};
-use crate::sanitize::{Fragment, Sanitizer};
+use crate::sanitize::{Fragment, Locations, Sanitizer};
 use crate::sheet::{Budget, Sheet, media_applies};
 use crate::tokens::{Tag, Token, tokens};
 use crate::{LINK_END, LINK_START, Page};
@@ -64,16 +64,16 @@ pub fn render(source: &str) -> Page {
     walk(source, Sheet::default(), None).0
 }
 
-/// Renders a document, and also copies what a reader sees of it into a fragment that is safe to
-/// put inside another. `None` past a limit of nesting or work, or over `max_bytes`.
-pub fn sanitize(source: &str, max_bytes: usize) -> Option<(Page, Fragment)> {
+/// Copies what a reader sees of a document into a fragment that is safe to put inside another.
+/// `None` past a limit of nesting or work, or over `max_bytes`.
+pub fn sanitize(source: &str, max_bytes: usize, locations: Locations) -> Option<Fragment> {
     let (page, sanitizer) = walk(
         source,
         Sheet::for_inlining(),
-        Some(Sanitizer::new(max_bytes)),
+        Some(Sanitizer::new(max_bytes, locations)),
     );
     let fragment = sanitizer?.finish()?;
-    (!page.is_too_complex).then_some((page, fragment))
+    (!page.is_too_complex).then_some(fragment)
 }
 
 fn walk(source: &str, mut sheet: Sheet, sanitizer: Option<Sanitizer>) -> (Page, Option<Sanitizer>) {

@@ -22,6 +22,8 @@ pub struct Entity {
     pub transfer_encoding: String,
     /// The Content-ID, without its angle brackets.
     pub content_id: Option<String>,
+    /// The Content-Location, a URL by which HTML can name this part.
+    pub content_location: Option<String>,
     /// The size of the whole body on the wire.
     pub encoded_size: u64,
     /// The parts of a multipart.

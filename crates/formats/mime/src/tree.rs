@@ -31,6 +31,7 @@ fn entity(
         disposition_parameters: disposition_parameters.unwrap_or_default(),
         transfer_encoding: field("content-transfer-encoding").unwrap_or_default().0,
         content_id: header.first("content-id").and_then(content_id),
+        content_location: header.first("content-location").map(str::to_owned),
         encoded_size: body.len() as u64,
         ..Entity::default()
     };

@@ -1,8 +1,9 @@
 //! A message's real content, for a draft that quotes or forwards it.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
-use orga_html::{LINK_END, LINK_START, Page};
+use orga_html::{LINK_END, LINK_START, Locations, Page};
 use orga_mime::{Entity, Message, uuencode};
 use orga_text::{clean, plain_line, tidy};
 
@@ -13,6 +14,8 @@ use crate::screen;
 use crate::verdict::Policy;
 
 const MAX_HTML: usize = 24 << 20;
+/// A longer Content-Location is ignored, since it is copied for each picture.
+const MAX_LOCATION: usize = 500;
 
 /// What a draft takes from the message that it quotes or forwards. It is not screened, so the
 /// agent may see it only through [`shown_text`](crate::shown_text).
@@ -28,9 +31,9 @@ pub struct Original {
 }
 
 /// `None` if the body is cut, is past a limit of nesting or work, or has over 24 MiB of HTML.
-pub fn original(message: &Message) -> Option<Original> {
+pub fn original(message: &Message, policy: &Policy) -> Option<Original> {
     let leaves = message.root.leaves();
-    let body = whole_body(message, &leaves, &Policy::default())?;
+    let body = whole_body(message, &leaves, policy)?;
     let texts = body.plain_parts.iter().map(|part| text(part));
     let text = Vec::from_iter(texts.filter(|text| !text.is_empty())).join("\n\n");
     if !body.has_html && body.parts.iter().all(|part| body::is_text(part)) {
@@ -86,12 +89,21 @@ fn cleaned(part: &Entity, plain: String) -> String {
 
 /// The parts as one fragment, and the Content-IDs that it names.
 fn html(parts: &[&Entity], leaves: &[Leaf]) -> Option<(String, BTreeSet<String>)> {
+    let located: Rc<BTreeMap<_, _>> = Rc::new(
+        (leaves.iter().filter(|(_, part)| !body::is_text(part)))
+            .filter_map(|leaf| Some((location(leaf.1)?, content_id(leaf))))
+            .collect(),
+    );
     let mut pieces = vec![String::new(); parts.len()];
     let (mut content_ids, mut room) = (BTreeSet::new(), MAX_HTML);
     for (piece, part) in (pieces.iter_mut().zip(parts)).filter(|(_, part)| body::is_text(part)) {
         let source = part.text();
         if body::is_html(part, &source) {
-            let (_, fragment) = orga_html::sanitize(&source, room)?;
+            let locations = Locations {
+                parts: located.clone(),
+                own: location(part).unwrap_or_default().into(),
+            };
+            let fragment = orga_html::sanitize(&source, room, locations)?;
             content_ids.extend(fragment.content_ids);
             *piece = fragment.html;
         } else {
@@ -120,6 +132,12 @@ fn content_id((number, part): &Leaf) -> String {
         Some(id) => orga_html::content_id(id),
         None => format!("part-{number}@orga.invalid"),
     }
+}
+
+/// A part's Content-Location, without the blanks at which it was folded.
+fn location(part: &Entity) -> Option<String> {
+    let given = (part.content_location.as_ref()).filter(|given| given.len() <= MAX_LOCATION)?;
+    Some(given.split_whitespace().collect())
 }
 
 /// A Content-ID as the HTML spells it, if that names it. Mail programs ignore case here.

@@ -1,9 +1,8 @@
 //! The attributes that are kept.
 
-use std::collections::BTreeSet;
-
 use orga_text::plain_line;
 
+use super::urls::Pictures;
 use super::{css, listed, push_escaped, urls};
 use crate::render::MAX_BUTTON_LABEL;
 use crate::tokens::Tag;
@@ -15,12 +14,7 @@ const PRESENTATIONAL: &str = "align bgcolor border bordercolor cellpadding cells
 const MAX_VALUE: usize = 200;
 
 /// The attributes of `tag` as they are written, each after a space, with `css` as its `style`.
-pub(super) fn allowed(
-    tag: &Tag,
-    css: &str,
-    is_link: bool,
-    content_ids: &mut BTreeSet<String>,
-) -> String {
+pub(super) fn allowed(tag: &Tag, css: &str, is_link: bool, pictures: &mut Pictures) -> String {
     let mut written = String::new();
     let mut write = |name: &str, value: &str| {
         written.extend([" ", name, "=\""]);
@@ -35,7 +29,7 @@ pub(super) fn allowed(
         let kept = match (tag.name.as_str(), name.as_str()) {
             ("a", "href") if is_link => urls::link(value),
             ("img", "src") | ("table" | "td" | "th" | "tr", "background") => {
-                urls::picture(value, content_ids)
+                urls::picture(value, pictures)
             }
             // A longer description is text that no reader sees.
             ("img", "alt") => Some(plain_line(value)).filter(|alt| alt.len() <= MAX_BUTTON_LABEL),
@@ -50,7 +44,7 @@ pub(super) fn allowed(
             write(name, &kept);
         }
     }
-    let style = css::allowed(&(body_style(tag) + css), content_ids);
+    let style = css::allowed(&(body_style(tag) + css), pictures);
     if !style.is_empty() {
         write("style", &style);
     }

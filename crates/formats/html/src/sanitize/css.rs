@@ -1,9 +1,8 @@
 //! The CSS declarations that are kept.
 
-use std::collections::BTreeSet;
-
 use cssparser::{Delimiter, ParseError, Parser, ToCss, Token};
 
+use super::urls::Pictures;
 use super::{listed, urls};
 
 /// Each stands for its longhands too: `border` allows `border-top-color`.
@@ -15,7 +14,7 @@ const PROPERTIES: &str = "align background border box-sizing caption-side clear 
 const FUNCTIONS: &str = "hsl hsla linear-gradient radial-gradient rgb rgba url";
 
 /// The allowed declarations of `css`, with the `!important` ones last and no longer marked.
-pub(super) fn allowed(css: &str, content_ids: &mut BTreeSet<String>) -> String {
+pub(super) fn allowed(css: &str, pictures: &mut Pictures) -> String {
     let (mut normal, mut important) = (String::new(), String::new());
     for (name, value) in declarations(css).filter_map(|pair| pair.split_once(':')) {
         let name = name.trim().to_ascii_lowercase();
@@ -25,12 +24,12 @@ pub(super) fn allowed(css: &str, content_ids: &mut BTreeSet<String>) -> String {
             }
             _ => (value.trim(), &mut normal),
         };
-        let mut pictures = BTreeSet::new();
+        let mut of_value = Pictures::new(pictures.locations.clone());
         if is_allowed(&name, value)
-            && let Ok(value) = rewrite(&mut Parser::new(value), &mut pictures)
+            && let Ok(value) = rewrite(&mut Parser::new(value), &mut of_value)
         {
             kept.extend([&name, ":", &value, ";"]);
-            content_ids.extend(pictures);
+            pictures.content_ids.extend(of_value.content_ids);
         }
     }
     (normal + &important).trim_end_matches(';').to_owned()
@@ -66,23 +65,20 @@ fn is_allowed(name: &str, value: &str) -> bool {
 }
 
 /// Writes a value anew from its tokens. Fails on any token or function that is not allowed.
-fn rewrite(
-    parser: &mut Parser,
-    content_ids: &mut BTreeSet<String>,
-) -> Result<String, ParseError<()>> {
+fn rewrite(parser: &mut Parser, pictures: &mut Pictures) -> Result<String, ParseError<()>> {
     let mut value = String::new();
     while !parser.is_exhausted() {
         let start = parser.position();
         match parser.next_including_whitespace_and_comments()?.clone() {
             Token::WhiteSpace(_) => value.push(' '),
-            Token::UnquotedUrl(url) => value.push_str(&picture(&url, content_ids)?),
+            Token::UnquotedUrl(url) => value.push_str(&picture(&url, pictures)?),
             Token::Function(name) if name.eq_ignore_ascii_case("url") => {
                 let url = parser.parse_nested_block(|inside| Ok(inside.expect_string_cloned()?))?;
-                value.push_str(&picture(&url, content_ids)?);
+                value.push_str(&picture(&url, pictures)?);
             }
             Token::Function(name) => {
                 let name = listed(FUNCTIONS, &name).ok_or(ParseError::custom(()))?;
-                let arguments = parser.parse_nested_block(|inside| rewrite(inside, content_ids))?;
+                let arguments = parser.parse_nested_block(|inside| rewrite(inside, pictures))?;
                 value.extend([name, "(", &arguments, ")"]);
             }
             string @ Token::QuotedString(_) => value.push_str(&string.to_css_string()),
@@ -104,7 +100,7 @@ fn rewrite(
     Ok(value)
 }
 
-fn picture(url: &str, content_ids: &mut BTreeSet<String>) -> Result<String, ParseError<()>> {
-    let url = urls::picture(url, content_ids).ok_or(ParseError::custom(()))?;
+fn picture(url: &str, pictures: &mut Pictures) -> Result<String, ParseError<()>> {
+    let url = urls::picture(url, pictures).ok_or(ParseError::custom(()))?;
     Ok(Token::UnquotedUrl(url.into()).to_css_string())
 }

@@ -16,7 +16,8 @@ use crate::role::{Role, role};
 use crate::sheet::Budget;
 use crate::tokens::Tag;
 use nesting::Nesting;
-pub use urls::content_id;
+use urls::Pictures;
+pub use urls::{Locations, content_id};
 
 /// Clips what would be painted outside the fragment, such as an inline element's padding, and
 /// contains its floats.
@@ -59,7 +60,7 @@ enum Copied {
 
 pub(crate) struct Sanitizer {
     html: String,
-    content_ids: BTreeSet<String>,
+    pictures: Pictures,
     nesting: Nesting,
     open: Vec<Copied>,
     max_bytes: usize,
@@ -68,10 +69,10 @@ pub(crate) struct Sanitizer {
 }
 
 impl Sanitizer {
-    pub fn new(max_bytes: usize) -> Self {
+    pub fn new(max_bytes: usize, locations: Locations) -> Self {
         Self {
             html: CONTAINER.to_owned(),
-            content_ids: BTreeSet::new(),
+            pictures: Pictures::new(locations),
             nesting: Nesting::default(),
             open: Vec::new(),
             max_bytes,
@@ -102,7 +103,7 @@ impl Sanitizer {
             && self.is_writing()
             && self.budget.spend(css.len())
         {
-            let attributes = attributes::allowed(tag, css, false, &mut self.content_ids);
+            let attributes = attributes::allowed(tag, css, false, &mut self.pictures);
             self.nesting.void(name, &attributes, &mut self.html);
         }
     }
@@ -122,7 +123,7 @@ impl Sanitizer {
         self.html.push_str("</div>");
         self.is_within_limits().then_some(Fragment {
             html: self.html,
-            content_ids: self.content_ids,
+            content_ids: self.pictures.content_ids,
         })
     }
 
@@ -136,7 +137,7 @@ impl Sanitizer {
 
     fn write_start(&mut self, tag: &Tag, css: &str, is_link: bool) -> Copied {
         self.budget.spend(css.len());
-        let attributes = attributes::allowed(tag, css, is_link, &mut self.content_ids);
+        let attributes = attributes::allowed(tag, css, is_link, &mut self.pictures);
         let is_root = matches!(&*tag.name, "html" | "body");
         let is_inline = role(&tag.name) == Role::Inline;
         let name = match listed(ELEMENTS, &tag.name) {

@@ -1,6 +1,7 @@
 //! The URLs that links and pictures may have.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
 use percent_encoding::percent_decode_str;
 
@@ -10,6 +11,38 @@ const LINK_SCHEMES: [&str; 13] = [
     "webcal:", "msteams:", "zoommtg:",
 ];
 const MAX_CONTENT_ID: usize = 250;
+
+/// The parts that a document can name by their Content-Location (RFC 2557).
+#[derive(Clone, Default)]
+pub struct Locations {
+    /// By its Content-Location, each part's Content-ID as [`content_id`] spells it.
+    pub parts: Rc<BTreeMap<String, String>>,
+    /// The document's own Content-Location, or nothing.
+    pub own: Rc<str>,
+}
+
+impl Locations {
+    fn content_id(&self, src: &str) -> Option<String> {
+        let beside_own = || Some(format!("{}/{src}", self.own.rsplit_once('/')?.0));
+        let found = (self.parts.get(src)).or_else(|| self.parts.get(&beside_own()?));
+        found.cloned()
+    }
+}
+
+/// The parts that a document's pictures can name, and those that they have named.
+pub(super) struct Pictures {
+    pub locations: Locations,
+    pub content_ids: BTreeSet<String>,
+}
+
+impl Pictures {
+    pub fn new(locations: Locations) -> Self {
+        Self {
+            locations,
+            content_ids: BTreeSet::new(),
+        }
+    }
+}
 
 /// The target of a link, if its scheme is a known one.
 pub(super) fn link(href: &str) -> Option<String> {
@@ -34,12 +67,15 @@ pub fn content_id(given: &str) -> String {
 }
 
 /// The source of a picture, if it is remote, embedded or a part. A part's Content-ID is noted.
-pub(super) fn picture(src: &str, content_ids: &mut BTreeSet<String>) -> Option<String> {
+pub(super) fn picture(src: &str, pictures: &mut Pictures) -> Option<String> {
     let url = absolute(src);
-    if starts_with_any(&url, &["cid:"]) {
-        let id = content_id(&url["cid:".len()..]);
+    let part = match starts_with_any(&url, &["cid:"]) {
+        true => Some(content_id(&url["cid:".len()..])),
+        false => pictures.locations.content_id(src.trim()),
+    };
+    if let Some(id) = part {
         let url = format!("cid:{id}");
-        content_ids.insert(id);
+        pictures.content_ids.insert(id);
         return Some(url);
     }
     // SVG is a document, which can have scripts of its own.

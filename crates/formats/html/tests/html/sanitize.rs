@@ -1,12 +1,16 @@
 //! HTML as a fragment that is safe to quote.
 
-use orga_html::sanitize;
+use orga_html::{Fragment, Locations};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use scraper::{ElementRef, Html, Selector};
 
+fn sanitize(source: &str, max_bytes: usize) -> Option<Fragment> {
+    orga_html::sanitize(source, max_bytes, Locations::default())
+}
+
 fn fragment(source: &str) -> String {
-    sanitize(source, 1 << 20).expect("within the limits").1.html
+    sanitize(source, 1 << 20).expect("within the limits").html
 }
 
 fn assert_copies(cases: &[(&str, &str)]) {
@@ -59,6 +63,7 @@ fn an_embedded_background_stays_with_the_colours_beside_it() {
     let copy = format!(r#"<p style="{style}">a</p>"#);
     assert_copies(&[
         (&copy, &copy),
+        (&copy.replace('(', "('").replace(')', "')"), &copy),
         (&format!("<style>p{{;{style};;}}</style><p>a"), &copy),
     ]);
 }
@@ -105,7 +110,7 @@ fn what_is_active_positioned_or_hidden_is_left_out() {
 fn content_ids_are_those_of_the_pictures_that_stay() {
     let source = "<img src=CID:a%40x src=cid:second><img hidden src=cid:hidden>\
         <table background=cid:B><td style='background:url(cid:c);color:url(cid:invalid) @'>";
-    let ids = sanitize(source, 1000).unwrap().1.content_ids;
+    let ids = sanitize(source, 1000).unwrap().content_ids;
     assert_eq!(Vec::from_iter(ids), ["B", "a@x", "c"]);
 }
 

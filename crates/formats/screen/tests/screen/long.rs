@@ -106,7 +106,7 @@ fn a_body_is_cut_at_16_mebibytes_and_then_has_no_original() {
     let raw = plain(&format!("Start{}End", "\0".repeat(16 << 20)));
     let shown = read(&raw);
     assert_eq!((shown.text.as_str(), shown.truncated), ("Start", true));
-    assert_eq!(original(&Message::parse(&raw)), None);
+    assert_eq!(original(&Message::parse(&raw), &policy()), None);
 }
 
 #[test]

@@ -8,7 +8,7 @@ use proptest::test_runner::RngSeed;
 use crate::support::{html, mail, multipart, plain, policy, read};
 
 fn of(raw: impl AsRef<[u8]>) -> Original {
-    original(&Message::parse(raw.as_ref())).expect("a whole message")
+    original(&Message::parse(raw.as_ref()), &policy()).expect("a whole message")
 }
 
 fn contained(markup: &str) -> String {
@@ -123,6 +123,30 @@ fn body_parts_are_joined_in_order_with_the_pictures_between_them() {
 }
 
 #[test]
+fn a_picture_that_is_named_by_its_location_is_named_by_a_content_id() {
+    let part =
+        |location| format!("Content-Type: image/png\r\nContent-Location: {location}\r\n\r\nx");
+    let original = of(multipart(
+        "related",
+        &[
+            "Content-Type: text/html\r\nContent-Location: file:///C:/page.htm\r\n\r\n\
+             <img src=a.png><img src=files/b.png><img src=d.png>\
+             <p style=background:url(https://a.example/c.png)>",
+            &part("a.png"),
+            &part("file:///C:/files/b.png"),
+            &part("https://a.example/\r\n c.png\r\nContent-ID: <c>"),
+            &part("unused.png"),
+        ],
+    ));
+    let (a, b) = ("part-2@orga.invalid", "part-3@orga.invalid");
+    let markup = format!(
+        r#"<img src="cid:{a}"><img src="cid:{b}"><img><p style="background:url(cid:c)"></p>"#
+    );
+    assert_eq!(original.html, Some(contained(&markup)));
+    assert_eq!(pictures(&original), [("2", a), ("3", b), ("4", "c")]);
+}
+
+#[test]
 fn plain_text_becomes_html_only_for_a_picture_inside_it() {
     let photo = "Content-Type: image/jpeg\r\nContent-Disposition: inline; filename=a.jpg\r\n\r\nx";
     let inside = of(multipart("mixed", &["\r\nBefore", photo, "\r\nAfter"]));
@@ -138,7 +162,7 @@ fn a_body_that_is_cut_too_deep_or_too_large_has_no_original() {
         ..Entity::default()
     };
     assert_eq!(
-        original(&Message::with_structure(&plain("Hi"), structure)),
+        original(&Message::with_structure(&plain("Hi"), structure), &policy()),
         None
     );
     let nested = (0..33).map(|n| format!("Content-Type: multipart/mixed; boundary={n}\n\n--{n}\n"));
@@ -150,7 +174,7 @@ fn a_body_that_is_cut_too_deep_or_too_large_has_no_original() {
         html(&"<div>".repeat(3000)),
         html(&"\"".repeat(5 << 20)),
     ] {
-        assert_eq!(original(&Message::parse(&raw)), None);
+        assert_eq!(original(&Message::parse(&raw), &policy()), None);
     }
 }
 
