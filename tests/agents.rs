@@ -83,7 +83,14 @@ fn the_tool_list_has_no_path_and_nothing_of_an_owners() {
         draft_create draft_update draft_show draft_list draft_delete draft_status \
         calendar_events calendar_free calendar_status \
         calendar_create calendar_update calendar_delete calendar_undo calendar_write_status write_preview";
-    assert_eq!(each(&tools, "name"), names.split(' ').collect::<Vec<_>>());
+    // Agents rely on these names. The tools of later daemons follow them, as in the table.
+    let names = Vec::from_iter(names.split(' '));
+    assert_eq!(each(&tools, "name")[..names.len()], names);
+    let operations = orga_api::CORE
+        .iter()
+        .flat_map(|one| one.agents_operations());
+    // Only write-preview's `status` is no tool.
+    assert_eq!(list(&tools).len(), operations.count() - 1);
     let listed = tools.to_string();
     for key in ["attach", "body_file", "output"] {
         assert!(!listed.contains(&format!("\"{key}\":")), "{key}");
@@ -300,6 +307,49 @@ fn a_waiting_call_holds_up_no_other() {
     eventually("it is idling", || world.imap().sent().contains(" IDLE"));
 
     assert_eq!(mcp.call("mail_folders", json!({}))["ok"], true);
+}
+
+#[test]
+fn a_cancelled_call_hangs_up_on_its_daemon_and_consumes_nothing() {
+    let world = World::new();
+    world.start("mail-read");
+    let mut mcp = Mcp::start(world.command("orga-mcp"));
+    let wait = json!({"name": "mail_inbox", "arguments": {"wait": 50}});
+    mcp.send(json!({"jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": wait}));
+    eventually("it is idling", || world.imap().sent().contains(" IDLE"));
+
+    let cancel = json!({"requestId": 2});
+    mcp.send(json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": cancel}));
+
+    eventually("the daemon gives up", || {
+        world.log("mail-read").contains("inbox: unavailable")
+    });
+    world.deliver([mail()]);
+    let inbox = mcp.call("mail_inbox", json!({}));
+    assert_eq!(each(&inbox["messages"], "subject"), ["Hello"]);
+}
+
+#[test]
+fn the_end_of_the_input_ends_a_wait_and_lets_another_call_finish() {
+    let world = World::new();
+    world.start("mail-read");
+    let mut mcp = Mcp::start(world.command("orga-mcp"));
+    let wait = json!({"name": "mail_inbox", "arguments": {"wait": 50}});
+    mcp.send(json!({"jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": wait}));
+    eventually("it is idling", || world.imap().sent().contains(" IDLE"));
+    let folders = json!({"name": "mail_folders"});
+    mcp.send(json!({"jsonrpc": "2.0", "id": 3, "method": "tools/call", "params": folders}));
+
+    drop(mcp.server.stdin.take());
+
+    let replies = (&mut mcp.output).lines().map(|line| line.unwrap().parse());
+    let mut replies: Vec<Value> = replies.map(Result::unwrap).collect();
+    replies.sort_by_key(|reply| reply["id"].as_u64());
+    let results = json!(each(&json!(replies), "result"));
+    assert_eq!(each(&results, "isError"), [true, false]);
+    eventually("the daemon gives up", || {
+        world.log("mail-read").contains("inbox: unavailable")
+    });
 }
 
 #[test]

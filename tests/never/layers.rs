@@ -180,10 +180,9 @@ fn a_client_links_no_secret_no_configuration_no_tls_and_no_tokio() {
     for client in (layer("cli").iter()).filter(|one| one.name != "orga-operator") {
         client.assert_lacks(&[&SECRETS[..], &SKELETON, &NETWORK_CLIENTS].concat());
         client.assert_lacks(&names_in(&["dev"]));
-        client.assert_lacks(&["orga-ipc/tokio"]);
         // The MCP library runs on tokio.
         if client.name != "orga-mcp" {
-            client.assert_lacks(&["tokio", "hyper", "lettre"]);
+            client.assert_lacks(&["orga-ipc/tokio", "tokio", "hyper", "lettre"]);
         }
     }
 }

@@ -12,6 +12,7 @@ mod tools;
 use std::process::ExitCode;
 
 use rmcp::ServiceExt;
+use tokio_util::io::InspectReader;
 
 /// The command line, which takes no arguments.
 pub fn command() -> clap::Command {
@@ -37,15 +38,19 @@ fn serve() -> Result<(), Box<dyn std::error::Error>> {
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .build()?;
+    let server = server::Server::default();
+    let input_ended = server.input_ended.clone();
+    let input = InspectReader::new(tokio::io::stdin(), move |bytes| {
+        if bytes.is_empty() {
+            input_ended.cancel();
+        }
+    });
     let served = runtime.block_on(async {
-        server::Server::default()
-            .serve(rmcp::transport::stdio())
-            .await?
-            .waiting()
-            .await?;
+        let running = server.serve((input, tokio::io::stdout())).await?;
+        running.waiting().await?;
         Ok(())
     });
-    // A call may still be waiting for mail, and its reply has nowhere to go.
+    // A thread may still be waiting for a daemon, and its reply has nowhere to go.
     runtime.shutdown_background();
     served
 }

@@ -1,7 +1,8 @@
 //! The MCP requests that Orga answers.
 
-use std::sync::Arc;
+use std::panic::AssertUnwindSafe;
 
+use futures_util::FutureExt;
 use orga_api::{Code, Result, wire};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
@@ -10,6 +11,7 @@ use rmcp::model::{
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use tokio::task::spawn_blocking;
+use tokio_util::sync::CancellationToken;
 
 use crate::call::Call;
 use crate::pager::Pager;
@@ -28,7 +30,8 @@ In the mailbox, `as` names one of your sessions: USER@anything.";
 
 #[derive(Default)]
 pub(crate) struct Server {
-    pager: Arc<Pager>,
+    pager: Pager,
+    pub input_ended: CancellationToken,
 }
 
 impl ServerHandler for Server {
@@ -66,17 +69,14 @@ impl ServerHandler for Server {
     ) -> Result<CallToolResponse, ErrorData> {
         let tool = tools::find(&request.name)
             .ok_or_else(|| ErrorData::invalid_params("there is no such tool", None))?;
-        let (arguments, token) = (request.arguments.unwrap_or_default(), context.ct.clone());
-        let pager = Arc::clone(&self.pager);
-        let call = spawn_blocking(move || {
-            let call = Call {
-                tool: &tool,
-                pager: &pager,
-                is_cancelled: &|| token.is_cancelled(),
-            };
-            call.answer(arguments)
-        });
-        let outcome = match context.ct.run_until_cancelled(call).await {
+        let call = Call {
+            tool: &tool,
+            pager: &self.pager,
+            input_ended: &self.input_ended,
+        };
+        let answer = call.answer(request.arguments.unwrap_or_default());
+        let answer = AssertUnwindSafe(answer).catch_unwind();
+        let outcome = match context.ct.run_until_cancelled(answer).await {
             Some(Ok(outcome)) => outcome,
             _ => Err(Code::Internal.because("the call was cancelled, or ran into a bug")),
         };

@@ -1,8 +1,5 @@
 //! The wire: one line of JSON each way.
 
-use std::ffi::OsString;
-use std::path::PathBuf;
-
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
@@ -20,15 +17,6 @@ pub const UNTRUSTED: &str = "UNTRUSTED_EXTERNAL_DATA";
 
 /// The most that `timeout_seconds` can be, so that a client knows when to give up on a daemon.
 pub const MAX_TIMEOUT_SECONDS: usize = 600;
-
-/// The variable that names the folder of the sockets.
-pub const SOCKET_VARIABLE: &str = "ORGA_SOCKET_DIR";
-
-/// The folder of the sockets, given the value of [`SOCKET_VARIABLE`].
-pub fn socket_folder(chosen: Option<OsString>) -> PathBuf {
-    let chosen = chosen.filter(|folder| !folder.is_empty());
-    chosen.map_or_else(|| "/run/orga".into(), PathBuf::from)
-}
 
 /// The longest text, a draft's body, if it is nothing but escaped line ends.
 const MAX_STRING_BYTES: usize = 4 * crate::mail_draft::MAX_BODY_BYTES;

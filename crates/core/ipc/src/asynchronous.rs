@@ -1,14 +1,15 @@
 //! Calls from a program that runs on tokio.
 
+use std::io;
 use std::net::Shutdown;
-use std::os::unix::net::UnixStream;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use orga_api::wire::Request;
-use orga_api::{Code, Operation, Result};
+use orga_api::{Code, Error, Operation, Result};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 use tokio::task::spawn_blocking;
 
 use crate::{Client, typed};
@@ -31,9 +32,28 @@ impl Client {
         self.send(&Request::new(O::ABOUT.name, arguments)?).await
     }
 
-    /// Sends a request from a helper thread. If this future is dropped, it hangs up, so that the
-    /// other daemon stops too.
+    /// Sends a daemon's own request. If this future is dropped, it hangs up, so that the other
+    /// daemon stops too.
     pub async fn send<T: DeserializeOwned + Send + 'static>(&self, request: &Request) -> Result<T> {
+        // This is about Orga's own set-up, so it is no refusal of whoever is calling us.
+        let unreachable = |error| {
+            Code::Unavailable
+                .because(format!("{} does not answer: {error}", self.capability.name))
+                .hint("`orga doctor` says why.")
+        };
+        self.exchange(request, unreachable).await
+    }
+
+    /// As [`Self::call`], but it hangs up if this future is dropped.
+    pub async fn call_async(&self, request: &Request) -> Result<Value> {
+        (self.exchange(request, |error| self.unreachable(&error))).await
+    }
+
+    async fn exchange<T: DeserializeOwned + Send + 'static>(
+        &self,
+        request: &Request,
+        unreachable: impl FnOnce(io::Error) -> Error,
+    ) -> Result<T> {
         let prepared = self.prepare(request)?;
         let stream = loop {
             let client = self.clone();
@@ -43,13 +63,8 @@ impl Client {
             }
             tokio::time::sleep(RECONNECT_PAUSE).await;
         };
-        // This is about Orga's own set-up, so it is no refusal of whoever is calling us.
-        let stream = Arc::new(stream.map_err(|error| {
-            Code::Unavailable
-                .because(format!("{} does not answer: {error}", self.capability.name))
-                .hint("`orga doctor` says why.")
-        })?);
-        let _hang_up = HangUpOnDrop(stream.clone());
+        let stream = Arc::new(stream.map_err(unreachable)?);
+        let _hang_up = scopeguard::guard(stream.clone(), |own| drop(own.shutdown(Shutdown::Both)));
         on_helper_thread(move || typed(prepared.exchange(&stream)?)).await?
     }
 }
@@ -58,13 +73,5 @@ async fn on_helper_thread<T: Send + 'static>(
     work: impl FnOnce() -> T + Send + 'static,
 ) -> Result<T> {
     let outcome = spawn_blocking(work).await;
-    outcome.map_err(|_| Code::Internal.because("a call to another daemon ran into a bug"))
-}
-
-struct HangUpOnDrop(Arc<UnixStream>);
-
-impl Drop for HangUpOnDrop {
-    fn drop(&mut self) {
-        let _ = self.0.shutdown(Shutdown::Both);
-    }
+    outcome.map_err(|_| Code::Internal.because("a call to a daemon ran into a bug"))
 }

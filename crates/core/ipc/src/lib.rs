@@ -25,7 +25,8 @@ const DEFAULT_TIMEOUT: Duration = Duration::from_secs(wire::MAX_TIMEOUT_SECONDS 
 
 /// `$ORGA_SOCKET_DIR`, or else `/run/orga`.
 pub fn socket_folder() -> PathBuf {
-    wire::socket_folder(std::env::var_os(wire::SOCKET_VARIABLE))
+    let chosen = std::env::var_os("ORGA_SOCKET_DIR").filter(|folder| !folder.is_empty());
+    chosen.map_or_else(|| "/run/orga".into(), PathBuf::from)
 }
 
 /// The way to one daemon. Each call has a connection of its own, so a restart goes unnoticed.
