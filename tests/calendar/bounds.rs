@@ -107,3 +107,26 @@ fn many_of_the_largest_pages_at_once_stay_within_the_daemons_memory() {
 
     assert!(world.peak_memory_mib(READ) < 256);
 }
+
+#[test]
+fn an_event_that_is_too_large_for_the_server_is_no_conflict() {
+    // Radicale answers 412 past the first limit, and 413 past the second.
+    for limit in ["max_resource_size = 2000", "max_content_length = 4000"] {
+        let mut world = World::new();
+        world.radicale_options.configuration = format!("[server]\n{limit}");
+        world.put(PUBLIC, "phone.ics", [series()]);
+        let longer = json!({"description": "word ".repeat(1000).trim()});
+        let occurrence = json!({"uid": "s", "occurrence": "2026-10-26 09:00"});
+
+        for (operation, arguments) in [
+            ("update", occurrence),
+            ("update", split()),
+            ("create", dentist()),
+        ] {
+            let reply = write(&world, operation, with(arguments, longer.clone()));
+            assert_eq!(reply.code(), "too_large", "{limit}: {}", reply.line);
+            assert!(reply.message().contains("calendar server"));
+        }
+        assert_eq!(starts(&world), MONDAYS);
+    }
+}

@@ -240,3 +240,21 @@ fn the_daemon_does_not_start_without_its_table() {
     assert_eq!(output.status.code(), Some(2));
     assert!(String::from_utf8_lossy(&output.stderr).contains("[mailbox]"));
 }
+
+#[test]
+fn an_audit_record_names_the_messages_that_were_sent_or_marked() {
+    let world = world();
+    let [_, night] = sessions(&world);
+    let note = json!({"to": night, "subject": "PINEAPPLE"});
+    let id = world.wire(MAILBOX, "send", note).ok()["id"].take();
+    world.wire(MAILBOX, "check", json!({"as": night})).ok();
+    let done = json!({"as": night, "ids": [id], "outcome": "PINEAPPLE"});
+    world.wire(MAILBOX, "ack", done).ok();
+
+    let log = world.log(MAILBOX);
+    for operation in ["send: ok", "check: ok", "ack: ok"] {
+        let record = log.lines().find(|line| line.contains(operation)).unwrap();
+        assert!(record.contains(&format!("touched={id}")), "{record}");
+    }
+    assert!(!log.contains("PINEAPPLE"));
+}

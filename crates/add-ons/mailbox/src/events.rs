@@ -48,24 +48,28 @@ impl Events {
     ) -> Happened {
         // One from the future would hide all events, after the clock was set back.
         let mut cursor = cursor.unwrap_or(u64::MAX).min(self.next_number());
-        let mut waiting = self.waiting(call, wait);
+        call.extend(wait);
+        let deadline = Instant::now() + wait;
         loop {
             let happened = self.after(party, cursor);
-            if !happened.events.is_empty() || !waiting.next().await {
+            if !happened.events.is_empty() || !self.wait(call, deadline).await {
                 return happened;
             }
             cursor = happened.cursor;
         }
     }
 
-    /// Begins a wait that the caller asked for.
-    pub(crate) fn waiting<'a>(&'a self, call: &'a Call, wait: Duration) -> Waiting<'a> {
-        call.extend(wait);
-        Waiting {
-            published: &self.published,
-            call,
-            deadline: Instant::now() + wait,
-        }
+    /// Whether anything happened before the deadline. The daemon has one thread, so no event can
+    /// come between a read of the store and this wait.
+    pub(crate) async fn wait(&self, call: &Call, deadline: Instant) -> bool {
+        let event = async {
+            tokio::select! {
+                () = self.published.notified() => true,
+                () = sleep_until(deadline) => false,
+                () = call.shutdown() => false,
+            }
+        };
+        Instant::now() < deadline && call.idle(event).await
     }
 
     fn after(&self, party: &Party, cursor: u64) -> Happened {
@@ -87,27 +91,5 @@ impl Events {
         let now = u64::try_from(Timestamp::now().as_microsecond()).unwrap_or_default();
         self.last_number.update(|last| now.max(last + 1));
         self.last_number.get()
-    }
-}
-
-/// A request that waits for something to happen.
-pub(crate) struct Waiting<'a> {
-    published: &'a Notify,
-    call: &'a Call,
-    deadline: Instant,
-}
-
-impl Waiting<'_> {
-    /// Whether anything happened before the time was up. The daemon has one thread, so no event
-    /// can come between a read of the store and this wait.
-    pub(crate) async fn next(&mut self) -> bool {
-        let event = async {
-            tokio::select! {
-                () = self.published.notified() => true,
-                () = sleep_until(self.deadline) => false,
-                () = self.call.shutdown() => false,
-            }
-        };
-        Instant::now() < self.deadline && self.call.idle(event).await
     }
 }

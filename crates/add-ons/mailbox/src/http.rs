@@ -27,7 +27,7 @@ const PAGE_MEMORY: usize = 8 * PAGE_BYTES;
 const DEFAULT_SESSION: &str = "external";
 const DONE: Done = Done { ok: true };
 
-pub(crate) async fn send(mailbox: &Mailbox, _: &Call, asked: Send) -> Result<Message> {
+pub(crate) async fn send(mailbox: &Mailbox, call: &Call, asked: Send) -> Result<Message> {
     let me = mailbox.users.http("from", &asked.from)?;
     let new = NewMessage {
         envelope: mailbox.users.envelope(&me.party, &asked.to)?,
@@ -40,7 +40,7 @@ pub(crate) async fn send(mailbox: &Mailbox, _: &Call, asked: Send) -> Result<Mes
         reply_to: asked.reply_to.as_deref(),
         lifetime: asked.ttl_ms.map(|ttl| Duration::from_millis(ttl.get())),
     };
-    mailbox.transact(|tx| tx.send(&new))
+    mailbox.transact(call, |tx| tx.send(&new))
 }
 
 pub(crate) async fn query(mailbox: &Mailbox, call: &Call, asked: Query) -> Result<Data<Message>> {
@@ -99,7 +99,7 @@ pub(crate) async fn check(mailbox: &Mailbox, call: &Call, asked: Check) -> Resul
         outcome: completed.and(asked.outcome.as_deref()),
     };
     call.reserve(PAGE_MEMORY).await;
-    mailbox.transact(|tx| {
+    mailbox.transact(call, |tx| {
         let inbox = Inbox {
             reader: &me,
             addresses,
@@ -110,8 +110,8 @@ pub(crate) async fn check(mailbox: &Mailbox, call: &Call, asked: Check) -> Resul
     })
 }
 
-pub(crate) async fn ack(mailbox: &Mailbox, _: &Call, asked: Ack) -> Result<Updated> {
-    let updated = mailbox.transact(|tx| acknowledge(mailbox, tx, &asked))?;
+pub(crate) async fn ack(mailbox: &Mailbox, call: &Call, asked: Ack) -> Result<Updated> {
+    let updated = mailbox.transact(call, |tx| acknowledge(mailbox, tx, &asked))?;
     Ok(Updated { updated })
 }
 
@@ -119,7 +119,7 @@ pub(crate) async fn ack_many(mailbox: &Mailbox, call: &Call, asked: AckMany) -> 
     // Twice a page, so that what one reply listed can be acknowledged at once.
     let most = 2 * PAGE_BYTES;
     call.reserve(2 * PAGE_MEMORY).await;
-    mailbox.transact(|tx| {
+    mailbox.transact(call, |tx| {
         let (mut updated, mut bytes) = (Vec::new(), 0);
         for ack in asked.acks.iter() {
             if let Some(message) = acknowledge(mailbox, tx, ack)? {
@@ -170,7 +170,7 @@ pub(crate) async fn unread_count(
     mailbox.search(call, 0, search).await
 }
 
-pub(crate) async fn register(mailbox: &Mailbox, _: &Call, asked: Register) -> Result<Done> {
+pub(crate) async fn register(mailbox: &Mailbox, call: &Call, asked: Register) -> Result<Done> {
     let me = mailbox.users.http("agentId", &asked.agent_id)?;
     let profile = Profile {
         name: required("name", &asked.name)?,
@@ -178,12 +178,12 @@ pub(crate) async fn register(mailbox: &Mailbox, _: &Call, asked: Register) -> Re
         session: asked.session_id.as_deref().unwrap_or(DEFAULT_SESSION),
         pid: asked.pid.get(),
     };
-    mailbox.transact(|tx| tx.register(Registry::Agents, &me, &profile))?;
+    mailbox.transact(call, |tx| tx.register(Registry::Agents, &me, &profile))?;
     Ok(DONE)
 }
 
 /// One from an agent that has not registered is no error, and changes nothing.
-pub(crate) async fn heartbeat(mailbox: &Mailbox, _: &Call, asked: Heartbeat) -> Result<Done> {
+pub(crate) async fn heartbeat(mailbox: &Mailbox, call: &Call, asked: Heartbeat) -> Result<Done> {
     let me = mailbox.users.http("agentId", &asked.agent_id)?;
     let activity = Activity {
         status: asked.status.as_deref(),
@@ -192,13 +192,13 @@ pub(crate) async fn heartbeat(mailbox: &Mailbox, _: &Call, asked: Heartbeat) -> 
         iterations: asked.iterations,
         tool_calls: asked.tool_calls,
     };
-    mailbox.transact(|tx| tx.heartbeat(Registry::Agents, &me, &activity))?;
+    mailbox.transact(call, |tx| tx.heartbeat(Registry::Agents, &me, &activity))?;
     Ok(DONE)
 }
 
 pub(crate) async fn register_client(
     mailbox: &Mailbox,
-    _: &Call,
+    call: &Call,
     asked: RegisterClient,
 ) -> Result<Done> {
     let me = mailbox.users.http("clientId", &asked.client_id)?;
@@ -208,33 +208,39 @@ pub(crate) async fn register_client(
         session: asked.session_id.as_deref().unwrap_or(DEFAULT_SESSION),
         pid: asked.pid.get(),
     };
-    mailbox.transact(|tx| tx.register(Registry::Clients, &me, &profile))?;
+    mailbox.transact(call, |tx| tx.register(Registry::Clients, &me, &profile))?;
     Ok(DONE)
 }
 
 pub(crate) async fn client_heartbeat(
     mailbox: &Mailbox,
-    _: &Call,
+    call: &Call,
     asked: ClientHeartbeat,
 ) -> Result<Done> {
     let me = mailbox.users.http("clientId", &asked.client_id)?;
-    mailbox.transact(|tx| tx.heartbeat(Registry::Clients, &me, &Activity::default()))?;
+    mailbox.transact(call, |tx| {
+        tx.heartbeat(Registry::Clients, &me, &Activity::default())
+    })?;
     Ok(DONE)
 }
 
-pub(crate) async fn purge_clients(mailbox: &Mailbox, _: &Call, _: PurgeClients) -> Result<Purged> {
-    let purged = mailbox.transact(|tx| tx.purge_clients())?;
+pub(crate) async fn purge_clients(
+    mailbox: &Mailbox,
+    call: &Call,
+    _: PurgeClients,
+) -> Result<Purged> {
+    let purged = mailbox.transact(call, |tx| tx.purge_clients())?;
     Ok(Purged { ok: true, purged })
 }
 
-pub(crate) async fn agents(mailbox: &Mailbox, _: &Call, asked: Agents) -> Result<Data<Agent>> {
-    Ok(mailbox.transact(|tx| tx.agents(asked.online))?.into())
+pub(crate) async fn agents(mailbox: &Mailbox, call: &Call, asked: Agents) -> Result<Data<Agent>> {
+    Ok(mailbox.transact(call, |tx| tx.agents(asked.online))?.into())
 }
 
 pub(crate) async fn events(mailbox: &Mailbox, call: &Call, asked: Events) -> Result<Happened> {
     let party = Party::http();
     let watching = (mailbox.events).watch(call, &party, Some(asked.cursor), asked.wait.get());
-    Ok(mailbox.while_bridge_waits(watching).await)
+    Ok(mailbox.while_bridge_waits(call, watching).await)
 }
 
 /// An HTTP caller is a leader if it says so. That shows it nothing that `query` would not.

@@ -16,7 +16,6 @@ use std::time::Duration;
 use orga_api::value::invalid;
 use orga_api::{Capability, MIB, Result, mailbox};
 use orga_daemon::{Call, Service, Setup, Table};
-use serde_json::Value;
 use tokio::sync::Mutex;
 
 use events::Events;
@@ -83,14 +82,10 @@ impl Service for Mailbox {
             .with(http::events)
     }
 
-    fn accounts(&self, _: &Call) -> Vec<Value> {
-        Vec::new()
-    }
-
-    async fn upkeep(&self, _: &Call) {
-        self.check_bridge();
+    async fn upkeep(&self, call: &Call) {
+        self.check_bridge(call);
         loop {
-            match self.transact(|tx| tx.remove_expired()) {
+            match self.transact(call, |tx| tx.remove_expired()) {
                 // In small steps, so that callers are served meanwhile.
                 Ok(true) => tokio::task::yield_now().await,
                 Ok(false) => break,
@@ -101,9 +96,17 @@ impl Service for Mailbox {
 }
 
 impl Mailbox {
-    /// One transaction. Its events go out once it is on the disk.
-    fn transact<T>(&self, steps: impl FnOnce(&Transaction) -> store::StoreResult<T>) -> Result<T> {
+    /// One transaction. Its events go out once it is on the disk, and the audit record names
+    /// each message that it sent or marked.
+    fn transact<T>(
+        &self,
+        call: &Call,
+        steps: impl FnOnce(&Transaction) -> store::StoreResult<T>,
+    ) -> Result<T> {
         let (outcome, events) = self.store.transact(steps)?;
+        for (_, event) in &events {
+            call.touch(&event.message_id);
+        }
         self.events.publish(events);
         Ok(outcome)
     }

@@ -13,6 +13,7 @@ use orga_api::value::invalid;
 use orga_api::{Code, KIB, Result};
 use orga_daemon::Call;
 use orga_text::{clean, plain_line};
+use tokio::time::Instant;
 
 use crate::Mailbox;
 use crate::names::{Identity, is_leader};
@@ -42,8 +43,9 @@ pub(crate) async fn send(mailbox: &Mailbox, call: &Call, asked: Send) -> Result<
         reply_to: reply_to.as_deref(),
         lifetime: seconds.map(Duration::from_secs),
     };
-    let (message, is_registered) =
-        mailbox.transact(|tx| Ok((tx.send(&new)?, tx.is_registered(&asked.to)?)))?;
+    let (message, is_registered) = mailbox.transact(call, |tx| {
+        Ok((tx.send(&new)?, tx.is_registered(&asked.to)?))
+    })?;
 
     let to = message.to;
     let warning = match &new.envelope.holder {
@@ -74,11 +76,13 @@ pub(crate) async fn check(mailbox: &Mailbox, call: &Call, asked: Check) -> Resul
         read: !asked.peek,
         ..Mark::default()
     };
-    let mut waiting = mailbox.events.waiting(call, asked.wait.get());
+    call.extend(asked.wait.get());
+    let deadline = Instant::now() + asked.wait.get();
     loop {
-        let (messages, more) =
-            mailbox.transact(|tx| tx.check(&inbox(&me), Order::OldestFirst, page, mark))?;
-        if !messages.is_empty() || !waiting.next().await {
+        let (messages, more) = mailbox.transact(call, |tx| {
+            tx.check(&inbox(&me), Order::OldestFirst, page, mark)
+        })?;
+        if !messages.is_empty() || !mailbox.events.wait(call, deadline).await {
             return Ok(Messages {
                 messages: messages.into_iter().map(shown).collect(),
                 more: more.then_some(true),
@@ -130,7 +134,7 @@ pub(crate) async fn ack(mailbox: &Mailbox, call: &Call, asked: Ack) -> Result<Ac
         completed: (asked.completed || outcome.is_some()).then_some(true),
         outcome: outcome.as_deref(),
     };
-    mailbox.transact(|tx| {
+    mailbox.transact(call, |tx| {
         for id in asked.ids.iter() {
             // The same answer for another's message as for none.
             tx.acknowledge(&me, id, mark)?.ok_or_else(|| {
@@ -152,8 +156,8 @@ pub(crate) async fn unread(mailbox: &Mailbox, call: &Call, asked: Unread) -> Res
     Ok(Counted { count })
 }
 
-pub(crate) async fn agents(mailbox: &Mailbox, _: &Call, asked: Agents) -> Result<Directory> {
-    let agents = mailbox.transact(|tx| tx.agents(asked.online))?;
+pub(crate) async fn agents(mailbox: &Mailbox, call: &Call, asked: Agents) -> Result<Directory> {
+    let agents = mailbox.transact(call, |tx| tx.agents(asked.online))?;
     Ok(Directory {
         users: mailbox.users.with_mailbox(),
         agents: agents.into_iter().map(shown_agent).collect(),
@@ -174,7 +178,7 @@ pub(crate) async fn register(mailbox: &Mailbox, call: &Call, asked: Register) ->
         session: session.as_deref().unwrap_or(DEFAULT_SESSION),
         pid: asked.pid.map_or(0, u32::from),
     };
-    mailbox.transact(|tx| tx.register(Registry::Agents, &me, &profile))?;
+    mailbox.transact(call, |tx| tx.register(Registry::Agents, &me, &profile))?;
     Ok(Present { id: me.name })
 }
 
@@ -188,7 +192,7 @@ pub(crate) async fn heartbeat(mailbox: &Mailbox, call: &Call, asked: Heartbeat) 
         iterations: asked.iterations,
         tool_calls: asked.tool_calls,
     };
-    mailbox.transact(|tx| {
+    mailbox.transact(call, |tx| {
         if !tx.heartbeat(Registry::Agents, &me, &activity)? {
             let profile = Profile {
                 name: &me.name,

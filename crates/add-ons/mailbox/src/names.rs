@@ -14,7 +14,7 @@ const RESERVED: [&str; 6] = [LEADER, "hq", "fleet", "mailbox-bridge", WATCHDOG, 
 
 // These are stored like user names, which never have a colon.
 const HTTP: &str = ":http";
-const DAEMON: &str = ":daemon";
+pub(crate) const DAEMON: &str = ":daemon";
 const LEADERS: &str = ":leaders";
 
 /// Whom rights and quotas go by: a Unix user, or all HTTP callers together. Names can be
@@ -29,10 +29,6 @@ pub(crate) struct Party {
 impl Party {
     pub(crate) fn http() -> Self {
         Self::plain(HTTP)
-    }
-
-    pub(crate) fn daemon() -> Self {
-        Self::plain(DAEMON)
     }
 
     pub(crate) fn plain(account: &str) -> Self {

@@ -8,10 +8,11 @@ use std::cell::Cell;
 use std::time::Duration;
 
 use orga_api::mailbox::{EVERYONE, MessageType, Priority, Readership};
+use orga_daemon::Call;
 use tokio::time::Instant;
 
 use crate::Mailbox;
-use crate::names::{Envelope, Party, WATCHDOG};
+use crate::names::{DAEMON, Envelope, WATCHDOG};
 use crate::store::NewMessage;
 
 /// For a bridge to ask again, or to find a daemon that has restarted.
@@ -43,44 +44,39 @@ impl Watchdog {
     }
 }
 
-/// Counts a request until it is answered or given up.
-struct InFlight<'a>(&'a Cell<usize>);
-
-impl Drop for InFlight<'_> {
-    fn drop(&mut self) {
-        self.0.update(|count| count - 1);
-    }
-}
-
 impl Mailbox {
     /// Takes a request as a sign of life for as long as it lasts.
-    pub(crate) async fn while_bridge_waits<T>(&self, request: impl Future<Output = T>) -> T {
+    pub(crate) async fn while_bridge_waits<T>(
+        &self,
+        call: &Call,
+        request: impl Future<Output = T>,
+    ) -> T {
         let watchdog = &self.watchdog;
         if watchdog.is_up.get() != Some(true) {
-            self.announce(true);
+            self.announce(call, true);
         }
         watchdog.requests.update(|count| count + 1);
-        let _in_flight = InFlight(&watchdog.requests);
+        scopeguard::defer!(watchdog.requests.update(|count| count - 1));
         let answer = request.await;
         watchdog.last_answer.set(Instant::now());
         answer
     }
 
-    pub(crate) fn check_bridge(&self) {
+    pub(crate) fn check_bridge(&self, call: &Call) {
         let watchdog = &self.watchdog;
         let is_silent =
             watchdog.requests.get() == 0 && watchdog.last_answer.get().elapsed() > GRACE;
         if is_silent && watchdog.is_up.get() == Some(true) {
-            self.announce(false);
+            self.announce(call, false);
         }
     }
 
     /// After a failure it is tried again at the next check.
-    fn announce(&self, is_up: bool) {
+    fn announce(&self, call: &Call, is_up: bool) {
         let (subject, body) = if is_up { UP } else { DOWN };
         let new = NewMessage {
             envelope: Envelope {
-                account: Party::daemon().account,
+                account: DAEMON.to_owned(),
                 recipient: EVERYONE.to_owned(),
                 holder: None,
             },
@@ -94,7 +90,7 @@ impl Mailbox {
             lifetime: None,
         };
         let has_seen_bridge = self.watchdog.is_up.get().is_some();
-        let announced = self.transact(|tx| {
+        let announced = self.transact(call, |tx| {
             if has_seen_bridge {
                 tx.send(&new)?;
             }

@@ -15,9 +15,7 @@ use crate::schedule::business_days_after;
 use crate::state::{Row, Sequence, SequenceState};
 
 pub(crate) async fn approve(daemon: &Outbox, call: &Call, asked: Approve) -> Result<Approved> {
-    if asked.dry_run {
-        call.mark_dry_run();
-    }
+    call.set_dry_run(asked.dry_run);
     let batch = asked.batch;
     batch.check()?;
     let not_before = match &asked.not_before {

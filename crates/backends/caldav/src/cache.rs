@@ -10,17 +10,7 @@ use orga_api::Result;
 use crate::collection::{Collection, Query, may_be_over_limit};
 use crate::error::protocol_error;
 use crate::name::{Etag, ItemName};
-use crate::report::{Parse, Resource};
-
-/// One version of an item.
-pub struct Cached<T> {
-    /// The version.
-    pub etag: Option<Etag>,
-    /// The length of its text in bytes.
-    pub size: usize,
-    /// Its parsed text.
-    pub item: T,
-}
+use crate::report::{Cached, Listed, Parse};
 
 /// The items of a calendar. A clone shares them.
 pub type Cache<T> = BTreeMap<ItemName, Arc<Cached<T>>>;
@@ -47,11 +37,6 @@ impl Collection {
         self.fetch_missing(cache, missing, parse).await
     }
 
-    /// The items whose UID has this text in it. Some servers refuse such a query.
-    pub async fn search<T: Send + 'static>(&self, uid: &str, parse: Parse<T>) -> Result<Cache<T>> {
-        self.select(Query::Uid(uid), parse).await
-    }
-
     /// The items that the server's time-range filter finds. It may miss some.
     pub async fn during<T: Send + 'static>(
         &self,
@@ -65,16 +50,16 @@ impl Collection {
     /// The items whose ETag is wanted. No text is fetched.
     pub async fn tagged(&self, is_wanted: impl Fn(&Etag) -> bool) -> Result<Vec<ItemName>> {
         let mut names = Vec::new();
-        let visit = |resource: Resource<()>| {
-            if resource.etag.as_ref().is_some_and(&is_wanted) {
-                names.push(resource.name);
-            }
+        let visit = |name, listed| match listed {
+            Listed::Tag(Some(etag)) if is_wanted(&etag) => names.push(name),
+            _ => {}
         };
-        self.query(Query::Tags, drop, visit).await?;
+        self.report(Query::Tags, drop, visit).await?;
         Ok(names)
     }
 
-    async fn select<T: Send + 'static>(
+    /// The items that a query finds.
+    pub async fn select<T: Send + 'static>(
         &self,
         query: Query<'_>,
         parse: Parse<T>,
@@ -94,20 +79,18 @@ impl Collection {
     ) -> Result<BTreeSet<ItemName>> {
         let mut gone: BTreeSet<ItemName> = cache.keys().cloned().collect();
         let mut missing = BTreeSet::new();
-        let visit = |Resource {
-                         name,
-                         etag,
-                         size,
-                         data,
-                     }| {
+        let visit = |name, listed| {
             gone.remove(&name);
-            if let Some(item) = data {
-                cache.insert(name, Arc::new(Cached { etag, size, item }));
-            } else if etag.is_none() || cache.get(&name).is_none_or(|known| known.etag != etag) {
-                missing.insert(name);
+            match listed {
+                Listed::Whole(cached) => drop(cache.insert(name, Arc::new(cached))),
+                Listed::Tag(etag) => {
+                    if etag.is_none() || cache.get(&name).is_none_or(|known| known.etag != etag) {
+                        missing.insert(name);
+                    }
+                }
             }
         };
-        self.query(query, parse, visit).await?;
+        self.report(query, parse, visit).await?;
         cache.retain(|name, _| !gone.contains(name));
         Ok(missing)
     }
@@ -121,17 +104,12 @@ impl Collection {
     ) -> Result<bool> {
         let names: Vec<ItemName> = missing.iter().cloned().collect();
         let mut is_any_refused = false;
-        let visit = |Resource {
-                         name,
-                         etag,
-                         size,
-                         data,
-                     }| match data {
-            Some(item) if missing.remove(&name) => {
-                cache.insert(name, Arc::new(Cached { etag, size, item }));
+        let visit = |name, listed| match listed {
+            Listed::Whole(cached) if missing.remove(&name) => {
+                cache.insert(name, Arc::new(cached));
             }
-            Some(_) => {}
-            None => is_any_refused = true,
+            Listed::Whole(_) => {}
+            Listed::Tag(_) => is_any_refused = true,
         };
         self.multiget(&names, parse, visit).await?;
         tracing::debug!(items = cache.len(), "fetched from a calendar");

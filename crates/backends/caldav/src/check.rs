@@ -9,7 +9,8 @@ use orga_api::{Code, Result};
 use url::Url;
 
 use crate::collection::{Collection, takes_events, xml_request};
-use crate::multistatus::{CALDAV, DAV, Element, Multistatus};
+use crate::error::is_transient;
+use crate::multistatus::{self, CALDAV, DAV, Element};
 use crate::name::segments;
 use crate::session::Session;
 
@@ -76,36 +77,38 @@ impl Session {
     async fn list(&self, location: &Url) -> Result<Listing> {
         let asked = "<D:prop><D:resourcetype/><D:displayname/><D:current-user-principal/>\
                      <C:calendar-home-set/><C:supported-calendar-component-set/></D:prop>";
-        let (method, headers, body) = xml_request("PROPFIND", "1", "D:propfind", asked)?;
-        let answer = self.probe(&method, location, headers, body).await?;
+        let request = xml_request("PROPFIND", location, 1, "D:propfind", asked);
         let mut listing = Listing::default();
-        let mut responses = Multistatus::new(answer)?;
-        while let Some(response) = responses.next().await? {
-            listing.add(&response, self.base(), location);
-        }
+        let visit = |response| listing.add(&response, self.base(), location);
+        multistatus::read(self.probe(request).await?, Ok, visit).await?;
         Ok(listing)
     }
 }
 
 impl Listing {
     fn add(&mut self, response: &Element, base: &Url, location: &Url) {
-        let property = |namespace, name| response.property(namespace, name).ok().flatten();
         let href = |element: &Element| Some(element.child(DAV, "href")?.text.trim().to_owned());
         let Some(url) = href(response).and_then(|href| same_path_below(base, &href)) else {
             return;
         };
-        let kind = property(DAV, "resourcetype");
+        let kind = response.optional(DAV, "resourcetype");
         let is_calendar = kind.is_some_and(|kind| kind.child(CALDAV, "calendar").is_some());
         if segments(&url) == segments(location) {
             self.is_calendar = is_calendar;
-            self.home = property(CALDAV, "calendar-home-set").and_then(href);
-            self.principal = property(DAV, "current-user-principal").and_then(href);
+            self.home = response
+                .optional(CALDAV, "calendar-home-set")
+                .and_then(href);
+            self.principal = response
+                .optional(DAV, "current-user-principal")
+                .and_then(href);
         } else if is_calendar
             && takes_events(response)
             && self.calendars.len() < MAX_CALENDARS
             && let Some(collection) = collection_path(base, &url)
         {
-            let name = property(DAV, "displayname").map(|name| name.text.trim());
+            let name = response
+                .optional(DAV, "displayname")
+                .map(|name| name.text.trim());
             let name = name.filter(|name| !name.is_empty() && **name != *collection);
             let name = name.map(|name| name.chars().take(MAX_NAME_CHARS).collect());
             self.calendars.push(FoundCalendar { collection, name });
@@ -115,14 +118,8 @@ impl Listing {
 
 /// The outer error is a failure of the whole account, and the inner one of just this request.
 fn split_failure<T>(outcome: Result<T>) -> Result<Result<T>> {
-    let is_general = |code| {
-        matches!(
-            code,
-            Code::AuthFailed | Code::Unavailable | Code::RateLimited
-        )
-    };
     match outcome {
-        Err(error) if is_general(error.code) => Err(error),
+        Err(error) if is_transient(&error) => Err(error),
         outcome => Ok(outcome),
     }
 }

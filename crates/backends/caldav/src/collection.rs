@@ -10,14 +10,14 @@ use orga_api::calendar::CollectionPath;
 use orga_api::{Code, Error, Result};
 use quick_xml::escape::escape;
 use reqwest::header::{CONTENT_TYPE, DATE, ETAG, HeaderMap, HeaderValue};
-use reqwest::{Method, Response, StatusCode};
+use reqwest::{Method, Request, Response, StatusCode};
 use url::Url;
 
 use crate::body;
 use crate::error::{protocol_error, refusal};
-use crate::multistatus::{CALDAV, CALENDAR_SERVER, DAV, Element, Multistatus, RADICALE};
+use crate::multistatus::{self, CALDAV, CALENDAR_SERVER, DAV, Element, RADICALE};
 use crate::name::{Etag, ItemName};
-use crate::report::{self, Parse, Resource};
+use crate::report::{self, Listed, Parse};
 use crate::session::{Failure, Session};
 
 /// Hosted servers refuse a longer multiget.
@@ -31,7 +31,6 @@ pub struct Collection {
     session: Rc<Session>,
     /// Ends in `/`.
     url: Url,
-    /// As [`Self::describe`] last found.
     is_radicale: Cell<bool>,
 }
 
@@ -40,25 +39,25 @@ pub struct Collection {
 pub struct Description {
     /// False for a list of tasks.
     pub takes_events: bool,
-    /// Whether the server is Radicale.
-    pub is_radicale: bool,
     /// Its `getlastmodified`. Few servers move that when an item changes.
     pub last_modified: Option<Timestamp>,
     /// The server's clock when it answered.
     pub answered: Option<Timestamp>,
 }
 
-/// A `calendar-query`.
+/// What a report asks for. The first four are about the items that have an event.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Query<'a> {
+pub enum Query<'a> {
     /// The entity tag of each.
     Tags,
     /// The tag and the text of each.
     Everything,
     /// The same for those in a time range. Servers miss some of them.
     Between(Timestamp, Timestamp),
-    /// The same for those whose UID has this text in it.
+    /// The same for those whose UID has this text in it. Some servers refuse this.
     Uid(&'a str),
+    /// The same for those of these that still exist.
+    Named(&'a [ItemName]),
 }
 
 /// One version of an item.
@@ -104,15 +103,18 @@ impl Collection {
                 .because("this collection is not a calendar")
                 .hint("Name the calendar itself, not the folder that it is in."));
         }
-        let optional = |namespace, name| found.property(namespace, name).ok().flatten();
-        self.is_radicale
-            .set(optional(RADICALE, "displayname").is_some());
+        (self.is_radicale).set(found.optional(RADICALE, "displayname").is_some());
+        let last_modified = found.optional(DAV, "getlastmodified");
         Ok(Description {
             takes_events: takes_events(&found),
-            is_radicale: self.is_radicale.get(),
-            last_modified: optional(DAV, "getlastmodified").and_then(|date| http_date(&date.text)),
+            last_modified: last_modified.and_then(|date| http_date(&date.text)),
             answered,
         })
+    }
+
+    /// Whether [`Self::describe`] has found the server to be Radicale.
+    pub fn is_radicale(&self) -> bool {
+        self.is_radicale.get()
     }
 
     /// Its sync token and ctag, which change whenever an item does. `None` if it has neither.
@@ -121,23 +123,37 @@ impl Collection {
         let (found, _) = self.properties(&asked).await?;
         let tokens: Vec<&str> = [(DAV, "sync-token"), (CALENDAR_SERVER, "getctag")]
             .into_iter()
-            .filter_map(|(namespace, name)| found.property(namespace, name).ok().flatten())
+            .filter_map(|(namespace, name)| found.optional(namespace, name))
             .map(|token| token.text.trim())
             .filter(|token| !token.is_empty())
             .collect();
         Ok((!tokens.is_empty()).then(|| tokens.join(" ")))
     }
 
-    /// Visits each item that has an event, as it arrives.
-    pub(crate) async fn query<T: Send + 'static>(
+    /// Visits each item as it arrives.
+    pub(crate) async fn report<T: Send + 'static>(
         &self,
         query: Query<'_>,
         parse: Parse<T>,
-        visit: impl FnMut(Resource<T>),
+        mut visit: impl FnMut(ItemName, Listed<T>),
     ) -> Result<()> {
-        let data = match query {
-            Query::Tags => "",
-            Query::Everything | Query::Between(..) | Query::Uid(_) => "<C:calendar-data/>",
+        let (root, content) = self.report_body(query);
+        let request = || xml_request("REPORT", &self.url, 1, root, &content);
+        let (answer, url) = (self.session.read(request).await?, self.url.clone());
+        let convert = move |response| report::item(&response, &url, parse);
+        multistatus::read(answer, convert, |item| {
+            if let Some((name, listed)) = item {
+                visit(name, listed);
+            }
+        })
+        .await
+    }
+
+    /// The root element of a report, and its content.
+    fn report_body(&self, query: Query<'_>) -> (&'static str, String) {
+        let asked = match query {
+            Query::Tags => "<D:prop><D:getetag/></D:prop>",
+            _ => "<D:prop><D:getetag/><C:calendar-data/></D:prop>",
         };
         let condition = match query {
             Query::Tags | Query::Everything => String::new(),
@@ -150,75 +166,57 @@ impl Collection {
                  <C:text-match collation=\"i;octet\">{}</C:text-match></C:prop-filter>",
                 escape(uid)
             ),
+            Query::Named(names) => {
+                let href = |name| format!("<D:href>{}</D:href>", escape(self.item(name).path()));
+                let hrefs: String = names.iter().map(href).collect();
+                return ("C:calendar-multiget", format!("{asked}{hrefs}"));
+            }
         };
         let content = format!(
-            "<D:prop><D:getetag/>{data}</D:prop><C:filter><C:comp-filter name=\"VCALENDAR\">\
+            "{asked}<C:filter><C:comp-filter name=\"VCALENDAR\">\
              <C:comp-filter name=\"VEVENT\">{condition}</C:comp-filter></C:comp-filter></C:filter>"
         );
-        self.report("C:calendar-query", &content, parse, visit)
-            .await
+        ("C:calendar-query", content)
     }
 
-    /// Visits each of these items that still exists.
+    /// Visits each of these items that still exists. If the server refuses a batch, it is asked for
+    /// fewer at a time.
     pub(crate) async fn multiget<T: Send + 'static>(
         &self,
         names: &[ItemName],
         parse: Parse<T>,
-        visit: impl FnMut(Resource<T>),
+        visit: impl FnMut(ItemName, Listed<T>),
     ) -> Result<()> {
-        let at_once = if self.is_radicale.get() {
+        let most = if self.is_radicale() {
             RADICALE_MULTIGET_ITEMS
         } else {
             MULTIGET_ITEMS
         };
-        // With two requests under way, the server works on one while the other travels and is read.
-        let (first, second) = names.split_at(names.len() / at_once / 2 * at_once);
         let visit = RefCell::new(visit);
-        let fetch =
-            |names| self.fetch_in_batches(names, at_once, parse, |one| visit.borrow_mut()(one));
-        try_join(fetch(first), fetch(second)).await.map(drop)
-    }
-
-    /// If the server refuses, it is asked for fewer at a time.
-    async fn fetch_in_batches<T: Send + 'static>(
-        &self,
-        mut names: &[ItemName],
-        mut at_once: usize,
-        parse: Parse<T>,
-        mut visit: impl FnMut(Resource<T>),
-    ) -> Result<()> {
-        while !names.is_empty() {
-            let (batch, rest) = names.split_at(at_once.min(names.len()));
-            match self.fetch(batch, parse, &mut visit).await {
-                Ok(()) => names = rest,
-                Err(error) if may_be_over_limit(&error) && batch.len() > 1 => {
-                    at_once = batch.len().div_ceil(4);
+        let visit = |name, listed| visit.borrow_mut()(name, listed);
+        let fetch = async |mut names: &[ItemName]| {
+            let mut at_once = most;
+            while !names.is_empty() {
+                let (batch, rest) = names.split_at(at_once.min(names.len()));
+                match self.report(Query::Named(batch), parse, visit).await {
+                    Ok(()) => names = rest,
+                    Err(error) if may_be_over_limit(&error) && batch.len() > 1 => {
+                        at_once = batch.len().div_ceil(4);
+                    }
+                    Err(error) => return Err(error),
                 }
-                Err(error) => return Err(error),
             }
-        }
-        Ok(())
-    }
-
-    async fn fetch<T: Send + 'static>(
-        &self,
-        names: &[ItemName],
-        parse: Parse<T>,
-        visit: impl FnMut(Resource<T>),
-    ) -> Result<()> {
-        let mut content = String::from("<D:prop><D:getetag/><C:calendar-data/></D:prop>");
-        for name in names {
-            content += &format!("<D:href>{}</D:href>", escape(self.item(name).path()));
-        }
-        self.report("C:calendar-multiget", &content, parse, visit)
-            .await
+            Ok(())
+        };
+        // With two requests under way, the server works on one while the other travels and is read.
+        let (first, second) = names.split_at(names.len() / most / 2 * most);
+        try_join(fetch(first), fetch(second)).await.map(drop)
     }
 
     /// An item's exact bytes, which a report does not promise. `None` if there is no such item.
     pub async fn get(&self, name: &ItemName) -> Result<Option<Stored>> {
-        let url = self.item(name);
-        let request = (self.session).read(&Method::GET, &url, HeaderMap::new(), String::new());
-        let answer = request.await?;
+        let request = || Request::new(Method::GET, self.item(name));
+        let answer = self.session.read(request).await?;
         match answer.status() {
             StatusCode::OK => {}
             StatusCode::NOT_FOUND | StatusCode::GONE => return Ok(None),
@@ -231,30 +229,29 @@ impl Collection {
 
         // The text is fetched again with the ETag, or the two could be of different versions.
         let mut found = None;
-        self.multiget(
-            std::slice::from_ref(name),
-            Option::unwrap_or_default,
-            |resource| {
-                if resource.name == *name {
-                    found = resource.etag.zip(resource.data);
-                }
-            },
-        )
-        .await?;
-        let (etag, data) = found.ok_or_else(no_etag)?;
-        let bytes = data.into_bytes();
+        let visit = |own: ItemName, listed| match listed {
+            Listed::Whole(cached) if own == *name => found = cached.etag.zip(cached.item),
+            _ => {}
+        };
+        let query = Query::Named(std::slice::from_ref(name));
+        self.report(query, |text| text, visit).await?;
+        let (etag, text) = found.ok_or_else(no_etag)?;
+        let bytes = text.into_bytes();
         Ok(Some(Stored { etag, bytes }))
     }
 
     /// Sends a request for an item, once.
     pub async fn send(
         &self,
-        method: &Method,
+        method: Method,
         name: &ItemName,
         headers: HeaderMap,
         body: Vec<u8>,
     ) -> Result<Response, Failure> {
-        (self.session.send(method, &self.item(name), headers, body)).await
+        let mut request = Request::new(method, self.item(name));
+        *request.headers_mut() = headers;
+        *request.body_mut() = Some(body.into());
+        self.session.send(request).await
     }
 
     /// An answer's entity tag, if a condition can use it.
@@ -272,41 +269,20 @@ impl Collection {
     /// The collection's own `response`, and the server's clock.
     async fn properties(&self, asked: &str) -> Result<(Element, Option<Timestamp>)> {
         let content = format!("<D:prop>{asked}</D:prop>");
-        let answer = self.ask("PROPFIND", "0", "D:propfind", &content).await?;
+        let request = || xml_request("PROPFIND", &self.url, 0, "D:propfind", &content);
+        let answer = self.session.read(request).await?;
         let date = answer.headers().get(DATE);
         let date = date.and_then(|date| http_date(date.to_str().ok()?));
-        let mut responses = Multistatus::new(answer)?;
         let mut found = None;
-        while let Some(response) = responses.next().await? {
-            found.get_or_insert(response);
-        }
+        multistatus::read(answer, Ok, |response| {
+            found = found.take().or(Some(response))
+        })
+        .await?;
         let found = found.ok_or_else(|| protocol_error("says nothing of the collection"))?;
         match found.status()? {
             Some(status) if !status.is_success() => Err(refusal(status)),
             _ => Ok((found, date)),
         }
-    }
-
-    async fn report<T: Send + 'static>(
-        &self,
-        root: &str,
-        content: &str,
-        parse: Parse<T>,
-        visit: impl FnMut(Resource<T>),
-    ) -> Result<()> {
-        let answer = self.ask("REPORT", "1", root, content).await?;
-        report::read(answer, &self.url, parse, visit).await
-    }
-
-    async fn ask(
-        &self,
-        method: &str,
-        depth: &'static str,
-        root: &str,
-        content: &str,
-    ) -> Result<Response> {
-        let (method, headers, body) = xml_request(method, depth, root, content)?;
-        self.session.read(&method, &self.url, headers, body).await
     }
 }
 
@@ -315,32 +291,32 @@ pub(crate) fn may_be_over_limit(error: &Error) -> bool {
     error.code == Code::UpstreamError
 }
 
-/// The method, headers and body of a WebDAV request.
+/// A WebDAV request.
 pub(crate) fn xml_request(
-    method: &str,
-    depth: &'static str,
+    method: &'static str,
+    url: &Url,
+    depth: u16,
     root: &str,
     content: &str,
-) -> Result<(Method, HeaderMap, String)> {
-    let method = Method::from_bytes(method.as_bytes())
-        .map_err(|_| Code::Internal.because("a request has no method"))?;
-    let mut headers = HeaderMap::new();
-    headers.insert("depth", HeaderValue::from_static(depth));
+) -> Request {
+    let method = method.parse().expect("a method's name is a token");
+    let mut request = Request::new(method, url.clone());
     let xml = HeaderValue::from_static("application/xml; charset=utf-8");
-    headers.insert(CONTENT_TYPE, xml);
+    request.headers_mut().insert(CONTENT_TYPE, xml);
+    request.headers_mut().insert("depth", depth.into());
     let body = format!(
         "<?xml version=\"1.0\" encoding=\"utf-8\"?>\
          <{root} xmlns:D=\"{DAV}\" xmlns:C=\"{CALDAV}\">{content}</{root}>"
     );
-    Ok((method, headers, body))
+    *request.body_mut() = Some(body.into());
+    request
 }
 
 /// Whether the calendar that a `response` describes is one of events.
 pub(crate) fn takes_events(response: &Element) -> bool {
     let is_event = |component: &Element| component.label.as_deref() == Some("VEVENT");
-    let set = response.property(CALDAV, "supported-calendar-component-set");
-    (set.ok().flatten())
-        .is_none_or(|set| set.children.is_empty() || set.children.iter().any(is_event))
+    let set = response.optional(CALDAV, "supported-calendar-component-set");
+    set.is_none_or(|set| set.children.is_empty() || set.children.iter().any(is_event))
 }
 
 fn http_date(text: &str) -> Option<Timestamp> {

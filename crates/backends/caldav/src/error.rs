@@ -28,6 +28,11 @@ pub(crate) fn protocol_error(what: &str) -> Error {
         .hint("An operator can check that the account's `url` is a CalDAV server's.")
 }
 
+/// Whether it is about the server or the login and not the request, which may well succeed later.
+pub fn is_transient(error: &Error) -> bool {
+    [Code::Unavailable, Code::AuthFailed, Code::RateLimited].contains(&error.code)
+}
+
 /// The error for a status that is not the expected one.
 pub fn refusal(status: StatusCode) -> Error {
     let (code, cause, hint) = match status.as_u16() {

@@ -15,9 +15,9 @@ mod report;
 mod session;
 mod spare;
 
-pub use cache::{Cache, Cached};
-pub use collection::{Collection, Description, Stored};
-pub use error::refusal;
+pub use cache::Cache;
+pub use collection::{Collection, Description, Query, Stored};
+pub use error::{is_transient, refusal};
 pub use name::{Etag, ItemName};
-pub use report::Parse;
+pub use report::{Cached, Parse};
 pub use session::{Failure, Session};

@@ -1,18 +1,17 @@
 //! Reads a `207 Multi-Status` answer one response at a time, so that it is never in memory whole.
 
-use std::pin::Pin;
-use std::rc::Rc;
-
-use orga_api::{Error, Result};
+use orga_api::{Code, Error, Result};
 use quick_xml::NsReader;
 use quick_xml::escape::resolve_xml_entity;
 use quick_xml::events::{BytesRef, BytesStart, Event};
 use quick_xml::name::ResolveResult;
 use reqwest::{Response, StatusCode};
-use tokio::io::AsyncBufRead;
+use tokio::io::AsyncReadExt;
+use tokio::runtime::Handle;
+use tokio::sync::mpsc;
 
-use crate::body::{self, Meter};
-use crate::error::{protocol_error, refusal};
+use crate::body::{self, MAX_ANSWER_BYTES, MAX_ITEM_BYTES, too_large};
+use crate::error::{connection_lost, protocol_error, refusal};
 
 pub(crate) const DAV: &str = "DAV:";
 pub(crate) const CALDAV: &str = "urn:ietf:params:xml:ns:caldav";
@@ -21,6 +20,9 @@ pub(crate) const RADICALE: &str = "http://radicale.org/ns/";
 
 const MAX_DEPTH: usize = 16;
 const MAX_CHILDREN: usize = 64;
+const MAX_RESPONSES: usize = 200_000;
+/// How many responses the parser may be ahead of the main thread.
+const QUEUE: usize = 16;
 
 /// An element, with its text, CDATA and entities joined and not trimmed.
 #[derive(Debug, Default)]
@@ -69,6 +71,11 @@ impl Element {
         Ok(None)
     }
 
+    /// A property that the answer is of use without, so that a refusal counts as its absence.
+    pub(crate) fn optional(&self, namespace: &str, name: &str) -> Option<&Self> {
+        self.property(namespace, name).ok().flatten()
+    }
+
     fn open(namespace: &ResolveResult<'_>, tag: &BytesStart<'_>) -> Result<Self> {
         let namespace = match namespace {
             ResolveResult::Bound(namespace) => namespace.0,
@@ -85,50 +92,76 @@ impl Element {
     }
 }
 
-/// The `response` elements of an answer. It yields to other tasks at each chunk of the body.
-pub(crate) struct Multistatus {
-    reader: NsReader<Pin<Box<dyn AsyncBufRead>>>,
-    meter: Rc<Meter>,
-    tree: Tree,
+/// Parses the answer and converts each `response` on another thread, and visits the results on this
+/// one. If the answer breaks off, those before the break are still visited.
+pub(crate) async fn read<T: Send + 'static>(
+    answer: Response,
+    convert: impl Fn(Element) -> Result<T> + Send + 'static,
+    mut visit: impl FnMut(T),
+) -> Result<()> {
+    if ![StatusCode::MULTI_STATUS, StatusCode::OK].contains(&answer.status()) {
+        return Err(refusal(answer.status()));
+    }
+    let (sender, mut receiver) = mpsc::channel(QUEUE);
+    let parser = tokio::task::spawn_blocking(move || {
+        Handle::current().block_on(async {
+            tokio::select! {
+                outcome = parse(answer, convert, &sender) => outcome,
+                // The request was given up, and a silent server must not keep the thread.
+                () = sender.closed() => Ok(()),
+            }
+        })
+    });
+    while let Some(converted) = receiver.recv().await {
+        visit(converted);
+    }
+    (parser.await).map_err(|_| Code::Internal.because("the daemon ran into a bug"))?
 }
 
-impl Multistatus {
-    pub(crate) fn new(answer: Response) -> Result<Self> {
-        match answer.status() {
-            StatusCode::MULTI_STATUS | StatusCode::OK => {}
-            status => return Err(refusal(status)),
+/// Succeeds only at the end of a complete document, or when nobody receives any more.
+async fn parse<T>(
+    answer: Response,
+    convert: impl Fn(Element) -> Result<T>,
+    sender: &mpsc::Sender<T>,
+) -> Result<()> {
+    let mut reader = NsReader::from_reader(body::text(answer).take(MAX_ITEM_BYTES as u64));
+    reader.config_mut().expand_empty_elements = true;
+    let (mut tree, mut buffer, mut responses) = (Tree::default(), Vec::new(), 0);
+    loop {
+        buffer.clear();
+        let event = reader.read_event_into_async(&mut buffer).await;
+        if reader.get_ref().limit() == 0 {
+            return Err(too_large("an item", MAX_ITEM_BYTES));
         }
-        let meter = Rc::new(Meter::default());
-        let mut reader = NsReader::from_reader(body::text(answer, meter.clone()));
-        reader.config_mut().expand_empty_elements = true;
-        Ok(Self {
-            reader,
-            meter,
-            tree: Tree::default(),
-        })
-    }
-
-    /// The next `response`. `None` comes only at the end of a complete document.
-    pub(crate) async fn next(&mut self) -> Result<Option<Element>> {
-        let (tree, mut buffer) = (&mut self.tree, Vec::new());
-        loop {
-            buffer.clear();
-            let next = self.reader.read_resolved_event_into_async(&mut buffer);
-            match next.await.map_err(explain)? {
-                (namespace, Event::Start(tag)) => tree.open(Element::open(&namespace, &tag)?)?,
-                (_, Event::Text(text)) => tree.add_text(&text),
-                (_, Event::CData(text)) => tree.add_text(&text),
-                (_, Event::GeneralRef(entity)) => tree.add_text(&resolve(&entity)?),
-                (_, Event::End(_)) => {
-                    if let Some(response) = tree.close()? {
-                        self.meter.next_item();
-                        return Ok(Some(response));
-                    }
-                }
-                (_, Event::Eof) if tree.is_complete => return Ok(None),
-                (_, Event::Eof | Event::DocType(_)) => return Err(not_multistatus()),
-                _ => {}
+        if reader.buffer_position() > MAX_ANSWER_BYTES as u64 {
+            return Err(too_large("an answer", MAX_ANSWER_BYTES));
+        }
+        match event {
+            Ok(Event::Start(tag)) => {
+                let (namespace, _) = reader.resolver().resolve_element(tag.name());
+                tree.open(Element::open(&namespace, &tag)?)?;
             }
+            Ok(Event::Text(text)) => tree.add_text(&text),
+            Ok(Event::CData(text)) => tree.add_text(&text),
+            Ok(Event::GeneralRef(entity)) => tree.add_text(&resolve(&entity)?),
+            Ok(Event::End(_)) => {
+                let Some(response) = tree.close()? else {
+                    continue;
+                };
+                responses += 1;
+                if responses > MAX_RESPONSES {
+                    let cause = format!("the calendar has more than {MAX_RESPONSES} items");
+                    return Err(Code::TooLarge.because(cause));
+                }
+                if sender.send(convert(response)?).await.is_err() {
+                    return Ok(());
+                }
+                reader.get_mut().set_limit(MAX_ITEM_BYTES as u64);
+            }
+            Ok(Event::Eof) if tree.is_complete => return Ok(()),
+            Err(quick_xml::Error::Io(_)) => return Err(connection_lost()),
+            Ok(Event::Eof | Event::DocType(_)) | Err(_) => return Err(not_multistatus()),
+            Ok(_) => {}
         }
     }
 }
@@ -181,14 +214,30 @@ fn resolve(entity: &BytesRef<'_>) -> Result<String> {
     }
 }
 
-fn explain(error: quick_xml::Error) -> Error {
-    match error {
-        quick_xml::Error::Io(error) => body::cause(&error),
-        _ => None,
-    }
-    .unwrap_or_else(not_multistatus)
-}
-
 fn not_multistatus() -> Error {
     protocol_error("is not a whole WebDAV document")
+}
+
+#[cfg(test)]
+mod tests {
+    use std::thread;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn responses_are_parsed_on_another_thread_and_visited_up_to_a_break() {
+        let broken = "<multistatus xmlns='DAV:'><response/><response/><response>";
+        let answer = Response::from(http::Response::new(broken));
+        let mut threads = Vec::new();
+
+        let outcome = read(
+            answer,
+            |_| Ok(thread::current().id()),
+            |id| threads.push(id),
+        )
+        .await;
+
+        assert_eq!((outcome, threads.len()), (Err(not_multistatus()), 2));
+        assert!(!threads.contains(&thread::current().id()));
+    }
 }

@@ -8,8 +8,7 @@ use std::time::{Duration, Instant};
 
 use orga_api::{Code, Error, Result};
 use orga_credential::{Credential, ExposeSecret, SecretString};
-use reqwest::header::HeaderMap;
-use reqwest::{Client, Method, RequestBuilder, Response, StatusCode, redirect};
+use reqwest::{Client, Request, RequestBuilder, Response, StatusCode, redirect};
 use rustls::ClientConfig;
 use url::Url;
 
@@ -99,53 +98,31 @@ impl Session {
         }
     }
 
-    fn request(&self, method: &Method, url: &Url, secret: &SecretString) -> RequestBuilder {
-        (self
-            .connections
-            .borrow()
-            .client
-            .request(method.clone(), url.clone()))
-        .basic_auth(&self.user, Some(secret.expose_secret()))
+    fn with_login(&self, request: Request, secret: &SecretString) -> RequestBuilder {
+        let client = self.connections.borrow().client.clone();
+        let request = RequestBuilder::from_parts(client, request);
+        request.basic_auth(&self.user, Some(secret.expose_secret()))
     }
 
     /// Sends a request that may get a 401 even with the right password, so that starts no back-off.
-    pub(crate) async fn probe(
-        &self,
-        method: &Method,
-        url: &Url,
-        headers: HeaderMap,
-        body: String,
-    ) -> Result<Response> {
+    pub(crate) async fn probe(&self, request: Request) -> Result<Response> {
         let answer = self.credential.present(async |secret| {
-            let request = self
-                .request(method, url, secret)
-                .headers(headers)
-                .body(body);
-            request.send().await.map_err(|error| unreachable(&error))
+            let response = self.with_login(request, secret).send().await;
+            response.map_err(|error| unreachable(&error))
         });
         answer.await
     }
 
     /// Sends a request once, with preemptive authentication: Radicale delays its 401 by a second.
-    pub(crate) async fn send(
-        &self,
-        method: &Method,
-        url: &Url,
-        headers: HeaderMap,
-        body: Vec<u8>,
-    ) -> Result<Response, Failure> {
-        let is_lost = Cell::new(false);
+    pub(crate) async fn send(&self, request: Request) -> Result<Response, Failure> {
+        let (method, is_lost) = (request.method().clone(), Cell::new(false));
         let answer = self.credential.present(async |secret| {
-            let request = self
-                .request(method, url, secret)
-                .headers(headers)
-                .body(body);
             let unanswered = scopeguard::guard(Instant::now(), |sent| {
                 if sent.elapsed() >= SUSPICIOUS_SILENCE {
                     self.close_idle_connections();
                 }
             });
-            let response = request.send().await;
+            let response = self.with_login(request, secret).send().await;
             scopeguard::ScopeGuard::into_inner(unanswered);
             let spares = self.connections.borrow().spares.clone();
             let response = response.map_err(|error| {
@@ -171,17 +148,10 @@ impl Session {
 
     /// Sends a request that changes nothing, and so may be repeated when a kept connection turns
     /// out to be dead.
-    pub(crate) async fn read(
-        &self,
-        method: &Method,
-        url: &Url,
-        headers: HeaderMap,
-        body: String,
-    ) -> Result<Response> {
+    pub(crate) async fn read(&self, request: impl Fn() -> Request) -> Result<Response> {
         let mut repeats = 0..2;
         loop {
-            let answer = self.send(method, url, headers.clone(), body.clone().into());
-            match answer.await {
+            match self.send(request()).await {
                 Ok(response) => return Ok(response),
                 Err(Failure::Lost(_)) if repeats.next().is_some() => {}
                 Err(Failure::Lost(error) | Failure::Unsent(error)) => return Err(error),

@@ -33,17 +33,9 @@ impl FromIterator<String> for Allowlist {
     }
 }
 
+/// A `?` is an ordinary character in a name, so NUL, which no name has, takes its role.
 fn matches(pattern: &str, name: &str) -> bool {
-    let Some((head, rest)) = pattern.split_once('*') else {
-        return pattern == name;
-    };
-    let (middle, tail) = rest.rsplit_once('*').unwrap_or(("", rest));
-    let between = name.strip_prefix(head).and_then(|n| n.strip_suffix(tail));
-    between.is_some_and(|between| {
-        (middle.split('*'))
-            .try_fold(between, |left, piece| Some(left.split_once(piece)?.1))
-            .is_some()
-    })
+    wildmatch::WildMatchPattern::<'*', '\0'>::new(pattern).matches(name)
 }
 
 #[cfg(test)]
@@ -64,6 +56,7 @@ mod tests {
             ("Work", "Workshop", false),
             ("Work/*", "Work/2026/Q1", true),
             ("Work/*", "Work", false),
+            ("Wor?", "Work", false),
             ("a*a", "a", false),
             ("*/x*y/*", "a/x-y/b", true),
             ("*x*y*", "yx", false),

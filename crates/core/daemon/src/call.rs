@@ -71,9 +71,9 @@ impl Call {
         }
     }
 
-    /// Says in the audit record that this is a dry run.
-    pub fn mark_dry_run(&self) {
-        self.audit.borrow_mut().is_dry_run = true;
+    /// Says in the audit record whether this is a dry run.
+    pub fn set_dry_run(&self, is_dry_run: bool) {
+        self.audit.borrow_mut().is_dry_run = is_dry_run;
     }
 
     /// Runs work that can take long on another thread, so that other callers are served meanwhile.

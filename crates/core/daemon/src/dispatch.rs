@@ -8,7 +8,7 @@ use orga_api::status::{Limits, Status, StatusReply};
 use orga_api::wire::{self, Request, Subject};
 use orga_api::{About, Code, Effect, Error, Operation, Result};
 use orga_config::Config;
-use orga_policy::{Permit, Principal, Principals};
+use orga_policy::{Permit, Principal, Principals, authorize};
 
 use crate::audit::Record;
 use crate::rules::Rules;
@@ -89,7 +89,8 @@ impl<S: Service> Daemon<S> {
             let request = worker::run_if(is_large, move || Request::parse(&line)).await??;
             let about = S::CAPABILITY.operation(&request.op)?.about;
             record.operation = about.name;
-            let permit = self.authorize(peer, request.on_behalf_of, &about)?;
+            let subject = request.on_behalf_of;
+            let permit = authorize(&self.principals, peer, subject, S::CAPABILITY, &about)?;
             Ok((request, about, permit))
         };
         let count = |principal: &Principal| self.rules.requests.take(principal.id());
@@ -101,15 +102,6 @@ impl<S: Service> Daemon<S> {
             count(&permit.principal)?;
         }
         Ok((request, about, self.call(permit)))
-    }
-
-    fn authorize(
-        &self,
-        peer: &Principal,
-        subject: Option<Subject>,
-        about: &About,
-    ) -> Result<Permit> {
-        orga_policy::authorize(&self.principals, peer, subject, S::CAPABILITY, about)
     }
 
     fn call(&self, permit: Permit) -> Call {
@@ -158,7 +150,9 @@ impl<S: Service> Daemon<S> {
         let Some(pause) = S::UPKEEP_PAUSE else { return };
         let itself = (self.principals).get(Subject::User(nix::unistd::geteuid().as_raw()));
         let forever = async {
-            while let Ok(permit) = self.authorize(&itself, None, &UPKEEP) {
+            while let Ok(permit) =
+                authorize(&self.principals, &itself, None, S::CAPABILITY, &UPKEEP)
+            {
                 let call = self.call(permit);
                 let upkeep = AssertUnwindSafe(self.service.upkeep(&call)).catch_unwind();
                 call.if_time_allows(upkeep).await;

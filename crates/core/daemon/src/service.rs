@@ -25,7 +25,9 @@ pub trait Service: Sized + 'static {
     fn operations() -> Table<Self>;
 
     /// The caller's accounts for `status`, from [`Accounts::describe`](crate::Accounts::describe).
-    fn accounts(&self, call: &Call) -> Vec<Value>;
+    fn accounts(&self, _call: &Call) -> Vec<Value> {
+        Vec::new()
+    }
 
     /// How long to wait between runs of [`Self::upkeep`]. With `None` it never runs.
     const UPKEEP_PAUSE: Option<Duration> = None;

@@ -31,17 +31,12 @@ impl Setup {
 
     /// Opens a database in the state folder. See [`State::open`].
     pub fn state(&self, file: &str, migrations: &[&str]) -> Result<State> {
-        State::open(&self.state_folder()?.join(file), migrations)
-    }
-
-    /// The state folder, in which the daemon may then keep files.
-    pub fn state_folder(&self) -> Result<&Path> {
         let folder = self.state.as_ref().ok_or_else(|| {
             invalid("this daemon needs a folder for its state")
                 .hint("Give --state DIR, or StateDirectory= in its unit.")
         })?;
         self.needs.borrow_mut().state = Some(folder.clone());
-        Ok(folder)
+        State::open(&folder.join(file), migrations)
     }
 
     /// Lets the daemon connect to these TCP ports, and resolve names. With none it has no network.

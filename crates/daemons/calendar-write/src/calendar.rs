@@ -2,7 +2,7 @@
 
 use orga_api::calendar::CollectionPath;
 use orga_api::{Code, Result};
-use orga_caldav::{Collection, Description, Stored};
+use orga_caldav::{Collection, Stored};
 use orga_daemon::{Call, Named};
 use tokio::sync::MutexGuard;
 
@@ -26,14 +26,14 @@ pub(crate) struct Calendar<'a> {
 impl Calendar<'_> {
     /// Asks the server whether this is a calendar of events. Anywhere else, Radicale would take a
     /// `PUT` as the making of a new collection.
-    pub(crate) async fn check_kind(&self) -> Result<Description> {
+    pub(crate) async fn check_kind(&self) -> Result<()> {
         let description = self.collection.describe().await;
         let description = description.map_err(|error| error.within(&self.path))?;
         if !description.takes_events {
             let cause = format!("{} is a list of tasks or notes, not of events", self.path);
             return Err(Code::Unsupported.because(cause));
         }
-        Ok(description)
+        Ok(())
     }
 
     /// Runs work on items of so many bytes on another thread.

@@ -28,8 +28,9 @@ pub(crate) struct Change {
     pub(crate) steps: Vec<Step>,
 }
 
-/// How far a change got.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// How far a change got. The names are stored, so none is ever renamed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub(crate) enum Progress {
     /// It is in progress, or its outcome is unknown.
     Unfinished,
@@ -57,27 +58,8 @@ pub(crate) enum Attempt {
 }
 
 impl Progress {
-    pub(crate) const ALL: [Self; 7] = [
-        Self::Unfinished,
-        Self::Reverting,
-        Self::NotArrived,
-        Self::Done,
-        Self::Undone,
-        Self::NotMade,
-        Self::Uncertain,
-    ];
-
-    /// As it is stored.
     pub(crate) fn name(self) -> &'static str {
-        match self {
-            Self::Unfinished => "unfinished",
-            Self::Reverting => "reverting",
-            Self::NotArrived => "not_arrived",
-            Self::Done => "done",
-            Self::Undone => "undone",
-            Self::NotMade => "not_made",
-            Self::Uncertain => "uncertain",
-        }
+        self.into()
     }
 
     pub(crate) fn shown(self) -> &'static str {

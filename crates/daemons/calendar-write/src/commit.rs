@@ -2,6 +2,7 @@
 
 use orga_api::calendar_write::Outcome;
 use orga_api::{Code, Error, Result};
+use orga_caldav::is_transient;
 use orga_daemon::WritePermit;
 use serde_json::Value;
 
@@ -105,19 +106,13 @@ impl Calendar<'_> {
             }
             match sent.outcome {
                 Ok(()) => {}
-                Err(Fault::Refused(error)) if position == 0 => {
+                Err(Fault::Refused(_)) if position == 0 => {
                     self.journal.set_outcome(change, Progress::NotMade);
-                    return Err(Fault::Refused(error));
                 }
-                Err(Fault::Refused(error)) => {
-                    self.roll_back(change, Attempt::First, permit).await?;
-                    return Err(Fault::Refused(error));
-                }
-                Err(Fault::Unknown) => {
-                    self.journal.set_outcome(change, Progress::Unfinished);
-                    return Err(Fault::Unknown);
-                }
+                Err(Fault::Refused(_)) => self.roll_back(change, Attempt::First, permit).await?,
+                Err(Fault::Unknown) => self.journal.set_outcome(change, Progress::Unfinished),
             }
+            sent.outcome?;
         }
         self.call
             .if_time_allows(self.fetch_missing_etags(change))
@@ -173,14 +168,6 @@ fn repeats(change: &Change, earlier: &Change) -> bool {
         && (&change.collection, &change.operation) == (&earlier.collection, &earlier.operation)
         && (&change.undoes, change.steps.len()) == (&earlier.undoes, earlier.steps.len())
         && steps.all(|(step, earlier)| step.repeats(earlier))
-}
-
-/// Whether the same request may well succeed later.
-pub(crate) fn is_transient(error: &Error) -> bool {
-    matches!(
-        error.code,
-        Code::Unavailable | Code::AuthFailed | Code::RateLimited
-    )
 }
 
 fn outcome_unknown(change: &Change) -> Error {

@@ -1,6 +1,6 @@
 //! `create`, and the key that makes it safe to repeat.
 
-use jiff::Timestamp;
+use jiff::{Timestamp, ZonedDateTime};
 use orga_api::calendar_write::{Create, Outcome};
 use orga_api::value::{Key, hex};
 use orga_api::{Code, Result};
@@ -11,7 +11,7 @@ use sha2::{Digest, Sha256};
 
 use crate::calendar::Calendar;
 use crate::change::{Attempt, Change, Progress};
-use crate::daemon::CalendarWrite;
+use crate::daemon::{CalendarWrite, checked};
 use crate::step::Step;
 
 /// What is remembered with a key. It is stored as JSON, so a field is never renamed.
@@ -23,10 +23,8 @@ struct Made {
 }
 
 pub(crate) async fn create(service: &CalendarWrite, call: &Call, asked: Create) -> Result<Outcome> {
-    if asked.dry_run {
-        call.mark_dry_run();
-    }
-    let creation = Creation::check(&asked, &call.now)?;
+    call.set_dry_run(asked.dry_run);
+    let ((creation, fingerprint), asked) = checked(call, asked, check).await?;
     let account = asked.account.as_ref();
     let calendar = service.calendar(call, account, &asked.collection).await?;
     if asked.dry_run {
@@ -38,45 +36,46 @@ pub(crate) async fn create(service: &CalendarWrite, call: &Call, asked: Create) 
         change: Change::new_id(),
         etag: None,
     };
-    match &asked.key {
-        None => {
-            let permit = call.permit_write()?;
-            let change = plan(&calendar, &creation, &fresh).await?;
-            calendar.commit(change, &permit).await
-        }
-        Some(key) => {
-            let keyed = Keyed {
-                keys: &service.keys,
-                calendar: &calendar,
-                key,
-            };
-            let fingerprint = fingerprint(&asked, &creation, call);
-            keyed.make_once(&creation, &fingerprint, fresh).await
-        }
+    let Some(key) = &asked.key else {
+        let permit = call.permit_write()?;
+        let change = plan(&calendar, creation, &fresh).await?;
+        return calendar.commit(change, &permit).await;
+    };
+    let keyed = Keyed {
+        keys: &service.keys,
+        calendar: &calendar,
+        key,
+    };
+    match (service.keys).claim(call, &calendar.account.name, key, &fingerprint, fresh)? {
+        Claim::New(made) => keyed.make(creation, made).await,
+        Claim::Unfinished(made) => keyed.resume(creation, made).await,
+        Claim::Done(made) => keyed.repeat(made).await,
     }
 }
 
-async fn plan(calendar: &Calendar<'_>, creation: &Creation, made: &Made) -> Result<Change> {
+async fn plan(calendar: &Calendar<'_>, creation: Creation, made: &Made) -> Result<Change> {
     calendar.check_kind().await?;
-    let step = Step::creating(&made.uid, creation.item(&made.uid)?)?;
+    let uid = made.uid.clone();
+    let item = calendar.call.compute(move || creation.item(&uid)).await??;
     Ok(Change {
         id: made.change.clone(),
-        ..calendar.change("create", vec![step])
+        ..calendar.change("create", vec![Step::creating(&made.uid, item)?])
     })
 }
 
-/// A hash of the arguments. They are resolved at one fixed time, so that a repeat of `--start +1h`
-/// is the same request a minute later.
-fn fingerprint(asked: &Create, creation: &Creation, call: &Call) -> String {
-    let fixed = Timestamp::UNIX_EPOCH.to_zoned_datetime(call.zone().clone());
+/// The event, and a hash of the arguments. For that they are resolved at one fixed time, so that a
+/// repeat of `--start +1h` is the same request a minute later.
+fn check(asked: &Create, now: &ZonedDateTime) -> Result<(Creation, String)> {
+    let creation = Creation::check(asked, now)?;
+    let fixed = Timestamp::UNIX_EPOCH.to_zoned_datetime(now.time_zone().clone());
     let timeless = Creation::check(asked, &fixed);
-    let canonical = &timeless.as_ref().unwrap_or(creation).canonical;
+    let canonical = &timeless.as_ref().unwrap_or(&creation).canonical;
     let fields = canonical.as_object().into_iter().flatten();
     let mut fields: Vec<_> = fields
         .map(|(name, value)| format!("{name}={value}"))
         .collect();
     fields.sort();
-    hex(&Sha256::digest(fields.join("\n")))
+    Ok((creation, hex(&Sha256::digest(fields.join("\n")))))
 }
 
 struct Keyed<'a> {
@@ -86,21 +85,7 @@ struct Keyed<'a> {
 }
 
 impl Keyed<'_> {
-    async fn make_once(
-        &self,
-        creation: &Creation,
-        fingerprint: &str,
-        fresh: Made,
-    ) -> Result<Outcome> {
-        let (call, account) = (self.calendar.call, &self.calendar.account.name);
-        match (self.keys).claim(call, account, self.key, fingerprint, fresh)? {
-            Claim::New(made) => self.make(creation, made).await,
-            Claim::Unfinished(made) => self.resume(creation, made).await,
-            Claim::Done(made) => self.repeat(made).await,
-        }
-    }
-
-    async fn make(&self, creation: &Creation, mut made: Made) -> Result<Outcome> {
+    async fn make(&self, creation: Creation, mut made: Made) -> Result<Outcome> {
         // The key is freed if this fails or is dropped before anything is sent.
         let unsent = scopeguard::guard((), |()| self.forget());
         let permit = self.calendar.call.permit_write()?;
@@ -117,7 +102,7 @@ impl Keyed<'_> {
     }
 
     /// The UID and name are used again, so a first attempt that arrives late makes no duplicate.
-    async fn resume(&self, creation: &Creation, mut made: Made) -> Result<Outcome> {
+    async fn resume(&self, creation: Creation, mut made: Made) -> Result<Outcome> {
         let (calendar, call) = (self.calendar, self.calendar.call);
         let permit = call.permit_write()?;
         calendar.recover_event(&made.uid, &permit).await?;
@@ -143,11 +128,8 @@ impl Keyed<'_> {
     async fn repeat(&self, made: Made) -> Result<Outcome> {
         let calendar = self.calendar;
         calendar.call.touch(&made.change);
-        let description = calendar.check_kind().await?;
-        let is_gone = calendar
-            .find(&description, &made.uid, None)
-            .await?
-            .is_none();
+        calendar.check_kind().await?;
+        let is_gone = calendar.find(&made.uid, None).await?.is_none();
         Ok(Outcome {
             collection: calendar.path.to_string(),
             uid: Some(made.uid),

@@ -1,5 +1,6 @@
 //! The daemon's state, and a request's way to a calendar.
 
+use jiff::ZonedDateTime;
 use orga_api::calendar::CollectionPath;
 use orga_api::value::AccountName;
 use orga_api::{Code, Result};
@@ -42,4 +43,14 @@ impl CalendarWrite {
             _lock: call.lock(account.lock.lock()).await,
         })
     }
+}
+
+/// Checks a request on another thread, since that builds its event. Gives the request back too.
+pub(crate) async fn checked<O: Send + 'static, T: Send + 'static>(
+    call: &Call,
+    asked: O,
+    check: fn(&O, &ZonedDateTime) -> Result<T>,
+) -> Result<(T, O)> {
+    let now = call.now.clone();
+    (call.compute(move || Ok((check(&asked, &now)?, asked)))).await?
 }

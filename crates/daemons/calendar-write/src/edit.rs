@@ -9,23 +9,19 @@ use orga_daemon::Call;
 use orga_ical::{Deleted, EditError, Scope, Updated, unescape_zone_names};
 
 use crate::calendar::Calendar;
-use crate::daemon::CalendarWrite;
+use crate::daemon::{CalendarWrite, checked};
 use crate::step::Step;
 use crate::write::changed_meanwhile;
 
 pub(crate) async fn update(service: &CalendarWrite, call: &Call, asked: Update) -> Result<Outcome> {
-    if asked.dry_run {
-        call.mark_dry_run();
-    }
-    let edit = Edit::check_update(&asked, &call.now)?;
+    call.set_dry_run(asked.dry_run);
+    let (edit, asked) = checked(call, asked, Edit::check_update).await?;
     run(service, call, asked.account.as_ref(), edit, asked.dry_run).await
 }
 
 pub(crate) async fn delete(service: &CalendarWrite, call: &Call, asked: Delete) -> Result<Outcome> {
-    if asked.dry_run {
-        call.mark_dry_run();
-    }
-    let edit = Edit::check_delete(&asked, &call.now)?;
+    call.set_dry_run(asked.dry_run);
+    let (edit, asked) = checked(call, asked, Edit::check_delete).await?;
     run(service, call, asked.account.as_ref(), edit, asked.dry_run).await
 }
 
@@ -53,15 +49,18 @@ async fn run(
 /// Fetches the event, and plans the writes.
 async fn prepare(calendar: &Calendar<'_>, edit: Edit) -> Result<Vec<Step>> {
     let target = &edit.target;
-    let description = calendar.check_kind().await?;
+    calendar.check_kind().await?;
     let seen = target.etag.as_ref();
-    let found = calendar.find(&description, &target.uid, seen).await?;
+    let found = calendar.find(&target.uid, seen).await?;
     let (name, stored) = found.ok_or_else(|| explain(EditError::NoSuchEvent))?;
     calendar.check_scheduling(&stored.bytes).await?;
     if seen.is_some_and(|seen| !seen.matches(stored.etag.as_str())) {
         return Err(changed_meanwhile());
     }
-    let (new_uid, is_radicale) = (calendar.account.new_uid(), description.is_radicale);
+    let (new_uid, is_radicale) = (
+        calendar.account.new_uid(),
+        calendar.collection.is_radicale(),
+    );
     let planned = calendar.compute(stored.bytes.len(), move || {
         let mut steps = plan(&edit, name, stored, &new_uid)?;
         if is_radicale {

@@ -2,7 +2,7 @@
 
 use orga_api::calendar_write::Tag;
 use orga_api::{Code, Result};
-use orga_caldav::{Description, ItemName, Stored};
+use orga_caldav::{ItemName, Query, Stored};
 use orga_ical::{event_uids, has_event};
 
 use crate::account::UidIndex;
@@ -13,18 +13,13 @@ type Found = Option<(ItemName, Stored)>;
 
 impl Calendar<'_> {
     /// The item that has an event with exactly this UID. `seen` is the ETag that the caller gave.
-    pub(crate) async fn find(
-        &self,
-        description: &Description,
-        uid: &str,
-        seen: Option<&Tag>,
-    ) -> Result<Found> {
+    pub(crate) async fn find(&self, uid: &str, seen: Option<&Tag>) -> Result<Found> {
         if let Some(found) = self.guess(usual_name(uid), uid).await? {
             return Ok(Some(found));
         }
         // Radicale takes longer over a filter than over sending everything, and iCloud refuses one.
-        if !description.is_radicale {
-            match self.collection.search(uid, read_uids).await {
+        if !self.collection.is_radicale() {
+            match self.collection.select(Query::Uid(uid), read_uids).await {
                 Err(error) if error.code == Code::UpstreamError => {}
                 hits => return self.fetch(only_name(&hits?, uid)?, uid).await,
             }

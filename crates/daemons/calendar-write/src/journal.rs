@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use orga_api::Result;
 use orga_caldav::ItemName;
 use orga_daemon::{Call, Setup, State};
-use rusqlite::{Connection, OptionalExtension, Row, params};
+use rusqlite::{Connection, OptionalExtension, Params, Row, params};
 
 use crate::change::{Change, Progress};
 use crate::journal_rows::{self as rows, after_etag};
@@ -103,10 +103,7 @@ impl Journal {
     }
 
     pub(crate) fn find(&self, call: &Call, id: &str) -> Result<Option<Change>> {
-        let arguments = params![id, oldest(call)];
-        Ok((self.0)
-            .read(|db| rows::select(db, "id = ? AND time >= ?", arguments))?
-            .pop())
+        self.one("id = ? AND time >= ?", params![id, oldest(call)])
     }
 
     /// The changes whose outcome is not final, or of which a late write may arrive. Oldest first.
@@ -125,11 +122,10 @@ impl Journal {
                          AND progress NOT IN ('not_made', 'not_arrived')
                          ORDER BY number DESC LIMIT 1";
         let (account, collection) = (&*change.account, &*change.collection);
-        let arguments = params![name.as_str(), account, collection, change.id];
-        Ok(self
-            .0
-            .read(|db| rows::select(db, condition, arguments))?
-            .pop())
+        self.one(
+            condition,
+            params![name.as_str(), account, collection, change.id],
+        )
     }
 
     /// The newest changes whose number is below `below`: the number of each, and the bytes of its
@@ -151,10 +147,12 @@ impl Journal {
     }
 
     pub(crate) fn numbered(&self, number: i64) -> Result<Option<Change>> {
-        Ok(self
-            .0
-            .read(|db| rows::select(db, "number = ?", [number]))?
-            .pop())
+        self.one("number = ?", [number])
+    }
+
+    fn one(&self, condition: &'static str, arguments: impl Params) -> Result<Option<Change>> {
+        let mut found = self.0.read(|db| rows::select(db, condition, arguments))?;
+        Ok(found.pop())
     }
 
     pub(crate) fn forget_old(&self, call: &Call) -> Result<()> {

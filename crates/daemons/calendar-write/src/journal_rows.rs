@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use orga_caldav::{Etag, ItemName, Stored};
 use rusqlite::{Connection, Error, Params, Result, Row, params};
 
-use crate::change::{Change, Progress};
+use crate::change::Change;
 use crate::step::Step;
 
 /// It gets no `watch_until`: recovery sets that when it finds the change unfinished.
@@ -60,7 +60,6 @@ fn change(db: &Connection, row: &Row<'_>) -> Result<Change> {
     let id: String = row.get("id")?;
     let mut query = db.prepare("SELECT * FROM steps WHERE change = ? ORDER BY position")?;
     let steps = query.query_map([&id], step)?.collect::<Result<_>>()?;
-    let progress = |name: &str| Progress::ALL.into_iter().find(|one| one.name() == name);
     let time = |second| Timestamp::from_second(second).map_err(|_| Error::InvalidQuery);
     Ok(Change {
         id,
@@ -71,7 +70,7 @@ fn change(db: &Connection, row: &Row<'_>) -> Result<Change> {
         collection: parsed(row, "collection", |text| text.parse().ok())?,
         operation: row.get("operation")?,
         undoes: row.get("undoes")?,
-        progress: parsed(row, "progress", progress)?,
+        progress: parsed(row, "progress", |text| text.parse().ok())?,
         watch_until: row
             .get::<_, Option<_>>("watch_until")?
             .map(time)

@@ -42,13 +42,8 @@ impl Service for CalendarWrite {
     const UPKEEP_PAUSE: Option<Duration> = Some(Duration::from_secs(5));
 
     fn start(setup: &Setup) -> Result<Self> {
-        setup.allow_ports(
-            setup
-                .config
-                .calendar
-                .values()
-                .filter_map(|account| account.url.port_or_known_default()),
-        );
+        let tables = setup.config.calendar.values();
+        setup.allow_ports(tables.filter_map(|table| table.url.port_or_known_default()));
         Ok(Self {
             accounts: Accounts::new(&setup.config.calendar, |name, table| {
                 Account::new(table, setup.credential(name))
@@ -73,6 +68,8 @@ impl Service for CalendarWrite {
     }
 
     async fn upkeep(&self, call: &Call) {
-        upkeep::run(self, call).await;
+        if let Err(error) = upkeep::run(self, call).await {
+            tracing::warn!(%error, "the journal cannot be kept up");
+        }
     }
 }

@@ -4,11 +4,11 @@
 //! is a hash of the bytes, as on Radicale, an undo brings the old tag back.
 
 use orga_api::Result;
+use orga_caldav::is_transient;
 use orga_daemon::WritePermit;
 
 use crate::calendar::Calendar;
 use crate::change::{Change, Progress};
-use crate::commit::is_transient;
 use crate::step::{Reversal, Step};
 
 const OPERATION: &str = "repair";
@@ -33,12 +33,10 @@ impl Calendar<'_> {
         }
         if !steps.is_empty() {
             self.repair(&mut change, steps, permit).await?;
-            return self.journal.stop_watching(&change);
+        } else if !is_last_check {
+            return Ok(());
         }
-        if is_last_check {
-            self.journal.stop_watching(&change)?;
-        }
-        Ok(())
+        self.journal.stop_watching(&change)
     }
 
     /// Fails if it is worth another try.

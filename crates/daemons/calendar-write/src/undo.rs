@@ -12,9 +12,7 @@ use crate::journal::Journal;
 use crate::step::Step;
 
 pub(crate) async fn undo(service: &CalendarWrite, call: &Call, asked: Undo) -> Result<Outcome> {
-    if asked.dry_run {
-        call.mark_dry_run();
-    }
+    call.set_dry_run(asked.dry_run);
     let change = own_change(&service.journal, call, &asked)?;
     let account = Some(&change.account);
     let calendar = service.calendar(call, account, &change.collection).await?;
@@ -57,7 +55,7 @@ async fn plan(calendar: &Calendar<'_>, change: &Change) -> Result<Vec<Step>> {
     if change.progress == Progress::Undone {
         return Err(Code::Conflict.because("this change was already undone"));
     }
-    let description = calendar.check_kind().await?;
+    calendar.check_kind().await?;
     let mut steps = Vec::new();
     for step in change.steps.iter().rev() {
         let found = calendar.compare(step, |step, current| {
@@ -73,8 +71,7 @@ async fn plan(calendar: &Calendar<'_>, change: &Change) -> Result<Vec<Step>> {
             calendar.check_scheduling(item).await?;
         }
         // The owner may have put a deleted event back, under another name.
-        if back.before.is_none() && (calendar.find(&description, &back.uid, None).await?).is_some()
-        {
+        if back.before.is_none() && calendar.find(&back.uid, None).await?.is_some() {
             return Err(changed_since());
         }
         steps.push(back);

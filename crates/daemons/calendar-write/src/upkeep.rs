@@ -7,18 +7,13 @@ use crate::change::Change;
 use crate::daemon::CalendarWrite;
 
 /// What fails now is tried again at the next run.
-pub(crate) async fn run(service: &CalendarWrite, call: &Call) {
-    let run = async {
-        for change in service.journal.open_changes()? {
-            if let Err(error) = follow_up(service, call, &change).await {
-                tracing::debug!(change = change.id, code = %error.code, "not recovered yet");
-            }
+pub(crate) async fn run(service: &CalendarWrite, call: &Call) -> Result<()> {
+    for change in service.journal.open_changes()? {
+        if let Err(error) = follow_up(service, call, &change).await {
+            tracing::debug!(change = change.id, code = %error.code, "not recovered yet");
         }
-        service.journal.forget_old(call)
-    };
-    if let Err(error) = run.await {
-        tracing::warn!(%error, "the journal cannot be kept up");
     }
+    service.journal.forget_old(call)
 }
 
 async fn follow_up(service: &CalendarWrite, call: &Call, change: &Change) -> Result<()> {

@@ -51,14 +51,16 @@ pub(crate) async fn write(
                     step.after_etag = step.after.as_ref().and(Collection::etag_of(&answer));
                     Ok(())
                 }
-                300..500 if is_first => Err(Fault::Refused(refused(step, answer.status()))),
+                300..500 if is_first => Err(Fault::Refused(
+                    refused(calendar, step, answer.status()).await,
+                )),
                 // Behind a gateway that gave up, the server may still be working on it.
                 200..300 | 502 | 504 => {
                     has_unanswered = true;
                     break;
                 }
                 _ => {
-                    refusal = Some(refused(step, answer.status()));
+                    refusal = Some(answer.status());
                     break;
                 }
             },
@@ -86,7 +88,7 @@ pub(crate) async fn write(
 async fn verify(
     calendar: &Calendar<'_>,
     step: &mut Step,
-    refusal: Option<Error>,
+    refusal: Option<StatusCode>,
     is_any_in_flight: bool,
 ) -> Result<(), Fault> {
     let found = calendar.compare(step, |step, current| {
@@ -101,7 +103,9 @@ async fn verify(
             step.after_etag = etag;
             Ok(())
         }
-        (Some(false), Some(refusal)) if !may_yet_be_made => Err(Fault::Refused(refusal)),
+        (Some(false), Some(status)) if !may_yet_be_made => {
+            Err(Fault::Refused(refused(calendar, step, status).await))
+        }
         _ => Err(Fault::Unknown),
     }
 }
@@ -127,17 +131,35 @@ async fn send(
         }
         None => (Method::DELETE, Vec::new()),
     };
-    collection.send(&method, &step.name, headers, body).await
+    collection.send(method, &step.name, headers, body).await
 }
 
-fn refused(step: &Step, status: StatusCode) -> Error {
+async fn refused(calendar: &Calendar<'_>, step: &Step, status: StatusCode) -> Error {
     match (status.as_u16(), &step.before) {
+        (413, _) => too_large(),
+        (412, _) if is_refused_for_size(calendar, step).await => too_large(),
         (404 | 410 | 412, Some(_)) => changed_meanwhile(),
         (409 | 412, _) => Code::Conflict
             .because("the calendar has an item that is in the way, or will not take this one")
             .hint("Look with `events`."),
         _ => refusal(status),
     }
+}
+
+/// Radicale answers an item above its `max_resource_size` just as it answers a failed condition, so
+/// only the item shows which it was.
+async fn is_refused_for_size(calendar: &Calendar<'_>, step: &Step) -> bool {
+    if !calendar.collection.is_radicale() || step.after.is_none() {
+        return false;
+    }
+    let current = (calendar.call).if_time_allows(calendar.collection.get(&step.name));
+    matches!(current.await, Some(Ok(current)) if step.meets_precondition(current.as_ref()))
+}
+
+fn too_large() -> Error {
+    Code::TooLarge
+        .because("the event would be larger than the calendar server allows")
+        .hint("A series is stored with all its changed occurrences. An operator can raise the server's limit.")
 }
 
 pub(crate) fn changed_meanwhile() -> Error {

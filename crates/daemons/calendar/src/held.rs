@@ -12,7 +12,7 @@ use orga_screen::Verdict;
 
 use crate::daemon::{Calendars, Wanted};
 use crate::entry::Entry;
-use crate::present::{Fingerprint, Judged, Screen, Source, fill_page, page_bytes, placeholder_uid};
+use crate::present::{Judged, Screen, Source, fill_page, page_bytes, placeholder_uid};
 use crate::view::{View, Views};
 use crate::window::Window;
 
@@ -94,8 +94,8 @@ pub(crate) async fn release(service: &Calendars, call: &Call, asked: Release) ->
         .await?;
     let released = asked.uid.to_string();
     let find = move |views: &Views| {
-        let mut found = views.all.iter().map(|view| fingerprints(view, &asked.uid));
-        let Some(fingerprints) = found.find(|found| !found.is_empty()) else {
+        let mut found = views.all.iter().map(|view| sources(view, &asked.uid));
+        let Some(sources) = found.find(|found| !found.is_empty()) else {
             return Err(Code::NotFound
                 .because("there is no event with this UID")
                 .hint("`held` lists the held events."));
@@ -103,15 +103,18 @@ pub(crate) async fn release(service: &Calendars, call: &Call, asked: Release) ->
         if found.any(|other| !other.is_empty()) {
             return Err(invalid("several accounts have such an event").hint("Give --account."));
         }
-        Ok(fingerprints)
+        let fingerprints = sources.iter().map(Source::fingerprint).collect();
+        Ok((placeholder_uid(sources[0].uid), fingerprints))
     };
-    let fingerprints = views.compute(call, 0, find).await??;
+    let (placeholder, fingerprints) = views.compute(call, 0, find).await??;
+    // The UID itself is a stranger's text.
+    call.touch(&placeholder);
     service.releases.add(call, fingerprints)?;
     Ok(Released { released })
 }
 
-/// The fingerprint of each text that the event has now. `name` is its UID or its placeholder.
-fn fingerprints(view: &View, name: &str) -> Vec<Fingerprint> {
+/// Each text that the event has now. `name` is its UID or its placeholder.
+fn sources<'a>(view: &'a View, name: &str) -> Vec<Source<'a>> {
     let mut found = Vec::new();
     for entry in view.entries.values() {
         let Ok(item) = &entry.item else { continue };
@@ -123,7 +126,7 @@ fn fingerprints(view: &View, name: &str) -> Vec<Fingerprint> {
                 uid,
                 details,
             };
-            found.extend(item.details().map(|details| source(details).fingerprint()));
+            found.extend(item.details().map(source));
         }
     }
     found

@@ -32,13 +32,8 @@ impl Service for Calendars {
     const CAPABILITY: &'static Capability = &calendar::CAPABILITY;
 
     fn start(setup: &Setup) -> Result<Self> {
-        setup.allow_ports(
-            setup
-                .config
-                .calendar
-                .values()
-                .filter_map(|account| account.url.port_or_known_default()),
-        );
+        let tables = setup.config.calendar.values();
+        setup.allow_ports(tables.filter_map(|table| table.url.port_or_known_default()));
         let config = &setup.config;
         Ok(Self {
             accounts: Accounts::new(&config.calendar, |name, table| {

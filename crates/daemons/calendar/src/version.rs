@@ -20,7 +20,7 @@ impl Version {
         if !matches!(previous, Some(Self::Token(_))) {
             let description = collection.describe().await?;
             // Radicale's token costs it a reading of every item.
-            if description.is_radicale && description.answered.is_some() {
+            if collection.is_radicale() && description.answered.is_some() {
                 return Ok(reliable_date(&description).map(Self::Modified));
             }
         }

@@ -25,10 +25,6 @@ impl Service for WritePreview {
     fn operations() -> Table<Self> {
         Table::default().with(preview)
     }
-
-    fn accounts(&self, _: &Call) -> Vec<Value> {
-        Vec::new()
-    }
 }
 
 async fn preview(_: &WritePreview, call: &Call, request: Preview) -> Result<Previewed> {

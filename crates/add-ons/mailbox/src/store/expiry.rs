@@ -9,12 +9,8 @@ const STEP: usize = 500;
 impl Transaction<'_> {
     /// Removes some of it, and tells whether there may be more.
     pub(crate) fn remove_expired(&self) -> StoreResult<bool> {
-        let sql = format!(
-            "SELECT {} FROM messages WHERE gone_at <= ?",
-            Header::COLUMNS
-        );
         let mut removed = 0;
-        while let Some(header) = self.first(&sql, [self.now], Header::read)? {
+        while let Some(header) = self.header("gone_at <= ?", [self.now])? {
             removed += self.remove(&header)?;
             if removed >= STEP {
                 return Ok(true);

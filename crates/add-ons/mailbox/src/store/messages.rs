@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use orga_api::mailbox::{EVERYONE, EventType, Message, MessageType, Priority, Readership, Source};
 use orga_api::value::invalid;
-use rusqlite::{Row, params};
+use rusqlite::{Params, Row, params};
 use serde_json::{Value, json};
 
 use super::unread::Queue;
@@ -61,9 +61,7 @@ pub(super) struct Header {
 }
 
 impl Header {
-    pub(super) const COLUMNS: &str = "seq, id, sender, account, recipient, holder, for_leaders";
-
-    pub(super) fn read(row: &Row) -> rusqlite::Result<Self> {
+    fn read(row: &Row) -> rusqlite::Result<Self> {
         Ok(Self {
             seq: row.get(0)?,
             id: row.get(1)?,
@@ -110,6 +108,17 @@ impl<'a> View<'a> {
 }
 
 impl Transaction<'_> {
+    /// The first message that meets an SQL condition.
+    pub(super) fn header(
+        &self,
+        condition: &str,
+        values: impl Params,
+    ) -> StoreResult<Option<Header>> {
+        let columns = "seq, id, sender, account, recipient, holder, for_leaders";
+        let sql = format!("SELECT {columns} FROM messages WHERE {condition}");
+        self.first(&sql, values, Header::read)
+    }
+
     pub(crate) fn send(&self, new: &NewMessage) -> StoreResult<Message> {
         new.check()?;
         let asked = new

@@ -49,9 +49,7 @@ impl Transaction<'_> {
         id: &str,
         mark: Mark,
     ) -> StoreResult<Option<Seq>> {
-        let columns = Header::COLUMNS;
-        let sql = format!("SELECT {columns} FROM messages WHERE id = ? AND gone_at > ?");
-        let header = self.first(&sql, params![id, self.now], Header::read)?;
+        let header = self.header("id = ? AND gone_at > ?", params![id, self.now])?;
         let Some(header) = header.filter(|header| reader.party.receives(&header.envelope)) else {
             return Ok(None);
         };

@@ -11,7 +11,7 @@ use jiff::Timestamp;
 use orga_api::mailbox::Message;
 use rusqlite::{ToSql, named_params};
 
-use super::messages::{Header, View};
+use super::messages::View;
 use super::query::fill;
 use super::{Mark, Page, Seq, StoreResult, Transaction};
 use crate::names::{Identity, Party};
@@ -96,13 +96,10 @@ impl Transaction<'_> {
         let senders = turns.partition_point(|&(turn, _)| turn == 0);
         let found: Vec<_> = turns.into_iter().map(|(_, seq)| seq).collect();
 
-        let sql = format!("SELECT {} FROM messages WHERE seq = ?", Header::COLUMNS);
         let messages = fill(page, senders, &found, |seq| {
-            let header = self
-                .db
-                .prepare_cached(&sql)?
-                .query_one([seq], Header::read)?;
-            self.mark(inbox.reader, &header, mark)?;
+            if let Some(header) = self.header("seq = ?", [seq])? {
+                self.mark(inbox.reader, &header, mark)?;
+            }
             self.message(seq, View::Of(&inbox.reader.name))
         })?;
         let has_more = messages.len() < found.len();

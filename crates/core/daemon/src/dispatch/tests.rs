@@ -31,10 +31,6 @@ impl Service for Buggy {
     fn operations() -> Table<Self> {
         Table::default().with(create)
     }
-
-    fn accounts(&self, _: &Call) -> Vec<Value> {
-        Vec::new()
-    }
 }
 
 #[tokio::test]
