@@ -103,7 +103,10 @@ fn each_daemons_page_has_its_promises_and_each_clients_page_its_flags() {
                 .all(|promise| security.contains(&promise.replace('`', "")))
         );
 
-        let has_no_secret = ["mailbox", "write-preview"].contains(&capability.name);
+        let has_no_secret = orga_api::Daemon::named(capability.name)
+            .unwrap()
+            .protocol
+            .is_none();
         assert_eq!(security.contains("No secret."), has_no_secret);
 
         let client = page(format!("man/man1/orga-{}.1", capability.name));
