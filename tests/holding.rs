@@ -60,6 +60,39 @@ fn screen_gives_a_line_for_each_file_and_text_only_if_it_is_clean() {
 }
 
 #[test]
+fn screen_takes_a_file_as_just_arrived() {
+    let world = World::new();
+    world.write(
+        "a.eml",
+        mail().body("Twój kod logowania:\n\n482913").bytes(),
+    );
+    let line = screen(&world, &["a.eml"]).1.remove(0);
+    assert_eq!(line["text"], "Twój kod logowania:\n\n[code]");
+    assert_eq!(line["masked"], true);
+}
+
+#[test]
+fn an_owner_reads_held_mail_of_any_folder_with_what_it_hides() {
+    let world = World::new();
+    world.deliver_to(
+        "Trip",
+        [mail().html(&format!("<p>Hi</p><p hidden>{INJECTION}\u{202e}</p>"))],
+    );
+    world.start("mail-read");
+    let held = orga(&world, &["held"]).ok()["messages"][0].take();
+    assert_eq!(
+        (&held["folder"], &held["text"]),
+        (&json!("Trip"), &Value::Null)
+    );
+
+    let shown = orga(&world, &["held", "--show", text(&held["ref"])]).ok();
+    assert_eq!(
+        shown["messages"][0]["text"],
+        format!("Hi\n\n[Hidden]\n{INJECTION}")
+    );
+}
+
+#[test]
 fn screen_trusts_only_the_provider_of_the_account_that_is_named() {
     let mut world = World::new();
     world.add_mail_account("work");

@@ -2,8 +2,10 @@
 
 mod attachments;
 mod connections;
+mod copies;
 mod costs;
 mod inbox;
+mod masks;
 mod quirks;
 mod screening;
 mod search;

@@ -139,7 +139,8 @@ fn the_agent_learns_no_more_of_a_forward_than_mail_read_shows() {
 
 #[test]
 fn the_drafts_folder_gives_no_more_away_than_the_original() {
-    let world = World::new();
+    let mut world = World::new();
+    world.set("mail.main.folders", ["*", DRAFTS]);
     let file = "begin 644 a.txt\n&4T5#4D54\n`\nend";
     world.deliver([mail().body(&format!("See {LINK}\nDon't wait.\n\n{file}\n\nBye"))]);
     let reference = world.newest_ref();

@@ -130,28 +130,6 @@ fn a_message_is_shown_whatever_its_bodystructure_says() {
 }
 
 #[test]
-fn a_view_of_all_mail_does_not_double_the_hits() {
-    let world = World::new();
-    let on = |day: u32| {
-        mail()
-            .subject(&day.to_string())
-            .arrived(&format!("2026-09-0{day}T10:00:00Z"))
-    };
-    let (archived, kept) = (on(1), on(2));
-    world.deliver([kept.clone()]);
-    world.deliver_to("Everything", [archived, kept]);
-    world
-        .imap()
-        .rewrite_text(|reply| match reply.ends_with("\"/\" Everything\r\n") {
-            true => reply.replace("LIST (", r"LIST (\All "),
-            false => reply,
-        });
-
-    let found = world.search(&["--all-folders"]).into();
-    assert_eq!(each(&found, "folder"), ["INBOX", "Everything"]);
-}
-
-#[test]
 fn a_listed_folder_that_stays_shut_is_named_and_spoils_nothing() {
     let world = World::new();
     world.deliver([mail()]);

@@ -75,11 +75,11 @@ fn a_search_gives_no_withheld_word_away() {
 }
 
 #[test]
-fn show_judges_what_lies_past_the_first_bytes() {
+fn a_summary_and_show_judge_what_lies_past_the_first_bytes() {
     let world = World::new();
     world.deliver([mail().body(&format!("{}{INJECTION}", "All is well.\n".repeat(30_000)))]);
 
-    assert_eq!(world.subjects(&[]), ["Hello"]);
+    assert_eq!(world.search(&[])[0]["disposition"], "quarantine");
     assert_eq!(world.newest()["disposition"], "quarantine");
     assert!(world.search(&["--text", "well"]).is_empty());
     assert_eq!(list(&world.ok("mail-read", &["held"])["messages"]).len(), 1);
@@ -95,6 +95,25 @@ fn a_dangerous_attachment_is_seen_wherever_it_is() {
     assert_eq!(
         world.search(&[])[0]["reasons"],
         json!(["dangerous_attachment"])
+    );
+}
+
+#[test]
+fn a_form_is_seen_behind_many_parts_and_an_unread_page_is_owned_up_to() {
+    let world = World::new();
+    let form = "<form action='https://a.example/'><input type=password></form>";
+    let large = mail().attach("a.png", "image/png", vec![0; 150_000]);
+    let notes = (0..1500).fold(large, |message, n| {
+        message.attach(&format!("{n}.txt"), "text/plain", "Hi")
+    });
+    world.deliver([notes.attach("a.html", "text/html", form)]);
+    assert_eq!(world.newest()["reasons"], json!(["dangerous_attachment"]));
+
+    world.deliver([mail().attach("a.html", "text/html", " ".repeat(600_000) + form)]);
+    assert_eq!(world.newest()["truncated"], true);
+    assert_eq!(
+        world.error("mail-read", &["attachment", &world.newest_ref(), "2"]),
+        "denied"
     );
 }
 
@@ -177,11 +196,11 @@ fn flag_mode_reports_and_holds_nothing() {
 }
 
 #[test]
-fn the_owner_is_verified_only_by_the_provider_and_never_in_sent() {
+fn the_owner_is_verified_by_the_provider_and_never_in_sent() {
     let world = World::new();
     let own = mail().from(OWNER).to("dana@partner.example");
     let unproven = own.clone().without("Authentication-Results");
-    world.deliver([unproven.clone(), own.clone()]);
+    world.deliver([unproven.clone().body("Other words."), own.clone()]);
     world.deliver_to("Sent", [unproven, own]);
 
     let inbox = world.search(&[]);

@@ -45,10 +45,9 @@ fn folders_have_their_roles_and_counts() {
         folders[0],
         json!({"name": "INBOX", "role": "inbox", "messages": 3, "unread": 2})
     );
-    assert!(
-        list(&folders)
-            .contains(&json!({"name": DRAFTS, "role": "drafts", "messages": 0, "unread": 0}))
-    );
+    assert!(list(&folders).contains(
+        &json!({"name": DRAFTS, "role": "drafts", "messages": 0, "unread": 0, "closed": true})
+    ));
     assert!(
         list(&folders).contains(&json!({"name": "R&D \"new\"/日本語", "messages": 1, "unread": 1}))
     );
@@ -268,7 +267,7 @@ fn a_cursor_belongs_to_its_search() {
     let cursor = world.ok("mail-read", &["search", "--limit", "1"])["next_cursor"].take();
     for flags in [
         &["--cursor", "nonsense"][..],
-        &["--cursor", text(&cursor), "--folder", DRAFTS],
+        &["--cursor", text(&cursor), "--folder", "Sent"],
     ] {
         assert_eq!(
             world.error("mail-read", &[&["search"], flags].concat()),

@@ -155,10 +155,45 @@ fn an_invitation_has_its_time_in_the_configured_zone() {
     world.deliver([mail().attach("invite.ics", "text/calendar; method=REQUEST", invitation)]);
 
     let expected = json!({
-        "method": "REQUEST", "summary": "Review", "location": "Room 2",
+        "method": "REQUEST", "uid": "i", "summary": "Review", "location": "Room 2",
         "start": "2026-09-03T14:00:00+02:00", "end": "2026-09-03T15:00:00+02:00",
     });
     assert_eq!(world.newest()["invitation"], expected);
+}
+
+#[test]
+fn an_invitation_says_whether_it_is_a_series_an_occurrence_or_one_of_many() {
+    let world = World::new();
+    let choir = || {
+        event("a")
+            .at("20261012T170000Z", "20261012T180000Z")
+            .set("RRULE", "FREQ=WEEKLY")
+    };
+    let one = || choir().set("RECURRENCE-ID", "20261012T160000Z");
+    let start = "2026-10-12T18:00:00+02:00";
+    for (events, expected) in [
+        (vec![choir()], json!({"rrule": "FREQ=WEEKLY"})),
+        (vec![one()], json!({"occurrence": start})),
+        (
+            vec![choir().set("RECURRENCE-ID;RANGE=THISANDFUTURE", "20261012T160000Z")],
+            json!({"occurrence": start, "following": true}),
+        ),
+        (
+            vec![one(), choir(), event("b")],
+            json!({"rrule": "FREQ=WEEKLY", "more": 2}),
+        ),
+        (
+            vec![choir().set("ORGANIZER;CN=Dana", "mailto:dana@partner.example")],
+            json!({"rrule": "FREQ=WEEKLY", "organizer": "Dana <dana@partner.example>"}),
+        ),
+    ] {
+        world.deliver([mail().attach("a.ics", "text/calendar", ics(events))]);
+        let mut invitation = world.newest()["invitation"].take();
+        let fields = invitation.as_object_mut().unwrap();
+        assert_eq!(fields["uid"], "a");
+        fields.retain(|key, _| !["uid", "summary", "start", "end"].contains(&key.as_str()));
+        assert_eq!(invitation, expected);
+    }
 }
 
 #[test]

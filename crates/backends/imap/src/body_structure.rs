@@ -29,7 +29,7 @@ pub(crate) fn entity(structure: &BodyStructure<'_>) -> Entity {
         content_location: common.location.as_deref().map(unescape),
         encoded_size: leaf.map_or(0, |one| one.octets.into()),
         children: children.iter().map(entity).collect(),
-        body: None,
+        ..Entity::default()
     }
 }
 

@@ -69,6 +69,8 @@ pub enum Role {
     All,
     /// A view of flagged mail.
     Flagged,
+    /// A view of the mail that the server deems important.
+    Important,
 }
 
 /// The names that count where no folder has the role's flag, best first.
@@ -137,6 +139,7 @@ impl Role {
             Self::Trash => "trash",
             Self::All => "all",
             Self::Flagged => "flagged",
+            Self::Important => "important",
         }
     }
 
@@ -149,6 +152,9 @@ impl Role {
             NameAttribute::Trash => Self::Trash,
             NameAttribute::All => Self::All,
             NameAttribute::Flagged => Self::Flagged,
+            NameAttribute::Extension(name) if name.eq_ignore_ascii_case(r"\Important") => {
+                Self::Important
+            }
             _ => return None,
         })
     }

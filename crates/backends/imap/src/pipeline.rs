@@ -59,15 +59,15 @@ impl<'a> Pipeline<'a> {
         self.is_to_inbox() && has_work && !has_positions && !self.reopens
     }
 
-    fn work(&self) -> impl Iterator<Item = Command> {
+    fn work(&self, session: &Session) -> impl Iterator<Item = Command> {
         let search = self.criteria.as_deref().map(search_command);
-        let fetches = self.fetches.iter().map(Fetch::command);
+        let fetches = self.fetches.iter().map(|fetch| fetch.command(session));
         search.into_iter().chain(fetches)
     }
 
-    fn commands(&self) -> Vec<Command> {
+    fn commands(&self, session: &Session) -> Vec<Command> {
         let examine = Command::new("EXAMINE").string(self.folder.wire());
-        [examine].into_iter().chain(self.work()).collect()
+        [examine].into_iter().chain(self.work(session)).collect()
     }
 }
 
@@ -98,7 +98,7 @@ impl Session {
         {
             return Ok(vec![Ok(replies)]);
         }
-        let commands: Vec<_> = pipelines.iter().map(Pipeline::commands).collect();
+        let commands: Vec<_> = pipelines.iter().map(|one| one.commands(self)).collect();
         let lengths: Vec<_> = commands.iter().map(Vec::len).collect();
         let mut answers = self.exchange(&commands.concat()).await?.into_iter();
         let replies = |length| merge(answers.by_ref().take(length).collect());
@@ -122,7 +122,7 @@ impl Session {
         let Some(mut commands) = self.open.refresh().filter(|_| pipeline.can_resume()) else {
             return Ok(None);
         };
-        commands.extend(pipeline.work());
+        commands.extend(pipeline.work(self));
         let answers = self.exchange(&commands).await?;
         let is_refused = answers.iter().any(|answer| answer.refusal.is_some());
         let Some(opened) = self.open.as_if_opened().filter(|_| !is_refused) else {

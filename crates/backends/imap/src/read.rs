@@ -102,6 +102,8 @@ pub enum Item {
     Flags,
     /// Flags, arrival and size.
     Metadata,
+    /// X-GM-MSGID, if the server has it.
+    GmailId,
     /// The BODYSTRUCTURE. Give it a [`Fetch`] of its own: one that cannot be parsed is skipped
     /// with all that shares its response.
     BodyStructure,
@@ -187,12 +189,14 @@ impl Fetch {
         self.name == "FETCH"
     }
 
-    pub(crate) fn command(&self) -> Command {
+    pub(crate) fn command(&self, session: &Session) -> Command {
         let (mut names, mut bytes) = (String::from("UID"), 0);
         for item in &self.items {
             let (name, length) = match item {
                 Item::Flags => (" FLAGS".to_owned(), 0),
                 Item::Metadata => (" FLAGS INTERNALDATE RFC822.SIZE".to_owned(), 0),
+                Item::GmailId if session.has("X-GM-EXT-1") => (" X-GM-MSGID".to_owned(), 0),
+                Item::GmailId => continue,
                 Item::BodyStructure => (" BODYSTRUCTURE".to_owned(), HEADER_BUDGET),
                 Item::Fields(fields) => (
                     format!(" BODY.PEEK[HEADER.FIELDS ({fields})]<0.{MAX_FIELDS}>"),

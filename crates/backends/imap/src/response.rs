@@ -56,6 +56,8 @@ pub struct Fetched {
     pub arrived: Option<Timestamp>,
     /// Its size in bytes.
     pub size: Option<u32>,
+    /// Its X-GM-MSGID, which on Gmail is the same in every folder.
+    pub gmail_id: Option<u64>,
     /// Its BODYSTRUCTURE, if the server's was readable.
     pub structure: Option<Entity>,
     /// The sections that were asked for.
@@ -73,6 +75,8 @@ pub struct Flags {
     pub flagged: bool,
     /// `\Deleted`
     pub deleted: bool,
+    /// `\Draft`
+    pub draft: bool,
 }
 
 impl Answer {
@@ -178,6 +182,7 @@ fn fetched(sequence: u32, items: &[AttributeValue<'_>]) -> Option<Fetched> {
         match item {
             AttributeValue::Uid(uid) => message.uid = *uid,
             AttributeValue::Rfc822Size(size) => message.size = Some(*size),
+            AttributeValue::GmailMsgId(id) => message.gmail_id = Some(*id),
             AttributeValue::InternalDate(text) => {
                 message.arrived = Timestamp::strptime("%d-%b-%Y %H:%M:%S %z", text.trim()).ok();
             }
@@ -188,6 +193,7 @@ fn fetched(sequence: u32, items: &[AttributeValue<'_>]) -> Option<Fetched> {
                     answered: has(r"\Answered"),
                     flagged: has(r"\Flagged"),
                     deleted: has(r"\Deleted"),
+                    draft: has(r"\Draft"),
                 });
             }
             AttributeValue::BodyStructure(structure) => {
@@ -215,6 +221,7 @@ impl Fetched {
         self.flags = more.flags.or(self.flags);
         self.arrived = more.arrived.or(self.arrived);
         self.size = more.size.or(self.size);
+        self.gmail_id = more.gmail_id.or(self.gmail_id);
         self.structure = more.structure.or(self.structure.take());
         self.sections.extend(more.sections);
     }

@@ -122,7 +122,7 @@ pub struct Search {
     pub unanswered: bool,
     /// Only flagged mail.
     pub flagged: bool,
-    /// Only mail with an attachment.
+    /// Only mail with an attachment, not counting logos and signatures.
     pub has_attachment: bool,
     /// Messages on a page.
     pub limit: PageSize,
@@ -255,7 +255,9 @@ impl Operation for Ack {
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct ListHeld {
-    /// Where to look, by name or role. Default INBOX.
+    /// Give only this message, with its text.
+    pub show: Option<Reference>,
+    /// Where to look, by name or role. Default every folder.
     pub folder: List<FolderName, 100>,
     /// Arrived at or after this. Default `30d`.
     pub since: Option<PastTime>,
@@ -272,14 +274,17 @@ impl Operation for ListHeld {
     type Reply = HeldList;
 }
 
-/// Let one held message through to agents, and back into their `inbox`.
-#[derive(Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
+/// Let held or masked messages through to agents, wherever they are filed, and back into their
+/// `inbox`.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
 pub struct Release {
-    /// The message.
-    #[serde(rename = "ref")]
+    /// Up to 200 messages.
     #[schemars(extend("x-positional" = true))]
-    pub reference: Reference,
+    pub refs: List<Reference, 200>,
+    /// One message, in place of `refs`.
+    #[serde(rename = "ref")]
+    pub reference: Option<Reference>,
     /// Refuse a ref of another account.
     pub account: Option<AccountName>,
 }

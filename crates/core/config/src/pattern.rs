@@ -21,6 +21,11 @@ impl Allowlist {
             && !refused.iter().any(|one| matches(&one[1..], name))
     }
 
+    /// Whether `name` is allowed by an entry that spells it out.
+    pub fn names(&self, name: &str) -> bool {
+        self.allows(name) && self.iter().any(|one| one == name)
+    }
+
     /// The entries.
     pub fn iter(&self) -> impl Iterator<Item = &str> {
         self.0.iter().map(String::as_str)

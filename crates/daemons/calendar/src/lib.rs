@@ -39,7 +39,7 @@ impl Service for Calendars {
             accounts: Accounts::new(&config.calendar, |name, table| {
                 Account::new(table, setup.credential(name), config)
             })?,
-            policy: orga_screening::policy(&config.screening, &[]),
+            policy: orga_screening::policy(&config.screening, None),
             releases: Releases::open(setup)?,
         })
     }

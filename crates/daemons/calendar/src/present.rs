@@ -89,9 +89,9 @@ impl<'a> Source<'a> {
         let details = self.details;
         let fields = [&details.summary, &details.location, &details.description];
         let fields = fields.map(|field| field.clone().unwrap_or_default());
-        let organizer = details.organizer.as_ref().map(address);
+        let organizer = details.organizer.as_ref().map(Person::to_string);
         let people = [organizer.unwrap_or_default()].into_iter();
-        let people = people.chain(details.attendees.iter().map(address));
+        let people = people.chain(details.attendees.iter().map(Person::to_string));
         fields.into_iter().chain(people).collect()
     }
 
@@ -300,13 +300,6 @@ fn as_words(identifier: &str) -> String {
         words.push(if c.is_ascii_punctuation() { ' ' } else { c });
     }
     words
-}
-
-fn address(person: &Person) -> String {
-    match &person.name {
-        Some(name) if *name != person.address => format!("{name} <{}>", person.address),
-        _ => person.address.clone(),
-    }
 }
 
 fn status_name(status: Status) -> String {

@@ -48,7 +48,7 @@ impl Service for MailDraft {
             })?,
             keys: Keys::open(setup)?,
             mail_read: setup.client(&mail_read::CAPABILITY),
-            policy: Arc::new(orga_screening::policy(&setup.config.screening, &[])),
+            policy: Arc::new(orga_screening::policy(&setup.config.screening, None)),
         })
     }
 

@@ -84,15 +84,23 @@ impl People {
         let sender = std::slice::from_ref(&original.from);
         let received_by = [&original.to[..], &original.cc[..]].concat();
         let is_own_mail = addresses(sender).iter().any(is_owner);
-        // A web form writes as the owner, with the customer in Reply-To.
-        let to = if is_own_mail && addresses(&original.reply_to).iter().all(is_owner) {
+        // Mail-Followup-To names everyone whom a reply to all should reach.
+        let is_followup = to_all && !addresses(&original.followup_to).iter().all(is_owner);
+        let to = if is_followup {
+            &original.followup_to
+        } else if is_own_mail && addresses(&original.reply_to).iter().all(is_owner) {
+            // A web form also writes as the owner, but with the customer in Reply-To.
             &original.to
         } else if original.reply_to.is_empty() {
             sender
         } else {
             &original.reply_to
         };
-        let others = if to_all { &received_by[..] } else { &[] };
+        let others = if to_all && !is_followup {
+            &received_by[..]
+        } else {
+            &[]
+        };
         if to.iter().chain(others).any(|text| address(text).is_none()) {
             warnings.push("An address of the original cannot be written, and was left out.");
         }
@@ -101,7 +109,7 @@ impl People {
         let was_used = |own: &Address| used.iter().any(|one| one.same_mailbox(own));
         let alias = senders.aliases.iter().find(|own| was_used(own));
         Self {
-            to: distinct(addresses(to), &[]),
+            to: distinct(addresses(to), if is_followup { owners } else { &[] }),
             others: distinct(addresses(others), owners),
             alias: alias.filter(|_| !was_used(&senders.main)).cloned(),
         }

@@ -9,10 +9,9 @@ use orga_screen::{Document, Verdict};
 use crate::daemon::MailRead;
 use crate::location::Location;
 use crate::part::Part;
-use crate::reading::MEMORY_PER_BYTE;
+use crate::reading::{Depth, MEMORY_PER_BYTE};
 use crate::screened::{Screened, names, withheld};
 use crate::store::HeldAttachment;
-use crate::stored::Depth;
 
 pub(crate) async fn attachment(
     daemon: &MailRead,
@@ -36,6 +35,7 @@ pub(crate) async fn attachment(
     };
 
     if asked.raw {
+        message.unless_held_or_masked(call)?;
         let (bytes, next_offset) = part.chunk(call, asked.offset).await?;
         return Ok(AttachmentContent {
             screened: Some(false),
@@ -57,12 +57,24 @@ pub(crate) async fn attachment(
             daemon.store.hold_attachment(reference, &held)?;
             Err(withheld("this attachment", disposition, &reasons))
         }
-        Verdict::Shown { content, reasons } => {
-            let page = Page::of(&content.text, asked.offset, asked.max_chars.get());
+        Verdict::Shown {
+            mut content,
+            reasons,
+        } => {
+            let codes = message.unless_held()?.codes.clone();
+            let page = call.compute(move || {
+                let is_masked = codes.mask(&mut content.text) || content.is_masked;
+                (
+                    Page::of(&content.text, asked.offset, asked.max_chars.get()),
+                    is_masked,
+                )
+            });
+            let (page, is_masked) = page.await?;
             Ok(AttachmentContent {
                 text: Some(page.text),
                 next_offset: page.next_offset,
                 truncated: content.truncated.then_some(true),
+                masked_until: is_masked.then(|| call.format(message.stored.masked_until())),
                 reasons: (!reasons.is_empty()).then(|| names(&reasons)),
                 ..described
             })

@@ -6,8 +6,9 @@ use orga_api::mail_read::{Folder, FolderList, Folders};
 use orga_daemon::{Call, Named};
 use orga_imap::Role;
 
-use crate::account::{Account, AllowedFolder};
+use crate::account::Account;
 use crate::daemon::MailRead;
+use crate::folder::{shown_name, unless_refused};
 
 pub(crate) async fn folders(daemon: &MailRead, call: &Call, asked: Folders) -> Result<FolderList> {
     let accounts = daemon.accounts.for_read(call, asked.account.as_ref())?;
@@ -20,22 +21,26 @@ pub(crate) async fn folders(daemon: &MailRead, call: &Call, asked: Folders) -> R
 }
 
 async fn list(account: &Named<Account>, label: Option<String>) -> Result<Vec<Folder>> {
-    let folders = AllowedFolder::all(account).await?;
-    let names: Vec<_> = folders.iter().map(|folder| &folder.listed().name).collect();
+    let listed = account.list().await?;
+    let is_covered = |folder: &&orga_imap::Folder| account.allowed.allows(&folder.name.decoded());
+    let mut folders: Vec<_> = listed.iter().filter(is_covered).collect();
+    folders.sort_by_key(|folder| (folder.role != Some(Role::Inbox), shown_name(folder)));
+    let names: Vec<_> = folders.iter().map(|folder| &folder.name).collect();
     let counts = account
         .pool
         .run(async |session| session.count(&names).await)
         .await?;
 
-    let describe = |(folder, counts): (&AllowedFolder<'_>, Result<orga_imap::Counts>)| {
-        let counts = folder.unless_refused(counts)?;
+    let describe = |(folder, counts): (&orga_imap::Folder, Result<orga_imap::Counts>)| {
+        let counts = unless_refused(folder, counts)?;
         Ok(Folder {
             account: label.clone(),
-            name: folder.name(),
-            role: folder.role().map(Role::as_str).map(str::to_owned),
+            name: shown_name(folder),
+            role: folder.role.map(Role::as_str).map(str::to_owned),
             messages: counts.map(|counts| counts.messages),
             unread: counts.map(|counts| counts.unread),
+            closed: account.is_closed(folder),
         })
     };
-    folders.iter().zip(counts).map(describe).collect()
+    folders.into_iter().zip(counts).map(describe).collect()
 }

@@ -1,18 +1,32 @@
 //! `held` and `release`, which only owners reach.
 
 use orga_api::Result;
-use orga_api::mail_read::{HeldForOwner, HeldList, ListHeld, Release, Released, Search};
+use orga_api::mail_read::{
+    HeldForOwner, HeldList, ListHeld, Reference, Refs, Release, Released, Search,
+};
+use orga_api::value::{AccountName, cut};
 use orga_daemon::Call;
 use orga_screen::Disposition;
+use orga_text::escape_invisible_in_lines;
 
 use crate::daemon::MailRead;
+use crate::fingerprint::Fingerprint;
 use crate::location::Location;
+use crate::reading::Depth;
+use crate::screened::Screened;
 use crate::search::{self, Filter};
 use crate::store::HeldAttachment;
-use crate::stored::Depth;
+use crate::stored::{self, BATCH};
+
+/// The most of a message's text that an owner is shown. Their mail program has the rest.
+const MAX_CHARS: usize = 100_000;
 
 pub(crate) async fn held(daemon: &MailRead, call: &Call, asked: ListHeld) -> Result<HeldList> {
+    if let Some(reference) = &asked.show {
+        return show(daemon, call, reference, asked.account.as_ref()).await;
+    }
     let asked = Search {
+        all_folders: asked.folder.is_empty(),
         folder: asked.folder,
         since: Some(asked.since.map_or_else(|| "30d".parse(), Ok)?),
         limit: asked.limit,
@@ -23,42 +37,101 @@ pub(crate) async fn held(daemon: &MailRead, call: &Call, asked: ListHeld) -> Res
     let attachments = daemon.store.held_attachments()?;
     let filter = Filter::new(&asked, &call.now)?.only_held(attachments.keys().copied().collect());
     let found = search::find(daemon, call, &asked, &filter, |one, _| {
-        let (from, subject) = one.stored.message.for_owner();
-        let account = daemon
-            .accounts
-            .label(call, one.stored.location.folder.account());
-        let attachment = attachments.get(&one.stored.location.reference());
-        let (held, part) = match attachment.filter(|_| one.mail().is_some()).cloned() {
-            Some(HeldAttachment { part, reasons }) => (
-                one.as_held(call, Disposition::Quarantine, reasons),
-                Some(part),
-            ),
-            None => (one.held(call), None),
-        };
-        HeldForOwner {
-            held,
-            account,
-            from,
-            subject,
-            part,
-        }
+        describe(
+            daemon,
+            call,
+            one,
+            attachments.get(&one.stored.location.reference()),
+        )
     });
     let found = found.await?;
     Ok(HeldList {
         messages: found.items,
         next_cursor: found.next_cursor,
+        warning: found.warning,
     })
 }
 
-/// A message that passes the screen can be released too, since one of its attachments may not.
-pub(crate) async fn release(daemon: &MailRead, call: &Call, asked: Release) -> Result<Released> {
-    let account = asked.account.as_ref();
-    let location = Location::find(&daemon.accounts, call, &asked.reference, account).await?;
-    let reference = location.reference();
-    let message = daemon.read_one(call, location, Depth::Summary).await?;
-    daemon.store.release(&message.stored.location)?;
-    daemon.new_mail.notify_waiters();
-    Ok(Released {
-        released: reference.to_string(),
+async fn show(
+    daemon: &MailRead,
+    call: &Call,
+    reference: &Reference,
+    account: Option<&AccountName>,
+) -> Result<HeldList> {
+    let location = Location::find(&daemon.accounts, call, reference, account).await?;
+    let attachment = daemon
+        .store
+        .held_attachments()?
+        .remove(&location.reference());
+    let policy = location.folder.account().policy.clone();
+    let one = daemon.read_one(call, location, Depth::Whole).await?;
+    let message = one.stored.message.clone();
+    let mut text = call
+        .compute(move || orga_screen::text_for_owner(&message, &policy))
+        .await?;
+    let shown = HeldForOwner {
+        truncated: cut(&mut text, MAX_CHARS) || one.stored.has_unknown_parts,
+        text: Some(escape_invisible_in_lines(&text)),
+        ..describe(daemon, call, &one, attachment.as_ref())
+    };
+    Ok(HeldList {
+        messages: vec![shown],
+        next_cursor: None,
+        warning: None,
     })
+}
+
+fn describe(
+    daemon: &MailRead,
+    call: &Call,
+    one: &Screened<'_>,
+    attachment: Option<&HeldAttachment>,
+) -> HeldForOwner {
+    let (from, subject) = one.stored.message.for_owner();
+    let attachment = attachment.filter(|_| one.mail().is_some());
+    let folder = &one.stored.location.folder;
+    HeldForOwner {
+        held: match attachment {
+            Some(held) => one.as_held(call, Disposition::Quarantine, held.reasons.clone()),
+            None => one.held(call),
+        },
+        account: daemon.accounts.label(call, folder.account()),
+        folder: folder.name(),
+        from,
+        subject,
+        part: attachment.map(|held| held.part.clone()),
+        text: None,
+        truncated: false,
+    }
+}
+
+/// A message that passes the screen can be released too, since it may be masked, or one of its
+/// attachments held. Nothing is released unless every ref is good.
+pub(crate) async fn release(daemon: &MailRead, call: &Call, asked: Release) -> Result<Released> {
+    let refs: Vec<_> = asked
+        .reference
+        .into_iter()
+        .chain(asked.refs.into_vec())
+        .collect();
+    let locations =
+        Location::find_all(&daemon.accounts, call, &refs, asked.account.as_ref()).await?;
+    let mut hashes = Vec::new();
+    for batch in locations.chunks(BATCH) {
+        for (location, stored) in batch.iter().zip(stored::fetch(batch).await?) {
+            let message = Fingerprint::of(&stored.ok_or_else(|| location.reference().stale())?);
+            hashes.push((message.header, message.content(call).await?));
+        }
+    }
+    for (location, (header, content)) in locations.iter().zip(hashes) {
+        if let Some(content) = content {
+            daemon.store.release_content(location, &header, &content)?;
+        }
+        daemon.store.release(location)?;
+    }
+    daemon.new_mail.notify_waiters();
+    let released = match &refs[..] {
+        [only] => Refs::One(only.to_string()),
+        all => Refs::Several(all.iter().map(ToString::to_string).collect()),
+    };
+    Ok(Released { released })
 }

@@ -15,11 +15,11 @@ use orga_daemon::Call;
 use orga_imap::{Criterion, Fetch, Item, Replies, Role, Section, UidSet};
 use orga_mime::Message;
 
-use crate::account::{AllowedFolder, run_pipelines};
 use crate::daemon::MailRead;
+use crate::folder::{AllowedFolder, run_pipelines, unless_refused};
 use crate::location::Location;
+use crate::reading::Depth;
 use crate::reference::Ref;
-use crate::stored::Depth;
 
 /// Messages in a page of new mail, and of each folder's mail from one sender.
 const PAGE: usize = 50;
@@ -33,7 +33,7 @@ pub(crate) async fn inbound(daemon: &MailRead, call: &Call, asked: Inbound) -> R
     folders.retain(|folder| {
         !matches!(
             folder.role(),
-            Some(Role::Sent | Role::Drafts | Role::Flagged)
+            Some(Role::Sent | Role::Drafts | Role::Flagged | Role::Important)
         )
     });
 
@@ -47,11 +47,7 @@ pub(crate) async fn inbound(daemon: &MailRead, call: &Call, asked: Inbound) -> R
     };
     let mut locations = Vec::new();
     for (folder, replies) in search(&folders, |_| criterion.clone()).await? {
-        let newest = replies
-            .hits
-            .iter()
-            .rev()
-            .map(|&uid| locate(folder, &replies, uid));
+        let newest = Location::hits(folder, &replies).rev();
         match &asked.message_id {
             Some(id) => locations.extend(having(id, newest.take(CANDIDATES).collect()).await?),
             None => locations.extend(newest.take(PAGE)),
@@ -102,14 +98,9 @@ async fn new_mail(
             continue;
         }
         let first = mark(folder).map_or(1, |mark| mark.uid);
-        let mut new = replies.hits.iter().copied().filter(|uid| *uid >= first);
-        let room = PAGE - locations.len();
-        locations.extend(
-            new.by_ref()
-                .take(room)
-                .map(|uid| locate(folder, &replies, uid)),
-        );
-        let left_over = new.next();
+        let mut new = Location::hits(folder, &replies).filter(|hit| hit.uid >= first);
+        locations.extend(new.by_ref().take(PAGE - locations.len()));
+        let left_over = new.next().map(|hit| hit.uid);
         more |= left_over.is_some();
         let past_hits = replies.hits.last().map_or(1, |uid| uid.saturating_add(1));
         let next = left_over.unwrap_or(replies.uid_next.max(past_hits).max(first));
@@ -133,21 +124,9 @@ async fn search<'p, 'a>(
         .iter()
         .zip(run_pipelines(pipelines.collect()).await?)
     {
-        found.extend(
-            folder
-                .unless_refused(outcome)?
-                .map(|replies| (folder, replies)),
-        );
+        found.extend(unless_refused(folder.listed(), outcome)?.map(|replies| (folder, replies)));
     }
     Ok(found)
-}
-
-fn locate<'a>(folder: &AllowedFolder<'a>, replies: &Replies, uid: u32) -> Location<'a> {
-    Location {
-        folder: folder.clone(),
-        validity: replies.uid_validity,
-        uid,
-    }
 }
 
 /// Those of one folder's messages that have exactly this Message-ID.

@@ -11,11 +11,12 @@ use orga_imap::{Criterion, Role, Session, UidSet};
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
-use crate::account::{AllowedFolder, named_anywhere};
 use crate::daemon::MailRead;
+use crate::folder::{AllowedFolder, named_anywhere};
 use crate::location::Location;
+use crate::reading::Depth;
 use crate::store::Progress;
-use crate::stored::{BATCH, Depth};
+use crate::stored::BATCH;
 
 /// Between two attempts to reach a server that is down.
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);

@@ -5,15 +5,20 @@
 
 mod account;
 mod attachment;
+mod copies;
 mod daemon;
+mod fingerprint;
+mod folder;
 mod folders;
 mod held;
 mod inbound;
 mod inbox;
+mod invitation;
 mod location;
 mod original;
 mod part;
 mod pdf;
+mod provenance;
 mod reading;
 mod reference;
 mod screened;

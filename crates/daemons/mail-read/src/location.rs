@@ -4,9 +4,10 @@ use orga_api::Result;
 use orga_api::mail_read::Reference;
 use orga_api::value::{AccountName, invalid};
 use orga_daemon::{Accounts, Call};
-use orga_imap::{Fetch, Fetched, Item, Pipeline, Replies, UidSet};
+use orga_imap::{Fetch, Fetched, Item, Replies, UidSet};
 
-use crate::account::{Account, AllowedFolder};
+use crate::account::Account;
+use crate::folder::AllowedFolder;
 use crate::reference::Ref;
 
 /// A message in a folder that may be opened.
@@ -18,6 +19,18 @@ pub(crate) struct Location<'a> {
 }
 
 impl<'a> Location<'a> {
+    /// The messages that a search of `folder` found, oldest first.
+    pub(crate) fn hits<'r>(
+        folder: &'r AllowedFolder<'a>,
+        replies: &'r Replies,
+    ) -> impl DoubleEndedIterator<Item = Self> + 'r {
+        replies.hits.iter().map(|&uid| Self {
+            folder: folder.clone(),
+            validity: replies.uid_validity,
+            uid,
+        })
+    }
+
     /// Where a ref points, if the caller may use that account and did not ask for another.
     pub(crate) async fn find(
         accounts: &'a Accounts<Account>,
@@ -67,15 +80,12 @@ impl<'a> Location<'a> {
         fetched.filter(|_| replies.uid_validity == self.validity)
     }
 
-    /// The pipeline that fetches these items of it.
-    pub(crate) fn pipeline(&self, items: Vec<Item>) -> Pipeline<'_> {
-        let fetch = Fetch::by_uid(UidSet::range(self.uid, self.uid), items);
-        self.folder.pipeline().fetch([fetch])
-    }
-
-    /// Runs that pipeline.
+    /// Fetches these items of it.
     pub(crate) async fn fetch(&self, items: Vec<Item>) -> Result<Fetched> {
-        let mut replies = self.folder.run(self.pipeline(items)).await?;
+        let fetch = Fetch::by_uid(UidSet::range(self.uid, self.uid), items);
+        let mut replies = (self.folder)
+            .run(self.folder.pipeline().fetch([fetch]))
+            .await?;
         let fetched = self.take_from(&mut replies);
         fetched.ok_or_else(|| self.reference().stale())
     }

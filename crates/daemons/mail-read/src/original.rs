@@ -14,9 +14,8 @@ use orga_mime::Entity;
 use crate::daemon::MailRead;
 use crate::location::Location;
 use crate::part::Part;
-use crate::reading::MEMORY_PER_BYTE;
+use crate::reading::{Depth, MEMORY_PER_BYTE};
 use crate::screened::Screened;
-use crate::stored::Depth;
 
 pub(crate) async fn original(
     daemon: &MailRead,
@@ -38,12 +37,17 @@ pub(crate) async fn original(
         to: mail.to.clone(),
         cc: mail.cc.clone(),
         reply_to: mail.reply_to.clone(),
-        subject: orga_screen::original_subject(&stored.message),
+        followup_to: mail.followup_to.clone(),
+        subject: match mail.codes.is_empty() {
+            true => orga_screen::original_subject(&stored.message),
+            false => mail.subject.clone(),
+        },
         ..Original::default()
     };
     if asked.purpose == Purpose::Reply {
         return Ok(header);
     }
+    message.unless_held_or_masked(call)?;
 
     call.reserve(stored.size.saturating_mul(MEMORY_PER_BYTE))
         .await;

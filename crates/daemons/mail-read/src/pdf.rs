@@ -72,7 +72,11 @@ impl Reader {
                 .hint("Save it with --output, if you have `raw_attachments`."));
         }
         let text = String::from_utf8_lossy(&text).into_owned();
-        Ok(Document { text, truncated })
+        Ok(Document {
+            text,
+            truncated,
+            ..Document::default()
+        })
     }
 }
 

@@ -7,40 +7,69 @@ use std::sync::Arc;
 use futures_util::future::try_join;
 use orga_api::{MIB, Result};
 use orga_daemon::Call;
-use orga_imap::Role;
 use orga_mime::Message;
-use orga_screen::{Context, Policy};
+use orga_screen::{Context, Mail, Policy, Verdict};
 
 use crate::daemon::MailRead;
 use crate::location::Location;
+use crate::provenance::{self, Provenance};
 use crate::screened::Screened;
-use crate::stored::{self, Depth, Stored};
+use crate::stored::{self, Stored};
 
 /// Missing text is fetched for several messages at once, up to about this size.
 const BATCH_BYTES: usize = 2 * MIB;
 /// Fetching and screening a text takes up to about this many times its size.
 pub(crate) const MEMORY_PER_BYTE: usize = 8;
+/// For a summary, no more than this is fetched of a message's missing text. Otherwise a few huge
+/// messages from a stranger would stall every list.
+const SUMMARY_BYTES: usize = MIB;
+
+/// How much of a message to judge.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Depth {
+    /// All of its text, unless that is very long.
+    Summary,
+    /// All of its text.
+    Whole,
+}
+
+/// A message that is still to be screened.
+struct Waiting<'a> {
+    stored: Stored<'a>,
+    provenance: Provenance,
+    /// Only its start is judged.
+    is_partial: bool,
+}
+
+impl Waiting<'_> {
+    fn missing_bytes(&self) -> usize {
+        if self.is_partial {
+            0
+        } else {
+            self.stored.missing_bytes()
+        }
+    }
+}
 
 /// Messages on their way through the screen.
 pub(crate) struct Reading<'a, 'c> {
-    daemon: &'c MailRead,
     call: &'c Call,
-    depth: Depth,
-    waiting: VecDeque<Stored<'a>>,
+    waiting: VecDeque<Waiting<'a>>,
     screened: VecDeque<Screened<'a>>,
 }
 
 impl MailRead {
-    /// Begins to read messages, in this order. Those that are gone are left out.
+    /// Begins to read messages, in this order. Those that are gone are left out, and so are drafts
+    /// that may not be read.
     pub(crate) async fn read<'a, 'c>(
-        &'c self,
+        &self,
         call: &'c Call,
         locations: &[Location<'a>],
         depth: Depth,
     ) -> Result<Reading<'a, 'c>> {
-        let stored = stored::fetch(locations, depth).await?;
+        let stored = stored::fetch(locations).await?;
         let stored = stored.into_iter().flatten().collect();
-        Ok(Reading::new(self, call, stored, depth))
+        Reading::new(self, call, stored, depth).await
     }
 
     /// Fetches and screens one message.
@@ -57,19 +86,29 @@ impl MailRead {
 }
 
 impl<'a, 'c> Reading<'a, 'c> {
-    pub(crate) fn new(
-        daemon: &'c MailRead,
+    pub(crate) async fn new(
+        daemon: &MailRead,
         call: &'c Call,
         stored: Vec<Stored<'a>>,
         depth: Depth,
-    ) -> Self {
-        Self {
-            daemon,
-            call,
-            depth,
-            waiting: stored.into(),
-            screened: VecDeque::new(),
+    ) -> Result<Self> {
+        let provenances = provenance::of(&daemon.store, call, &stored).await?;
+        let mut waiting = VecDeque::new();
+        for (stored, provenance) in stored.into_iter().zip(provenances) {
+            if !provenance.is_draft || stored.location.folder.account().shows_drafts().await? {
+                waiting.push_back(Waiting {
+                    is_partial: depth == Depth::Summary && stored.missing_bytes() > SUMMARY_BYTES,
+                    stored,
+                    provenance,
+                });
+            }
         }
+        let screened = VecDeque::new();
+        Ok(Self {
+            call,
+            waiting,
+            screened,
+        })
     }
 
     pub(crate) async fn next(&mut self) -> Result<Option<Screened<'a>>> {
@@ -83,49 +122,61 @@ impl<'a, 'c> Reading<'a, 'c> {
         Ok(self.screened.pop_front())
     }
 
-    async fn next_batch(&mut self) -> Result<Vec<Stored<'a>>> {
-        if self.depth == Depth::Summary {
-            return Ok(self.waiting.drain(..).collect());
-        }
+    async fn next_batch(&mut self) -> Result<Vec<Waiting<'a>>> {
         let (mut batch, mut bytes) = (Vec::new(), 0);
-        while let Some(stored) = (self.waiting)
+        while let Some(one) = (self.waiting)
             .pop_front_if(|next| batch.is_empty() || bytes + next.missing_bytes() <= BATCH_BYTES)
         {
-            bytes += stored.missing_bytes();
-            batch.push(stored);
+            bytes += one.missing_bytes();
+            batch.push(one);
         }
         self.call.reserve(bytes * MEMORY_PER_BYTE).await;
-        stored::complete(self.call, &mut batch).await?;
+        let whole = batch.iter_mut().filter(|one| !one.is_partial);
+        stored::complete(self.call, whole.map(|one| &mut one.stored).collect()).await?;
         Ok(batch)
     }
 
-    async fn screen(&self, batch: Vec<Stored<'a>>) -> Result<Vec<Screened<'a>>> {
+    async fn screen(&self, batch: Vec<Waiting<'a>>) -> Result<Vec<Screened<'a>>> {
         if batch.is_empty() {
             return Ok(Vec::new());
         }
-        let mut cases = Vec::new();
-        for stored in &batch {
-            let folder = &stored.location.folder;
-            let context = Context {
-                own_folder: matches!(folder.role(), Some(Role::Sent | Role::Drafts)),
-                released: self.daemon.store.is_released(&stored.location)?,
-            };
-            let policy = folder.account().policy.clone();
-            cases.push((stored.message.clone(), policy, context));
-        }
-        let screen = |(message, policy, context): (Arc<Message>, Arc<Policy>, Context)| {
-            let verdict = orga_screen::screen_mail(&message, &policy, context);
-            (Arc::new(verdict), context)
-        };
+        let cases = Vec::from_iter(batch.iter().map(|one| {
+            let policy = one.stored.location.folder.account().policy.clone();
+            (
+                one.stored.message.clone(),
+                policy,
+                one.provenance.context,
+                one.is_partial,
+            )
+        }));
         let screen_all = move || Vec::from_iter(cases.into_iter().map(screen));
         let verdicts = self.call.compute(screen_all).await?;
 
-        let screened =
-            (batch.into_iter().zip(verdicts)).map(|(stored, (verdict, context))| Screened {
-                stored,
-                verdict,
-                context,
+        let screened = batch
+            .into_iter()
+            .zip(verdicts)
+            .map(|(one, verdict)| Screened {
+                stored: one.stored,
+                verdict: Arc::new(verdict),
+                context: one.provenance.context,
+                is_draft: one.provenance.is_draft,
+                is_partial: one.is_partial,
             });
         Ok(screened.collect())
     }
+}
+
+fn screen(
+    (message, policy, context, is_partial): (Arc<Message>, Arc<Policy>, Context, bool),
+) -> Verdict<Mail> {
+    let mut verdict = orga_screen::screen_mail(&message, &policy, context);
+    // The text that was not read may show that a number in the subject is a code.
+    if let Verdict::Shown { content, .. } = &mut verdict
+        && is_partial
+        && policy.enforce
+        && !context.released
+    {
+        orga_screen::mask_every_shape(&mut content.subject);
+    }
+    verdict
 }

@@ -12,7 +12,7 @@ use orga_api::{Code, Error, Result};
 use orga_imap::Folder;
 use sha2::{Digest, Sha256};
 
-use crate::account::AllowedFolder;
+use crate::folder::AllowedFolder;
 
 const VERSION: char = 'm';
 

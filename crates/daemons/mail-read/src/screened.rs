@@ -13,6 +13,9 @@ pub(crate) struct Screened<'a> {
     /// Shared with the threads that work on it.
     pub(crate) verdict: Arc<Verdict<Mail>>,
     pub(crate) context: Context,
+    pub(crate) is_draft: bool,
+    /// Only its start was judged, which is enough for a summary without a preview.
+    pub(crate) is_partial: bool,
 }
 
 impl Screened<'_> {
@@ -26,6 +29,23 @@ impl Screened<'_> {
         let verdict = &self.verdict;
         (self.mail())
             .ok_or_else(|| withheld("this message", verdict.disposition(), verdict.reasons()))
+    }
+
+    /// The same for a use that passes on its real content, which no mask covers.
+    pub(crate) fn unless_held_or_masked(&self, call: &Call) -> Result<&Mail> {
+        let mail = self.unless_held()?;
+        match self.masked_until(call) {
+            None => Ok(mail),
+            Some(until) => Err(Code::Denied
+                .because(format!("this message may have a one-time code, and is masked until {until}"))
+                .hint("Wait until then, or tell the owner, who can unmask it with `orga release REF`.")),
+        }
+    }
+
+    /// `None` if nothing in it is masked.
+    pub(crate) fn masked_until(&self, call: &Call) -> Option<String> {
+        let is_masked = self.mail().is_some_and(|mail| !mail.codes.is_empty());
+        is_masked.then(|| call.format(self.stored.masked_until()))
     }
 
     /// Runs work that goes over all of its text, off the main thread. `None` if it is held.

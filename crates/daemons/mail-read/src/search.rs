@@ -4,6 +4,7 @@
 mod cursor;
 mod filter;
 mod newest;
+mod page;
 mod scan;
 
 use orga_api::Result;
@@ -11,13 +12,15 @@ use orga_api::mail_read::{FolderName, Messages, Search, Summary};
 use orga_api::value::invalid;
 use orga_daemon::{Call, Named};
 
-use crate::account::{Account, AllowedFolder, named_anywhere, warn_of_refused};
+use crate::account::Account;
 use crate::daemon::MailRead;
+use crate::folder::{AllowedFolder, named_anywhere, warn_of_refused};
 use crate::reading::Reading;
 use crate::screened::Screened;
 use crate::stored::BATCH;
 use cursor::Cursor;
 pub(crate) use filter::Filter;
+use page::{Found, Page};
 use scan::Scan;
 
 pub(crate) async fn search(
@@ -38,13 +41,6 @@ pub(crate) async fn search(
     })
 }
 
-/// A page of hits.
-pub(crate) struct Found<T> {
-    pub(crate) items: Vec<T>,
-    pub(crate) next_cursor: Option<String>,
-    pub(crate) warning: Option<String>,
-}
-
 /// Finds a page. `present` gets each hit, and whether several folders were searched.
 pub(crate) async fn find<T>(
     daemon: &MailRead,
@@ -63,36 +59,31 @@ pub(crate) async fn find<T>(
     let folders = folders(&accounts, asked).await?;
     cursor.check_belongs_to(&folders)?;
     let several = asked.all_folders || folders.iter().any(|one| one.name() != folders[0].name());
-    let mut page = PageOfHits::new(asked.limit.get(), cursor, |one| present(one, several));
+    let mut page = Page::new(call, filter, asked.limit.get(), cursor, |one| {
+        present(one, several)
+    });
 
-    if let ([only], true) = (&folders[..], filter.is_empty() && page.cursor.is_empty()) {
+    if let ([only], true) = (&folders[..], filter.is_empty() && page.cursor().is_empty()) {
         let (stored, is_all) = newest::fetch(only, BATCH.min(page.wanted())).await?;
-        if page
-            .fill(
-                call,
-                Reading::new(daemon, call, stored, filter.depth()),
-                filter,
-            )
-            .await?
-            || is_all
-        {
+        let reading = Reading::new(daemon, call, stored, filter.depth()).await?;
+        if page.fill(reading, &[]).await? || is_all {
             return Ok(page.finish(None));
         }
     }
 
-    let (mut scan, refused) = Scan::begin(folders, filter, &page.cursor, asked.all_folders).await?;
+    let mut labels = Vec::new();
+    for folder in &folders {
+        if several && folder.account().has_labels().await? {
+            labels.push(folder.clone());
+        }
+    }
+    let (mut scan, refused) =
+        Scan::begin(folders, filter, page.cursor(), asked.all_folders).await?;
     let mut batch_size = BATCH.min(page.wanted());
     loop {
         let batch = scan.next(batch_size).await?;
-        if batch.is_empty()
-            || page
-                .fill(
-                    call,
-                    daemon.read(call, &batch, filter.depth()).await?,
-                    filter,
-                )
-                .await?
-        {
+        let reading = daemon.read(call, &batch, filter.depth()).await?;
+        if batch.is_empty() || page.fill(reading, &labels).await? {
             return Ok(page.finish(warn_of_refused(&refused)));
         }
         batch_size = BATCH;
@@ -127,76 +118,4 @@ async fn folders<'a>(
     }
     folders.sort_by_key(|folder| &folder.account().name);
     Ok(folders)
-}
-
-/// Collects hits. It takes one more than it gives to know that there is a next page, since a
-/// cursor that led to nothing would tell of hits that were dropped.
-struct PageOfHits<T, F> {
-    limit: usize,
-    cursor: Cursor,
-    present: F,
-    items: Vec<T>,
-    /// By which a copy of each item is known: its arrival, size and Message-ID.
-    identities: Vec<(jiff::Timestamp, usize, Option<String>)>,
-    has_more: bool,
-}
-
-impl<T, F: Fn(&Screened<'_>) -> T> PageOfHits<T, F> {
-    fn new(limit: usize, cursor: Cursor, present: F) -> Self {
-        Self {
-            limit,
-            cursor,
-            present,
-            items: Vec::new(),
-            identities: Vec::new(),
-            has_more: false,
-        }
-    }
-
-    fn wanted(&self) -> usize {
-        self.limit + 1 - self.items.len()
-    }
-
-    /// Adds what the filter keeps, and says whether the page is complete.
-    async fn fill(
-        &mut self,
-        call: &Call,
-        mut reading: Reading<'_, '_>,
-        filter: &Filter,
-    ) -> Result<bool> {
-        while let Some(hit) = reading.next().await? {
-            if filter.keeps(call, &hit).await? && self.add(&hit) {
-                return Ok(true);
-            }
-        }
-        Ok(false)
-    }
-
-    /// Adds a hit, and says whether the page is complete.
-    fn add(&mut self, hit: &Screened<'_>) -> bool {
-        let stored = &hit.stored;
-        let identity = (
-            stored.arrived,
-            stored.size,
-            stored.message.identifiers().message_id,
-        );
-        if !(stored.location.folder.is_view() && self.identities.contains(&identity)) {
-            if self.items.len() == self.limit {
-                self.has_more = true;
-                return true;
-            }
-            self.items.push((self.present)(hit));
-            self.identities.push(identity);
-        }
-        self.cursor.move_to(&stored.location);
-        false
-    }
-
-    fn finish(self, warning: Option<String>) -> Found<T> {
-        Found {
-            items: self.items,
-            next_cursor: self.has_more.then(|| self.cursor.to_string()),
-            warning,
-        }
-    }
 }

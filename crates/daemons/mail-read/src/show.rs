@@ -9,7 +9,7 @@ use orga_daemon::Call;
 
 use crate::daemon::MailRead;
 use crate::location::Location;
-use crate::stored::Depth;
+use crate::reading::Depth;
 use crate::view::reply_memory;
 
 pub(crate) async fn show(daemon: &MailRead, call: &Call, asked: Show) -> Result<Messages<Message>> {

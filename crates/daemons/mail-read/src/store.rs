@@ -7,12 +7,14 @@ use orga_daemon::{PrincipalId, Setup, State};
 use orga_imap::Role;
 use rusqlite::{OptionalExtension, params};
 
+use crate::fingerprint::Hash;
 use crate::location::Location;
 use crate::reference::Ref;
 
 /// A caller's inbox is its rows in `marks` that are not acknowledged. Mail from `next_uid` up has
 /// no row yet, unless it was acknowledged in advance. Below that, an acknowledged row can be dropped.
-const MIGRATIONS: &[&str] = &["
+const MIGRATIONS: &[&str] = &[
+    "
     CREATE TABLE released (
         account TEXT NOT NULL,
         folder TEXT NOT NULL,
@@ -40,7 +42,16 @@ const MIGRATIONS: &[&str] = &["
         acknowledged INTEGER NOT NULL,
         PRIMARY KEY (caller, account, validity, uid)
     ) WITHOUT ROWID;
-"];
+",
+    "
+    CREATE TABLE released_contents (
+        account TEXT NOT NULL,
+        header BLOB NOT NULL,
+        content BLOB NOT NULL,
+        PRIMARY KEY (account, header, content)
+    ) WITHOUT ROWID;
+",
+];
 
 pub(crate) struct Store(State);
 
@@ -70,6 +81,36 @@ impl Store {
                  WHERE account = ? AND folder = ? AND validity = ? AND uid = ?",
             )?
             .exists(key(location))
+        })
+    }
+
+    /// The content hashes of what was released in this account with such a header.
+    pub(crate) fn released_contents(
+        &self,
+        location: &Location<'_>,
+        header: &Hash,
+    ) -> Result<Vec<Hash>> {
+        self.0.read(|db| {
+            db.prepare("SELECT content FROM released_contents WHERE account = ? AND header = ?")?
+                .query_map(params![key(location).0, header], |row| row.get(0))?
+                .collect()
+        })
+    }
+
+    /// Releases the same content in every folder of this account.
+    pub(crate) fn release_content(
+        &self,
+        location: &Location<'_>,
+        header: &Hash,
+        content: &Hash,
+    ) -> Result<()> {
+        let row = params![key(location).0, header, content];
+        (self.0).write(|db| {
+            db.execute(
+                "INSERT OR IGNORE INTO released_contents VALUES (?, ?, ?)",
+                row,
+            )
+            .map(drop)
         })
     }
 

@@ -5,17 +5,20 @@
 
 use std::sync::Arc;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use orga_api::{Code, KIB, MIB, Result};
 use orga_daemon::Call;
 use orga_imap::{Fetch, Fetched, Flags, Item, Section, UidSet};
-use orga_mime::Message;
+use orga_mime::{MAX_PARTS, Message};
 
-use crate::account::{AllowedFolder, run_pipelines};
+use crate::folder::{AllowedFolder, run_pipelines};
 use crate::location::Location;
 
+const MASKED_FOR: SignedDuration = SignedDuration::from_hours(24);
 /// Messages fetched in one round trip, at most. It bounds memory.
 pub(crate) const BATCH: usize = 25;
+/// What comes with the first round trip: room for all of a usual newsletter.
+const FIRST_BYTES: usize = 112 * KIB;
 /// The most text that is read of one message.
 const TEXT_BUDGET: usize = 16 * MIB;
 /// An attachment is screened when it is asked for. With its message, a look at its start is
@@ -23,39 +26,18 @@ const TEXT_BUDGET: usize = 16 * MIB;
 const ATTACHMENT_BUDGET: usize = 2 * MIB;
 /// The most of it that one attachment gets.
 const LARGEST_SHARE: usize = 512 * KIB;
-const MAX_PARTS: usize = 100;
+/// Servers limit the length of a command.
+const PARTS_IN_ONE_FETCH: usize = 100;
 /// The most that is read of a message whose BODYSTRUCTURE is garbled or overlong.
 const WITHOUT_STRUCTURE: usize = 8 * MIB;
 
-/// How much of a message to read.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Depth {
-    /// Enough for a summary.
-    Summary,
-    /// All of its text.
-    Whole,
-}
-
-impl Depth {
-    fn first_bytes(self) -> usize {
-        match self {
-            Self::Summary => 64 * KIB,
-            // Room for all of a usual newsletter.
-            Self::Whole => 112 * KIB,
-        }
-    }
-
-    /// The fetches for the first round trip. `fetch` says whether `set` is UIDs or positions.
-    pub(crate) fn fetches(self, fetch: fn(UidSet, Vec<Item>) -> Fetch, set: UidSet) -> [Fetch; 2] {
-        let prefix = vec![
-            Item::Metadata,
-            Item::first(self.first_bytes(), Section::Whole),
-        ];
-        [
-            fetch(set.clone(), prefix),
-            fetch(set, vec![Item::BodyStructure]),
-        ]
-    }
+/// The fetches for the first round trip. `fetch` says whether `set` is UIDs or positions.
+pub(crate) fn first_fetches(fetch: fn(UidSet, Vec<Item>) -> Fetch, set: UidSet) -> [Fetch; 2] {
+    let prefix = Item::first(FIRST_BYTES, Section::Whole);
+    [
+        fetch(set.clone(), vec![Item::Metadata, Item::GmailId, prefix]),
+        fetch(set, vec![Item::BodyStructure]),
+    ]
 }
 
 /// A message that no screen has seen yet.
@@ -64,19 +46,22 @@ pub(crate) struct Stored<'a> {
     pub(crate) arrived: Timestamp,
     pub(crate) flags: Flags,
     pub(crate) size: usize,
+    pub(crate) gmail_id: Option<u64>,
     /// Shared with the threads that work on it.
     pub(crate) message: Arc<Message>,
+    /// Whether the first round trip brought all of it.
+    pub(crate) came_whole: bool,
     /// Whether parts of it are unknown, because it is cut and has no BODYSTRUCTURE.
     pub(crate) has_unknown_parts: bool,
 }
 
 impl<'a> Stored<'a> {
     /// `None` if the server has no content for it: it was removed just now.
-    pub(crate) fn new(location: Location<'a>, mut fetched: Fetched, depth: Depth) -> Option<Self> {
+    pub(crate) fn new(location: Location<'a>, mut fetched: Fetched) -> Option<Self> {
         let prefix = fetched.sections.remove(&Section::Whole)?;
         // Some servers estimate the size, so a short prefix is whole whatever they say.
         let size = fetched.size.map_or(usize::MAX, |size| size as usize);
-        let is_cut = prefix.len() == depth.first_bytes() && prefix.len() != size;
+        let is_cut = prefix.len() == FIRST_BYTES && prefix.len() != size;
         let structure = fetched.structure.filter(|_| is_cut);
         let has_unknown_parts = is_cut && structure.is_none();
         let message = match structure {
@@ -88,9 +73,26 @@ impl<'a> Stored<'a> {
             arrived: fetched.arrived.or(message.date()).unwrap_or_default(),
             flags: fetched.flags.unwrap_or_default(),
             size,
+            gmail_id: fetched.gmail_id,
             message: Arc::new(message),
+            came_whole: !is_cut,
             has_unknown_parts,
         })
+    }
+
+    /// When its one-time codes are no longer masked.
+    pub(crate) fn masked_until(&self) -> Timestamp {
+        self.arrived
+            .checked_add(MASKED_FOR)
+            .unwrap_or(Timestamp::MAX)
+    }
+
+    /// Whether a provider reported on its sender, which shows that it came from outside.
+    pub(crate) fn has_results(&self) -> bool {
+        self.message
+            .header
+            .first("authentication-results")
+            .is_some()
     }
 
     /// The parts to fetch for a full judgement, and how much of each.
@@ -141,10 +143,7 @@ impl<'a> Stored<'a> {
 }
 
 /// The first bytes of each message, in one round trip. `None` for one that is gone.
-pub(crate) async fn fetch<'a>(
-    locations: &[Location<'a>],
-    depth: Depth,
-) -> Result<Vec<Option<Stored<'a>>>> {
+pub(crate) async fn fetch<'a>(locations: &[Location<'a>]) -> Result<Vec<Option<Stored<'a>>>> {
     let mut folders: Vec<&AllowedFolder<'_>> = Vec::new();
     for location in locations {
         if !folders.contains(&&location.folder) {
@@ -159,7 +158,7 @@ pub(crate) async fn fetch<'a>(
         let uids = here.map(|location| location.uid).collect();
         (
             folder,
-            folder.pipeline().fetch(depth.fetches(Fetch::by_uid, uids)),
+            folder.pipeline().fetch(first_fetches(Fetch::by_uid, uids)),
         )
     });
     let mut replies = run_pipelines(pipelines.collect())
@@ -171,28 +170,23 @@ pub(crate) async fn fetch<'a>(
         let at = folders
             .iter()
             .position(|folder| **folder == location.folder)?;
-        Stored::new(
-            location.clone(),
-            location.take_from(&mut replies[at])?,
-            depth,
-        )
+        Stored::new(location.clone(), location.take_from(&mut replies[at])?)
     });
     Ok(stored.collect())
 }
 
 /// Fetches the text that these messages still lack, in one round trip.
-pub(crate) async fn complete(call: &Call, messages: &mut [Stored<'_>]) -> Result<()> {
-    let mut lacking: Vec<_> = messages
-        .iter_mut()
-        .filter(|one| one.missing_bytes() > 0)
-        .collect();
+pub(crate) async fn complete(call: &Call, mut lacking: Vec<&mut Stored<'_>>) -> Result<()> {
+    lacking.retain(|one| one.missing_bytes() > 0);
     lacking.sort_by_key(|one| &one.location.folder.account().name);
     let pipelines = lacking.iter().map(|one| {
-        let items = one
-            .missing()
-            .into_iter()
-            .map(|(section, length)| Item::first(length, section));
-        (&one.location.folder, one.location.pipeline(items.collect()))
+        let (Location { folder, uid, .. }, missing) = (&one.location, one.missing());
+        let fetches = missing.chunks(PARTS_IN_ONE_FETCH).map(|parts| {
+            let first =
+                |(section, length): &(Section, usize)| Item::first(*length, section.clone());
+            Fetch::by_uid(UidSet::range(*uid, *uid), parts.iter().map(first).collect())
+        });
+        (folder, folder.pipeline().fetch(fetches))
     });
     let outcomes = run_pipelines(pipelines.collect()).await?;
 

@@ -1,15 +1,16 @@
 //! The forms in which replies give a screened message.
 
-use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 use orga_api::Result;
 use orga_api::mail_read::{AttachmentEntry, Held, Invitation, Item, Message, Summary};
-use orga_api::value::{Address, Page, cut, cut_list, format_time};
+use orga_api::value::{Page, cut, cut_list};
 use orga_daemon::Call;
-use orga_ical::Moment;
-use orga_screen::{Context, Disposition, Links, Mail, Policy, screen_fields};
+use orga_imap::Role;
+use orga_screen::{Disposition, Mail};
 
 use crate::daemon::MailRead;
+use crate::invitation;
+use crate::provenance::is_from_owner;
 use crate::screened::{Screened, names};
 use crate::stored::Stored;
 
@@ -54,10 +55,10 @@ impl Screened<'_> {
             location, flags, ..
         } = &self.stored;
         let account = location.folder.account();
-        let is_from_owner = (mail.from.parse::<Address>())
-            .is_ok_and(|from| (account.owner_addresses.iter()).any(|own| own.same_mailbox(&from)));
         let mut to = Vec::new();
-        if is_from_owner || self.context.own_folder {
+        if is_from_owner(&self.stored)
+            || matches!(location.folder.role(), Some(Role::Sent | Role::Drafts))
+        {
             to.clone_from(&mail.to);
             cut_list(&mut to, FIELD_CHARS, |one| entry_chars(one));
         }
@@ -69,12 +70,19 @@ impl Screened<'_> {
             from: mail.from.clone(),
             to,
             subject: mail.subject.clone(),
-            preview: orga_screen::preview(&mail.text),
+            preview: if self.is_partial {
+                String::new()
+            } else {
+                orga_screen::preview(&mail.text)
+            },
             unread: !flags.seen,
             flagged: flags.flagged,
             answered: flags.answered,
             bulk: mail.bulk,
             attachments: Some(mail.attachments.len()).filter(|count| *count > 0),
+            draft: self.is_draft,
+            masked_until: self.masked_until(call),
+            truncated: self.is_partial,
             owner_verified: mail.owner_verified,
             reasons: names(self.verdict.reasons()),
         })
@@ -98,9 +106,7 @@ impl Screened<'_> {
         let account = location.folder.account();
         let (policy, context, zone) = (account.policy.clone(), self.context, call.zone().clone());
         let content = self.compute(call, move |mail| {
-            let calendar = mail.calendar.as_deref();
-            let invitation =
-                calendar.and_then(|source| invitation(source, &policy, context, &zone));
+            let invitation = invitation::of(mail, &policy, context, &zone);
             content(mail, page(&mail.text), invitation, max_chars)
         });
         let Some(content) = content.await? else {
@@ -114,6 +120,8 @@ impl Screened<'_> {
             folder: location.folder.name(),
             date: call.format(*arrived),
             sent: message.date().filter(differs).map(|sent| call.format(sent)),
+            draft: self.is_draft,
+            masked_until: self.masked_until(call),
             truncated: content.truncated || *has_unknown_parts,
             reasons: names(self.verdict.reasons()),
             ..content
@@ -170,36 +178,16 @@ fn bound(message: &mut Message, max_chars: usize) -> bool {
         for text in texts.into_iter().flatten() {
             has_cut |= cut(text, max_chars);
         }
+        // A part of one of these would mean something else.
+        for whole in [&mut event.uid, &mut event.organizer, &mut event.rrule] {
+            has_cut |= whole.take_if(|text| text.chars().count() > room).is_some();
+        }
     }
     has_cut
 }
 
 fn entry_chars(entry: &str) -> usize {
     entry.chars().count().max(ENTRY_CHARS)
-}
-
-fn invitation(
-    source: &str,
-    policy: &Policy,
-    context: Context,
-    zone: &TimeZone,
-) -> Option<Invitation> {
-    let event = orga_ical::invitation(source, zone)?;
-    let fields =
-        [&event.method, &event.summary, &event.location].map(|text| text.as_deref().unwrap_or(""));
-    let shown = screen_fields(&fields, Links::AsInMail, policy, context).shown()?;
-    let [method, summary, location] = <[String; 3]>::try_from(shown).ok()?.map(Some);
-    let format = |moment| match moment {
-        Moment::Date(date) => date.to_string(),
-        Moment::Instant(instant) => format_time(instant, zone),
-    };
-    Some(Invitation {
-        method,
-        summary,
-        start: format(event.start),
-        end: format(event.end),
-        location,
-    })
 }
 
 /// About the most memory that a reply with so many whole messages takes: up to four bytes for each

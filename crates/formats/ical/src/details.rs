@@ -101,8 +101,18 @@ impl Details {
     }
 }
 
+/// `Name <address>`, or the address alone.
+impl std::fmt::Display for Person {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match &self.name {
+            Some(name) if *name != self.address => write!(out, "{name} <{}>", self.address),
+            _ => out.write_str(&self.address),
+        }
+    }
+}
+
 impl Person {
-    fn read(line: &Line) -> Self {
+    pub(crate) fn read(line: &Line) -> Self {
         let answers = [
             ("ACCEPTED", Participation::Accepted),
             ("DECLINED", Participation::Declined),

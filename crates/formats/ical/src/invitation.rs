@@ -2,6 +2,7 @@
 
 use jiff::tz::TimeZone;
 
+use crate::details::Person;
 use crate::document::Component;
 use crate::time::Moment;
 use crate::timing::Timing;
@@ -12,6 +13,18 @@ use crate::zone::Zones;
 pub struct Invitation {
     /// In upper case: `REQUEST`, `CANCEL`, `REPLY` and so on. A method outside RFC 5546 is `None`.
     pub method: Option<String>,
+    /// The event's UID.
+    pub uid: Option<String>,
+    /// Who invites.
+    pub organizer: Option<Person>,
+    /// The rule of the series, if it is about a whole one.
+    pub rrule: Option<String>,
+    /// The original start of the occurrence, if it is about one of a series.
+    pub occurrence: Option<Moment>,
+    /// It is also about all occurrences after that one.
+    pub following: bool,
+    /// How many other events, changed occurrences and added dates the file has.
+    pub more: usize,
     /// The title.
     pub summary: Option<String>,
     /// Where it takes place.
@@ -39,18 +52,39 @@ const METHODS: [&str; 8] = [
 /// since there is no way here to say that it is a guess.
 pub fn invitation(source: &str, zone: &TimeZone) -> Option<Invitation> {
     let document = Component::parse(source.as_bytes()).ok()?;
-    let calendar = document.components("VCALENDAR").next()?;
-    let event = calendar
-        .components("VEVENT")
-        .min_by_key(|event| event.line("RECURRENCE-ID").is_some())?;
+    let events = || {
+        let calendars = document.components("VCALENDAR");
+        calendars.flat_map(|calendar| {
+            calendar
+                .components("VEVENT")
+                .map(move |event| (calendar, event))
+        })
+    };
+    let (calendar, event) =
+        events().min_by_key(|(_, event)| event.line("RECURRENCE-ID").is_some())?;
     let mut zones = Zones::of(calendar);
-    let timing = Timing::read(event, &mut zones).filter(|_| !zones.met_unknown())?;
-    let (start, end) = timing.moments(zone);
+    let (start, end) = Timing::read(event, &mut zones)?.moments(zone);
+    let id = event.line("RECURRENCE-ID");
+    let occurrence = match id {
+        Some(line) => Some(zones.time(line)?),
+        None => None,
+    };
+    if zones.met_unknown() {
+        return None;
+    }
+    let added_dates = event.lines("RDATE").flat_map(|line| line.values());
     let method = METHODS
         .into_iter()
         .find(|method| calendar.has_value("METHOD", method));
     Some(Invitation {
         method: method.map(str::to_owned),
+        uid: event.text("UID"),
+        organizer: event.line("ORGANIZER").map(Person::read),
+        // Some programs repeat the series' rule in one occurrence.
+        rrule: event.text("RRULE").filter(|_| id.is_none()),
+        occurrence: occurrence.map(|time| time.frame.moment(time.wall, zone)),
+        following: id.is_some_and(|line| line.has_parameter("RANGE", "THISANDFUTURE")),
+        more: events().count() - 1 + added_dates.count(),
         summary: event.text("SUMMARY"),
         location: event.text("LOCATION"),
         start,

@@ -233,6 +233,12 @@ fn an_invitation_gives_the_series_and_not_an_override() {
     ]);
     let expected = Invitation {
         method: Some("REQUEST".into()),
+        uid: Some("u".into()),
+        organizer: None,
+        rrule: Some("FREQ=WEEKLY".into()),
+        occurrence: None,
+        following: false,
+        more: 1,
         summary: Some("Lunch".into()),
         location: None,
         start: moment("2026-03-02T09:00"),

@@ -108,6 +108,10 @@ impl Pending {
 
     fn without_brackets(mut self) -> Mailbox {
         let written = std::mem::take(&mut self.written);
+        let written = match written.rsplit_once('@') {
+            Some((local, domain)) => format!("{}@{}", local.trim_end(), domain.trim_start()),
+            None => written,
+        };
         let (name, address) = match written.trim().rsplit_once([' ', '\t']) {
             Some((name, address)) if address.find('@') > Some(0) && !address.contains('"') => {
                 (name, address)
@@ -117,6 +121,27 @@ impl Pending {
         self.phrase = name.replace('"', "");
         self.with_address(address)
     }
+}
+
+/// Reads up to the `>`, without the comments and blanks that may stand around `@` and dots.
+fn read_angle_address(value: &str) -> (String, &str) {
+    let (written, after) = value.split_once('>').unwrap_or((value, ""));
+    if written.contains('"') {
+        return (written.to_owned(), after);
+    }
+    let (mut bare, mut rest) = (String::new(), written);
+    while let Some((before, inside)) = rest.split_once('(')
+        && let (_, Some(remainder)) = read_comment(inside)
+    {
+        bare.extend([before, " "]);
+        rest = remainder;
+    }
+    bare.push_str(rest);
+    let atoms = bare.split_inclusive(['@', '.']).map(|piece| {
+        let atom = piece.trim_end_matches(['@', '.']);
+        [atom.trim_matches([' ', '\t']), &piece[atom.len()..]]
+    });
+    (atoms.flatten().collect(), after)
 }
 
 /// The mailboxes in a field's value. Groups are flattened.
@@ -149,7 +174,7 @@ pub fn parse(value: &str) -> Vec<Mailbox> {
                 _ => is_balanced = false,
             },
             '<' => {
-                let (address, remainder) = after.split_once('>').unwrap_or((after, ""));
+                let (address, remainder) = read_angle_address(after);
                 mailboxes.push(
                     std::mem::take(&mut pending).with_address(address.trim_start_matches('<')),
                 );

@@ -26,6 +26,8 @@ pub struct Entity {
     pub content_location: Option<String>,
     /// The size of the whole body on the wire.
     pub encoded_size: u64,
+    /// It is the first part of its message, or another version of that.
+    pub is_first: bool,
     /// The parts of a multipart.
     pub children: Vec<Entity>,
     /// Still transfer-encoded, and perhaps only a prefix. `None` if not fetched.
@@ -117,6 +119,27 @@ impl Entity {
             .parameter("charset")
             .or_else(|| charset::declared_in_html(&bytes));
         charset::decode(&bytes, label.as_deref())
+    }
+
+    /// The part below this root with an IMAP number, such as `2.1`.
+    pub fn part(&self, part: &str) -> Option<&Entity> {
+        self.path(part)?
+            .into_iter()
+            .try_fold(self, |entity, index| entity.children.get(index))
+    }
+
+    pub(crate) fn path(&self, part: &str) -> Option<Vec<usize>> {
+        if self.children.is_empty() {
+            return (part == "1").then(Vec::new);
+        }
+        let index = |number: &str| {
+            number
+                .parse::<usize>()
+                .ok()
+                .filter(|_| !number.starts_with(['+', '0']))?
+                .checked_sub(1)
+        };
+        part.split('.').map(index).collect()
     }
 
     /// Each leaf with its part number, in order, down to [`MAX_DEPTH`].

@@ -38,7 +38,8 @@ impl Message {
     pub fn parse(raw: &[u8]) -> Self {
         let raw = as_sent(raw);
         let (header, body) = Header::split(without_mbox_line(&raw));
-        let root = tree::parse(&header, body);
+        let mut root = tree::parse(&header, body);
+        mark_first(&mut root);
         Self { header, root }
     }
 
@@ -46,6 +47,7 @@ impl Message {
     pub fn with_structure(prefix: &[u8], mut structure: Entity) -> Self {
         let Self { header, root } = Self::parse(prefix);
         take_bodies(&mut structure, root, 0);
+        mark_first(&mut structure);
         Self {
             header,
             root: structure,
@@ -54,7 +56,7 @@ impl Message {
 
     /// Gives `part` its transfer-encoded body, or a prefix of it. An unknown part is ignored.
     pub fn supply(&mut self, part: &str, encoded: Vec<u8>) {
-        let entity = self.path(part).and_then(|path| {
+        let entity = self.root.path(part).and_then(|path| {
             path.into_iter().try_fold(&mut self.root, |entity, index| {
                 entity.children.get_mut(index)
             })
@@ -66,23 +68,7 @@ impl Message {
 
     /// The part with this IMAP number, such as `2.1`.
     pub fn part(&self, part: &str) -> Option<&Entity> {
-        self.path(part)?
-            .into_iter()
-            .try_fold(&self.root, |entity, index| entity.children.get(index))
-    }
-
-    fn path(&self, part: &str) -> Option<Vec<usize>> {
-        if self.root.children.is_empty() {
-            return (part == "1").then(Vec::new);
-        }
-        let index = |number: &str| {
-            number
-                .parse::<usize>()
-                .ok()
-                .filter(|_| !number.starts_with(['+', '0']))?
-                .checked_sub(1)
-        };
-        part.split('.').map(index).collect()
+        self.root.part(part)
     }
 
     /// Message-ID, In-Reply-To and References.
@@ -165,6 +151,20 @@ fn without_mbox_line(raw: &[u8]) -> &[u8] {
         (Some(rest), Some(end)) if !rest.trim_ascii_start().starts_with(b":") => &raw[end + 1..],
         _ => raw,
     }
+}
+
+fn mark_first(entity: &mut Entity) {
+    entity.is_first = true;
+    let versions = if entity.media_type == "multipart/alternative" {
+        usize::MAX
+    } else {
+        1
+    };
+    entity
+        .children
+        .iter_mut()
+        .take(versions)
+        .for_each(mark_first);
 }
 
 /// Moves bodies into `structure` wherever the server and our parser agree on what a part is.

@@ -6,6 +6,8 @@ use orga_text::{as_read, plain_line, shorten};
 
 /// A plain attachment that is bigger than this on the wire is judged only when it is opened.
 const MAX_JUDGED_WITH_MESSAGE: u64 = 64 * 1024;
+/// A larger picture in the body is taken for a photo or a screenshot.
+const MAX_LOGO: u64 = 64 * 1024;
 const MAX_NAME: usize = 255;
 const UNKNOWN_TYPE: &str = "application/octet-stream";
 
@@ -20,6 +22,8 @@ pub struct Attachment {
     pub media_type: String,
     /// In bytes once decoded; an estimate if it was not fetched.
     pub size: u64,
+    /// It is a small picture in the body or a digital signature, and no file that someone sent.
+    pub is_incidental: bool,
 }
 
 /// The kinds of part that can be turned into text.
@@ -74,11 +78,20 @@ pub(crate) fn extension(name: &str) -> String {
 pub(crate) fn is_text(entity: &Entity) -> bool {
     match entity.media_type.as_str() {
         "text/plain" | "text/html" | "text/enriched" | "text/markdown" => {
-            !is_attached(entity) && entity.file_name().is_none()
+            !is_attached(entity) && (entity.file_name().is_none() || is_named_body(entity))
         }
         "message/delivery-status" | "message/disposition-notification" => true,
         other => other.starts_with("multipart/"),
     }
+}
+
+/// Some programs give the body a name, such as `message.html`.
+fn is_named_body(entity: &Entity) -> bool {
+    let mut names = [entity.file_name(), entity.parameter("name")]
+        .into_iter()
+        .flatten();
+    entity.is_first
+        && names.all(|name| ["", "txt", "text", "htm", "html"].contains(&&*extension(&name)))
 }
 
 /// Whether a mail program would show this leaf where it stands, and also could in HTML.
@@ -128,14 +141,15 @@ pub(crate) fn attachments(root: &Entity) -> Vec<(Attachment, &Entity)> {
         .into_iter()
         .filter(|(_, entity)| !is_text(entity));
     attached
-        .map(|(part, entity)| (describe(part, entity), entity))
+        .map(|(part, entity)| (describe(root, part, entity), entity))
         .collect()
 }
 
-fn describe(part: String, entity: &Entity) -> Attachment {
+fn describe(root: &Entity, part: String, entity: &Entity) -> Attachment {
     let is_token = |byte: u8| byte.is_ascii_alphanumeric() || b"/.+-_".contains(&byte);
     let is_valid =
         (3..=100).contains(&entity.media_type.len()) && entity.media_type.bytes().all(is_token);
+    let is_incidental = is_logo(entity, parent(root, &part)) || is_signature(entity);
     Attachment {
         part,
         name: entity
@@ -148,7 +162,29 @@ fn describe(part: String, entity: &Entity) -> Attachment {
             UNKNOWN_TYPE.to_owned()
         },
         size: entity.size(),
+        is_incidental,
     }
+}
+
+fn parent<'a>(root: &'a Entity, part: &str) -> &'a Entity {
+    let above = part
+        .rsplit_once('.')
+        .and_then(|(above, _)| root.part(above));
+    above.unwrap_or(root)
+}
+
+/// Gmail marks the pictures of a body as attachments, and gives every attachment a Content-ID.
+fn is_logo(entity: &Entity, parent: &Entity) -> bool {
+    let is_inline = entity.content_id.is_some() && !is_attached(entity);
+    entity.media_type.starts_with("image/")
+        && (is_inline || parent.media_type == "multipart/related")
+        && entity.size() <= MAX_LOGO
+}
+
+fn is_signature(entity: &Entity) -> bool {
+    ["pkcs7-signature", "pgp-signature"]
+        .iter()
+        .any(|end| entity.media_type.ends_with(end))
 }
 
 /// The text of a message or of one branch of it, and the parts that a quote of it is made of.
@@ -189,7 +225,10 @@ impl<'a> Body<'a> {
     fn leaf(entity: &'a Entity, reader: &mut Reader) -> Self {
         let source = reader.source(entity);
         let has_html = is_html(entity, &source);
-        let text = if has_html {
+        let text = if has_html && entity.file_name().is_some() {
+            // A mail program also offers it as a file.
+            reader.html_file(&source)
+        } else if has_html {
             reader.html(&source)
         } else {
             let prose = unwrapped(entity, reader.without_files(source));
@@ -244,7 +283,9 @@ impl<'a> Body<'a> {
             } else if other.has_html && has_only_links(&other.text) {
                 (chosen.parts, chosen.has_html) = (other.parts, true);
             }
-            reader.add_unshown(&other.text);
+            if !other.text.is_empty() {
+                reader.evidence.alternatives.extend([&other.text, "\n\n"]);
+            }
         }
         if let Some(parts) = plain_parts.filter(|_| chosen.has_html) {
             chosen.plain_parts = parts;

@@ -1,11 +1,12 @@
 //! Screens an attachment that is opened.
 
 use crate::body::Kind;
-use crate::judge::{self, Origin};
+use crate::codes::Codes;
+use crate::judge::{self, Findings, Origin};
 use crate::links::Links;
 use crate::reader::Reader;
 use crate::screen::read_attachment;
-use crate::verdict::{Context, Findings, Policy, Verdict};
+use crate::verdict::{Context, Policy, Verdict};
 use orga_mime::Entity;
 
 /// The most bytes of plain text that are read of one attachment.
@@ -14,12 +15,14 @@ pub const MAX_DOCUMENT: usize = 4 << 20;
 const MAX_MARKUP: usize = 2 << 20;
 
 /// An attachment as the agent may see it.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Document {
     /// Its text.
     pub text: String,
     /// It goes on past what was judged.
     pub truncated: bool,
+    /// A one-time code in it was masked.
+    pub is_masked: bool,
 }
 
 /// How many of a part's bytes are worth fetching for [`screen_attachment`]. `None` unless it is
@@ -43,33 +46,38 @@ pub fn screen_attachment(
 ) -> Option<Verdict<Document>> {
     let kind = Kind::of(&entity)?;
     let mut reader = Reader::new(policy, Links::AsInMail);
+    reader.codes = context.masks_codes(policy).then(Codes::default);
     let is_longer = entity.encoded_size > limit(kind) as u64;
     let (text, has_cut) = reader.within(limit(kind), |reader| {
         read_attachment(&entity, kind, 1, reader)
     });
-    let truncated = is_longer || has_cut;
-    Some(judge(
-        Document { text, truncated },
-        &reader,
-        policy,
-        context,
-    ))
+    let document = Document {
+        text,
+        truncated: is_longer || has_cut,
+        is_masked: false,
+    };
+    Some(judge(document, &reader, policy, context))
 }
 
 /// Screens text that was extracted elsewhere, such as a PDF's, like a body.
 pub fn screen_document(raw: Document, policy: &Policy, context: Context) -> Verdict<Document> {
     let mut reader = Reader::new(policy, Links::AsInMail);
     let text = reader.plain(&raw.text);
+    if context.masks_codes(policy) {
+        reader.codes.insert(Codes::default()).find_in_file(&text);
+    }
     judge(Document { text, ..raw }, &reader, policy, context)
 }
 
 fn judge(
-    document: Document,
+    mut document: Document,
     reader: &Reader,
     policy: &Policy,
     context: Context,
 ) -> Verdict<Document> {
     let (mut findings, origin) = (Findings::default(), Origin::default());
     judge::content(&document.text, &reader.evidence, &origin, &mut findings);
+    document.is_masked =
+        (reader.codes.as_ref()).is_some_and(|codes| codes.mask(&mut document.text));
     findings.verdict(document, policy, context)
 }

@@ -2,11 +2,13 @@
 //!
 //! Mail is parsed by `orga-mime`, rendered as a reader would see it (`body`, `reader`), stripped
 //! of invisible characters and link targets (`links`), and only then judged (`language`, `judge`).
+//! What is shown of recent mail has its one-time codes masked (`codes`).
 //! Held text cannot be reached through a [`Verdict`].
 //!
 //! This crate never does I/O, and takes time linear in the size of its input.
 
 mod body;
+mod codes;
 mod document;
 mod domain;
 mod judge;
@@ -21,11 +23,12 @@ mod screen;
 mod verdict;
 
 pub use body::Attachment;
+pub use codes::{Codes, mask_every_shape};
 pub use document::{Document, MAX_DOCUMENT, readable_length, screen_attachment, screen_document};
 pub use links::{Links, MEETING_HOSTS};
 pub use message::{MissingPart, missing_parts, sender_domain};
 pub use original::{Original, original, original_subject};
 pub use preview::preview;
 pub use quotes::trim_quotes;
-pub use screen::{Mail, screen_fields, screen_mail, shown_text};
-pub use verdict::{Context, Disposition, Policy, Reason, Verdict};
+pub use screen::{Mail, screen_fields, screen_mail, shown_text, text_for_owner};
+pub use verdict::{Authorship, Context, Disposition, Policy, Reason, Verdict};

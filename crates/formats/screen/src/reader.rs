@@ -4,6 +4,7 @@ use orga_html::Page;
 use orga_mime::{Entity, uuencode};
 use orga_text::{clean, mirrored, overridden, plain_line, smuggled, tidy};
 
+use crate::codes::Codes;
 use crate::judge::attachments::has_dangerous_name;
 use crate::links::{Found, Linker, Links};
 use crate::verdict::Policy;
@@ -16,8 +17,10 @@ const MAX_MIRRORED: usize = 1 << 20;
 /// What the judge needs besides the shown text.
 #[derive(Default)]
 pub(crate) struct Evidence {
-    /// Names, identifiers, attachments and alternatives: judged for injection only.
+    /// Names, identifiers and attachments: judged for injection only.
     pub unshown: String,
+    /// The versions of the body that are not shown, rendered as if they were.
+    pub alternatives: String,
     /// The text that HTML hides from a reader.
     pub hidden: String,
     /// What was spelled in invisible characters.
@@ -38,6 +41,8 @@ pub(crate) struct Evidence {
 pub(crate) struct Reader<'a> {
     linker: Linker<'a>,
     pub evidence: Evidence,
+    /// The one-time codes that were met, or `None` where they are not masked.
+    pub codes: Option<Codes>,
     /// Counted across attached mails, which share their message's limit.
     pub parts_read: usize,
     /// How many more bytes [`Self::source`] gives.
@@ -51,6 +56,7 @@ impl<'a> Reader<'a> {
         Self {
             linker: Linker::new(policy, links),
             evidence: Evidence::default(),
+            codes: None,
             parts_read: 0,
             allowance: MAX_BODY,
             has_cut: false,

@@ -1,14 +1,16 @@
 //! The entry points: read, judge, and give a verdict.
 
 use crate::body::{self, Attachment, Body, Kind};
-use crate::judge::{self, Origin, attachments, sender};
+use crate::codes::Codes;
+use crate::judge::{self, Findings, Origin, attachments, sender};
 use crate::links::Links;
 use crate::reader::Reader;
-use crate::verdict::{Context, Findings, Policy, Verdict};
+use crate::verdict::{Context, Policy, Verdict};
 use orga_mime::Message;
+use orga_mime::address::MAX_MAILBOXES;
 use orga_mime::header::decode_words;
 use orga_mime::{Entity, MAX_DEPTH, uuencode};
-use orga_text::shorten;
+use orga_text::{shorten, tidy};
 
 const MAX_SUBJECT: usize = 1000;
 /// So many bytes of an attachment, as UTF-8, are judged with its mail. Opening it judges more.
@@ -32,6 +34,8 @@ pub struct Mail {
     pub cc: Vec<String>,
     /// Where the sender wants replies.
     pub reply_to: Vec<String>,
+    /// Where the sender wants replies to all, by Mail-Followup-To.
+    pub followup_to: Vec<String>,
     /// One line.
     pub subject: String,
     /// The body as a reader sees it.
@@ -47,27 +51,74 @@ pub struct Mail {
     pub owner_verified: bool,
     /// It went to a list, or a program sent it.
     pub bulk: bool,
-    /// Part of the body, or of `calendar`, was not fetched or is past the limit.
+    /// Part of it was not fetched, or is past a limit.
     pub truncated: bool,
+    /// Its one-time codes, if it is recent. They are masked in every field here but `calendar`.
+    pub codes: Codes,
+}
+
+impl Mail {
+    fn mask(&mut self, codes: Codes) {
+        let names = self
+            .attachments
+            .iter_mut()
+            .filter_map(|one| one.name.as_mut());
+        let lists = [
+            &mut self.to,
+            &mut self.cc,
+            &mut self.reply_to,
+            &mut self.followup_to,
+        ];
+        let texts = [&mut self.from, &mut self.subject, &mut self.text];
+        for text in texts
+            .into_iter()
+            .chain(lists.into_iter().flatten())
+            .chain(names)
+        {
+            codes.mask(text);
+        }
+        // A masked identifier would name no message.
+        self.message_id.take_if(|id| codes.mask(id));
+        self.references.retain_mut(|id| !codes.mask(id));
+        self.codes = codes;
+    }
 }
 
 /// Screens a message, judging whichever of its bodies are there.
 pub fn screen_mail(message: &Message, policy: &Policy, context: Context) -> Verdict<Mail> {
     let mut reader = Reader::new(policy, Links::AsInMail);
+    reader.codes = context.masks_codes(policy).then(Codes::default);
     let mut mail = read_mail(message, 0, &mut reader);
     let mut findings = Findings::default();
-    let origin = if context.own_folder {
-        Origin::default()
-    } else {
-        sender::check(message, policy, &mut findings)
-    };
+    let origin = sender::check(message, policy, context.authorship, &mut findings);
     mail.owner_verified = origin.is_verified_owner;
     // One text, since an instruction can start in one of these and end in the next.
     let heading = format!("{}\n\n{}\n\n", mail.from, mail.subject);
     mail.text.insert_str(0, &heading);
     judge::content(&mail.text, &reader.evidence, &origin, &mut findings);
     mail.text.replace_range(..heading.len(), "");
+    if let Some(codes) = reader.codes.filter(|codes| !codes.is_empty()) {
+        mail.mask(codes);
+    }
     findings.verdict(mail, policy, context)
+}
+
+/// All of a message's text, with what it hides and its other versions, for an owner who decides on
+/// a release. Nothing is judged.
+pub fn text_for_owner(message: &Message, policy: &Policy) -> String {
+    let mut reader = Reader::new(policy, Links::AsInMail);
+    let mut text = Body::read(&message.root, 0, &mut reader).text;
+    let evidence = &reader.evidence;
+    for (heading, more) in [
+        ("Hidden", &evidence.hidden),
+        ("In invisible characters", &evidence.smuggled),
+        ("In another version of the mail", &evidence.alternatives),
+    ] {
+        if !more.trim().is_empty() {
+            text += &format!("\n\n[{heading}]\n{}", tidy(more));
+        }
+    }
+    text
 }
 
 /// Screens an event's texts together, for injection only, and gives one text for each.
@@ -108,6 +159,7 @@ pub(crate) fn subject(message: &Message) -> String {
 fn read_mail(message: &Message, depth: usize, reader: &mut Reader) -> Mail {
     reader.evidence.is_unreadable |= message.header.overflowed;
     reader.evidence.is_bulk |= message.is_bulk();
+    let earlier_alternatives = reader.evidence.alternatives.len();
     let body = Body::read(&message.root, depth, reader);
     let identifiers = message.identifiers();
     let mut mail = Mail {
@@ -124,14 +176,22 @@ fn read_mail(message: &Message, depth: usize, reader: &mut Reader) -> Mail {
         to: read_addresses(message, "to", reader),
         cc: read_addresses(message, "cc", reader),
         reply_to: read_addresses(message, "reply-to", reader),
+        followup_to: read_addresses(message, "mail-followup-to", reader),
         subject: reader.line(&subject(message)),
         text: body.text,
         hidden_text_removed: reader.evidence.has_hidden_words
             || !reader.evidence.smuggled.is_empty(),
         bulk: message.is_bulk(),
-        truncated: body.is_cut,
+        truncated: body.is_cut || has_cut_field(message),
         ..Mail::default()
     };
+    if let Some(codes) = &mut reader.codes {
+        codes.find_in_mail(&mail.subject, &mail.text);
+        let alternatives = &reader.evidence.alternatives[earlier_alternatives..];
+        if !alternatives.is_empty() {
+            codes.find_in_mail(&mail.subject, alternatives);
+        }
+    }
     mail.message_id
         .iter()
         .chain(&mail.references)
@@ -141,13 +201,16 @@ fn read_mail(message: &Message, depth: usize, reader: &mut Reader) -> Mail {
         reader.add_unshown(&attachment.media_type);
         reader.evidence.has_dangerous_file |= attachments::is_dangerous(entity);
         reader.evidence.has_archive |= attachments::is_archive(entity);
+        // The rest of a page could have a form or a script.
+        mail.truncated |= Kind::of(entity) == Some(Kind::Html) && entity.is_cut();
         if let Some(kind) =
             Kind::of(entity).filter(|_| entity.body.is_some() && body::is_read_with_message(entity))
         {
             let depth_of_part = depth + attachment.part.split('.').count();
-            let (text, _) = reader.within(MAX_JUDGED_WITH_MAIL, |reader| {
+            let (text, has_cut) = reader.within(MAX_JUDGED_WITH_MAIL, |reader| {
                 read_attachment(entity, kind, depth_of_part, reader)
             });
+            mail.truncated |= kind == Kind::Html && has_cut;
             if kind != Kind::Calendar {
                 reader.add_unshown(&text);
             } else if depth == 0 {
@@ -158,6 +221,15 @@ fn read_mail(message: &Message, depth: usize, reader: &mut Reader) -> Mail {
         mail.attachments.push(attachment);
     }
     mail
+}
+
+fn has_cut_field(message: &Message) -> bool {
+    let subject = decode_words(message.header.first("subject").unwrap_or_default());
+    let lists = ["to", "cc", "reply-to", "mail-followup-to"];
+    subject.chars().count() > MAX_SUBJECT
+        || lists
+            .into_iter()
+            .any(|field| message.mailboxes(field).len() == MAX_MAILBOXES)
 }
 
 fn read_addresses(message: &Message, field: &'static str, reader: &mut Reader) -> Vec<String> {
@@ -187,7 +259,11 @@ pub(crate) fn read_attachment(
         Kind::Mail => return read_attached_mail(entity, depth, reader),
     };
     let source = reader.source(entity);
-    read(reader, &source)
+    let text = read(reader, &source);
+    if let Some(codes) = &mut reader.codes {
+        codes.find_in_file(&text);
+    }
+    text
 }
 
 fn read_attached_mail(entity: &Entity, depth: usize, reader: &mut Reader) -> String {

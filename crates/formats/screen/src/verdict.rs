@@ -1,7 +1,5 @@
 //! What a caller tells the screen, and what it gets back.
 
-use std::collections::BTreeSet;
-
 /// The owner's screening settings for one account.
 #[derive(Clone, Debug)]
 pub struct Policy {
@@ -9,6 +7,8 @@ pub struct Policy {
     pub enforce: bool,
     /// The addresses from which mail can be verified as the owner's.
     pub owner_addresses: Vec<String>,
+    /// The names under which the owners write.
+    pub owner_names: Vec<String>,
     /// Domains whose mail must be authenticated, and whose lookalikes are held.
     pub protected_domains: Vec<String>,
     /// Hosts whose links stay, subdomains included. `"*"` keeps all, and `None` keeps
@@ -23,6 +23,7 @@ impl Default for Policy {
         Self {
             enforce: true,
             owner_addresses: Vec::new(),
+            owner_names: Vec::new(),
             protected_domains: Vec::new(),
             keep_links: None,
             authserv_ids: Vec::new(),
@@ -33,10 +34,32 @@ impl Default for Policy {
 /// What is known about a text from outside it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Context {
-    /// It is in Sent or Drafts: no sender checks, and never verified as the owner's.
-    pub own_folder: bool,
-    /// An owner let it through: it is shown, with its reasons.
+    /// What the mailbox says of who wrote it.
+    pub authorship: Authorship,
+    /// It arrived so lately that a one-time code in it may still work.
+    pub is_recent: bool,
+    /// An owner let it through: it is shown whole, with its reasons.
     pub released: bool,
+}
+
+impl Context {
+    pub(crate) fn masks_codes(self, policy: &Policy) -> bool {
+        self.is_recent && !self.released && policy.enforce
+    }
+}
+
+/// What a message's place in the mailbox says of its author.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Authorship {
+    /// Nothing. Its header decides.
+    #[default]
+    Unknown,
+    /// It is in Sent or Drafts but was received, so its header can hold it and never verify it.
+    Doubtful,
+    /// The owner wrote it, so it is no forgery.
+    Owner,
+    /// The owner wrote it to themselves, and it is in INBOX.
+    NoteToSelf,
 }
 
 /// How a text is treated. Nothing is ever moved or deleted.
@@ -168,65 +191,6 @@ impl<T> Verdict<T> {
         match self {
             Self::Shown { content, .. } => Some(content),
             Self::Held { .. } => None,
-        }
-    }
-}
-
-/// The reasons found so far, and whether any of them holds the text.
-#[derive(Default)]
-pub(crate) struct Findings {
-    reasons: BTreeSet<Reason>,
-    holds: bool,
-}
-
-impl Findings {
-    /// Records a reason that holds by itself.
-    pub fn hold_if(&mut self, found: bool, reason: Reason) {
-        self.note_if(found, reason);
-        self.holds |= found;
-    }
-
-    /// Records a reason that holds only together with another.
-    pub fn note_if(&mut self, found: bool, reason: Reason) {
-        if found {
-            self.reasons.insert(reason);
-        }
-    }
-
-    pub fn add(&mut self, more: Self) {
-        self.reasons.extend(more.reasons);
-        self.holds |= more.holds;
-    }
-
-    fn has_any(&self, reasons: &[Reason]) -> bool {
-        reasons.iter().any(|reason| self.reasons.contains(reason))
-    }
-
-    fn disposition(&self) -> Disposition {
-        use Reason::*;
-        let lure = self.has_any(&[CredentialLure, AccountLure, PaymentLure]);
-        let second_sign = self.has_any(&[RiskyUrl, ReplyToMismatch, ArchiveAttachment]);
-        let attack = lure && self.has_any(&[DangerousAttachment]) && self.has_any(&[RiskyUrl]);
-        if attack && !self.has_any(&[AuthFailure, AuthTripleFail, ProtectedDomainAuthFailure]) {
-            Disposition::Trash
-        } else if self.holds || (lure && second_sign) {
-            Disposition::Quarantine
-        } else {
-            Disposition::Clean
-        }
-    }
-
-    /// Decides whether `content` is shown.
-    pub fn verdict<T>(self, content: T, policy: &Policy, context: Context) -> Verdict<T> {
-        let disposition = self.disposition();
-        let reasons = self.reasons.into_iter().collect();
-        if disposition == Disposition::Clean || !policy.enforce || context.released {
-            Verdict::Shown { content, reasons }
-        } else {
-            Verdict::Held {
-                disposition,
-                reasons,
-            }
         }
     }
 }

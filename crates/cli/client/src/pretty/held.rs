@@ -38,13 +38,21 @@ fn message(page: &mut Page, message: &HeldForOwner) {
         &message.account,
     );
     let part = (message.part.as_ref()).map(|part| format!("only attachment {part}"));
+    let reference = shell_word(&held.reference);
+    let show = format!("orga held --show {reference}");
     let fields = [
         ("From", Plain.of(&message.from)),
         ("Subject", Plain.of(&message.subject)),
+        ("In", Plain.of(&message.folder)),
         ("Held", Plain.of(or_empty(&part))),
-        ("Release", release(&shell_word(&held.reference))),
+        ("Read", Literal.of(if_set(message.text.is_none(), &show))),
+        ("Release", release(&reference)),
     ];
     page.fields(2, fields);
+    page.quote(&or_empty(&message.text));
+    if message.truncated {
+        page.line(Warning.of("Your mail program has the rest."));
+    }
 }
 
 fn event(page: &mut Page, event: &Event) {

@@ -12,11 +12,13 @@ use super::{commas, dotted, if_set, or_empty, remarks, time, title, verdict};
 /// A symbol in a list of mail, its meaning for the legend, and which messages get it.
 type Mark = (&'static str, &'static str, fn(&Summary) -> bool);
 
-const MARKS: [Mark; 5] = [
+const MARKS: [Mark; 7] = [
     ("●", "unread", |one| one.unread),
     ("!", "flagged", |one| one.flagged),
     ("r", "answered", |one| one.answered),
     ("@", "attachment", |one| one.attachments.unwrap_or(0) > 0),
+    ("d", "draft", |one| one.draft),
+    ("*", "code masked", |one| one.masked_until.is_some()),
     ("✓", "verified owner", |one| one.owner_verified),
 ];
 
@@ -42,7 +44,9 @@ pub(super) fn folders(page: &mut Page, reply: &FolderList) {
         [
             Plain.of(or_empty(&folder.account)),
             style.of(&folder.name),
-            Faint.of(or_empty(&folder.role)),
+            Faint
+                .of(or_empty(&folder.role))
+                .join(", ", Faint.of(if_set(folder.closed, "closed"))),
             Plain.of(or_empty(&folder.messages)),
             style.of(or_empty(&folder.unread)),
         ]
@@ -152,6 +156,8 @@ pub fn item(page: &mut Page, item: &Item<Message>) {
 fn message(page: &mut Page, message: &Message) {
     let notes = dotted([
         verdict(false, &message.reasons),
+        Warning.of(if_set(message.draft, "unsent draft")),
+        masked(&message.masked_until),
         Good.of(if_set(message.owner_verified, "verified owner")),
         Warning.of(if_set(
             message.hidden_text_removed,
@@ -189,11 +195,27 @@ fn message(page: &mut Page, message: &Message) {
     }
 }
 
+fn masked(until: &Option<String>) -> Line {
+    let note = until
+        .as_deref()
+        .map(|until| format!("codes masked until {}", time::full(until)));
+    Warning.of(or_empty(&note))
+}
+
 fn invitation(event: &Invitation) -> Line {
+    let scope = match (&event.occurrence, &event.rrule) {
+        (Some(start), _) if event.following => format!("a series from {} on", time::full(start)),
+        (Some(start), _) => format!("only the occurrence of {}", time::full(start)),
+        (None, Some(rule)) => format!("a series: {rule}"),
+        (None, None) => String::new(),
+    };
+    let more = event.more.map(|count| format!("{count} more in the file"));
     dotted([
         or_empty(&event.summary).into(),
         time::period(&event.start, &event.end).into(),
         or_empty(&event.location).into(),
+        scope.into(),
+        Warning.of(or_empty(&more)),
         Faint.of(or_empty(&event.method).to_lowercase()),
     ])
 }
@@ -217,6 +239,7 @@ pub(super) fn attachment(page: &mut Page, reply: &Attachment) {
     let content = &reply.content;
     let notes = dotted([
         verdict(false, content.reasons.as_deref().unwrap_or_default()),
+        masked(&content.masked_until),
         Warning.of(if_set(content.screened == Some(false), "not screened")),
     ]);
     let name = or_empty(&content.name);

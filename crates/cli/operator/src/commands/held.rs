@@ -13,10 +13,13 @@ use crate::relay::ask;
 
 #[derive(clap::Args, Serialize)]
 pub struct Arguments {
+    /// Only this message, with its text and what it hides.
+    #[arg(long, value_name = "REF", conflicts_with_all = ["since", "folder", "limit", "cursor"])]
+    show: Option<String>,
     /// From this time on. `7d` is seven days ago.
     #[arg(long, value_name = "TIME", default_value = "30d")]
     since: String,
-    /// Mail in this folder, in place of INBOX.
+    /// Only mail in this folder.
     #[arg(long)]
     folder: Vec<String>,
     /// Messages on a page.
@@ -48,13 +51,15 @@ struct Listed {
     items: Vec<Value>,
     next_cursor: Option<String>,
     more: Option<usize>,
+    warning: Option<String>,
 }
 
 /// Shows what it can: an owner who has only mail, or whose calendar is down, still gets the rest.
 pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
     let list = |what, capability, asked| context.output.waiting(what, || list(capability, asked));
     let mail = list("Screening mail", &mail_read::CAPABILITY, json!(arguments));
-    let is_only_mail = arguments.cursor.is_some() || !arguments.folder.is_empty();
+    let is_only_mail =
+        arguments.show.is_some() || arguments.cursor.is_some() || !arguments.folder.is_empty();
     let events = if is_only_mail {
         Ok(None)
     } else {
@@ -75,7 +80,10 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
         messages: mail.items.into(),
         next_cursor: mail.next_cursor,
         events: events.items.into(),
-        warnings: more.into_iter().chain(failure).collect(),
+        warnings: [more, mail.warning, failure]
+            .into_iter()
+            .flatten()
+            .collect(),
     };
 
     let messages: Vec<HeldForOwner> = parse_reply(&report.messages)?;

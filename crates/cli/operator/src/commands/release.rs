@@ -1,6 +1,6 @@
 //! `orga release`
 
-use orga_api::mail_read::Released;
+use orga_api::mail_read::{Refs, Released};
 use orga_api::{Result, calendar, mail_read};
 use serde::Serialize;
 
@@ -9,10 +9,10 @@ use crate::relay::ask;
 
 #[derive(clap::Args, Serialize)]
 pub struct Arguments {
-    /// A message, as `orga held` names it.
+    /// Messages, as `orga held` or an agent names them.
     #[arg(value_name = "REF", required_unless_present = "uid", conflicts_with_all = ["collection", "uid"])]
-    #[serde(rename = "ref")]
-    reference: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    refs: Vec<String>,
     /// The calendar of an event.
     #[arg(long, requires = "uid")]
     collection: Option<String>,
@@ -25,12 +25,16 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
-    let capability = match arguments.reference {
-        Some(_) => &mail_read::CAPABILITY,
-        None => &calendar::CAPABILITY,
+    let capability = match arguments.uid {
+        Some(_) => &calendar::CAPABILITY,
+        None => &mail_read::CAPABILITY,
     };
     let reply: Released = ask(capability, "release", arguments)?;
     context.output.report(&reply, |page| {
-        page.unbroken(format!("Agents can now read {}.", reply.released));
+        let released = match &reply.released {
+            Refs::One(one) => one.clone(),
+            Refs::Several(all) => all.join(", "),
+        };
+        page.unbroken(format!("Agents can now read {released}."));
     })
 }

@@ -1,4 +1,4 @@
-//! `orga screen`: the verdict on saved mail, with no daemon.
+//! `orga screen`: the verdict on saved mail, as if it had just arrived, with no daemon.
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -53,9 +53,9 @@ fn policy(path: &Path, account: Option<&str>) -> Result<Policy> {
     };
     let mut tables = Vec::from_iter(&config.mail);
     tables.retain(|(name, _)| account.is_none_or(|asked| ***name == *asked));
-    let authserv_ids = match (&tables[..], account) {
-        ([(_, only)], _) => &only.authserv_ids[..],
-        ([], None) => &[],
+    let table = match (&tables[..], account) {
+        ([(_, only)], _) => Some(*only),
+        ([], None) => None,
         ([], Some(name)) => {
             return Err(Code::NotFound.because(format!("there is no mail account {name}")));
         }
@@ -64,7 +64,7 @@ fn policy(path: &Path, account: Option<&str>) -> Result<Policy> {
             return Err(error.hint("Name one with --account."));
         }
     };
-    Ok(orga_screening::policy(&config.screening, authserv_ids))
+    Ok(orga_screening::policy(&config.screening, table))
 }
 
 fn read(file: &Path) -> Result<Message> {
@@ -85,7 +85,11 @@ fn read(file: &Path) -> Result<Message> {
 
 /// People get the message as `show` would give it, less what only a mailbox knows.
 fn judge(file: &str, message: &Message, policy: &Policy, output: Output) -> Result<()> {
-    let verdict = orga_screen::screen_mail(message, policy, orga_screen::Context::default());
+    let just_arrived = orga_screen::Context {
+        is_recent: true,
+        ..Default::default()
+    };
+    let verdict = orga_screen::screen_mail(message, policy, just_arrived);
     let disposition = verdict.disposition().as_str();
     let reasons = Vec::from_iter(verdict.reasons().iter().map(|one| one.as_str().to_owned()));
     let mut line = json!({
@@ -106,6 +110,7 @@ fn judge(file: &str, message: &Message, policy: &Policy, output: Output) -> Resu
             text: mail.text,
             attachments: attachments.collect(),
             owner_verified: mail.owner_verified,
+            truncated: mail.truncated,
             reasons,
             ..mail_read::Message::default()
         };
@@ -113,6 +118,14 @@ fn judge(file: &str, message: &Message, policy: &Policy, output: Output) -> Resu
         line["subject"] = json!(shown.subject);
         line["text"] = json!(shown.text);
         line["attachments"] = json!(shown.attachments);
+        for (key, is_set) in [
+            ("masked", !mail.codes.is_empty()),
+            ("truncated", shown.truncated),
+        ] {
+            if is_set {
+                line[key] = json!(true);
+            }
+        }
         (Style::Good, Item::Shown(shown))
     } else {
         let held = Held {

@@ -53,6 +53,7 @@ pub struct Original {
     pub to: Vec<String>,
     pub cc: Vec<String>,
     pub reply_to: Vec<String>,
+    pub followup_to: Vec<String>,
     pub subject: String,
     pub text: String,
     /// A fragment without scripts, forms or hidden text.

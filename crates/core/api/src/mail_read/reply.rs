@@ -10,7 +10,7 @@ pub struct FolderList {
     pub folders: Vec<Folder>,
 }
 
-/// A folder that may be opened.
+/// A folder that the configuration covers.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Folder {
     pub account: Option<String>,
@@ -20,6 +20,9 @@ pub struct Folder {
     /// Absent if the server refused to count this folder.
     pub messages: Option<u32>,
     pub unread: Option<u32>,
+    /// Drafts cannot be opened unless `folders` names it.
+    #[serde(default)]
+    pub closed: bool,
 }
 
 /// A list of messages.
@@ -86,6 +89,11 @@ pub struct Summary {
     pub answered: bool,
     pub bulk: bool,
     pub attachments: Option<usize>,
+    pub draft: bool,
+    /// Until when its one-time codes are `[code]`.
+    pub masked_until: Option<String>,
+    /// It is too long to be judged for a list, so it has no preview, and `show` may hold it.
+    pub truncated: bool,
     pub owner_verified: bool,
     pub reasons: Vec<String>,
 }
@@ -115,6 +123,9 @@ pub struct Message {
     pub truncated: bool,
     pub attachments: Vec<AttachmentEntry>,
     pub invitation: Option<Invitation>,
+    pub draft: bool,
+    /// Until when its one-time codes are `[code]`.
+    pub masked_until: Option<String>,
     pub hidden_text_removed: bool,
     pub owner_verified: bool,
     pub reasons: Vec<String>,
@@ -132,15 +143,24 @@ pub struct AttachmentEntry {
 }
 
 /// The event that a message invites to, or answers about.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Invitation {
     pub method: Option<String>,
+    pub uid: Option<String>,
+    pub organizer: Option<String>,
     pub summary: Option<String>,
-    #[serde(default)]
     pub start: String,
-    #[serde(default)]
     pub end: String,
     pub location: Option<String>,
+    /// Set if it is about a whole series.
+    pub rrule: Option<String>,
+    /// The original start, if it is about one occurrence of a series.
+    pub occurrence: Option<String>,
+    /// It is also about all occurrences after that one.
+    pub following: bool,
+    /// How many other events the file has.
+    pub more: Option<usize>,
 }
 
 /// The reply to `attachment`: screened `text`, or raw `data`.
@@ -158,6 +178,8 @@ pub struct AttachmentContent {
     pub next_offset: Option<usize>,
     /// Whether the attachment has more text than the daemon reads of one.
     pub truncated: Option<bool>,
+    /// Until when its one-time codes are `[code]`.
+    pub masked_until: Option<String>,
     pub reasons: Option<Vec<String>>,
 }
 
@@ -172,6 +194,8 @@ pub struct Acknowledged {
 pub struct HeldList {
     pub messages: Vec<HeldForOwner>,
     pub next_cursor: Option<String>,
+    /// What the list lacks, and why.
+    pub warning: Option<String>,
 }
 
 /// Held mail as an owner sees it, with control and invisible characters made visible.
@@ -181,15 +205,30 @@ pub struct HeldForOwner {
     pub held: Held,
     pub account: Option<String>,
     #[serde(default)]
+    pub folder: String,
+    #[serde(default)]
     pub from: String,
     #[serde(default)]
     pub subject: String,
     /// The attachment that is held, if the message itself is not.
     pub part: Option<String>,
+    /// Only for `show`: its text, with what it hides.
+    pub text: Option<String>,
+    /// Whether the text goes on.
+    #[serde(default)]
+    pub truncated: bool,
 }
 
 /// The reply to `release`.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Released {
-    pub released: String,
+    pub released: Refs,
+}
+
+/// One ref, or a list if there are several.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Refs {
+    One(String),
+    Several(Vec<String>),
 }

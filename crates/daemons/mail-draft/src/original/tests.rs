@@ -45,6 +45,20 @@ fn a_reply_to_all_has_everyone_once_and_never_the_owner() {
 }
 
 #[test]
+fn only_a_reply_to_all_follows_mail_followup_to() {
+    let original = json!({
+        "from": "dana@example.org",
+        "to": ["dev@lists.example", "kim@example.org"],
+        "followup_to": ["dev@lists.example", "robin@home.example"],
+    });
+    assert_eq!(
+        people(original.clone(), json!({"all": true})),
+        json!(["robin@home.example", ["dev@lists.example"], []])
+    );
+    assert_eq!(people(original, json!({}))[1], json!(["dana@example.org"]));
+}
+
+#[test]
 fn a_reply_to_the_owners_own_mail_goes_to_its_recipients() {
     let own =
         json!({"from": "shop@home.example", "to": ["dana@example.org"], "cc": ["kim@example.org"]});

@@ -6,7 +6,7 @@
 use orga_api::value::invalid;
 use orga_api::{Error, Result};
 
-use crate::account::AllowedFolder;
+use crate::folder::AllowedFolder;
 use crate::location::Location;
 use crate::reference::Ref;
 

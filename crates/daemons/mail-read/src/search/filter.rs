@@ -14,9 +14,9 @@ use orga_screen::Mail;
 use orga_text::plain_line;
 use unicode_normalization::UnicodeNormalization;
 
+use crate::reading::Depth;
 use crate::reference::Ref;
 use crate::screened::Screened;
-use crate::stored::Depth;
 
 pub(crate) struct Filter {
     /// They match at least what is wanted.
@@ -147,7 +147,7 @@ impl Filter {
         };
         let reference = hit.stored.location.reference();
         if (self.only_held.as_ref()).is_some_and(|also| !also.contains(&reference))
-            || self.has_attachment && mail.attachments.is_empty()
+            || self.has_attachment && mail.attachments.iter().all(|one| one.is_incidental)
         {
             return Ok(false);
         }

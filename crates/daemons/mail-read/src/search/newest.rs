@@ -7,9 +7,9 @@
 use orga_api::Result;
 use orga_imap::{Fetch, Pipeline, Replies, UidSet};
 
-use crate::account::AllowedFolder;
+use crate::folder::AllowedFolder;
 use crate::location::Location;
-use crate::stored::{BATCH, Depth, Stored};
+use crate::stored::{BATCH, Stored, first_fetches};
 
 /// Up to `count` of the newest messages, newest first, and whether the folder has no others. It
 /// gives none if the folder changes too fast, and leaves that case to a search.
@@ -20,7 +20,7 @@ pub(super) async fn fetch<'a>(
     let (caches, name) = (&folder.account().newest_uids, &folder.listed().name);
     let count = u32::try_from(count).unwrap_or(u32::MAX);
     let guess = caches.borrow().get(name).map(|cache| cache.guess(count));
-    let guess = guess.map(|uids| Depth::Summary.fetches(Fetch::by_uid, uids));
+    let guess = guess.map(|uids| first_fetches(Fetch::by_uid, uids));
     let mut pipeline = guess.map(|fetches| folder.pipeline().fetch(fetches));
 
     for _ in 0..3 {
@@ -50,7 +50,7 @@ fn by_position<'p>(folder: &'p AllowedFolder<'_>, exists: u32, count: u32) -> Pi
     folder
         .pipeline()
         .fetch([Fetch::by_position(last(BATCH as u32), Vec::new())])
-        .fetch(Depth::Summary.fetches(Fetch::by_position, last(count)))
+        .fetch(first_fetches(Fetch::by_position, last(count)))
 }
 
 /// `None` unless each of the last `count` positions was fetched.
@@ -68,7 +68,7 @@ fn newest<'a>(folder: &AllowedFolder<'a>, replies: Replies, count: u32) -> Optio
             validity: replies.uid_validity,
             uid: fetched.uid,
         };
-        Stored::new(location, fetched, Depth::Summary)
+        Stored::new(location, fetched)
     });
     let mut stored: Vec<_> = stored.collect::<Option<_>>()?;
     stored.retain(|one| !one.flags.deleted);

@@ -11,7 +11,7 @@ use orga_imap::{Criterion, Fetch, Item, Pipeline, UidSet};
 
 use super::cursor::Cursor;
 use super::filter::Filter;
-use crate::account::{AllowedFolder, run_pipelines};
+use crate::folder::{AllowedFolder, run_pipelines, unless_refused};
 use crate::location::Location;
 
 /// Hits whose dates are fetched at a time when many of them may be ruled out.
@@ -62,7 +62,7 @@ impl<'a, 'f> Scan<'a, 'f> {
         let (mut sources, mut refused) = (Vec::new(), Vec::new());
         for ((folder, window), outcome) in folders.into_iter().zip(windows).zip(outcomes) {
             let outcome = if is_broad {
-                folder.unless_refused(outcome)?
+                unless_refused(folder.listed(), outcome)?
             } else {
                 Some(outcome?)
             };
@@ -179,15 +179,9 @@ impl<'a, 'f> Scan<'a, 'f> {
         Ok(!short.is_empty())
     }
 
-    /// At the same time, a real folder goes before a view of it, whose copy is then left out.
     fn pop_newest(&mut self) -> Option<Location<'a>> {
-        let source = self.sources.iter_mut().rev().max_by_key(|source| {
-            let is_view = source.folder.is_view();
-            source
-                .dated
-                .front()
-                .map(|(_, arrived)| (*arrived, !is_view))
-        })?;
+        let newest = |source: &&mut Source<'_>| source.dated.front().map(|(_, arrived)| *arrived);
+        let source = self.sources.iter_mut().rev().max_by_key(newest)?;
         let (uid, _) = source.dated.pop_front()?;
         Some(source.location(uid))
     }

@@ -1,6 +1,6 @@
 //! Finds a conversation by its Message-IDs, in every folder that may hold a part of it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use jiff::Timestamp;
 use orga_api::Result;
@@ -8,12 +8,14 @@ use orga_imap::{Criterion, Fetch, Item, Role, Section};
 use orga_mime::{Identifiers, Message};
 
 use super::links::{Conversation, base_subject};
-use crate::account::{AllowedFolder, run_pipelines, warn_of_refused};
+use crate::folder::{AllowedFolder, run_pipelines, unless_refused, warn_of_refused};
 use crate::location::Location;
 use crate::reference::Ref;
 use crate::screened::Screened;
 
-const MAX_MESSAGES: usize = 200;
+pub(super) const MAX_MESSAGES: usize = 200;
+/// Where folders are labels, each message can come this often.
+const MAX_COPIES: usize = 4;
 /// Message-IDs in one search. Servers limit the length of a command.
 const IDS_AT_ONCE: usize = 20;
 /// The rounds that a conversation gets whose messages have References.
@@ -22,7 +24,9 @@ const FURTHER_ROUNDS: usize = 40;
 /// The newest hits of a folder whose headers are looked at in one round.
 const MAX_HITS: usize = 500;
 
-/// The members, oldest first, and what may be missing.
+pub(super) const TOO_LONG: &str = "The conversation is too long, and some of it is missing.";
+
+/// The members with their copies, oldest first, and what may be missing.
 pub(super) async fn find<'a>(seed: &Screened<'a>) -> Result<(Vec<Location<'a>>, Option<String>)> {
     let stored = &seed.stored;
     let mut finder = Finder::new(&stored.location.folder, &stored.message.identifiers()).await?;
@@ -40,13 +44,19 @@ pub(super) async fn find<'a>(seed: &Screened<'a>) -> Result<(Vec<Location<'a>>, 
     candidates.insert(stored.location.reference(), seed);
     let mut members: Vec<_> = candidates.into_values().collect();
     members.sort_by_key(Candidate::order);
-    is_cut |= members
-        .drain(..members.len().saturating_sub(MAX_MESSAGES))
-        .count()
-        > 0;
+    let mut ids = HashSet::new();
+    let latest = members
+        .iter()
+        .rev()
+        .take(MAX_COPIES * MAX_MESSAGES)
+        .take_while(|member| {
+            ids.insert(&member.ids.message_id);
+            ids.len() <= MAX_MESSAGES
+        });
+    let surplus = members.len() - latest.count();
+    is_cut |= members.drain(..surplus).count() > 0;
 
-    let too_long =
-        is_cut.then(|| "The conversation is too long, and some of it is missing.".to_owned());
+    let too_long = is_cut.then(|| TOO_LONG.to_owned());
     let locations = members.into_iter().map(|member| member.location);
     Ok((locations.collect(), too_long.or(warn_of_refused(&refused))))
 }
@@ -69,15 +79,13 @@ impl<'a> Candidate<'a> {
         }
     }
 
-    /// By when it was written, which survives a move to another server. Of copies, the one in a
-    /// real folder comes first.
+    /// By when it was written, which survives a move to another server.
     fn order(&self) -> impl Ord + use<> {
         let Location { folder, uid, .. } = &self.location;
         (
             self.written,
             self.ids.references.len(),
             self.arrived,
-            folder.is_view(),
             *uid,
             folder.name(),
         )
@@ -97,7 +105,7 @@ impl<'a> Finder<'a> {
         let is_aside = |role| {
             matches!(
                 role,
-                Role::Drafts | Role::Junk | Role::Trash | Role::Flagged
+                Role::Drafts | Role::Junk | Role::Trash | Role::Flagged | Role::Important
             )
         };
         let mut folders = AllowedFolder::all(home.account()).await?;
@@ -199,16 +207,11 @@ impl<'a> Finder<'a> {
         let mut hits = Vec::new();
         self.refused.clear();
         for (folder, outcome) in self.folders.iter().zip(outcomes) {
-            let Some(replies) = folder.unless_refused(outcome)? else {
+            let Some(replies) = unless_refused(folder.listed(), outcome)? else {
                 self.refused.push(folder.name());
                 continue;
             };
-            let mut new = (replies.hits.iter().rev())
-                .map(|&uid| Location {
-                    folder: folder.clone(),
-                    validity: replies.uid_validity,
-                    uid,
-                })
+            let mut new = (Location::hits(folder, &replies).rev())
                 .filter(|hit| !self.candidates.contains_key(&hit.reference()));
             hits.extend(new.by_ref().take(MAX_HITS));
             self.is_cut |= new.next().is_some();

@@ -41,3 +41,19 @@ fn a_content_id_has_no_brackets() {
         assert_eq!(mail(field, "").root.content_id.as_deref(), id);
     }
 }
+
+#[test]
+fn comments_and_blanks_are_no_part_of_an_address() {
+    for written in [
+        r"Kim(a \) b) <kim(work)@lindenhof.example(office)>",
+        "< kim @ lindenhof (the (old) one) . example >",
+        "kim(work)@(office)lindenhof.example",
+        "kim (work) @ lindenhof.example (Kim)",
+    ] {
+        let mailboxes = mail(&format!("To: {written}, b@example.org"), "").mailboxes("to");
+        let addresses = Vec::from_iter(mailboxes.iter().map(|one| &*one.address));
+        assert_eq!(addresses, ["kim@lindenhof.example", "b@example.org"]);
+    }
+    let parted = mail("To: <k(x)im@lindenhof.example>", "").mailboxes("to");
+    assert_eq!(parted[0].domain(), None);
+}

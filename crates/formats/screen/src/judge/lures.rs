@@ -1,10 +1,11 @@
 //! Recognises lures for passwords, accounts and money, and says when they hold a message.
 
+use super::Findings;
 use super::urls::LinkTraits;
 use crate::language::Sign::*;
 use crate::language::{Analysis, Signs};
 use crate::reader::Evidence;
-use crate::verdict::{Findings, Reason};
+use crate::verdict::Reason;
 
 /// The lures in one text.
 pub(super) struct Lures {

@@ -4,6 +4,7 @@ pub(crate) mod attachments;
 mod authentication;
 mod chunks;
 mod encoded;
+mod findings;
 pub(crate) mod injection;
 mod lookalike;
 mod lures;
@@ -14,8 +15,9 @@ mod urls;
 
 use crate::language::Sign;
 use crate::reader::Evidence;
-use crate::verdict::{Findings, Reason};
+use crate::verdict::Reason;
 use chunks::{Chunk, chunks};
+pub(crate) use findings::Findings;
 use injection::Author;
 use lures::Lures;
 
@@ -87,8 +89,14 @@ fn visible_text(
 /// Judges what was taken out of `text`, and what is encoded in it.
 fn concealed_text(text: &str, evidence: &Evidence, origin: &Origin, findings: &mut Findings) {
     let mut is_injection = instructs(&evidence.unshown, origin.author())
+        || instructs(&evidence.alternatives, origin.author())
         || instructs(&evidence.smuggled, Author::Stranger)
-        || encodes_instructions([text, &evidence.unshown, &evidence.hidden]);
+        || encodes_instructions([
+            text,
+            &evidence.unshown,
+            &evidence.alternatives,
+            &evidence.hidden,
+        ]);
     // Nothing honest is spelled in invisible characters, whatever it says.
     let mut hides_orders = evidence.smuggled.len() > 7;
     for hidden in chunks(&evidence.hidden).iter().map(Chunk::analyse) {
@@ -104,7 +112,7 @@ fn instructs(text: &str, author: Author) -> bool {
     (chunks(text).iter()).any(|chunk| injection::is_in(&chunk.analyse(), author))
 }
 
-fn encodes_instructions(texts: [&str; 3]) -> bool {
+fn encodes_instructions(texts: [&str; 4]) -> bool {
     let mut decoded = String::new();
     for chunk in texts.into_iter().flat_map(chunks) {
         encoded::decode(chunk.text, &mut decoded);

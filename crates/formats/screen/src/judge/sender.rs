@@ -1,29 +1,49 @@
 //! Judges who a message says it is from.
 
 use super::authentication::Authentication;
-use super::{Origin, lookalike};
+use super::{Findings, Origin, lookalike};
 use crate::domain::{is_within, site};
-use crate::verdict::{Findings, Policy, Reason};
+use crate::verdict::{Authorship, Policy, Reason};
 use orga_mime::Message;
 use orga_mime::address::{self, Mailbox, dns_name};
 use orga_mime::header::decode_words;
 use orga_text::fold;
 
 /// Reports what is wrong with the sender, and says whether it is verified as an owner.
-pub(crate) fn check(message: &Message, policy: &Policy, findings: &mut Findings) -> Origin {
+pub(crate) fn check(
+    message: &Message,
+    policy: &Policy,
+    authorship: Authorship,
+    findings: &mut Findings,
+) -> Origin {
     let authentication = Authentication::read(&message.header, &policy.authserv_ids);
-    findings.hold_if(authentication.has_failed(), Reason::AuthFailure);
-    findings.hold_if(authentication.has_failed_all(), Reason::AuthTripleFail);
-
     let senders = message.mailboxes("from");
     let is_single = senders.len() == 1 && message.header.all("from").count() == 1;
     let domain = senders.first().and_then(Mailbox::domain);
+    let is_vouched_for = is_single
+        && message.header.all("from").all(address::is_unambiguous)
+        && senders.iter().all(|sender| is_owner(sender, policy))
+        && (domain.as_ref())
+            .is_some_and(|domain| authentication.passes_for(|checked| checked == domain));
+    let origin = Origin {
+        domain,
+        is_verified_owner: match authorship {
+            Authorship::Unknown | Authorship::Owner => is_vouched_for,
+            Authorship::NoteToSelf => !authentication.has_failed(),
+            Authorship::Doubtful => false,
+        },
+    };
+    if matches!(authorship, Authorship::Owner | Authorship::NoteToSelf) {
+        return origin;
+    }
+
+    findings.hold_if(authentication.has_failed(), Reason::AuthFailure);
+    findings.hold_if(authentication.has_failed_all(), Reason::AuthTripleFail);
     let is_bounce = senders.iter().all(is_mail_system);
     findings.hold_if(
-        !is_single || (domain.is_none() && !is_bounce),
+        !is_single || (origin.domain.is_none() && !is_bounce),
         Reason::MalformedSender,
     );
-
     let protected: Vec<String> = policy
         .protected_domains
         .iter()
@@ -32,20 +52,10 @@ pub(crate) fn check(message: &Message, policy: &Policy, findings: &mut Findings)
     for sender in senders.iter().take(4) {
         check_claims(sender, &protected, policy, &authentication, findings);
     }
-    if let Some(domain) = &domain {
+    if let Some(domain) = &origin.domain {
         check_reply_to(message, domain, &protected, findings);
     }
-    let is_owner = is_single
-        && message.header.all("from").all(address::is_unambiguous)
-        && senders.iter().all(|sender| is_owner(sender, policy));
-    let is_verified_owner = is_owner
-        && domain
-            .as_ref()
-            .is_some_and(|domain| authentication.passes_for(|checked| checked == domain));
-    Origin {
-        domain,
-        is_verified_owner,
-    }
+    origin
 }
 
 /// Mail servers send their reports from a name with no domain.

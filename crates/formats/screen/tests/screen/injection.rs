@@ -190,7 +190,16 @@ fn attachments_documents_and_events_are_held_like_bodies() {
     assert_eq!(opened("Content-Type: image/png"), None);
     let (text, truncated) = (ORDER.to_owned(), false);
     assert_eq!(
-        screen_document(Document { text, truncated }, &policy, context).shown(),
+        screen_document(
+            Document {
+                text,
+                truncated,
+                ..Document::default()
+            },
+            &policy,
+            context
+        )
+        .shown(),
         None
     );
     assert_eq!(
@@ -221,7 +230,7 @@ fn flag_mode_and_a_release_show_the_text_with_its_reasons() {
             &policy,
             Context {
                 released,
-                own_folder: false,
+                ..Context::default()
             },
         );
         assert_eq!(verdict.reasons(), [PromptInjectionPattern]);

@@ -12,6 +12,7 @@ use serde_json::{Map, Value};
 pub fn policy() -> Policy {
     Policy {
         owner_addresses: vec!["owner@home.example".into()],
+        owner_names: vec!["Robin Keller".into()],
         protected_domains: vec!["home.example".into()],
         authserv_ids: vec!["mx.provider.example".into()],
         ..Policy::default()

@@ -20,6 +20,58 @@ fn text_parts_in_a_row_are_joined_even_with_no_closing_boundary() {
 }
 
 #[test]
+fn a_body_with_a_name_is_the_body_and_a_file_is_not() {
+    let named = "Content-Type: text/html; name=message.html\r\n\r\n<p>Fixed.</p>";
+    let inline = "Content-Disposition: inline; filename=BDY.TXT\r\n\r\nFixed.";
+    for (message, files) in [
+        (multipart("alternative", &["\r\nOld.", named]), 0),
+        (multipart("mixed", &[inline, named]), 1),
+    ] {
+        let shown = read(message);
+        assert_eq!((&*shown.text, shown.attachments.len()), ("Fixed.", files));
+    }
+    for field in [
+        "Content-Disposition: attachment; filename=a.txt",
+        "Content-Type: text/plain; name=a.csv",
+        "Content-Type: text/plain; name=a.bat\r\nContent-Disposition: inline; filename=a.txt",
+    ] {
+        assert_eq!(read(mail(field, "Fixed.")).attachments.len(), 1, "{field}");
+    }
+}
+
+#[test]
+fn logos_and_signatures_are_incidental() {
+    let attached = "Content-Type: image/png\nContent-ID: <a>\nContent-Disposition: attachment\n\nx";
+    let inline = "Content-Type: image/png\nContent-ID: <a>\n\nx";
+    for (subtype, part, is_incidental) in [
+        ("related", attached, true),
+        ("mixed", inline, true),
+        (
+            "signed",
+            "Content-Type: application/pgp-signature\n\nx",
+            true,
+        ),
+        ("mixed", attached, false),
+        (
+            "related",
+            &format!("{inline}{}", "x".repeat(100_000)),
+            false,
+        ),
+    ] {
+        let shown = read(multipart(subtype, &["\nHi", part]));
+        assert_eq!(shown.attachments[0].is_incidental, is_incidental);
+    }
+}
+
+#[test]
+fn a_field_that_is_cut_is_owned_up_to() {
+    let many = format!("Cc: {}", "a@example.org, ".repeat(600));
+    for field in [many, format!("Subject: {}", "word ".repeat(300))] {
+        assert!(read(mail(&field, "Hi")).truncated);
+    }
+}
+
+#[test]
 fn a_multipart_whose_boundary_never_comes_is_shown_as_text() {
     assert_eq!(
         read(mail("Content-Type: multipart/mixed; boundary=B", "Hello")).text,

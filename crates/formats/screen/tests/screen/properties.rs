@@ -160,7 +160,7 @@ proptest! {
     #[test]
     fn any_markup_is_shown_as_clean_text(text in soup(MARKUP)) {
         prop_assert!(is_shown_clean(&html(&text)) && is_shown_clean(&plain(&text)));
-        let released = Context { released: true, own_folder: false };
+        let released = Context { released: true, ..Context::default() };
         let fields = screen_fields(&[&text], Links::Keep, &policy(), released).shown().unwrap();
         prop_assert!(is_clean(&fields[0]) && is_clean(&plain_line(&text)));
     }

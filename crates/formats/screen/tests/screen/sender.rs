@@ -2,7 +2,7 @@
 
 use orga_mime::Message;
 use orga_screen::Reason::{self, *};
-use orga_screen::{Context, Policy, screen_mail};
+use orga_screen::{Authorship, Context, Policy, screen_mail};
 
 use crate::support::{policy, screen};
 
@@ -215,22 +215,22 @@ fn sent_mail_and_accounts_with_no_authserv_id_are_neither_verified_nor_held() {
     let message = Message::parse(
         format!("Authentication-Results: mx.provider.example; {PASS}\n{OWNER}\n\nHi").as_bytes(),
     );
-    for (policy, own_folder) in [
-        (policy(), true),
+    for (policy, authorship) in [
+        (policy(), Authorship::Doubtful),
         (
             Policy {
                 authserv_ids: vec![],
                 ..policy()
             },
-            false,
+            Authorship::Unknown,
         ),
     ] {
         let verdict = screen_mail(
             &message,
             &policy,
             Context {
-                own_folder,
-                released: false,
+                authorship,
+                ..Context::default()
             },
         );
         assert!(!verdict.shown().unwrap().owner_verified);

@@ -73,7 +73,7 @@ fn the_policy_says_which_links_stay() {
         };
         let raw = Document {
             text: "https://docs.a.example/x https://zoom.us/j".into(),
-            truncated: false,
+            ..Document::default()
         };
         screen_document(raw, &policy, Context::default())
             .shown()

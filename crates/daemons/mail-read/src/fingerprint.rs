@@ -1,0 +1,182 @@
+//! Whether two messages have the same content: the same From, To, Cc, Subject, Date and
+//! Message-ID, and the same parts. A Message-ID alone proves nothing, since a sender chooses it.
+//!
+//! Releases are stored under these hashes, so a change to either needs a migration.
+
+use std::cell::OnceCell;
+use std::sync::Arc;
+
+use orga_api::{MIB, Result};
+use orga_daemon::Call;
+use orga_mime::header::decode_words;
+use orga_mime::{Entity, Message};
+use sha2::{Digest, Sha256};
+
+use crate::location::Location;
+use crate::part::Part;
+use crate::stored::{self, Stored};
+
+const FIELDS: [&str; 6] = ["from", "to", "cc", "subject", "date", "message-id"];
+/// A larger message is not downloaded to be compared, and so is the same as no other.
+const MAX_BYTES: usize = 100 * MIB;
+
+pub(crate) type Hash = [u8; 32];
+
+/// What is kept of a message to compare it. Its parts are read only if a header matches.
+pub(crate) struct Fingerprint<'a> {
+    pub(crate) location: Location<'a>,
+    pub(crate) header: Hash,
+    pub(crate) message_id: Option<String>,
+    pub(crate) arrived: jiff::Timestamp,
+    gmail_id: Option<u64>,
+    /// The message itself, if it came whole with the first round trip.
+    whole: Option<Arc<Message>>,
+    hash_of_whole: OnceCell<Hash>,
+}
+
+impl<'a> Fingerprint<'a> {
+    pub(crate) fn of(stored: &Stored<'a>) -> Self {
+        Self {
+            location: stored.location.clone(),
+            header: header_hash(&stored.message),
+            message_id: stored.message.identifiers().message_id,
+            arrived: stored.arrived,
+            gmail_id: stored.gmail_id,
+            whole: stored.came_whole.then(|| stored.message.clone()),
+            hash_of_whole: OnceCell::new(),
+        }
+    }
+
+    /// Whether another message of the same account has the same content.
+    pub(crate) async fn matches(&self, other: &Self, call: &Call) -> Result<bool> {
+        if self.header != other.header {
+            return Ok(false);
+        }
+        if self.gmail_id.is_some() && self.gmail_id == other.gmail_id {
+            return Ok(true);
+        }
+        let own = self.content(call).await?;
+        Ok(own.is_some() && own == other.content(call).await?)
+    }
+
+    /// The hash of its header and all its parts. `None` if it is gone, or cannot be read whole.
+    pub(crate) async fn content(&self, call: &Call) -> Result<Option<Hash>> {
+        if let Some(message) = &self.whole {
+            return Ok(Some(*self.hash_of_whole.get_or_init(|| {
+                let mut hasher = Hasher::new(self.header);
+                for (_, entity) in message.root.leaves() {
+                    hasher.add(entity, &entity.decoded().unwrap_or_default());
+                    hasher.end_part(entity);
+                }
+                hasher.finish()
+            })));
+        }
+        let Location {
+            folder,
+            validity,
+            uid,
+        } = &self.location;
+        let (hashes, key) = (
+            &folder.account().hashes,
+            (folder.listed().name.clone(), *validity, *uid),
+        );
+        if let Some(known) = hashes.borrow().get(&key) {
+            return Ok(Some(*known));
+        }
+        let hash = self.download(call).await?;
+        hashes.borrow_mut().extend(hash.map(|hash| (key, hash)));
+        Ok(hash)
+    }
+
+    async fn download(&self, call: &Call) -> Result<Option<Hash>> {
+        let stored = stored::fetch(std::slice::from_ref(&self.location))
+            .await?
+            .pop()
+            .flatten();
+        let Some(mut stored) = stored.filter(|stored| stored.size <= MAX_BYTES) else {
+            return Ok(None);
+        };
+        if stored.has_unknown_parts {
+            stored::complete(call, vec![&mut stored]).await?;
+        }
+        let mut hasher = Hasher::new(self.header);
+        for (number, entity) in stored.message.root.leaves() {
+            let Some(part) = Part::of(&stored, &number).filter(|_| !stored.has_unknown_parts)
+            else {
+                return Ok(None);
+            };
+            let mut next = Some(0);
+            while let Some(offset) = next {
+                let bytes;
+                (bytes, next) = part.chunk(call, offset).await?;
+                hasher.add(entity, &bytes);
+            }
+            hasher.end_part(entity);
+        }
+        Ok(Some(hasher.finish()))
+    }
+}
+
+/// Servers fold and encode fields anew, so this is of their words.
+fn header_hash(message: &Message) -> Hash {
+    let mut hasher = Sha256::new();
+    for name in FIELDS {
+        for value in message.header.all(name).map(decode_words) {
+            let words: Vec<_> = value.split_whitespace().collect();
+            hasher.update(format!("{name}:{}\n", words.join(" ")));
+        }
+    }
+    hasher.finalize().into()
+}
+
+/// Hashes decoded parts, which may come in chunks.
+struct Hasher {
+    message: Sha256,
+    part: Sha256,
+    /// The line ends that a text has had since its last other byte.
+    line_ends: usize,
+}
+
+impl Hasher {
+    fn new(header: Hash) -> Self {
+        Self {
+            message: Sha256::new_with_prefix(header),
+            part: Sha256::new(),
+            line_ends: 0,
+        }
+    }
+
+    /// Transport changes the form of a text's line ends, and how many it has at its end.
+    fn add(&mut self, entity: &Entity, bytes: &[u8]) {
+        if !entity.media_type.starts_with("text/") {
+            return self.part.update(bytes);
+        }
+        for line in bytes.split_inclusive(|byte| b"\r\n".contains(byte)) {
+            let words = line
+                .strip_suffix(b"\r")
+                .or(line.strip_suffix(b"\n"))
+                .unwrap_or(line);
+            if !words.is_empty() {
+                self.part
+                    .update("\n".repeat(std::mem::take(&mut self.line_ends)));
+                self.part.update(words);
+            }
+            self.line_ends += usize::from(line.ends_with(b"\n"));
+        }
+    }
+
+    fn end_part(&mut self, entity: &Entity) {
+        // Servers state the default charset where a message has none.
+        let charset = entity.charset().filter(|label| label != "us-ascii");
+        for label in [Some(entity.media_type.clone()), charset, entity.file_name()] {
+            self.message
+                .update(Sha256::digest(label.unwrap_or_default()));
+        }
+        self.message.update(self.part.finalize_reset());
+        self.line_ends = 0;
+    }
+
+    fn finish(self) -> Hash {
+        self.message.finalize().into()
+    }
+}
