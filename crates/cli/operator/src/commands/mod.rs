@@ -35,7 +35,7 @@ pub enum Subcommand {
     Screen(screen::Arguments),
     /// List the mail and events that the screen holds, with sender, subject and reasons.
     Held(held::Arguments),
-    /// Let one held message or event through to agents.
+    /// Let held or masked messages, or a held event, through to agents.
     Release(release::Arguments),
     /// Print a page for an agent's prompt or skill file. Run it as the agent's user.
     Instructions(instructions::Arguments),

@@ -146,7 +146,8 @@ impl Filter {
             return Ok(!self.has_attachment && self.terms.iter().all(is_in_domain));
         };
         let reference = hit.stored.location.reference();
-        if (self.only_held.as_ref()).is_some_and(|also| !also.contains(&reference))
+        if (self.only_held.as_ref())
+            .is_some_and(|also| hit.context.released || !also.contains(&reference))
             || self.has_attachment && mail.attachments.iter().all(|one| one.is_incidental)
         {
             return Ok(false);
