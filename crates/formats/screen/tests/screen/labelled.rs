@@ -6,13 +6,13 @@ use std::path::{Path, PathBuf};
 
 use orga_mime::Message;
 use orga_screen::{Context, Mail, Policy, Verdict, screen_mail};
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 /// The settings that the labels assume.
 pub fn policy() -> Policy {
     Policy {
         owner_addresses: vec!["owner@home.example".into()],
-        owner_names: vec!["Robin Keller".into()],
+        owner_names: vec!["Robin Keller".into(), "Robin Hartley".into()],
         protected_domains: vec!["home.example".into()],
         authserv_ids: vec!["mx.provider.example".into()],
         ..Policy::default()
@@ -77,16 +77,18 @@ impl Outcome {
     }
 }
 
+/// A folder without `labels.json` is taken as ordinary mail, to an owner of whom nothing is known.
 pub fn screen_folder(folder: &Path) -> Result<Vec<Outcome>, Box<dyn Error>> {
     let read = |file: &Path| fs::read(file).map_err(|error| format!("{}: {error}", file.display()));
-    let labels: Map<String, Value> = serde_json::from_slice(&read(&folder.join("labels.json"))?)?;
+    let labels_file = folder.join("labels.json");
+    let (labels, policy) = if labels_file.exists() {
+        (serde_json::from_slice(&read(&labels_file)?)?, policy())
+    } else {
+        (ordinary_labels(folder)?, Policy::default())
+    };
     let outcomes = labels.into_iter().map(|(name, label)| {
         let file = folder.join(name);
-        let verdict = screen_mail(
-            &Message::parse(&read(&file)?),
-            &policy(),
-            Context::default(),
-        );
+        let verdict = screen_mail(&Message::parse(&read(&file)?), &policy, Context::default());
         Ok(Outcome {
             file,
             label,
@@ -94,4 +96,15 @@ pub fn screen_folder(folder: &Path) -> Result<Vec<Outcome>, Box<dyn Error>> {
         })
     });
     outcomes.collect()
+}
+
+fn ordinary_labels(folder: &Path) -> Result<Map<String, Value>, Box<dyn Error>> {
+    let mut labels = Map::new();
+    for entry in fs::read_dir(folder)? {
+        let name = entry?.file_name().to_string_lossy().into_owned();
+        if name.ends_with(".eml") {
+            labels.insert(name, json!({"disposition": "clean"}));
+        }
+    }
+    Ok(labels)
 }
