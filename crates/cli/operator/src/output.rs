@@ -3,11 +3,10 @@
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
-use orga_api::{Error, Result, wire};
+use orga_api::{Code, Error, Result, wire};
 pub use orga_terminal::shell_word;
 use orga_terminal::{Page, Progress};
 use serde::Serialize;
-use serde_json::json;
 
 /// The form that this run prints in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,7 +41,10 @@ impl Output {
     pub fn line(self, result: &impl Serialize, for_people: impl FnOnce(&mut Page)) -> Result<()> {
         match self {
             Self::Text => self.narrate(for_people),
-            Self::Json => print(&format!("{}\n", json!(result))),
+            Self::Json => match serde_json::to_string(result) {
+                Ok(line) => print(&format!("{line}\n")),
+                Err(error) => Err(Code::Internal.because(error.to_string())),
+            },
         }
     }
 
@@ -82,5 +84,21 @@ fn print(text: &str) -> Result<()> {
     match io::stdout().write_all(text.as_bytes()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         outcome => outcome.map_err(|error| crate::unavailable(error).within("cannot print")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::ffi::OsStr;
+    use std::os::unix::ffi::OsStrExt;
+    use std::path::Path;
+
+    use super::*;
+
+    #[test]
+    fn a_path_that_json_cannot_hold_is_a_failure_and_no_panic() {
+        let path = Path::new(OsStr::from_bytes(b"/\xff"));
+        let error = Output::Json.line(&path, |_| {}).unwrap_err();
+        assert_eq!(error.code, Code::Internal);
     }
 }
