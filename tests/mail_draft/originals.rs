@@ -301,6 +301,21 @@ fn a_forwards_key_is_one_accounts() {
 }
 
 #[test]
+fn a_key_still_holds_once_the_caller_has_a_second_account() {
+    let mut world = World::new();
+    world.deliver([mail()]);
+    let create = json!({"reply": world.newest_ref(), "body": "Hi", "key": "k"});
+    let first = world.wire("mail-draft", "create", create.clone()).ok();
+    world.add_mail_account("work");
+    world.restart("mail-read");
+    world.restart("mail-draft");
+
+    let again = world.wire("mail-draft", "create", create).ok();
+    assert_eq!(again["draft"], first["draft"]);
+    assert_eq!(world.drafts().len(), 1);
+}
+
+#[test]
 fn a_key_cannot_be_used_to_test_a_guess_at_an_original() {
     let world = World::new();
     world.deliver([mail().subject(LINK).header("Message-ID", "<1@x>")]);

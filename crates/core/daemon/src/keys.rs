@@ -74,15 +74,15 @@ impl Keys {
         lock.lock_owned().await
     }
 
-    /// What an earlier call left of a key, which is never [`Claim::New`]. `fingerprint` stands for
-    /// the arguments: a key that comes back with another one is a `conflict`.
+    /// The record that an earlier call left with a key, and whether its create is known to be done.
+    /// `fingerprint` stands for the arguments: a key that comes back with another is a `conflict`.
     pub fn find<R: DeserializeOwned>(
         &self,
         call: &Call,
         account: &AccountName,
         key: &Key,
         fingerprint: &str,
-    ) -> Result<Option<Claim<R>>> {
+    ) -> Result<Option<(R, bool)>> {
         let oldest = call.now.timestamp().as_second() - LIFETIME_SECONDS;
         let earlier: Option<(String, String, bool)> = self.state.read(|db| {
             db.query_one(
@@ -101,12 +101,7 @@ impl Keys {
                 .because("this key was already used with other arguments")
                 .hint("Use a new key for something new."));
         }
-        let claim = if is_done {
-            Claim::Done
-        } else {
-            Claim::Unfinished
-        };
-        Ok(Some(claim(from_json(&record)?)))
+        Ok(Some((from_json(&record)?, is_done)))
     }
 
     /// [Finds](Self::find) a key, or else stores it durably with `fresh`.
@@ -118,8 +113,10 @@ impl Keys {
         fingerprint: &str,
         fresh: R,
     ) -> Result<Claim<R>> {
-        if let Some(earlier) = self.find(call, account, key, fingerprint)? {
-            return Ok(earlier);
+        match self.find(call, account, key, fingerprint)? {
+            Some((record, true)) => return Ok(Claim::Done(record)),
+            Some((record, false)) => return Ok(Claim::Unfinished(record)),
+            None => {}
         }
         let (caller, now) = (call.principal_id().0, call.now.timestamp().as_second());
         let record = to_json(&fresh)?;

@@ -80,8 +80,7 @@ impl<'a> KeyedCreate<'a> {
         for account in accounts.for_read(call, asked)? {
             let found = keys.find::<Record>(call, &account.name, self.key, self.fingerprint);
             let (record, is_done) = match found {
-                Ok(Some(Claim::Done(record))) => (record, true),
-                Ok(Some(Claim::Unfinished(record))) => (record, false),
+                Ok(Some(found)) => found,
                 Err(error) if error.code != Code::Conflict => return Err(error),
                 // `save` reports a conflict, once it is known which account is meant.
                 _ => continue,
@@ -94,7 +93,7 @@ impl<'a> KeyedCreate<'a> {
         Ok(None)
     }
 
-    /// Saves the draft, after [`Self::earlier`] has found none. `id` is used if the key is new.
+    /// Saves the draft, unless the key has done so in this account. `id` is used if the key is new.
     pub(crate) async fn save(
         self,
         account: &'a Named<Account>,
@@ -103,6 +102,23 @@ impl<'a> KeyedCreate<'a> {
         composed: Composed,
         from_original: FromOriginal,
     ) -> Result<Created<'a>> {
+        // It looks again, since only the original may have told which account is meant. A key that
+        // was stored beside a draft of format 1 has that draft's hash as its fingerprint.
+        for fingerprint in [self.fingerprint, &composed.unsalted_hash] {
+            let keyed = KeyedCreate {
+                fingerprint,
+                ..self
+            };
+            if let Some(Created { draft, is_gone, .. }) = keyed.earlier(Some(&account.name)).await?
+            {
+                return Ok(Created {
+                    account,
+                    draft,
+                    from_original,
+                    is_gone,
+                });
+            }
+        }
         let (call, keys, key, salt) = (self.call, &self.daemon.keys, self.key, Salt::random());
         let fresh = Record {
             not_before: account.next_uid(&id).await?,
@@ -116,25 +132,7 @@ impl<'a> KeyedCreate<'a> {
         };
         let claim = |fingerprint| keys.claim(call, &account.name, key, fingerprint, fresh.clone());
         let claim = match claim(self.fingerprint) {
-            // A key that was stored beside a draft of format 1 has that draft's hash instead.
-            Err(error) if error.code == Code::Conflict => {
-                let fingerprint = &*composed.unsalted_hash;
-                let by_hash = KeyedCreate {
-                    fingerprint,
-                    ..self
-                };
-                if let Some(Created { draft, is_gone, .. }) =
-                    by_hash.earlier(Some(&account.name)).await?
-                {
-                    return Ok(Created {
-                        account,
-                        draft,
-                        from_original,
-                        is_gone,
-                    });
-                }
-                claim(fingerprint)
-            }
+            Err(error) if error.code == Code::Conflict => claim(&composed.unsalted_hash),
             claimed => claimed,
         };
         let (mut record, is_new) = match claim? {
