@@ -25,18 +25,6 @@ pub use socket::{call, socket_folder, socket_path};
 /// The arguments of an operation, as `--input` and the wire have them.
 pub type Arguments = Map<String, Value>;
 
-/// Does an operation as its client would: the steps on the caller's side, and the call.
-pub fn perform(
-    capability: &orga_api::Capability,
-    operation: &str,
-    arguments: Arguments,
-) -> Result<Value> {
-    match local::steps(capability, operation) {
-        Some(steps) => steps(arguments),
-        None => call(capability, operation, &arguments),
-    }
-}
-
 /// Reads a daemon's reply into its type.
 pub fn parse_reply<T: DeserializeOwned>(reply: &Value) -> Result<T> {
     T::deserialize(reply).map_err(|error| {

@@ -1,5 +1,4 @@
-//! The steps of an operation that happen on the caller's side: opening its files, and asking
-//! another daemon with the caller's own rights.
+//! The steps of an operation that happen on the caller's side, such as opening its files.
 
 mod download;
 mod draft;
@@ -13,20 +12,17 @@ use serde_json::Value;
 
 use crate::{Arguments, files, parse_reply};
 
-type Steps = fn(Arguments) -> Result<Value>;
-
-/// How to do an operation that has such steps.
-pub(crate) fn steps(capability: &Capability, operation: &str) -> Option<Steps> {
-    Some(match (capability.name, operation) {
-        ("mail-draft", "create") => draft::create,
-        ("mail-draft", "update") => draft::update,
-        ("mail-read", "attachment") => download::attachment,
-        ("mailbox", "send") => mailbox::send,
-        ("mailbox", "check") => mailbox::check,
-        ("outbox", "send") => outbox::send,
-        ("outbox", "sequence approve") => outbox::approve,
-        _ => return None,
-    })
+/// Does an operation: its steps on the caller's side, if it has any, and the call.
+fn perform(capability: &Capability, operation: &str, arguments: Arguments) -> Result<Value> {
+    match (capability.name, operation) {
+        ("mail-draft", "create") => draft::create(arguments),
+        ("mail-draft", "update") => draft::update(arguments),
+        ("mail-read", "attachment") => download::attachment(arguments),
+        ("mailbox", "send") => mailbox::send(arguments),
+        ("outbox", "send") => outbox::send(arguments),
+        ("outbox", "sequence approve") => outbox::approve(arguments),
+        _ => crate::call(capability, operation, &arguments),
+    }
 }
 
 /// The replies that a command prints: one, unless it follows events until it is ended.
@@ -40,7 +36,7 @@ pub(crate) fn replies(
             Box::new(mailbox::follow(arguments))
         }
         _ => Box::new(std::iter::once_with(move || {
-            crate::perform(capability, operation, arguments)
+            perform(capability, operation, arguments)
         })),
     }
 }

@@ -2,7 +2,7 @@
 
 use jiff::civil::{Date, DateTime};
 use jiff::tz::TimeZone;
-use jiff::{SignedDuration, Timestamp};
+use jiff::{SignedDuration, Span, Timestamp};
 
 const DAY: i64 = 24 * 60 * 60;
 
@@ -105,14 +105,6 @@ pub fn later(time: &str, seconds: i64) -> Option<String> {
 
 /// `1d 2h 30m`
 pub fn length(seconds: i64) -> String {
-    let parts = [
-        (seconds / DAY, 'd'),
-        (seconds % DAY / 3600, 'h'),
-        (seconds % 3600 / 60, 'm'),
-    ];
-    let parts = parts.iter().filter(|(count, _)| *count > 0);
-    let parts: Vec<_> = parts
-        .map(|(count, unit)| format!("{count}{unit}"))
-        .collect();
-    parts.join(" ")
+    let span = Span::new().days(seconds / DAY).hours(seconds % DAY / 3600);
+    format!("{:#}", span.minutes(seconds % 3600 / 60))
 }
