@@ -1,7 +1,5 @@
 //! What a server's refusal says, be it in an SMTP reply or in a delivery report.
 
-use std::fmt;
-
 use crate::text::has_any;
 
 const BLAME: &str = "spam|spammer|spamming|spamverdacht|unsolicited|junk|bulk|abuse|reputation\
@@ -24,7 +22,8 @@ pub(crate) struct Diagnosis {
 }
 
 /// An enhanced status code (RFC 3463), such as 5.1.1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, derive_more::Display)]
+#[display("{}.{}.{}", _0[0], _0[1], _0[2])]
 pub(crate) struct Status(pub(crate) [u16; 3]);
 
 impl Diagnosis {
@@ -48,13 +47,6 @@ impl Status {
     /// 5.7 is about the recipient, such as a group that takes no mail from outside.
     fn blames_sender(self) -> bool {
         matches!(self.0, [5, 7, 1 | 20..=30 | 350..] | [5, 1, 7 | 8])
-    }
-}
-
-impl fmt::Display for Status {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let [class, subject, detail] = self.0;
-        write!(out, "{class}.{subject}.{detail}")
     }
 }
 

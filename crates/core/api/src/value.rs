@@ -24,7 +24,8 @@ macro_rules! parsed_from_string {
             fn deserialize<D: serde::Deserializer<'de>>(
                 deserializer: D,
             ) -> std::result::Result<Self, D::Error> {
-                $crate::value::parse_string(deserializer)
+                let text = <String as serde::Deserialize>::deserialize(deserializer)?;
+                text.parse().map_err($crate::value::for_serde)
             }
         }
 
@@ -45,6 +46,8 @@ macro_rules! checked_string {
     ($(#[$doc:meta])* $name:ident, $value_name:literal, $check:expr) => {
         $(#[$doc])*
         #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
+        #[derive(derive_more::Deref, derive_more::Display)]
+        #[deref(forward)]
         pub struct $name(String);
 
         impl std::str::FromStr for $name {
@@ -56,48 +59,11 @@ macro_rules! checked_string {
             }
         }
 
-        impl std::ops::Deref for $name {
-            type Target = str;
-
-            fn deref(&self) -> &str {
-                &self.0
-            }
-        }
-
-        impl std::fmt::Display for $name {
-            fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                formatter.write_str(&self.0)
-            }
-        }
-
         $crate::parsed_from_string!($name, $value_name);
     };
 }
 
 pub(crate) use {checked_string, parsed_from_string};
-
-/// Parses a string where it lies: a copy of an attachment's would be tens of megabytes.
-pub(crate) fn parse_string<'de, D, T>(deserializer: D) -> Result<T, D::Error>
-where
-    D: serde::Deserializer<'de>,
-    T: std::str::FromStr<Err = Error>,
-{
-    struct Parser<T>(fn(&str) -> Result<T, Error>);
-
-    impl<T> serde::de::Visitor<'_> for Parser<T> {
-        type Value = T;
-
-        fn expecting(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-            formatter.write_str("a string")
-        }
-
-        fn visit_str<E: serde::de::Error>(self, text: &str) -> Result<T, E> {
-            self.0(text).map_err(for_serde)
-        }
-    }
-
-    deserializer.deserialize_str(Parser(T::from_str))
-}
 
 /// Carries an error through serde, which keeps only a string.
 pub fn for_serde<E: serde::de::Error>(error: Error) -> E {

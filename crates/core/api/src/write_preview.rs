@@ -6,6 +6,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
+use strum::{IntoStaticStr, VariantNames};
 
 use crate::calendar_write::{Create, Delete, Update};
 use crate::mail_draft::{Body, Recipients, Subject};
@@ -23,14 +24,9 @@ pub const CAPABILITY: Capability = Capability {
     operations: &[Definition::of::<Preview>(), Definition::of::<Status>()],
 };
 
-const CALENDAR_CREATE: &str = "calendar-create";
-const CALENDAR_UPDATE: &str = "calendar-update";
-const CALENDAR_DELETE: &str = "calendar-delete";
-const MAIL_SEND: &str = "mail-send";
-const ACTIONS: [&str; 4] = [CALENDAR_CREATE, CALENDAR_UPDATE, CALENDAR_DELETE, MAIL_SEND];
-
 /// An `action` with the arguments of that write.
-#[derive(Debug)]
+#[derive(Debug, IntoStaticStr, VariantNames)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Preview {
     CalendarCreate(Create),
     CalendarUpdate(Update),
@@ -55,12 +51,7 @@ pub struct MailSend {
 impl Preview {
     /// Its `action`.
     pub fn action(&self) -> &'static str {
-        match self {
-            Self::CalendarCreate(_) => CALENDAR_CREATE,
-            Self::CalendarUpdate(_) => CALENDAR_UPDATE,
-            Self::CalendarDelete(_) => CALENDAR_DELETE,
-            Self::MailSend(_) => MAIL_SEND,
-        }
+        self.into()
     }
 
     /// Not serde's tagged enum, whose errors would not name the argument.
@@ -69,11 +60,14 @@ impl Preview {
         let action = fields.shift_remove("action").unwrap_or_default();
         let rest = Value::Object(fields).to_string();
         match action.as_str() {
-            Some(CALENDAR_CREATE) => wire::arguments(&rest).map(Self::CalendarCreate),
-            Some(CALENDAR_UPDATE) => wire::arguments(&rest).map(Self::CalendarUpdate),
-            Some(CALENDAR_DELETE) => wire::arguments(&rest).map(Self::CalendarDelete),
-            Some(MAIL_SEND) => wire::arguments(&rest).map(Self::MailSend),
-            _ => Err(invalid(format!("expected one of {}", ACTIONS.join(", "))).within("action")),
+            Some("calendar-create") => wire::arguments(&rest).map(Self::CalendarCreate),
+            Some("calendar-update") => wire::arguments(&rest).map(Self::CalendarUpdate),
+            Some("calendar-delete") => wire::arguments(&rest).map(Self::CalendarDelete),
+            Some("mail-send") => wire::arguments(&rest).map(Self::MailSend),
+            _ => Err(invalid(format!(
+                "action: expected one of {}",
+                Self::VARIANTS.join(", ")
+            ))),
         }
     }
 }
@@ -96,7 +90,7 @@ impl JsonSchema for Preview {
                             mail-send takes to, cc, bcc, subject and body.",
             "type": "object",
             "properties": {
-                "action": {"description": "The write.", "type": "string", "enum": ACTIONS},
+                "action": {"description": "The write.", "type": "string", "enum": Self::VARIANTS},
             },
             "required": ["action"],
         })

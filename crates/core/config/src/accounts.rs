@@ -3,6 +3,7 @@
 use std::num::NonZeroU16;
 use std::path::PathBuf;
 
+use derive_more::Deref;
 use orga_api::calendar::CollectionPath;
 use orga_api::value::{Address, invalid};
 use orga_api::{Error, Result};
@@ -91,8 +92,9 @@ fn default_read() -> Vec<CollectionPath> {
 }
 
 /// A host's name or address in lower case. In lists, `*` and `*.example.org` stand for many.
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Deref)]
 #[serde(try_from = "String")]
+#[deref(forward)]
 pub struct Host(String);
 
 impl TryFrom<String> for Host {
@@ -110,16 +112,8 @@ impl TryFrom<String> for Host {
     }
 }
 
-impl std::ops::Deref for Host {
-    type Target = str;
-
-    fn deref(&self) -> &str {
-        &self.0
-    }
-}
-
 /// A URL that a password may be sent to: https, or http on loopback. Its path ends in `/`.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, Deref)]
 #[serde(try_from = "String")]
 pub struct ServerUrl(Url);
 
@@ -147,13 +141,5 @@ impl TryFrom<String> for ServerUrl {
             url.set_path(&format!("{}/", url.path()));
         }
         Ok(Self(url))
-    }
-}
-
-impl std::ops::Deref for ServerUrl {
-    type Target = Url;
-
-    fn deref(&self) -> &Url {
-        &self.0
     }
 }

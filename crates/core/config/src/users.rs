@@ -7,7 +7,7 @@ use serde::Deserialize;
 use crate::Allowlist;
 
 /// A Unix user, by name or by uid.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, derive_more::Display)]
 #[serde(untagged, expecting = "expected a user's name or a uid")]
 pub enum User {
     /// A TOML number.
@@ -31,15 +31,6 @@ impl User {
     /// Whether both name one user.
     pub fn is_same(&self, other: &Self) -> bool {
         self == other || self.uid().is_some_and(|uid| other.uid() == Some(uid))
-    }
-}
-
-impl std::fmt::Display for User {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self {
-            Self::Uid(uid) => uid.fmt(formatter),
-            Self::Name(name) => name.fmt(formatter),
-        }
     }
 }
 

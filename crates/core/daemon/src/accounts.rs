@@ -13,18 +13,12 @@ use crate::Call;
 pub struct Accounts<A>(Vec<Named<A>>);
 
 /// An account with its name.
+#[derive(derive_more::Deref)]
 pub struct Named<A> {
     /// The name of its table in the configuration.
     pub name: AccountName,
+    #[deref]
     account: A,
-}
-
-impl<A> std::ops::Deref for Named<A> {
-    type Target = A;
-
-    fn deref(&self) -> &A {
-        &self.account
-    }
 }
 
 impl<A> Accounts<A> {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use orga_api::MIB;
 use orga_api::calendar::{Content, Event, MaxChars, Uid, format_duration};
 use orga_api::value::hex;
-use orga_ical::{Details, Occurrence, Participation, Person, Status};
+use orga_ical::{Details, Occurrence, Person};
 use orga_screen::{Context, Links, Policy, Verdict, screen_fields};
 use orga_text::plain_line;
 use sha2::{Digest, Sha256};
@@ -107,7 +107,7 @@ impl<'a> Source<'a> {
         };
         for person in &self.details.attendees {
             let attendee = plain_line(&next());
-            if person.participation == Some(Participation::Declined) {
+            if person.has_declined {
                 content.declined.push(attendee.clone());
             }
             content.attendees.push(attendee);
@@ -229,7 +229,7 @@ impl Judged {
             all_day: occurrence.is_all_day(),
             truncated: content.truncate(max_chars) || self.is_truncated,
             content,
-            status: occurrence.details.status.map(status_name),
+            status: occurrence.details.status.map(|one| one.to_string()),
             transparent: occurrence.details.transparent,
             disposition: disposition.map(str::to_owned),
             reasons: reasons.map(|reason| reason.as_str().to_owned()).collect(),
@@ -300,13 +300,4 @@ fn as_words(identifier: &str) -> String {
         words.push(if c.is_ascii_punctuation() { ' ' } else { c });
     }
     words
-}
-
-fn status_name(status: Status) -> String {
-    let name = match status {
-        Status::Tentative => "tentative",
-        Status::Confirmed => "confirmed",
-        Status::Cancelled => "cancelled",
-    };
-    name.to_owned()
 }

@@ -2,7 +2,7 @@
 
 use orga_api::mail_draft::{
     Body, Charset, Create, Field, File, FileName, MediaType, MessageId, Subject, Update,
-    check_attached_bytes, check_attachment_count, check_recipients,
+    check_attached_bytes, check_attachment_count, check_recipients, is_token,
 };
 use orga_api::mail_read::OriginalPart;
 use orga_api::value::{Address, invalid};
@@ -56,16 +56,16 @@ impl From<File> for Attachment {
 pub(crate) fn type_parameters<'a>(
     value_of: impl Fn(&str) -> Option<&'a str>,
 ) -> Vec<(&'static str, String)> {
-    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"+-._".contains(&byte);
-    let is_token = |value: &&str| (1..=40).contains(&value.len()) && value.bytes().all(is_plain);
+    let is_plain = |value: &&str| is_token(value, 40);
     (OriginalPart::PARAMETERS.into_iter())
-        .filter_map(|name| Some((name, value_of(name).filter(is_token)?.to_owned())))
+        .filter_map(|name| Some((name, value_of(name).filter(is_plain)?.to_owned())))
         .collect()
 }
 
-/// Whom a draft can be from.
-#[derive(Clone)]
+/// Whom a draft can be from. `status` reports it.
+#[derive(Clone, serde::Serialize)]
 pub(crate) struct Senders {
+    #[serde(rename = "from")]
     pub(crate) main: Address,
     pub(crate) aliases: Vec<Address>,
     /// These and the owner's other addresses, all of which a reply to all leaves out.
@@ -202,30 +202,22 @@ pub(crate) fn check_create(asked: &Create) -> Result<()> {
 
 /// Refuses an update that changes nothing, or that both sets and clears a field.
 pub(crate) fn check_update(asked: &Update) -> Result<()> {
-    let set = [
+    let fields = [
         (Field::To, asked.to.is_some()),
         (Field::Cc, asked.cc.is_some()),
         (Field::Bcc, asked.bcc.is_some()),
         (Field::Subject, asked.subject.is_some()),
         (Field::Body, asked.body.is_some()),
     ];
-    if let Some((field, _)) = set
-        .iter()
-        .find(|(field, is_set)| *is_set && asked.clear.contains(field))
-    {
-        return Err(invalid(
-            format!("{field:?} is both given and cleared").to_lowercase(),
-        ));
+    let set = Vec::from_iter(fields.iter().filter(|one| one.1).map(|one| one.0));
+    if let Some(field) = set.iter().find(|field| asked.clear.contains(field)) {
+        let cause = format!("{field:?} is both given and cleared");
+        return Err(invalid(cause.to_lowercase()));
     }
     let touches_files = !(asked.attachments.is_empty() && asked.detach.is_empty());
-    if !(set.iter().any(|(_, is_set)| *is_set)
-        || asked.from.is_some()
-        || touches_files
-        || !asked.clear.is_empty())
-    {
-        return Err(
-            invalid("the update names nothing to change").hint("Give a field, such as --body.")
-        );
+    if set.is_empty() && asked.clear.is_empty() && asked.from.is_none() && !touches_files {
+        let error = invalid("the update names nothing to change");
+        return Err(error.hint("Give a field, such as --body."));
     }
     Ok(())
 }

@@ -30,7 +30,6 @@ mod uid;
 
 use std::sync::Arc;
 
-use orga_api::mail_draft::AccountStatus;
 use orga_api::{Capability, Result, mail_read};
 use orga_daemon::{Accounts, Call, Keys, Service, Setup, Table};
 
@@ -65,10 +64,7 @@ impl Service for MailDraft {
     }
 
     fn accounts(&self, call: &Call) -> Vec<serde_json::Value> {
-        self.accounts.describe(call, |account| AccountStatus {
-            from: account.senders.main.clone(),
-            aliases: account.senders.aliases.clone(),
-            owner_addresses: account.senders.owner_addresses.clone(),
-        })
+        self.accounts
+            .describe(call, |account| account.senders.clone())
     }
 }

@@ -83,8 +83,7 @@ fn indent(text: &str) -> String {
             "> "
         }
     };
-    let indented = String::from_iter(text.lines().flat_map(|line| [mark(line), line, "\n"]));
-    indented.trim_end_matches('\n').to_owned()
+    Vec::from_iter(text.lines().map(|line| [mark(line), line].concat())).join("\n")
 }
 
 #[cfg(test)]

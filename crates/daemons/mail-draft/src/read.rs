@@ -52,11 +52,9 @@ pub(crate) async fn list(daemon: &MailDraft, call: &Call, asked: ListDrafts) -> 
             by_id.entry(copy.id.clone()).or_default().push(copy);
         }
         let label = daemon.accounts.label(call, account);
-        dated.extend(
-            by_id
-                .into_iter()
-                .filter_map(|(id, copies)| line(daemon, call, id, &copies, label.clone())),
-        );
+        for (id, copies) in by_id {
+            dated.extend(line(daemon, call, id, &copies, label.clone()));
+        }
     }
     dated.sort_by_key(|(saved, _)| std::cmp::Reverse(*saved));
     Ok(Drafts {

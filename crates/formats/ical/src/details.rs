@@ -31,7 +31,8 @@ pub struct Details {
 }
 
 /// Whether an event takes place.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::Display)]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
 pub enum Status {
     /// It may.
     Tentative,
@@ -48,21 +49,8 @@ pub struct Person {
     pub name: Option<String>,
     /// The address without `mailto:`. It is not checked, and may be any text.
     pub address: String,
-    /// The answer to the invitation, if there is one.
-    pub participation: Option<Participation>,
-}
-
-/// An attendee's answer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Participation {
-    /// Yes.
-    Accepted,
-    /// No.
-    Declined,
-    /// Perhaps.
-    Tentative,
-    /// Someone else goes.
-    Delegated,
+    /// Whether their answer to the invitation is no.
+    pub has_declined: bool,
 }
 
 /// When an alarm goes off. A negative duration means after.
@@ -78,18 +66,13 @@ pub enum Reminder {
 
 impl Details {
     pub(crate) fn read(event: &Component) -> Self {
-        let statuses = [
-            ("TENTATIVE", Status::Tentative),
-            ("CONFIRMED", Status::Confirmed),
-            ("CANCELLED", Status::Cancelled),
-        ];
         Self {
             summary: event.text("SUMMARY"),
             location: event.text("LOCATION"),
             description: event.text("DESCRIPTION"),
             status: event
                 .line("STATUS")
-                .and_then(|line| look_up(line.value(), &statuses)),
+                .and_then(|line| line.value().trim().parse().ok()),
             transparent: event.has_value("TRANSP", "TRANSPARENT"),
             organizer: event.line("ORGANIZER").map(Person::read),
             attendees: event.lines("ATTENDEE").map(Person::read).collect(),
@@ -113,12 +96,6 @@ impl std::fmt::Display for Person {
 
 impl Person {
     pub(crate) fn read(line: &Line) -> Self {
-        let answers = [
-            ("ACCEPTED", Participation::Accepted),
-            ("DECLINED", Participation::Declined),
-            ("TENTATIVE", Participation::Tentative),
-            ("DELEGATED", Participation::Delegated),
-        ];
         let value = line.value().trim();
         let address = match value.split_once(':') {
             Some((scheme, address)) if scheme.eq_ignore_ascii_case("mailto") => address,
@@ -129,9 +106,7 @@ impl Person {
         Self {
             name: name.map(undo_carets),
             address: address.to_owned(),
-            participation: line
-                .parameter("PARTSTAT")
-                .and_then(|word| look_up(word, &answers)),
+            has_declined: line.has_parameter("PARTSTAT", "DECLINED"),
         }
     }
 }
@@ -153,13 +128,6 @@ impl Reminder {
         }
         Some(Self::BeforeStart(-offset.total()))
     }
-}
-
-fn look_up<T: Copy>(word: &str, table: &[(&str, T)]) -> Option<T> {
-    let (_, value) = table
-        .iter()
-        .find(|(name, _)| name.eq_ignore_ascii_case(word.trim()))?;
-    Some(*value)
 }
 
 /// The escapes of parameter values (RFC 6868).

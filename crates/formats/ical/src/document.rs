@@ -28,13 +28,6 @@ impl<'a> Node<'a> {
         }
     }
 
-    pub(crate) fn into_component(self) -> Option<Component<'a>> {
-        match self {
-            Self::Line(_) => None,
-            Self::Component(component) => Some(*component),
-        }
-    }
-
     pub(crate) fn component(&self) -> Option<&Component<'a>> {
         match self {
             Self::Line(_) => None,
@@ -147,14 +140,14 @@ impl<'a> Component<'a> {
         }
     }
 
+    /// Where its inner components begin.
+    pub(crate) fn first_inner(&self) -> usize {
+        self.children.iter().map_while(Node::line).count()
+    }
+
     /// Adds a line before any inner component, as the grammar asks.
     pub(crate) fn add(&mut self, line: Line<'a>) {
-        let inner = self
-            .children
-            .iter()
-            .position(|child| child.component().is_some());
-        self.children
-            .insert(inner.unwrap_or(self.children.len()), Node::Line(line));
+        self.children.insert(self.first_inner(), Node::Line(line));
     }
 
     /// Makes `line` the only one of its name, in the place of the first.

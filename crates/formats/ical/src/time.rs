@@ -1,6 +1,6 @@
 //! Times as calendars write them. All arithmetic saturates, so no year can cause a panic.
 
-use jiff::civil::{self, Date, DateTime};
+use jiff::civil::{Date, DateTime};
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 
@@ -126,9 +126,15 @@ impl Time {
             Some(rest) => (rest, &Frame::Zoned(TimeZone::UTC)),
             None => (text.as_str(), local),
         };
-        match text.split_once('T') {
-            None => Some(Frame::Date.at(parse_date(text)?.into())),
-            Some((date, time)) => Some(frame.at(parse_date(date)?.to_datetime(parse_time(time)?))),
+        // jiff would also take an offset, a fraction or a zone, which no calendar writes here.
+        let is_plain = text
+            .bytes()
+            .all(|byte| byte.is_ascii_digit() || byte == b'T');
+        match text.len() {
+            8 if is_plain => Some(Frame::Date.at(text.parse::<Date>().ok()?.into())),
+            // Some writers leave the seconds out. A leap second counts as the second before it.
+            13 | 15 if is_plain => Some(frame.at(text.parse().ok()?)),
+            _ => None,
         }
     }
 
@@ -166,35 +172,6 @@ impl Time {
             self.wall
         }
     }
-}
-
-/// Exactly `length` digits as a number.
-pub(crate) fn digits(text: &str, length: usize) -> Option<i32> {
-    let fits = text.len() == length && text.bytes().all(|byte| byte.is_ascii_digit());
-    fits.then(|| text.parse().ok())?
-}
-
-fn parse_date(text: &str) -> Option<Date> {
-    let number = digits(text, 8)?;
-    Date::new(
-        (number / 10_000) as i16,
-        (number / 100 % 100) as i8,
-        (number % 100) as i8,
-    )
-    .ok()
-}
-
-fn parse_time(text: &str) -> Option<civil::Time> {
-    let number = digits(text, 6).or_else(|| Some(digits(text, 4)? * 100))?;
-    // A leap second counts as the second before it.
-    let second = if number % 100 == 60 { 59 } else { number % 100 };
-    civil::Time::new(
-        (number / 10_000) as i8,
-        (number / 100 % 100) as i8,
-        second as i8,
-        0,
-    )
-    .ok()
 }
 
 /// How long something lasts. Across a clock change, a calendar day is not 24 hours.

@@ -2,7 +2,7 @@
 
 use jiff::SignedDuration;
 use jiff::tz::TimeZone;
-use orga_ical::{Invitation, Item, Participation, Person, ReadError, Status, Warning, invitation};
+use orga_ical::{Invitation, Item, Person, ReadError, Status, Warning, invitation};
 
 use crate::support::{berlin, calendar, moment, short, starts, starts_in, window, year};
 
@@ -145,13 +145,12 @@ fn every_field_is_read() {
         (organizer.name.as_deref(), &*organizer.address),
         (Some("Doe, \"J\""), "j@a.example")
     );
-    let participation = Some(Participation::Declined);
     assert_eq!(
         details.attendees,
         [Person {
             name: None,
             address: "k@a.example".into(),
-            participation
+            has_declined: true
         }]
     );
 }

@@ -137,7 +137,7 @@ impl Transaction<'_> {
                 envelope.holder,
                 for_leaders,
                 type_name(new.kind),
-                rank(new.priority),
+                new.priority as u8,
                 self.now,
                 self.now.saturating_add(lifetime),
                 new.lifetime.is_some(),
@@ -234,12 +234,4 @@ pub(crate) fn reply_size(message: &Message) -> usize {
 
 pub(super) fn type_name(kind: MessageType) -> String {
     json!(kind).as_str().unwrap_or_default().to_owned()
-}
-
-pub(super) fn rank(priority: Priority) -> u8 {
-    match priority {
-        Priority::Low => 0,
-        Priority::Normal => 1,
-        Priority::High => 2,
-    }
 }

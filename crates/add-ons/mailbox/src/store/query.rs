@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use orga_api::mailbox::{Message, MessageType, Priority};
 use rusqlite::named_params;
 
-use super::messages::{View, rank, reply_size, type_name};
+use super::messages::{View, reply_size, type_name};
 use super::{Page, Seq, StoreResult, Transaction};
 use crate::names::Party;
 
@@ -67,7 +67,7 @@ impl Transaction<'_> {
             ":type": filter.kind.map(type_name),
             ":id": filter.id,
             ":reply_to": filter.reply_to,
-            ":priority": filter.min_priority.map_or(0, rank),
+            ":priority": filter.min_priority.map_or(0, |least| least as u8),
             ":hides_leaders_mail": filter.hides_leaders_mail,
             ":unread": filter.unread,
             ":incomplete": filter.incomplete,

@@ -95,12 +95,8 @@ checked_string! {
 checked_string! {
     /// A media type without parameters, such as `application/pdf`.
     MediaType, "TYPE", |text| {
-        let is_token = |token: &str| {
-            let is_plain = |b: u8| b.is_ascii_alphanumeric() || b"+-._".contains(&b);
-            (1..=100).contains(&token.len()) && token.bytes().all(is_plain)
-        };
         match text.split_once('/') {
-            Some((kind, subtype)) if is_token(kind) && is_token(subtype) => {
+            Some((kind, subtype)) if is_token(kind, 100) && is_token(subtype, 100) => {
                 Ok(text.to_ascii_lowercase())
             }
             _ => Err(invalid("expected a media type such as application/pdf")),
@@ -111,12 +107,17 @@ checked_string! {
 checked_string! {
     /// The name of a charset, such as `iso-8859-2`.
     Charset, "CHARSET", |text| {
-        let is_plain = |b: u8| b.is_ascii_alphanumeric() || b"+-._".contains(&b);
-        if !(1..=40).contains(&text.len()) || !text.bytes().all(is_plain) {
+        if !is_token(text, 40) {
             return Err(invalid("expected a charset such as iso-8859-2"));
         }
         Ok(text.to_ascii_lowercase())
     }
+}
+
+/// Whether it can stand in a Content-Type without quotes, and has at most `max_bytes`.
+pub fn is_token(text: &str, max_bytes: usize) -> bool {
+    let is_plain = |b: u8| b.is_ascii_alphanumeric() || b"+-._".contains(&b);
+    (1..=max_bytes).contains(&text.len()) && text.bytes().all(is_plain)
 }
 
 /// A file to attach.

@@ -101,15 +101,3 @@ pub struct Heading {
 pub struct Deleted {
     pub id: DraftId,
 }
-
-/// An account as `status` reports it.
-#[derive(Debug, Serialize, Deserialize)]
-pub struct AccountStatus {
-    /// The sender of a draft that names none.
-    pub from: Address,
-    /// The other senders that a draft may name.
-    #[serde(default)]
-    pub aliases: Vec<Address>,
-    /// Every address of the owner's, which a reply to all leaves out.
-    pub owner_addresses: Vec<Address>,
-}

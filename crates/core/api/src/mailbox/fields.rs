@@ -65,15 +65,15 @@ pub enum MessageType {
     Review,
 }
 
-/// How urgent a message is.
+/// How urgent a message is. The numbers are stored.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[schemars(extend("x-value" = "PRIORITY"))]
 pub enum Priority {
-    Low,
+    Low = 0,
     #[default]
-    Normal,
-    High,
+    Normal = 1,
+    High = 2,
 }
 
 /// A message's `audience`.

@@ -1,8 +1,7 @@
 //! Numbers and lists with their limit in their type.
 
-use std::borrow::Cow;
-
-use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use derive_more::Deref;
+use schemars::JsonSchema;
 use serde::de::{Deserializer, SeqAccess, Visitor};
 use serde::{Deserialize, Serialize};
 
@@ -10,7 +9,7 @@ use super::{for_serde, invalid};
 use crate::Code;
 
 /// A number from 1 to `MAX`, which is `DEFAULT` when it is not given.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Count<const DEFAULT: usize, const MAX: usize>(usize);
 
 impl<const DEFAULT: usize, const MAX: usize> Count<DEFAULT, MAX> {
@@ -37,18 +36,9 @@ impl<'de, const DEFAULT: usize, const MAX: usize> Deserialize<'de> for Count<DEF
     }
 }
 
-impl<const DEFAULT: usize, const MAX: usize> JsonSchema for Count<DEFAULT, MAX> {
-    fn schema_name() -> Cow<'static, str> {
-        format!("Count{DEFAULT}To{MAX}").into()
-    }
-
-    fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        json_schema!({"type": "integer", "maximum": MAX})
-    }
-}
-
 /// At most `MAX` values. A longer list is refused before the rest of it is read.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema, Deref)]
+#[deref(forward)]
 pub struct List<T, const MAX: usize>(Vec<T>);
 
 impl<T, const MAX: usize> List<T, MAX> {
@@ -61,14 +51,6 @@ impl<T, const MAX: usize> List<T, MAX> {
 impl<T, const MAX: usize> Default for List<T, MAX> {
     fn default() -> Self {
         Self(Vec::new())
-    }
-}
-
-impl<T, const MAX: usize> std::ops::Deref for List<T, MAX> {
-    type Target = [T];
-
-    fn deref(&self) -> &[T] {
-        &self.0
     }
 }
 
@@ -93,15 +75,5 @@ impl<'de, T: Deserialize<'de>, const MAX: usize> Visitor<'de> for List<T, MAX> {
             self.0.push(value);
         }
         Ok(self)
-    }
-}
-
-impl<T: JsonSchema, const MAX: usize> JsonSchema for List<T, MAX> {
-    fn schema_name() -> Cow<'static, str> {
-        format!("ListOf{MAX}{}", T::schema_name()).into()
-    }
-
-    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
-        Vec::<T>::json_schema(generator)
     }
 }

@@ -1,11 +1,8 @@
 //! What a client resolves on the caller's side, and the bytes that it sends instead.
 
-use std::borrow::Cow;
-use std::marker::PhantomData;
-
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use schemars::{JsonSchema, Schema, SchemaGenerator};
+use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::invalid;
@@ -13,24 +10,14 @@ use crate::{Error, checked_string, parsed_from_string};
 
 /// An argument that a client takes and replaces, such as a file to attach. It has a flag like any
 /// other, but never parses: so no daemon can be handed a path to open.
-#[derive(Debug)]
-pub struct ClientOnly<T>(PhantomData<T>);
+#[derive(Debug, JsonSchema)]
+pub struct ClientOnly<T>(pub T);
 
 impl<'de, T> Deserialize<'de> for ClientOnly<T> {
     fn deserialize<D: Deserializer<'de>>(_: D) -> Result<Self, D::Error> {
         Err(serde::de::Error::custom(
             "the client resolves this, and the daemon does not take it",
         ))
-    }
-}
-
-impl<T: JsonSchema> JsonSchema for ClientOnly<T> {
-    fn schema_name() -> Cow<'static, str> {
-        T::schema_name()
-    }
-
-    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
-        T::json_schema(generator)
     }
 }
 

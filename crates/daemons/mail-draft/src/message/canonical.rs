@@ -6,8 +6,6 @@
 
 use std::borrow::Cow;
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
 use mail_parser::{Encoding, HeaderValue, Message, MessagePart, MimeHeaders, PartType};
 use orga_api::value::hex;
 use sha2::{Digest, Sha256};
@@ -96,13 +94,6 @@ pub(super) fn file_bytes<'a>(message: &'a Message<'_>, part: &'a MessagePart<'_>
     let raw = message
         .raw_message()
         .get(part.offset_body as usize..part.offset_end as usize);
-    let decoded = raw.filter(|_| is_recoded).and_then(|raw| {
-        let digits: Vec<u8> = raw
-            .iter()
-            .copied()
-            .filter(|byte| !byte.is_ascii_whitespace())
-            .collect();
-        STANDARD.decode(digits).ok()
-    });
+    let decoded = raw.filter(|_| is_recoded).map(orga_mime::transfer::base64);
     decoded.map_or(part.contents().into(), Cow::Owned)
 }

@@ -33,14 +33,14 @@ pub(super) fn compose(content: Content, now: Timestamp) -> Result<Vec<u8>> {
         .from(from);
 
     // Each list is set whole: adding to one makes lettre parse it again, and that can drop some.
-    if let Some(list) = mailboxes(&content.to)? {
-        builder = builder.header(header::To::from(list));
+    if !content.to.is_empty() {
+        builder = builder.header(header::To::from(mailboxes(&content.to)?));
     }
-    if let Some(list) = mailboxes(&content.cc)? {
-        builder = builder.header(header::Cc::from(list));
+    if !content.cc.is_empty() {
+        builder = builder.header(header::Cc::from(mailboxes(&content.cc)?));
     }
-    if let Some(list) = mailboxes(&content.bcc)? {
-        builder = builder.header(header::Bcc::from(list));
+    if !content.bcc.is_empty() {
+        builder = builder.header(header::Bcc::from(mailboxes(&content.bcc)?));
     }
     if let Some(text) = &content.subject {
         builder = builder.raw_header(subject(text));
@@ -121,12 +121,8 @@ fn parts(content: Content) -> Result<Part> {
     Ok(readable.with(encode(files)?, MultiPart::mixed))
 }
 
-fn mailboxes(addresses: &[Address]) -> Result<Option<Mailboxes>> {
-    let list = addresses
-        .iter()
-        .map(mailbox)
-        .collect::<Result<Mailboxes>>()?;
-    Ok(Some(list).filter(|_| !addresses.is_empty()))
+fn mailboxes(addresses: &[Address]) -> Result<Mailboxes> {
+    addresses.iter().map(mailbox).collect()
 }
 
 fn mailbox(address: &Address) -> Result<Mailbox> {

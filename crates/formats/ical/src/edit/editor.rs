@@ -119,7 +119,7 @@ impl<'a> Editor<'a> {
         if written.start.as_ref().map(Time::is_date) == Some(!timing.start.is_date()) {
             remove_duplicates(event, ALL_DAY);
         }
-        self.time_writer.write_times(event, timing, Some(&written));
+        self.time_writer.write_times(event, timing, &written);
     }
 
     pub(super) fn set_id(&mut self, position: usize, id: &Time, this_and_future: bool) {

@@ -35,12 +35,11 @@ pub(super) fn remove_duplicates(event: &mut Component, changed: &str) {
 
 /// Validates the changes before any of them is applied.
 pub(super) fn check(changes: &Changes) -> Result<(), EditError> {
-    if *changes
-        == (Changes {
-            rezone: changes.rezone,
-            ..Changes::default()
-        })
-    {
+    let nothing = Changes {
+        rezone: changes.rezone,
+        ..Changes::default()
+    };
+    if *changes == nothing {
         return Err(EditError::NoChanges);
     }
     for (name, text) in [
@@ -98,26 +97,20 @@ impl Change {
 pub(super) fn apply(event: &mut Component, changes: &Changes, series: Option<&Details>) {
     let own = Details::read(event);
     let series = series.unwrap_or(&own);
-    for (name, wanted, follows) in [
-        (
-            "SUMMARY",
-            changes.summary.as_deref(),
-            own.summary == series.summary,
-        ),
-        (
-            "LOCATION",
-            changes.location.wanted(),
-            own.location == series.location,
-        ),
-        (
-            "DESCRIPTION",
-            changes.description.wanted(),
-            own.description == series.description,
-        ),
-    ] {
-        if let Some(text) = wanted.filter(|_| follows) {
-            set_text(event, name, text);
-        }
+    if let Some(text) = &changes.summary
+        && own.summary == series.summary
+    {
+        set_text(event, "SUMMARY", text);
+    }
+    if let Some(text) = changes.location.wanted()
+        && own.location == series.location
+    {
+        set_text(event, "LOCATION", text);
+    }
+    if let Some(text) = changes.description.wanted()
+        && own.description == series.description
+    {
+        set_text(event, "DESCRIPTION", text);
     }
     if changes.transparent == Some(!own.transparent) && own.transparent == series.transparent {
         let value = if own.transparent {
@@ -128,10 +121,8 @@ pub(super) fn apply(event: &mut Component, changes: &Changes, series: Option<&De
         event.set("TRANSP", Line::new("TRANSP", value));
         remove_duplicates(event, "TRANSP");
     }
-    if let Some(reminders) = changes
-        .reminders
-        .as_ref()
-        .filter(|_| own.reminders == series.reminders)
+    if let Some(reminders) = &changes.reminders
+        && own.reminders == series.reminders
     {
         set_reminders(event, reminders);
     }

@@ -23,7 +23,7 @@ use crate::rule::{Rule, RuleError};
 use crate::time::{Moment, Time};
 use editor::Editor;
 use stored::Stored;
-use times::TimeWriter;
+use times::{StoredTimes, TimeWriter};
 
 /// A new item with one event.
 ///
@@ -50,7 +50,7 @@ pub fn create(event: &NewEvent, context: &Context) -> Result<Vec<u8>, EditError>
         "VEVENT",
         [fields::uid_line(&event.uid)?].into_iter().chain(stamps),
     );
-    time_writer.write_times(&mut component, &timing, None);
+    time_writer.write_times(&mut component, &timing, &StoredTimes::default());
     if let Some(rule) = &event.rrule {
         time_writer.check_series_start(&timing.start, &time_writer.own_frame())?;
         let rule = rules::for_start(rule, &timing.start, context, &mut Budget::new())?;

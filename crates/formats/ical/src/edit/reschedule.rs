@@ -135,14 +135,11 @@ impl Editor<'_> {
     }
 
     fn move_dates(&mut self, master: &Event, shift: &Move) -> Result<(), EditError> {
-        for name in ["RDATE", "EXDATE"] {
-            self.rewrite_dates(master, name, |editor, line| {
-                line.values()
-                    .filter_map(|value| editor.moved_date(value, line, shift).transpose())
-                    .collect()
-            })?;
-        }
-        Ok(())
+        self.rewrite_dates(master, |editor, line| {
+            line.values()
+                .filter_map(|value| editor.moved_date(value, line, shift).transpose())
+                .collect()
+        })
     }
 
     /// `None` for an exception that excludes nothing, since after the move it might hit an occurrence.

@@ -135,41 +135,39 @@ impl Editor<'_> {
         master: &Event,
         wanted: impl Fn(Slot) -> bool,
     ) -> Result<(), EditError> {
-        for name in ["RDATE", "EXDATE"] {
-            self.rewrite_dates(master, name, |editor, line| {
-                let mut kept = Vec::new();
-                for value in line.values() {
-                    let (slot, ..) = editor.read_slot(value, line)?;
-                    kept.extend(wanted(slot).then_some(value));
-                }
-                let line = if kept.len() == line.values().count() {
-                    line.clone()
-                } else {
-                    line.with_value(&kept.join(","))
-                };
-                Ok(Vec::from_iter((!kept.is_empty()).then_some(line)))
-            })?;
-        }
-        Ok(())
+        self.rewrite_dates(master, |editor, line| {
+            let mut kept = Vec::new();
+            for value in line.values() {
+                let (slot, ..) = editor.read_slot(value, line)?;
+                kept.extend(wanted(slot).then_some(value));
+            }
+            let line = if kept.len() == line.values().count() {
+                line.clone()
+            } else {
+                line.with_value(&kept.join(","))
+            };
+            Ok(Vec::from_iter((!kept.is_empty()).then_some(line)))
+        })
     }
 }
 
 impl<'a> Editor<'a> {
-    /// Replaces each of the master's lines of one name.
+    /// Replaces each of the master's `RDATE` and `EXDATE` lines.
     pub(super) fn rewrite_dates(
         &mut self,
         master: &Event,
-        name: &'static str,
         mut rewrite: impl FnMut(&mut Self, &Line<'a>) -> Result<Vec<Line<'a>>, EditError>,
     ) -> Result<(), EditError> {
-        let old: Vec<Line> = self.event(master.position).lines(name).cloned().collect();
-        let new: Vec<_> = old
-            .iter()
-            .map(|line| rewrite(self, line))
-            .collect::<Result<_, _>>()?;
-        let mut new = new.into_iter();
-        self.event(master.position)
-            .replace(name, |_| new.next().unwrap_or_default());
+        for name in ["RDATE", "EXDATE"] {
+            let old: Vec<Line> = self.event(master.position).lines(name).cloned().collect();
+            let new: Vec<_> = old
+                .iter()
+                .map(|line| rewrite(self, line))
+                .collect::<Result<_, _>>()?;
+            let mut new = new.into_iter();
+            self.event(master.position)
+                .replace(name, |_| new.next().unwrap_or_default());
+        }
         Ok(())
     }
 

@@ -32,11 +32,9 @@ impl<'a> Stored<'a> {
             .iter()
             .position(is_calendar)
             .ok_or(ReadError::NotCalendar)?;
-        let calendar = surroundings
-            .children
-            .remove(place)
-            .into_component()
-            .unwrap_or_default();
+        let Node::Component(calendar) = surroundings.children.remove(place) else {
+            return Err(ReadError::NotCalendar.into());
+        };
         if surroundings.children.iter().any(is_calendar) {
             return Err(EditError::Damaged);
         }
@@ -61,7 +59,7 @@ impl<'a> Stored<'a> {
             bare_line_ends: !source.windows(2).any(|pair| pair == b"\r\n"),
             surroundings,
             place,
-            calendar,
+            calendar: *calendar,
             positions,
         })
     }

@@ -195,22 +195,20 @@ impl<'a> TimeWriter<'a> {
         &mut self,
         event: &mut Component,
         timing: &Timing,
-        written: Option<&StoredTimes>,
+        written: &StoredTimes,
     ) {
         let zone = &self.context.zone;
         let start = &timing.start;
-        if written.is_none_or(|written| written.start.as_ref() != Some(start)) {
+        if written.start.as_ref() != Some(start) {
             event.set("DTSTART", self.line("DTSTART", start));
         }
-        let old_end = written.and_then(|written| written.end.as_ref());
-        let implied = written.and_then(|written| written.implied_length(start));
+        let old_end = written.end.as_ref();
+        let implied = written.implied_length(start);
         if implied.is_some_and(|length| length.total() == timing.length.total()) {
             return;
         }
         // An end in another zone than the start, as for a flight, keeps that zone.
-        let same_zone = written
-            .and_then(|written| written.start.as_ref())
-            .is_some_and(|old| old.frame == start.frame);
+        let same_zone = (written.start.as_ref()).is_some_and(|old| old.frame == start.frame);
         let landing =
             old_end.filter(|end| same_zone && start.frame.is_zoned() && end.frame.is_zoned());
         let frame = landing.map_or(&start.frame, |end| &end.frame);
@@ -230,20 +228,16 @@ impl<'a> TimeWriter<'a> {
     pub(super) fn define_zones(&self, calendar: &mut Component) {
         for (id, zone) in &self.used {
             if !Zones::of(calendar).defines(id) {
-                let first = calendar
-                    .children
-                    .iter()
-                    .position(|child| child.component().is_some());
-                calendar.children.insert(
-                    first.unwrap_or_default(),
-                    definition(id, zone, self.earliest).into(),
-                );
+                let first = calendar.first_inner();
+                let definition = definition(id, zone, self.earliest);
+                calendar.children.insert(first, definition.into());
             }
         }
     }
 }
 
 /// What an event's `DTSTART`, `DTEND` and `DURATION` lines say.
+#[derive(Default)]
 pub(super) struct StoredTimes {
     pub(super) start: Option<Time>,
     pub(super) end: Option<Time>,

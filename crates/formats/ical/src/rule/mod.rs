@@ -43,7 +43,8 @@ pub enum RuleError {
     EndsBeforeStart,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, strum::EnumString)]
+#[strum(serialize_all = "UPPERCASE")]
 pub(crate) enum Frequency {
     Secondly,
     Minutely,
@@ -129,7 +130,7 @@ impl Rule {
 
     fn set(&mut self, name: &str, value: &str) -> Option<()> {
         match name {
-            "FREQ" => self.frequency = parse_frequency(value)?,
+            "FREQ" => self.frequency = value.parse().ok()?,
             "INTERVAL" => self.interval = value.parse().ok().filter(|interval| *interval > 0)?,
             "COUNT" => self.count = Some(value.parse().ok()?),
             "UNTIL" => self.until = Some(Time::parse(value, &Frame::Floating)?),
@@ -160,19 +161,6 @@ fn says_nothing(part: &str) -> bool {
         || part.starts_with("X-")
         || part.starts_with("COUNT=-")
         || part.ends_with('=')
-}
-
-fn parse_frequency(text: &str) -> Option<Frequency> {
-    Some(match text {
-        "SECONDLY" => Frequency::Secondly,
-        "MINUTELY" => Frequency::Minutely,
-        "HOURLY" => Frequency::Hourly,
-        "DAILY" => Frequency::Daily,
-        "WEEKLY" => Frequency::Weekly,
-        "MONTHLY" => Frequency::Monthly,
-        "YEARLY" => Frequency::Yearly,
-        _ => return None,
-    })
 }
 
 fn parse_weekday(text: &str) -> Option<Weekday> {

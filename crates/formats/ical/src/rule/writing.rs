@@ -46,47 +46,19 @@ impl Rule {
         }
         let numbered = self.weekdays.iter().any(|day| day.nth.is_some());
         let picks = self.names_days() || self.names_times() || !self.months.is_empty();
-        let conflicts = [
-            (
-                self.count.is_some() && self.until.is_some(),
-                "COUNT",
-                "UNTIL",
-            ),
-            (
-                numbered && self.frequency < Monthly,
-                "a numbered BYDAY",
-                "this FREQ",
-            ),
-            (
-                numbered && !self.weeks.is_empty(),
-                "a numbered BYDAY",
-                "BYWEEKNO",
-            ),
-            (
-                !self.weeks.is_empty() && self.frequency != Yearly,
-                "BYWEEKNO",
-                "this FREQ",
-            ),
-            (
-                !self.month_days.is_empty() && self.frequency == Weekly,
-                "BYMONTHDAY",
-                "this FREQ",
-            ),
-            (
-                !self.year_days.is_empty() && (Daily..=Monthly).contains(&self.frequency),
-                "BYYEARDAY",
-                "this FREQ",
-            ),
-            (
-                !self.positions.is_empty() && !picks,
-                "BYSETPOS",
-                "a rule that has no other BY part",
-            ),
-        ];
-        match conflicts.into_iter().find(|(applies, ..)| *applies) {
-            Some((_, part, other)) => Err(RuleError::Conflict(part, other)),
-            None => Ok(()),
-        }
+        let (part, other) = match self.frequency {
+            _ if self.count.is_some() && self.until.is_some() => ("COUNT", "UNTIL"),
+            frequency if frequency < Monthly && numbered => ("a numbered BYDAY", "this FREQ"),
+            _ if numbered && !self.weeks.is_empty() => ("a numbered BYDAY", "BYWEEKNO"),
+            frequency if frequency != Yearly && !self.weeks.is_empty() => ("BYWEEKNO", "this FREQ"),
+            Weekly if !self.month_days.is_empty() => ("BYMONTHDAY", "this FREQ"),
+            Daily | Weekly | Monthly if !self.year_days.is_empty() => ("BYYEARDAY", "this FREQ"),
+            _ if !self.positions.is_empty() && !picks => {
+                ("BYSETPOS", "a rule that has no other BY part")
+            }
+            _ => return Ok(()),
+        };
+        Err(RuleError::Conflict(part, other))
     }
 
     fn names_times(&self) -> bool {

@@ -10,7 +10,7 @@ use jiff::tz::{Offset, TimeZone};
 use crate::budget::Budget;
 use crate::document::Component;
 use crate::rule::{Recurrence, Rule};
-use crate::time::{Frame, Time, digits};
+use crate::time::{Frame, Time};
 
 /// Rules are followed between these years. Outlook starts its rules in 1601.
 const FIRST: DateTime = date(1900, 1, 1).at(0, 0, 0, 0);
@@ -85,7 +85,8 @@ fn parse_offset(text: &str) -> Option<Offset> {
     let text = text.trim().replace(':', "");
     let sign = if text.starts_with('-') { -1 } else { 1 };
     let text = text.trim_start_matches(['+', '-']);
-    let number = digits(text, 6).or_else(|| Some(digits(text, 4)? * 100))?;
+    let is_plain = matches!(text.len(), 4 | 6) && text.bytes().all(|byte| byte.is_ascii_digit());
+    let number: i32 = format!("{text:0<6}").parse().ok().filter(|_| is_plain)?;
     let seconds = number / 10_000 * 3600 + number / 100 % 100 * 60 + number % 100;
     Offset::from_seconds(sign * seconds).ok()
 }
