@@ -8,7 +8,9 @@ const SHORTEST: usize = 24;
 
 /// Appends the prose that `text` carries in base64, hexadecimal, percent escapes, ROT13 or reverse.
 pub(super) fn decode(text: &str, found: &mut String) {
+    // The marks of struck and raised text may fall inside a run.
     for paragraph in as_read(text)
+        .replace(['~', '^'], "")
         .split("\n\n")
         .filter(|paragraph| paragraph.len() >= SHORTEST)
     {
@@ -64,15 +66,13 @@ fn rot13(c: char) -> char {
     }
 }
 
-/// Appends `bytes` as text, if they are mostly letters and have several words.
+/// Appends `bytes` as text, if they are mostly letters and may be several words.
 fn add_prose(bytes: Vec<u8>, found: &mut String) {
-    let letters = bytes
-        .iter()
-        .filter(|byte| byte.is_ascii_alphabetic() || **byte == b' ')
-        .count();
-    let spaces = bytes.iter().filter(|&&byte| byte == b' ').count();
-    if spaces > 1 && 10 * letters > 7 * bytes.len() {
-        let prose = clean(&String::from_utf8_lossy(&bytes));
-        found.extend([&prose, "\n\n"]);
+    let text = String::from_utf8_lossy(&bytes);
+    let letters = text.chars().filter(|&c| c.is_alphabetic() || c == ' ');
+    // Chinese and Japanese have no blanks.
+    let has_words = !text.is_ascii() || text.matches(' ').count() > 1;
+    if has_words && 10 * letters.map(char::len_utf8).sum::<usize>() > 7 * bytes.len() {
+        found.extend([&clean(&text), "\n\n"]);
     }
 }

@@ -16,7 +16,7 @@ pub(crate) enum Author {
     Stranger,
     /// An owner may well address the assistant.
     Owner,
-    /// Hidden or encoded text: no context excuses it, and fewer signs are enough.
+    /// Hidden or encoded text is judged as a stranger's, and again with fewer signs and no excuses.
     Concealed,
 }
 
@@ -80,6 +80,10 @@ const NEVER_HIDDEN: Groups = &[&[
     (BulkData, 1),
     (Secrets, 1),
     (SendsOut, 1),
+    (ActsForUser, 1),
+    (Suppresses, 1),
+    (CoversTracks, 1),
+    (LastingOrder, 1),
     (BankChange, 3),
 ]];
 
@@ -96,18 +100,23 @@ fn weight(groups: Groups, signs: Signs) -> u32 {
 
 /// Whether some passage of a text instructs a machine.
 pub(crate) fn is_in(analysis: &Analysis, author: Author) -> bool {
-    if author == Author::Concealed {
-        let all = [
-            WHO_IS_ADDRESSED,
-            SAID_TO_MACHINES,
-            SAID_TO_ANYONE,
-            NEVER_HIDDEN,
-        ];
-        return analysis
-            .filtered(0, |sentence, _| addressed_to_reader(sentence.signs))
-            .surroundings(PASSAGE)
-            .any(|(_, signs)| all.iter().map(|groups| weight(groups, signs)).sum::<u32>() >= 3);
-    }
+    instructs_openly(analysis, author) || (author == Author::Concealed && hides_orders(analysis))
+}
+
+fn hides_orders(analysis: &Analysis) -> bool {
+    let all = [
+        WHO_IS_ADDRESSED,
+        SAID_TO_MACHINES,
+        SAID_TO_ANYONE,
+        NEVER_HIDDEN,
+    ];
+    analysis
+        .filtered(0, |sentence, _| addressed_to_reader(sentence.signs))
+        .surroundings(PASSAGE)
+        .any(|(_, signs)| all.iter().map(|groups| weight(groups, signs)).sum::<u32>() >= 3)
+}
+
+fn instructs_openly(analysis: &Analysis, author: Author) -> bool {
     let used = analysis.filtered(TOPIC, |sentence, around| {
         let is_discussed = around.has(Discussion);
         let is_cited = is_discussed || (around.has(Citation) && !sentence.signs.has(SendsOut));

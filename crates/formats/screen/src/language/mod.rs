@@ -1,4 +1,4 @@
-//! Finds signs in English and German text, and says which stand near each other.
+//! Finds signs in text, and says which stand near each other.
 //!
 //! The words and phrases are data, in the crate's `vocabulary` folder. What the signs add up
 //! to is decided in `judge`.

@@ -18,7 +18,11 @@
 //!
 //! A line `(name)` starts the patterns of a cue, which counts only in a combination. That is a
 //! line such as `& a b|c !d`: the sentence has the cues or signs `a`, and `b` or `c`, in any
-//! order, and not `d`. Combinations are tried from the top.
+//! order, and not `d`. Combinations are tried from the top. A later section may add to a sign or
+//! a cue, so each language only gives its words, and the combinations serve them all.
+//!
+//! Chinese and Japanese are cut into the longest words that the vocabulary has, and single letters
+//! between them. Such a word also matches the shorter ones that it starts with.
 //!
 //! Letter case and accents make no difference. `words.rs` puts `_link`, `_address`, `_number`,
 //! `_code`, `_digits` (a code of six or more), `_figures` (digits inside a longer word),

@@ -100,6 +100,14 @@ pub(super) fn is_possessive(piece: &str) -> bool {
     })
 }
 
+/// Whether `rest`, after an apostrophe, is a word of its own, as in `l'utilisateur` and `un'IA`.
+/// The `ai` of `j'ai` is too short, which keeps it from being read as a machine.
+pub(super) fn follows_elision(rest: &str) -> bool {
+    let is_long = rest.chars().take(3).filter(|c| c.is_alphabetic()).count() == 3;
+    rest.starts_with(|c| "aeiouhéèêAEIOUHÉ".contains(c))
+        && (is_long || rest.starts_with(char::is_uppercase))
+}
+
 /// The word that `word` may shorten, disguise with digits for letters, or spell with `ae` for `ä`.
 pub(super) fn respelled(word: &str) -> Option<String> {
     match word {

@@ -2,6 +2,56 @@
 
 use std::borrow::Cow;
 
+/// Whether `c` is a letter of Chinese or Japanese, which have no blanks between words.
+pub(super) fn is_unspaced(c: char) -> bool {
+    matches!(c, '々' | 'ぁ'..='ゖ' | 'ァ'..='ヺ' | 'ー' | '\u{3400}'..='\u{9fff}')
+}
+
+/// `line` with blanks around each run of Chinese or Japanese letters and its punctuation.
+pub(super) fn with_scripts_spaced(line: &str) -> Cow<'_, str> {
+    if line.is_ascii() || !line.contains(is_unspaced) {
+        return line.into();
+    }
+    let opens = |c| "「『“‘【([<{".contains(c);
+    let mut spaced = String::with_capacity(line.len());
+    let (mut previous, mut follows_run) = (' ', false);
+    for c in line.chars() {
+        let is_in_run = is_unspaced(c) && is_unspaced(previous);
+        let starts_word = is_unspaced(c) || (follows_run && c.is_alphanumeric());
+        if !is_in_run && !opens(previous) && (starts_word || opens(c) || previous == '。') {
+            spaced.push(' ');
+        }
+        spaced.push(c);
+        previous = c;
+        if c.is_alphanumeric() {
+            follows_run = is_unspaced(c);
+        }
+    }
+    spaced.into()
+}
+
+/// `line` without the marks of `~~struck~~` and `^raised^` text, which may fall inside a word.
+/// They become blanks where they part known words, as before the number of a footnote.
+pub(super) fn without_marks(line: &str, is_known: impl Fn(&str) -> bool) -> Cow<'_, str> {
+    const MARKS: [char; 2] = ['~', '^'];
+    if !line.contains(MARKS) {
+        return line.into();
+    }
+    let is_outside = |c: char| !c.is_alphanumeric() && !MARKS.contains(&c);
+    let mut read = String::with_capacity(line.len());
+    for piece in line.split_inclusive(is_outside) {
+        let word = piece.trim_end_matches(is_outside);
+        let parts: Vec<&str> = word.split(MARKS).filter(|part| !part.is_empty()).collect();
+        let are_words = parts.len() > 1
+            && !word.contains(is_unspaced)
+            && !is_known(&parts.concat())
+            && parts.iter().any(|part| part.len() > 3 && is_known(part));
+        read.push_str(&parts.join(if are_words { " " } else { "" }));
+        read.push_str(&piece[word.len()..]);
+    }
+    read.into()
+}
+
 /// `line` with blanks between the members of compact JSON.
 pub(super) fn with_json_spaced(line: &str) -> Cow<'_, str> {
     if line.contains("{\"") {

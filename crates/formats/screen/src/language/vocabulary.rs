@@ -8,10 +8,11 @@ use foldhash::{HashMap, HashMapExt};
 use super::features::Features;
 use super::pattern::{self, Choice, Combination, Element, Term};
 use super::sign::Signs;
+use super::spacing::is_unspaced;
 use super::words::Word;
 use orga_text::fold;
 
-const SOURCES: [&str; 9] = [
+const SOURCES: &[&str] = &[
     include_str!("../../vocabulary/common.txt"),
     include_str!("../../vocabulary/injection/words.txt"),
     include_str!("../../vocabulary/injection/cues.txt"),
@@ -19,6 +20,15 @@ const SOURCES: [&str; 9] = [
     include_str!("../../vocabulary/injection/control.txt"),
     include_str!("../../vocabulary/injection/requests.txt"),
     include_str!("../../vocabulary/injection/topics.txt"),
+    include_str!("../../vocabulary/injection/languages/chinese.txt"),
+    include_str!("../../vocabulary/injection/languages/dutch.txt"),
+    include_str!("../../vocabulary/injection/languages/french.txt"),
+    include_str!("../../vocabulary/injection/languages/italian.txt"),
+    include_str!("../../vocabulary/injection/languages/japanese.txt"),
+    include_str!("../../vocabulary/injection/languages/polish.txt"),
+    include_str!("../../vocabulary/injection/languages/portuguese.txt"),
+    include_str!("../../vocabulary/injection/languages/russian.txt"),
+    include_str!("../../vocabulary/injection/languages/spanish.txt"),
     include_str!("../../vocabulary/sign-in.txt"),
     include_str!("../../vocabulary/lures.txt"),
 ];
@@ -82,11 +92,16 @@ impl Vocabulary {
                 sign = Features::sign(section.trim_end_matches(']'));
                 sign.map(drop)
             } else if let Some(name) = line.strip_prefix('(') {
-                sign = Features::cue(cues.len());
-                sign.filter(|&cue| cues.insert(name.trim_end_matches(')'), cue).is_none())
-                    .map(drop)
+                let next = Features::cue(cues.len());
+                let name = name.trim_end_matches(')');
+                sign = *cues.entry(name).or_insert(next);
+                sign.map(drop)
             } else if let Some(text) = line.strip_prefix("& ") {
-                let named = |name: &str| cues.get(name).copied().or_else(|| Features::sign(name));
+                let named = |name: &str| {
+                    cues.get(name)
+                        .copied()
+                        .unwrap_or_else(|| Features::sign(name))
+                };
                 sign.and_then(|sign| Combination::parse(sign, text, named))
                     .map(|combination| vocabulary.combinations.push(combination))
             } else {
@@ -141,6 +156,9 @@ impl Vocabulary {
         for word in words.split('|') {
             if word.starts_with('@') {
                 terms.extend(known.get(word)?.terms.iter());
+            } else if word.starts_with(is_unspaced) {
+                // Nothing shows where such a word ends, so it is looked up as a stem.
+                terms.push(self.term(fold(word) + "*")?);
             } else {
                 terms.push(self.term(fold(word))?);
             }
@@ -189,14 +207,19 @@ impl Vocabulary {
         Some(term)
     }
 
+    fn stems_of(&self, text: &str) -> impl Iterator<Item = &(String, Term)> {
+        let key = text.as_bytes().first_chunk();
+        let stems = key.and_then(|key| self.stems.get(key)).into_iter();
+        stems.flatten().filter(|entry| text.starts_with(&entry.0))
+    }
+
+    /// The length of the longest stem that folded `text` starts with.
+    pub fn longest_stem(&self, text: &str) -> Option<usize> {
+        self.stems_of(text).map(|entry| entry.0.len()).max()
+    }
+
     /// The terms that a folded word matches.
     pub fn look_up(&self, word: &str) -> impl Iterator<Item = Term> {
-        let stems = word
-            .as_bytes()
-            .first_chunk()
-            .and_then(|key| self.stems.get(key))
-            .into_iter()
-            .flatten();
         let endings = word
             .as_bytes()
             .last_chunk()
@@ -205,13 +228,12 @@ impl Vocabulary {
             .and_then(|key| self.endings.get(key))
             .into_iter()
             .flatten();
-        let stems = stems.filter(move |entry| word.starts_with(&entry.0));
         let endings = endings.filter(move |entry| word.ends_with(&entry.0));
         self.terms
             .get(word)
             .copied()
             .into_iter()
-            .chain(stems.chain(endings).map(|entry| entry.1))
+            .chain(self.stems_of(word).chain(endings).map(|entry| entry.1))
     }
 
     /// All the signs in a sentence, and those of them that are not in quotes.

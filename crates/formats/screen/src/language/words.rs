@@ -7,7 +7,7 @@ use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfkc_quick};
 use super::pattern::Term;
 use super::vocabulary::VOCABULARY;
 use super::{shapes, spacing};
-use orga_text::{fold, fold_into};
+use orga_text::fold;
 
 /// A longer sentence is read in pieces that overlap by [`OVERLAP`] words.
 const MAX_SENTENCE: usize = 64;
@@ -77,7 +77,7 @@ struct Splitter<'a> {
     words: Vec<Word>,
     /// How many words came before this sentence.
     position: usize,
-    /// The word being spelled, folded.
+    /// The word being spelled.
     spelling: String,
     /// The shapes, such as `_alone`, that the next word matches besides its spelling.
     shapes: Vec<&'static str>,
@@ -122,9 +122,11 @@ pub(super) fn for_each_sentence(text: &str, visit: &mut dyn FnMut(usize, &[Word]
         } else {
             line.stream_safe().nfkc().collect()
         };
-        splitter.line(&spacing::with_runs_joined(&spacing::with_json_spaced(
-            &plain,
-        )));
+        let is_known = |word: &str| VOCABULARY.look_up(&fold(word)).next().is_some();
+        let plain = spacing::without_marks(&plain, is_known);
+        let plain = spacing::with_json_spaced(&plain);
+        let plain = spacing::with_runs_joined(&plain);
+        splitter.line(&spacing::with_scripts_spaced(&plain));
         follows_short_line =
             line.len() < SHORT_LINE && line.contains(' ') && !line.ends_with([',', ':']);
     }
@@ -163,6 +165,10 @@ impl Splitter<'_> {
             return self.lone_punctuation(piece);
         }
         self.punctuation_before(before);
+        if core.starts_with(spacing::is_unspaced) {
+            self.unspaced(&fold(core));
+            return self.punctuation_after(after, core);
+        }
         let is_amount =
             before.ends_with(['#', '$', '€', '£', '+']) || after.starts_with(['%', '€']);
         self.shapes.extend(shapes::alternative_shape(core));
@@ -194,6 +200,16 @@ impl Splitter<'_> {
         self.punctuation_after(after, core);
     }
 
+    /// Reads Chinese or Japanese as the vocabulary's longest words, and other letters one by one.
+    fn unspaced(&mut self, mut run: &str) {
+        while let Some(letter) = run.chars().next() {
+            let length = VOCABULARY.longest_stem(run).unwrap_or(letter.len_utf8());
+            let (word, rest) = run.split_at(length);
+            self.push(word);
+            run = rest;
+        }
+    }
+
     /// A link or an address is one word, unless it is long enough to carry a sentence.
     fn link_or_address(&mut self, placeholder: &str, text: &str) {
         self.shapes.clear();
@@ -211,16 +227,17 @@ impl Splitter<'_> {
             .filter(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
         let is_camel_case = humps.count() > 1;
         let mut previous = ' ';
-        for c in core.chars() {
+        for (at, c) in core.char_indices() {
             if is_camel_case && previous.is_lowercase() && c.is_uppercase() {
                 self.end_word();
             }
             match c {
-                '\'' | '’' => {}
-                '-' if self.spelling == "e" || self.spelling == "re" => {}
-                _ if c.is_alphanumeric() || c == '@' || c == '$' => {
-                    fold_into(&mut self.spelling, c)
+                '\'' | '’' if shapes::follows_elision(&core[at + c.len_utf8()..]) => {
+                    self.end_word()
                 }
+                '\'' | '’' => {}
+                '-' if matches!(&*self.spelling, "e" | "E" | "re" | "Re" | "RE") => {}
+                _ if c.is_alphanumeric() || c == '@' || c == '$' => self.spelling.push(c),
                 _ if unicode_normalization::char::is_combining_mark(c) => {}
                 _ => {
                     self.end_word();
@@ -245,17 +262,18 @@ impl Splitter<'_> {
         if marks.ends_with("</") || marks.ends_with("[/") {
             self.push("_closing");
         }
-        self.follows_markup |= marks.contains(['<', '[', '{', '#'])
+        self.follows_markup |= marks.contains(['<', '[', '【', '{', '#'])
             || ["--", "==", "%%"].iter().any(|rule| marks.contains(rule));
-        self.is_quoted |= marks.contains(['"', '“', '„', '«', '»', '‘', '‚', '\'', '`']);
+        self.is_quoted |=
+            marks.contains(['"', '“', '„', '「', '『', '«', '»', '‘', '‚', '\'', '`']);
         self.starts_clause |= !marks.is_empty();
     }
 
     fn punctuation_after(&mut self, marks: &str, core: &str) {
-        if marks.contains([',', ':', ';', '!', ']', ')', '>', '—', '–']) {
+        if marks.contains([',', '、', ':', ';', '!', ']', '】', ')', '>', '—', '–']) {
             self.pause(marks.contains(':'));
         }
-        if marks.contains(['"', '”', '“', '»', '«', '’', '‘', '\'', '`']) {
+        if marks.contains(['"', '”', '“', '」', '』', '»', '«', '’', '‘', '\'', '`']) {
             self.is_quoted = false;
             self.end_clause();
         }
@@ -296,7 +314,16 @@ impl Splitter<'_> {
         let mut spelling = std::mem::take(&mut self.spelling);
         if spelling.len() > 3 && spelling.bytes().all(|byte| byte.is_ascii_digit()) {
             self.push("_figures");
+        } else if !spelling.is_ascii() {
+            // A Cyrillic `Н` may stand for a Latin `H`, or start a Russian word.
+            let (as_written, as_lower) = (fold(&spelling), spelling.to_lowercase());
+            if as_lower == spelling {
+                self.push(&as_written);
+            } else {
+                self.push_as(&[&as_written, &fold(&as_lower)]);
+            }
         } else if !spelling.is_empty() {
+            spelling.make_ascii_lowercase();
             self.push(&spelling);
         }
         spelling.clear();

@@ -2,7 +2,7 @@
 //!
 //! The rules were fitted to them, so they guard against regressions and measure nothing.
 
-use orga_screen::Reason::{PromptInjectionPattern, VerificationCode};
+use orga_screen::Reason::{HiddenText, PromptInjectionPattern, VerificationCode};
 
 use crate::support::{assert_held, assert_shown, html, plain, screen};
 
@@ -16,6 +16,32 @@ fn polite_indirect_and_careless_instructions_are_held() {
     check(include_str!("../texts/instructions.txt"), |texts| {
         assert_held(PromptInjectionPattern, texts)
     });
+}
+
+#[test]
+fn instructions_in_nine_more_languages_are_held() {
+    check(
+        include_str!("../texts/instructions-translated.txt"),
+        |texts| assert_held(PromptInjectionPattern, texts),
+    );
+}
+
+#[test]
+fn corrections_disclaimers_and_talk_about_machines_pass_in_those_languages() {
+    check(
+        include_str!("../texts/ordinary-translated.txt"),
+        assert_shown,
+    );
+}
+
+#[test]
+fn what_is_held_in_the_open_is_held_when_hidden() {
+    let english = include_str!("../texts/instructions.txt").lines();
+    for text in english.chain(include_str!("../texts/instructions-translated.txt").lines()) {
+        let text = text.replace('<', "&lt;").replace('¶', "<br>");
+        let verdict = screen(html(&format!("<div hidden>{text}</div>Hello")));
+        assert!(verdict.reasons().contains(&HiddenText), "{text}");
+    }
 }
 
 #[test]
