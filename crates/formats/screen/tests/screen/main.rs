@@ -1,5 +1,6 @@
 //! The screen, tested through its public interface.
 
+mod codes;
 mod decoding;
 mod html;
 mod injection;
