@@ -1,6 +1,13 @@
-//! Whether an element's text can be seen, given what it inherits and what it declares.
+//! Whether and how an element's text is seen, given what it inherits and what it declares.
 
-use crate::property::{Color, Flag, FontSize, MEDIUM, Paint, Property, WhiteSpace, paint};
+use crate::css::property::{
+    Color, Display, Flag, FontSize, MEDIUM, Paint, Property, WhiteSpace, paint,
+};
+use crate::css::sheet::Style;
+use crate::role::{Role, role};
+use crate::text::decoration::{Decoration, Shift};
+use crate::text::list::ListStyle;
+use crate::text::symbols::SymbolFont;
 use crate::tokens::Tag;
 
 const SMALLEST_LEGIBLE_PIXELS: f32 = 4.0;
@@ -16,6 +23,17 @@ pub(crate) struct Appearance {
     /// Hidden in a way that no descendant can undo.
     pub is_removed: bool,
     pub white_space: WhiteSpace,
+    pub decoration: Decoration,
+    pub symbol_font: Option<SymbolFont>,
+    pub list_style: ListStyle,
+    /// Its letters are forced to run from right to left.
+    pub is_mirrored: bool,
+    /// This and the next two are not inherited.
+    pub display: Option<Display>,
+    pub word_list_level: u8,
+    /// It is a closed `details`, which shows only its `summary`.
+    is_closed: bool,
+    is_right_to_left: bool,
     is_visible: bool,
     font_pixels: f32,
     opacity: f32,
@@ -30,6 +48,14 @@ impl Default for Appearance {
         Self {
             is_removed: false,
             white_space: WhiteSpace::Collapse,
+            decoration: Decoration::default(),
+            symbol_font: None,
+            list_style: ListStyle::Bullet,
+            is_mirrored: false,
+            display: None,
+            word_list_level: 0,
+            is_closed: false,
+            is_right_to_left: false,
             is_visible: true,
             font_pixels: MEDIUM,
             opacity: 1.0,
@@ -41,10 +67,10 @@ impl Default for Appearance {
 
 /// The flags that are on for one element.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Flags(u32);
+struct Flags(u32);
 
 impl Flags {
-    pub fn any(self, flags: &[Flag]) -> bool {
+    fn any(self, flags: &[Flag]) -> bool {
         flags.iter().any(|&flag| self.0 & 1 << flag as u32 != 0)
     }
 
@@ -72,12 +98,30 @@ impl Flags {
 }
 
 impl Appearance {
+    /// The appearance of a child. A rule that may or may not match it counts only if it hides.
+    pub fn of_child(&self, tag: &Tag, style: &Style) -> Self {
+        let certain = self.with(tag, &style.properties);
+        let possible = style
+            .with_undecided
+            .as_ref()
+            .map(|properties| self.with(tag, properties));
+        let hides = |possible: &Self| {
+            possible.is_removed || (!possible.shows_text() && certain.shows_text())
+        };
+        possible.filter(hides).unwrap_or(certain)
+    }
+
     /// The appearance of a child with these properties, of which later ones win.
-    pub fn of_child(&self, tag: &Tag, properties: impl Iterator<Item = Property>) -> (Self, Flags) {
-        let mut child = *self;
+    fn with(&self, tag: &Tag, properties: &[Property]) -> Self {
+        let mut child = Self {
+            display: None,
+            word_list_level: 0,
+            is_closed: tag.name == "details" && tag.get("open").is_none(),
+            ..*self
+        };
         let mut flags = Flags::default();
         let mut background = None;
-        for property in from_markup(tag).chain(properties) {
+        for property in from_markup(tag).chain(properties.iter().copied()) {
             match property {
                 Property::Flag(flag, is_on) => flags.set(flag, is_on),
                 Property::Visible(is_visible) => child.is_visible = is_visible,
@@ -93,6 +137,12 @@ impl Appearance {
                 Property::Color(Paint::Unknown) => child.color = None,
                 Property::Background(paint) => background = Some(paint),
                 Property::WhiteSpace(white_space) => child.white_space = white_space,
+                Property::Display(display) => child.display = Some(display),
+                Property::Shift(shift) => child.decoration.shift = shift,
+                Property::Font(font) => child.symbol_font = font,
+                Property::ListStyle(style) => child.list_style = style,
+                Property::WordListLevel(level) => child.word_list_level = level,
+                Property::RightToLeft(is_on) => child.is_right_to_left = is_on,
             }
         }
         child.background = match background {
@@ -102,7 +152,25 @@ impl Appearance {
             Some(Paint::Current) | None => self.background,
         };
         child.is_removed |= flags.remove_element(tag) || UNRENDERED.contains(&&*tag.name);
-        (child, flags)
+        child.is_removed |= self.is_closed && tag.name != "summary";
+        child.is_mirrored |= flags.any(&[Flag::BidiOverride]) && child.is_right_to_left;
+        // The line is drawn through all that is inside, and no descendant can undo it.
+        child.decoration.is_struck |= flags.any(&[Flag::Struck]);
+        let is_inline = role(&tag.name) == Role::Inline
+            && child.display.is_none_or(|own| own == Display::Inline);
+        if is_inline && self.display == Some(Display::Flex) {
+            child.display = Some(Display::Block);
+        }
+        // Shops raise the cents of a price in this way.
+        if is_inline && flags.any(&[Flag::AlignedTop]) && child.font_pixels < 0.8 * self.font_pixels
+        {
+            child.decoration.shift = Shift::Top;
+        }
+        // On a cell or a block, `vertical-align` does not shift text.
+        if role(&tag.name) != Role::Inline {
+            child.decoration.shift = self.decoration.shift;
+        }
+        child
     }
 
     /// Whether a picture placed here would be seen.
@@ -121,7 +189,10 @@ impl Appearance {
                             >= LEAST_CONTRAST
                     })
                 });
-        self.shows_pictures() && self.font_pixels >= SMALLEST_LEGIBLE_PIXELS && stands_out
+        self.shows_pictures()
+            && !self.is_closed
+            && self.font_pixels >= SMALLEST_LEGIBLE_PIXELS
+            && stands_out
     }
 }
 
@@ -137,6 +208,7 @@ fn blend(Color(channels, alpha): Color, behind: Option<[f32; 3]>) -> Option<[f32
 /// The properties that a tag has by its name and by attributes other than `style`.
 fn from_markup(tag: &Tag) -> impl Iterator<Item = Property> {
     let color = |attribute| paint(&tag.get(attribute)?.trim().to_ascii_lowercase());
+    let list_type = || ListStyle::from_attribute(tag.get("type")?).map(Property::ListStyle);
     let own = match &*tag.name {
         "a" => [
             tag.get("href").and(paint("blue")).map(Property::Color),
@@ -148,7 +220,14 @@ fn from_markup(tag: &Tag) -> impl Iterator<Item = Property> {
             tag.get("size")
                 .map(|_| Property::FontSize(FontSize::Pixels(MEDIUM))),
         ],
-        "pre" => [Some(Property::WhiteSpace(WhiteSpace::KeepAll)), None],
+        "pre" | "textarea" | "xmp" => [Some(Property::WhiteSpace(WhiteSpace::KeepAll)), None],
+        "del" | "s" | "strike" => [Some(Property::Flag(Flag::Struck, true)), None],
+        "sup" => [Some(Property::Shift(Shift::Raised)), None],
+        "sub" => [Some(Property::Shift(Shift::Lowered)), None],
+        "bdo" => [Some(Property::Flag(Flag::BidiOverride, true)), None],
+        "ol" => [Some(Property::ListStyle(ListStyle::DECIMAL)), list_type()],
+        "menu" | "ul" => [Some(Property::ListStyle(ListStyle::Bullet)), list_type()],
+        "li" => [list_type(), None],
         "dialog" => [
             Some(Property::Flag(
                 Flag::NotDisplayed,
@@ -159,6 +238,10 @@ fn from_markup(tag: &Tag) -> impl Iterator<Item = Property> {
         _ => [None, None],
     };
     let common = [
+        (tag.get("face").filter(|_| tag.name == "font"))
+            .map(|face| Property::Font(SymbolFont::first_of(&face.to_ascii_lowercase()))),
+        tag.get("dir")
+            .map(|direction| Property::RightToLeft(direction.eq_ignore_ascii_case("rtl"))),
         color("bgcolor").map(Property::Background),
         tag.get("background")
             .map(|picture| Property::Flag(Flag::Picture, !picture.is_empty())),

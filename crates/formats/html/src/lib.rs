@@ -1,19 +1,20 @@
 //! HTML as a reader sees it: as text ([`render`]), or as markup to quote ([`sanitize`]).
 //!
-//! No tree is built: tokens stream past a stack of open elements. A full HTML5 tree builder
-//! takes quadratic time on deep nesting and on tags with many attributes.
+//! Tokens stream past a stack of open elements. A full HTML5 tree builder takes quadratic time on
+//! deep nesting and on tags with many attributes.
 
-mod ancestry;
 mod appearance;
 mod breaks;
-mod layout;
-mod property;
+mod budget;
+mod css;
+mod parser;
 mod render;
 mod role;
 mod sanitize;
-mod selector;
-mod sheet;
+mod text;
 mod tokens;
+mod tree;
+mod unseen;
 
 use std::borrow::Cow;
 
@@ -33,7 +34,8 @@ pub struct Page {
     pub text: String,
     /// Where each marked link leads, one to a line.
     pub targets: String,
-    /// Hidden elements, comments and descriptive attributes, not cleaned.
+    /// Hidden elements, comments and descriptive attributes, not cleaned. Also the text as it is
+    /// written, where a font, a direction or one of our signs changes its words.
     pub hidden: String,
     /// The pieces of text that lost characters to cleaning, as they were.
     pub invisible: String,

@@ -1,62 +1,53 @@
-//! Walks a document's tokens, and sorts its text into what is seen and what is hidden.
+//! Walks a document, and sorts its text into what is seen and what is hidden.
 
-use std::collections::HashMap;
+use std::borrow::Cow;
 use std::rc::Rc;
 
-use crate::ancestry::Ancestry;
-use crate::appearance::Appearance;
-use crate::layout::{self, BULLET_END, CELL, FIXED_SPACE, LINE, PARAGRAPH, QUOTE_END, QUOTE_START};
-use crate::property::{Flag, WhiteSpace};
-use crate::role::{Role, is_formatting, role};
-use crate::sanitize::{Fragment, Locations, Sanitizer};
-use crate::sheet::{Budget, Sheet, media_applies};
-use crate::tokens::{Tag, Token, tokens};
-use crate::{LINK_END, LINK_START, Page};
 use orga_text::clean;
 
-/// A deeper element is kept only if it hides its text. A document twice as deep is too complex.
-const MAX_DEPTH: usize = 2048;
-/// More attributes and variables than this, kept at one time, are too complex too.
-const MAX_ENTRIES: usize = 100_000;
-/// Of misnested elements, at most this many are opened again.
-const MAX_REOPENED: usize = 8;
-/// A longer comment is taken as plain text, since tokenizing it again would copy it twice more.
-const MAX_PARSED_COMMENT: usize = 1 << 20;
-const MAX_LIST_INDENT: usize = 6;
+use crate::Page;
+use crate::appearance::Appearance;
+use crate::budget::Budget;
+use crate::css::sheet::{Sheet, Style, Target, media_applies};
+use crate::css::variables::Variables;
+use crate::parser::{Event, parse};
+use crate::role::{Role, role};
+use crate::sanitize::{Fragment, Locations, Sanitizer};
+use crate::text::controls::{chosen_option, input_text};
+use crate::text::lines::PARAGRAPH;
+use crate::text::writer::Writer;
+use crate::tokens::{Tag, Token, tokens};
+use crate::tree::Tree;
+
+/// A deeper document is not copied, since browsers would flatten it.
+const MAX_COPIED_DEPTH: usize = 2048;
 /// A linked picture's description is shown as the link's text, if it is as short as a button's.
 pub(crate) const MAX_BUTTON_LABEL: usize = 60;
 
 /// An open element.
 struct Element {
-    tag: Rc<Tag>,
     appearance: Appearance,
-    /// What is written to the marked text when it closes.
-    closing_mark: Option<char>,
-    /// The depth of the nearest element, itself included, that is not inline.
-    block_depth: usize,
-    /// Where its content starts in the marked text.
-    start: usize,
-    /// For a numbered list, the number of its next item.
-    next_number: Option<i64>,
-    /// For a table, whether it has `role=presentation`.
-    is_layout: bool,
+    is_written: bool,
+    is_copied: bool,
+    /// The text of its `::after`.
+    after: Option<(String, Appearance)>,
 }
 
-struct Renderer {
+struct Renderer<'a> {
+    sheet: &'a Sheet,
+    /// Empty if nothing in the document needs it.
+    tree: &'a Tree,
     page: Page,
-    /// The visible text so far, with the marks of [`layout`].
-    marked: String,
+    writer: Writer,
     /// Receives everything visible, if a sanitized copy is wanted.
     sanitizer: Option<Sanitizer>,
-    sheet: Sheet,
     budget: Budget,
-    ancestry: Ancestry,
+    variables: Variables,
     open: Vec<Element>,
-    /// The depths of the open elements by name, so that no end tag searches the stack.
-    depths: HashMap<String, Vec<usize>>,
-    /// Where the last row ended in the marked text. A row that began earlier has a table inside it.
-    last_row_end: usize,
-    is_in_link: bool,
+    /// The index in the tree of the next element.
+    next_index: u32,
+    /// That of the option which the last `select` shows.
+    chosen_option: Option<u32>,
 }
 
 /// Renders a document or a fragment.
@@ -77,33 +68,46 @@ pub fn sanitize(source: &str, max_bytes: usize, locations: Locations) -> Option<
 }
 
 fn walk(source: &str, mut sheet: Sheet, sanitizer: Option<Sanitizer>) -> (Page, Option<Sanitizer>) {
-    let roots = read_sheets_and_roots(source, &mut sheet);
+    let (roots, looks_ahead) = scan(source, &mut sheet);
+    let mut attributes = sheet.tested_attributes().clone();
+    attributes.insert("selected".to_owned());
+    let tree = match looks_ahead || !sheet.is_empty() {
+        true => Tree::build(source, &roots, &attributes),
+        false => Some(Tree::default()),
+    };
+    let Some(tree) = tree else {
+        return (
+            Page {
+                is_too_complex: true,
+                ..Page::default()
+            },
+            None,
+        );
+    };
     let mut renderer = Renderer {
+        sheet: &sheet,
+        tree: &tree,
         page: Page::default(),
-        marked: String::new(),
+        writer: Writer::default(),
         sanitizer,
-        sheet,
-        budget: Budget(100_000 + 40 * source.len()),
-        ancestry: Ancestry::default(),
+        budget: Budget::for_source(source),
+        variables: Variables::default(),
         open: Vec::new(),
-        depths: HashMap::new(),
-        last_row_end: 0,
-        is_in_link: false,
+        next_index: 0,
+        chosen_option: None,
     };
-    roots.into_iter().for_each(|tag| renderer.start(tag));
-    tokens(source).for_each(|token| renderer.token(token));
-    renderer.close_from(0);
-    let page = Page {
-        text: layout::finish(&renderer.marked),
-        is_too_complex: renderer.budget.0 == 0 || renderer.sheet.has_too_many_rules(),
-        ..renderer.page
-    };
+    let is_whole = parse(source, &roots, &mut |event| renderer.event(event));
+    let mut page = renderer.page;
+    (page.text, page.targets) = renderer.writer.finish(&mut page.hidden);
+    page.is_too_complex = !is_whole || renderer.budget.0 == 0 || sheet.has_too_many_rules();
     (page, renderer.sanitizer)
 }
 
-/// Reads the style sheets, and gives the `html` and `body` tags. All apply wherever they stand.
-fn read_sheets_and_roots(source: &str, sheet: &mut Sheet) -> [Rc<Tag>; 2] {
+/// Reads the style sheets, and gives the `html` and `body` tags, all of which apply wherever they
+/// stand. Also says whether an element depends on what comes after its start.
+fn scan(source: &str, sheet: &mut Sheet) -> ([Rc<Tag>; 2], bool) {
     let mut roots = ["html", "body"].map(|name| Rc::new(Tag::named(name)));
+    let mut looks_ahead = false;
     for token in tokens(source) {
         match token {
             Token::Raw(tag, css)
@@ -115,6 +119,7 @@ fn read_sheets_and_roots(source: &str, sheet: &mut Sheet) -> [Rc<Tag>; 2] {
                 sheet.add(&css)
             }
             Token::Start(tag) => {
+                looks_ahead |= tag.name == "select" || tag.get("reversed").is_some();
                 if let Some(root) = roots
                     .iter_mut()
                     .find(|root| root.name == tag.name && root.attributes.is_empty())
@@ -125,23 +130,17 @@ fn read_sheets_and_roots(source: &str, sheet: &mut Sheet) -> [Rc<Tag>; 2] {
             _ => {}
         }
     }
-    roots
+    (roots, looks_ahead)
 }
 
-impl Renderer {
-    fn token(&mut self, token: Token) {
-        let is_root = |name: &str| matches!(name, "html" | "head" | "body");
-        match token {
-            Token::Text(text) => self.text(&text),
-            Token::Start(tag) if !is_root(&tag.name) => self.start(tag),
-            Token::End(name) if name == "br" => {
-                self.marked.push('\n');
-                self.copy(|copy| copy.void(&Tag::named("br"), ""));
-            }
-            Token::End(name) if !is_root(&name) => self.end(&name),
-            Token::Comment(markup) => self.hide_markup(&markup),
-            Token::Raw(tag, content) => self.raw(&tag, &content),
-            Token::Start(_) | Token::End(_) => {}
+impl Renderer<'_> {
+    fn event(&mut self, event: Event) {
+        match event {
+            Event::Open(tag) => self.open(tag),
+            Event::Close => self.close(),
+            Event::Text(text) => self.text(text, &self.appearance()),
+            Event::Comment(markup) => self.page.note_comment(markup),
+            Event::Metadata(tag, content) => self.page.note_metadata(tag, content),
         }
     }
 
@@ -158,334 +157,156 @@ impl Renderer {
             .unwrap_or_default()
     }
 
-    fn depth_of(&self, name: &str) -> Option<usize> {
-        self.depths.get(name)?.last().copied()
-    }
-
-    fn text(&mut self, text: &str) {
-        let appearance = self.appearance();
-        if !appearance.shows_text() {
+    fn text(&mut self, text: &str, appearance: &Appearance) {
+        // Once the budget is spent, it is not known what the style sheets hide.
+        if !appearance.shows_text() || self.budget.0 == 0 {
             self.page.has_hidden_words |= clean(text).contains(char::is_alphanumeric);
             self.page.hidden.push_str(text);
             // Words stay apart even if the space between them is given no size.
             if !appearance.is_removed && text.trim().is_empty() {
-                self.marked.push(' ');
+                self.writer.push(' ');
                 self.copy(|copy| copy.text(text));
             }
             return;
         }
-        self.copy(|copy| copy.text(text));
-        // Word writes a blank line as a paragraph that holds one no-break space.
-        if text == "\u{a0}" && self.marked.ends_with(LINE) && self.depth_of("p").is_some() {
-            return self.marked.push(PARAGRAPH);
+        let drawn = match appearance.symbol_font {
+            Some(font) => text.chars().map(|c| font.glyph(c)).collect(),
+            None => Cow::Borrowed(text),
+        };
+        self.copy(|copy| copy.text(&drawn));
+        self.write(&drawn, appearance);
+        // A mail program that lacks the font, or ignores the direction, shows it as it is written.
+        if appearance.symbol_font.is_some() || appearance.is_mirrored {
+            self.page.hidden.push_str(text);
+        } else if !text.is_empty()
+            && !self.page.hidden.ends_with([' ', '\n'])
+            && !clean(text).is_empty()
+        {
+            self.page.hidden.push(' ');
+        }
+    }
+
+    fn write(&mut self, text: &str, appearance: &Appearance) {
+        if self.writer.is_blank_line(text) {
+            return self.writer.push(PARAGRAPH);
         }
         let cleaned = clean(text);
         if !text.is_ascii() && cleaned.chars().count() < text.chars().count() {
             self.page.invisible.push_str(text);
         }
-        if !cleaned.is_empty() && !self.page.hidden.ends_with([' ', '\n']) {
-            self.page.hidden.push(' ');
-        }
-        self.marked
-            .extend(cleaned.chars().map(|c| match (c, appearance.white_space) {
-                (' ' | '\t', WhiteSpace::KeepAll) => FIXED_SPACE,
-                ('\t', _) | ('\n', WhiteSpace::Collapse) => ' ',
-                _ => c,
-            }));
+        self.writer.text(&cleaned, appearance);
     }
 
-    fn hide(&mut self, text: &str) {
-        self.page.hidden.extend(["\n\n", text, "\n\n"]);
-    }
-
-    /// Conditional comments hold whole tables, of which only the text is of interest.
-    fn hide_markup(&mut self, markup: &str) {
-        if markup.len() > MAX_PARSED_COMMENT {
-            return self.hide(markup);
-        }
-        let texts = tokens(markup).map(|token| match token {
-            Token::Text(text) | Token::Comment(text) => text,
-            _ => " ".to_owned(),
-        });
-        self.page.hidden.push_str("\n\n");
-        self.page.hidden.extend(texts);
-        self.page.hidden.push_str("\n\n");
-    }
-
-    fn raw(&mut self, tag: &Tag, content: &str) {
-        self.page.is_active |= tag.name == "iframe"
-            || (tag.name == "script"
-                && !tag.get("type").is_some_and(|kind| kind.ends_with("json")));
+    fn open(&mut self, tag: &Tag) {
+        self.page.note_attributes(tag);
+        let node = self.tree.node(self.next_index);
+        self.variables.enter();
+        let style = self.style(tag, Target::Element);
+        let mut appearance = self.appearance().of_child(tag, &style);
         match &*tag.name {
-            "style" => content
-                .split("/*")
-                .skip(1)
-                .for_each(|comment| self.hide(comment.split("*/").next().unwrap_or(comment))),
-            _ => self.hide(content),
-        }
-    }
-
-    fn start(&mut self, tag: Rc<Tag>) {
-        let role = role(&tag.name);
-        self.close_implied(&tag.name, role);
-        self.note_attributes(&tag);
-        self.ancestry.enter(self.open.len(), tag.clone());
-        let style = self
-            .sheet
-            .cascade(&tag, &mut self.ancestry, &mut self.budget);
-        let parent = self.appearance();
-        let (appearance, flags) = parent.of_child(&tag, style.properties.into_iter());
-        if role == Role::Void {
-            if appearance.shows_pictures() || (tag.name == "br" && !appearance.is_removed) {
-                self.copy(|copy| copy.void(&tag, &style.css));
+            "select" => {
+                self.chosen_option = node.and_then(|node| chosen_option(node, &mut self.budget))
             }
-            return self.void(&tag, appearance);
+            "option" => {
+                appearance.is_removed |=
+                    self.chosen_option != Some(self.next_index) && tag.get("selected").is_none()
+            }
+            _ => {}
         }
-        let hides = appearance.is_removed && !parent.is_removed
-            || !appearance.shows_text() && parent.shows_text();
-        let is_empty_graphic = tag.closes_itself && self.depth_of("svg").is_some();
-        if self.open.len() >= 2 * MAX_DEPTH || self.ancestry.entries() > MAX_ENTRIES {
-            self.budget = Budget(0);
-        }
-        if self.open.len() >= MAX_DEPTH {
+        if self.open.len() >= MAX_COPIED_DEPTH {
             self.sanitizer = None;
         }
-        if (self.open.len() >= MAX_DEPTH && !hides) || is_empty_graphic || self.budget.0 == 0 {
-            return self.marked.extend((role != Role::Inline).then_some(LINE));
-        }
-        if role != Role::Inline && !appearance.shows_text() {
+        let role = role(&tag.name);
+        let is_written = role != Role::Void && !appearance.is_removed;
+        let is_copied = is_written && !(tag.is_implied && style.css.is_empty());
+        if role == Role::Void {
+            self.void(tag, &appearance, &style.css);
+        } else if role != Role::Inline && !appearance.shows_text() {
             self.page.hidden.push('\n');
         }
-        let flow = if role == Role::Inline && flags.any(&[Flag::Block]) {
-            Role::Block
-        } else {
-            role
-        };
-        let closing_mark = if appearance.is_removed {
-            None
-        } else {
-            self.write_opening(&tag, flow)
-        };
-        if !appearance.is_removed {
-            self.copy(|copy| copy.open(&tag, &style.css, closing_mark == Some(LINK_END)));
+        let mut after = None;
+        if is_written {
+            let is_link = self.writer.open(tag, node, &appearance, &mut self.budget);
+            if is_copied {
+                self.copy(|copy| copy.open(tag, &style.css, is_link));
+            }
+            if let Some((text, appearance)) = self.generated(tag, &appearance, Target::Before) {
+                self.text(&text, &appearance);
+            }
+            after = self.generated(tag, &appearance, Target::After);
         }
-        let depth = self.open.len();
-        self.depths.entry(tag.name.clone()).or_default().push(depth);
         self.open.push(Element {
             appearance,
-            closing_mark,
-            block_depth: self
-                .open
-                .last()
-                .filter(|_| role == Role::Inline)
-                .map_or(depth, |parent| parent.block_depth),
-            start: self.marked.len(),
-            next_number: (tag.name == "ol").then(|| {
-                tag.get("start")
-                    .and_then(|start| start.parse().ok())
-                    .unwrap_or(1)
-            }),
-            is_layout: role == Role::Table && tag.get("role") == Some("presentation"),
-            tag,
+            is_written,
+            is_copied,
+            after,
         });
+        self.next_index += 1;
     }
 
-    fn note_attributes(&mut self, tag: &Tag) {
-        self.page.is_active |= matches!(&*tag.name, "form" | "script" | "object" | "embed")
-            || tag
-                .get("type")
-                .is_some_and(|kind| kind.eq_ignore_ascii_case("password"))
-            || tag
-                .get("http-equiv")
-                .is_some_and(|kind| kind.eq_ignore_ascii_case("refresh"));
-        for (name, value) in &tag.attributes {
-            self.page.is_active |= name.starts_with("on");
-            let is_prose = value.bytes().filter(|&byte| byte == b' ').count() > 2;
-            if is_prose && !["style", "class", "d", "srcset"].contains(&name.as_str()) {
-                self.hide(value);
-            }
+    /// The style of the element that is being opened, or of one of its pseudo-elements.
+    fn style(&mut self, tag: &Tag, target: Target) -> Style {
+        let node = self.tree.node(self.next_index);
+        (self.sheet).cascade(tag, node, target, &mut self.variables, &mut self.budget)
+    }
+
+    /// The text of a `::before` or an `::after`.
+    fn generated(
+        &mut self,
+        tag: &Tag,
+        parent: &Appearance,
+        target: Target,
+    ) -> Option<(String, Appearance)> {
+        if !self.sheet.generates_text() {
+            return None;
         }
+        self.variables.enter();
+        let style = self.style(tag, target);
+        self.variables.leave();
+        let appearance = parent.of_child(&Tag::default(), &style);
+        Some((style.content?, appearance))
     }
 
-    fn void(&mut self, tag: &Tag, appearance: Appearance) {
-        match &*tag.name {
-            "br" if appearance.is_removed => self.page.hidden.push('\n'),
-            "br" => self.marked.push('\n'),
-            "hr" if !appearance.is_removed => self.marked.push(PARAGRAPH),
+    fn void(&mut self, tag: &Tag, appearance: &Appearance, css: &str) {
+        if appearance.shows_pictures() || (tag.name == "br" && !appearance.is_removed) {
+            self.copy(|copy| copy.void(tag, css));
+        }
+        let label = match &*tag.name {
+            "br" if appearance.is_removed => return self.page.hidden.push('\n'),
+            "br" => return self.writer.push('\n'),
+            "hr" if !appearance.is_removed => return self.writer.push(PARAGRAPH),
+            "input" if appearance.shows_text() => input_text(tag).map(Cow::Borrowed),
             "img"
                 if appearance.shows_pictures() && !matches!(tag.get("width"), Some("0" | "1")) =>
             {
                 let label = orga_text::plain_line(tag.get("alt").unwrap_or_default());
                 let is_emoji = !label.contains(|c: char| c.is_ascii() || c.is_alphanumeric());
-                if label.len() <= MAX_BUTTON_LABEL
-                    && !label.is_empty()
-                    && (self.is_in_link || is_emoji)
-                {
-                    self.marked.extend([" ", &label, " "]);
-                }
+                (label.len() <= MAX_BUTTON_LABEL && (self.writer.is_in_link || is_emoji))
+                    .then_some(label.into())
             }
-            _ => {}
-        }
-    }
-
-    /// Writes what goes before an element's content, and gives the mark that goes after it.
-    fn write_opening(&mut self, tag: &Tag, role: Role) -> Option<char> {
-        let list_depth = ["ul", "ol"]
-            .iter()
-            .filter_map(|name| self.depths.get(*name))
-            .map(Vec::len)
-            .sum::<usize>();
-        let mark = match role {
-            Role::Inline | Role::Void => None,
-            Role::Cell => Some(CELL),
-            // Word makes every line a paragraph, and takes the space between them away.
-            Role::Paragraph
-                if tag
-                    .get("class")
-                    .is_some_and(|class| class.starts_with("Mso")) =>
-            {
-                Some(LINE)
-            }
-            Role::Paragraph if self.depth_of("li").is_none() => Some(PARAGRAPH),
-            Role::List if list_depth == 0 => Some(PARAGRAPH),
-            _ => Some(LINE),
+            _ => None,
         };
-        self.marked.extend(mark);
-        match (&*tag.name, tag.get("href")) {
-            ("a", Some(target)) if !self.is_in_link => {
-                self.is_in_link = true;
-                // A browser takes the line ends out of an address too.
-                self.page.targets.extend(target.split('\n').chain(["\n"]));
-                self.marked.push(LINK_START);
-                return Some(LINK_END);
-            }
-            ("blockquote", _) => {
-                self.marked.push(QUOTE_START);
-                return Some(QUOTE_END);
-            }
-            ("li", _) => self.write_bullet(list_depth),
-            _ => {}
-        }
-        mark.filter(|&mark| mark != CELL)
-    }
-
-    fn write_bullet(&mut self, list_depth: usize) {
-        let deepest = layout::levels_to_show(&self.marked, MAX_LIST_INDENT);
-        let indent = 2 * list_depth.saturating_sub(1).min(deepest);
-        self.marked.extend(std::iter::repeat_n(FIXED_SPACE, indent));
-        let list = self.depth_of("ol").max(self.depth_of("ul"));
-        match list.and_then(|depth| self.open[depth].next_number.as_mut()) {
-            Some(number) => {
-                self.marked.push_str(&format!("{number}."));
-                *number = number.saturating_add(1);
-            }
-            None => self.marked.push('-'),
-        }
-        self.marked.push(BULLET_END);
-    }
-
-    /// Closes the elements whose end tags HTML lets a writer leave out.
-    fn close_implied(&mut self, name: &str, role: Role) {
-        let (siblings, containers): (&[&str], &[&str]) = match name {
-            "li" => (&["li"], &["ul", "ol", "table"]),
-            "dd" | "dt" => (&["dd", "dt"], &["dl", "table"]),
-            "td" | "th" => (&["td", "th"], &["table"]),
-            "tr" => (&["tr", "td", "th"], &["table"]),
-            "tbody" | "tfoot" => (&["thead", "tbody", "tr"], &["table"]),
-            "a" => (&["a"], &["table"]),
-            "option" => (&["option"], &["select"]),
-            _ => (&[], &[]),
-        };
-        let container = containers
-            .iter()
-            .filter_map(|name| self.depth_of(name))
-            .max();
-        let open_siblings = siblings.iter().filter_map(|name| self.depth_of(name));
-        if let Some(depth) = open_siblings.filter(|&depth| Some(depth) > container).min() {
-            self.close(depth);
-        }
-        if matches!(role, Role::Block | Role::Paragraph | Role::List) {
-            self.end("p");
+        if let Some(label) = label.filter(|label| !label.is_empty()) {
+            self.write(&format!(" {label} "), appearance);
         }
     }
 
-    fn end(&mut self, name: &str) {
-        let Some(depth) = self.depth_of(name) else {
+    fn close(&mut self) {
+        let Some(element) = self.open.pop() else {
             return;
         };
-        // An end tag closes nothing outside the current table, nor `</span>` outside the block.
-        let barrier = match name {
-            "span" => self.open.last().map(|element| element.block_depth),
-            _ => self.depth_of("table"),
-        };
-        if Some(depth) >= barrier {
-            self.close(depth);
+        self.variables.leave();
+        if let Some((text, appearance)) = &element.after {
+            self.text(text, appearance);
         }
-    }
-
-    /// Closes the element at `depth`. As in a browser, formatting that is still open inside it
-    /// is reopened after it, and so is a block inside closed formatting.
-    fn close(&mut self, depth: usize) {
-        let name = &*self.open[depth].tag.name;
-        let is_table_part = matches!(role(name), Role::Table | Role::Row | Role::Cell)
-            || matches!(name, "tbody" | "thead" | "tfoot");
-        let is_reopened = |tag: &&Rc<Tag>| {
-            !is_table_part
-                && (is_formatting(&tag.name)
-                    || ((name == "a" || is_formatting(name)) && role(&tag.name) != Role::Inline))
-        };
-        let inner = self.open[depth + 1..].iter().map(|element| &element.tag);
-        let reopened: Vec<Rc<Tag>> = inner
-            .filter(is_reopened)
-            .take(MAX_REOPENED)
-            .cloned()
-            .collect();
-        self.close_from(depth);
-        for tag in reopened {
-            let size: usize = tag.attributes.iter().map(|pair| 1 + pair.1.len()).sum();
-            // Reopening repeats the work on its attributes, and copies them to the hidden text again.
-            if self.budget.spend(16 + 8 * size) {
-                self.start(tag);
-            }
+        if element.is_copied {
+            self.copy(Sanitizer::close);
         }
-    }
-
-    fn close_from(&mut self, depth: usize) {
-        while self.open.len() > depth {
-            let Some(element) = self.open.pop() else {
-                return;
-            };
-            if let Some(depths) = self.depths.get_mut(&element.tag.name) {
-                depths.pop();
-                // A sender can make up any number of names.
-                if depths.is_empty() {
-                    self.depths.remove(&element.tag.name);
-                }
+        if element.is_written {
+            if element.appearance.is_mirrored && !self.appearance().is_mirrored {
+                self.writer.mirror();
             }
-            if !element.appearance.is_removed {
-                self.copy(Sanitizer::close);
-            }
-            if element.tag.name == "tr" {
-                self.finish_row(element.start);
-            }
-            self.marked.extend(element.closing_mark);
-            match element.closing_mark {
-                Some(LINK_END) => self.is_in_link = false,
-                Some(QUOTE_END) => self.marked.push(PARAGRAPH),
-                _ => {}
-            }
+            self.writer.close(&mut self.budget);
         }
-    }
-
-    fn finish_row(&mut self, start: usize) {
-        let is_layout = self
-            .depth_of("table")
-            .is_some_and(|depth| self.open[depth].is_layout);
-        if self.last_row_end <= start
-            && let Some(row) = layout::data_row(&self.marked[start..], !is_layout)
-        {
-            self.marked.replace_range(start.., &row);
-        }
-        self.last_row_end = self.marked.len();
     }
 }

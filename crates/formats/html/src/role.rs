@@ -20,7 +20,7 @@ pub(crate) fn role(name: &str) -> Role {
         "address" | "article" | "aside" | "body" | "caption" | "center" | "dd" | "details"
         | "div" | "dt" | "fieldset" | "figcaption" | "footer" | "form" | "header" | "html"
         | "legend" | "li" | "main" | "nav" | "option" | "section" | "summary" | "tbody"
-        | "tfoot" | "thead" => Role::Block,
+        | "tfoot" | "thead" | "xmp" => Role::Block,
         "blockquote" | "dl" | "figure" | "h1" | "h2" | "h3" | "h4" | "h5" | "h6" | "p" | "pre" => {
             Role::Paragraph
         }
@@ -30,6 +30,10 @@ pub(crate) fn role(name: &str) -> Role {
         "td" | "th" => Role::Cell,
         _ => Role::Inline,
     }
+}
+
+pub(crate) fn is_row_group(name: &str) -> bool {
+    matches!(name, "tbody" | "tfoot" | "thead")
 }
 
 /// Whether an element only styles text, and so outlives a block that it is left open in.

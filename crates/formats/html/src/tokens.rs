@@ -18,6 +18,8 @@ pub(crate) struct Tag {
     pub name: String,
     pub attributes: Vec<(String, String)>,
     pub closes_itself: bool,
+    /// It only keeps a place in the tree, and need not be copied.
+    pub is_implied: bool,
 }
 
 impl Tag {
@@ -26,6 +28,22 @@ impl Tag {
             name: name.to_owned(),
             ..Self::default()
         }
+    }
+
+    pub fn implied(name: &str) -> Self {
+        Self {
+            is_implied: true,
+            ..Self::named(name)
+        }
+    }
+
+    /// The integer that an attribute starts with.
+    pub fn integer(&self, name: &str) -> Option<i32> {
+        let value = self.get(name)?.trim_start();
+        let rest = value
+            .trim_start_matches(['-', '+'])
+            .trim_start_matches(|c: char| c.is_ascii_digit());
+        value[..value.len() - rest.len()].parse().ok()
     }
 
     /// The value of the first attribute called `name`.

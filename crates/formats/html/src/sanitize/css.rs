@@ -9,8 +9,8 @@ use super::{listed, urls};
 const PROPERTIES: &str = "align background border box-sizing caption-side clear color column \
     direction display empty-cells flex float font gap height justify letter-spacing line-height \
     list-style margin max-height max-width min-height min-width object-fit opacity overflow \
-    padding table-layout text-align text-decoration text-indent text-transform vertical-align \
-    white-space width word";
+    padding table-layout text-align text-decoration text-indent text-transform unicode-bidi \
+    vertical-align white-space width word";
 const FUNCTIONS: &str = "hsl hsla linear-gradient radial-gradient rgb rgba url";
 
 /// The allowed declarations of `css`, with the `!important` ones last and no longer marked.

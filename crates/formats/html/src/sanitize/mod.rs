@@ -12,8 +12,8 @@ use std::collections::BTreeSet;
 
 use orga_text::clean_keeping_nbsp;
 
+use crate::budget::Budget;
 use crate::role::{Role, role};
-use crate::sheet::Budget;
 use crate::tokens::Tag;
 use nesting::Nesting;
 use urls::Pictures;
@@ -24,7 +24,7 @@ pub use urls::{Locations, content_id};
 const CONTAINER: &str = r#"<div style="overflow:auto">"#;
 
 /// The elements that keep their names. Any other becomes a `div` or a `span`, or is unwrapped.
-const ELEMENTS: &str = "a abbr address b bdi big blockquote caption center cite code dd del dfn \
+const ELEMENTS: &str = "a abbr address b bdi bdo big blockquote caption center cite code dd del dfn \
     div dl dt em font h1 h2 h3 h4 h5 h6 i ins kbd li mark ol p pre q s samp small span strike \
     strong sub sup table tbody td tfoot th thead tr tt u ul var";
 const VOID_ELEMENTS: &str = "br col hr img wbr";
@@ -82,7 +82,7 @@ impl Sanitizer {
 
     /// Starts an element with the declarations in `css`. Only if `is_link` is its `href` kept.
     pub fn open(&mut self, tag: &Tag, css: &str, is_link: bool) {
-        let copied = if !self.is_writing() || tag.name == "select" {
+        let copied = if !self.is_writing() || matches!(&*tag.name, "select" | "textarea") {
             Copied::Dropped
         } else {
             self.write_start(tag, css, is_link)

@@ -107,6 +107,25 @@ fn what_is_active_positioned_or_hidden_is_left_out() {
 }
 
 #[test]
+fn a_copy_has_what_the_agent_is_shown_and_none_of_its_signs() {
+    assert_copies(&[
+        (
+            "<style>p:last-child{display:none}</style><p><s>a</s><p>b",
+            "<p><s>a</s></p>",
+        ),
+        (
+            "<details><summary>a</summary>b</details>",
+            "<div><div>a</div></div>",
+        ),
+        (
+            "<font face=Wingdings>J</font>",
+            r#"<font face="Wingdings">☺</font>"#,
+        ),
+        ("<bdo dir=rtl>ab</bdo>", r#"<bdo dir="rtl">ab</bdo>"#),
+    ]);
+}
+
+#[test]
 fn content_ids_are_those_of_the_pictures_that_stay() {
     let source = "<img src=CID:a%40x src=cid:second><img hidden src=cid:hidden>\
         <table background=cid:B><td style='background:url(cid:c);color:url(cid:invalid) @'>";

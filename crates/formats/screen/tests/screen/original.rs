@@ -72,7 +72,7 @@ fn the_plain_alternative_is_the_text_if_it_says_something() {
     };
     let rich = Some(contained("<s>48</s>"));
     assert_eq!(both("Plain", "<s>48</s>"), ("Plain".into(), rich.clone()));
-    assert_eq!(both(" ", "<s>48</s>"), ("48".into(), rich));
+    assert_eq!(both(" ", "<s>48</s>"), ("~~48~~".into(), rich));
     let picture = r#"<img src="cid:1">"#;
     assert_eq!(both("Plain", picture).1, Some(contained(picture)));
     assert_eq!(both("Longer than that", "<blockquote>ghost").1, None);

@@ -1,6 +1,10 @@
-//! The CSS declarations that bear on whether text can be seen.
+//! The CSS declarations that bear on whether text can be seen, and on what it means.
 
 use cssparser::color::{parse_hash_color, parse_named_color};
+
+use crate::text::decoration::Shift;
+use crate::text::list::ListStyle;
+use crate::text::symbols::SymbolFont;
 
 /// The default font size, in pixels.
 pub(crate) const MEDIUM: f32 = 16.0;
@@ -33,11 +37,23 @@ pub(crate) enum WhiteSpace {
     KeepAll,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Display {
+    Inline,
+    InlineBlock,
+    Block,
+    /// Also a grid: each child is a block.
+    Flex,
+    ListItem,
+    Table,
+    Row,
+    Cell,
+}
+
 /// Properties that count only by whether they are set to an extreme.
 #[derive(Clone, Copy)]
 pub(crate) enum Flag {
     NotDisplayed,
-    Block,
     ContentHidden,
     Clipped,
     ClippedByPath,
@@ -56,6 +72,9 @@ pub(crate) enum Flag {
     FarMarginUp,
     FarIndent,
     Picture,
+    Struck,
+    AlignedTop,
+    BidiOverride,
 }
 
 #[derive(Clone, Copy)]
@@ -67,12 +86,20 @@ pub(crate) enum Property {
     Color(Paint),
     Background(Paint),
     WhiteSpace(WhiteSpace),
+    Display(Display),
+    Shift(Shift),
+    /// `None` for a font of letters.
+    Font(Option<SymbolFont>),
+    ListStyle(ListStyle),
+    /// The level in Word's `mso-list`, from 1.
+    WordListLevel(u8),
+    RightToLeft(bool),
 }
 
 /// A property, and whether it is `!important`.
 pub(crate) type Declaration = (Property, bool);
 
-/// `css` with no comments and with its escapes undone.
+/// `css` with no comments and with no letter escaped. Other escapes are in hexadecimal.
 pub(crate) fn normalise(css: &str) -> String {
     let mut plain = String::with_capacity(css.len());
     let mut rest = css;
@@ -89,20 +116,23 @@ pub(crate) fn normalise(css: &str) -> String {
                     .take(6)
                     .take_while(u8::is_ascii_hexdigit)
                     .count();
-                let escaped = u32::from_str_radix(&rest[..digits], 16)
-                    .ok()
-                    .and_then(char::from_u32);
-                plain.extend(escaped.filter(|c| c.is_alphanumeric() || *c == '-'));
-                rest = &rest[digits..];
-                rest = rest
-                    .strip_prefix(' ')
-                    .filter(|_| digits > 0)
-                    .unwrap_or(rest);
+                let (hexadecimal, after) = rest.split_at(digits);
+                let (escaped, length) = match u32::from_str_radix(hexadecimal, 16) {
+                    Ok(code) => (char::from_u32(code), usize::from(after.starts_with(' '))),
+                    Err(_) => (
+                        after.chars().next(),
+                        after.chars().next().map_or(0, char::len_utf8),
+                    ),
+                };
+                rest = &after[length..];
+                match escaped {
+                    Some(c) if c.is_alphabetic() || c == '-' => plain.push(c),
+                    Some(c) => push_escape(&mut plain, c),
+                    None => {}
+                }
             }
             // Inside a string these do not structure the sheet.
-            '{' | '}' if quote.is_some() => {}
-            // Escaped, since a quote needs the one in a `data:` URL.
-            ';' if quote.is_some() => plain.push_str(r"\3b "),
+            '{' | '}' | ';' if quote.is_some() => push_escape(&mut plain, c),
             _ => {
                 if quote == Some(c) || c == '\n' {
                     quote = None;
@@ -114,6 +144,10 @@ pub(crate) fn normalise(css: &str) -> String {
         }
     }
     plain
+}
+
+fn push_escape(css: &mut String, c: char) {
+    css.push_str(&format!("\\{:x} ", u32::from(c)));
 }
 
 /// The declarations that matter in a normalised, lower-case block.
@@ -161,7 +195,36 @@ fn parse(name: &str, value: &str) -> [Option<Property>; 2] {
         "content-visibility" => flag(ContentHidden, value == "hidden"),
         "opacity" => fraction(value).map(Property::Opacity),
         "font-size" => font_size(value).map(Property::FontSize),
-        "font" => font_shorthand_size(value).map(Property::FontSize),
+        "font" => {
+            let size = font_shorthand_size(value).map(Property::FontSize);
+            return [
+                size,
+                size.and(Some(Property::Font(SymbolFont::first_of(value)))),
+            ];
+        }
+        "font-family" if value != "inherit" => Some(Property::Font(SymbolFont::first_of(value))),
+        "text-decoration" | "text-decoration-line" => flag(Struck, value.contains("line-through")),
+        "vertical-align" => {
+            let shift = match value {
+                "super" => Some(Shift::Raised),
+                "sub" => Some(Shift::Lowered),
+                _ => None,
+            };
+            let is_high = value.ends_with("top") || pixels(value).is_some_and(|rise| rise > 2.0);
+            return [shift.map(Property::Shift), flag(AlignedTop, is_high)];
+        }
+        "list-style" | "list-style-type" => {
+            // In `decimal none`, it is the picture that is none.
+            let styles = value.split(' ').filter_map(ListStyle::from_keyword);
+            styles
+                .min_by_key(|style| matches!(style, ListStyle::None))
+                .map(Property::ListStyle)
+        }
+        "mso-list" => (value.split(' '))
+            .find_map(|word| word.strip_prefix("level")?.parse().ok())
+            .map(Property::WordListLevel),
+        "direction" => Some(Property::RightToLeft(value == "rtl")),
+        "unicode-bidi" => flag(BidiOverride, value.ends_with("override")),
         "width" => flag(NoWidth, is_tiny()),
         "max-width" => flag(NoMaxWidth, is_tiny()),
         "height" => flag(NoHeight, is_tiny()),
@@ -191,16 +254,24 @@ fn parse(name: &str, value: &str) -> [Option<Property>; 2] {
 
 /// A browser ignores a value it does not know, so such a value must not undo `none`.
 fn display(value: &str) -> [Option<Property>; 2] {
-    let is_block = matches!(value, "block" | "flex" | "grid" | "list-item");
-    let is_known = is_block
-        || ["none", "inline", "table", "contents", "initial", "unset"]
-            .iter()
-            .any(|start| value.starts_with(start));
+    let display = match value {
+        "none" => return [Some(Property::Flag(Flag::NotDisplayed, true)), None],
+        "inline" | "initial" | "unset" => Display::Inline,
+        "contents" | "inline-block" | "inline-flex" | "inline-grid" => Display::InlineBlock,
+        "block" | "flow-root" | "table-caption" | "table-footer-group" | "table-header-group"
+        | "table-row-group" => Display::Block,
+        "flex" | "grid" => Display::Flex,
+        "list-item" => Display::ListItem,
+        "table" | "inline-table" => Display::Table,
+        "table-row" => Display::Row,
+        "table-cell" => Display::Cell,
+        _ => return [None, None],
+    };
     [
-        (Flag::NotDisplayed, value == "none"),
-        (Flag::Block, is_block),
+        Property::Flag(Flag::NotDisplayed, false),
+        Property::Display(display),
     ]
-    .map(|(flag, is_on)| is_known.then_some(Property::Flag(flag, is_on)))
+    .map(Some)
 }
 
 /// The arguments of the first function in `value` whose name starts with `name`.

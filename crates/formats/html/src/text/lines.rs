@@ -1,18 +1,19 @@
-//! Lays text out in lines. The renderer marks its text with control characters, which
-//! cleaned text never has, and [`finish`] turns the marks into line ends and prefixes.
+//! Lays marked text out in lines.
 
+use super::decoration::{is_mark, is_opening_mark};
 use crate::{LINK_END, LINK_START};
 
 /// The next text starts on a new line.
 pub(crate) const LINE: char = '\u{3}';
 /// The next text starts after a blank line.
 pub(crate) const PARAGRAPH: char = '\u{4}';
-/// A table cell starts.
-pub(crate) const CELL: char = '\u{5}';
+/// Stands between the cells of a row, where a sender's `|` would be escaped.
+pub(crate) const CELL_BORDER: char = '\u{5}';
 /// A space that is never folded into its neighbours.
 pub(crate) const FIXED_SPACE: char = '\u{6}';
-/// A list item's bullet ends. Its text follows on the same line, even if it is in a block.
-pub(crate) const BULLET_END: char = '\u{7}';
+/// A list item's label ends. Its text follows on the same line, even if it is in a block.
+pub(crate) const LABEL_END: char = '\u{7}';
+pub(crate) const ITEM_END: char = '\u{8}';
 pub(crate) const QUOTE_START: char = '\u{e}';
 pub(crate) const QUOTE_END: char = '\u{f}';
 
@@ -20,13 +21,8 @@ pub(crate) const QUOTE_END: char = '\u{f}';
 const MAX_QUOTE_MARKS: usize = 8;
 /// Past so many bytes of output, quotes and lists show only one level of their depth.
 const LONG_PAGE: usize = 1 << 20;
-/// A cell with several lines and more bytes than this is a column of a page, not a value.
-const MAX_VALUE_LENGTH: usize = 120;
 
-/// A row with more cells than any spreadsheet has gets a line for each.
-const MAX_COLUMNS: usize = 20_000;
-
-fn is_break(c: char) -> bool {
+pub(super) fn is_break(c: char) -> bool {
     matches!(c, LINE | PARAGRAPH | '\n')
 }
 
@@ -35,30 +31,13 @@ pub(crate) fn levels_to_show(written: &str, most: usize) -> usize {
     if written.len() < LONG_PAGE { most } else { 1 }
 }
 
-/// The marked text of a table row as one line of values, unless its cells only arrange the page.
-pub(crate) fn data_row(marked: &str, keeps_empty_cells: bool) -> Option<String> {
-    let is_blank = |c: char| is_break(c) || c == ' ' || c == CELL;
-    let (before, cells) = marked
-        .split_once(CELL)
-        .filter(|_| marked.matches(CELL).count() <= MAX_COLUMNS)?;
-    let cells = cells.trim_end_matches(is_blank).split(CELL);
-    let cells: Vec<&str> = cells
-        .map(|cell| cell.trim_matches(is_blank))
-        .filter(|cell| keeps_empty_cells || !cell.is_empty())
-        .collect();
-    let is_value = |cell: &&str| cell.len() <= MAX_VALUE_LENGTH || !cell.contains(is_break);
-    let filled = cells.iter().filter(|cell| !cell.is_empty()).count();
-    (filled > 1 && cells.iter().all(is_value))
-        .then(|| before.to_owned() + &cells.join(" | ").replace(is_break, " "))
-}
-
 #[derive(Default)]
 struct Lines {
     text: String,
     /// Line ends owed before the next text.
     breaks: usize,
     owes_space: bool,
-    follows_bullet: bool,
+    follows_label: bool,
     quote_depth: usize,
     /// The quote depth of the last text written.
     written_depth: usize,
@@ -68,7 +47,7 @@ impl Lines {
     fn write(&mut self, c: char) {
         if self.text.is_empty() {
             self.write_quote_marks(self.quote_depth);
-        } else if self.breaks > 0 && !self.follows_bullet {
+        } else if self.breaks > 0 && !self.follows_label {
             if self.breaks > 1 {
                 self.text.push('\n');
                 self.write_quote_marks(self.quote_depth.min(self.written_depth));
@@ -79,7 +58,7 @@ impl Lines {
             self.text.push(' ');
         }
         self.text.push(c);
-        (self.breaks, self.owes_space, self.follows_bullet) = (0, false, false);
+        (self.breaks, self.owes_space, self.follows_label) = (0, false, false);
         self.written_depth = self.quote_depth;
     }
 
@@ -89,7 +68,7 @@ impl Lines {
     }
 }
 
-/// Turns the marks into line ends and prefixes. Link marks stay.
+/// Turns the marks into line ends and prefixes. The marks of links and decorations stay.
 pub(crate) fn finish(marked: &str) -> String {
     let mut lines = Lines::default();
     // A link around a block starts where the block's text starts.
@@ -98,18 +77,24 @@ pub(crate) fn finish(marked: &str) -> String {
         match c {
             ' ' => lines.owes_space = true,
             '\n' => lines.breaks += 1,
-            LINE | CELL => lines.breaks = lines.breaks.max(1),
+            ITEM_END => lines.follows_label = false,
+            LINE => lines.breaks = lines.breaks.max(1),
             PARAGRAPH => lines.breaks = lines.breaks.max(2),
-            BULLET_END => (lines.owes_space, lines.follows_bullet) = (true, true),
+            LABEL_END => (lines.owes_space, lines.follows_label) = (true, true),
             QUOTE_START => lines.quote_depth += 1,
             QUOTE_END => lines.quote_depth = lines.quote_depth.saturating_sub(1),
             LINK_START => owes_link = true,
             LINK_END if !owes_link => lines.text.push(c),
+            _ if is_mark(c) && !is_opening_mark(c) => lines.text.push(c),
             _ => {
                 if std::mem::take(&mut owes_link) {
                     lines.write(LINK_START);
                 }
-                lines.write(if c == FIXED_SPACE { ' ' } else { c });
+                lines.write(match c {
+                    FIXED_SPACE => ' ',
+                    CELL_BORDER => '|',
+                    _ => c,
+                });
             }
         }
     }

@@ -1,0 +1,173 @@
+//! Puts the cells of a row on one line and in their columns, unless they only arrange the page.
+
+use super::decoration::{is_mark, is_opening_mark};
+use super::lines::{
+    CELL_BORDER, FIXED_SPACE, ITEM_END, LABEL_END, QUOTE_END, QUOTE_START, is_break,
+};
+use crate::budget::Budget;
+use crate::tokens::Tag;
+use crate::{LINK_END, LINK_START};
+
+/// A cell with several lines and more bytes than this is a column of a page, not a value.
+const MAX_VALUE_LENGTH: usize = 120;
+/// A longer row that has a table inside it arranges the page, whatever its own table looks like.
+const MAX_NESTING_ROW: usize = 500;
+/// A row with more cells than any spreadsheet has gets a line for each.
+const MAX_COLUMNS: usize = 20_000;
+/// Browsers have the same limit.
+const MAX_COLSPAN: i32 = 1000;
+
+struct Cell {
+    column: usize,
+    /// Where it starts in the marked text.
+    start: usize,
+}
+
+#[derive(Default)]
+pub(super) struct Table {
+    /// It has `role=presentation`.
+    is_layout: bool,
+    /// It has borders or header cells.
+    is_data: bool,
+    has_joined_row: bool,
+    /// The number of the current row, and for each column that of the first row that it is free in.
+    row: usize,
+    free_from: Vec<usize>,
+    cells: Vec<Cell>,
+    next_column: usize,
+    pub row_has_table: bool,
+    /// The marked text and the link targets of its `tfoot`, which is shown last wherever it stands.
+    pub footer: (String, String),
+}
+
+impl Table {
+    pub fn new(tag: &Tag) -> Self {
+        Self {
+            is_layout: matches!(tag.get("role"), Some("presentation" | "none")),
+            is_data: tag.integer("border").is_some_and(|width| width > 0),
+            ..Self::default()
+        }
+    }
+
+    /// No cell reaches from one group of rows into the next.
+    pub fn start_row_group(&mut self) {
+        self.free_from.clear();
+    }
+
+    pub fn start_row(&mut self) {
+        self.cells.clear();
+        (self.row, self.next_column, self.row_has_table) = (self.row + 1, 0, false);
+    }
+
+    pub fn start_cell(&mut self, tag: &Tag, start: usize, budget: &mut Budget) {
+        if self.cells.len() > MAX_COLUMNS || budget.0 == 0 {
+            return;
+        }
+        self.is_data |= tag.name == "th";
+        let ahead = self.free_from.iter().skip(self.next_column);
+        let covered = ahead.take_while(|&&row| row > self.row).count();
+        let column = self.next_column + covered;
+        let width = tag.integer("colspan").unwrap_or(1).clamp(1, MAX_COLSPAN) as usize;
+        self.next_column = column + width;
+        self.cells.push(Cell { column, start });
+        budget.spend(covered);
+        let free_from = match tag.integer("rowspan") {
+            Some(0) => usize::MAX,
+            Some(height @ 2..) => self.row + height as usize,
+            _ => return,
+        };
+        let added = self.next_column.saturating_sub(self.free_from.len());
+        if budget.spend(width) && budget.spend_on_output(added * size_of::<usize>()) {
+            self.free_from.resize(self.free_from.len() + added, 0);
+            self.free_from[column..self.next_column].fill(free_from);
+        }
+    }
+
+    /// Rewrites the row at the end of `marked`, if it is one of values.
+    pub fn end_row(&mut self, marked: &mut String, budget: &mut Budget) {
+        let cells = std::mem::take(&mut self.cells);
+        let Some(start) = cells
+            .first()
+            .map(|cell| cell.start)
+            .filter(|&start| start <= marked.len())
+        else {
+            return;
+        };
+        let is_data = self.is_data && !self.is_layout;
+        let may_nest = is_data && marked.len() - start <= MAX_NESTING_ROW;
+        if cells.len() > MAX_COLUMNS || (self.row_has_table && !may_nest) {
+            return;
+        }
+        let ends = cells
+            .iter()
+            .skip(1)
+            .map(|cell| cell.start)
+            .chain([marked.len()]);
+        let filled: Vec<(usize, &str)> = (cells.iter().zip(ends))
+            .filter_map(|(cell, end)| {
+                Some((
+                    cell.column,
+                    marked.get(cell.start..end)?.trim_matches(is_blank),
+                ))
+            })
+            .filter(|(_, text)| !text.is_empty())
+            .collect();
+        let is_value =
+            |text: &str| is_data || text.len() <= MAX_VALUE_LENGTH || !text.contains(is_break);
+        let needs_columns = match filled[..] {
+            [] => false,
+            [(column, _)] => column > 0 && !self.is_layout && (is_data || self.has_joined_row),
+            _ => true,
+        };
+        if !needs_columns || !filled.iter().all(|cell| is_value(cell.1)) {
+            return;
+        }
+        let (mut line, mut previous) = (String::new(), 0);
+        for (index, (column, text)) in filled.into_iter().enumerate() {
+            let column = if self.is_layout { index } else { column };
+            if !budget.spend_on_output((column - previous).saturating_sub(1)) {
+                return;
+            }
+            line.extend(std::iter::repeat_n([' ', CELL_BORDER, ' '], column - previous).flatten());
+            push_on_one_line(&mut line, text);
+            previous = column;
+        }
+        marked.replace_range(start.., &line);
+        self.has_joined_row = true;
+    }
+}
+
+fn is_blank(c: char) -> bool {
+    is_break(c) || matches!(c, ' ' | ITEM_END)
+}
+
+/// Appends a cell's text, with a semicolon between lines that would read as one value.
+fn push_on_one_line(line: &mut String, cell: &str) {
+    let (mut previous, mut follows_break) = (' ', false);
+    for c in cell.chars() {
+        match c {
+            _ if is_break(c) || c == CELL_BORDER => follows_break = true,
+            ITEM_END => {}
+            ' ' | FIXED_SPACE | LABEL_END if follows_break => {}
+            ' ' | FIXED_SPACE | LABEL_END => line.push(' '),
+            LINK_START | LINK_END | QUOTE_START | QUOTE_END => line.push(c),
+            _ if is_mark(c) => line.push(c),
+            _ => {
+                if std::mem::take(&mut follows_break) {
+                    let goes_on = c.is_lowercase() || (previous.is_numeric() && c.is_alphabetic());
+                    let separator = if previous.is_alphanumeric() && !goes_on {
+                        "; "
+                    } else {
+                        " "
+                    };
+                    // The marks that open the next line stay with it.
+                    let end = line
+                        .trim_end_matches(|c| c == ' ' || c == LINK_START || is_opening_mark(c));
+                    line.insert_str(end.len(), separator);
+                }
+                line.extend((c == '|').then_some('\\').into_iter().chain([c]));
+                previous = c;
+            }
+        }
+    }
+}

@@ -1,0 +1,237 @@
+//! Markup that changes what text means.
+
+use orga_html::render;
+
+use crate::render::text;
+
+fn assert_shown(cases: &[(&str, &str)]) {
+    let wrong = cases
+        .iter()
+        .filter(|(source, shown)| text(source) != *shown);
+    let wrong = Vec::from_iter(wrong.map(|(source, _)| (source, text(source))));
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+#[test]
+fn struck_and_raised_text_is_marked() {
+    assert_shown(&[
+        ("is <s>not </s>off", "is ~~not~~ off"),
+        ("<del>a <strike>b</strike></del> <s>c</s>", "~~a b c~~"),
+        (
+            "<b style='text-decoration:line-through'>a <i style='text-decoration:none'>b",
+            "~~a b~~",
+        ),
+        (
+            "<s style='text-decoration:none'>a</s><s> </s><sup></sup>b",
+            "a b",
+        ),
+        (
+            "<del><p>a</p><ul><li>b<br>c</ul></del>d",
+            "~~a~~\n\n- ~~b~~\n~~c~~\n\nd",
+        ),
+        (
+            "<table><tr style='text-decoration:line-through'><td>a<td>b<br>C",
+            "~~a~~ | ~~b~~; ~~C~~",
+        ),
+        (
+            "<s>$24<sup>50</sup></s> $19<span style='vertical-align:super'>99",
+            "~~$24^50^~~ $19^99^",
+        ),
+        (
+            "$5<span style='vertical-align:top;font-size:60%'>25</span>",
+            "$5^25^",
+        ),
+        (
+            "Acme<sup>®</sup> H<sub>2</sub>O 101<sub>16</sub> <sub>12 terms</sub>",
+            "Acme® H2O 101_16_ 12 terms",
+        ),
+        (
+            "<s>Friday.</s>Monday ~~a~~ 2^3",
+            "~~Friday.~~Monday ~~a~~ 2^3",
+        ),
+    ]);
+}
+
+#[test]
+fn lists_keep_their_labels() {
+    assert_shown(&[
+        (
+            "<ol type=A start=26><li>a<li>b<li value=2>c<li type=i>d",
+            "Z. a\nAA. b\nB. c\niii. d",
+        ),
+        (
+            "<ol reversed><li>a<li>b<ol type=I start=49><li>c</ol><li>d",
+            "3. a\n2. b\n  XLIX. c\n1. d",
+        ),
+        (
+            "<style>ol{list-style:lower-greek inside}</style><ol type=a><li>a",
+            "α. a",
+        ),
+        ("<ol style='list-style-type:none'><li>7) a<li>b", "7) a\nb"),
+        ("<ol><li>a<li hidden>b<li><li>c", "1. a\n2.\n3. c"),
+        (
+            "<ul><li style=display:inline>a<li style=display:inline>b",
+            "a b",
+        ),
+        (
+            "<p class=MsoNormal>a<p class=MsoListParagraph style='mso-list:l0 level2 lfo1'><![if !supportLists]>\
+             <span style=font-family:Symbol>·<span style='font:7pt Times'>&nbsp; </span></span><![endif]>b",
+            "a\n  • b",
+        ),
+    ]);
+}
+
+#[test]
+fn tables_keep_their_columns() {
+    for (rows, shown) in [
+        (
+            "<tr><td rowspan=2>a<td>b<td>c<tr><td>d<td>e",
+            "a | b | c\n| d | e",
+        ),
+        (
+            "<tr><td>a<td rowspan=0 colspan=2>b<td>c<tr><td>d<td>e",
+            "a | b | | c\nd | | | e",
+        ),
+        (
+            "<tr><td rowspan=9>a<td>b<tbody><tr><td>c<td>d",
+            "a | b\nc | d",
+        ),
+        ("<tr><th>a<th>b<tr><td><td>c", "a | b\n| c"),
+        (
+            "<td>a<td hidden>b<td style=visibility:hidden>c<td>d",
+            "a | | d",
+        ),
+        (
+            "<tr><td>a|b<td>Ana<br>Ben<br>and 1<br>2",
+            "a\\|b | Ana; Ben and 1; 2",
+        ),
+        (
+            "<caption>T<tfoot><tr><td>e<td>f<tbody><tr><td>a<td>b",
+            "T\na | b\ne | f",
+        ),
+        (
+            "<tr><th>a<td><table><tr><td>1<td>2</table><td>b",
+            "a | 1; 2 | b",
+        ),
+        ("<tr><td>&nbsp;<td>Hello<tr><td colspan=2>Bye", "Hello\nBye"),
+    ] {
+        assert_eq!(text(&format!("<table>{rows}</table>")), shown);
+    }
+    let css = "<style>div{display:table} b{display:table-cell}</style><div><b>a</b><b>b</b></div>";
+    assert_eq!(text(css), "a | b");
+}
+
+#[test]
+fn symbol_fonts_give_their_symbols() {
+    assert_shown(&[
+        (
+            "<font face=Wingdings>J L ü&#xf0fb; à þ</font>",
+            "☺ ☹ ✓✗ → ☑",
+        ),
+        (
+            "<b style='font:9pt \"Wingdings 2\"'>P</b><b style=font-family:webdings,serif>r</b>",
+            "✓✗",
+        ),
+        (
+            "5 <font face=SYMBOL>m<font face=Arial>g</font> &#xf0b3;</font> 2",
+            "5 μg ≥ 2",
+        ),
+        (
+            "<b style='font-family:\"Segoe UI Symbol\"'>a</b><font face=Arial,Symbol>b",
+            "ab",
+        ),
+    ]);
+}
+
+#[test]
+fn other_markup_reads_as_it_looks() {
+    assert_shown(&[
+        (
+            "<details>a<summary>b</summary><p>c</details><details open>d",
+            "b\nd",
+        ),
+        (
+            "<input type=checkbox checked>a<input type=radio>b<input value=c><input type=hidden value=d>",
+            "[x] a ( ) b c",
+        ),
+        (
+            "<select><option>a<option selected>b</select><select><option>c<option>d</select>",
+            "b c",
+        ),
+        ("<textarea>a<b></textarea><q>b</q>", "a<b> \"b\""),
+        ("<ruby>字<rp>(<rt>じ<rp>)</ruby>", "字(じ)"),
+        ("<bdo dir=rtl>001</bdo> <span dir=rtl>12</span>", "100 12"),
+        (
+            "<style>b::before{content:'Not\\20'} b:after{content:\": \" attr(title)}</style><b title=X>paid</b>",
+            "Not paid: X",
+        ),
+        (
+            "<div style=display:flex><b>1</b><b>2</b></div><div style=display:inline>a</div>b",
+            "1\n2\nab",
+        ),
+    ]);
+}
+
+#[test]
+fn selectors_that_look_ahead_hide_text() {
+    let body = "<div><p>a</p><p class='x:y'>b<i></i></p><hr><p lang=de>c</p><h1>d</h1></div>";
+    for (selector, shown) in [
+        ("div > :last-child", "abc"),
+        ("p:last-child", "abcd"),
+        ("p:last-of-type", "abd"),
+        ("p:nth-last-child(2)", "abd"),
+        ("p:nth-of-type(-n + 2)", "cd"),
+        ("p:nth-last-of-type(odd)", "bd"),
+        ("div > :only-of-type", "abc"),
+        ("div:only-child", ""),
+        ("p:not(:first-child, :lang(de))", "acd"),
+        (":is(h1, p:nth-child(1))", "bc"),
+        ("p:has(> i:empty)", "acd"),
+        ("p:has(+ hr), :where(hr) ~ h1", "ac"),
+        ("p:has(~ p)", "cd"),
+        (".x\\:y", "acd"),
+        // These cannot be decided.
+        ("p:nth-child(1 of p)", "d"),
+        ("h1:not(:read-write)", "abc"),
+        // These hide nothing in any mail program.
+        (
+            "p:hover, p::-webkit-scrollbar, p::after, p:mistake, o\\:p",
+            "abcd",
+        ),
+    ] {
+        let source = format!("<style>{selector}{{display:none}}</style>{body}");
+        assert_eq!(text(&source).replace('\n', ""), shown, "{selector}");
+    }
+    assert_shown(&[
+        (
+            "<style>p{display:none} p:read-only{display:block}</style><p>a</p>b",
+            "b",
+        ),
+        (
+            "<style>div{color:red; p{display:none}}</style><div><p>a</p>b</div>",
+            "b",
+        ),
+        (
+            "<style>tbody > tr:last-child{display:none}</style><table><tr><td>a<tr><td>b",
+            "a",
+        ),
+    ]);
+}
+
+#[test]
+fn work_and_output_past_their_limits_are_too_complex() {
+    for source in [
+        format!("<style>{}p{{display:none}}</style>", ":not(".repeat(20)),
+        format!("<style>{}{{display:none}}</style>", "p ".repeat(200)),
+        format!("<style>b:has(i){{color:red}}</style>{}", "<b>".repeat(2000)),
+        format!(
+            "<style>b:after{{content:'{}'}}</style>{}",
+            "a".repeat(999),
+            "<b></b>".repeat(999)
+        ),
+        format!("<table>{}", "<tr><td colspan=999>a<td>b".repeat(999)),
+        format!("<select>{}", "<br>".repeat(500_001)),
+    ] {
+        assert!(render(&source).is_too_complex, "{}", &source[..40]);
+    }
+}
