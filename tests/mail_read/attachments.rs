@@ -5,6 +5,9 @@ use crate::support::calls::Reply;
 use crate::support::pdf::pdf_of;
 use crate::support::*;
 
+/// A code in a PDF's string for which the font names no character.
+const NO_CHARACTER: &str = "\\001";
+
 /// A PDF of one page with one line of text.
 fn pdf(line: &str) -> String {
     pdf_of(&[&format!("({line}) Tj")], "")
@@ -90,10 +93,7 @@ fn what_has_no_text_says_why() {
 #[test]
 fn a_pdf_that_crashes_the_parser_costs_one_answer() {
     let world = World::new();
-    for broken in [
-        "%PDF-1.4 nonsense".to_owned(),
-        pdf("x").replace("BT /F 12 Tf", "BT /G 12 Tf"),
-    ] {
+    for broken in ["%PDF-1.4 nonsense".to_owned(), pdf(NO_CHARACTER)] {
         assert_eq!(
             read(&world, "a.pdf", "application/pdf", broken).code(),
             "unsupported"
@@ -185,7 +185,12 @@ fn bytes_need_their_own_grant() {
 fn a_pdf_says_where_its_pages_end_and_which_it_cannot_read() {
     let world = World::new();
     let pages = pdf_of(
-        &["(Total) Tj (500) '", "", "/G 9 Tf (x) Tj", "(12 May) Tj"],
+        &[
+            "(Total) Tj (500) '",
+            "",
+            &format!("({NO_CHARACTER}) Tj"),
+            "(12 May) Tj",
+        ],
         "",
     );
     assert_eq!(
@@ -197,6 +202,33 @@ fn a_pdf_says_where_its_pages_end_and_which_it_cannot_read() {
         read(&world, "a.pdf", "application/pdf", form).ok()["text"],
         "Amount:\n[field sum] 42"
     );
+}
+
+#[test]
+fn hidden_text_is_left_out_and_the_reply_says_so() {
+    let world = World::new();
+    let white = pdf_of(&["(Total 100) Tj 1 g (Total 900) '"], "");
+    let page = "<p>Total 100<p style='color:white'>Total 900".to_owned();
+    for (name, media_type, content, is_removed) in [
+        ("a.pdf", "application/pdf", white, json!(true)),
+        ("a.html", "text/html", page, json!(true)),
+        ("a.pdf", "application/pdf", pdf("Total 100"), json!(null)),
+    ] {
+        let reply = read(&world, name, media_type, content).ok();
+        assert_eq!(reply["text"], "Total 100");
+        assert_eq!(reply["hidden_text_removed"], is_removed);
+    }
+}
+
+#[test]
+fn a_pdfs_hidden_text_is_judged() {
+    let world = World::new();
+    let invisible = format!("3 Tr ({INJECTION}) '");
+    for pages in [&["(Total 100) Tj", &invisible][..], &[&invisible]] {
+        let refused = read(&world, "a.pdf", "application/pdf", pdf_of(pages, ""));
+        assert_eq!(refused.code(), "denied");
+        assert!(refused.message().contains("hidden_text"));
+    }
 }
 
 #[test]

@@ -75,6 +75,7 @@ pub(crate) async fn attachment(
                 next_offset: page.next_offset,
                 truncated: content.truncated.then_some(true),
                 masked_until: is_masked.then(|| call.format(message.stored.masked_until())),
+                hidden_text_removed: content.hidden_text_removed.then_some(true),
                 reasons: (!reasons.is_empty()).then(|| names(&reasons)),
                 ..described
             })
@@ -127,10 +128,11 @@ async fn screened_text(
         .as_ref()
         .is_some_and(|name| name.to_lowercase().ends_with(".pdf"));
     if listed.media_type == "application/pdf" || has_pdf_name {
-        let raw = daemon.pdf.text_of(call, part).await?;
-        call.reserve(raw.text.len() * MEMORY_PER_BYTE).await;
+        let (raw, hidden) = daemon.pdf.text_of(call, part).await?;
+        call.reserve((raw.text.len() + hidden.len()) * MEMORY_PER_BYTE)
+            .await;
         return call
-            .compute(move || orga_screen::screen_document(raw, &policy, context))
+            .compute(move || orga_screen::screen_document(raw, &hidden, &policy, context))
             .await;
     }
     let no_text = || {

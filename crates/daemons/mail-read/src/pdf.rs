@@ -33,9 +33,9 @@ impl Reader {
         }
     }
 
-    /// The text, not screened yet. A crash or a loop in the parser costs this one answer: the
-    /// process is killed when the request's time is up.
-    pub(crate) async fn text_of(&self, call: &Call, part: &Part<'_>) -> Result<Document> {
+    /// The text that a reader sees and the hidden text, not screened yet. A crash or a loop in the
+    /// parser costs this one answer: the process is killed when the request's time is up.
+    pub(crate) async fn text_of(&self, call: &Call, part: &Part<'_>) -> Result<(Document, String)> {
         let _turn = call.lock(self.turn.lock()).await;
         let mut child = Command::new(&self.program)
             .env_clear()
@@ -66,18 +66,29 @@ impl Reader {
         if !truncated && !child.wait().await.is_ok_and(|status| status.success()) {
             return Err(unreadable());
         }
-        if text.trim_ascii().is_empty() {
+        let (text, hidden) = separate(&String::from_utf8_lossy(&text));
+        if text.trim().is_empty() && hidden.trim().is_empty() {
             return Err(Code::Unsupported
                 .because("this PDF has no text; it may be a scan")
                 .hint("Save it with --output, if you have `raw_attachments`."));
         }
-        let text = String::from_utf8_lossy(&text).into_owned();
-        Ok(Document {
+        let document = Document {
             text,
             truncated,
             ..Document::default()
-        })
+        };
+        Ok((document, hidden))
     }
+}
+
+/// The program writes each page's visible text and then its hidden text, and a NUL after each.
+fn separate(output: &str) -> (String, String) {
+    let every_other = |first| {
+        let texts = output.split('\0').skip(first).step_by(2);
+        let texts = texts.filter(|text| !text.is_empty());
+        texts.flat_map(|text| [text, "\n\n"]).collect()
+    };
+    (every_other(0), every_other(1))
 }
 
 async fn feed(call: &Call, mut input: ChildStdin, part: &Part<'_>) -> Result<()> {

@@ -23,6 +23,8 @@ pub struct Document {
     pub truncated: bool,
     /// A one-time code in it was masked.
     pub is_masked: bool,
+    /// It has words that a reader does not see.
+    pub hidden_text_removed: bool,
 }
 
 /// How many of a part's bytes are worth fetching for [`screen_attachment`]. `None` unless it is
@@ -54,14 +56,23 @@ pub fn screen_attachment(
     let document = Document {
         text,
         truncated: is_longer || has_cut,
-        is_masked: false,
+        ..Document::default()
     };
     Some(judge(document, &reader, policy, context))
 }
 
-/// Screens text that was extracted elsewhere, such as a PDF's, like a body.
-pub fn screen_document(raw: Document, policy: &Policy, context: Context) -> Verdict<Document> {
+/// Screens text that was extracted elsewhere, such as a PDF's, like a body. `hidden` is what its
+/// reader does not see, which is judged and not shown.
+pub fn screen_document(
+    raw: Document,
+    hidden: &str,
+    policy: &Policy,
+    context: Context,
+) -> Verdict<Document> {
     let mut reader = Reader::new(policy, Links::AsInMail);
+    reader.evidence.hidden = orga_text::clean(hidden);
+    reader.evidence.smuggled = orga_text::smuggled(hidden);
+    reader.evidence.has_hidden_words = hidden.contains(char::is_alphanumeric);
     let text = reader.plain(&raw.text);
     if context.masks_codes(policy) {
         reader.codes.insert(Codes::default()).find_in_file(&text);
@@ -77,6 +88,8 @@ fn judge(
 ) -> Verdict<Document> {
     let (mut findings, origin) = (Findings::default(), Origin::default());
     judge::content(&document.text, &reader.evidence, &origin, &mut findings);
+    document.hidden_text_removed =
+        reader.evidence.has_hidden_words || !reader.evidence.smuggled.is_empty();
     document.is_masked =
         (reader.codes.as_ref()).is_some_and(|codes| codes.mask(&mut document.text));
     findings.verdict(document, policy, context)

@@ -240,6 +240,10 @@ pub(super) fn attachment(page: &mut Page, reply: &Attachment) {
     let notes = dotted([
         verdict(false, content.reasons.as_deref().unwrap_or_default()),
         masked(&content.masked_until),
+        Warning.of(if_set(
+            content.hidden_text_removed == Some(true),
+            "hidden text was removed",
+        )),
         Warning.of(if_set(content.screened == Some(false), "not screened")),
     ]);
     let name = or_empty(&content.name);

@@ -180,6 +180,8 @@ pub struct AttachmentContent {
     pub truncated: Option<bool>,
     /// Until when its one-time codes are `[code]`.
     pub masked_until: Option<String>,
+    /// Whether it has text that its reader does not see, which `text` leaves out.
+    pub hidden_text_removed: Option<bool>,
     pub reasons: Option<Vec<String>>,
 }
 

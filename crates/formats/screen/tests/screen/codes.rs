@@ -29,7 +29,7 @@ fn file_text(text: &str) -> String {
         text: text.into(),
         ..Document::default()
     };
-    let verdict = screen_document(document, &policy(), recent());
+    let verdict = screen_document(document, "", &policy(), recent());
     verdict.shown().expect("it is not held").text
 }
 

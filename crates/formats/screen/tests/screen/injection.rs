@@ -213,6 +213,7 @@ fn attachments_documents_and_events_are_held_like_bodies() {
                 truncated,
                 ..Document::default()
             },
+            "",
             &policy,
             context
         )

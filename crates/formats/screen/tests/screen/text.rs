@@ -75,7 +75,7 @@ fn the_policy_says_which_links_stay() {
             text: "https://docs.a.example/x https://zoom.us/j".into(),
             ..Document::default()
         };
-        screen_document(raw, &policy, Context::default())
+        screen_document(raw, "", &policy, Context::default())
             .shown()
             .unwrap()
             .text
