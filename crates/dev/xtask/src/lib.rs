@@ -6,6 +6,7 @@
 
 pub mod container;
 mod debian;
+mod fuzz;
 pub mod package;
 #[path = "../../testbed/src/programs.rs"]
 pub mod programs;
@@ -16,7 +17,7 @@ use std::env;
 use std::ffi::OsString;
 use std::io;
 use std::os::unix::process::CommandExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
 use std::thread;
 
@@ -28,6 +29,7 @@ cargo xtask test --long          the same with all of them
 cargo xtask demo [-- COMMAND...] `orga demo`: a tour on sample data, or COMMAND among it
 cargo xtask demo --add-ons ...   the same with the outbox and the mailbox
 cargo xtask bench [SCALE] [PART] the benchmark, beside himalaya and Python
+cargo xtask fuzz TARGET SECONDS  fuzz a parser: html, ical, imap, links or mime
 cargo xtask docs                 write the part of the manual that is generated
 cargo xtask setup                only fetch the servers and tools, so that `cargo test` finds them
 cargo xtask deb                  build the Debian packages
@@ -46,6 +48,7 @@ pub fn main() -> ExitCode {
         [task] if task == "setup" => set_up(),
         [task] if task == "deb" => deb(),
         [task] if task == "units" => units::write(),
+        [task, target, seconds] if task == "fuzz" => fuzz::fuzz(target, seconds),
         [task, rest @ ..] if task == "bench" => bench(rest),
         [task, rest @ ..] if task == "demo" => demo(rest),
         _ => {
@@ -101,6 +104,7 @@ fn test(is_long: bool) -> io::Result<()> {
         let clippy = format!("clippy --locked --all-targets {build} -- --deny warnings");
         run(cargo(&clippy).current_dir(root()))?;
     }
+    fuzz::lint()?;
     let mut tests = cargo("test --locked --workspace --all-features --no-fail-fast");
     tests.env("PATH", path_with_tools()?);
     if env::var_os("RUST_TEST_THREADS").is_none() {
@@ -161,10 +165,7 @@ fn deb() -> io::Result<()> {
 }
 
 fn pack(add_on: Option<&str>) -> io::Result<()> {
-    // This program is in the build folder's `debug`, wherever that was configured to be.
-    let mut target = env::current_exe()?;
-    target.pop();
-    target.pop();
+    let target = build_folder()?;
     let (programs, manual) = (target.join("release"), target.join("share"));
     debian::remove(&manual)?;
     run(Command::new(programs.join("orga-manual"))
@@ -180,6 +181,14 @@ fn pack(add_on: Option<&str>) -> io::Result<()> {
     };
     println!("{}", package.build(&target.join("debian"))?.display());
     Ok(())
+}
+
+/// This program is in the build folder's `debug`, wherever that was configured to be.
+fn build_folder() -> io::Result<PathBuf> {
+    let mut folder = env::current_exe()?;
+    folder.pop();
+    folder.pop();
+    Ok(folder)
 }
 
 /// The top of the source.
