@@ -51,7 +51,9 @@ fn split_search(response: &[u8]) -> Result<Vec<u8>, Fault> {
     let hits: Vec<_> = (text.split_ascii_whitespace().skip(2))
         .take_while(|word| !word.eq_ignore_ascii_case("(MODSEQ"))
         .collect();
-    if !hits.iter().all(|hit| hit.parse::<u32>().is_ok()) {
+    // Rust's numbers may have a sign, and IMAP's may not.
+    let is_number = |hit: &&str| !hit.starts_with('+') && hit.parse::<u32>().is_ok();
+    if !hits.iter().all(is_number) {
         return Err(Fault::Garbled);
     }
     let lines = hits
@@ -117,6 +119,7 @@ mod tests {
         for line in [
             "* ESEARCH UID ALL 1:3",
             "* SEARCH 1 x",
+            "* SEARCH 1 +2",
             "* 1 FETCH (UID",
             "<html>",
             "* LIST",
