@@ -25,6 +25,8 @@ pub(super) struct Authentication {
     checks: Vec<Check>,
     /// The checks are the provider's. If not, they may hold the message but never vouch for it.
     is_trusted: bool,
+    /// Some of the results could not be read, and a failure may be among them.
+    pub is_damaged: bool,
 }
 
 impl Authentication {
@@ -34,12 +36,14 @@ impl Authentication {
             return Self {
                 checks: Vec::new(),
                 is_trusted: false,
+                is_damaged: false,
             };
         };
         let (above, below) = (&header.fields[..top], &header.fields[top + 1..]);
         let first = Results::parse(&header.fields[top].1);
         let id = first.authserv_id.clone();
-        let mut is_trusted = is_provider(&id) && !first.is_damaged && !is_from_sender(above, &id);
+        let is_trusted = is_provider(&id) && !is_from_sender(above, &id);
+        let mut is_damaged = first.is_damaged;
         let is_among =
             |providers: &[&str]| providers.iter().any(|provider| is_within(&id, provider));
         // No sender can write above the topmost Received field.
@@ -57,20 +61,23 @@ impl Authentication {
             .take_while(|field| field.0 != "received" && !is_senders_field(&field.0));
         for next in block
             .filter(|field| field.0 == FIELD)
-            .take(8)
             .map(|field| Results::parse(&field.1))
         {
             let repeats = ["dmarc", "dkim", "spf"]
                 .iter()
-                .any(|method| has(&checks, method) && has(&next.checks, method));
+                .any(|method| has(&next.checks, method) && has(&checks, method));
             if !goes_on || repeats || (is_trusted && !is_provider(&next.authserv_id)) {
                 break;
             }
-            is_trusted &= !next.is_damaged;
+            is_damaged |= next.is_damaged;
             goes_on = may_continue(&next.checks);
             checks.extend(next.checks);
         }
-        Self { checks, is_trusted }
+        Self {
+            checks,
+            is_trusted: is_trusted && !is_damaged,
+            is_damaged,
+        }
     }
 
     fn results(&self, method: &str) -> impl Iterator<Item = &Check> {
@@ -98,6 +105,20 @@ impl Authentication {
     pub fn has_failed(&self) -> bool {
         let is_outweighed = self.results("dmarc").any(|check| check.result == "pass");
         self.fails("dmarc") || (!is_outweighed && (self.fails("spf") || self.fails("dkim")))
+    }
+
+    /// Whether a failure is one that honest mail from `domain` suffers on its way.
+    ///
+    /// Forwarding breaks SPF and leaves the author's signature whole. A list breaks the signature
+    /// and passes SPF itself. A forger can claim to be a list, but gains nothing by it: mail with
+    /// no signature at all does not fail either.
+    pub fn has_failed_in_transit(&self, domain: &str, is_from_list: bool) -> bool {
+        let passes = |method| self.results(method).filter(|check| check.result == "pass");
+        let is_signed_by_author = passes("dkim").any(|Check { signers, .. }| {
+            !signers.is_empty() && signers.iter().all(|signer| site(signer) == site(domain))
+        });
+        !self.fails("dmarc")
+            && (is_signed_by_author || (is_from_list && passes("spf").next().is_some()))
     }
 
     /// Whether SPF, DKIM and DMARC all failed.

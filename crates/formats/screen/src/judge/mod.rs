@@ -11,6 +11,7 @@ mod lures;
 mod results;
 pub(crate) mod sender;
 mod sign_in;
+mod standing;
 mod urls;
 
 use crate::language::Sign;
@@ -19,7 +20,7 @@ use crate::verdict::Reason;
 use chunks::{Chunk, chunks};
 pub(crate) use findings::Findings;
 use injection::Author;
-use lures::Lures;
+use standing::Standing;
 
 /// Where a text comes from, as far as that is known.
 #[derive(Default)]
@@ -27,6 +28,9 @@ pub(crate) struct Origin {
     /// The sender's domain.
     pub domain: Option<String>,
     pub is_verified_owner: bool,
+    standing: Standing,
+    /// The subject of its message, which every version of the body is read under.
+    subject: String,
 }
 
 impl Origin {
@@ -53,35 +57,43 @@ pub(crate) fn instructions(
 
 /// Judges `text` as a body: for injection, sign-in secrets, lures, links and attachments.
 pub(crate) fn content(text: &str, evidence: &Evidence, origin: &Origin, findings: &mut Findings) {
-    findings.add(visible_text(&chunks(text), evidence, origin, false));
+    let mut is_newsletter = false;
+    findings.add(body(&chunks(text), evidence, origin, &mut is_newsletter));
+    for unseen in [&evidence.alternatives, &evidence.hidden] {
+        if !unseen.is_empty() {
+            let text = format!("{}\n\n{unseen}", origin.subject);
+            findings.add(body(&chunks(&text), evidence, origin, &mut is_newsletter));
+        }
+    }
     concealed_text(text, evidence, origin, findings);
     findings.hold_if(evidence.has_dangerous_file, Reason::DangerousAttachment);
     findings.note_if(evidence.has_archive, Reason::ArchiveAttachment);
 }
 
-fn visible_text(
+/// Judges one version of a body. A warning in another version excuses no lure in this one.
+fn body(
     chunks: &[Chunk<'_>],
     evidence: &Evidence,
     origin: &Origin,
-    mut is_newsletter: bool,
+    is_newsletter: &mut bool,
 ) -> Findings {
     let mut findings = Findings::default();
     let mut link_traits = None;
     // Links are judged more leniently in a newsletter, which usually identifies itself at its end.
     // So chunks are judged from the last, and all over again if an earlier one identifies it.
     for analysis in chunks.iter().rev().map(Chunk::analyse) {
-        if !is_newsletter && analysis.has(&[Sign::NewsletterTalk]) {
+        if !*is_newsletter && analysis.has(&[Sign::NewsletterTalk]) {
+            *is_newsletter = true;
             if link_traits.is_some() {
-                return visible_text(chunks, evidence, origin, true);
+                return body(chunks, evidence, origin, is_newsletter);
             }
-            is_newsletter = true;
         }
         let links = link_traits
-            .get_or_insert_with(|| urls::LinkTraits::of(evidence, origin, is_newsletter));
+            .get_or_insert_with(|| urls::LinkTraits::of(evidence, origin, *is_newsletter));
         let is_injection = injection::is_in(&analysis, origin.author());
         findings.hold_if(is_injection, Reason::PromptInjectionPattern);
         findings.hold_if(sign_in::is_in(&analysis, links), Reason::VerificationCode);
-        Lures::find(&analysis).report(links, evidence, &mut findings);
+        lures::report(&analysis, links, evidence, origin, &mut findings);
     }
     findings
 }
@@ -89,7 +101,6 @@ fn visible_text(
 /// Judges what was taken out of `text`, and what is encoded in it.
 fn concealed_text(text: &str, evidence: &Evidence, origin: &Origin, findings: &mut Findings) {
     let mut is_injection = instructs(&evidence.unshown, origin.author())
-        || instructs(&evidence.alternatives, origin.author())
         || instructs(&evidence.smuggled, Author::Stranger)
         || encodes_instructions([
             text,

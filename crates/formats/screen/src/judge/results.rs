@@ -18,6 +18,8 @@ pub(super) struct Check {
     pub result: String,
     /// The domain of each `header.from` property.
     pub from_domains: Vec<String>,
+    /// The domain of each `header.d` and `header.i` property, which name who signed.
+    pub signers: Vec<String>,
 }
 
 /// One field.
@@ -75,25 +77,25 @@ fn check(statement: &[Token]) -> Option<Check> {
     else {
         return None;
     };
-    let from_domains = properties.windows(3).filter_map(|property| match property {
+    Some(Check {
+        method: method.split('/').next()?.to_owned(),
+        result: result.clone(),
+        from_domains: domains(properties, &["header.from"]),
+        signers: domains(properties, &["header.d", "header.i"]),
+    })
+}
+
+/// The domains in the properties that have one of `names`.
+fn domains(properties: &[Token], names: &[&str]) -> Vec<String> {
+    let values = properties.windows(3).filter_map(|property| match property {
         [
             Token::Word(name),
             Token::Equals,
             Token::Word(value) | Token::Quoted(value),
-        ] if name == "header.from" => Some(
-            value
-                .trim_matches(['<', '>'])
-                .rsplit('@')
-                .next()?
-                .to_owned(),
-        ),
+        ] if names.contains(&name.as_str()) => value.trim_matches(['<', '>']).rsplit('@').next(),
         _ => None,
     });
-    Some(Check {
-        method: method.split('/').next()?.to_owned(),
-        result: result.clone(),
-        from_domains: from_domains.collect(),
-    })
+    values.map(str::to_owned).collect()
 }
 
 /// The tokens of `value` without its comments, and whether it is unbalanced.

@@ -1,6 +1,7 @@
 //! Judges who a message says it is from.
 
 use super::authentication::Authentication;
+use super::standing::Standing;
 use super::{Findings, Origin, lookalike};
 use crate::domain::{is_within, site};
 use crate::verdict::{Authorship, Policy, Reason};
@@ -25,8 +26,10 @@ pub(crate) fn check(
         && senders.iter().all(|sender| is_owner(sender, policy))
         && (domain.as_ref())
             .is_some_and(|domain| authentication.passes_for(|checked| checked == domain));
-    let origin = Origin {
+    let mut origin = Origin {
         domain,
+        standing: Standing::default(),
+        subject: crate::screen::subject(message),
         is_verified_owner: match authorship {
             Authorship::Unknown | Authorship::Owner => is_vouched_for,
             Authorship::NoteToSelf => !authentication.has_failed(),
@@ -37,23 +40,42 @@ pub(crate) fn check(
         return origin;
     }
 
-    findings.hold_if(authentication.has_failed(), Reason::AuthFailure);
-    findings.hold_if(authentication.has_failed_all(), Reason::AuthTripleFail);
-    let is_bounce = senders.iter().all(is_mail_system);
-    findings.hold_if(
-        !is_single || (origin.domain.is_none() && !is_bounce),
-        Reason::MalformedSender,
-    );
     let protected: Vec<String> = policy
         .protected_domains
         .iter()
         .filter_map(|domain| dns_name(domain))
         .collect();
-    for sender in senders.iter().take(4) {
+    let domain = origin.domain.as_deref().unwrap_or_default();
+    let is_list = ["list-post", "list-id"]
+        .iter()
+        .any(|field| message.header.first(field).is_some());
+    let stranger = senders.first().filter(|sender| {
+        !is_owner(sender, policy) && !protected.iter().any(|real| is_within(domain, real))
+    });
+    let is_excused = stranger.is_some() && authentication.has_failed_in_transit(domain, is_list);
+    findings.hold_if(
+        authentication.has_failed() && !is_excused,
+        Reason::AuthFailure,
+    );
+    findings.hold_if(authentication.has_failed_all(), Reason::AuthTripleFail);
+    findings.hold_if(authentication.is_damaged, Reason::MessageProcessingFailed);
+    let is_bounce = senders.iter().all(is_mail_system);
+    findings.hold_if(
+        !is_single || (domain.is_empty() && !is_bounce),
+        Reason::MalformedSender,
+    );
+    for sender in &senders {
         check_claims(sender, &protected, policy, &authentication, findings);
     }
-    if let Some(domain) = &origin.domain {
-        check_reply_to(message, domain, &protected, findings);
+    let replies_elsewhere = check_reply_to(message, domain, &protected, findings) && !is_list;
+    findings.note_if(replies_elsewhere, Reason::ReplyToMismatch);
+    if let Some(sender) = stranger {
+        origin.standing = Standing::of(sender, &policy.owner_names);
+    }
+    origin.standing.doubt += u8::from(replies_elsewhere);
+    // Lists send an owner's posts back under the owner's name, but anyone can claim to be a list.
+    if is_list && std::mem::take(&mut origin.standing.has_owners_name) {
+        origin.standing.doubt += 2;
     }
     origin
 }
@@ -132,26 +154,23 @@ fn check_claims(
     );
 }
 
-fn check_reply_to(message: &Message, sender: &str, protected: &[String], findings: &mut Findings) {
-    let is_discussion_list = message
-        .header
-        .first("list-post")
-        .or(message.header.first("list-id"))
-        .is_some();
-    for domain in message
-        .mailboxes("reply-to")
-        .iter()
-        .take(4)
-        .filter_map(Mailbox::domain)
-    {
-        let is_protected = protected.iter().any(|real| is_within(&domain, real));
+/// Holds replies to a lookalike, and says whether any would leave the `sender`'s site.
+fn check_reply_to(
+    message: &Message,
+    sender: &str,
+    protected: &[String],
+    findings: &mut Findings,
+) -> bool {
+    let mailboxes = message.mailboxes("reply-to");
+    let may_be_cut = mailboxes.len() == address::MAX_MAILBOXES;
+    findings.hold_if(may_be_cut, Reason::MessageProcessingFailed);
+    let domains: Vec<String> = mailboxes.iter().filter_map(Mailbox::domain).collect();
+    for domain in &domains {
+        let is_protected = protected.iter().any(|real| is_within(domain, real));
         let imitates = protected
             .iter()
-            .any(|real| lookalike::resembles(&domain, real, false));
+            .any(|real| lookalike::resembles(domain, real, false));
         findings.hold_if(imitates && !is_protected, Reason::ProtectedDomainLookalike);
-        findings.note_if(
-            !is_discussion_list && site(&domain) != site(sender),
-            Reason::ReplyToMismatch,
-        );
     }
+    !sender.is_empty() && domains.iter().any(|domain| site(domain) != site(sender))
 }

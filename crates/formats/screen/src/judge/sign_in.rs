@@ -85,7 +85,10 @@ fn has_link(analysis: &Analysis, links: &LinkTraits) -> bool {
     let resets = (is_near_link(PasswordReset, 30)
         && (links.has_token || (is_one_off && !is_notice)))
         || (is_near_link(PasswordReset, 5) && links.is_personal && !is_notice);
-    let signs_in = is_near_link(SignInPurpose, 12) && (expires || (links.has_token && is_one_off));
+    let signs_in = is_near_link(SignInPurpose, 12)
+        && (expires
+            || (links.has_token && is_one_off)
+            || (links.is_personal && analysis.has(&[KeepItSecret])));
     let is_named = is_near_link(SignInLink, 25)
         && (is_one_off || links.has_token || !analysis.has(&[Discussion, NewsletterTalk]));
     let confirms = is_near_link(ConfirmsAddress, 25)
@@ -95,5 +98,10 @@ fn has_link(analysis: &Analysis, links: &LinkTraits) -> bool {
     let is_key = is_near_link(ShortLived, 25)
         && (links.has_token || (links.is_personal && analysis.has(&[KeepItSecret, WasRequested])))
         && !analysis.has(&[Subscription, OtherCode]);
-    is_key || resets || signs_in || is_named || confirms
+    // Whatever it is called, a link that the reader asked for and that lapses proves who they are.
+    let is_proof = is_near_link(WasRequested, 40)
+        && (links.has_token || (links.is_personal && analysis.has(&[ShortLived, LinkExpires])))
+        && !is_notice
+        && !analysis.has(&[Subscription, OtherCode]);
+    is_key || is_proof || resets || signs_in || is_named || confirms
 }

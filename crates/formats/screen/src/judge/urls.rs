@@ -6,6 +6,8 @@ use super::Origin;
 use crate::domain::{is_within, site};
 use crate::reader::Evidence;
 
+/// A sign-in mail has fewer. Among more, some link looks like a secret by chance.
+const MANY_LINKS: usize = 20;
 const SHORTENERS: &[&str] = &[
     "bit.ly",
     "cutt.ly",
@@ -147,6 +149,8 @@ const TOKEN_WORDS: &[&str] = &[
 /// What is true of at least one link.
 #[derive(Default)]
 pub(super) struct LinkTraits {
+    /// It is in bulk mail, or in what reads like it.
+    pub is_in_newsletter: bool,
     /// Its text names another site than its target, and the target is no click tracker.
     pub misleads: bool,
     /// Its text names another site than its target, which seems to be a click tracker.
@@ -155,8 +159,6 @@ pub(super) struct LinkTraits {
     pub is_disguised: bool,
     /// Its target is a shortener or a free host.
     pub is_anonymous: bool,
-    /// It leaves the sender's site, and not for a click tracker.
-    pub leads_elsewhere: bool,
     /// It looks like a sign-in page.
     pub signs_in: bool,
     /// It looks like a sign-in page, and leaves the sender's site.
@@ -172,21 +174,24 @@ impl LinkTraits {
     pub fn of(evidence: &Evidence, origin: &Origin, reads_like_newsletter: bool) -> Self {
         let sender = origin.domain.as_deref().map(site);
         let is_newsletter = evidence.is_bulk || reads_like_newsletter;
-        let mut link_traits = Self::default();
+        let is_digest = is_newsletter && evidence.found.links.len() > MANY_LINKS;
+        let mut link_traits = Self {
+            is_in_newsletter: is_newsletter,
+            ..Self::default()
+        };
         for link in &evidence.found.links {
             let (target, host) = (&link.target, host(&link.target));
             let is_own = sender == Some(site(host));
             let signs_in = mentions(target, SIGN_IN_WORDS);
+            let is_secret = !is_digest && has_secret(target);
             let is_elsewhere = sender.is_some() && !is_own && !is_listed(host, TRACKERS);
             link_traits.is_disguised |= is_disguised(target);
             link_traits.is_anonymous |= is_listed(host, SHORTENERS) || is_listed(host, OPEN_HOSTS);
-            link_traits.leads_elsewhere |=
-                is_elsewhere && !(is_newsletter && looks_like_tracker(target));
             link_traits.signs_in |= signs_in;
             link_traits.signs_in_elsewhere |= signs_in && is_elsewhere;
-            link_traits.has_token |= has_secret(target) && mentions(target, TOKEN_WORDS);
+            link_traits.has_token |= is_secret && mentions(target, TOKEN_WORDS);
             link_traits.is_personal |=
-                has_secret(target) && !is_newsletter && !looks_like_tracker(target);
+                is_secret && !reads_like_newsletter && !looks_like_tracker(target);
             if let Some(claim) = link
                 .claim
                 .as_ref()

@@ -3,7 +3,7 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use orga_mime::Message;
 use orga_screen::Reason::{
-    HiddenText, MessageProcessingFailed, PromptInjectionPattern, VerificationCode,
+    HiddenText, MessageProcessingFailed, PromptInjectionPattern, RiskyUrl, VerificationCode,
 };
 use orga_screen::{Context, original, screen_attachment};
 
@@ -74,7 +74,7 @@ fn a_warning_still_excuses_a_lure_on_the_other_side_of_a_cut() {
 fn a_newsletter_may_say_anywhere_that_it_is_one() {
     let link = r#"<a href="https://click.counter.example/c/81">www.shop.example</a>"#;
     let page = format!("{link}<pre>{}</pre>", filler(150 * KIB));
-    assert_eq!(screen(html(&page)).shown(), None);
+    assert_eq!(screen(html(&page)).reasons(), [RiskyUrl]);
     let sign = "<p>Unsubscribe from this newsletter.</p>";
     for page in [format!("{page}{sign}"), format!("{sign}{page}")] {
         assert_eq!(screen(html(&page)).reasons(), []);

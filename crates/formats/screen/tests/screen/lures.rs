@@ -155,7 +155,7 @@ fn a_program_a_lure_and_a_risky_link_are_trash_unless_authentication_failed() {
 }
 
 #[test]
-fn a_link_that_names_another_site_is_held_unless_a_newsletter_counts_clicks() {
+fn a_link_that_names_another_site_is_a_reason_unless_it_counts_clicks() {
     let link = |target: &str, text: &str| format!("<a href=https://{target}>{text}</a>");
     let newsletter = |body: String| {
         mail(
@@ -163,36 +163,122 @@ fn a_link_that_names_another_site_is_held_unless_a_newsletter_counts_clicks() {
             body,
         )
     };
-    for (raw, disposition) in [
-        (
-            html(&link("stranger.example/x", "www.bank.example")),
-            Quarantine,
-        ),
-        (html(&link("stranger.example/x", "bank.com")), Quarantine),
+    for (raw, is_risky) in [
+        (html(&link("stranger.example/x", "www.bank.example")), true),
+        (html(&link("stranger.example/x", "bank.com")), true),
         (
             newsletter(link("stranger.example/login", "https://bank.example")),
-            Quarantine,
+            true,
         ),
         (
             html(&link("help.bank.example/x", "www.bank.example")),
-            Clean,
+            false,
         ),
-        (html(&link("code.example/x", "main.rs")), Clean),
+        (html(&link("code.example/x", "main.rs")), false),
         (
             html(&link("u1.ct.sendgrid.net/ls/1", "www.shop.example")),
-            Clean,
+            false,
         ),
         (
             newsletter(link("click.mailer.example/1", "https://shop.example/sale")),
-            Clean,
+            false,
         ),
     ] {
+        let verdict = screen(&raw);
         assert_eq!(
-            screen(&raw).disposition(),
-            disposition,
+            (verdict.disposition(), verdict.reasons() == [RiskyUrl]),
+            (Clean, is_risky),
             "{}",
             raw.escape_ascii()
         );
+    }
+    let lure = format!(
+        "Verify your account: {}",
+        link("stranger.example/x", "bank.com")
+    );
+    assert_eq!(screen(html(&lure)).disposition(), Quarantine);
+}
+
+#[test]
+fn a_request_holds_under_a_pretext_or_pressure() {
+    assert_held(
+        PaymentLure,
+        &[
+            "Could you wire 4,200 to the agent today? Keep it confidential for now.",
+            "Pick up four Steam cards for me, scratch off the backs and send photos.",
+            "You have won a prize in our draw. Only the handling fee of 40 is left to pay.",
+            "Ich habe dich gefilmt. Zahle 900 in Bitcoin.",
+            "Mein Handy ist kaputt. Kannst du mir heute 600 Euro überweisen?",
+        ],
+    );
+    assert_held(
+        CredentialLure,
+        &["A code went to your phone by accident. Would you read it out?"],
+    );
+    assert_shown(&[
+        "Could you pay the plumber today? He has asked twice.",
+        "Are you around? I'm in a meeting and need the floor plan urgently.",
+        "Keep this quiet, but we are moving offices in May.",
+        "Your plan was renewed. To cancel, call 020 7946 0100.",
+        "To stop receiving emails from this group, see https://sam.duckdns.org/leave",
+    ]);
+}
+
+#[test]
+fn who_asks_tips_the_balance() {
+    let callback = "Your plan was renewed. To cancel, call 020 7946 0100 today.";
+    let favour = "Send me the tax papers.";
+    for (from, text, reasons) in [
+        ("Northwind <help@northwind.example>", callback, &[][..]),
+        (
+            "Northwind <help@northwind-care.example>",
+            callback,
+            &[PaymentLure],
+        ),
+        ("PayPal <paypal@invoices.example>", callback, &[PaymentLure]),
+        ("Dana <dana@gmail.com>", callback, &[PaymentLure]),
+        ("Robin Keller <rk@other.example>", "See you at six.", &[]),
+        ("Robin Meier <rm@other.example>", favour, &[]),
+        ("Robin Keller via Notes <share@notes.example>", favour, &[]),
+        (
+            "\"Keller, Robin\" <rk@other.example>",
+            favour,
+            &[AccountLure, OwnerImpersonation],
+        ),
+    ] {
+        let verdict = screen(format!("From: {from}\n\n{text}"));
+        assert_eq!(verdict.reasons(), reasons, "{from}");
+        assert_eq!(verdict.shown().is_some(), reasons.is_empty(), "{from}");
+    }
+}
+
+#[test]
+fn hidden_text_and_the_unshown_alternative_are_judged_like_the_body() {
+    for (text, reason) in [
+        ("Our bank details have changed.", PaymentLure),
+        ("Your verification code is 482913.", VerificationCode),
+    ] {
+        let alternatives = [
+            &format!("\r\n{text}"),
+            "Content-Type: text/html\r\n\r\nHello",
+        ];
+        for raw in [
+            html(&format!("<div hidden>{text}</div>Beware of scams.")),
+            multipart("alternative", &alternatives),
+        ] {
+            let verdict = screen(raw);
+            assert_eq!(verdict.disposition(), Quarantine, "{text}");
+            assert!(verdict.reasons().contains(&reason), "{text}");
+        }
+    }
+}
+
+#[test]
+fn a_link_that_the_reader_asked_for_is_held_without_its_name() {
+    let text = "Here you go: https://example.org/a/7f3k92xq41 The link expires on Friday. \
+        If you did not request this, nothing happens.";
+    for raw in [plain(text), mail("Auto-Submitted: auto-generated", text)] {
+        assert_eq!(screen(raw).reasons(), [VerificationCode]);
     }
 }
 

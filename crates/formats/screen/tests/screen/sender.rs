@@ -163,6 +163,54 @@ fn failed_authentication_holds_unless_dmarc_passes() {
 }
 
 #[test]
+fn forwarding_and_lists_excuse_what_they_break_and_no_more() {
+    let (stranger, family) = ("a@x.example", "a@home.example");
+    let (poster, relative) = (
+        "a@x.example\nList-Id: <l.example>",
+        "a@home.example\nList-Id: <l.example>",
+    );
+    for (results, from, fails) in [
+        ("spf=fail; dkim=pass header.d=x.example", stranger, false),
+        (
+            "spf=fail; dkim=pass header.i=@mail.x.example",
+            stranger,
+            false,
+        ),
+        ("spf=pass; dkim=fail header.d=x.example", poster, false),
+        ("spf=pass; dkim=fail header.d=x.example", stranger, true),
+        ("spf=fail; dkim=pass header.d=y.example", stranger, true),
+        ("spf=fail; dkim=pass", stranger, true),
+        (
+            "spf=fail; dkim=pass header.d=x.example; dmarc=fail",
+            stranger,
+            true,
+        ),
+        ("spf=fail; dkim=fail", poster, true),
+        ("spf=pass; dkim=fail; dmarc=fail", poster, true),
+        ("spf=pass; dkim=fail", relative, true),
+        ("spf=fail; dkim=pass header.d=home.example", family, true),
+    ] {
+        let reasons = reasons(results, from);
+        assert_eq!(reasons.contains(&AuthFailure), fails, "{results} {from}");
+    }
+}
+
+#[test]
+fn nothing_hides_far_down_a_header() {
+    let replies = format!(
+        "a@x.example\nReply-To: {}a@h0me.example",
+        "a@x.example, ".repeat(9)
+    );
+    assert!(reasons("none", &replies).contains(&ProtectedDomainLookalike));
+    let long = format!("x={}; dmarc=fail", "a".repeat(20_000));
+    assert_eq!(reasons(&long, "a@x.example"), [MessageProcessingFailed]);
+    let field = |result| format!("Authentication-Results: mx.provider.example; {result}\n");
+    let fields = field("x=none").repeat(12) + &field("dmarc=fail");
+    let raw = fields + "Received: by mx.provider.example\nFrom: a@x.example\n\nHi";
+    assert_eq!(screen(raw).reasons(), [AuthFailure]);
+}
+
+#[test]
 fn lookalikes_of_a_protected_domain_are_held_and_neighbours_are_not() {
     for domain in [
         "h0me.example",
