@@ -1,5 +1,6 @@
 //! Which parts of a message are its text, and which are attachments.
 
+use crate::links::has_full_link;
 use crate::reader::Reader;
 use orga_mime::{Entity, MAX_DEPTH, MAX_PARTS, flowed};
 use orga_text::{as_read, plain_line, shorten};
@@ -72,6 +73,15 @@ pub(crate) fn extension(name: &str) -> String {
         .rsplit_once('.')
         .unwrap_or_default();
     extension.to_ascii_lowercase()
+}
+
+/// Whether this leaf is a CSV or TSV file, by its type or its name.
+pub(crate) fn is_table(entity: &Entity) -> bool {
+    let name = entity.file_name().unwrap_or_default();
+    ["csv", "separated-values"]
+        .iter()
+        .any(|end| entity.media_type.ends_with(end))
+        || matches!(extension(&name).as_str(), "csv" | "tsv")
 }
 
 /// Whether a mail program would show this leaf as the message's text.
@@ -147,8 +157,9 @@ pub(crate) fn attachments(root: &Entity) -> Vec<(Attachment, &Entity)> {
 
 fn describe(root: &Entity, part: String, entity: &Entity) -> Attachment {
     let is_token = |byte: u8| byte.is_ascii_alphanumeric() || b"/.+-_".contains(&byte);
-    let is_valid =
-        (3..=100).contains(&entity.media_type.len()) && entity.media_type.bytes().all(is_token);
+    let is_valid = (3..=100).contains(&entity.media_type.len())
+        && entity.media_type.bytes().all(is_token)
+        && !has_full_link(&entity.media_type);
     let is_incidental = is_logo(entity, parent(root, &part)) || is_signature(entity);
     Attachment {
         part,
@@ -296,7 +307,7 @@ impl<'a> Body<'a> {
 
 /// Whether a shown text has nothing but `[link: HOST]`, as that of a page of pictures does.
 fn has_only_links(text: &str) -> bool {
-    text.split_whitespace()
-        .step_by(2)
-        .all(|word| word == "[link:")
+    let mut words = text.split_whitespace();
+    std::iter::from_fn(|| Some((words.next()?, words.next().unwrap_or_default())))
+        .all(|(start, host)| start == "[link:" && host.ends_with(']'))
 }

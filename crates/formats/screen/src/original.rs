@@ -174,7 +174,7 @@ fn written_url(href: &str) -> Option<String> {
     let url = parse_href(href)?;
     let is_dialled = |c: char| c.is_ascii_digit() || "+-.() ".contains(c);
     match url.scheme() {
-        "http" | "https" if find_link(url.as_str())?.2.is_empty() => Some(url.into()),
+        "http" | "https" if find_link(&format!("<{url}>"))?.after == ">" => Some(url.into()),
         "http" | "https" => Some(with_delimiters_escaped(url.as_str())),
         "mailto" if url.path().contains('@') => Some(format!("mailto:{}", url.path())),
         "tel" if url.path().chars().all(is_dialled) => Some(format!("tel:{}", url.path())),
@@ -185,7 +185,7 @@ fn written_url(href: &str) -> Option<String> {
 /// Percent-encodes the characters at which a URL in plain text would seem to end.
 fn with_delimiters_escaped(url: &str) -> String {
     let escape = |c: char| match c {
-        '|' | '`' | '(' | ')' | '[' | ']' => format!("%{:02X}", u32::from(c)),
+        '|' | '`' | '\\' | '(' | ')' | '[' | ']' | '{' | '}' => format!("%{:02X}", u32::from(c)),
         _ => c.to_string(),
     };
     url.chars().map(escape).collect()

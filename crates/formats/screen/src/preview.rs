@@ -1,5 +1,6 @@
 //! The start of a text, for a list of messages.
 
+use crate::links::without_placeholders;
 use orga_text::{plain_line, shorten};
 
 const PREVIEW_LENGTH: usize = 100;
@@ -9,12 +10,9 @@ pub fn preview(text: &str) -> String {
     let own_lines = text
         .lines()
         .filter(|line| !line.trim_start().starts_with('>'));
-    let mut words = own_lines.flat_map(str::split_whitespace);
     let mut preview = String::new();
-    while let Some(word) = words.next() {
-        if word.ends_with("[link:") {
-            words.next();
-        } else if word.len() < 3 || !word.chars().all(|c| "-=_*~#".contains(c)) {
+    for word in without_placeholders(own_lines.flat_map(str::split_whitespace)) {
+        if word.len() < 3 || !word.chars().all(|c| "-=_*~#".contains(c)) {
             preview.push_str(shorten(word, PREVIEW_LENGTH));
             preview.push(' ');
         }

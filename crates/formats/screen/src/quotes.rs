@@ -3,6 +3,8 @@
 use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};
 
+use crate::links::without_placeholders;
+
 /// Texts are compared in runs of this many words, so that re-wrapping makes no difference.
 const RUN: usize = 4;
 const FIRST_FIELDS: &[&str] = &["from", "von", "de", "van", "da"];
@@ -110,23 +112,14 @@ impl Known {
 
 /// The words of `lines`, less links, which every program quotes in its own way.
 fn words<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
-    let mut pieces = lines
+    let pieces = lines
         .flat_map(str::split_whitespace)
         .filter(|piece| !piece.chars().all(|c| c == '>'));
-    let mut words = Vec::new();
-    while let Some(piece) = pieces.next() {
-        if piece.ends_with("[link:") || piece.ends_with("(link:") {
-            pieces.next();
-        } else {
-            let piece = piece.split("<mailto:").next().unwrap_or(piece);
-            words.extend(
-                piece
-                    .split(|c: char| !c.is_alphanumeric())
-                    .filter(|word| !word.is_empty()),
-            );
-        }
-    }
-    words
+    without_placeholders(pieces)
+        .map(|piece| piece.split("<mailto:").next().unwrap_or(piece))
+        .flat_map(|piece| piece.split(|c: char| !c.is_alphanumeric()))
+        .filter(|word| !word.is_empty())
+        .collect()
 }
 
 fn is_field(line: &str, names: &[&str]) -> bool {

@@ -2,17 +2,21 @@
 
 use orga_html::Page;
 use orga_mime::{Entity, uuencode};
-use orga_text::{clean, mirrored, overridden, plain_line, smuggled, tidy};
+use orga_text::{as_read, clean, mirrored, overridden, plain_line, smuggled, tidy};
 
+use crate::body::extension;
 use crate::codes::Codes;
 use crate::judge::attachments::has_dangerous_name;
-use crate::links::{Found, Linker, Links};
+use crate::links::{Found, Linker, Links, Syntax, has_full_link};
 use crate::verdict::Policy;
 
 /// The most bytes of a message's text parts, as UTF-8, that are judged and shown.
 pub(crate) const MAX_BODY: usize = 16 << 20;
 /// A text is held if it forces more bytes than this to run right to left, since those are copied.
 const MAX_MIRRORED: usize = 1 << 20;
+
+/// A longer end of a link is not taken for a file's extension.
+const MAX_EXTENSION: usize = 4;
 
 /// What the judge needs besides the shown text.
 #[derive(Default)]
@@ -33,7 +37,7 @@ pub(crate) struct Evidence {
     pub has_archive: bool,
     /// The message, or one attached to it, went to a list.
     pub is_bulk: bool,
-    /// A limit on nesting or work was passed.
+    /// A limit on nesting, work or links was passed.
     pub is_unreadable: bool,
 }
 
@@ -92,20 +96,61 @@ impl<'a> Reader<'a> {
     }
 
     /// Cleans text, leaving its layout as it is.
-    pub fn verbatim(&mut self, source: &str) -> String {
+    fn verbatim(&mut self, source: &str, syntax: Syntax) -> String {
         self.note_invisible(source);
-        self.linker
-            .present(&clean(source), "", &mut self.evidence.found)
+        let text = (self.linker).text(&clean(source), syntax, &mut self.evidence.found);
+        self.evidence.is_unreadable |= self.evidence.found.has_overflowed;
+        text
+    }
+
+    /// Cleans a text file. Folded lines are joined, since a link can go on across them.
+    pub fn file(&mut self, source: &str) -> String {
+        let start = source.trim_start().lines().next().unwrap_or_default();
+        if ["BEGIN:VCARD", "BEGIN:VCALENDAR"]
+            .iter()
+            .any(|one| one.eq_ignore_ascii_case(start))
+        {
+            self.verbatim(&unfolded(source), Syntax::ContentLines)
+        } else {
+            self.verbatim(source, Syntax::Prose)
+        }
+    }
+
+    /// Cleans a CSV or TSV file.
+    pub fn table(&mut self, source: &str) -> String {
+        self.verbatim(source, Syntax::of_table(source))
     }
 
     /// Cleans plain text.
     pub fn plain(&mut self, source: &str) -> String {
-        tidy(&self.verbatim(source))
+        tidy(&self.verbatim(source, Syntax::Prose))
     }
 
     /// Cleans a header's text.
     pub fn line(&mut self, source: &str) -> String {
-        plain_line(&self.verbatim(source))
+        plain_line(&self.verbatim(source, Syntax::Prose))
+    }
+
+    /// Replaces the links in a name or an address. A host alone stays, as firms are named so.
+    pub fn name(&mut self, source: &str) -> String {
+        let line = plain_line(source);
+        if has_full_link(&line) || as_read(&line).contains("[link:") {
+            self.line(source)
+        } else {
+            source.to_owned()
+        }
+    }
+
+    /// Like [`Self::name`], but the extension stays, since a forward gives the file this name.
+    pub fn file_name(&mut self, source: &str) -> String {
+        let (shown, own) = (self.name(source), extension(source));
+        let is_extension = (1..=MAX_EXTENSION).contains(&own.len())
+            && own.bytes().all(|byte| byte.is_ascii_alphanumeric());
+        if is_extension && extension(&shown).trim_end_matches(']') != own {
+            format!("{shown}.{own}")
+        } else {
+            shown
+        }
     }
 
     /// Renders HTML.
@@ -124,25 +169,22 @@ impl<'a> Reader<'a> {
         self.note_invisible(&page.invisible);
         self.evidence.hidden.extend([&clean(&page.hidden), "\n\n"]);
         self.evidence.has_hidden_words |= page.has_hidden_words;
-        self.evidence.is_unreadable |= page.is_too_complex;
-        self.linker
-            .present(&page.text, &page.targets, &mut self.evidence.found)
+        let text = (self.linker).page(&page.text, &page.targets, &mut self.evidence.found);
+        self.evidence.is_unreadable |= page.is_too_complex || self.evidence.found.has_overflowed;
+        text
     }
 
     /// Cleans an event's text, which may be plain or HTML and does not say which.
     pub fn field(&mut self, source: &str) -> String {
         match orga_html::from_fragment(source) {
             Some(markup) => self.html(&markup),
-            None => self.verbatim(source),
+            None => self.verbatim(source, Syntax::Prose),
         }
     }
 
     /// Cleans iCalendar source, and has its values judged as a calendar program would show them.
     pub fn calendar(&mut self, source: &str) -> String {
-        let unfolded = source
-            .replace("\r\n", "\n")
-            .replace("\n ", "")
-            .replace("\n\t", "");
+        let unfolded = unfolded(source);
         for line in unfolded.lines() {
             let (name, value) = line.split_once(':').unwrap_or(("", line));
             let unescaped = value
@@ -153,8 +195,11 @@ impl<'a> Reader<'a> {
             self.add_unshown(name.split_once(';').unwrap_or_default().1);
             self.add_unshown(&text);
         }
-        self.linker
-            .present(&clean(&unfolded), "", &mut Found::default())
+        (self.linker).text(
+            &clean(&unfolded),
+            Syntax::ContentLines,
+            &mut Found::default(),
+        )
     }
 
     /// Has `text` judged for injection, though it is no part of the body.
@@ -176,4 +221,12 @@ impl<'a> Reader<'a> {
             self.evidence.unshown.extend(runs);
         }
     }
+}
+
+/// iCalendar or vCard source with each property on one line.
+fn unfolded(source: &str) -> String {
+    source
+        .replace("\r\n", "\n")
+        .replace("\n ", "")
+        .replace("\n\t", "")
 }

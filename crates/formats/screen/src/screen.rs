@@ -3,7 +3,7 @@
 use crate::body::{self, Attachment, Body, Kind};
 use crate::codes::Codes;
 use crate::judge::{self, Findings, Origin, attachments, sender};
-use crate::links::Links;
+use crate::links::{Links, has_full_link};
 use crate::reader::Reader;
 use crate::verdict::{Context, Policy, Verdict};
 use orga_mime::Message;
@@ -196,7 +196,11 @@ fn read_mail(message: &Message, depth: usize, reader: &mut Reader) -> Mail {
         .iter()
         .chain(&mail.references)
         .for_each(|identifier| reader.add_unshown(identifier));
-    for (attachment, entity) in body::attachments(&message.root) {
+    // With its link replaced, an identifier would name no message.
+    mail.message_id.take_if(|id| has_full_link(id));
+    mail.references.retain(|id| !has_full_link(id));
+    for (mut attachment, entity) in body::attachments(&message.root) {
+        attachment.name = attachment.name.map(|name| reader.file_name(&name));
         reader.add_unshown(&entity.file_name().unwrap_or_default());
         reader.add_unshown(&attachment.media_type);
         reader.evidence.has_dangerous_file |= attachments::is_dangerous(entity);
@@ -237,9 +241,11 @@ fn read_addresses(message: &Message, field: &'static str, reader: &mut Reader) -
         .mailboxes(field)
         .into_iter()
         .filter(|mailbox| field == "from" || mailbox.address.contains('@'));
-    let shown = mailboxes.map(|mailbox| {
+    let shown = mailboxes.map(|mut mailbox| {
         reader.add_unshown(&mailbox.name);
         reader.add_unshown(&mailbox.address);
+        mailbox.name = reader.name(&mailbox.name);
+        mailbox.address = reader.name(&mailbox.address);
         mailbox.display()
     });
     shown.collect()
@@ -253,7 +259,8 @@ pub(crate) fn read_attachment(
     reader: &mut Reader,
 ) -> String {
     let read = match kind {
-        Kind::Plain => Reader::verbatim,
+        Kind::Plain if body::is_table(entity) => Reader::table,
+        Kind::Plain => Reader::file,
         Kind::Html => Reader::html_file,
         Kind::Calendar => Reader::calendar,
         Kind::Mail => return read_attached_mail(entity, depth, reader),

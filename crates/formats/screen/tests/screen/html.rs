@@ -45,7 +45,7 @@ fn links_show_the_host_of_their_real_target() {
             "<a href=https://zoom.us/j/1?pwd=x>Join</a>",
             "Join https://zoom.us/j/1?pwd=x",
         ),
-        ("<a href=javascript:go()>Go</a>", "Go [link: invalid]"),
+        ("<a href=javascript:go()>Go</a>", "Go [link: javascript:]"),
     ] {
         assert_eq!(text(source), shown);
     }

@@ -5,6 +5,7 @@ mod decoding;
 mod html;
 mod injection;
 mod labelled;
+mod links;
 mod long;
 mod lures;
 mod mime;
