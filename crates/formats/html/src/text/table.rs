@@ -116,7 +116,10 @@ impl Table {
             |text: &str| is_data || text.len() <= MAX_VALUE_LENGTH || !text.contains(is_break);
         let needs_columns = match filled[..] {
             [] => false,
-            [(column, _)] => column > 0 && !self.is_layout && (is_data || self.has_joined_row),
+            [_] if self.is_layout || self.row_has_table => false,
+            [(column, text)] => {
+                column > 0 && (is_data || (self.has_joined_row && text.len() <= MAX_VALUE_LENGTH))
+            }
             _ => true,
         };
         if !needs_columns || !filled.iter().all(|cell| is_value(cell.1)) {

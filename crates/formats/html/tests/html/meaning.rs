@@ -113,6 +113,7 @@ fn tables_keep_their_columns() {
             "<tr><th>a<td><table><tr><td>1<td>2</table><td>b",
             "a | 1; 2 | b",
         ),
+        ("<tr><th><img><th><table><tr><th>Acme</table>", "Acme"),
         ("<tr><td>&nbsp;<td>Hello<tr><td colspan=2>Bye", "Hello\nBye"),
     ] {
         assert_eq!(text(&format!("<table>{rows}</table>")), shown);
