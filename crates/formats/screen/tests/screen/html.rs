@@ -56,7 +56,7 @@ fn signs_neither_split_a_link_nor_join_it() {
     for (source, shown) in [
         (
             "<s>https://a.example/x</s> now",
-            "~~ [link: a.example] ~~ now",
+            "~~[link: a.example] ~~ now",
         ),
         (
             "ht<sup>tp</sup>s://a.<s>example</s>/SECRET",
