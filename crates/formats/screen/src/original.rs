@@ -46,7 +46,7 @@ pub fn original(message: &Message, policy: &Policy) -> Option<Original> {
     let pictures = (leaves.iter().filter(|(_, part)| !body::is_text(part))).filter_map(|leaf| {
         Some((
             leaf.0.clone(),
-            as_named(&content_id(leaf), &content_ids)?.clone(),
+            content_ids.spelling(&content_id(leaf))?.clone(),
         ))
     });
     Some(Original {
@@ -88,14 +88,14 @@ fn cleaned(part: &Entity, plain: String) -> String {
 }
 
 /// The parts as one fragment, and the Content-IDs that it names.
-fn html(parts: &[&Entity], leaves: &[Leaf]) -> Option<(String, BTreeSet<String>)> {
+fn html(parts: &[&Entity], leaves: &[Leaf]) -> Option<(String, ContentIds)> {
     let located: Rc<BTreeMap<_, _>> = Rc::new(
         (leaves.iter().filter(|(_, part)| !body::is_text(part)))
             .filter_map(|leaf| Some((location(leaf.1)?, content_id(leaf))))
             .collect(),
     );
     let mut pieces = vec![String::new(); parts.len()];
-    let (mut content_ids, mut room) = (BTreeSet::new(), MAX_HTML);
+    let (mut content_ids, mut room) = (ContentIds::default(), MAX_HTML);
     for (piece, part) in (pieces.iter_mut().zip(parts)).filter(|(_, part)| body::is_text(part)) {
         let source = part.text();
         if body::is_html(part, &source) {
@@ -104,7 +104,10 @@ fn html(parts: &[&Entity], leaves: &[Leaf]) -> Option<(String, BTreeSet<String>)
                 own: location(part).unwrap_or_default().into(),
             };
             let fragment = orga_html::sanitize(&source, room, locations)?;
-            content_ids.extend(fragment.content_ids);
+            fragment
+                .content_ids
+                .into_iter()
+                .for_each(|id| content_ids.insert(id));
             *piece = fragment.html;
         } else {
             // A uuencoded file is of use only in plain text.
@@ -118,7 +121,7 @@ fn html(parts: &[&Entity], leaves: &[Leaf]) -> Option<(String, BTreeSet<String>)
     // Pictures come second, since one that the HTML shows is not shown again.
     for (piece, part) in (pieces.iter_mut().zip(parts)).filter(|(_, part)| !body::is_text(part)) {
         let id = content_id(leaves.iter().find(|leaf| std::ptr::eq(leaf.1, *part))?);
-        if as_named(&id, &content_ids).is_none() {
+        if content_ids.spelling(&id).is_none() {
             *piece = format!(r#"<div><img src="cid:{id}" style="max-width:100%"></div>"#);
             content_ids.insert(id);
         }
@@ -140,9 +143,23 @@ fn location(part: &Entity) -> Option<String> {
     Some(given.split_whitespace().collect())
 }
 
-/// A Content-ID as the HTML spells it, if that names it. Mail programs ignore case here.
-fn as_named<'a>(id: &str, named: &'a BTreeSet<String>) -> Option<&'a String> {
-    (named.get(id)).or_else(|| named.iter().find(|other| other.eq_ignore_ascii_case(id)))
+/// The Content-IDs that HTML names, by their lower case. Mail programs ignore case here.
+#[derive(Default)]
+struct ContentIds(BTreeMap<String, BTreeSet<String>>);
+
+impl ContentIds {
+    fn insert(&mut self, id: String) {
+        self.0
+            .entry(id.to_ascii_lowercase())
+            .or_default()
+            .insert(id);
+    }
+
+    /// A part's Content-ID as the HTML spells it, if that names it.
+    fn spelling(&self, id: &str) -> Option<&String> {
+        let spellings = self.0.get(&id.to_ascii_lowercase())?;
+        spellings.get(id).or(spellings.first())
+    }
 }
 
 /// A page's text, with each link as `text <URL>`.
