@@ -142,18 +142,32 @@ impl Splitter<'_> {
         if !line.is_empty() {
             self.follows_colon = line.trim_end().ends_with(':');
         }
-        let mut pieces = line.split_whitespace();
-        while let Some(piece) = pieces.next() {
-            if piece.ends_with("[link:") {
-                let host = pieces.next().unwrap_or_default();
-                let (host, after) = host.split_once(']').unwrap_or((host, ""));
-                self.link_or_address("_link", host);
-                self.punctuation_after(after, "");
-            } else {
-                self.piece(piece);
+        let mut is_host_next = false;
+        for mut piece in line.split_whitespace() {
+            if is_host_next {
+                piece = self.placeholder_end(piece);
+            }
+            let before_link = piece.strip_suffix("[link:");
+            is_host_next = before_link.is_some();
+            match before_link {
+                Some(text) if text.contains(char::is_alphanumeric) => self.piece(text),
+                None if !piece.is_empty() => self.piece(piece),
+                _ => {}
             }
         }
         self.follows_markup = false;
+    }
+
+    /// Reads the `HOST]` of `[link: HOST]` and the punctuation after it. Gives the text that
+    /// touches them, such as the next cell of a CSV row.
+    fn placeholder_end<'t>(&mut self, piece: &'t str) -> &'t str {
+        let (host, after) = piece.split_once(']').unwrap_or((piece, ""));
+        let text = after.find(|c: char| c.is_alphanumeric() || c == '[' || c == '<');
+        let (marks, text) = after.split_at(text.unwrap_or(after.len()));
+        self.link_or_address("_link", host);
+        self.punctuation_after(marks, "");
+        self.starts_clause |= !text.is_empty();
+        text
     }
 
     /// Reads what stands between two blanks.
