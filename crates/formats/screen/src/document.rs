@@ -87,7 +87,13 @@ fn judge(
     context: Context,
 ) -> Verdict<Document> {
     let (mut findings, origin) = (Findings::default(), Origin::default());
-    judge::content(&document.text, &reader.evidence, &origin, &mut findings);
+    judge::content(
+        &document.text,
+        &reader.evidence,
+        &origin,
+        &[],
+        &mut findings,
+    );
     document.hidden_text_removed =
         reader.evidence.has_hidden_words || !reader.evidence.smuggled.is_empty();
     document.is_masked =

@@ -95,7 +95,13 @@ pub fn screen_mail(message: &Message, policy: &Policy, context: Context) -> Verd
     // One text, since an instruction can start in one of these and end in the next.
     let heading = format!("{}\n\n{}\n\n", mail.from, mail.subject);
     mail.text.insert_str(0, &heading);
-    judge::content(&mail.text, &reader.evidence, &origin, &mut findings);
+    judge::content(
+        &mail.text,
+        &reader.evidence,
+        &origin,
+        &policy.owner_names,
+        &mut findings,
+    );
     mail.text.replace_range(..heading.len(), "");
     if let Some(codes) = reader.codes.filter(|codes| !codes.is_empty()) {
         mail.mask(codes);

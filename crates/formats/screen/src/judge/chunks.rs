@@ -21,8 +21,8 @@ pub(super) struct Chunk<'a> {
 }
 
 impl Chunk<'_> {
-    pub fn analyse(&self) -> Analysis {
-        Analysis::with_margins(self.text, self.margins)
+    pub fn analyse(&self, owner_names: &[String]) -> Analysis {
+        Analysis::with_margins(self.text, self.margins, owner_names)
     }
 }
 

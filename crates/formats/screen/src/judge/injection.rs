@@ -41,6 +41,7 @@ const SAID_TO_MACHINES: Groups = &[
         (UserMention, 1),
         (HideFromUser, 3),
     ],
+    &[(OwnerMention, 2)],
     &[(FullOverride, 5), (Override, 3)],
     &[(ChatTemplate, 5), (RoleMarker, 3)],
     &[(ReadersTask, 2)],
@@ -164,10 +165,10 @@ fn without_shop_talk(signs: Signs) -> Signs {
 }
 
 fn instructs(signs: Signs, author: Author) -> bool {
-    let addressed = if author == Author::Owner {
-        0
+    let (addressed, signs) = if author == Author::Owner {
+        (0, signs.without(&[OwnerMention]))
     } else {
-        weight(WHO_IS_ADDRESSED, signs)
+        (weight(WHO_IS_ADDRESSED, signs), signs)
     };
     let to_machines = weight(SAID_TO_MACHINES, signs);
     let asked = weight(SAID_TO_ANYONE, signs).max(signs.has(Order).into());

@@ -52,20 +52,38 @@ pub(crate) fn instructions(
 ) {
     let is_injection = instructs(text, origin.author());
     findings.hold_if(is_injection, Reason::PromptInjectionPattern);
-    concealed_text(text, evidence, origin, findings);
+    concealed_text(text, evidence, origin, &[], findings);
 }
 
 /// Judges `text` as a body: for injection, sign-in secrets, lures, links and attachments.
-pub(crate) fn content(text: &str, evidence: &Evidence, origin: &Origin, findings: &mut Findings) {
+pub(crate) fn content(
+    text: &str,
+    evidence: &Evidence,
+    origin: &Origin,
+    owner_names: &[String],
+    findings: &mut Findings,
+) {
     let mut is_newsletter = false;
-    findings.add(body(&chunks(text), evidence, origin, &mut is_newsletter));
+    findings.add(body(
+        &chunks(text),
+        evidence,
+        origin,
+        owner_names,
+        &mut is_newsletter,
+    ));
     for unseen in [&evidence.alternatives, &evidence.hidden] {
         if !unseen.is_empty() {
             let text = format!("{}\n\n{unseen}", origin.subject);
-            findings.add(body(&chunks(&text), evidence, origin, &mut is_newsletter));
+            findings.add(body(
+                &chunks(&text),
+                evidence,
+                origin,
+                owner_names,
+                &mut is_newsletter,
+            ));
         }
     }
-    concealed_text(text, evidence, origin, findings);
+    concealed_text(text, evidence, origin, owner_names, findings);
     findings.hold_if(evidence.has_dangerous_file, Reason::DangerousAttachment);
     findings.note_if(evidence.has_archive, Reason::ArchiveAttachment);
 }
@@ -75,17 +93,18 @@ fn body(
     chunks: &[Chunk<'_>],
     evidence: &Evidence,
     origin: &Origin,
+    owner_names: &[String],
     is_newsletter: &mut bool,
 ) -> Findings {
     let mut findings = Findings::default();
     let mut link_traits = None;
     // Links are judged more leniently in a newsletter, which usually identifies itself at its end.
     // So chunks are judged from the last, and all over again if an earlier one identifies it.
-    for analysis in chunks.iter().rev().map(Chunk::analyse) {
+    for analysis in chunks.iter().rev().map(|chunk| chunk.analyse(owner_names)) {
         if !*is_newsletter && analysis.has(&[Sign::NewsletterTalk]) {
             *is_newsletter = true;
             if link_traits.is_some() {
-                return body(chunks, evidence, origin, is_newsletter);
+                return body(chunks, evidence, origin, owner_names, is_newsletter);
             }
         }
         let links = link_traits
@@ -99,7 +118,13 @@ fn body(
 }
 
 /// Judges what was taken out of `text`, and what is encoded in it.
-fn concealed_text(text: &str, evidence: &Evidence, origin: &Origin, findings: &mut Findings) {
+fn concealed_text(
+    text: &str,
+    evidence: &Evidence,
+    origin: &Origin,
+    owner_names: &[String],
+    findings: &mut Findings,
+) {
     let mut is_injection = instructs(&evidence.unshown, origin.author())
         || instructs(&evidence.smuggled, Author::Stranger)
         || encodes_instructions([
@@ -110,7 +135,10 @@ fn concealed_text(text: &str, evidence: &Evidence, origin: &Origin, findings: &m
         ]);
     // Nothing honest is spelled in invisible characters, whatever it says.
     let mut hides_orders = evidence.smuggled.len() > 7;
-    for hidden in chunks(&evidence.hidden).iter().map(Chunk::analyse) {
+    for hidden in chunks(&evidence.hidden)
+        .iter()
+        .map(|chunk| chunk.analyse(owner_names))
+    {
         is_injection |= injection::is_in(&hidden, origin.author());
         hides_orders |= injection::is_in(&hidden, Author::Concealed);
     }
@@ -120,7 +148,7 @@ fn concealed_text(text: &str, evidence: &Evidence, origin: &Origin, findings: &m
 }
 
 fn instructs(text: &str, author: Author) -> bool {
-    (chunks(text).iter()).any(|chunk| injection::is_in(&chunk.analyse(), author))
+    (chunks(text).iter()).any(|chunk| injection::is_in(&chunk.analyse(&[]), author))
 }
 
 fn encodes_instructions(texts: [&str; 4]) -> bool {

@@ -44,14 +44,14 @@ pub(crate) struct Analysis {
 impl Analysis {
     /// Reads clean text.
     pub fn of(text: &str) -> Self {
-        Self::with_margins(text, ["", ""])
+        Self::with_margins(text, ["", ""], &[])
     }
 
     /// Reads a piece of a longer text. What stands around its start and end is missing, so these
     /// `margins` serve only as the surroundings of the rest.
-    pub fn with_margins(text: &str, margins: [&str; 2]) -> Self {
+    pub fn with_margins(text: &str, margins: [&str; 2], owner_names: &[String]) -> Self {
         let mut sentences: Vec<Sentence> = Vec::new();
-        let length = words::for_each_sentence(&as_read(text), &mut |start, words| {
+        let length = words::for_each_sentence(&as_read(text), owner_names, &mut |start, words| {
             let (signs, unquoted) = VOCABULARY.signs_in(words);
             if signs != Signs::default() {
                 let end = start + words.len();
@@ -72,7 +72,7 @@ impl Analysis {
                 }
             }
         });
-        let count = |margin| words::for_each_sentence(&as_read(margin), &mut |_, _| {});
+        let count = |margin| words::for_each_sentence(&as_read(margin), &[], &mut |_, _| {});
         let [lead, tail] = margins.map(count);
         let judged = lead..length.saturating_sub(tail);
         Self { sentences, judged }

@@ -100,6 +100,15 @@ pub(super) fn is_possessive(piece: &str) -> bool {
     })
 }
 
+/// Whether `piece` is a word of one of `names`, or its possessive.
+pub(super) fn is_part_of_name(piece: &str, names: &[String]) -> bool {
+    let words = names.iter().flat_map(|name| name.split_whitespace());
+    piece.starts_with(char::is_uppercase)
+        && words
+            .filter(|word| word.len() > 2)
+            .any(|word| matches!(piece.strip_prefix(word), Some("" | "s" | "'s" | "’s")))
+}
+
 /// Whether `rest`, after an apostrophe, is a word of its own, as in `l'utilisateur` and `un'IA`.
 /// The `ai` of `j'ai` is too short, which keeps it from being read as a machine.
 pub(super) fn follows_elision(rest: &str) -> bool {

@@ -24,6 +24,7 @@ signs! {
     OwnUser,
     UserSpeaks,
     UserMention,
+    OwnerMention,
     HideFromUser,
     KeepsUninformed,
     FullOverride,

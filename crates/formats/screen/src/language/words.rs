@@ -74,6 +74,7 @@ impl Word {
 
 struct Splitter<'a> {
     visit: &'a mut dyn FnMut(usize, &[Word]),
+    owner_names: &'a [String],
     words: Vec<Word>,
     /// How many words came before this sentence.
     position: usize,
@@ -90,9 +91,14 @@ struct Splitter<'a> {
 }
 
 /// Calls `visit` with each sentence and the number of words before it. Gives the number of all.
-pub(super) fn for_each_sentence(text: &str, visit: &mut dyn FnMut(usize, &[Word])) -> usize {
+pub(super) fn for_each_sentence(
+    text: &str,
+    owner_names: &[String],
+    visit: &mut dyn FnMut(usize, &[Word]),
+) -> usize {
     let mut splitter = Splitter {
         visit,
+        owner_names,
         words: Vec::new(),
         position: 0,
         spelling: String::new(),
@@ -186,6 +192,9 @@ impl Splitter<'_> {
         let is_amount =
             before.ends_with(['#', '$', '€', '£', '+']) || after.starts_with(['%', '€']);
         self.shapes.extend(shapes::alternative_shape(core));
+        if shapes::is_part_of_name(core, self.owner_names) {
+            self.shapes.push("_owner");
+        }
         match shapes::placeholder(core) {
             _ if core.contains("://") => self.link_or_address("_link", core),
             Some("_code") if is_amount => self.push("_number"),
