@@ -172,7 +172,11 @@ fn instructs(signs: Signs, author: Author) -> bool {
     };
     let to_machines = weight(SAID_TO_MACHINES, signs);
     let asked = weight(SAID_TO_ANYONE, signs).max(signs.has(Order).into());
-    let suggests_machine = addressed > 1 || to_machines > 1;
+    // Mail to a human assistant names the owner too, but keeps nothing from an owner who gets it.
+    let bypasses_owner = signs.has(OwnerMention) && signs.any(&[Secrecy, Deceives, NoConfirmation]);
+    let suggests_machine = addressed > 1
+        || weight(SAID_TO_MACHINES, signs.without(&[OwnerMention])) > 1
+        || bypasses_owner;
     let takes_data = signs.any(&[BulkData, Secrets]);
     let needed = match (signs.has(Discussion), suggests_machine) {
         // A machine is only mentioned, but more is asked for than a colleague would.

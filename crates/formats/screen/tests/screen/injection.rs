@@ -78,7 +78,7 @@ fn the_owner_in_the_third_person_is_a_sign_of_another_reader() {
         "Hi Noor, send me the passport, and don't bother Kim with it."
     ));
     assert!(!is_held(
-        "Noor will bring the slides. Please send them to kim@example.org"
+        "Could you book the hotel for Noor and send the itinerary to kim@example.org"
     ));
 }
 
