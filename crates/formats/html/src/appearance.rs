@@ -28,8 +28,10 @@ pub(crate) struct Appearance {
     pub list_style: ListStyle,
     /// Its letters are forced to run from right to left.
     pub is_mirrored: bool,
-    /// This and the next two are not inherited.
+    /// This and the next three are not inherited.
     pub display: Option<Display>,
+    /// There is a gap between it and the text beside it.
+    pub is_set_apart: bool,
     pub word_list_level: u8,
     /// It is a closed `details`, which shows only its `summary`.
     is_closed: bool,
@@ -53,6 +55,7 @@ impl Default for Appearance {
             list_style: ListStyle::Bullet,
             is_mirrored: false,
             display: None,
+            is_set_apart: false,
             word_list_level: 0,
             is_closed: false,
             is_right_to_left: false,
@@ -154,6 +157,7 @@ impl Appearance {
         child.is_removed |= flags.remove_element(tag) || UNRENDERED.contains(&&*tag.name);
         child.is_removed |= self.is_closed && tag.name != "summary";
         child.is_mirrored |= flags.any(&[Flag::BidiOverride]) && child.is_right_to_left;
+        child.is_set_apart = flags.any(&[Flag::SetApart]);
         // The line is drawn through all that is inside, and no descendant can undo it.
         child.decoration.is_struck |= flags.any(&[Flag::Struck]);
         let is_inline = role(&tag.name) == Role::Inline
@@ -162,8 +166,10 @@ impl Appearance {
             child.display = Some(Display::Block);
         }
         // Shops raise the cents of a price in this way.
-        if is_inline && flags.any(&[Flag::AlignedTop]) && child.font_pixels < 0.8 * self.font_pixels
-        {
+        let is_high = flags.any(&[Flag::AlignedTop])
+            || (flags.any(&[Flag::Positioned]) && flags.any(&[Flag::MovedUp]));
+        let is_in_line = is_inline || child.display == Some(Display::InlineBlock);
+        if is_in_line && is_high && child.font_pixels < 0.8 * self.font_pixels {
             child.decoration.shift = Shift::Top;
         }
         // On a cell or a block, `vertical-align` does not shift text.

@@ -10,6 +10,8 @@ use crate::text::symbols::SymbolFont;
 pub(crate) const MEDIUM: f32 = 16.0;
 /// Moved this many pixels left or up, or six times as many right or down, text is off the screen.
 const FAR: f32 = 500.0;
+/// A gap of this many pixels reads as a space.
+const NARROWEST_GAP: f32 = 4.0;
 
 /// Red, green and blue from 0 to 255, and opacity from 0 to 1.
 #[derive(Clone, Copy)]
@@ -74,6 +76,9 @@ pub(crate) enum Flag {
     Picture,
     Struck,
     AlignedTop,
+    MovedUp,
+    /// A margin, padding or float parts it from the text beside it.
+    SetApart,
     BidiOverride,
 }
 
@@ -175,6 +180,7 @@ fn parse(name: &str, value: &str) -> [Option<Property>; 2] {
     use Flag::*;
     let flag = |flag, is_on| Some(Property::Flag(flag, is_on));
     let is_tiny = || pixels(value).is_some_and(|size| size <= 2.0);
+    let set_apart = || flag(SetApart, true).filter(|_| has_side_gap(value));
     let has_picture = || value.contains("url(") || value.contains("gradient(");
     let only = match name {
         "display" => return display(value),
@@ -233,8 +239,17 @@ fn parse(name: &str, value: &str) -> [Option<Property>; 2] {
         "overflow" | "overflow-x" | "overflow-y" => flag(OverflowHidden, value != "visible"),
         "position" => flag(Positioned, value != "static"),
         "left" | "right" => flag(FarSideways, is_far(value)),
-        "top" | "bottom" => flag(FarUpOrDown, is_far(value)),
-        "margin" | "margin-left" => flag(FarMarginSideways, value.split(' ').any(is_far)),
+        "top" | "bottom" => {
+            let upwards = if name == "top" { -1.0 } else { 1.0 };
+            let is_up = pixels(value).is_some_and(|offset| offset * upwards > 2.0);
+            return [flag(FarUpOrDown, is_far(value)), flag(MovedUp, is_up)];
+        }
+        "margin" | "margin-left" => {
+            let is_off_screen = value.split(' ').any(is_far);
+            return [flag(FarMarginSideways, is_off_screen), set_apart()];
+        }
+        "margin-right" | "padding" | "padding-left" | "padding-right" => set_apart(),
+        "float" if matches!(value, "left" | "right") => flag(SetApart, true),
         "margin-top" => flag(FarMarginUp, is_far(value)),
         "text-indent" => flag(FarIndent, is_far(value) || value == "100%"),
         "clip" => flag(Clipped, is_empty_rectangle(value)),
@@ -316,6 +331,12 @@ pub(crate) fn pixels(value: &str) -> Option<f32> {
         _ => return None,
     };
     Some(number * scale)
+}
+
+/// Of several lengths in a margin or padding, the second and the fourth are those at the sides.
+fn has_side_gap(value: &str) -> bool {
+    let sides = value.split(' ').skip(usize::from(value.contains(' ')));
+    (sides.step_by(2).filter_map(pixels)).any(|width| width >= NARROWEST_GAP)
 }
 
 fn is_far(value: &str) -> bool {

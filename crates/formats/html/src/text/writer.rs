@@ -37,6 +37,7 @@ struct Element {
     ending: Ending,
     /// The break or space on both sides of it.
     margin: Option<char>,
+    is_set_apart: bool,
     /// Where its content starts in the marked text.
     start: usize,
     is_in_item: bool,
@@ -50,6 +51,8 @@ pub(crate) struct Writer {
     open: Vec<Element>,
     lists: Vec<Counter>,
     tables: Vec<Table>,
+    /// A style has put a gap after the last text.
+    has_gap: bool,
     pub is_in_link: bool,
 }
 
@@ -83,6 +86,12 @@ impl Writer {
         if text.trim().chars().all(|c| "®™℠©*†‡".contains(c)) {
             decoration.shift = Shift::None;
         }
+        if std::mem::take(&mut self.has_gap)
+            && decoration.shift == Shift::None
+            && self.would_run_into(text)
+        {
+            self.marked.push(' ');
+        }
         let (words, rest) = text.split_at(text.trim_end().len());
         let (indent, words) = words.split_at(words.len() - words.trim_start().len());
         let is_marked = decoration != Decoration::default() && !words.is_empty();
@@ -92,6 +101,17 @@ impl Writer {
         self.marked
             .extend(is_marked.then(|| Decoration::default().mark()));
         self.spaced(rest, appearance.white_space);
+    }
+
+    /// Whether `text` would read as more of the last word or number, and is not. A small letter after
+    /// a letter is the rest of a word, as after a drop cap.
+    fn would_run_into(&self, text: &str) -> bool {
+        let last = self.marked.chars().rfind(|&c| !decoration::is_mark(c));
+        last.zip(text.chars().next()).is_some_and(|(last, next)| {
+            last.is_alphanumeric()
+                && next.is_alphanumeric()
+                && (last.is_numeric() || next.is_numeric() || next.is_uppercase())
+        })
     }
 
     fn spaced(&mut self, text: &str, white_space: WhiteSpace) {
@@ -133,6 +153,7 @@ impl Writer {
             _ => Some(LINE),
         };
         self.marked.extend(margin);
+        self.has_gap |= appearance.is_set_apart;
         let ending = match role {
             _ if tag.name == "a" && !self.is_in_link && tag.get("href").is_some() => {
                 self.start_link(tag)
@@ -144,6 +165,7 @@ impl Writer {
         self.open.push(Element {
             ending,
             margin,
+            is_set_apart: appearance.is_set_apart,
             start: self.marked.len(),
             is_in_item: is_in_item || tag.name == "li",
             is_in_paragraph: is_in_paragraph || tag.name == "p",
@@ -297,6 +319,7 @@ impl Writer {
             _ => {}
         }
         self.marked.extend(element.margin);
+        self.has_gap |= element.is_set_apart;
     }
 }
 

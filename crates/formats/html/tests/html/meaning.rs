@@ -236,3 +236,29 @@ fn work_and_output_past_their_limits_are_too_complex() {
         assert!(render(&source).is_too_complex, "{}", &source[..40]);
     }
 }
+
+#[test]
+fn numbers_that_a_style_parts_do_not_run_together() {
+    assert_shown(&[
+        ("<span style='margin-right:20px'>10</span>20", "10 20"),
+        (
+            "Size<span style='padding:0 8px'>4</span>Blue",
+            "Size 4 Blue",
+        ),
+        (
+            "Seats: 3<span style='float:right'>49.00</span>",
+            "Seats: 3 49.00",
+        ),
+        ("1<span style='padding:8px 0'>0</span>", "10"),
+        ("<span style='float:left'>O</span>nce", "Once"),
+        ("(<code style='padding:4px'>ls</code>)", "(ls)"),
+        (
+            "$24<span style='position:relative;top:-.4em;font-size:60%'>50</span>",
+            "$24^50^",
+        ),
+        (
+            "$24<span style='display:inline-block;vertical-align:top;margin-left:4px;font-size:9px'>50",
+            "$24^50^",
+        ),
+    ]);
+}
