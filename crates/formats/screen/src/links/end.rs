@@ -9,6 +9,8 @@ const ESCAPES: &[&str] = &[
 ];
 /// More letters of an unspaced script than this are a sentence, and no page's name.
 const MAX_PAGE_NAME: usize = 6;
+/// So many bytes after a `|` are looked at for more of a query.
+const LOOKAHEAD: usize = 100;
 
 /// Whether `c` is a letter of a script that puts no blank after a link.
 pub(super) fn is_unspaced(c: char) -> bool {
@@ -37,8 +39,12 @@ pub(super) fn link_length(before: &str, text: &str) -> usize {
         };
         let is_end = match c {
             _ if step == 0 => true,
+            '|' => "|<".contains(opener) || !has_more_parameters(rest),
             // Angle brackets leave no doubt.
             _ if opener == '<' && c != '\\' => false,
+            ',' | ';' if rest[1..].starts_with("https://") || rest[1..].starts_with("http://") => {
+                true
+            }
             // The end of a quotation, or of a cell.
             '\'' | ',' | ';' => c == opener && !link.ends_with("&amp"),
             '\\' if text.starts_with('\\') => false,
@@ -66,12 +72,22 @@ pub(super) fn link_length(before: &str, text: &str) -> usize {
 fn is_delimiter(c: char) -> bool {
     let is_wide_punctuation =
         matches!(c, '\u{3000}'..='\u{303f}' | '\u{ff01}'..='\u{ff65}') && !c.is_alphanumeric();
-    c.is_whitespace() || is_wide_punctuation || "<>\"|`“”„‘’«»—…".contains(c)
+    c.is_whitespace() || is_wide_punctuation || "<>\"`“”„‘’«»—…".contains(c)
 }
 
 /// Whether `text` starts like `name=`.
 fn is_parameter(text: &str) -> bool {
     (text.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '_')).starts_with('=')
+}
+
+/// Whether `&name=` follows in the word that `text` starts with.
+fn has_more_parameters(text: &str) -> bool {
+    let near = &text[..text.floor_char_boundary(LOOKAHEAD)];
+    let word = near
+        .split(|c| is_delimiter(c) || c == '/')
+        .next()
+        .unwrap_or_default();
+    word.split('&').skip(1).any(is_parameter)
 }
 
 /// The length of the unspaced letters that `rest` starts with, or 0 if they are no part of `link`.

@@ -319,3 +319,25 @@ fn every_link_is_judged_or_the_mail_is_held() {
         [MessageProcessingFailed]
     );
 }
+
+#[test]
+fn a_link_ends_before_the_next_and_not_inside_its_query() {
+    assert_all(
+        body,
+        &[
+            (
+                "https://zoom.us/j/1,https://b.example/secret",
+                "https://zoom.us/j/1,[link: b.example]",
+            ),
+            (
+                "https://a.example/x;https://b.example/y",
+                "[link: a.example];[link: b.example]",
+            ),
+            (
+                "https://a.example/?ids=1|2|3&key=secret now",
+                "[link: a.example] now",
+            ),
+            ("https://a.example/?id=1|2|3", "[link: a.example]|2|3"),
+        ],
+    );
+}
