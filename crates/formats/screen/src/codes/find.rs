@@ -78,7 +78,10 @@ pub(super) fn candidates(text: &str) -> impl Iterator<Item = Candidate> {
 fn brevity_points(text: &str) -> i32 {
     let mut numbers = BTreeSet::new();
     for candidate in candidates(text) {
-        if candidate.has_digit() && candidate.shape != Shape::Round {
+        if candidate.has_digit()
+            && candidate.shape != Shape::Round
+            && candidate.setting != Setting::Attached
+        {
             numbers.insert(candidate.token.key());
         }
         if numbers.len() == MANY_NUMBERS {
@@ -96,6 +99,7 @@ fn brevity_points(text: &str) -> i32 {
 /// Recovery codes come in a list, of which only the start is near the word for them.
 fn is_next_in_list(text: &str, last: &Token, next: &Candidate) -> bool {
     next.shape != Shape::Word
+        && next.setting != Setting::Attached
         && next.token.ascii.len() == last.ascii.len()
         && next.token.range.start - last.range.end < 12
         && !text[last.range.end..next.token.range.start].contains(char::is_alphabetic)
@@ -120,7 +124,13 @@ fn points(candidate: &Candidate, context: &Context) -> Option<i32> {
         Closeness::Near | Closeness::Absent => false,
     };
     let for_topic = i32::from(is_about_sign_in) + i32::from(context.has_in_subject(Meaning::Code));
+    let is_named_as_code = match code {
+        Closeness::Adjacent => is_about_sign_in || shape == Shape::Digits(6),
+        Closeness::Sentence => is_about_sign_in && shape == Shape::Digits(6),
+        Closeness::Near | Closeness::Absent => false,
+    };
     if is_named_otherwise
+        || (setting == Setting::Attached && !is_named_as_code)
         || context.is_keyword()
         || context.has_unit()
         || (context.mentions(Meaning::OtherPurpose) && !is_about_sign_in)
@@ -143,7 +153,7 @@ fn points(candidate: &Candidate, context: &Context) -> Option<i32> {
         Setting::Alone => 3,
         Setting::Apart if code != Closeness::Absent => 2,
         Setting::Apart | Setting::Last => 1,
-        Setting::Inline => 0,
+        Setting::Inline | Setting::Attached => 0,
         Setting::Compound => -2,
     };
     let for_keyword = match code {
@@ -152,6 +162,14 @@ fn points(candidate: &Candidate, context: &Context) -> Option<i32> {
         Closeness::Sentence => 2,
         Closeness::Near => 1,
         Closeness::Absent if other != Closeness::Absent => -1,
+        // "Enter 4829 to sign in" has no word for a code.
+        Closeness::Absent
+            if candidate.has_digit()
+                && shape != Shape::Name
+                && context.closeness(Meaning::SignIn) >= Closeness::Sentence =>
+        {
+            2
+        }
         Closeness::Absent => 0,
     };
 

@@ -13,6 +13,8 @@ const ENCLOSING: &str = "\"'`*-|()[]“”„‘’«»‹›「」『』【】�
 /// From the least conspicuous to the most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Setting {
+    /// A number that a sign ties to its neighbour, as in a date, an amount or `#482913`.
+    Attached,
     /// Next to other digits or after a prefix, as in a phone number or `INV-482913`.
     Compound,
     /// Among words.
@@ -26,7 +28,7 @@ pub(super) enum Setting {
 }
 
 impl Setting {
-    /// `None` if the token is a part of a word, an address, a date, an amount or the like.
+    /// `None` if the token is an amount, or has letters and is a part of a word or an address.
     pub fn of(text: &str, range: &Range<usize>) -> Option<Self> {
         let (before, after) = (&text[..range.start], &text[range.end..]);
         let word = &text[range.clone()];
@@ -36,7 +38,7 @@ impl Setting {
             || before.ends_with(['#', '№', '+', '&', '='])
             || after.starts_with(['%', '=', '°'])
         {
-            return None;
+            return is_number.then_some(Self::Attached);
         }
         // The punctuation and blanks between the token and its neighbours.
         let (previous, lead) = before.split_at(before.trim_end_matches(is_gap).len());

@@ -15,7 +15,7 @@ pub(super) enum Shape {
     Phone,
     /// Letters and digits that no name has: `7KQ2MX`, `XKQT-MBRW`.
     Random,
-    /// Letters and digits that could be a name: `LH1234`, `HTTPS`.
+    /// Letters and digits that could be a name: `LH1234`, `PROJ-4821`, `HTTPS`.
     Name,
     /// More random characters than anyone would type.
     Long,
@@ -51,12 +51,20 @@ impl Shape {
         let is_pronounced = groups().all(is_pronounceable);
         let is_capitalised = |group: &str| !group[1..].contains(|c: char| c.is_ascii_uppercase());
         let is_capital_groups = is_grouped && is_even && size >= 3 && !has_small;
+        let is_ticket = token
+            .ascii
+            .split_once('-')
+            .is_some_and(|(project, number)| {
+                !project.contains(char::is_numeric)
+                    && is_pronounceable(project)
+                    && number.parse::<u32>().is_ok()
+            });
         Some(match length {
             _ if token.ascii.len() < 5 && has_small => return None,
             13.. if digit_changes >= 3 || changes(&text, u8::is_ascii_uppercase) > length / 2 => {
                 Self::Long
             }
-            ..=25 if is_capital_groups && !is_pronounced => Self::Random,
+            ..=25 if is_capital_groups && !is_pronounced && !is_ticket => Self::Random,
             ..=25 if is_capital_groups => Self::Name,
             13.. if is_grouped && capitals == 0 => Self::Word,
             13.. => return None,

@@ -6,6 +6,9 @@ use std::ops::Range;
 use unicode_general_category::{GeneralCategory, get_general_category};
 use unicode_normalization::UnicodeNormalization;
 
+/// The most separators between two groups of a code.
+const MAX_GAP: usize = 3;
+
 /// Latin letters and digits of any script, in one or more groups.
 pub(super) struct Token {
     pub range: Range<usize>,
@@ -63,9 +66,14 @@ fn group_at(text: &str, start: usize) -> Token {
     }
 }
 
-/// Where the next group starts, if up to three separators lead to it.
-fn next_start(text: &str, end: usize, is_separator: impl Fn(char) -> bool) -> Option<usize> {
-    let mut following = text[end..].char_indices().take(4);
+/// Where the next group starts, if up to `longest` separators lead to it.
+fn next_start(
+    text: &str,
+    end: usize,
+    longest: usize,
+    is_separator: impl Fn(char) -> bool,
+) -> Option<usize> {
+    let mut following = text[end..].char_indices().take(longest + 1);
     let (gap, c) = following.find(|&(_, c)| !is_separator(c))?;
     to_ascii(c).map(|_| end + gap)
 }
@@ -85,7 +93,7 @@ fn with_dashed_groups(text: &str, start: usize) -> Token {
     };
     let mut token = group_at(text, start);
     let first_end = token.range.end;
-    while let Some(next) = next_start(text, token.range.end, is_dash) {
+    while let Some(next) = next_start(text, token.range.end, MAX_GAP, is_dash) {
         let group = group_at(text, next);
         // In `G-482913`, only the digits are typed.
         if token.range.end == first_end
@@ -110,13 +118,22 @@ fn with_spaced_groups(text: &str, mut token: Token) -> Token {
     }
     let is_separator = |c: char| match c {
         '\n' | '\t' | '|' => size == 1,
+        '-' if size == 1 => true,
         _ => c.is_whitespace() || (is_numeric && is_dash(c)),
     };
     // Capitals in a sentence are words, so groups with letters have to start a line or a value.
     let before = text[..token.range.start].trim_end_matches([' ', '*']);
     let may_have_letters = size == 1 || before.is_empty() || before.ends_with(['\n', ':', '：']);
     let is_label = size > 1 && token.ascii.bytes().all(|b| b.is_ascii_alphabetic());
-    while let Some(next) = next_start(text, token.range.end, is_separator) {
+    let longest = if size == 1 { " | - | ".len() } else { MAX_GAP };
+    let mut is_in_row = false;
+    while let Some(next) = next_start(text, token.range.end, longest, is_separator) {
+        // A code fills one row of a table at most.
+        let gap = &text[token.range.end..next];
+        is_in_row |= gap.contains(['|', '\t']);
+        if is_in_row && gap.contains('\n') {
+            break;
+        }
         let group = with_dashed_groups(text, next);
         let fits = match (size, group.ascii.len()) {
             (3, 4) | (4, 3) => is_numeric && is_number(&group.ascii),

@@ -244,3 +244,51 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_named_code_is_masked_though_a_sign_ties_it_to_its_neighbour() {
+    assert_masked(
+        &[
+            "您的验证码{},5分钟内有效",
+            "Twój kod logowania: #{}",
+            "OTP={}",
+            "Kod logowania: {}/ważny 5 minut",
+        ],
+        &["482913", "4829"],
+    );
+    assert_masked(
+        &[
+            "Tu código es {}.caduca pronto",
+            "Tu código de verificación es #{}",
+        ],
+        &["482913"],
+    );
+}
+
+#[test]
+fn small_tables_tickets_and_account_numbers_stay() {
+    for body in [
+        "1 | 4\n2 | 7\n3 | 5",
+        "A | 1\nB | 2\nC | 3",
+        "[Tracker] PROJ-4821\n\nThe code is ready for review.",
+        "Book it to code 4410/200, please.",
+    ] {
+        assert_eq!(text(&plain(body)), body);
+    }
+}
+
+#[test]
+fn a_sentence_about_signing_in_needs_no_word_for_code() {
+    assert_masked(
+        &["Wpisz {} w aplikacji, aby się zalogować."],
+        &["4829", "482913"],
+    );
+}
+
+#[test]
+fn cells_with_a_dash_between_them_are_one_code() {
+    assert_masked(
+        &["Twój kod logowania\n\n{}\n\n5 minut"],
+        &["4 | 8 | 2 | - | 9 | 1 | 3", "K | 7 | Q | - | 2 | M | X"],
+    );
+}
