@@ -116,6 +116,54 @@ fn a_copy_that_the_search_does_not_find_hides_no_other() {
 }
 
 #[test]
+fn a_replay_neither_hides_a_message_nor_gets_its_rights() {
+    let world = with_labels(World::new());
+    let failed = format!("{AUTHSERV_ID}; dmarc=fail header.from=partner.example");
+    let honest = mail();
+    file(&world, &honest, &[ALL]);
+    world.deliver([honest.header("Authentication-Results", &failed)]);
+    assert_eq!(
+        world.subjects(&["--all-folders", "--text", "note"]),
+        ["Hello"]
+    );
+    let thread = world.ok("mail-read", &["thread", &world.newest_ref()])["messages"].take();
+    assert_eq!(each(&thread, "folder"), [ALL]);
+
+    let redirected = |message: &Mail, to| message.clone().header("Reply-To", to);
+    let (note, released) = (own("Note").to(OWNER), mail().body(INJECTION));
+    file(&world, &note, &["Sent"]);
+    world.deliver([released.clone()]);
+    world.ok("mail-read", &["release", &world.newest_ref()]);
+    world.deliver([redirected(&released, "a@stranger.example")]);
+    assert_eq!(world.newest()["disposition"], "quarantine");
+    world.deliver([redirected(&note, "a@stranger.example")]);
+    assert_eq!(world.newest()["owner_verified"], Value::Null);
+}
+
+#[test]
+fn an_owner_finds_and_reads_a_held_attachment_under_any_label() {
+    let world = with_labels(World::new());
+    let long = format!("{INJECTION}\n{}", "All is well.\n".repeat(6000));
+    file(
+        &world,
+        &mail().attach("a.txt", "text/plain", long),
+        &["INBOX", ALL],
+    );
+    let reference = text(&first_in(&world, ALL)["ref"]).to_owned();
+    assert_eq!(
+        world.error("mail-read", &["attachment", &reference, "2"]),
+        "denied"
+    );
+
+    assert_eq!(
+        each(&world.ok("mail-read", &["held"])["messages"], "ref"),
+        [&*reference]
+    );
+    let shown = world.ok("mail-read", &["held", "--show", &reference])["messages"][0].take();
+    assert!(text(&shown["text"]).contains(INJECTION) && text(&shown["text"]).contains("2: a.txt]"));
+}
+
+#[test]
 fn gmails_id_spares_the_download() {
     let header = "From: a@partner.example\r\nMessage-ID: <a@partner.example>\r\n\r\n";
     let prefix = format!("{header}{}", " ".repeat(112 * 1024 - header.len()));
@@ -180,6 +228,9 @@ fn drafts_are_closed_unless_the_folder_is_named() {
         [true, true]
     );
 
+    for folder in [&format!("{DRAFTS}/Old"), "Brouillons"] {
+        file(&world, &own("Unflagged"), &[folder]);
+    }
     for folders in [json!(["*"]), json!([ALL, "Trash"])] {
         world.set("mail.main.folders", folders.clone());
         world.restart("mail-read");
@@ -192,8 +243,9 @@ fn drafts_are_closed_unless_the_folder_is_named() {
         assert_eq!(world.error("mail-read", &["show", &refs[1]]), "not_found");
         let listed = world.ok("mail-read", &["folders"])["folders"].take();
         let closed = list(&listed).iter().filter(|one| one["closed"] == true);
+        let old = format!("{DRAFTS}/Old");
         let expected = if folders[0] == "*" {
-            &[DRAFTS][..]
+            &["Brouillons", DRAFTS, &old][..]
         } else {
             &[]
         };

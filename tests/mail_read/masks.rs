@@ -3,6 +3,7 @@
 use jiff::{Timestamp, ToSpan};
 use serde_json::{Value, json};
 
+use crate::support::pdf::pdf_of;
 use crate::support::*;
 
 const CODE: &str = "482913";
@@ -106,6 +107,28 @@ fn a_code_in_the_version_that_is_not_shown_cannot_be_quoted() {
         "Hi",
     ];
     assert_eq!(world.error("mail-draft", &quote), "denied");
+}
+
+#[test]
+fn a_pdf_with_a_code_is_not_passed_on_and_an_invoice_is() {
+    let world = World::new();
+    for (words, outcome) in [
+        ("Kod logowania: 482913", "denied"),
+        ("Invoice 482913", "ok"),
+    ] {
+        let file = pdf_of(&[&format!("({words}) Tj")], "");
+        world.deliver([mail().attach("a.pdf", "application/pdf", file)]);
+        let reference = world.newest_ref();
+        let save = ["attachment", &reference, "2", "--output", outcome];
+        let forward = ["create", "--forward", &reference, "--to", OWNER];
+        for reply in [
+            world.call("mail-read", &save),
+            world.call("mail-draft", &forward),
+        ] {
+            let reply: Value = reply.line.parse().unwrap();
+            assert_eq!(reply["error"]["code"].as_str().unwrap_or("ok"), outcome);
+        }
+    }
 }
 
 #[test]

@@ -173,6 +173,14 @@ fn an_invitation_says_whether_it_is_a_series_an_occurrence_or_one_of_many() {
     let start = "2026-10-12T18:00:00+02:00";
     for (events, expected) in [
         (vec![choir()], json!({"rrule": "FREQ=WEEKLY"})),
+        (
+            vec![choir().set("EXDATE", "20261012T170000Z")],
+            json!({"rrule": "FREQ=WEEKLY", "exceptions": 1}),
+        ),
+        (
+            vec![event("a").set("STATUS", "CANCELLED")],
+            json!({"status": "cancelled"}),
+        ),
         (vec![one()], json!({"occurrence": start})),
         (
             vec![choir().set("RECURRENCE-ID;RANGE=THISANDFUTURE", "20261012T160000Z")],
@@ -191,9 +199,27 @@ fn an_invitation_says_whether_it_is_a_series_an_occurrence_or_one_of_many() {
         let mut invitation = world.newest()["invitation"].take();
         let fields = invitation.as_object_mut().unwrap();
         assert_eq!(fields["uid"], "a");
-        fields.retain(|key, _| !["uid", "summary", "start", "end"].contains(&key.as_str()));
+        fields.retain(|key, _| {
+            !["uid", "summary", "start", "end", "timezone"].contains(&key.as_str())
+        });
         assert_eq!(invitation, expected);
     }
+}
+
+#[test]
+fn an_answer_says_what_it_answers_and_a_rule_has_its_zone() {
+    let world = World::new();
+    let declined = event("a").set("ATTENDEE;PARTSTAT=DECLINED", "mailto:dana@partner.example");
+    let reply = ics([declined
+        .set("RRULE", "FREQ=WEEKLY;BYDAY=MO")
+        .at("20261012T230000Z", "20261012T233000Z")]);
+    let reply = reply.replace("VERSION:2.0", "VERSION:2.0\r\nMETHOD:REPLY");
+    world.deliver([mail().attach("a.ics", "text/calendar", reply)]);
+    let invitation = world.newest()["invitation"].take();
+    assert_eq!(
+        [&invitation["response"], &invitation["timezone"]],
+        ["declined", "UTC"]
+    );
 }
 
 #[test]

@@ -73,27 +73,26 @@ pub enum Role {
     Important,
 }
 
+const DRAFTS_NAMES: &[&str] = &[
+    "drafts",
+    "draft",
+    "entwürfe",
+    "entwurf",
+    "brouillons",
+    "borradores",
+    "bozze",
+    "concepten",
+    "rascunhos",
+    "utkast",
+    "kladder",
+    "черновики",
+    "草稿箱",
+    "下書き",
+];
+
 /// The names that count where no folder has the role's flag, best first.
 const USUAL_NAMES: &[(Role, &[&str])] = &[
-    (
-        Role::Drafts,
-        &[
-            "drafts",
-            "draft",
-            "entwürfe",
-            "entwurf",
-            "brouillons",
-            "borradores",
-            "bozze",
-            "concepten",
-            "rascunhos",
-            "utkast",
-            "kladder",
-            "черновики",
-            "草稿箱",
-            "下書き",
-        ],
-    ),
+    (Role::Drafts, DRAFTS_NAMES),
     (
         Role::Sent,
         &[
@@ -167,6 +166,8 @@ pub struct Folder {
     pub name: FolderName,
     /// Its role, by its flag or else by its name.
     pub role: Option<Role>,
+    /// It is Drafts, has a usual name for that, or lies below such a folder.
+    pub has_drafts: bool,
     delimiter: Option<char>,
 }
 
@@ -176,6 +177,7 @@ impl Folder {
         Self {
             name: FolderName("INBOX".to_owned()),
             role: Some(Role::Inbox),
+            has_drafts: false,
             delimiter: None,
         }
     }
@@ -195,6 +197,7 @@ impl Folder {
         Some(Self {
             name: FolderName::from_server(&listed.name),
             role: listed.name_attributes.iter().find_map(Role::from_flag),
+            has_drafts: false,
             delimiter: listed
                 .delimiter
                 .as_ref()
@@ -231,6 +234,25 @@ pub(crate) fn guess_roles(folders: &mut [Folder]) {
             folders[at].role = Some(*role);
         }
     }
+    mark_drafts(folders);
+}
+
+/// A second mail program often makes a Drafts folder of its own, in its own language.
+fn mark_drafts(folders: &mut [Folder]) {
+    let is_drafts = |folder: &&Folder| {
+        let has_usual_name = folder
+            .top_name()
+            .is_some_and(|name| DRAFTS_NAMES.contains(&&*name));
+        folder.role == Some(Role::Drafts) || folder.role.is_none() && has_usual_name
+    };
+    let tops = Vec::from_iter(folders.iter().filter(is_drafts).map(|one| one.name.clone()));
+    for folder in folders {
+        let mut rests = tops
+            .iter()
+            .filter_map(|top| folder.name.wire().strip_prefix(top.wire()));
+        folder.has_drafts =
+            rests.any(|rest| rest.is_empty() || rest.chars().next() == folder.delimiter);
+    }
 }
 
 #[cfg(test)]
@@ -259,6 +281,7 @@ mod tests {
         let folder = |(name, role): &(&str, _)| Folder {
             name: FolderName::from_server(name),
             role: *role,
+            has_drafts: false,
             delimiter: Some('.'),
         };
         let mut folders: Vec<_> = folders.iter().map(folder).collect();

@@ -99,16 +99,16 @@ impl Account {
         Ok(listed.iter().any(|one| one.role == Some(Role::All)))
     }
 
-    /// Whether this is the Drafts folder, and `folders` does not name it. A `*` is not enough to
+    /// Whether this is a folder of drafts, and `folders` does not name it. A `*` is not enough to
     /// show what the owner has not sent.
     pub(crate) fn is_closed(&self, folder: &Folder) -> bool {
-        folder.role == Some(Role::Drafts) && !self.allowed.names(&folder.name.decoded())
+        folder.has_drafts && !self.allowed.names(&folder.name.decoded())
     }
 
-    /// Whether the owner's unsent drafts may be read.
-    pub(crate) async fn shows_drafts(&self) -> Result<bool> {
+    /// Whether an unsent draft in this folder, which may be opened, may be read.
+    pub(crate) async fn shows_drafts_in(&self, folder: &Folder) -> Result<bool> {
         let is_open = |one: &Folder| one.role == Some(Role::Drafts) && !self.is_closed(one);
-        Ok(self.last_list().await?.iter().any(is_open))
+        Ok(folder.has_drafts || self.last_list().await?.iter().any(is_open))
     }
 
     pub(crate) fn is_owner(&self, mailbox: &Mailbox) -> bool {

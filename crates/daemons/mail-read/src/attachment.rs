@@ -4,12 +4,13 @@ use orga_api::mail_read::{Attachment, AttachmentContent, check_attachment_size};
 use orga_api::value::{Bytes, Page};
 use orga_api::{Code, Result};
 use orga_daemon::Call;
-use orga_screen::{Document, Verdict};
+use orga_screen::Verdict;
 
 use crate::daemon::MailRead;
+use crate::document;
 use crate::location::Location;
 use crate::part::Part;
-use crate::reading::{Depth, MEMORY_PER_BYTE};
+use crate::reading::Depth;
 use crate::screened::{Screened, names, withheld};
 use crate::store::HeldAttachment;
 
@@ -36,6 +37,7 @@ pub(crate) async fn attachment(
 
     if asked.raw {
         message.unless_held_or_masked(call)?;
+        document::check_for_codes(daemon, call, &message, &listed.part).await?;
         let (bytes, next_offset) = part.chunk(call, asked.offset).await?;
         return Ok(AttachmentContent {
             screened: Some(false),
@@ -45,7 +47,7 @@ pub(crate) async fn attachment(
             ..described
         });
     }
-    match screened_text(daemon, call, &message, listed, &part).await? {
+    match document::screen(daemon, call, &message.stored, &listed.part, message.context).await? {
         Verdict::Held {
             disposition,
             reasons,
@@ -110,43 +112,4 @@ fn find<'a>(
     };
     check_attachment_size(at_least)?;
     Ok((listed, part))
-}
-
-async fn screened_text(
-    daemon: &MailRead,
-    call: &Call,
-    message: &Screened<'_>,
-    listed: &orga_screen::Attachment,
-    part: &Part<'_>,
-) -> Result<Verdict<Document>> {
-    let (policy, context) = (
-        message.stored.location.folder.account().policy.clone(),
-        message.context,
-    );
-    let has_pdf_name = listed
-        .name
-        .as_ref()
-        .is_some_and(|name| name.to_lowercase().ends_with(".pdf"));
-    if listed.media_type == "application/pdf" || has_pdf_name {
-        let (raw, hidden) = daemon.pdf.text_of(call, part).await?;
-        call.reserve((raw.text.len() + hidden.len()) * MEMORY_PER_BYTE)
-            .await;
-        return call
-            .compute(move || orga_screen::screen_document(raw, &hidden, &policy, context))
-            .await;
-    }
-    let no_text = || {
-        Code::Unsupported
-            .because(format!(
-                "an attachment of type {} cannot be read as text",
-                listed.media_type
-            ))
-            .hint("Save it with --output, if you have `raw_attachments`.")
-    };
-    let length = orga_screen::readable_length(part.entity).ok_or_else(no_text)?;
-    let expected = length.min(part.entity.encoded_size as usize);
-    call.reserve(expected * MEMORY_PER_BYTE).await;
-    let entity = part.start(length).await?;
-    let verdict = call.compute(move || orga_screen::screen_attachment(entity, &policy, context));
-    verdict.await?.ok_or_else(no_text)
 }

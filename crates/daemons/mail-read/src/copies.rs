@@ -66,7 +66,10 @@ pub(crate) async fn with_copy(
                 .filter(|one| one.folder == copy.location.folder);
             for message in here.flat_map(|lookup| &lookup.messages) {
                 let reference = message.location.reference();
-                if !found.contains(&reference) && message.matches(&copy, call).await? {
+                if !found.contains(&reference)
+                    && !message.came_apart_from(&copy)
+                    && message.matches(&copy, call).await?
+                {
                     found.insert(reference);
                 }
             }

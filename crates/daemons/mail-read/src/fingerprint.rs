@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use orga_api::{MIB, Result};
 use orga_daemon::Call;
-use orga_mime::header::decode_words;
+use orga_mime::header::{Header, decode_words};
 use orga_mime::{Entity, Message};
 use sha2::{Digest, Sha256};
 
@@ -17,6 +17,8 @@ use crate::part::Part;
 use crate::stored::{self, Stored};
 
 const FIELDS: [&str; 6] = ["from", "to", "cc", "subject", "date", "message-id"];
+/// Whoever has a message can send it again with other addresses for replies.
+const REPLY_FIELDS: [&str; 2] = ["reply-to", "mail-followup-to"];
 /// A larger message is not downloaded to be compared, and so is the same as no other.
 const MAX_BYTES: usize = 100 * MIB;
 
@@ -25,7 +27,11 @@ pub(crate) type Hash = [u8; 32];
 /// What is kept of a message to compare it. Its parts are read only if a header matches.
 pub(crate) struct Fingerprint<'a> {
     pub(crate) location: Location<'a>,
-    pub(crate) header: Hash,
+    header: Hash,
+    /// A release covers only messages that have the same.
+    pub(crate) release_key: Hash,
+    /// Of its topmost Authentication-Results, if it has any.
+    results: Option<Hash>,
     pub(crate) message_id: Option<String>,
     pub(crate) arrived: jiff::Timestamp,
     gmail_id: Option<u64>,
@@ -36,9 +42,13 @@ pub(crate) struct Fingerprint<'a> {
 
 impl<'a> Fingerprint<'a> {
     pub(crate) fn of(stored: &Stored<'a>) -> Self {
+        let header = &stored.message.header;
         Self {
             location: stored.location.clone(),
-            header: header_hash(&stored.message),
+            header: hash_of(header, FIELDS),
+            release_key: hash_of(header, FIELDS.into_iter().chain(REPLY_FIELDS)),
+            results: (header.first("authentication-results"))
+                .map(|field| Sha256::digest(field).into()),
             message_id: stored.message.identifiers().message_id,
             arrived: stored.arrived,
             gmail_id: stored.gmail_id,
@@ -57,6 +67,14 @@ impl<'a> Fingerprint<'a> {
         }
         let own = self.content(call).await?;
         Ok(own.is_some() && own == other.content(call).await?)
+    }
+
+    /// Whether both were received, and not as one delivery. One may then be a forger's replay of the
+    /// other, and must not take its place.
+    pub(crate) fn came_apart_from(&self, other: &Self) -> bool {
+        self.results
+            .zip(other.results)
+            .is_some_and(|(own, other)| own != other)
     }
 
     /// The hash of its header and all its parts. `None` if it is gone, or cannot be read whole.
@@ -118,10 +136,10 @@ impl<'a> Fingerprint<'a> {
 }
 
 /// Servers fold and encode fields anew, so this is of their words.
-fn header_hash(message: &Message) -> Hash {
+fn hash_of(header: &Header, fields: impl IntoIterator<Item = &'static str>) -> Hash {
     let mut hasher = Sha256::new();
-    for name in FIELDS {
-        for value in message.header.all(name).map(decode_words) {
+    for name in fields {
+        for value in header.all(name).map(decode_words) {
             let words: Vec<_> = value.split_whitespace().collect();
             hasher.update(format!("{name}:{}\n", words.join(" ")));
         }

@@ -6,10 +6,11 @@ use orga_api::mail_read::{
 };
 use orga_api::value::{AccountName, cut};
 use orga_daemon::Call;
-use orga_screen::Disposition;
+use orga_screen::{Context, Disposition};
 use orga_text::escape_invisible_in_lines;
 
 use crate::daemon::MailRead;
+use crate::document;
 use crate::fingerprint::Fingerprint;
 use crate::location::Location;
 use crate::reading::Depth;
@@ -69,6 +70,18 @@ async fn show(
     let mut text = call
         .compute(move || orga_screen::text_for_owner(&message, &policy))
         .await?;
+    if let Some(HeldAttachment { part, .. }) = &attachment {
+        let as_if_released = Context {
+            released: true,
+            ..one.context
+        };
+        let verdict = document::screen(daemon, call, &one.stored, part, as_if_released).await?;
+        let held = verdict.shown().unwrap_or_default();
+        text = format!(
+            "[The held attachment {part}]\n{}\n\n[The message]\n{text}",
+            held.text
+        );
+    }
     let shown = HeldForOwner {
         truncated: cut(&mut text, MAX_CHARS) || one.stored.has_unknown_parts,
         text: Some(escape_invisible_in_lines(&text)),
@@ -119,7 +132,7 @@ pub(crate) async fn release(daemon: &MailRead, call: &Call, asked: Release) -> R
     for batch in locations.chunks(BATCH) {
         for (location, stored) in batch.iter().zip(stored::fetch(batch).await?) {
             let message = Fingerprint::of(&stored.ok_or_else(|| location.reference().stale())?);
-            hashes.push((message.header, message.content(call).await?));
+            hashes.push((message.release_key, message.content(call).await?));
         }
     }
     for (location, (header, content)) in locations.iter().zip(hashes) {

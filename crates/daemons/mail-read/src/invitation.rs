@@ -3,7 +3,7 @@
 use jiff::tz::TimeZone;
 use orga_api::mail_read::Invitation;
 use orga_api::value::format_time;
-use orga_ical::Moment;
+use orga_ical::{Moment, Status};
 use orga_screen::{Context, Links, Mail, Policy, screen_fields};
 use orga_text::plain_line;
 
@@ -22,13 +22,14 @@ pub(crate) fn of(
         &event.uid,
         &organizer,
         &event.rrule,
+        &event.zone,
     ];
     let fields = fields.map(|text| text.as_deref().unwrap_or_default());
     let mut shown = screen_fields(&fields, Links::AsInMail, policy, context).shown()?;
     for text in &mut shown {
         mail.codes.mask(text);
     }
-    let [summary, location, uid, organizer, rrule] = shown.try_into().ok()?;
+    let [summary, location, uid, organizer, rrule, timezone] = shown.try_into().ok()?;
     let format = |moment| match moment {
         Moment::Date(date) => date.to_string(),
         Moment::Instant(instant) => format_time(instant, zone),
@@ -43,6 +44,11 @@ pub(crate) fn of(
         end: format(event.end),
         location: Some(location),
         rrule: Some(plain_line(&rrule)),
+        timezone: Some(plain_line(&timezone)),
+        exceptions: Some(event.exceptions).filter(|count| *count > 0),
+        status: (event.status.filter(|status| *status != Status::Confirmed))
+            .map(|status| status.to_string()),
+        response: event.answer,
         occurrence: event.occurrence.map(format),
         following: event.following,
         more: Some(event.more).filter(|count| *count > 0),

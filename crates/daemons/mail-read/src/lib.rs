@@ -7,6 +7,7 @@ mod account;
 mod attachment;
 mod copies;
 mod daemon;
+mod document;
 mod fingerprint;
 mod folder;
 mod folders;
@@ -51,6 +52,7 @@ impl Service for MailRead {
             })?,
             store: Store::open(setup)?,
             pdf: pdf::Reader::new(setup),
+            without_codes: Default::default(),
             new_mail: Notify::new(),
         })
     }

@@ -12,6 +12,7 @@ use orga_imap::{Item, Section};
 use orga_mime::Entity;
 
 use crate::daemon::MailRead;
+use crate::document;
 use crate::location::Location;
 use crate::part::Part;
 use crate::reading::{Depth, MEMORY_PER_BYTE};
@@ -64,6 +65,9 @@ pub(crate) async fn original(
     // The text counts too, but a short one does not keep the largest attachments out.
     if text_bytes + part_bytes > MAX_ATTACHED_BYTES + orga_api::mail_draft::MAX_BODY_BYTES {
         return Err(too_large());
+    }
+    for part in &parts {
+        document::check_for_codes(daemon, call, &message, &part.part).await?;
     }
     Ok(Original {
         text: body.text,

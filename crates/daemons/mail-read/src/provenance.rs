@@ -1,6 +1,8 @@
 //! What the mailbox knows of a message that its own header cannot tell: whether the owner wrote
 //! it, whether it is an unsent draft, and whether an owner released it.
 
+use std::convert::identity;
+
 use orga_api::Result;
 use orga_daemon::Call;
 use orga_imap::Role;
@@ -79,18 +81,24 @@ pub(crate) fn is_from_owner(stored: &Stored<'_>) -> bool {
 
 fn authorship(stored: &Stored<'_>, has_copy_in_sent: bool) -> Authorship {
     let (folder, message) = (&stored.location.folder, &stored.message);
-    let is_to_owner = || {
-        let mut recipients = ["to", "cc"]
+    let are_owners = |fields: [&'static str; 2]| {
+        let mailboxes = fields
             .into_iter()
             .flat_map(|field| message.mailboxes(field));
-        recipients.any(|one| folder.account().is_owner(&one))
+        mailboxes.map(|one| folder.account().is_owner(&one))
+    };
+    // A recipient can send the same content again, with replies going elsewhere.
+    let is_note = || {
+        are_owners(["to", "cc"]).any(identity)
+            && are_owners(["reply-to", "mail-followup-to"]).all(identity)
     };
     // Every server on the way adds a Received field, so only a mail program files mail without.
     let was_delivered = stored.has_results() || message.header.first("received").is_some();
+    let is_own_folder = folder.role() == Some(Role::Sent) || folder.listed().has_drafts;
     match folder.role() {
-        Some(Role::Sent | Role::Drafts) if !stored.has_results() => Authorship::Owner,
-        Some(Role::Sent | Role::Drafts) => Authorship::Doubtful,
-        Some(Role::Inbox) if has_copy_in_sent && is_to_owner() => Authorship::NoteToSelf,
+        _ if is_own_folder && stored.has_results() => Authorship::Doubtful,
+        _ if is_own_folder => Authorship::Owner,
+        Some(Role::Inbox) if has_copy_in_sent && is_note() => Authorship::NoteToSelf,
         _ if has_copy_in_sent => Authorship::Owner,
         Some(Role::Inbox | Role::Junk) => Authorship::Unknown,
         _ if !was_delivered && is_from_owner(stored) => Authorship::Owner,
@@ -101,7 +109,7 @@ fn authorship(stored: &Stored<'_>, has_copy_in_sent: bool) -> Authorship {
 /// A discarded draft keeps its flag in Trash. Some programs leave it on mail that they have sent.
 fn is_marked_as_draft(stored: &Stored<'_>) -> bool {
     match stored.location.folder.role() {
-        Some(Role::Drafts) => true,
+        _ if stored.location.folder.listed().has_drafts => true,
         Some(Role::Sent) => false,
         _ => stored.flags.draft && !stored.has_results(),
     }
@@ -111,7 +119,7 @@ async fn is_released(store: &Store, call: &Call, message: &Fingerprint<'_>) -> R
     if store.is_released(&message.location)? {
         return Ok(true);
     }
-    let released = store.released_contents(&message.location, &message.header)?;
+    let released = store.released_contents(&message.location, &message.release_key)?;
     Ok(!released.is_empty()
         && (message.content(call).await?).is_some_and(|own| released.contains(&own)))
 }

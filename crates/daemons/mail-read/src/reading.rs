@@ -95,7 +95,8 @@ impl<'a, 'c> Reading<'a, 'c> {
         let provenances = provenance::of(&daemon.store, call, &stored).await?;
         let mut waiting = VecDeque::new();
         for (stored, provenance) in stored.into_iter().zip(provenances) {
-            if !provenance.is_draft || stored.location.folder.account().shows_drafts().await? {
+            let folder = &stored.location.folder;
+            if !provenance.is_draft || folder.account().shows_drafts_in(folder.listed()).await? {
                 waiting.push_back(Waiting {
                     is_partial: depth == Depth::Summary && stored.missing_bytes() > SUMMARY_BYTES,
                     stored,

@@ -34,12 +34,8 @@ impl Screened<'_> {
     /// The same for a use that passes on its real content, which no mask covers.
     pub(crate) fn unless_held_or_masked(&self, call: &Call) -> Result<&Mail> {
         let mail = self.unless_held()?;
-        match self.masked_until(call) {
-            None => Ok(mail),
-            Some(until) => Err(Code::Denied
-                .because(format!("this message may have a one-time code, and is masked until {until}"))
-                .hint("Wait until then, or tell the owner, who can unmask it with `orga release REF`.")),
-        }
+        self.masked_until(call)
+            .map_or(Ok(mail), |until| Err(masked(&until)))
     }
 
     /// `None` if nothing in it is masked.
@@ -79,4 +75,11 @@ pub(crate) fn withheld(what: &str, disposition: Disposition, reasons: &[Reason])
     Code::Denied
         .because(format!("{what} is held ({disposition}: {reasons})"))
         .hint("Tell the owner, who can let the message through with `orga release REF`.")
+}
+
+/// The refusal to pass on content that is masked.
+pub(crate) fn masked(until: &str) -> Error {
+    let cause = format!("this message may have a one-time code, and is masked until {until}");
+    let hint = "Wait until then, or tell the owner, who can unmask it with `orga release REF`.";
+    Code::Denied.because(cause).hint(hint)
 }

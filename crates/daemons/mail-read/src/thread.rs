@@ -46,8 +46,14 @@ pub(crate) async fn thread(
         while let Some(one) = reading.next().await? {
             let (fingerprint, location) = (Fingerprint::of(&one.stored), &one.stored.location);
             let at = position_of_copy(call, &members, &fingerprint).await?;
-            let is_worse_copy = (members.get(at))
-                .is_some_and(|copy| !location.folder.outranks(&copy.fingerprint.location.folder));
+            // A held copy may be a forger's replay, so one that is shown wins.
+            let is_worse_copy = members.get(at).is_some_and(|copy| {
+                match (matches!(copy.shown, Item::Shown(_)), one.mail().is_some()) {
+                    (true, false) => true,
+                    (false, true) => false,
+                    _ => !(location.folder).outranks(&copy.fingerprint.location.folder),
+                }
+            });
             if is_worse_copy || one.is_draft && !seed.is_draft {
                 continue;
             }

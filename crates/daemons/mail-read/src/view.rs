@@ -144,6 +144,7 @@ fn content(mail: &Mail, page: Page, invitation: Option<Invitation>, max_chars: u
         to: mail.to.clone(),
         cc: mail.cc.clone(),
         reply_to: mail.reply_to.clone(),
+        followup_to: mail.followup_to.clone(),
         subject: mail.subject.clone(),
         text: page.text,
         next_offset: page.next_offset,
@@ -168,9 +169,10 @@ fn bound(message: &mut Message, max_chars: usize) -> bool {
         to,
         cc,
         reply_to,
+        followup_to,
         ..
     } = message;
-    for list in [references, to, cc, reply_to] {
+    for list in [references, to, cc, reply_to, followup_to] {
         has_cut |= cut_list(list, room, |one| entry_chars(one));
     }
     if let Some(event) = &mut message.invitation {
@@ -179,7 +181,12 @@ fn bound(message: &mut Message, max_chars: usize) -> bool {
             has_cut |= cut(text, max_chars);
         }
         // A part of one of these would mean something else.
-        for whole in [&mut event.uid, &mut event.organizer, &mut event.rrule] {
+        for whole in [
+            &mut event.uid,
+            &mut event.organizer,
+            &mut event.rrule,
+            &mut event.timezone,
+        ] {
             has_cut |= whole.take_if(|text| text.chars().count() > room).is_some();
         }
     }

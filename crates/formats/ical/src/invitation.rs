@@ -2,7 +2,7 @@
 
 use jiff::tz::TimeZone;
 
-use crate::details::Person;
+use crate::details::{Details, Person, Status};
 use crate::document::Component;
 use crate::time::Moment;
 use crate::timing::Timing;
@@ -23,7 +23,15 @@ pub struct Invitation {
     pub occurrence: Option<Moment>,
     /// It is also about all occurrences after that one.
     pub following: bool,
-    /// How many other events, changed occurrences and added dates the file has.
+    /// The zone in which `rrule` counts its days, as the file names it.
+    pub zone: Option<String>,
+    /// How many dates the series adds to its rule or takes out of it.
+    pub exceptions: usize,
+    /// `None` if it has no status that RFC 5545 gives to events.
+    pub status: Option<Status>,
+    /// In a `REPLY`, the attendee's answer in lower case, such as `declined`.
+    pub answer: Option<String>,
+    /// How many other events and changed occurrences the file has.
     pub more: usize,
     /// The title.
     pub summary: Option<String>,
@@ -35,6 +43,7 @@ pub struct Invitation {
     pub end: Moment,
 }
 
+const ANSWERS: [&str; 4] = ["accepted", "declined", "tentative", "delegated"];
 const METHODS: [&str; 8] = [
     "PUBLISH",
     "REQUEST",
@@ -72,21 +81,36 @@ pub fn invitation(source: &str, zone: &TimeZone) -> Option<Invitation> {
     if zones.met_unknown() {
         return None;
     }
-    let added_dates = event.lines("RDATE").flat_map(|line| line.values());
+    let exceptions = event.lines("RDATE").chain(event.lines("EXDATE"));
+    // Some programs repeat the series' rule in one occurrence.
+    let rrule = event.text("RRULE").filter(|_| id.is_none());
+    let zone_name = event.line("DTSTART").and_then(|line| {
+        let is_utc = line.value().trim_end().ends_with('Z');
+        line.parameter("TZID").or(is_utc.then_some("UTC"))
+    });
+    let attendee = event
+        .line("ATTENDEE")
+        .filter(|_| calendar.has_value("METHOD", "REPLY"));
+    let answer = (ANSWERS.into_iter())
+        .find(|answer| attendee.is_some_and(|line| line.has_parameter("PARTSTAT", answer)));
+    let details = Details::read(event);
     let method = METHODS
         .into_iter()
         .find(|method| calendar.has_value("METHOD", method));
     Some(Invitation {
         method: method.map(str::to_owned),
         uid: event.text("UID"),
-        organizer: event.line("ORGANIZER").map(Person::read),
-        // Some programs repeat the series' rule in one occurrence.
-        rrule: event.text("RRULE").filter(|_| id.is_none()),
+        organizer: details.organizer,
+        zone: rrule.as_ref().and(zone_name).map(str::to_owned),
+        rrule,
+        exceptions: exceptions.flat_map(|line| line.values()).count(),
+        status: details.status,
+        answer: answer.map(str::to_owned),
         occurrence: occurrence.map(|time| time.frame.moment(time.wall, zone)),
         following: id.is_some_and(|line| line.has_parameter("RANGE", "THISANDFUTURE")),
-        more: events().count() - 1 + added_dates.count(),
-        summary: event.text("SUMMARY"),
-        location: event.text("LOCATION"),
+        more: events().count() - 1,
+        summary: details.summary,
+        location: details.location,
         start,
         end,
     })

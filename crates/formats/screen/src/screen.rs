@@ -59,10 +59,8 @@ pub struct Mail {
 
 impl Mail {
     fn mask(&mut self, codes: Codes) {
-        let names = self
-            .attachments
-            .iter_mut()
-            .filter_map(|one| one.name.as_mut());
+        let files = self.attachments.iter_mut();
+        let names = files.flat_map(|one| one.name.iter_mut().chain([&mut one.media_type]));
         let lists = [
             &mut self.to,
             &mut self.cc,
@@ -109,11 +107,19 @@ pub fn screen_mail(message: &Message, policy: &Policy, context: Context) -> Verd
     findings.verdict(mail, policy, context)
 }
 
-/// All of a message's text, with what it hides and its other versions, for an owner who decides on
+/// All of a message's text, with its attachments, what it hides and its other versions, for an owner who decides on
 /// a release. Nothing is judged.
 pub fn text_for_owner(message: &Message, policy: &Policy) -> String {
     let mut reader = Reader::new(policy, Links::AsInMail);
     let mut text = Body::read(&message.root, 0, &mut reader).text;
+    for (listed, entity) in body::attachments(&message.root) {
+        let name = listed.name.unwrap_or(listed.media_type);
+        text += &format!("\n\n[Attachment {}: {name}]", listed.part);
+        if let Some(kind) = kind_read_with_mail(entity) {
+            let read = |reader: &mut Reader| read_attachment(entity, kind, 1, reader);
+            text.extend(["\n", &reader.within(MAX_JUDGED_WITH_MAIL, read).0]);
+        }
+    }
     let evidence = &reader.evidence;
     for (heading, more) in [
         ("Hidden", &evidence.hidden),
@@ -213,9 +219,7 @@ fn read_mail(message: &Message, depth: usize, reader: &mut Reader) -> Mail {
         reader.evidence.has_archive |= attachments::is_archive(entity);
         // The rest of a page could have a form or a script.
         mail.truncated |= Kind::of(entity) == Some(Kind::Html) && entity.is_cut();
-        if let Some(kind) =
-            Kind::of(entity).filter(|_| entity.body.is_some() && body::is_read_with_message(entity))
-        {
+        if let Some(kind) = kind_read_with_mail(entity) {
             let depth_of_part = depth + attachment.part.split('.').count();
             let (text, has_cut) = reader.within(MAX_JUDGED_WITH_MAIL, |reader| {
                 read_attachment(entity, kind, depth_of_part, reader)
@@ -231,6 +235,11 @@ fn read_mail(message: &Message, depth: usize, reader: &mut Reader) -> Mail {
         mail.attachments.push(attachment);
     }
     mail
+}
+
+fn kind_read_with_mail(attachment: &Entity) -> Option<Kind> {
+    Kind::of(attachment)
+        .filter(|_| attachment.body.is_some() && body::is_read_with_message(attachment))
 }
 
 fn has_cut_field(message: &Message) -> bool {

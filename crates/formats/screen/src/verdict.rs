@@ -43,7 +43,8 @@ pub struct Context {
 }
 
 impl Context {
-    pub(crate) fn masks_codes(self, policy: &Policy) -> bool {
+    /// Whether one-time codes are masked.
+    pub fn masks_codes(self, policy: &Policy) -> bool {
         self.is_recent && !self.released && policy.enforce
     }
 }

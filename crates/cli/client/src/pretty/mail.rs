@@ -171,6 +171,7 @@ fn message(page: &mut Page, message: &Message) {
         ("Subject", Strong.of(&message.subject)),
         ("From", Plain.of(&message.from)),
         ("Reply to", commas(&message.reply_to).into()),
+        ("Follow up", commas(&message.followup_to).into()),
         ("To", commas(&message.to).into()),
         ("Cc", commas(&message.cc).into()),
         ("Date", time::full(&message.date).into()),
@@ -215,6 +216,8 @@ fn invitation(event: &Invitation) -> Line {
         time::period(&event.start, &event.end).into(),
         or_empty(&event.location).into(),
         scope.into(),
+        Warning.of(or_empty(&event.status)),
+        Strong.of(or_empty(&event.response)),
         Warning.of(or_empty(&more)),
         Faint.of(or_empty(&event.method).to_lowercase()),
     ])

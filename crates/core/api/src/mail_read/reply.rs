@@ -116,6 +116,8 @@ pub struct Message {
     pub to: Vec<String>,
     pub cc: Vec<String>,
     pub reply_to: Vec<String>,
+    /// Where a reply to all goes, if not to everyone.
+    pub followup_to: Vec<String>,
     pub subject: String,
     pub text: String,
     pub next_offset: Option<usize>,
@@ -155,6 +157,14 @@ pub struct Invitation {
     pub location: Option<String>,
     /// Set if it is about a whole series.
     pub rrule: Option<String>,
+    /// The zone in which `rrule` counts its days.
+    pub timezone: Option<String>,
+    /// How many dates the series adds to `rrule` or takes out of it.
+    pub exceptions: Option<usize>,
+    /// `tentative` or `cancelled`.
+    pub status: Option<String>,
+    /// What the sender of a `REPLY` answers.
+    pub response: Option<String>,
     /// The original start, if it is about one occurrence of a series.
     pub occurrence: Option<String>,
     /// It is also about all occurrences after that one.

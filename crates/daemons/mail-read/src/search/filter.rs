@@ -14,6 +14,7 @@ use orga_screen::Mail;
 use orga_text::plain_line;
 use unicode_normalization::UnicodeNormalization;
 
+use crate::location::Location;
 use crate::reading::Depth;
 use crate::reference::Ref;
 use crate::screened::Screened;
@@ -97,6 +98,11 @@ impl Filter {
         }
     }
 
+    /// Whether it asks for this very message, which no copy can then stand for.
+    pub(super) fn names(&self, location: &Location<'_>) -> bool {
+        (self.only_held.as_ref()).is_some_and(|also| also.contains(&location.reference()))
+    }
+
     pub(super) fn is_empty(&self) -> bool {
         self.criteria.is_empty() && !self.has_attachment && self.only_held.is_none()
     }
@@ -145,9 +151,8 @@ impl Filter {
             };
             return Ok(!self.has_attachment && self.terms.iter().all(is_in_domain));
         };
-        let reference = hit.stored.location.reference();
-        if (self.only_held.as_ref())
-            .is_some_and(|also| hit.context.released || !also.contains(&reference))
+        let has_held_attachment = self.names(&hit.stored.location) && !hit.context.released;
+        if self.only_held.is_some() && !has_held_attachment
             || self.has_attachment && mail.attachments.iter().all(|one| one.is_incidental)
         {
             return Ok(false);

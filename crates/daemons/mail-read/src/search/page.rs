@@ -98,9 +98,9 @@ impl<'c, T, F: Fn(&Screened<'_>) -> T> Page<'c, T, F> {
         labels: &[AllowedFolder<'a>],
     ) -> Result<HashSet<Ref>> {
         let lookups = labels.iter().map(|folder| {
-            let outranked = hits
-                .iter()
-                .filter(|hit| folder.outranks(&hit.location.folder));
+            let outranked = hits.iter().filter(|hit| {
+                folder.outranks(&hit.location.folder) && !self.filter.names(&hit.location)
+            });
             Lookup {
                 folder: folder.clone(),
                 messages: outranked.collect(),
