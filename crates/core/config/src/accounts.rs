@@ -85,6 +85,9 @@ pub struct CalendarAccount {
     /// Whether events with guests may be changed, which makes the server send mail.
     #[serde(default)]
     pub allow_scheduling: bool,
+    /// Whether private events are shown and may be changed.
+    #[serde(default)]
+    pub show_private: bool,
 }
 
 fn default_read() -> Vec<CollectionPath> {

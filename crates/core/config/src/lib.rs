@@ -191,6 +191,15 @@ impl Config {
         format!("{:016x}", hasher.hash_one(format!("{rules:?}")))
     }
 
+    /// Every address that is an owner's at any account.
+    pub fn all_owner_addresses(&self) -> Vec<Address> {
+        let senders = (self.mail.values()).flat_map(|one| one.aliases.iter().chain([&one.from]));
+        senders
+            .chain(&self.screening.owner_addresses)
+            .cloned()
+            .collect()
+    }
+
     /// Every address that is the owner's at this account.
     pub fn owner_addresses(&self, account: &MailAccount) -> Vec<Address> {
         let mut addresses = vec![account.from.clone()];

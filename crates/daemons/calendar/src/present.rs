@@ -107,7 +107,7 @@ impl<'a> Source<'a> {
         };
         for person in &self.details.attendees {
             let attendee = plain_line(&next());
-            if person.has_declined {
+            if person.answer == Some(orga_ical::Answer::Declined) {
                 content.declined.push(attendee.clone());
             }
             content.attendees.push(attendee);
@@ -231,6 +231,7 @@ impl Judged {
             content,
             status: occurrence.details.status.map(|one| one.to_string()),
             transparent: occurrence.details.transparent,
+            private: false,
             disposition: disposition.map(str::to_owned),
             reasons: reasons.map(|reason| reason.as_str().to_owned()).collect(),
         }

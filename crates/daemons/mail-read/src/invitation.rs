@@ -48,7 +48,7 @@ pub(crate) fn of(
         exceptions: Some(event.exceptions).filter(|count| *count > 0),
         status: (event.status.filter(|status| *status != Status::Confirmed))
             .map(|status| status.to_string()),
-        response: event.answer,
+        response: event.answer.map(|answer| answer.to_string()),
         occurrence: event.occurrence.map(format),
         following: event.following,
         more: Some(event.more).filter(|count| *count > 0),

@@ -17,6 +17,10 @@ pub struct Details {
     pub location: Option<String>,
     /// The notes.
     pub description: Option<String>,
+    /// Its CONFERENCE, or else its URL.
+    pub url: Option<String>,
+    /// Its CLASS is not PUBLIC. RFC 5545 has an unknown one count as PRIVATE.
+    pub is_private: bool,
     /// `None` if it has no status that RFC 5545 gives to events.
     pub status: Option<Status>,
     /// Whether it leaves its time free.
@@ -49,8 +53,24 @@ pub struct Person {
     pub name: Option<String>,
     /// The address without `mailto:`. It is not checked, and may be any text.
     pub address: String,
-    /// Whether their answer to the invitation is no.
-    pub has_declined: bool,
+    /// Their PARTSTAT, if it is one that RFC 5545 gives to events.
+    pub answer: Option<Answer>,
+}
+
+/// An attendee's answer to an invitation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::Display)]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+pub enum Answer {
+    /// None yet.
+    NeedsAction,
+    /// Yes.
+    Accepted,
+    /// No.
+    Declined,
+    /// Perhaps.
+    Tentative,
+    /// Someone else goes.
+    Delegated,
 }
 
 /// When an alarm goes off. A negative duration means after.
@@ -70,6 +90,9 @@ impl Details {
             summary: event.text("SUMMARY"),
             location: event.text("LOCATION"),
             description: event.text("DESCRIPTION"),
+            url: event.text("CONFERENCE").or_else(|| event.text("URL")),
+            is_private: (event.lines("CLASS"))
+                .any(|line| !line.has_value("PUBLIC") && !line.has_value("")),
             status: event
                 .line("STATUS")
                 .and_then(|line| line.value().trim().parse().ok()),
@@ -106,7 +129,7 @@ impl Person {
         Self {
             name: name.map(undo_carets),
             address: address.to_owned(),
-            has_declined: line.has_parameter("PARTSTAT", "DECLINED"),
+            answer: (line.parameter("PARTSTAT")).and_then(|word| word.trim().parse().ok()),
         }
     }
 }

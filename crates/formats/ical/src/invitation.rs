@@ -2,7 +2,7 @@
 
 use jiff::tz::TimeZone;
 
-use crate::details::{Details, Person, Status};
+use crate::details::{Answer, Details, Person, Status};
 use crate::document::Component;
 use crate::time::Moment;
 use crate::timing::Timing;
@@ -29,8 +29,8 @@ pub struct Invitation {
     pub exceptions: usize,
     /// `None` if it has no status that RFC 5545 gives to events.
     pub status: Option<Status>,
-    /// In a `REPLY`, the attendee's answer in lower case, such as `declined`.
-    pub answer: Option<String>,
+    /// In a `REPLY`, the attendee's answer.
+    pub answer: Option<Answer>,
     /// How many other events and changed occurrences the file has.
     pub more: usize,
     /// The title.
@@ -43,7 +43,6 @@ pub struct Invitation {
     pub end: Moment,
 }
 
-const ANSWERS: [&str; 4] = ["accepted", "declined", "tentative", "delegated"];
 const METHODS: [&str; 8] = [
     "PUBLISH",
     "REQUEST",
@@ -88,11 +87,6 @@ pub fn invitation(source: &str, zone: &TimeZone) -> Option<Invitation> {
         let is_utc = line.value().trim_end().ends_with('Z');
         line.parameter("TZID").or(is_utc.then_some("UTC"))
     });
-    let attendee = event
-        .line("ATTENDEE")
-        .filter(|_| calendar.has_value("METHOD", "REPLY"));
-    let answer = (ANSWERS.into_iter())
-        .find(|answer| attendee.is_some_and(|line| line.has_parameter("PARTSTAT", answer)));
     let details = Details::read(event);
     let method = METHODS
         .into_iter()
@@ -105,7 +99,9 @@ pub fn invitation(source: &str, zone: &TimeZone) -> Option<Invitation> {
         rrule,
         exceptions: exceptions.flat_map(|line| line.values()).count(),
         status: details.status,
-        answer: answer.map(str::to_owned),
+        answer: (details.attendees.first())
+            .filter(|_| method == Some("REPLY"))
+            .and_then(|one| one.answer),
         occurrence: occurrence.map(|time| time.frame.moment(time.wall, zone)),
         following: id.is_some_and(|line| line.has_parameter("RANGE", "THISANDFUTURE")),
         more: events().count() - 1,

@@ -27,7 +27,7 @@ mod time;
 mod timing;
 mod zone;
 
-pub use details::{Details, Person, Reminder, Status};
+pub use details::{Answer, Details, Person, Reminder, Status};
 pub use edit::{
     Change, Changes, Context, Deleted, EditError, End, NewEvent, Scope, Updated, create, delete,
     normalize_rule, update,

@@ -42,8 +42,12 @@ impl Timing {
         Self::lasting(start, length)
     }
 
-    /// An end before the start is swapped with it.
-    fn lasting(mut start: Time, length: Length) -> Self {
+    /// An end before the start is swapped with it. An all-day event that ends on its own date lasts
+    /// that day, as calendar programs show it.
+    fn lasting(mut start: Time, mut length: Length) -> Self {
+        if start.is_date() && length.total().is_zero() {
+            length = Length::on_wall(DAY);
+        }
         if start.is_date() && !length.is_whole_days() {
             start.frame = Frame::Floating;
         }

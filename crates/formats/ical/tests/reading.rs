@@ -150,7 +150,7 @@ fn every_field_is_read() {
         [Person {
             name: None,
             address: "k@a.example".into(),
-            has_declined: true
+            answer: Some(orga_ical::Answer::Declined)
         }]
     );
 }
@@ -170,6 +170,53 @@ fn zones_are_known_by_many_names() {
             starts(in_zone(id, "", "20260320T090000")),
             "03-20T14:00",
             "{id}"
+        );
+    }
+}
+
+#[test]
+fn a_display_name_is_known_by_its_places_and_its_offset() {
+    let start = |id: &str| {
+        let source = in_zone(&format!("\"{id}\""), "", "20260716T100000");
+        Some(invitation(&source, &berlin())?.start)
+    };
+    for (id, in_berlin) in [
+        ("(UTC-08:00) Pacific Time (US & Canada)", "19:00"),
+        ("(GMT+01.00) Amsterdam / Berlin / Bern / Rom", "10:00"),
+        ("(GMT) Greenwich Mean Time : Dublin, Edinburgh", "11:00"),
+        ("(UTC+05:30) Chennai, Kolkata, Mumbai, New Delhi", "06:30"),
+        ("(UTC+10:00) Canberra, Melbourne, Sydney", "02:00"),
+        ("(UTC) Coordinated Universal Time", "12:00"),
+    ] {
+        assert_eq!(
+            start(id),
+            Some(moment(&format!("2026-07-16T{in_berlin}"))),
+            "{id}"
+        );
+    }
+    assert_eq!(
+        [start("(UTC+03:00) Berlin"), start("(UTC+01:00) Atlantis")],
+        [None, None]
+    );
+}
+
+#[test]
+fn an_abbreviation_means_what_the_file_defines() {
+    let summer = "BEGIN:VTIMEZONE|TZID:GMT|BEGIN:DAYLIGHT|DTSTART:20260101T000000|\
+        TZOFFSETFROM:+0000|TZOFFSETTO:+0100|END:DAYLIGHT|END:VTIMEZONE|";
+    for (definition, in_berlin) in [(summer, "2026-07-16T11:00"), ("", "2026-07-16T12:00")] {
+        let event = invitation(&in_zone("GMT", definition, "20260716T100000"), &berlin());
+        assert_eq!(event.unwrap().start, moment(in_berlin));
+    }
+}
+
+#[test]
+fn an_all_day_event_that_ends_on_its_own_date_lasts_that_day() {
+    for end in ["DTEND;VALUE=DATE:20261012", "DURATION:P0D"] {
+        let source = calendar(&[&format!("DTSTART;VALUE=DATE:20261012|{end}")]);
+        assert_eq!(
+            invitation(&source, &berlin()).unwrap().end,
+            moment("2026-10-13")
         );
     }
 }

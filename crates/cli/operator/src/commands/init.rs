@@ -113,7 +113,7 @@ struct CalendarFlags {
     /// A calendar that only counts as busy.
     #[arg(long, value_name = "COLLECTION")]
     busy: Vec<String>,
-    /// A calendar that the agent may change. By default, all.
+    /// A calendar that the agent may change. By default, those that it may read.
     #[arg(long, value_name = "COLLECTION")]
     write: Vec<String>,
 }

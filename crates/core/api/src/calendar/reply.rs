@@ -23,13 +23,15 @@ pub struct Event {
     pub start: String,
     pub end: String,
     pub all_day: bool,
-    /// Empty for a held event.
+    /// Empty for a held or private event.
     #[serde(flatten)]
     pub content: Content,
     /// Whether `max_chars`, or the limit on a rule or on reminders, left something out.
     pub truncated: bool,
     pub status: Option<String>,
     pub transparent: bool,
+    /// Only its times are shown.
+    pub private: bool,
     /// Only for a held event.
     pub disposition: Option<String>,
     pub reasons: Vec<String>,
@@ -42,6 +44,10 @@ pub struct Content {
     pub summary: String,
     pub location: String,
     pub description: String,
+    /// Its CONFERENCE or URL.
+    pub url: String,
+    /// The owner's own answer, such as `declined`.
+    pub response: Option<String>,
     pub organizer: String,
     pub attendees: Vec<String>,
     /// Those of the attendees who said no.

@@ -81,7 +81,7 @@ fn add_transitions(
     Some(())
 }
 
-fn parse_offset(text: &str) -> Option<Offset> {
+pub(super) fn parse_offset(text: &str) -> Option<Offset> {
     let text = text.trim().replace(':', "");
     let sign = if text.starts_with('-') { -1 } else { 1 };
     let text = text.trim_start_matches(['+', '-']);

@@ -2,6 +2,7 @@
 
 mod custom;
 mod definition;
+mod display_name;
 
 use std::collections::{HashMap, HashSet};
 
@@ -43,9 +44,16 @@ impl<'a> Zones<'a> {
         if let Some(frame) = self.resolved.get(id) {
             return frame.clone();
         }
-        // The database comes first, because a definition is often abridged or out of date.
-        let zone = by_name(id)
-            .or_else(|| custom::zone(self.definitions.get(&plain(id))?, &mut self.budget));
+        let mut defined = || custom::zone(self.definitions.get(&plain(id))?, &mut self.budget);
+        // The database comes first, because a definition is often abridged or out of date. But
+        // where a file says GMT or EST, it often means a zone that has summer time.
+        let zone = if is_abbreviation(id) {
+            defined().or_else(|| by_name(id))
+        } else {
+            by_name(id)
+                .or_else(defined)
+                .or_else(|| display_name::zone(id))
+        };
         let frame = zone.map_or(Frame::Floating, Frame::Zoned);
         self.resolved.insert(id.to_owned(), frame.clone());
         frame
@@ -104,6 +112,10 @@ fn zone_like_utc(time: &Time, line: &Line) -> Option<Frame> {
 /// An id without the characters in which a definition and its use often differ.
 fn plain(id: &str) -> String {
     id.trim().replace(['"', '\\'], "").to_lowercase()
+}
+
+fn is_abbreviation(id: &str) -> bool {
+    id.len() == 3 && !id.eq_ignore_ascii_case("UTC")
 }
 
 fn by_name(id: &str) -> Option<TimeZone> {

@@ -206,8 +206,14 @@ impl Calendar {
         let text = "Calendars that the agent may read (optional: `orga doctor` will list them)";
         let read = ask.list(&optional("--read", text), &flags.read, collection)?;
         let text = "Calendars that it may change (* is all, or none)";
-        let question = optional("--write", text).or(Some("*"));
-        let write = ask.list(&question, &flags.write, |text| match text.contains('*') {
+        let readable = read.join(", ");
+        let question = optional("--write", text).or(Some(&readable));
+        let given = if flags.write.is_empty() && !ask.is_guided() {
+            &read
+        } else {
+            &flags.write
+        };
+        let write = ask.list(&question, given, |text| match text.contains('*') {
             true => check_line(text, 1000),
             false => collection(text),
         })?;
