@@ -40,7 +40,7 @@ fn what_init_writes_serves_a_first_search_and_the_calendar() {
     assert!(list(&report["ran"]).is_empty(), "{report}");
     let config = written(&world);
     let write = &config.calendar.values().next().unwrap().write;
-    assert!(write.allows(PUBLIC) && !write.allows(PRIVATE));
+    assert!(write.allows(PUBLIC) && !write.allows(crate::support::PRIVATE));
     let serve = text(&report["next"][0]["command"]).split(' ').skip(1);
     let mut serving = Running::start(&mut orga(&world, &Vec::from_iter(serve)));
     let started: Value = serde_json::from_str(&serving.read_until("\n")).unwrap();
