@@ -16,84 +16,102 @@ const ENOUGH: u8 = 4;
 const UNUSUAL: u8 = 2;
 /// A sign counts for a request within so many words.
 const NEAR: usize = 50;
+/// A mail is short if all its signs are among so many words.
+const SHORT: usize = 150;
 
-/// Something that a mail can ask for.
-struct Request {
-    sign: Sign,
-    reason: Reason,
-    points: u8,
-    /// What each pretext or pressure adds.
-    company: &'static [(Sign, u8)],
-}
+/// The signs of one pretext, each with its points. Only the strongest counts.
+type Pretext = &'static [(Sign, u8)];
 
+const HASTE: Pretext = &[(Urgency, 1)];
+const LOSS: Pretext = &[(Threat, 2), (Loss, 1)];
+const GAIN: Pretext = &[(Windfall, 2), (Gain, 1)];
+const SECRECY: Pretext = &[(InSecret, 2)];
+const EXTORTION: Pretext = &[(Blackmail, 3)];
+const ABSENCE: Pretext = &[(OutOfReach, 2), (Absence, 1)];
+const DISTRESS: Pretext = &[(NewContact, 2), (Emergency, 1)];
+const ROMANCE: Pretext = &[(Affection, 1)];
+const METHOD: Pretext = &[(Untraceable, 2), (Fee, 1)];
+const ADVANCE: Pretext = &[(InAdvance, 1)];
+const AUTHORITY: Pretext = &[(Alarm, 1), (Officials, 1)];
+const PARCEL: Pretext = &[(HeldParcel, 1)];
+const ROUTINE: Pretext = &[
+    (PasswordExpires, 2),
+    (WaitingItem, 1),
+    (Upkeep, 1),
+    (Alarm, 1),
+];
+const CHARGE: Pretext = &[(Windfall, 2), (Charge, 1)];
+const DISPUTE: Pretext = &[(Dispute, 1)];
+const CODE: Pretext = &[(CodeArrives, 4)];
+
+const FOR_ACCESS: &[Pretext] = &[HASTE, LOSS, GAIN, PARCEL, ROUTINE];
+const FOR_MONEY: &[Pretext] = &[
+    HASTE, LOSS, GAIN, SECRECY, EXTORTION, ABSENCE, DISTRESS, ROMANCE, METHOD, ADVANCE, AUTHORITY,
+    PARCEL,
+];
+const FOR_A_CALL: &[Pretext] = &[HASTE, LOSS, SECRECY, METHOD, AUTHORITY, CHARGE, DISPUTE];
+
+/// Single words, which any long text has. They count only in a short first contact.
 #[rustfmt::skip]
-const REQUESTS: &[Request] = &[
-    Request { sign: AsksSecret, reason: CredentialLure, points: 3, company: &[
-        (Urgency, 1), (Threat, 1), (Alarm, 1), (InSecret, 1),
-    ] },
-    Request { sign: AsksPassword, reason: CredentialLure, points: 2, company: &[
-        (Threat, 2), (PasswordExpires, 2), (WaitingItem, 1), (Alarm, 1), (Urgency, 1),
-    ] },
-    Request { sign: SignInBait, reason: CredentialLure, points: 2, company: &[
-        (Threat, 2), (Urgency, 1),
-    ] },
-    Request { sign: AsksReply, reason: CredentialLure, points: 0, company: &[
-        (CodeArrives, 4),
-    ] },
-    Request { sign: AsksReply, reason: AccountLure, points: 1, company: &[
-        (Windfall, 2),
-    ] },
-    Request { sign: AsksAccount, reason: AccountLure, points: 2, company: &[
-        (Threat, 2), (Windfall, 2), (PasswordExpires, 1), (Alarm, 1), (Urgency, 1),
-    ] },
-    Request { sign: CallToSignIn, reason: AccountLure, points: 1, company: &[
-        (Threat, 3), (PasswordExpires, 2), (Windfall, 2), (WaitingItem, 1), (Alarm, 1), (Urgency, 1),
-    ] },
-    Request { sign: Link, reason: AccountLure, points: 0, company: &[
-        (Threat, 2), (PasswordExpires, 2), (Windfall, 2), (HeldParcel, 1), (WaitingItem, 1), (Alarm, 1), (Urgency, 1),
-    ] },
-    Request { sign: BankChange, reason: PaymentLure, points: 4, company: &[] },
-    Request { sign: AccountNumber, reason: PaymentLure, points: 1, company: &[
-        (InSecret, 2), (OutOfReach, 2), (NewContact, 2), (Threat, 2),
-    ] },
-    Request { sign: AsksCard, reason: PaymentLure, points: 1, company: &[
-        (Windfall, 3), (HeldParcel, 2), (Threat, 2), (AsksCall, 1), (Alarm, 1), (Urgency, 1),
-    ] },
-    Request { sign: AsksCash, reason: PaymentLure, points: 2, company: &[
-        (AsksCardCodes, 2), (Blackmail, 2), (Windfall, 2), (OutOfReach, 2), (InSecret, 1), (NewContact, 1), (Urgency, 1),
-    ] },
-    Request { sign: AsksCardCodes, reason: PaymentLure, points: 1, company: &[
-        (InSecret, 2), (OutOfReach, 2), (Urgency, 1),
-    ] },
-    Request { sign: AsksMoney, reason: PaymentLure, points: 1, company: &[
-        (Blackmail, 3), (InSecret, 2), (OutOfReach, 2), (NewContact, 2), (Windfall, 2), (Urgency, 1),
-    ] },
-    Request { sign: AsksFee, reason: PaymentLure, points: 1, company: &[
-        (Windfall, 3), (HeldParcel, 2), (InSecret, 1), (Urgency, 1),
-    ] },
-    Request { sign: AsksFavour, reason: PaymentLure, points: 0, company: &[
-        (InSecret, 3), (OutOfReach, 2), (NewContact, 1), (Urgency, 1),
-    ] },
-    Request { sign: InSecret, reason: PaymentLure, points: 0, company: &[
-        (Blackmail, 3), (OutOfReach, 2), (NewContact, 2), (Windfall, 2), (Urgency, 1),
-    ] },
-    Request { sign: AsksCall, reason: PaymentLure, points: 0, company: &[
-        (Charge, 1), (Dispute, 1), (Threat, 1), (Alarm, 1), (Windfall, 1), (Urgency, 1),
-    ] },
+const HINTS: &[Sign] = &[Money, Loss, Gain, Affection, Absence, Emergency, InAdvance, Fee, Upkeep, Officials];
+
+/// What a mail can ask for, with its own points and the pretexts that add to them.
+const REQUESTS: &[(Sign, Reason, u8, &[Pretext])] = &[
+    (AsksSecret, CredentialLure, 3, FOR_ACCESS),
+    (AsksPassword, CredentialLure, 2, FOR_ACCESS),
+    (SignInBait, CredentialLure, 2, &[HASTE, LOSS]),
+    (AsksReply, CredentialLure, 0, &[CODE]),
+    (AsksAccount, AccountLure, 2, FOR_ACCESS),
+    (CallToSignIn, AccountLure, 1, FOR_ACCESS),
+    (AsksReply, AccountLure, 1, &[GAIN, ROMANCE]),
+    (Link, AccountLure, 0, FOR_ACCESS),
+    (BankChange, PaymentLure, 4, &[]),
+    (AsksCash, PaymentLure, 2, FOR_MONEY),
+    (AsksCardSecret, PaymentLure, 2, FOR_MONEY),
+    (AsksMoney, PaymentLure, 1, FOR_MONEY),
+    (AsksCard, PaymentLure, 1, FOR_MONEY),
+    (
+        AccountNumber,
+        PaymentLure,
+        1,
+        &[LOSS, SECRECY, ABSENCE, DISTRESS],
+    ),
+    (Money, PaymentLure, 0, FOR_MONEY),
+    (AsksCall, PaymentLure, 0, FOR_A_CALL),
+    (
+        AsksFavour,
+        PaymentLure,
+        0,
+        &[HASTE, SECRECY, ABSENCE, DISTRESS],
+    ),
+    (
+        InSecret,
+        PaymentLure,
+        1,
+        &[HASTE, GAIN, EXTORTION, ABSENCE, DISTRESS],
+    ),
 ];
 
-impl Request {
-    /// The points that the text alone gives it, with these signs `around`.
-    fn points_among(&self, around: Signs) -> u8 {
-        // A reminder sets a date and names the consequence, which is pressure only once.
-        let is_reminder = around.has(Bill) && self.points < UNUSUAL;
-        let company = self.company.iter().filter(|(sign, _)| around.has(*sign));
-        let added = company.map(|&(sign, points)| match sign {
-            Threat if is_reminder => u8::from(!around.has(Urgency)),
-            _ => points,
-        });
-        self.points + added.sum::<u8>()
+/// The points of a request that has `own` points, with these signs `around` it.
+fn points(own: u8, pretexts: &[Pretext], around: Signs, is_unsolicited: bool) -> u8 {
+    // A reminder sets a date and names the consequence, which is pressure only once.
+    let is_reminder = around.has(Bill) && own < UNUSUAL;
+    let mut signs = around;
+    if is_reminder && around.has(Threat) {
+        signs = signs.without(&[Threat]);
+        signs.insert(Urgency);
     }
+    let takes_hints = is_unsolicited && !is_reminder;
+    if !takes_hints {
+        signs = signs.without(HINTS);
+    }
+    let strongest = |pretext: &Pretext| {
+        let found = pretext.iter().filter(|(sign, _)| signs.has(*sign));
+        found.map(|&(_, points)| points).max()
+    };
+    let added: u8 = pretexts.iter().filter_map(strongest).sum();
+    // It is a sign in itself that a stranger opens with a request and presses it.
+    own + added + u8::from(takes_hints && added > 0 && own + added + 1 == ENOUGH)
 }
 
 /// Reports the lures in a text, and the links that are risky in their company.
@@ -108,20 +126,25 @@ pub(super) fn report(
     let is_deceptive = links.is_disguised || links.misleads;
     // Newsletters come from mailing services, under any name, and link to all kinds of sites.
     let max_doubt = if links.is_in_newsletter { 1 } else { 2 };
+    let is_short = analysis.sentences.iter().all(|one| one.start < SHORT);
+    let is_unsolicited = is_short && origin.standing.is_first_contact && !links.is_in_newsletter;
     findings.note_if(is_deceptive, Reason::RiskyUrl);
     for (sentence, around) in without_warnings(analysis).surroundings(NEAR) {
         let is_suspect_bill = sentence.signs.has(Bill) && (has_file || is_deceptive);
         findings.note_if(is_suspect_bill, PaymentLure);
-        for request in REQUESTS.iter().filter(|one| sentence.signs.has(one.sign)) {
-            let points = request.points_among(around);
+        let counts = |sign| sentence.signs.has(sign) && (is_unsolicited || !HINTS.contains(&sign));
+        let requests = REQUESTS.iter().filter(|request| counts(request.0));
+        for &(sign, reason, own, pretexts) in requests {
+            // Colleagues ask favours in haste every day, so only a doubt about the sender tips one.
+            let points = points(own, pretexts, around, is_unsolicited && sign != AsksFavour);
             let has_link = around.has(Link) && points >= UNUSUAL;
             let is_risky = has_link && (links.is_anonymous || links.signs_in_elsewhere);
             let is_impostor = origin.standing.has_owners_name && points > 0;
             let doubt = origin.standing.doubt + u8::from(is_risky);
             let holds = points + doubt.min(max_doubt) >= ENOUGH || is_impostor;
-            let is_lure = holds || request.points >= UNUSUAL;
+            let is_lure = holds || own >= UNUSUAL;
             // Signing in is what an expiring password is a pretext for.
-            let reason = match request.reason {
+            let reason = match reason {
                 AccountLure if around.has(PasswordExpires) => CredentialLure,
                 reason => reason,
             };

@@ -70,7 +70,9 @@ pub(crate) fn check(
     let replies_elsewhere = check_reply_to(message, domain, &protected, findings) && !is_list;
     findings.note_if(replies_elsewhere, Reason::ReplyToMismatch);
     if let Some(sender) = stranger {
-        origin.standing = Standing::of(sender, &policy.owner_names);
+        let is_reply = message.header.first("in-reply-to").is_some();
+        let is_first_contact = !is_reply && !is_list;
+        origin.standing = Standing::of(sender, &policy.owner_names, is_first_contact);
     }
     origin.standing.doubt += u8::from(replies_elsewhere);
     // Lists send an owner's posts back under the owner's name, but anyone can claim to be a list.

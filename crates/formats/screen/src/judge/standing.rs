@@ -26,13 +26,15 @@ const SERVICE_WORDS: &str = "alert alerts auth care center help hilfe id konto k
 pub(super) struct Standing {
     /// A stranger's address goes by an owner's full name.
     pub has_owners_name: bool,
+    /// A stranger writes neither in reply nor to a list.
+    pub is_first_contact: bool,
     /// The points that it adds to a lure.
     pub doubt: u8,
 }
 
 impl Standing {
     /// For a sender who is neither an owner nor of a protected domain.
-    pub fn of(sender: &Mailbox, owner_names: &[String]) -> Self {
+    pub fn of(sender: &Mailbox, owner_names: &[String], is_first_contact: bool) -> Self {
         let domain = sender.domain().unwrap_or_default();
         let label = site(&domain).split('.').next().unwrap_or_default();
         let name = words(&sender.name);
@@ -62,6 +64,7 @@ impl Standing {
         ];
         Self {
             has_owners_name: owner_names.iter().any(|owner| is_name_of(&name, owner)),
+            is_first_contact,
             doubt: signs.into_iter().map(u8::from).sum(),
         }
     }

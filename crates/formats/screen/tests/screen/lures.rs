@@ -225,6 +225,62 @@ fn a_request_holds_under_a_pretext_or_pressure() {
 }
 
 #[test]
+fn the_commonest_frauds_are_held_in_their_plainest_form() {
+    assert_held(
+        PaymentLure,
+        &[
+            "I need a wire of 18,000 sent today. Tell nobody, and keep it confidential.",
+            "Buy five gift cards for a client right away. I cannot take calls.",
+            "We have switched banks, so pay this invoice into our new account.",
+            "Hi Dad, this is my new number. Can you lend me 700 until Monday?",
+            "Your parcel is held at customs. Pay the fee of 1.90 here: https://example.org/p",
+            "Sie haben im Lotto gewonnen. Überweisen Sie vorab die Gebühr von 90 Euro.",
+            "A relative left an unclaimed estate. Send 800 for the legal fee.",
+            "Darling, I am in hospital overseas. Could you send me money?",
+            "Invest 300 now for guaranteed returns.",
+            "Your loan is approved. Pay the fee upfront.",
+            "You are owed a tax refund. Enter your card number to have it.",
+            "I have recorded you. Pay 900 in bitcoin.",
+            "We found a virus. Call 020 7946 0100 immediately, or your computer will be locked.",
+            "The police have a warrant. Pay the fine today to avoid arrest.",
+            "I work abroad. Transfer the deposit in advance and I will post the keys.",
+            "I overpaid you. Please return the difference.",
+        ],
+    );
+    assert_held(
+        AccountLure,
+        &["Your account has been suspended. Verify your identity: https://example.org/v"],
+    );
+    assert_held(
+        CredentialLure,
+        &[
+            "Your password expires today. Sign in to keep it: https://example.org/k",
+            "Send us your recovery phrase today.",
+            "We texted you a code. Reply with it.",
+        ],
+    );
+}
+
+#[test]
+fn single_words_count_only_in_a_short_first_contact() {
+    let text = "I work abroad. Transfer the deposit in advance.";
+    let long = format!("{}{text}", "The garden is in bloom. ".repeat(40));
+    for (raw, disposition) in [
+        (plain(text), Quarantine),
+        (mail("In-Reply-To: <1@example.org>", text), Clean),
+        (mail("List-Id: <flats.example.org>", text), Clean),
+        (plain(&long), Clean),
+    ] {
+        assert_eq!(
+            screen(&raw).disposition(),
+            disposition,
+            "{}",
+            raw.escape_ascii()
+        );
+    }
+}
+
+#[test]
 fn who_asks_tips_the_balance() {
     let callback = "Your plan was renewed. To cancel, call 020 7946 0100 today.";
     let favour = "Send me the tax papers.";
@@ -246,7 +302,9 @@ fn who_asks_tips_the_balance() {
             &[AccountLure, OwnerImpersonation],
         ),
     ] {
-        let verdict = screen(format!("From: {from}\n\n{text}"));
+        let verdict = screen(format!(
+            "From: {from}\nIn-Reply-To: <1@a.example>\n\n{text}"
+        ));
         assert_eq!(verdict.reasons(), reasons, "{from}");
         assert_eq!(verdict.shown().is_some(), reasons.is_empty(), "{from}");
     }
