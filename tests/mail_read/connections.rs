@@ -92,12 +92,104 @@ fn a_password_beyond_ascii_logs_in() {
 }
 
 #[test]
-fn a_busy_server_is_not_a_wrong_password() {
-    let world = scripted(ScriptedImap::new().on("LOGIN", "$TAG NO [UNAVAILABLE] later\r\n"));
-    for attempts in 1..=2 {
-        assert_eq!(world.error("mail-read", &["folders"]), "unavailable");
-        assert_eq!(world.imap().traffic().connections, attempts);
+fn a_refusal_names_its_cause_and_is_soon_tried_again_but_not_without_end() {
+    let login = |reply: &str| ScriptedImap::new().on("LOGIN", format!("{reply} Wombat\r\n"));
+    for (script, code, cause) in [
+        (login("$TAG NO [UNAVAILABLE]"), "unavailable", "for now"),
+        (
+            login("$TAG NO [ALERT] Too many simultaneous connections"),
+            "unavailable",
+            "too many connections",
+        ),
+        (
+            login("* BYE Maximum number of connections"),
+            "unavailable",
+            "too many connections",
+        ),
+        (
+            ScriptedImap::new().greeting("* BYE Too many connections, Wombat\r\n"),
+            "unavailable",
+            "too many connections",
+        ),
+        (login("$TAG NO [THROTTLED]"), "rate_limited", "throttling"),
+        (
+            login("$TAG NO [ALERT] You are yet to enable IMAP"),
+            "unsupported",
+            "IMAP switched off",
+        ),
+        (
+            login("* NO [ALERT] IMAP access is disabled\r\n$TAG NO"),
+            "unsupported",
+            "IMAP switched off",
+        ),
+        (
+            login("$TAG NO Basic authentication is disabled"),
+            "unsupported",
+            "OAuth",
+        ),
+        (
+            login("$TAG NO [ALERT] Application-specific password required"),
+            "auth_failed",
+            "wants an app password",
+        ),
+    ] {
+        let world = scripted(script);
+        for attempt in 1..=12 {
+            let refused = world.call("mail-read", &["folders"]);
+            assert_eq!(refused.code(), code, "{}", refused.line);
+            assert!(refused.message().contains(cause), "{}", refused.line);
+            assert!(!refused.line.contains("Wombat"));
+            let connections = world.imap().traffic().connections;
+            assert!((attempt.min(3)..=6).contains(&connections), "{cause}");
+        }
     }
+}
+
+#[test]
+fn a_limit_on_bandwidth_is_throttling_and_no_full_mailbox() {
+    let refusal = "$TAG NO [OVERQUOTA] Account exceeded command or bandwidth limits.\r\n";
+    let world = scripted(ScriptedImap::new().on("LIST", refusal));
+    for _ in 0..12 {
+        let refused = world.call("mail-read", &["folders"]);
+        assert_eq!(refused.code(), "rate_limited");
+        assert!(refused.message().contains("throttling"), "{}", refused.line);
+    }
+    assert!(world.imap().sent().matches(" LIST ").count() <= 6);
+}
+
+#[test]
+fn no_password_is_sent_where_login_is_disabled() {
+    let in_greeting = "* OK [CAPABILITY IMAP4rev1 AUTH=XOAUTH2 LOGINDISABLED] ready\r\n";
+    let when_asked = "* CAPABILITY IMAP4rev1 AUTH=GSSAPI LOGINDISABLED\r\n$TAG OK done\r\n";
+    for (script, cause) in [
+        (ScriptedImap::new().greeting(in_greeting), "OAuth"),
+        (
+            ScriptedImap::new().on("CAPABILITY", when_asked),
+            "logins with a password",
+        ),
+    ] {
+        let world = scripted(script);
+        let refused = world.call("mail-read", &["folders"]);
+        assert_eq!(refused.code(), "unsupported");
+        assert!(refused.message().contains(cause), "{}", refused.line);
+        assert!(
+            world
+                .imap_commands()
+                .iter()
+                .all(|name| name == "CAPABILITY")
+        );
+    }
+}
+
+#[test]
+fn where_login_is_disabled_plain_is_used_if_it_is_offered() {
+    let world = World::new();
+    world
+        .imap()
+        .replace(" AUTH=PLAIN", " LOGINDISABLED AUTH=PLAIN");
+    world.ok("mail-read", &["folders"]);
+    let sent = world.imap().sent();
+    assert!(sent.contains(" AUTHENTICATE PLAIN") && !sent.contains(" LOGIN "));
 }
 
 #[test]

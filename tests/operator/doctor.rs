@@ -3,7 +3,9 @@
 use orga_testbed::Certificates;
 
 use super::*;
-use crate::support::{AGENT, CAPABILITIES, DRAFTS, PRIVATE, skipped_without_root};
+use crate::support::{
+    AGENT, CAPABILITIES, DRAFTS, PRIVATE, ScriptedHttp, ScriptedImap, skipped_without_root,
+};
 
 /// Each login of the core's daemons, as the subject of a finding.
 fn all_logins() -> Vec<String> {
@@ -75,6 +77,23 @@ fn a_wrong_password_is_named_for_each_login() {
         "refused the user or password",
         "app password",
     );
+}
+
+#[test]
+fn a_refusal_that_is_not_about_the_password_is_named_as_what_it_is() {
+    let mut world = World::new();
+    world.remove("calendar");
+    let off = "$TAG NO [ALERT] You are yet to enable IMAP\r\n";
+    world.use_scripted_imap(ScriptedImap::new().on("LOGIN", off));
+    let logins = ["mail-read/main", "mail-draft/main"];
+    assert_fails(&doctor(&world), &logins, "IMAP switched off", "switch on");
+
+    let mut world = World::new();
+    world.remove("mail");
+    let digest = ["WWW-Authenticate: Digest realm=\"x\""];
+    world.use_scripted_http(ScriptedHttp::new().on("", 401, &digest, ""));
+    let logins = ["calendar/main", "calendar-write/main"];
+    assert_fails(&doctor(&world), &logins, "wants Digest", "allow Basic");
 }
 
 #[test]

@@ -2,20 +2,25 @@
 
 use std::io::{self, Cursor};
 use std::pin::Pin;
+use std::time::Duration;
 
 use encoding_rs::{Encoding, UTF_8};
 use futures_util::stream::try_unfold;
 use orga_api::value::size_in_words;
-use orga_api::{Code, Error, MIB, Result};
+use orga_api::{Code, Error, KIB, MIB, Result};
 use reqwest::Response;
 use reqwest::header::CONTENT_TYPE;
-use tokio::io::AsyncBufRead;
+use tokio::io::{AsyncBufRead, AsyncReadExt};
+use tokio::time::timeout;
 use tokio_util::io::StreamReader;
 
 use crate::error::connection_lost;
 
 pub(crate) const MAX_ITEM_BYTES: usize = 24 * MIB;
 pub(crate) const MAX_ANSWER_BYTES: usize = 256 * MIB;
+const MAX_REFUSAL_BYTES: usize = 64 * KIB;
+/// The status has already said no, so the reason is not worth a request's whole time.
+const MAX_REFUSAL_TIME: Duration = Duration::from_secs(2);
 
 pub(crate) fn too_large(what: &str, limit: usize) -> Error {
     let limit = size_in_words(limit);
@@ -34,6 +39,14 @@ pub(crate) async fn bytes(mut response: Response) -> Result<Vec<u8>> {
         }
     }
     Ok(bytes)
+}
+
+/// The start of a refusal's body, as far as it arrives.
+pub(crate) async fn start(response: Response) -> String {
+    let mut start = Vec::new();
+    let mut body = text(response).take(MAX_REFUSAL_BYTES as u64);
+    let _ = timeout(MAX_REFUSAL_TIME, body.read_to_end(&mut start)).await;
+    String::from_utf8_lossy(&start).into_owned()
 }
 
 /// The body as UTF-8, chunk by chunk. Invalid bytes are replaced, so that one item in another

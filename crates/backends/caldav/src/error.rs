@@ -3,6 +3,9 @@
 use orga_api::{Code, Error};
 use reqwest::StatusCode;
 
+/// Ends the message for a server that wants a kind of login that Orga does not have.
+pub(crate) const NO_BASIC: &str = "and Orga has only Basic authentication";
+
 pub(crate) fn unreachable(error: &reqwest::Error) -> Error {
     orga_tls::explain(error).unwrap_or_else(|| {
         if error.is_connect() {
@@ -31,6 +34,7 @@ pub(crate) fn protocol_error(what: &str) -> Error {
 /// Whether it is about the server or the login and not the request, which may well succeed later.
 pub fn is_transient(error: &Error) -> bool {
     [Code::Unavailable, Code::AuthFailed, Code::RateLimited].contains(&error.code)
+        || error.message.ends_with(NO_BASIC)
 }
 
 /// The error for a status that is not the expected one.
@@ -56,7 +60,11 @@ pub fn refusal(status: StatusCode) -> Error {
             "has no such collection",
             "A collection is its path below the account's `url`.",
         ),
-        429 => (Code::RateLimited, "is asked too often", "Try again later."),
+        429 => (
+            Code::RateLimited,
+            "is throttling this account",
+            "Try again later.",
+        ),
         502..=504 => (Code::Unavailable, "is not available", "Try again later."),
         507 => (
             Code::UpstreamError,

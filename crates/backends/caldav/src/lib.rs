@@ -8,7 +8,9 @@ mod body;
 mod cache;
 mod check;
 mod collection;
+mod condition;
 mod error;
+mod login;
 mod multistatus;
 mod name;
 mod report;
@@ -17,6 +19,7 @@ mod spare;
 
 pub use cache::Cache;
 pub use collection::{Collection, Description, Query, Stored};
+pub use condition::Condition;
 pub use error::{is_transient, refusal};
 pub use name::{Etag, ItemName};
 pub use report::{Cached, Parse};

@@ -7,12 +7,14 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use orga_api::{Code, Error, Result};
-use orga_credential::{Credential, ExposeSecret, SecretString};
+use orga_credential::{Credential, ExposeSecret, LoginError, SecretString};
 use reqwest::{Client, Request, RequestBuilder, Response, StatusCode, redirect};
 use rustls::ClientConfig;
 use url::Url;
 
+use crate::condition::Condition;
 use crate::error::{refusal, unreachable};
+use crate::login::{unauthorized, unless_throttled};
 use crate::spare::Spares;
 
 const IDLE_CONNECTIONS: usize = 4;
@@ -108,7 +110,7 @@ impl Session {
     pub(crate) async fn probe(&self, request: Request) -> Result<Response> {
         let answer = self.credential.present(async |secret| {
             let response = self.with_login(request, secret).send().await;
-            response.map_err(|error| unreachable(&error))
+            unless_throttled(response.map_err(|error| LoginError::Failed(unreachable(&error)))?)
         });
         answer.await
     }
@@ -128,13 +130,13 @@ impl Session {
             let response = response.map_err(|error| {
                 is_lost.set(!error.is_connect());
                 spares.discard();
-                unreachable(&error)
+                LoginError::Failed(unreachable(&error))
             })?;
             spares.after(&response);
             tracing::debug!(%method, status = response.status().as_u16(), "answered");
             match response.status() {
-                StatusCode::UNAUTHORIZED => Err(refusal(response.status())),
-                _ => Ok(response),
+                StatusCode::UNAUTHORIZED => Err(unauthorized(response).await),
+                _ => unless_throttled(response),
             }
         });
         answer.await.map_err(|error| {
@@ -152,10 +154,21 @@ impl Session {
         let mut repeats = 0..2;
         loop {
             match self.send(request()).await {
+                Ok(response) if response.status() == StatusCode::FORBIDDEN => {
+                    return Err(forbidden_read(response).await);
+                }
                 Ok(response) => return Ok(response),
                 Err(Failure::Lost(_)) if repeats.next().is_some() => {}
                 Err(Failure::Lost(error) | Failure::Unsent(error)) => return Err(error),
             }
         }
+    }
+}
+
+/// Any other condition is about what a report asked for, and callers then ask in another way.
+async fn forbidden_read(response: Response) -> Error {
+    match Condition::of(response).await {
+        Some(condition @ Condition::NeedPrivileges) => condition.error(),
+        _ => refusal(StatusCode::FORBIDDEN),
     }
 }

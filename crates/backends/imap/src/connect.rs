@@ -3,13 +3,14 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use async_imap::Client;
 use async_imap::error::Error as ImapError;
 use async_imap::imap_proto::{Response, Status};
-use async_imap::{Authenticator, Client};
+use base64::prelude::{BASE64_STANDARD, Engine};
 use nix::sys::socket::{setsockopt, sockopt};
 use orga_api::value::invalid;
-use orga_api::{Code, Error, Result};
-use orga_credential::{Credential, ExposeSecret, SecretString};
+use orga_api::{Code, Result};
+use orga_credential::{Credential, ExposeSecret, LoginError, SecretString};
 use rustls::pki_types::ServerName;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpStream;
@@ -17,8 +18,9 @@ use tokio_rustls::TlsConnector;
 use tokio_rustls::client::TlsStream;
 
 use crate::guard::Guard;
-use crate::response::is_temporary;
+use crate::refusal::Cause;
 use crate::session::{Session, broken, closed};
+use crate::{Answer, Command};
 
 pub(crate) type Stream = Guard<TlsStream<TcpStream>>;
 
@@ -60,26 +62,33 @@ impl Endpoint {
     }
 
     pub(crate) async fn connect(&self) -> Result<Session> {
-        let log_in = async |secret: &SecretString| {
-            let client = self.secure_client().await?;
-            log_in(client, &self.user, secret.expose_secret()).await
+        let attempt = async |secret: &SecretString| -> Result<Session, LoginError> {
+            let mut session = self.secure_session().await?;
+            let outcome = log_in(&mut session, &self.user, secret.expose_secret()).await;
+            match (outcome, session.cause.take()) {
+                (Ok(()), _) => Ok(session),
+                (Err(_), Some(cause)) => Err(cause.into()),
+                (Err(error), None) => Err(error),
+            }
         };
-        let session = Session::start(self.credential.present(log_in).await?).await?;
+        let session = self.credential.present(attempt).await?;
         tracing::debug!("logged in to the mail server");
         Ok(session)
     }
 
-    async fn secure_client(&self) -> Result<Client<Stream>> {
+    async fn secure_session(&self) -> Result<Session, LoginError> {
         let mut tcp = self.dial().await?;
         if self.uses_starttls {
             tcp = start_tls(tcp).await?;
         }
         let tls = self.connector.connect(self.name.clone(), tcp).await;
         let mut client = Client::new(Guard::new(tls.map_err(|error| broken(&error))?));
-        if !self.uses_starttls {
-            greeting(&mut client).await?;
-        }
-        Ok(client)
+        // What was advertised before STARTTLS does not hold after it.
+        let capabilities = match self.uses_starttls {
+            true => Vec::new(),
+            false => greeting(&mut client).await?,
+        };
+        Ok(Session::new(client, capabilities))
     }
 
     async fn dial(&self) -> Result<TcpStream> {
@@ -104,82 +113,99 @@ impl Endpoint {
     }
 }
 
-async fn start_tls(tcp: TcpStream) -> Result<TcpStream> {
+async fn start_tls(tcp: TcpStream) -> Result<TcpStream, LoginError> {
     let mut client = Client::new(Guard::new(tcp));
     greeting(&mut client).await?;
-    match client.run_command_and_check_ok("STARTTLS", None).await {
-        Ok(()) => {}
-        Err(ImapError::No(_) | ImapError::Bad(_)) => {
-            return Err(Code::Unsupported
-                .because("the mail server refused STARTTLS, and Orga never logs in without TLS")
-                .hint("Try tls = \"implicit\" on port 993."));
-        }
-        Err(other) => return Err(transport_error(&other)),
-    }
+    // async-imap's own messages quote what was sent and received, so none of them is passed on.
+    let started = client.run_command_and_check_ok("STARTTLS", None).await;
+    started.map_err(|error| match error {
+        ImapError::No(_) | ImapError::Bad(_) => Code::Unsupported
+            .because("the mail server refused STARTTLS, and Orga never logs in without TLS")
+            .hint("Try tls = \"implicit\" on port 993."),
+        ImapError::Io(error) => broken(&error),
+        _ => closed(),
+    })?;
     client.into_inner().into_drained().ok_or_else(|| {
-        Code::UpstreamError.because("the mail server sent plain text after STARTTLS")
+        let cause = "the mail server sent plain text after STARTTLS";
+        Code::UpstreamError.because(cause).into()
     })
 }
 
-/// Only OK will do. PREAUTH, above all, would skip STARTTLS.
-async fn greeting<S>(client: &mut Client<Guard<S>>) -> Result<()>
+/// Gives the capabilities in the greeting, if any. Only OK will do: PREAUTH would skip STARTTLS.
+async fn greeting<S>(client: &mut Client<Guard<S>>) -> Result<Vec<String>, LoginError>
 where
     S: AsyncRead + AsyncWrite + Unpin,
 {
-    let response = client
-        .read_response()
-        .await
-        .map_err(|error| broken(&error))?;
-    match response.ok_or_else(closed)?.parsed() {
-        Response::Data {
+    let response = client.read_response().await;
+    let response = response
+        .map_err(|error| broken(&error))?
+        .ok_or_else(closed)?;
+    match response.parsed() {
+        greeting @ Response::Data {
             status: Status::Ok, ..
-        } => Ok(()),
+        } => {
+            let mut answer = Answer::default();
+            answer.note(greeting);
+            Ok(answer.capabilities)
+        }
         Response::Data {
             status: Status::Bye,
-            ..
-        } => Err(closed()),
-        _ => Err(Code::UpstreamError.because("the mail server's greeting is not IMAP's OK")),
+            outcome,
+        } => {
+            let cause = outcome.information.as_deref().and_then(Cause::of_command);
+            Err(cause.map_or_else(|| closed().into(), LoginError::from))
+        }
+        _ => {
+            let cause = "the mail server's greeting is not IMAP's OK";
+            Err(Code::UpstreamError.because(cause).into())
+        }
     }
 }
 
-async fn log_in(
-    client: Client<Stream>,
-    user: &str,
-    password: &str,
-) -> Result<async_imap::Session<Stream>> {
-    // LOGIN works everywhere, but its quoted strings are only for ASCII.
-    let outcome = if user.is_ascii() && password.is_ascii() {
-        client.login(user, password).await
+async fn log_in(session: &mut Session, user: &str, password: &str) -> Result<(), LoginError> {
+    if !session.knows_capabilities() {
+        session.ask_capabilities().await?;
+    }
+    let is_login_disabled = session.has("LOGINDISABLED");
+    if is_login_disabled && !session.has("AUTH=PLAIN") {
+        return Err(
+            match session.has("AUTH=XOAUTH2") || session.has("AUTH=OAUTHBEARER") {
+                true => Cause::NeedsOauth.into(),
+                false => Cause::NeedsOtherMechanism.into(),
+            },
+        );
+    }
+    session.begin(0);
+    // LOGIN saves a round trip, but its strings are only for ASCII.
+    if !is_login_disabled && user.is_ascii() && password.is_ascii() {
+        let login = Command::new("LOGIN").string(user).string(password);
+        session.send(&login).await?;
     } else {
-        client.authenticate("PLAIN", Plain { user, password }).await
-    };
-    outcome.map_err(|(error, _)| match error {
-        ImapError::No(text) if is_temporary(&text) => Code::Unavailable
-            .because("the mail server refuses logins for now")
-            .hint("Try again later. The account may have too many connections."),
-        ImapError::No(_) => Code::AuthFailed.because("the mail server refused the login"),
-        ImapError::Bad(_) => Code::UpstreamError.because("the mail server refused LOGIN (BAD)"),
-        other => transport_error(&other),
-    })
-}
-
-struct Plain<'a> {
-    user: &'a str,
-    password: &'a str,
-}
-
-impl Authenticator for Plain<'_> {
-    type Response = String;
-
-    fn process(&mut self, _: &[u8]) -> String {
-        format!("\0{}\0{}", self.user, self.password)
+        session
+            .send(&Command::new("AUTHENTICATE").keyword("PLAIN"))
+            .await?;
+        if !session.may_go_on().await? {
+            // It has not seen the password, so that cannot be what it refuses.
+            return Err(Cause::NeedsOtherMechanism.into());
+        }
+        session.send_line(
+            &BASE64_STANDARD.encode(format!("\0{user}\0{password}")),
+            None,
+        );
     }
-}
-
-/// async-imap's own messages quote what was sent and received, so none of them is passed on.
-pub(crate) fn transport_error(error: &ImapError) -> Error {
-    match error {
-        ImapError::Io(error) => broken(error),
-        _ => closed(),
+    let answer = session.finish().await?.pop().unwrap_or_default();
+    if answer.refusal.is_some() && !answer.is_bad {
+        return Err(LoginError::WrongSecret);
     }
+    answer.ok()?;
+    (session.is_logged_in, session.cause) = (true, None);
+
+    // Those from before the login are often only a part.
+    session.ask_capabilities().await?;
+    if session.has("ID") {
+        // Some servers open no folder before this. A refusal of it means nothing.
+        let id = Command::new("ID").keyword(r#"("name" "Orga")"#);
+        session.exchange(&[id]).await?;
+    }
+    Ok(())
 }

@@ -37,7 +37,7 @@ impl Session {
                 () = &mut stop => true,
             };
             if self.is_waiting() {
-                self.send_line("DONE", None).await?;
+                self.send_line("DONE", None);
                 self.finish().await?;
             }
             if is_stopped {

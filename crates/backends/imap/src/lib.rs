@@ -17,6 +17,7 @@ mod idle;
 mod pipeline;
 mod pool;
 mod read;
+mod refusal;
 mod response;
 mod resume;
 mod session;

@@ -5,10 +5,12 @@ use std::time::Duration;
 
 use orga_api::value::AccountName;
 use orga_api::{Code, Error, Result};
+use orga_credential::Backoff;
 use tokio::sync::{Semaphore, SemaphorePermit};
 
 use crate::Session;
 use crate::connect::Endpoint;
+use crate::refusal::Cause;
 
 /// Servers allow about ten for an account, and the owner's own devices need theirs.
 const MAX_CONNECTIONS: usize = 4;
@@ -22,6 +24,8 @@ pub struct Pool {
     one_of_several: Option<AccountName>,
     permits: Semaphore,
     idle: RefCell<Vec<Session>>,
+    /// For refusals that come after the login, and that every command would get.
+    backoff: Backoff,
 }
 
 impl Pool {
@@ -32,6 +36,7 @@ impl Pool {
             one_of_several,
             permits: Semaphore::new(MAX_CONNECTIONS),
             idle: RefCell::default(),
+            backoff: Backoff::default(),
         }
     }
 
@@ -52,6 +57,9 @@ impl Pool {
     pub async fn lease(&self) -> Result<Lease<'_>> {
         let permit = self.permits.acquire().await;
         let permit = permit.map_err(|_| Code::Internal.because("the pool is closed"))?;
+        self.backoff
+            .check()
+            .map_err(|error| self.attribute(error))?;
         let session = match self.take_idle() {
             Some(session) => session,
             None => self
@@ -103,6 +111,10 @@ impl Drop for Lease<'_> {
         let Some(mut session) = self.session.take() else {
             return;
         };
+        // A server may be busy with just one folder.
+        if let Some(cause) = session.cause.take().filter(|cause| *cause != Cause::Busy) {
+            (self.pool.backoff).refused(cause.error(), cause.retry_after());
+        }
         let mut idle = self.pool.idle.borrow_mut();
         if session.silence() >= Some(SUSPICIOUS_SILENCE) {
             // The idle ones would each cost another request its whole time.

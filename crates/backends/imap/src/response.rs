@@ -11,6 +11,7 @@ use jiff::Timestamp;
 use orga_api::{Code, Error, Result};
 use orga_mime::Entity;
 
+use crate::refusal::Cause;
 use crate::{Folder, FolderName, Section, body_structure};
 
 /// How one command ended, and the data that came while it was the oldest one under way.
@@ -20,6 +21,8 @@ use crate::{Folder, FolderName, Section, body_structure};
 #[derive(Debug, Default)]
 pub struct Answer {
     pub(crate) refusal: Option<Error>,
+    /// Whether the refusal is a BAD: the server did not understand the command.
+    pub(crate) is_bad: bool,
     /// From `APPENDUID`: the folder's UIDVALIDITY and the new UID.
     pub appended: Option<(u32, u32)>,
     /// The UIDVALIDITY of the folder that was opened.
@@ -85,10 +88,18 @@ impl Answer {
         self.refusal.take().map_or(Ok(self), Err)
     }
 
-    pub(crate) fn finish(&mut self, command: &str, status: &Status, outcome: &Outcome<'_>) {
+    pub(crate) fn finish(
+        &mut self,
+        command: &str,
+        status: &Status,
+        outcome: &Outcome<'_>,
+        cause: Option<Cause>,
+    ) {
         self.note_code(outcome);
         if *status != Status::Ok {
-            self.refusal = Some(refusal(command, status, outcome));
+            self.refusal =
+                Some(cause.map_or_else(|| refusal(command, status, outcome), Cause::error));
+            self.is_bad = *status == Status::Bad;
         }
     }
 
@@ -136,21 +147,14 @@ impl Answer {
     }
 }
 
-/// In upper case, and without the ways to authenticate.
-pub(crate) fn capability_names(listed: &[Capability<'_>]) -> Vec<String> {
+/// In upper case.
+fn capability_names(listed: &[Capability<'_>]) -> Vec<String> {
     let name = |one: &Capability<'_>| match one {
         Capability::Atom(name) => Some(name.to_ascii_uppercase()),
-        Capability::Imap4rev1 | Capability::Auth(_) => None,
+        Capability::Auth(name) => Some(format!("AUTH={}", name.to_ascii_uppercase())),
+        Capability::Imap4rev1 => None,
     };
     listed.iter().filter_map(name).collect()
-}
-
-/// The RFC 5530 codes that mean "later".
-pub(crate) fn is_temporary(text: &str) -> bool {
-    let text = text.to_ascii_uppercase();
-    ["[UNAVAILABLE]", "[INUSE]", "[LIMIT]", "[THROTTLED]"]
-        .iter()
-        .any(|code| text.contains(code))
 }
 
 fn refusal(command: &str, status: &Status, outcome: &Outcome<'_>) -> Error {
@@ -164,9 +168,6 @@ fn refusal(command: &str, status: &Status, outcome: &Outcome<'_>) -> Error {
             .because(refused(": the mailbox is full"))
             .hint("The owner must make room."),
         _ if text.starts_with("[TOOBIG]") => Code::TooLarge.because(refused(": it is too big")),
-        _ if is_temporary(text) => Code::Unavailable
-            .because(refused(" for now"))
-            .hint("Try again later."),
         _ if *status == Status::No => Code::UpstreamError.because(refused(" (NO)")),
         _ => Code::UpstreamError.because(refused(" (BAD)")),
     }

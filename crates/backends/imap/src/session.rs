@@ -4,12 +4,14 @@ use std::collections::VecDeque;
 use std::io;
 use std::time::Duration;
 
-use async_imap::imap_proto::{RequestId, Response, Status};
+use async_imap::Client;
+use async_imap::imap_proto::{Outcome, RequestId, Response, Status};
 use futures_util::FutureExt;
 use orga_api::{Code, Error, Result};
 
-use crate::connect::{Stream, transport_error};
+use crate::connect::Stream;
 use crate::guard::Fault;
+use crate::refusal::Cause;
 use crate::resume::OpenFolder;
 use crate::{Answer, Command};
 
@@ -18,8 +20,12 @@ const SMALL_LITERAL: usize = 4096;
 
 /// A connection that is logged in.
 pub struct Session {
-    transport: async_imap::Session<Stream>,
+    transport: Client<Stream>,
     capabilities: Vec<String>,
+    pub(crate) is_logged_in: bool,
+    /// The cause that the server last gave for a refusal, until someone takes it.
+    pub(crate) cause: Option<Cause>,
+    commands_sent: u64,
     /// The commands under way, oldest first, each with the index of its answer.
     pending: VecDeque<(RequestId, &'static str, usize)>,
     answers: Vec<Answer>,
@@ -28,24 +34,28 @@ pub struct Session {
 }
 
 impl Session {
-    pub(crate) async fn start(transport: async_imap::Session<Stream>) -> Result<Self> {
-        let mut session = Self {
+    /// A session that has yet to log in.
+    pub(crate) fn new(transport: Client<Stream>, capabilities: Vec<String>) -> Self {
+        Self {
             transport,
-            capabilities: Vec::new(),
+            capabilities,
+            is_logged_in: false,
+            cause: None,
+            commands_sent: 0,
             pending: VecDeque::new(),
             answers: Vec::new(),
             open: OpenFolder::default(),
             lost: false,
-        };
-        // Those from before the login are often only a part.
-        session.capabilities = session.run(Command::new("CAPABILITY")).await?.capabilities;
-        if session.has("ID") {
-            // Some servers open no folder before this. A refusal of it means nothing.
-            session
-                .exchange(&[Command::new("ID").keyword(r#"("name" "Orga")"#)])
-                .await?;
         }
-        Ok(session)
+    }
+
+    pub(crate) fn knows_capabilities(&self) -> bool {
+        !self.capabilities.is_empty()
+    }
+
+    pub(crate) async fn ask_capabilities(&mut self) -> Result<()> {
+        self.capabilities = self.run(Command::new("CAPABILITY")).await?.capabilities;
+        Ok(())
     }
 
     /// Whether the server has a capability, named in upper case.
@@ -125,32 +135,30 @@ impl Session {
                 literal.len(),
                 if at_once { "+" } else { "" }
             );
-            self.send_line(&line, is_first_line.then_some(command.name))
-                .await?;
+            self.send_line(&line, is_first_line.then_some(command.name));
             is_first_line = false;
             if !at_once && !self.may_go_on().await? {
                 return Ok(());
             }
             self.transport.get_mut().queue(literal);
         }
-        self.send_line(&command.tail, is_first_line.then_some(command.name))
-            .await
+        self.send_line(&command.tail, is_first_line.then_some(command.name));
+        Ok(())
     }
 
-    /// Sends the first line of the command `begins`, or else a line that continues one.
-    pub(crate) async fn send_line(
-        &mut self,
-        line: &str,
-        begins: Option<&'static str>,
-    ) -> Result<()> {
-        let sent = match begins {
-            None => self.transport.run_command_untagged(line).await,
-            Some(name) => self.transport.run_command(line).await.map(|tag| {
-                self.pending.push_back((tag, name, self.answers.len()));
-                self.answers.push(Answer::default());
-            }),
-        };
-        sent.map_err(|error| transport_error(&error))
+    /// Queues the first line of the command `begins`, or else a line that continues one.
+    pub(crate) fn send_line(&mut self, line: &str, begins: Option<&'static str>) {
+        let stream = self.transport.get_mut();
+        if let Some(name) = begins {
+            self.commands_sent += 1;
+            let tag = format!("A{:04}", self.commands_sent);
+            stream.queue(format!("{tag} ").as_bytes());
+            self.pending
+                .push_back((RequestId(tag), name, self.answers.len()));
+            self.answers.push(Answer::default());
+        }
+        stream.queue(line.as_bytes());
+        stream.queue(b"\r\n");
     }
 
     /// Waits for the server's `+`. False if it ended the latest command instead.
@@ -187,8 +195,18 @@ impl Session {
             Response::Continue(_) => return Ok(Received::GoOn),
             Response::Data {
                 status: Status::Bye,
-                ..
-            } => return Err(self.lose(closed())),
+                outcome,
+            } => {
+                let error = self.note_cause(outcome).map_or_else(closed, Cause::error);
+                return Err(self.lose(error));
+            }
+            // The reason for refusing a login may come in an alert of its own.
+            Response::Data {
+                status: Status::No,
+                outcome,
+            } if !self.is_logged_in => {
+                self.note_cause(outcome);
+            }
             // The server could not even make out a tag, so that command will never end.
             Response::Data {
                 status: Status::Bad,
@@ -203,7 +221,8 @@ impl Session {
                 let (_, name, index) = at
                     .and_then(|at| self.pending.remove(at))
                     .ok_or_else(garbled)?;
-                self.answers[index].finish(name, status, outcome);
+                let cause = (*status != Status::Ok).then(|| self.note_cause(outcome));
+                self.answers[index].finish(name, status, outcome, cause.flatten());
             }
             data => {
                 self.open.note(data);
@@ -213,6 +232,16 @@ impl Session {
             }
         }
         Ok(Received::Other)
+    }
+
+    fn note_cause(&mut self, outcome: &Outcome<'_>) -> Option<Cause> {
+        let text = outcome.information.as_deref()?;
+        let cause = match self.is_logged_in {
+            true => Cause::of_command(text),
+            false => Cause::of_login(text),
+        };
+        self.cause = cause.or(self.cause);
+        cause
     }
 
     fn lose(&mut self, error: Error) -> Error {

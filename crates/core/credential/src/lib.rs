@@ -1,5 +1,7 @@
 //! An account's secret, with a back-off so that a wrong one does not get the account locked.
 
+mod backoff;
+
 use std::cell::Cell;
 use std::path::Path;
 use std::time::Duration;
@@ -10,6 +12,7 @@ use secrecy::zeroize::Zeroizing;
 use tokio::sync::Mutex;
 use tokio::time::Instant;
 
+pub use backoff::Backoff;
 pub use secrecy::{ExposeSecret, SecretString};
 
 const FIRST_PAUSE: Duration = Duration::from_secs(60);
@@ -22,6 +25,26 @@ pub struct Credential {
     status: Cell<Status>,
     /// Until the secret is known to be right, one attempt is made at a time.
     first_login: Mutex<()>,
+    other_refusals: Backoff,
+}
+
+/// Why an attempt with the secret failed.
+pub enum LoginError {
+    /// The server refused the user or the secret.
+    WrongSecret,
+    /// It refused for another reason, and may have said how long to wait.
+    Refused(Error, Option<Duration>),
+    /// It could not be asked, or its answer was lost.
+    Failed(Error),
+}
+
+impl From<Error> for LoginError {
+    fn from(error: Error) -> Self {
+        match error.code {
+            Code::AuthFailed => Self::WrongSecret,
+            _ => Self::Failed(error),
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -55,14 +78,15 @@ impl Credential {
             secret,
             status: Cell::new(Status::Untried),
             first_login: Mutex::new(()),
+            other_refusals: Backoff::default(),
         }
     }
 
-    /// Runs `attempt` with the secret, unless the server refused it a short while ago. `attempt`
-    /// reports a refusal as [`Code::AuthFailed`]; each one doubles the pause.
-    pub async fn present<T>(
+    /// Runs `attempt` with the secret, unless the server refused a short while ago. Each refusal of
+    /// the secret itself doubles a long pause. Other refusals start the much shorter [`Backoff`].
+    pub async fn present<T, E: Into<LoginError>>(
         &self,
-        attempt: impl AsyncFnOnce(&SecretString) -> Result<T>,
+        attempt: impl AsyncFnOnce(&SecretString) -> Result<T, E>,
     ) -> Result<T> {
         let secret = self.secret.as_ref().map_err(Error::clone)?;
         let mut turn = None;
@@ -77,19 +101,21 @@ impl Credential {
             Status::Refused { pause, .. } => LONGEST_PAUSE.min(pause * 2),
             Status::Untried | Status::Accepted => FIRST_PAUSE,
         };
+        self.other_refusals.check()?;
         let _turn = turn.filter(|_| before != Status::Accepted);
 
-        match attempt(secret).await {
+        match attempt(secret).await.map_err(E::into) {
             Ok(done) => {
                 self.status.set(Status::Accepted);
                 Ok(done)
             }
-            Err(error) if error.code == Code::AuthFailed => {
+            Err(LoginError::WrongSecret) => {
                 let at = Instant::now();
                 self.status.set(Status::Refused { at, pause });
                 Err(self.refused(pause))
             }
-            Err(error) => Err(error),
+            Err(LoginError::Refused(error, wait)) => Err(self.other_refusals.refused(error, wait)),
+            Err(LoginError::Failed(error)) => Err(error),
         }
     }
 

@@ -84,7 +84,10 @@ impl Account<'_> {
                     .hint
                     .as_deref()
                     .unwrap_or("The server's log may say why.");
-                let fix = format!("{hint} {}", self.after_an_edit());
+                let fix = match error.code {
+                    Code::RateLimited => hint.to_owned(),
+                    _ => format!("{hint} {}", self.after_an_edit()),
+                };
                 self.topic("server").failure(&error.message, fix)
             }
         }
@@ -172,10 +175,13 @@ impl Account<'_> {
             .hint
             .as_deref()
             .unwrap_or("Name a calendar of events.");
-        let fix = format!(
-            "Correct the path, or make that calendar on the server. {hint} {}",
-            self.after_an_edit()
-        );
+        let fix = match error.code {
+            Code::Denied => hint.to_owned(),
+            _ => format!(
+                "Correct the path, or make that calendar on the server. {hint} {}",
+                self.after_an_edit()
+            ),
+        };
         topic.failure(format!("{path:?}: {error}"), fix)
     }
 
