@@ -200,6 +200,23 @@ fn a_released_event_stays_released_a_key_makes_no_second_one_and_a_change_is_und
     assert_eq!(summaries, expected);
 }
 
+#[test]
+fn a_change_from_before_the_journal_had_the_stored_text_is_undone_by_content() {
+    let world = World::new();
+    restore_events(&world);
+    let change = json!({"change": answered("create")["change"]});
+    let undo = || world.wire("calendar-write", "undo", change.clone());
+
+    world
+        .dav()
+        .replace("SUMMARY:Dentist", "SUMMARY:Edited under the same ETag");
+    assert_eq!(undo().code(), "conflict");
+    world.dav().heal();
+    undo().ok();
+
+    assert_eq!(world.stored_events(PUBLIC).len(), 3);
+}
+
 #[cfg(feature = "outbox")]
 #[test]
 fn a_sequence_goes_on_and_a_reviewed_draft_is_sent() {

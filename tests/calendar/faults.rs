@@ -1,5 +1,7 @@
 //! Writes whose connection is cut, whose daemon dies, or whose event is edited meanwhile.
 
+use std::path::Path;
+
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
@@ -7,6 +9,8 @@ use super::*;
 use crate::support::{each, eventually, ics};
 
 const CREATED: &str = " 201 Created";
+const ALARM: &str =
+    "BEGIN:VALARM\r\nACTION:DISPLAY\r\nDESCRIPTION:Go\r\nTRIGGER:-PT5M\r\nEND:VALARM";
 
 /// Does something once, after the server has created an item and before the daemon hears of it.
 fn once_created(world: &World, action: impl FnOnce() + Send + 'static) {
@@ -28,13 +32,31 @@ fn lose_answers(world: &World) {
     });
 }
 
-fn crash_between_the_writes_of_a_split(world: &World) {
+fn crash_once_created(world: &World, operation: &str, arguments: Value) {
     world.start(WRITE);
     let daemon = Pid::from_raw(world.pid(WRITE) as i32);
     once_created(world, move || kill(daemon, Signal::SIGKILL).unwrap());
-    let request = with(split(), json!({"collection": PUBLIC})).to_string();
-    let reply = world.call_with_input(WRITE, &["update", "--input", "-"], request);
+    let request = with(arguments, json!({"collection": PUBLIC})).to_string();
+    let reply = world.call_with_input(WRITE, &[operation, "--input", "-"], request);
     assert_eq!(reply.code(), "outcome_unknown");
+}
+
+/// Adds lines to the only event in a calendar's folder, as the owner.
+fn add_to_event(folder: &Path, lines: &str) {
+    let mut files = folder.read_dir().unwrap().map(|file| file.unwrap().path());
+    let file = files
+        .find(|file| file.extension() == Some("ics".as_ref()))
+        .unwrap();
+    let text = std::fs::read_to_string(&file).unwrap();
+    std::fs::write(
+        file,
+        text.replace("END:VEVENT", &format!("{lines}\r\nEND:VEVENT")),
+    )
+    .unwrap();
+}
+
+fn crash_between_the_writes_of_a_split(world: &World) {
+    crash_once_created(world, "update", split());
     assert_eq!(starts(world).len(), 6, "doubled, and never missing");
 }
 
@@ -94,6 +116,65 @@ fn a_server_error_is_checked_against_the_calendar() {
     let made = write(&world, "create", dentist()).ok();
 
     assert_eq!(events(&world)[0]["etag"], made["etag"]);
+}
+
+#[test]
+fn an_edit_between_the_write_and_its_reading_back_is_not_taken_for_the_servers() {
+    for (edit, gives_etag) in [
+        (ALARM, true),
+        ("LOCATION:Mine", false),
+        ("COLOR:red", false),
+    ] {
+        let world = World::new();
+        let folder = world.calendar_app().folder(PUBLIC);
+        once_created(&world, move || add_to_event(&folder, edit));
+        world
+            .dav()
+            .rewrite_text(move |reply| match reply.contains(CREATED) && !gives_etag {
+                true => reply.replace("ETag:", "X-Gone:"),
+                false => reply,
+            });
+
+        let made = write(&world, "create", dentist()).ok();
+
+        assert_eq!(undo(&world, &made).code(), "conflict", "{edit}");
+    }
+}
+
+#[test]
+fn after_a_crash_before_the_reading_back_only_the_servers_additions_are_undone() {
+    for edit in [None, Some("LOCATION:Mine"), Some(ALARM)] {
+        let world = World::new();
+        let added =
+            "BEGIN:VEVENT\r\nX-SERVER-ID:7\r\nCLASS:PUBLIC\r\nORGANIZER:mailto:a@example.org";
+        world.dav().replace("BEGIN:VEVENT", added);
+        crash_once_created(&world, "create", dentist());
+        if let Some(edit) = edit {
+            add_to_event(&world.calendar_app().folder(PUBLIC), edit);
+        }
+
+        world.restart(WRITE);
+
+        let undone = undo(&world, &settled(&world));
+        let code = undone.json["error"]["code"].as_str();
+        assert_eq!(code, edit.and(Some("conflict")), "{edit:?}");
+        assert_eq!(world.stored_events(PUBLIC).is_empty(), edit.is_none());
+    }
+}
+
+#[test]
+fn a_split_is_not_finished_over_an_edit_whose_etag_came_again() {
+    let world = world_with_series();
+    let series = world.stored_events(PUBLIC);
+    crash_between_the_writes_of_a_split(&world);
+    world
+        .dav()
+        .replace("UID:s\r\n", "UID:s\r\nLOCATION:Mine\r\n");
+
+    world.restart(WRITE);
+
+    assert_eq!(settled(&world)["state"], "not_made");
+    assert_eq!(world.stored_events(PUBLIC), series);
 }
 
 #[test]

@@ -87,3 +87,45 @@ fn no_operation_makes_radicale_send_mail() {
     assert_eq!(undo(&world, &deleted).code(), "denied");
     assert_eq!(mails(), sent);
 }
+
+#[test]
+fn with_allow_scheduling_the_server_may_send_and_each_version_is_newer() {
+    let mut world = World::new();
+    world.set("calendar.main.allow_scheduling", true);
+    let invited = "ORGANIZER:mailto:dana@example.org\nATTENDEE:mailto:robin@home.example";
+
+    for (uid, people, expected) in [
+        ("own", GUEST, ["4", "5", "7"]),
+        ("invited", invited, ["3", "3", "3"]),
+    ] {
+        let file = format!("{uid}.ics");
+        world.put(
+            PUBLIC,
+            &file,
+            [event(uid).line(people).set("SEQUENCE", "3")],
+        );
+        let sequence = || {
+            let item = &world.stored_events(PUBLIC)[&file];
+            item.lines()
+                .find_map(|line| line.strip_prefix("SEQUENCE:"))
+                .unwrap()
+                .to_owned()
+        };
+
+        let moved = write(
+            &world,
+            "update",
+            json!({"uid": uid, "start": "2026-09-02 09:00"}),
+        )
+        .ok();
+        let after_move = sequence();
+        undo(&world, &moved).ok();
+        let after_undo = sequence();
+        undo(&world, &write(&world, "delete", json!({"uid": uid})).ok()).ok();
+
+        assert_eq!([after_move, after_undo, sequence()], expected);
+    }
+    assert_eq!(starts(&world), ["09-01T12:00"; 2]);
+    let sent = world.dav().sent();
+    assert!(!sent.contains("schedule-reply") && !sent.contains("scheduling"));
+}

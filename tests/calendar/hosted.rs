@@ -1,7 +1,12 @@
 //! What hosted servers are reported to answer, and what no server should. All replies are scripted.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use orga_testbed::{Fate, Passage, wire};
+
 use super::*;
-use crate::support::{ScriptedHttp, each, ics};
+use crate::support::{OWNER, ScriptedHttp, each, ics};
 
 const CALENDAR: &str = "<resourcetype><collection/><cal:calendar/></resourcetype>";
 
@@ -166,6 +171,135 @@ fn zoho_needs_no_discovery_and_gets_a_hundred_items_at_a_time() {
     sizes.sort();
     assert_eq!(sizes, [50, 100, 100]);
     assert!(!sent.contains("principal") && !sent.contains("well-known"));
+}
+
+/// Gives each event in a reply what Zoho gives it, and a stamp that is new with each reply.
+fn with_zohos_additions(reply: &str, number: u32) -> String {
+    let added = format!(
+        "ORGANIZER;CN=Robin:mailto:{OWNER}\r\nCLASS:PUBLIC\r\nX-ZOHO-ID:7\r\nBEGIN:VALARM\r\nACTION:EMAIL\r\n\
+         SUMMARY:Soon\r\nDESCRIPTION:Soon\r\nATTENDEE:mailto:{OWNER}\r\nTRIGGER:-PT15M\r\nEND:VALARM\r\nEND:VEVENT"
+    );
+    let complete = |event: &str| match event.contains("X-ZOHO-ID") {
+        true => event.to_owned(),
+        false => event.replace("END:VEVENT", &added),
+    };
+    let restamp = |line: &str| match line.starts_with("DTSTAMP:") {
+        true => format!("DTSTAMP:{}0101T000000Z\r\n", 2000 + number),
+        false => line.to_owned(),
+    };
+    let completed: String = reply.split_inclusive("END:VEVENT").map(complete).collect();
+    completed.split_inclusive('\n').map(restamp).collect()
+}
+
+/// Radicale, with its replies changed to what Zoho is reported to answer.
+fn like_zoho() -> World {
+    let world = World::new();
+    let is_query = Arc::new(AtomicBool::new(false));
+    let noted = is_query.clone();
+    world.dav().intercept(move |passage| {
+        if let Passage::Request(bytes) = passage {
+            for (report, is_query) in [("calendar-query", true), ("calendar-multiget", false)] {
+                if wire::position(bytes, report).is_some() {
+                    noted.store(is_query, Ordering::SeqCst);
+                }
+            }
+        }
+        Fate::Pass
+    });
+    world.dav().replace("radicale.org", "other.example");
+    let mut replies = 0;
+    world.dav().rewrite_text(move |reply| {
+        replies += 1;
+        if !reply.contains("BEGIN:VCALENDAR") {
+            // A server that changes what it stores gives no ETag for it (RFC 4791, 5.3.4).
+            reply.replace("ETag:", "X-Gone:")
+        } else if reply.contains("calendar-data") && is_query.load(Ordering::SeqCst) {
+            reply.replace("calendar-data", "nothing")
+        } else if reply.matches("<response>").count() > 1 {
+            format!(
+                "{}</multistatus>",
+                reply.split("<response>").next().unwrap()
+            )
+        } else {
+            with_zohos_additions(&reply, replies)
+        }
+    });
+    world
+}
+
+#[test]
+fn the_whole_job_is_done_on_zoho() {
+    let world = like_zoho();
+    world.put(PUBLIC, "phone.ics", [series()]);
+    world.put(PUBLIC, "web.ics", [event("single")]);
+    assert_eq!(events(&world)[0]["reminders"], json!(["15m"]));
+    let at = |day: &str| json!({"uid": "s", "occurrence": format!("2026-{day} 09:00")});
+
+    let mut history = Vec::new();
+    let mut change = |operation, arguments| {
+        let before = starts(&world);
+        let made = write(&world, operation, arguments).ok();
+        history.push((made.clone(), before));
+        made
+    };
+    let made = change("create", with(dentist(), json!({"reminder": ["1h"]})));
+    change(
+        "update",
+        json!({"uid": made["uid"], "etag": made["etag"], "start": "2026-09-03 08:00"}),
+    );
+    change(
+        "update",
+        with(at("10-19"), json!({"start": "2026-10-20 11:00"})),
+    );
+    change("update", split());
+    change("delete", at("10-12"));
+    change("delete", json!({"uid": "single"}));
+
+    assert_eq!(
+        starts(&world),
+        ["09-03T08:00", "10-20T11:00", "10-26T10:00", "11-02T10:00"]
+    );
+    for (made, before) in history.iter().rev() {
+        undo(&world, made).ok();
+        assert_eq!(&starts(&world), before);
+    }
+}
+
+#[test]
+fn on_zoho_a_lost_answer_is_settled_and_guests_are_still_left_alone() {
+    let world = like_zoho();
+    world.dav().cut_before_reply(" 201 Created");
+    undo(&world, &write(&world, "create", dentist()).ok()).ok();
+    assert!(world.stored_events(PUBLIC).is_empty());
+
+    let meeting = event("m").line("ATTENDEE:mailto:dana@example.org");
+    world.put(PUBLIC, "m.ics", [meeting]);
+    assert_eq!(
+        write(&world, "delete", json!({"uid": "m"})).code(),
+        "denied"
+    );
+}
+
+#[test]
+fn a_write_that_is_refused_with_a_condition_names_its_cause() {
+    for (status, condition, code, cause) in [
+        (403, "no-uid-conflict", "conflict", "this UID"),
+        (403, "need-privileges", "denied", "right"),
+        (409, "max-resource-size", "too_large", "size"),
+        (507, "quota-not-exceeded", "upstream_error", "room"),
+    ] {
+        let body = format!("<error xmlns='DAV:'><{condition}>PINEAPPLE</{condition}></error>");
+        let world = scripted(ScriptedHttp::new().on("PUT", status, &[], &body));
+
+        let reply = write(&world, "create", dentist());
+
+        assert_eq!(reply.code(), code);
+        assert!(
+            reply.message().contains(cause) && !reply.line.contains("PINEAPPLE"),
+            "{}",
+            reply.line
+        );
+    }
 }
 
 #[test]

@@ -172,6 +172,7 @@ fn a_journal_of_version_1_is_taken_over() {
     world.kill(WRITE);
     let first_version = "DROP INDEX changes_by_watch;
                          ALTER TABLE changes DROP COLUMN watch_until;
+                         ALTER TABLE steps DROP COLUMN stored;
                          PRAGMA user_version = 1;";
     on_journal(&world, first_version);
 

@@ -47,7 +47,11 @@ fn undoing_any_changes_newest_first_restores_the_bytes() {
     });
     let outcome = runner.run(&prop::collection::vec(any_write(), 1..6), |writes| {
         let mut history = Vec::new();
-        for (operation, index, reach, fields) in writes {
+        for (operation, index, reach, mut fields) in writes {
+            // A series that has begun cannot start after its second occurrence.
+            if let ("series", Some(start)) = (reach, fields.get_mut("start")) {
+                *start = "2026-09-08 13:00".into();
+            }
             let shown = events(&world);
             let Some(event) = list(&shown).iter().cycle().nth(index) else {
                 break;
@@ -107,6 +111,39 @@ fn an_undo_never_overwrites_or_doubles_what_the_owner_did() {
     world.dav().reset();
     assert_eq!(undo(&world, &deleted).code(), "conflict");
     assert!(!methods(&world).contains("PUT"));
+}
+
+#[test]
+fn an_etag_that_comes_again_hides_no_edit() {
+    let world = World::new();
+    let made = write(&world, "create", dentist()).ok();
+    world.dav().replace("SUMMARY:Dentist", "SUMMARY:Mine");
+    world.dav().reset();
+
+    assert_eq!(undo(&world, &made).code(), "conflict");
+    let seen = json!({"uid": made["uid"], "etag": made["etag"]});
+    assert_eq!(write(&world, "delete", seen).code(), "conflict");
+
+    assert!(!methods(&world).contains("DELETE"));
+    write(&world, "delete", json!({"uid": made["uid"]})).ok();
+}
+
+#[test]
+fn changes_undo_on_a_server_that_rewrites_each_version() {
+    let world = world_with_series();
+    world.dav().replace("SUMMARY:", "SUMMARY:+");
+    let go_to = |place| {
+        let request = json!({"uid": "s", "series": true, "location": place});
+        write(&world, "update", request).ok()
+    };
+
+    let first = go_to("Kitchen");
+    undo(&world, &go_to("Garden")).ok();
+    undo(&world, &write(&world, "update", split()).ok()).ok();
+    undo(&world, &first).ok();
+
+    assert_eq!(starts(&world), MONDAYS);
+    assert!(!world.stored_events(PUBLIC)["phone.ics"].contains("LOCATION"));
 }
 
 #[test]

@@ -219,6 +219,60 @@ fn a_dry_run_checks_everything_and_tells_nothing() {
 }
 
 #[test]
+fn a_private_event_is_left_alone_and_kept_out_of_the_journals_listing() {
+    let mut world = World::new();
+    let lawyer = event("p").summary("Lawyer").repeating("FREQ=DAILY;COUNT=2");
+    world.put(PUBLIC, "p.ics", [lawyer.set("CLASS", "CONFIDENTIAL")]);
+    world.set("calendar.main.show_private", true);
+    let moved = write(
+        &world,
+        "update",
+        json!({"uid": "p", "series": true, "location": "Court"}),
+    )
+    .ok();
+    let listed = |world: &World| world.ok(WRITE, &["changes"])["changes"][0]["events"][0].take();
+    assert_eq!(listed(&world)["after"]["summary"], "Lawyer");
+
+    world.set("calendar.main.show_private", false);
+    world.restart(WRITE);
+
+    // These lack a scope and have a wrong ETag. Saying so would tell something of the event.
+    for dry_run in [false, true] {
+        let target = json!({"uid": "p", "etag": "wrong", "dry_run": dry_run});
+        let rename = with(target.clone(), json!({"summary": "New"}));
+        let change = json!({"change": moved["change"], "dry_run": dry_run});
+        assert_eq!(write(&world, "update", rename).code(), "denied");
+        assert_eq!(write(&world, "delete", target).code(), "denied");
+        assert_eq!(world.wire(WRITE, "undo", change).code(), "denied");
+    }
+    let times = json!({"start": "2026-09-01T12:00:00+02:00", "end": "2026-09-01T13:00:00+02:00", "private": true});
+    assert_eq!(
+        listed(&world),
+        json!({"uid": "p", "before": times, "after": times})
+    );
+}
+
+#[test]
+fn a_series_is_not_moved_off_its_past() {
+    let world = World::new();
+    let weekly = event("w").at("20250106T090000Z", "20250106T100000Z");
+    world.put(PUBLIC, "w.ics", [weekly.repeating("FREQ=WEEKLY")]);
+    let start_at = |start| {
+        write(
+            &world,
+            "update",
+            json!({"uid": "w", "series": true, "start": start}),
+        )
+    };
+
+    let refused = start_at("tomorrow 10:00");
+
+    assert_eq!(refused.code(), "invalid_request");
+    assert!(text(&refused.json["error"]["hint"]).contains("--following"));
+    start_at("2025-01-07 11:00").ok();
+}
+
+#[test]
 fn a_key_makes_one_event_for_good() {
     let world = World::new();
     let soon = json!({"summary": "Tea", "start": "+1h", "key": "k"});

@@ -8,7 +8,7 @@ use orga_ical::Item;
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let zone = TimeZone::get("Europe/Berlin").expect("it is bundled");
     orga_ical::invitation(&String::from_utf8_lossy(bytes), &zone);
-    orga_ical::may_send_mail(bytes);
+    orga_ical::may_send_mail(bytes, &[]);
     for uid in orga_ical::event_uids(bytes) {
         assert_eq!(orga_ical::has_event(bytes, &uid), !uid.is_empty());
     }

@@ -16,6 +16,11 @@ pub fn explain(error: EditError) -> Error {
             "Give --occurrence, with or without --following, or --series.",
         ),
         EditError::NotASeries => (Code::InvalidRequest, "Leave --occurrence out."),
+        EditError::RemovesPast => (
+            Code::InvalidRequest,
+            "To move it from one occurrence on, give --occurrence with --following in place of \
+             --series. To move all of it, give the new start of its first occurrence.",
+        ),
         EditError::NoChanges => (
             Code::InvalidRequest,
             "Give a field such as --start, or --clear.",

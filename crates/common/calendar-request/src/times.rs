@@ -12,6 +12,7 @@ pub(crate) fn context(now: &ZonedDateTime, zone: Option<&Zone>) -> Context {
     Context {
         zone: zone.map_or(now.time_zone(), |zone| &zone.0).clone(),
         now: now.timestamp(),
+        is_attendee: false,
     }
 }
 

@@ -21,7 +21,7 @@ pub const CAPABILITY: Capability = Capability {
     summary: "Create, change and delete events. Each change can be undone for 30 days.",
     never: &[
         "list or search events, or tell an agent what a stored one says",
-        "invite anyone, or touch an event with guests unless the owner allows it",
+        "invite anyone, or touch a private event or one with guests unless the owner allows it",
         "overwrite a change that was made meanwhile",
     ],
     max_request_bytes: 256 * KIB,

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use orga_api::Result;
 use orga_api::calendar::CollectionPath;
+use orga_api::value::Address;
 use orga_caldav::{Cache, Session};
 use orga_config::{Allowlist, CalendarAccount};
 use orga_daemon::Credential;
@@ -22,6 +23,9 @@ pub(crate) struct Account {
     host: String,
     pub(crate) writable: Allowlist,
     pub(crate) allow_scheduling: bool,
+    pub(crate) show_private: bool,
+    /// Those in the configuration, and the login, which is an address on most hosted servers.
+    pub(crate) owner_addresses: Vec<String>,
     /// Held for a whole change, so that an unfinished one in the journal is never one in progress.
     pub(crate) lock: Mutex<()>,
     /// By collection, for those that had to be scanned.
@@ -29,16 +33,24 @@ pub(crate) struct Account {
 }
 
 impl Account {
-    pub(crate) fn new(table: &CalendarAccount, credential: Credential) -> Result<Self> {
+    pub(crate) fn new(
+        table: &CalendarAccount,
+        credential: Credential,
+        owner: &[Address],
+    ) -> Result<Self> {
         let user = table.write_user.as_ref().unwrap_or(&table.user);
         let writable = table.write.iter().map(|path| path.trim_end_matches('/'));
         let writable = writable.map(str::to_owned).collect();
+        let addresses = owner.iter().map(Address::email);
+        let login = Some(&*table.user).filter(|user| user.contains('@'));
         Ok(Self {
             named: named(table, &writable),
             session: Session::new(&table.url, table.ca_file.as_deref(), user, credential, 0)?,
             host: table.url.host_str().unwrap_or_default().to_owned(),
             writable,
             allow_scheduling: table.allow_scheduling,
+            show_private: table.show_private,
+            owner_addresses: addresses.chain(login).map(str::to_owned).collect(),
             lock: Mutex::new(()),
             indexes: Mutex::default(),
         })

@@ -3,7 +3,9 @@
 use orga_api::calendar::CollectionPath;
 use orga_api::{Code, Result};
 use orga_caldav::{Collection, Stored};
+use orga_calendar_request::explain;
 use orga_daemon::{Call, Named};
+use orga_ical::Role;
 use tokio::sync::MutexGuard;
 
 use crate::account::Account;
@@ -58,20 +60,51 @@ impl Calendar<'_> {
         (self.compute(bytes.max(step.size()), move || compare(&step, current))).await
     }
 
-    /// Refuses an item that the server might mail someone about.
-    pub(crate) async fn check_scheduling(&self, item: &[u8]) -> Result<()> {
-        if self.account.allow_scheduling {
-            return Ok(());
+    /// Refuses an item that is private, or that the server might mail a guest about.
+    pub(crate) async fn check_allowed(&self, item: &[u8]) -> Result<()> {
+        let (item, owner) = (item.to_vec(), self.account.owner_addresses.clone());
+        let found = self.compute(item.len(), move || {
+            (
+                orga_ical::is_private(&item),
+                orga_ical::may_send_mail(&item, &owner),
+            )
+        });
+        let (is_private, may_send_mail) = found.await?;
+        if is_private && !self.account.show_private {
+            return Err(Code::Denied
+                .because("this event is private")
+                .hint("Private events are left to the owner, unless `show_private` is set."));
         }
-        let item = item.to_vec();
-        if !(self.compute(item.len(), move || orga_ical::may_send_mail(&item))).await? {
-            return Ok(());
+        if may_send_mail && !self.account.allow_scheduling {
+            return Err(Code::Denied
+                .because("changing this event could make the calendar server send mail")
+                .hint(
+                    "Events with guests, or with e-mail alarms to others, are left to the owner, \
+                     unless `allow_scheduling` is set.",
+                ));
         }
-        Err(Code::Denied
-            .because("changing this event could make the calendar server send mail")
-            .hint(
-                "Events with guests or e-mail alarms are left to the owner, unless \
-                 `allow_scheduling` is set.",
-            ))
+        Ok(())
+    }
+
+    /// Makes a step that puts back an earlier version of the owner's meeting count as its newest.
+    /// Guests' calendars would ignore it otherwise.
+    pub(crate) async fn reissue(&self, mut back: Step) -> Result<Step> {
+        if !self.account.allow_scheduling {
+            return Ok(back);
+        }
+        let (owner, now) = (
+            self.account.owner_addresses.clone(),
+            self.call.now.timestamp(),
+        );
+        let reissued = self.compute(back.size(), move || {
+            if let Some(earlier) = &mut back.after
+                && orga_ical::role(&*earlier, &owner) == Some(Role::Organizer)
+            {
+                let current = back.before.as_ref().map(|current| &current.bytes[..]);
+                *earlier = orga_ical::reissue(earlier, current, &back.uid, now).map_err(explain)?;
+            }
+            Ok(back)
+        });
+        reissued.await?
     }
 }

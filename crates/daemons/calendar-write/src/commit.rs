@@ -105,6 +105,7 @@ impl Calendar<'_> {
                 change.watch();
             }
             match sent.outcome {
+                Ok(()) if position + 1 < change.steps.len() => self.journal.note_stored(change),
                 Ok(()) => {}
                 Err(Fault::Refused(_)) if position == 0 => {
                     self.journal.set_outcome(change, Progress::NotMade);
@@ -114,9 +115,6 @@ impl Calendar<'_> {
             }
             sent.outcome?;
         }
-        self.call
-            .if_time_allows(self.fetch_missing_etags(change))
-            .await;
         self.journal.set_outcome(change, Progress::Done);
         Ok(())
     }
@@ -133,7 +131,10 @@ impl Calendar<'_> {
         let reversal = self.compare(&change.steps[0], Step::reversal).await;
         let outcome = match reversal.map_err(|_| Fault::Unknown)? {
             Reversal::NotNeeded => Ok(()),
-            Reversal::Step(mut back) => write(self, &mut back, attempt, permit).await.outcome,
+            Reversal::Step(back) => {
+                let mut back = self.reissue(back).await.map_err(|_| Fault::Unknown)?;
+                write(self, &mut back, attempt, permit).await.outcome
+            }
             Reversal::Conflict => Err(Fault::Refused(changed_meanwhile())),
         };
         match outcome {
@@ -146,14 +147,6 @@ impl Calendar<'_> {
                 Err(Fault::Unknown)
             }
             Err(_) => Err(Fault::Unknown),
-        }
-    }
-
-    /// Nextcloud, among others, may answer a `PUT` without an entity tag.
-    async fn fetch_missing_etags(&self, change: &mut Change) {
-        let steps = change.steps.iter_mut();
-        for step in steps.filter(|step| step.after.is_some() && step.after_etag.is_none()) {
-            step.after_etag = self.compare(step, Step::written_etag).await.ok().flatten();
         }
     }
 }

@@ -1,14 +1,15 @@
 //! `update` and `delete`.
 
-use orga_api::Result;
-use orga_api::calendar_write::{Delete, Outcome, Update};
+use orga_api::calendar_write::{Delete, Outcome, Tag, Update};
 use orga_api::value::AccountName;
+use orga_api::{Code, Result};
 use orga_caldav::{ItemName, Stored};
 use orga_calendar_request::{Edit, explain};
 use orga_daemon::Call;
-use orga_ical::{Deleted, EditError, Scope, Updated, unescape_zone_names};
+use orga_ical::{Deleted, EditError, Role, Scope, Updated, role, unescape_zone_names};
 
 use crate::calendar::Calendar;
+use crate::compare::same_content;
 use crate::daemon::{CalendarWrite, checked};
 use crate::step::Step;
 use crate::write::changed_meanwhile;
@@ -47,21 +48,23 @@ async fn run(
 }
 
 /// Fetches the event, and plans the writes.
-async fn prepare(calendar: &Calendar<'_>, edit: Edit) -> Result<Vec<Step>> {
+async fn prepare(calendar: &Calendar<'_>, mut edit: Edit) -> Result<Vec<Step>> {
     let target = &edit.target;
     calendar.check_kind().await?;
     let seen = target.etag.as_ref();
     let found = calendar.find(&target.uid, seen).await?;
     let (name, stored) = found.ok_or_else(|| explain(EditError::NoSuchEvent))?;
-    calendar.check_scheduling(&stored.bytes).await?;
-    if seen.is_some_and(|seen| !seen.matches(stored.etag.as_str())) {
-        return Err(changed_meanwhile());
+    calendar.check_allowed(&stored.bytes).await?;
+    if let Some(seen) = seen {
+        check_unchanged(calendar, seen, &name, &stored).await?;
     }
+    let owner = calendar.account.owner_addresses.clone();
     let (new_uid, is_radicale) = (
         calendar.account.new_uid(),
         calendar.collection.is_radicale(),
     );
     let planned = calendar.compute(stored.bytes.len(), move || {
+        edit.target.context.is_attendee = role(&stored.bytes, &owner) == Some(Role::Attendee);
         let mut steps = plan(&edit, name, stored, &new_uid)?;
         if is_radicale {
             for item in steps.iter_mut().filter_map(|step| step.after.as_mut()) {
@@ -71,6 +74,32 @@ async fn prepare(calendar: &Calendar<'_>, edit: Edit) -> Result<Vec<Step>> {
         Ok(steps)
     });
     planned.await?
+}
+
+/// Refuses an ETag that is not the item's, or that the journal shows to have come again.
+async fn check_unchanged(
+    calendar: &Calendar<'_>,
+    seen: &Tag,
+    name: &ItemName,
+    current: &Stored,
+) -> Result<()> {
+    if !seen.matches(current.etag.as_str()) {
+        return Err(changed_meanwhile());
+    }
+    let (account, path) = (&calendar.account.name, &calendar.path);
+    let Some(other) = calendar.journal.other_text(account, path, name, current)? else {
+        return Ok(());
+    };
+    let current = current.bytes.clone();
+    if calendar
+        .compute(current.len(), move || same_content(&current, &other))
+        .await?
+    {
+        return Ok(());
+    }
+    Err(Code::Conflict
+        .because("the calendar server has given this ETag to different versions of the event")
+        .hint("Read it again with `events`, decide anew, and leave --etag out."))
 }
 
 fn plan(edit: &Edit, name: ItemName, stored: Stored, new_uid: &str) -> Result<Vec<Step>> {
@@ -87,13 +116,7 @@ fn plan(edit: &Edit, name: ItemName, stored: Stored, new_uid: &str) -> Result<Ve
         None => (None, None),
     };
     let rest = following.map(|item| Step::creating(new_uid, item));
-    let own = Step {
-        name,
-        uid: edit.target.uid.to_string(),
-        before: Some(stored),
-        after,
-        after_etag: None,
-    };
+    let own = Step::new(name, &edit.target.uid, Some(stored), after);
     Ok(rest.transpose()?.into_iter().chain([own]).collect())
 }
 

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use orga_api::Result;
-use orga_caldav::ItemName;
+use orga_caldav::{ItemName, Stored};
 use orga_daemon::{Call, Setup, State};
 use rusqlite::{Connection, OptionalExtension, Params, Row, params};
 
@@ -11,7 +11,7 @@ use crate::journal_rows::{self as rows, after_etag};
 
 const LIFETIME_SECONDS: i64 = 30 * 24 * 3600;
 
-const MIGRATIONS: &[&str] = &[TABLES, WATCHING];
+const MIGRATIONS: &[&str] = &[TABLES, WATCHING, READING_BACK];
 
 const TABLES: &str = "
     CREATE TABLE changes (
@@ -48,6 +48,8 @@ const WATCHING: &str = "
     CREATE INDEX changes_by_watch ON changes (watch_until);
 ";
 
+const READING_BACK: &str = "ALTER TABLE steps ADD COLUMN stored BLOB;";
+
 pub(crate) struct Journal(State);
 
 impl Journal {
@@ -76,6 +78,13 @@ impl Journal {
         self.0.write(|db| set_watch(db, &change.id, None))
     }
 
+    /// Notes what the server has stored so far. Without it, an undo goes by what was sent.
+    pub(crate) fn note_stored(&self, change: &Change) {
+        if let Err(error) = self.0.write(|db| set_stored(db, change)) {
+            tracing::warn!(%error, change = change.id, "what the server stored could not be noted");
+        }
+    }
+
     /// Notes how far a change got. If that cannot be stored, recovery finds it out later, and the
     /// caller still gets the true outcome.
     pub(crate) fn set_outcome(&self, change: &mut Change, progress: Progress) {
@@ -83,17 +92,9 @@ impl Journal {
         let outcome = self.0.write(|db| {
             set_progress(db, &change.id, progress)?;
             set_watch(db, &change.id, change.watch_until)?;
-            for (position, step) in (0_u32..).zip(&change.steps) {
-                db.execute(
-                    "UPDATE steps SET after_etag = ? WHERE change = ? AND position = ?",
-                    params![after_etag(step), change.id, position],
-                )?;
-            }
+            set_stored(db, change)?;
             match &change.undoes {
-                Some(undone) if progress == Progress::Done => {
-                    update_restored_etags(db, change, undone)?;
-                    mark_undone(db, undone)
-                }
+                Some(undone) if progress == Progress::Done => mark_undone(db, undone),
                 _ => Ok(()),
             }
         });
@@ -126,6 +127,50 @@ impl Journal {
             condition,
             params![name.as_str(), account, collection, change.id],
         )
+    }
+
+    /// The numbers of the undos after this change that wrote this item of its calendar. Oldest first.
+    pub(crate) fn later_undos(&self, change: &Change, name: &ItemName) -> Result<Vec<i64>> {
+        let query = "SELECT number FROM changes JOIN steps ON change = id
+                     WHERE name = ? AND account = ? AND collection = ?
+                       AND number > (SELECT number FROM changes WHERE id = ?)
+                       AND undoes IS NOT NULL AND stored IS NOT NULL
+                     ORDER BY number";
+        let arguments = [
+            name.as_str(),
+            &change.account,
+            &change.collection,
+            &change.id,
+        ];
+        self.0.read(|db| {
+            db.prepare(query)?
+                .query_map(arguments, |row| row.get(0))?
+                .collect()
+        })
+    }
+
+    /// Another text that an item has had under the ETag that it has now.
+    pub(crate) fn other_text(
+        &self,
+        account: &str,
+        collection: &str,
+        name: &ItemName,
+        current: &Stored,
+    ) -> Result<Option<Vec<u8>>> {
+        let query = "SELECT iif(before_etag = ?1 AND before != ?2, before, stored)
+                     FROM changes JOIN steps ON change = id
+                     WHERE name = ?3 AND account = ?4 AND collection = ?5
+                       AND (before_etag = ?1 AND before != ?2 OR after_etag = ?1 AND stored != ?2)
+                     ORDER BY number LIMIT 1";
+        let arguments = params![
+            current.etag.as_str(),
+            current.bytes,
+            name.as_str(),
+            account,
+            collection
+        ];
+        self.0
+            .read(|db| db.query_one(query, arguments, |row| row.get(0)).optional())
     }
 
     /// The newest changes whose number is below `below`: the number of each, and the bytes of its
@@ -189,23 +234,11 @@ fn mark_undone(db: &Connection, id: &str) -> rusqlite::Result<()> {
     Ok(())
 }
 
-/// An undo puts an old version back under a new entity tag. The change that had left that version
-/// learns the new tag, so that it can be undone next even where the server rewrites what it stores.
-fn update_restored_etags(db: &Connection, undo: &Change, undone: &str) -> rusqlite::Result<()> {
-    for step in undo.steps.iter().filter(|step| step.after_etag.is_some()) {
+fn set_stored(db: &Connection, change: &Change) -> rusqlite::Result<()> {
+    for (position, step) in (0_u32..).zip(&change.steps) {
         db.execute(
-            "UPDATE steps SET after_etag = ?1
-             WHERE name = ?2
-               AND after_etag = (SELECT before_etag FROM steps WHERE change = ?3 AND name = ?2)
-               AND EXISTS (SELECT 1 FROM changes
-                           WHERE id = steps.change AND account = ?4 AND collection = ?5)",
-            params![
-                after_etag(step),
-                step.name.as_str(),
-                undone,
-                &*undo.account,
-                &*undo.collection
-            ],
+            "UPDATE steps SET after_etag = ?, stored = ? WHERE change = ? AND position = ?",
+            params![after_etag(step), step.stored, change.id, position],
         )?;
     }
     Ok(())

@@ -26,7 +26,7 @@ pub(crate) fn insert(db: &Connection, change: &Change) -> Result<()> {
     for (position, step) in (0_u32..).zip(&change.steps) {
         let before = step.before.as_ref();
         db.execute(
-            "INSERT INTO steps VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO steps VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![
                 change.id,
                 position,
@@ -36,6 +36,7 @@ pub(crate) fn insert(db: &Connection, change: &Change) -> Result<()> {
                 after_etag(step),
                 before.map(|before| &before.bytes),
                 step.after,
+                step.stored,
             ],
         )?;
     }
@@ -91,6 +92,7 @@ fn step(row: &Row<'_>) -> Result<Step> {
         before: row.get::<_, Option<_>>("before")?.map(before).transpose()?,
         after: row.get("after")?,
         after_etag: after_etag.as_deref().and_then(Etag::new),
+        stored: row.get("stored")?,
     })
 }
 

@@ -1,7 +1,7 @@
 //! The daemon that changes events: each write is conditional, and in the journal before it is sent.
 //!
 //! It never tells an agent what a stored event says, never writes a guest or an e-mail alarm of its
-//! own, and leaves events that have one alone unless the owner allows otherwise.
+//! own, and leaves private events and those with guests alone unless the owner allows otherwise.
 //!
 //! An operation plans [`Step`](step::Step)s without writing, and `commit` carries them out.
 //! `recover` deals with a change whose outcome is unknown, and `repair` with a write that arrives
@@ -44,9 +44,10 @@ impl Service for CalendarWrite {
     fn start(setup: &Setup) -> Result<Self> {
         let tables = setup.config.calendar.values();
         setup.allow_ports(tables.filter_map(|table| table.url.port_or_known_default()));
+        let owner = setup.config.all_owner_addresses();
         Ok(Self {
             accounts: Accounts::new(&setup.config.calendar, |name, table| {
-                Account::new(table, setup.credential(name))
+                Account::new(table, setup.credential(name), &owner)
             })?,
             journal: Journal::open(setup)?,
             keys: Keys::open(setup)?,

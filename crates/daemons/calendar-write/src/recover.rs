@@ -20,6 +20,7 @@ enum Next {
 struct StepState {
     was_made: Option<bool>,
     meets_precondition: bool,
+    is_before: bool,
 }
 
 impl Calendar<'_> {
@@ -81,14 +82,17 @@ impl Calendar<'_> {
                 let state = StepState {
                     was_made: step.was_made(current.as_ref()),
                     meets_precondition: step.meets_precondition(current.as_ref()),
+                    is_before: step.is_before(current.as_ref()),
                 };
-                let is_after = step.is_after(current.as_ref());
-                (state, is_after.then(|| step.written_etag(current)))
+                (
+                    state,
+                    current.filter(|current| step.is_after(Some(current))),
+                )
             });
-            let (state, etag) = found.await?;
+            let (state, stored) = found.await?;
             states.push(state);
-            if let Some(etag) = etag {
-                step.after_etag = etag;
+            if let Some(stored) = stored {
+                step.note_stored(stored);
             }
         }
         Ok(next(change.progress, change.is_watched(), &states))
@@ -108,6 +112,10 @@ fn next(progress: Progress, is_watched: bool, states: &[StepState]) -> Next {
         [Some(true), Some(false)]
             if progress == Progress::NotArrived && !states[1].meets_precondition =>
         {
+            Next::RollBack
+        }
+        // The series was edited and its ETag came again, so the condition would not protect it.
+        [Some(true), Some(false)] if states[1].meets_precondition && !states[1].is_before => {
             Next::RollBack
         }
         [Some(true), Some(false)] => Next::SecondStep,

@@ -26,9 +26,9 @@ impl Calendar<'_> {
         let mut steps = Vec::new();
         for step in change.steps.iter().rev() {
             if self.is_taken_back(&change, step)?
-                && let Reversal::Step(back) = self.compare(step, Step::reversal).await?
+                && let Reversal::Step(back) = self.compare(step, Step::late_reversal).await?
             {
-                steps.push(back);
+                steps.push(self.reissue(back).await?);
             }
         }
         if !steps.is_empty() {

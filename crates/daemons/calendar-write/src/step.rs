@@ -1,9 +1,14 @@
 //! One conditional write, and what the state of its item says about it. Nothing here does I/O.
+//!
+//! Versions are told apart by content. An ETag can come again: SOGo's is a counter that starts anew
+//! when an item is put back.
 
 use orga_api::{Code, Result};
 use orga_caldav::{Etag, ItemName, Stored};
 
-use crate::compare::{recurrence, same_fields, same_lines, same_request};
+use crate::compare::{
+    is_annotated, looks_alike, recurrence, same_content, same_lines, same_request,
+};
 
 /// Takes an item from one state to another.
 #[derive(Clone, Debug)]
@@ -16,6 +21,8 @@ pub(crate) struct Step {
     pub(crate) after: Option<Vec<u8>>,
     /// The version that the server made of `after`, once that is known.
     pub(crate) after_etag: Option<Etag>,
+    /// The text of that version, once it was read back. Servers add to an event, and rewrite it.
+    pub(crate) stored: Option<Vec<u8>>,
 }
 
 /// What it takes to get an item back to where it was before a step.
@@ -28,16 +35,26 @@ pub(crate) enum Reversal {
 }
 
 impl Step {
+    pub(crate) fn new(
+        name: ItemName,
+        uid: &str,
+        before: Option<Stored>,
+        after: Option<Vec<u8>>,
+    ) -> Self {
+        Self {
+            name,
+            uid: uid.to_owned(),
+            before,
+            after,
+            after_etag: None,
+            stored: None,
+        }
+    }
+
     /// The step that stores a new item, under the usual name.
     pub(crate) fn creating(uid: &str, item: Vec<u8>) -> Result<Self> {
         let name = usual_name(uid).ok_or_else(|| Code::Internal.because("a new UID is no name"))?;
-        Ok(Self {
-            name,
-            uid: uid.to_owned(),
-            before: None,
-            after: Some(item),
-            after_etag: None,
-        })
+        Ok(Self::new(name, uid, None, Some(item)))
     }
 
     /// The bytes of the larger of its two versions.
@@ -48,14 +65,32 @@ impl Step {
 
     /// Whether the item is as this step leaves it.
     pub(crate) fn is_after(&self, current: Option<&Stored>) -> bool {
-        is_version(current, self.after.as_deref(), self.after_etag.as_ref())
+        match (current, &self.after) {
+            (Some(current), Some(_)) => self.leaves(&current.bytes),
+            (current, after) => current.is_none() && after.is_none(),
+        }
+    }
+
+    /// If the item was never read back, the owner has had time to edit it. So only the changes that
+    /// no app would make are put down to the server.
+    fn leaves(&self, item: &[u8]) -> bool {
+        match (&self.stored, &self.after) {
+            (Some(stored), _) => same_content(stored, item),
+            (None, Some(after)) => same_content(after, item) || is_annotated(after, item),
+            (None, None) => false,
+        }
     }
 
     /// Whether the item is as this step found it.
     pub(crate) fn is_before(&self, current: Option<&Stored>) -> bool {
-        let before = self.before.as_ref();
-        let bytes = before.map(|before| &before.bytes[..]);
-        is_version(current, bytes, before.map(|before| &before.etag))
+        self.starts_from(current.map(|current| &current.bytes[..]))
+    }
+
+    fn starts_from(&self, item: Option<&[u8]>) -> bool {
+        match (item, &self.before) {
+            (Some(item), Some(before)) => same_content(item, &before.bytes),
+            (item, before) => item.is_none() && before.is_none(),
+        }
     }
 
     /// Whether the item meets this step's condition, so that a delayed write would succeed.
@@ -70,12 +105,13 @@ impl Step {
             (Some(own), Some(other)) => same_request(own, other),
             (own, other) => own == other,
         };
-        is_same_item && is_same_result && self.meets_precondition(earlier.before.as_ref())
+        let start = earlier.before.as_ref();
+        is_same_item && is_same_result && self.meets_precondition(start) && self.is_before(start)
     }
 
     /// Whether its result is the state that `other` started from.
     pub(crate) fn leads_to(&self, other: &Self) -> bool {
-        self.is_after(other.before.as_ref())
+        other.starts_from(self.after.as_deref())
     }
 
     /// Whether a write that got no answer was made, or `None` if the item does not show it. In
@@ -96,19 +132,47 @@ impl Step {
         match (rule == recurrence(&before.bytes), rule == recurrence(after)) {
             (true, false) => Some(false),
             (false, true) => Some(true),
-            _ => same_fields(current, after).then_some(true),
+            _ => {
+                (looks_alike(after, current) && !looks_alike(after, &before.bytes)).then_some(true)
+            }
         }
     }
 
-    /// The ETag of an item that was read back right after the write, if it is what was written.
-    pub(crate) fn written_etag(&self, current: Option<Stored>) -> Option<Etag> {
-        let is_ours = |current: &Stored| {
-            let mut after = self.after.iter();
-            after.any(|after| {
-                same_lines(&current.bytes, after) || same_fields(&current.bytes, after)
-            })
-        };
-        current.filter(is_ours).map(|current| current.etag)
+    /// Whether an item that was read right after the write is what the server made of it, and not
+    /// an edit that came in between.
+    pub(crate) fn is_read_back(&self, current: &Stored) -> bool {
+        let is_alike = |after: &Vec<u8>| looks_alike(after, &current.bytes);
+        match &self.after_etag {
+            // Here an ETag will do: the item is not deleted and put back within one round trip.
+            Some(etag) => *etag == current.etag || self.leaves(&current.bytes),
+            None => self.leaves(&current.bytes) || self.after.as_ref().is_some_and(is_alike),
+        }
+    }
+
+    /// Notes what the server made of this step.
+    pub(crate) fn note_stored(&mut self, stored: Stored) {
+        self.after_etag = Some(stored.etag);
+        self.stored = Some(stored.bytes);
+    }
+
+    /// Where a later undo put this step's result back, the server has rewritten that once more.
+    pub(crate) fn follow(&mut self, undo: Self) {
+        if undo.stored.is_some() && undo.after.is_some_and(|restored| self.leaves(&restored)) {
+            self.stored = undo.stored;
+        }
+    }
+
+    /// As [`Self::reversal`], for a write that arrived after it was taken back. The owner may have
+    /// made the same edit by hand, which only the stamps would show.
+    pub(crate) fn late_reversal(&self, current: Option<Stored>) -> Reversal {
+        if let (Some(current), Some(_), Some(after)) = (&current, &self.before, &self.after) {
+            let is_stored = |stored: &Vec<u8>| same_lines(stored, &current.bytes);
+            if !is_annotated(after, &current.bytes) && !self.stored.as_ref().is_some_and(is_stored)
+            {
+                return Reversal::Conflict;
+            }
+        }
+        self.reversal(current)
     }
 
     pub(crate) fn reversal(&self, current: Option<Stored>) -> Reversal {
@@ -121,12 +185,9 @@ impl Step {
 
     /// The step that puts back what was there. `None` unless the item is as this step left it.
     pub(crate) fn inverse(&self, current: Option<Stored>) -> Option<Self> {
-        self.is_after(current.as_ref()).then(|| Self {
-            name: self.name.clone(),
-            uid: self.uid.clone(),
-            before: current,
-            after: self.before.as_ref().map(|before| before.bytes.clone()),
-            after_etag: None,
+        self.is_after(current.as_ref()).then(|| {
+            let earlier = self.before.as_ref().map(|before| before.bytes.clone());
+            Self::new(self.name.clone(), &self.uid, current, earlier)
         })
     }
 }
@@ -134,15 +195,6 @@ impl Step {
 /// The name that Orga, like most apps, gives the item with this UID.
 pub(crate) fn usual_name(uid: &str) -> Option<ItemName> {
     ItemName::new(format!("{uid}.ics")).filter(|_| !uid.contains(['/', '\\']))
-}
-
-fn is_version(current: Option<&Stored>, bytes: Option<&[u8]>, etag: Option<&Etag>) -> bool {
-    match (current, bytes) {
-        (Some(current), Some(bytes)) => {
-            etag == Some(&current.etag) || same_lines(&current.bytes, bytes)
-        }
-        (current, bytes) => current.is_none() && bytes.is_none(),
-    }
 }
 
 #[cfg(test)]
@@ -158,12 +210,33 @@ mod tests {
     }
 
     fn step(before: &str, after: &str) -> Step {
-        Step {
-            name: ItemName::new("a.ics").unwrap(),
-            uid: "a".into(),
-            before: Some(stored("1", before)),
-            after: Some(stored("2", after).bytes),
-            after_etag: None,
+        let name = ItemName::new("a.ics").unwrap();
+        Step::new(
+            name,
+            "a",
+            Some(stored("1", before)),
+            Some(stored("2", after).bytes),
+        )
+    }
+
+    #[test]
+    fn an_equal_etag_proves_nothing() {
+        let mut rename = step("SUMMARY:Old", "SUMMARY:New");
+        rename.note_stored(stored("2", "SUMMARY:New"));
+        assert!(!rename.is_after(Some(&stored("2", "SUMMARY:New\nX-TRAVEL:5"))));
+        assert_eq!(rename.was_made(Some(&stored("1", "SUMMARY:Mine"))), None);
+        assert!(!step("SUMMARY:Mine", "SUMMARY:New").repeats(&rename));
+    }
+
+    #[test]
+    fn the_same_edit_by_hand_is_no_late_write() {
+        let rename = step("SUMMARY:Old", "SUMMARY:New\nDTSTAMP:20260101T000000Z");
+        for (stamp, is_late) in [("20260101T000000Z", true), ("20260101T000500Z", false)] {
+            let current = stored("3", &format!("SUMMARY:New\nDTSTAMP:{stamp}"));
+            assert_eq!(
+                matches!(rename.late_reversal(Some(current)), Reversal::Step(_)),
+                is_late
+            );
         }
     }
 

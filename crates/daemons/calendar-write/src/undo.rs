@@ -58,7 +58,8 @@ async fn plan(calendar: &Calendar<'_>, change: &Change) -> Result<Vec<Step>> {
     calendar.check_kind().await?;
     let mut steps = Vec::new();
     for step in change.steps.iter().rev() {
-        let found = calendar.compare(step, |step, current| {
+        let step = with_later_undos(calendar, change, step.clone()).await?;
+        let found = calendar.compare(&step, |step, current| {
             (step.is_before(current.as_ref()), step.inverse(current))
         });
         let (is_before, back) = found.await?;
@@ -68,13 +69,13 @@ async fn plan(calendar: &Calendar<'_>, change: &Change) -> Result<Vec<Step>> {
         let back = back.ok_or_else(changed_since)?;
         let present = back.before.iter().map(|stored| &stored.bytes);
         for item in present.chain(&back.after) {
-            calendar.check_scheduling(item).await?;
+            calendar.check_allowed(item).await?;
         }
         // The owner may have put a deleted event back, under another name.
         if back.before.is_none() && calendar.find(&back.uid, None).await?.is_some() {
             return Err(changed_since());
         }
-        steps.push(back);
+        steps.push(calendar.reissue(back).await?);
     }
     if steps.is_empty() && change.progress == Progress::NotArrived {
         return Err(Code::Conflict
@@ -85,6 +86,29 @@ async fn plan(calendar: &Calendar<'_>, change: &Change) -> Result<Vec<Step>> {
         return Err(Code::Conflict.because("this change was never made, so nothing is to undo"));
     }
     Ok(steps)
+}
+
+/// The step, with its result as the server stored it the last time that an undo put it back.
+async fn with_later_undos(
+    calendar: &Calendar<'_>,
+    change: &Change,
+    mut step: Step,
+) -> Result<Step> {
+    for number in calendar.journal.later_undos(change, &step.name)? {
+        let mut steps = calendar
+            .journal
+            .numbered(number)?
+            .into_iter()
+            .flat_map(|undo| undo.steps);
+        if let Some(undo) = steps.find(|undo| undo.name == step.name) {
+            let followed = calendar.compute(undo.size(), move || {
+                step.follow(undo);
+                step
+            });
+            step = followed.await?;
+        }
+    }
+    Ok(step)
 }
 
 fn changed_since() -> Error {

@@ -1,7 +1,7 @@
 //! `PUT` and `DELETE`. No other code in Orga sends either.
 
 use orga_api::{Code, Error};
-use orga_caldav::{Collection, Failure, refusal};
+use orga_caldav::{Collection, Condition, Failure};
 use orga_daemon::WritePermit;
 use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderValue, IF_MATCH, IF_NONE_MATCH};
 use reqwest::{Method, Response, StatusCode};
@@ -32,6 +32,21 @@ pub(crate) struct Sent {
     pub(crate) has_unanswered: bool,
 }
 
+/// An answer that says no.
+struct Refusal {
+    status: StatusCode,
+    condition: Option<Condition>,
+}
+
+impl Refusal {
+    async fn read(answer: Response) -> Self {
+        Self {
+            status: answer.status(),
+            condition: Condition::of(answer).await,
+        }
+    }
+}
+
 /// Makes a step, and notes the new version in it.
 ///
 /// A write that got no answer is sent again, which its condition makes safe. A refusal may then
@@ -45,14 +60,21 @@ pub(crate) async fn write(
     let (mut has_unanswered, mut refusal) = (false, None);
     for _ in 0..2 {
         let is_first = attempt == Attempt::First && !has_unanswered;
-        let outcome = match send(&calendar.collection, step, permit).await {
+        let outcome = match send(calendar, step, permit).await {
             Ok(answer) => match answer.status().as_u16() {
                 200 | 201 | 204 => {
-                    step.after_etag = step.after.as_ref().and(Collection::etag_of(&answer));
+                    step.stored = None;
+                    if step.after.is_some() {
+                        step.after_etag = Collection::etag_of(&answer);
+                        calendar
+                            .call
+                            .if_time_allows(read_back(calendar, step))
+                            .await;
+                    }
                     Ok(())
                 }
                 300..500 if is_first => Err(Fault::Refused(
-                    refused(calendar, step, answer.status()).await,
+                    refused(calendar, step, Refusal::read(answer).await).await,
                 )),
                 // Behind a gateway that gave up, the server may still be working on it.
                 200..300 | 502 | 504 => {
@@ -60,7 +82,7 @@ pub(crate) async fn write(
                     break;
                 }
                 _ => {
-                    refusal = Some(answer.status());
+                    refusal = Some(Refusal::read(answer).await);
                     break;
                 }
             },
@@ -75,11 +97,20 @@ pub(crate) async fn write(
             has_unanswered,
         };
     }
-    let is_any_in_flight = has_unanswered || attempt == Attempt::Retry;
-    let outcome = verify(calendar, step, refusal, is_any_in_flight).await;
+    let outcome = verify(calendar, step, attempt, refusal, has_unanswered).await;
     Sent {
         outcome,
         has_unanswered,
+    }
+}
+
+/// The step is made even if this fails.
+async fn read_back(calendar: &Calendar<'_>, step: &mut Step) {
+    let found = calendar.compare(step, |step, current| {
+        current.filter(|current| step.is_read_back(current))
+    });
+    if let Ok(Some(stored)) = found.await {
+        step.note_stored(stored);
     }
 }
 
@@ -88,36 +119,46 @@ pub(crate) async fn write(
 async fn verify(
     calendar: &Calendar<'_>,
     step: &mut Step,
-    refusal: Option<StatusCode>,
-    is_any_in_flight: bool,
+    attempt: Attempt,
+    refusal: Option<Refusal>,
+    has_unanswered: bool,
 ) -> Result<(), Fault> {
-    let found = calendar.compare(step, |step, current| {
+    let found = calendar.compare(step, move |step, current| {
         let was_made = step.was_made(current.as_ref());
         let meets_precondition = step.meets_precondition(current.as_ref());
-        (was_made, meets_precondition, step.written_etag(current))
+        let stored = current.filter(|current| match attempt {
+            Attempt::First => step.is_read_back(current),
+            Attempt::Retry | Attempt::LateRetry => step.is_after(Some(current)),
+        });
+        (was_made, meets_precondition, stored)
     });
-    let (was_made, meets_precondition, etag) = found.await.map_err(|_| Fault::Unknown)?;
+    let (was_made, meets_precondition, stored) = found.await.map_err(|_| Fault::Unknown)?;
+    let is_any_in_flight = has_unanswered || attempt == Attempt::Retry;
     let may_yet_be_made = is_any_in_flight && meets_precondition;
     match (was_made, refusal) {
         (Some(true), _) => {
-            step.after_etag = etag;
+            if let Some(stored) = stored {
+                step.note_stored(stored);
+            }
             Ok(())
         }
-        (Some(false), Some(status)) if !may_yet_be_made => {
-            Err(Fault::Refused(refused(calendar, step, status).await))
+        (Some(false), Some(refusal)) if !may_yet_be_made => {
+            Err(Fault::Refused(refused(calendar, step, refusal).await))
         }
         _ => Err(Fault::Unknown),
     }
 }
 
 async fn send(
-    collection: &Collection,
+    calendar: &Calendar<'_>,
     step: &Step,
     _: &WritePermit<'_>,
 ) -> Result<Response, Failure> {
     let mut headers = HeaderMap::new();
-    for (name, value) in NO_SCHEDULING {
-        headers.insert(name, HeaderValue::from_static(value));
+    if !calendar.account.allow_scheduling {
+        for (name, value) in NO_SCHEDULING {
+            headers.insert(name, HeaderValue::from_static(value));
+        }
     }
     match &step.before {
         Some(before) => headers.insert(IF_MATCH, before.etag.header()),
@@ -131,18 +172,24 @@ async fn send(
         }
         None => (Method::DELETE, Vec::new()),
     };
-    collection.send(method, &step.name, headers, body).await
+    calendar
+        .collection
+        .send(method, &step.name, headers, body)
+        .await
 }
 
-async fn refused(calendar: &Calendar<'_>, step: &Step, status: StatusCode) -> Error {
-    match (status.as_u16(), &step.before) {
+async fn refused(calendar: &Calendar<'_>, step: &Step, refusal: Refusal) -> Error {
+    if let Some(condition) = refusal.condition {
+        return condition.error();
+    }
+    match (refusal.status.as_u16(), &step.before) {
         (413, _) => too_large(),
         (412, _) if is_refused_for_size(calendar, step).await => too_large(),
         (404 | 410 | 412, Some(_)) => changed_meanwhile(),
         (409 | 412, _) => Code::Conflict
             .because("the calendar has an item that is in the way, or will not take this one")
             .hint("Look with `events`."),
-        _ => refusal(status),
+        _ => orga_caldav::refusal(refusal.status),
     }
 }
 

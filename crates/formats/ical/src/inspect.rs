@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use crate::details::Details;
 use crate::document::Component;
 use crate::line::Line;
 
@@ -13,30 +14,74 @@ pub fn has_event(source: impl AsRef<[u8]>, uid: &str) -> bool {
 /// The UIDs of the item's events, each once. That of an event without one is empty.
 pub fn event_uids(source: impl AsRef<[u8]>) -> Vec<String> {
     let document = Component::parse(source.as_ref()).unwrap_or_default();
-    let events = (document.components("VCALENDAR")).flat_map(|all| all.components("VEVENT"));
-    let uids = events.map(|event| event.text("UID").unwrap_or_default());
+    let uids = events(&document).map(|event| event.text("UID").unwrap_or_default());
     uids.collect::<BTreeSet<_>>().into_iter().collect()
 }
 
-/// Whether storing, changing or deleting the item could make a server send mail: it has an
-/// `ATTENDEE`, an `ORGANIZER` or an e-mail alarm, in any component.
-///
-/// It errs towards yes, by also reading lines as more lenient servers do.
-pub fn may_send_mail(source: impl AsRef<[u8]>) -> bool {
-    Line::split(source.as_ref()).any(|line| {
-        // Some parsers end a line at a lone carriage return, and others drop it.
-        asks_for_mail(line.text()) || line.text().split('\r').any(asks_for_mail)
+/// Whether the item's event, or any occurrence of it, is private or confidential.
+pub fn is_private(source: impl AsRef<[u8]>) -> bool {
+    let document = Component::parse(source.as_ref()).unwrap_or_default();
+    events(&document).any(|event| Details::read(event).is_private)
+}
+
+/// The owner's part in a meeting.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// The owner invited, or is not known to have been invited.
+    Organizer,
+    /// Someone else invited the owner.
+    Attendee,
+}
+
+/// The role of the owner, who has these addresses. `None` if the event has no attendees.
+pub fn role(source: impl AsRef<[u8]>, owner: &[String]) -> Option<Role> {
+    let document = Component::parse(source.as_ref()).ok()?;
+    let all = Vec::from_iter(events(&document).map(Details::read));
+    let mut organizers = all.iter().flat_map(|event| &event.organizer);
+    let mut attendees = all.iter().flat_map(|event| &event.attendees).peekable();
+    attendees.peek()?;
+    let is_invited = organizers.any(|organizer| !is_among(&organizer.address, owner))
+        && attendees.any(|attendee| is_among(&attendee.address, owner));
+    Some(if is_invited {
+        Role::Attendee
+    } else {
+        Role::Organizer
     })
 }
 
-fn asks_for_mail(line: &str) -> bool {
-    let mut line = line.to_ascii_uppercase();
-    line.retain(|character| character.is_ascii_graphic());
-    let (head, rest) = line.split_once([';', ':']).unwrap_or((&line, ""));
+/// Whether storing, changing or deleting the item could make a server mail a guest: it has an
+/// `ATTENDEE` in any component, other than one of the `owner`'s addresses in an alarm.
+///
+/// It errs towards yes, by also reading lines as more lenient servers do.
+pub fn may_send_mail(source: impl AsRef<[u8]>, owner: &[String]) -> bool {
+    let mut is_in_alarm = false;
+    Line::split(source.as_ref()).any(|line| {
+        let text = line.text();
+        // Some parsers end a line at a lone carriage return, and others drop it.
+        let has_name = |name| is_named(text, name) || text.split('\r').any(|it| is_named(it, name));
+        if has_name("BEGIN") || has_name("END") {
+            is_in_alarm = text.eq_ignore_ascii_case("BEGIN:VALARM");
+        }
+        has_name("ATTENDEE") && !(is_in_alarm && is_addressed_to(&line, owner))
+    })
+}
+
+fn is_named(line: &str, name: &str) -> bool {
+    let mut head = line.split([';', ':']).next().unwrap_or_default().to_owned();
+    head.retain(|character| character.is_ascii_graphic());
     // A name may have a group before it, as in `item1.ATTENDEE`.
-    match head.rsplit('.').next() {
-        Some("ATTENDEE" | "ORGANIZER") => true,
-        Some("ACTION") => rest.contains("EMAIL"),
-        _ => false,
-    }
+    (head.rsplit('.').next()).is_some_and(|own| own.eq_ignore_ascii_case(name))
+}
+
+fn is_addressed_to(attendee: &Line, owner: &[String]) -> bool {
+    let value = attendee.value().trim().to_ascii_lowercase();
+    !attendee.text().contains('\r') && is_among(value.trim_start_matches("mailto:"), owner)
+}
+
+fn is_among(address: &str, addresses: &[String]) -> bool {
+    (addresses.iter()).any(|own| own.eq_ignore_ascii_case(address))
+}
+
+fn events<'a>(document: &'a Component<'a>) -> impl Iterator<Item = &'a Component<'a>> {
+    (document.components("VCALENDAR")).flat_map(|calendar| calendar.components("VEVENT"))
 }

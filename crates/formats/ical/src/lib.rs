@@ -30,11 +30,11 @@ mod zone;
 pub use details::{Answer, Details, Person, Reminder, Status};
 pub use edit::{
     Change, Changes, Context, Deleted, EditError, End, NewEvent, Scope, Updated, create, delete,
-    normalize_rule, update,
+    normalize_rule, reissue, update,
 };
 pub use error::{ExpandError, ReadError, Warning};
 pub use expand::{MAX_OCCURRENCES, Occurrence};
-pub use inspect::{event_uids, has_event, may_send_mail};
+pub use inspect::{Role, event_uids, has_event, is_private, may_send_mail, role};
 pub use invitation::{Invitation, invitation};
 pub use item::{Item, Overview};
 pub use rule::RuleError;

@@ -4,14 +4,15 @@ mod fields;
 mod inspecting;
 mod occurrences;
 mod refusals;
+mod sequence;
 mod series;
 mod times;
 
 use jiff::SignedDuration;
 use jiff::tz::TimeZone;
 use orga_ical::{
-    Change, Changes, Context, Deleted, EditError, End, Item, Scope, Updated, delete, event_uids,
-    has_event, may_send_mail, update,
+    Change, Changes, Context, Deleted, EditError, End, Item, Role, Scope, Updated, delete,
+    event_uids, has_event, is_private, may_send_mail, reissue, role, update,
 };
 
 use crate::support::{

@@ -280,7 +280,7 @@ proptest! {
         let details = item.details().next().unwrap();
         let expected = Some(text.replace("\r\n", "\n").replace('\r', "\n"));
         prop_assert_eq!([&details.summary, &details.location, &details.description], [&expected; 3]);
-        prop_assert!(!may_send_mail(&source));
+        prop_assert!(!may_send_mail(&source, &[]));
         let source = String::from_utf8(source).unwrap();
         prop_assert_eq!(source.split_terminator("\r\n").filter(|line| !line.starts_with(' ')).count(), 16);
         prop_assert!(!source.replace("\r\n", "").contains(['\r', '\n']));

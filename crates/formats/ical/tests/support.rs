@@ -96,6 +96,7 @@ pub fn context() -> Context {
     Context {
         zone: berlin(),
         now: "2026-02-01T12:00Z".parse().unwrap(),
+        is_attendee: false,
     }
 }
 

@@ -71,6 +71,8 @@ pub struct Snapshot {
     pub rrule: Option<String>,
     pub reminders: Vec<String>,
     pub transparent: bool,
+    /// Whether it is private, so that only its start and end are given.
+    pub private: bool,
     /// The occurrences that differ from the series.
     pub changed: Vec<Snapshot>,
     /// The original starts of the deleted occurrences.

@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 
 use super::fields::{ALL_DAY, remove_duplicates};
+use super::sequence::{raise_sequence, stamp};
 use super::stored::{Stored, is_entry};
 use super::times::{StoredTimes, TimeWriter};
 use super::{Context, EditError};
 use crate::budget::Budget;
 use crate::document::Component;
 use crate::line::Line;
-use crate::series::{Series, Slot, sequence};
+use crate::series::{Series, Slot};
 use crate::time::{Length, Moment, Time};
 use crate::timing::Timing;
 use crate::zone::Zones;
@@ -134,7 +135,7 @@ impl<'a> Editor<'a> {
 
     /// The item as it now is, with the changed components marked as newer.
     pub(super) fn finish(mut self) -> Vec<u8> {
-        let now = Time::utc(self.time_writer.context.now).text();
+        let context = self.time_writer.context;
         let current: Vec<usize> = self.series.events().map(|event| event.position).collect();
         let before: BTreeMap<usize, &Component> = self.stored.events().collect();
         for (position, event) in &mut self.events {
@@ -142,11 +143,10 @@ impl<'a> Editor<'a> {
             let changed =
                 |old: &&Component| current.contains(position) && old.to_bytes() != event.to_bytes();
             if before.get(position).is_none_or(changed) {
-                let next = sequence(event).unwrap_or_default().saturating_add(1);
-                event.set("SEQUENCE", Line::new("SEQUENCE", &next.to_string()));
-                for name in ["DTSTAMP", "LAST-MODIFIED"] {
-                    event.set(name, Line::new(name, &now));
+                if !context.is_attendee {
+                    raise_sequence(event, 1);
                 }
+                stamp(event, context.now);
             }
         }
         self.print()

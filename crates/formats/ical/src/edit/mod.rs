@@ -6,6 +6,7 @@ mod occurrence;
 mod request;
 mod reschedule;
 mod rules;
+mod sequence;
 mod slots;
 mod split;
 mod stored;
@@ -13,6 +14,7 @@ mod times;
 mod whole;
 
 pub use request::{Change, Changes, Context, Deleted, EditError, End, NewEvent, Scope, Updated};
+pub use sequence::reissue;
 
 use jiff::Timestamp;
 
@@ -86,6 +88,7 @@ pub fn create(event: &NewEvent, context: &Context) -> Result<Vec<u8>, EditError>
 /// - A rule part that only repeats the start, such as `BYDAY=MO` on a Monday, moves with it. Where
 ///   that leaves doubt, as for `BYDAY=MO,WE` and another weekday, the answer is
 ///   [`EditError::StartOffRule`], and the caller must give the new rule too.
+/// - Once the second occurrence is past, a start after it is [`EditError::RemovesPast`].
 /// - A new rule removes the overrides of occurrences that it no longer gives.
 ///
 /// With [`Scope::Following`], the series ends before that occurrence, and the rest becomes a new
@@ -104,6 +107,9 @@ pub fn update(
     let stored = Stored::open(source.as_ref(), uid)?;
     stored.check_scope(scope)?;
     let mut editor = Editor::of(&stored, context)?;
+    if let (Scope::Series, Some(start)) = (scope, changes.start) {
+        editor.check_past_is_kept(start)?;
+    }
     match scope {
         Scope::Single | Scope::Series => editor.change_series(changes, editor.series, None)?,
         Scope::Occurrence(start) => editor.change_occurrence(start, changes)?,

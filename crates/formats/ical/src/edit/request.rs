@@ -16,6 +16,8 @@ pub struct Context {
     pub zone: TimeZone,
     /// For `DTSTAMP` and `LAST-MODIFIED`.
     pub now: Timestamp,
+    /// Whether someone else organizes the event. Only the organizer raises `SEQUENCE`.
+    pub is_attendee: bool,
 }
 
 /// Where an event ends.
@@ -170,6 +172,9 @@ pub enum EditError {
     /// Calendar programs disagree on what such a series means.
     #[error("the start does not match the recurrence rule; give a start and a rule that agree")]
     StartOffRule,
+    /// A series that has begun would start after its second occurrence.
+    #[error("the start of a series is that of its first occurrence, so this would remove its past")]
+    RemovesPast,
     /// A rule was set or cleared with [`Scope::Occurrence`].
     #[error("one occurrence has no recurrence rule of its own to change")]
     RuleOnOccurrence,

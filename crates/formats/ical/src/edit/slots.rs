@@ -8,7 +8,7 @@ use jiff::tz::TimeZone;
 use crate::budget::{Budget, Exhausted};
 use crate::expand::{Segment, wall_bounds};
 use crate::series::{Series, Slot};
-use crate::time::{Frame, Length, Moment, Time};
+use crate::time::{Frame, Length, Moment, SECOND, Time, later};
 use crate::timing::Timing;
 
 impl Series {
@@ -73,6 +73,18 @@ impl Series {
             firsts.extend(flow.break_value());
         }
         Ok(firsts.into_iter().min_by_key(|slot| slot.key))
+    }
+
+    /// The slot of the second occurrence that is not deleted.
+    pub(super) fn second_slot(&self, budget: &mut Budget) -> Result<Option<Slot>, Exhausted> {
+        let changed = self.overrides.iter().map(|changed| changed.slot);
+        let mut slots = Vec::from_iter(changed.filter(|slot| !self.is_excluded(*slot)).take(2));
+        if let Some(first) = self.first_unchanged(Timestamp::MIN..Timestamp::MAX, budget)? {
+            slots.push(first);
+            slots.extend(self.first_unchanged(later(first.key, SECOND)..Timestamp::MAX, budget)?);
+        }
+        slots.sort_by_key(|slot| slot.key);
+        Ok(slots.get(1).copied())
     }
 
     /// Whether any occurrence has an original start before `key`.

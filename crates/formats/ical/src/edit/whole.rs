@@ -5,6 +5,7 @@ use super::occurrence::make_single;
 use super::{Change, Changes, EditError, fields};
 use crate::details::Details;
 use crate::series::{Event, Override, Series, Slot};
+use crate::time::Moment;
 use crate::timing::Timing;
 
 /// The occurrence to which the new start and end of a series refer.
@@ -18,6 +19,20 @@ pub(super) struct Target<'a> {
 }
 
 impl Editor<'_> {
+    /// Callers take a series' start for that of its next occurrence, as in "Mondays at ten".
+    pub(super) fn check_past_is_kept(&mut self, start: Moment) -> Result<(), EditError> {
+        let (series, context) = (self.series, self.time_writer.context);
+        let Some(second) = series.second_slot(&mut self.budget)? else {
+            return Ok(());
+        };
+        let zone = &context.zone;
+        let second = series.anchor.frame.moment(second.wall, zone);
+        if second.timestamp(zone) < start.timestamp(zone).min(context.now) {
+            return Err(EditError::RemovesPast);
+        }
+        Ok(())
+    }
+
     /// Without a `named` occurrence, the changes refer to the series' start.
     pub(super) fn change_series(
         &mut self,

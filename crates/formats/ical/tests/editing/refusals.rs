@@ -117,3 +117,37 @@ fn a_change_that_makes_no_sense_is_refused() {
         );
     }
 }
+
+#[test]
+fn a_series_that_has_begun_keeps_its_past() {
+    let all_day = "DTSTART;VALUE=DATE:20260316|RRULE:FREQ=WEEKLY";
+    let one_deleted = format!("{WEEKLY}|EXDATE@:20260323T090000");
+    for (events, today, start, is_refused) in [
+        (&[WEEKLY][..], "2026-03-24", "2026-03-30T09:00", true),
+        (&[WEEKLY], "2026-03-24", "2026-03-23T09:01", true),
+        (&[WEEKLY], "2026-03-24", "2026-03-23T09:00", false),
+        (&[WEEKLY], "2026-03-24", "2026-03-16T10:00", false),
+        (&[WEEKLY], "2026-03-22", "2026-03-30T09:00", false),
+        (&[all_day], "2026-03-24", "2026-03-30", true),
+        (&[&one_deleted], "2026-03-24", "2026-04-06T09:00", false),
+        (
+            &[&one_deleted, RENAMED],
+            "2026-04-01",
+            "2026-04-06T09:00",
+            true,
+        ),
+    ] {
+        let now = moment(today).timestamp(&berlin());
+        let context = Context { now, ..context() };
+        let updated = update(
+            calendar(events),
+            "u",
+            Scope::Series,
+            &starting(start),
+            "",
+            &context,
+        );
+        let expected = is_refused.then_some(EditError::RemovesPast);
+        assert_eq!(updated.err(), expected, "{events:?} {today} {start}");
+    }
+}
