@@ -45,12 +45,11 @@ impl Service for Mailbox {
             quota: settings.mib_per_sender.get() * MIB,
             keep_days: settings.keep_days.get(),
         };
-        let open = || setup.state("mailbox.sqlite", store::MIGRATIONS);
-        let store = Store::new(open()?, limits);
+        let store = Store::new(setup.state(store::FILE, store::MIGRATIONS)?, limits);
         Ok(Self {
             users: Users::new(&setup.config, &settings.leaders),
             events: Events::default(),
-            read_only_store: Arc::new(Mutex::new(Store::read_only(open()?, limits)?)),
+            read_only_store: Arc::new(Mutex::new(store.read_only()?)),
             watchdog: Watchdog::new(store.transact(|tx| tx.bridge_was_up())?.0),
             store,
         })

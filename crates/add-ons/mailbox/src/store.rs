@@ -26,6 +26,7 @@ pub(crate) use unread::{Inbox, Order};
 
 use crate::names::Envelope;
 
+pub(crate) const FILE: &str = "mailbox.sqlite";
 pub(crate) const MIGRATIONS: &[&str] = &[include_str!("store/version-1.sql")];
 
 /// The cache holds every statement, since preparing one takes longer than running it.
@@ -69,12 +70,11 @@ impl Store {
         }
     }
 
-    /// A store that cannot write, and so never makes the other connection wait.
-    pub(crate) fn read_only(state: State, limits: Limits) -> Result<Self> {
-        state.read(|db| db.pragma_update(None, "query_only", true))?;
+    /// A second connection to this store, which cannot write.
+    pub(crate) fn read_only(&self) -> Result<Self> {
         Ok(Self {
             is_read_only: true,
-            ..Self::new(state, limits)
+            ..Self::new(self.state.reader()?, self.limits)
         })
     }
 
@@ -126,7 +126,7 @@ impl From<Error> for Failure {
 
 impl From<rusqlite::Error> for Failure {
     fn from(error: rusqlite::Error) -> Self {
-        Self(state_error(error))
+        Self(state_error(FILE.as_ref(), &error))
     }
 }
 

@@ -1,8 +1,11 @@
 //! What the outbox remembers. Each change is on the disk before it returns.
 
+use std::fs;
+use std::path::Path;
+
 use jiff::Timestamp;
-use orga_api::Result;
 use orga_api::mail_draft::DraftId;
+use orga_api::{Code, Result};
 use orga_daemon::{Setup, State};
 use rusqlite::{Connection, OptionalExtension, params};
 use serde::de::DeserializeOwned;
@@ -41,12 +44,39 @@ pub(crate) struct Claimed {
     pub(crate) is_sent: bool,
 }
 
-/// Drafts.
 impl Ledger {
     pub(crate) fn open(setup: &Setup) -> Result<Self> {
-        setup.state("outbox.sqlite", &[VERSION_1]).map(Self)
+        Self::open_at(&setup.state_path("outbox.sqlite")?)
     }
 
+    /// A new ledger knows of no opt-out, so an empty file beside it tells a lost ledger from a
+    /// first start.
+    fn open_at(path: &Path) -> Result<Self> {
+        let marker = path.with_added_extension("created");
+        if marker.exists() && !path.exists() {
+            return Err(Code::Unavailable
+                .because(format!(
+                    "{} is missing, and with it the record of who has opted out",
+                    path.display()
+                ))
+                .hint(format!(
+                    "An operator must restore it from a backup. To start anew without one, \
+                     remove {}, and add each opt-out again.",
+                    marker.display()
+                )));
+        }
+        let state = State::open(path, &[VERSION_1])?;
+        fs::write(&marker, "").map_err(|error| {
+            Code::Unavailable
+                .because(format!("{} cannot be written: {error}", marker.display()))
+                .hint("An operator must check the state folder and the space on its disk.")
+        })?;
+        Ok(Self(state))
+    }
+}
+
+/// Drafts.
+impl Ledger {
     pub(crate) fn claimed(&self, id: &DraftId) -> Result<Option<Claimed>> {
         let query = "SELECT revision, is_sent FROM drafts WHERE id = ?";
         self.0.read(|db| {
@@ -194,10 +224,24 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_lost_ledger_is_not_taken_for_a_first_start() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("outbox.sqlite");
+        Ledger::open_at(&path).unwrap();
+        fs::remove_file(&path).unwrap();
+
+        let refusal = Ledger::open_at(&path).err().unwrap();
+        assert!(refusal.message.contains("outbox.sqlite is missing"));
+        assert!(refusal.hint.unwrap().contains("outbox.sqlite.created"));
+
+        fs::remove_file(folder.path().join("outbox.sqlite.created")).unwrap();
+        assert!(Ledger::open_at(&path).is_ok());
+    }
+
+    #[test]
     fn version_1_stays_readable() {
         let folder = tempfile::tempdir().unwrap();
-        let ledger =
-            Ledger(State::open(&folder.path().join("outbox.sqlite"), &[VERSION_1]).unwrap());
+        let ledger = Ledger::open_at(&folder.path().join("outbox.sqlite")).unwrap();
         let stored = r#"
             INSERT INTO sequences VALUES (1, 'spring', '{"id":"spring",
                 "not_before":"2026-03-02T12:00:00Z","expires":"2026-03-23T12:00:00Z",

@@ -31,12 +31,23 @@ impl Setup {
 
     /// Opens a database in the state folder. See [`State::open`].
     pub fn state(&self, file: &str, migrations: &[&str]) -> Result<State> {
+        State::open(&self.state_path(file)?, migrations)
+    }
+
+    /// Opens a database in the state folder whose contents can be fetched again. If it is damaged,
+    /// or of a newer format, it is thrown away and made anew.
+    pub fn cache(&self, file: &str, migrations: &[&str]) -> Result<State> {
+        State::open_cache(&self.state_path(file)?, migrations)
+    }
+
+    /// The path of a file in the state folder, which the daemon may then use.
+    pub fn state_path(&self, file: &str) -> Result<PathBuf> {
         let folder = self.state.as_ref().ok_or_else(|| {
             invalid("this daemon needs a folder for its state")
                 .hint("Give --state DIR, or StateDirectory= in its unit.")
         })?;
         self.needs.borrow_mut().state = Some(folder.clone());
-        State::open(&folder.join(file), migrations)
+        Ok(folder.join(file))
     }
 
     /// Lets the daemon connect to these TCP ports, and resolve names. With none it has no network.

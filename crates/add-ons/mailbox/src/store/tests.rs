@@ -27,7 +27,7 @@ const LIMITS: Limits = Limits {
 };
 
 fn store() -> Store {
-    let state = State::open(":memory:".as_ref(), MIGRATIONS).unwrap();
+    let state = State::in_memory(MIGRATIONS).unwrap();
     Store::new(state, LIMITS)
 }
 
