@@ -3,6 +3,7 @@
 mod classification;
 mod drafts;
 mod faults;
+mod opt_outs;
 mod sequences;
 
 use std::ops::{Deref, DerefMut};

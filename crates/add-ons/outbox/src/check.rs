@@ -11,8 +11,9 @@ use crate::draft;
 
 pub(crate) async fn check(daemon: &Outbox, call: &Call, _: CheckOutbox) -> Result<OutboxChecked> {
     daemon.server.log_in().await?.quit().await;
+    // No mail is that new, so this only shows whether every folder can be searched.
     let new_mail = Inbound {
-        since: Some(call.now.timestamp().as_second()),
+        since: Some(call.now.timestamp().as_second() + 7 * 86_400),
         ..daemon.inbound()
     };
     // `not_found` shows that mail-draft accepts the outbox, and has reached its server.

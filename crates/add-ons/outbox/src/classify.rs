@@ -49,7 +49,8 @@ pub(crate) fn apply(state: &mut SequenceState, mail: &Arrival, own: &[Address], 
 
 /// Applies an opt-out in a mail that is older than the inbound position.
 pub(crate) fn apply_earlier_opt_out(state: &mut SequenceState, mail: &Arrival) {
-    if !is_newsletter(state, mail) && is_opt_out(state, mail) {
+    let counts = !state.was_lifted_since(&mail.from, mail.arrived) && !is_newsletter(state, mail);
+    if counts && is_opt_out(state, mail) {
         let before = state.states();
         state.opt_out(&mail.from);
         state.attribute(&before, &mail.reference);

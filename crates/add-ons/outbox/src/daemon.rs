@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use orga_api::outbox::LastTick;
 use orga_api::outbox::neighbours::Inbound;
-use orga_api::value::{AccountName, Address};
+use orga_api::value::{AccountName, Address, Cursor};
 use orga_config::Pace;
 use orga_daemon::Client;
 use tokio::sync::Mutex;
@@ -26,6 +26,8 @@ pub struct Outbox {
     /// Held for the whole of a tick.
     pub(crate) ticking: Mutex<()>,
     pub(crate) last_tick: RefCell<Option<LastTick>>,
+    /// The address whose earlier mail is being read, and how far. That can take several ticks.
+    pub(crate) earlier_mail: RefCell<Option<(String, Cursor)>>,
 }
 
 impl Outbox {

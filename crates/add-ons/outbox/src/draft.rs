@@ -30,7 +30,10 @@ pub(crate) async fn review(daemon: &Outbox, call: &Call, asked: Review) -> Resul
         Some(claimed) => Some(repeated(claimed.is_sent)),
         None => (call.if_time_allows(check_allowed(daemon, &mail)).await).and_then(Result::err),
     };
-    review.warning = obstacle.map(|error| format!("`send` would refuse it: {error}."));
+    review.warning = match obstacle {
+        Some(error) => Some(format!("`send` would refuse it: {error}.")),
+        None => opted_out(daemon, &mail)?.map(|address| format!("{address} has opted out.")),
+    };
     Ok(review)
 }
 
@@ -151,13 +154,22 @@ async fn check_allowed(daemon: &Outbox, mail: &Outgoing) -> Result<()> {
     {
         return Err(Code::Denied.because("it is not from an address of this account"));
     }
-    if !daemon.settings.replies_only {
-        return Ok(());
-    }
+    // Someone who has opted out may still be answered when they write.
+    let (rule, hint) = match opted_out(daemon, mail)? {
+        Some(address) => (
+            format!("{address} has opted out, so only replies are sent"),
+            "If they have asked for mail again, use `opt-out --lift`.",
+        ),
+        None if daemon.settings.replies_only => (
+            "only replies are sent".to_owned(),
+            "Send it from your mail app, or set replies_only = false.",
+        ),
+        None => return Ok(()),
+    };
     let refuse = |cause: &str| {
         Err(Code::Denied
-            .because(format!("only replies are sent, and {cause}"))
-            .hint("Send it from your mail app, or set replies_only = false."))
+            .because(format!("{rule}, and {cause}"))
+            .hint(hint))
     };
     let Some(parent) = &mail.in_reply_to else {
         return refuse("this is none");
@@ -175,6 +187,13 @@ async fn check_allowed(daemon: &Outbox, mail: &Outgoing) -> Result<()> {
     } else {
         Ok(())
     }
+}
+
+/// The first of its recipients who has opted out.
+fn opted_out<'a>(daemon: &Outbox, mail: &'a Outgoing) -> Result<Option<&'a str>> {
+    let state = daemon.ledger.state()?;
+    let mut addresses = mail.recipients().map(|one| one.email());
+    Ok(addresses.find(|address| state.has_opted_out(address)))
 }
 
 /// Every received message with this Message-ID: anyone can send a second one.

@@ -27,6 +27,13 @@ const VERSION_1: &str = "
     INSERT INTO book VALUES ('{}');
 ";
 
+/// Gives each lifted opt-out a time.
+const VERSION_2: &str = "
+    UPDATE book SET shared = json_set(shared, '$.lifted', json((
+        SELECT json_group_object(value, unixepoch()) FROM json_each(shared, '$.lifted')
+    )));
+";
+
 pub(crate) struct Ledger(State);
 
 /// Proof that a message is recorded on the disk as possibly sent. Nothing is sent without one.
@@ -65,7 +72,7 @@ impl Ledger {
                     marker.display()
                 )));
         }
-        let state = State::open(path, &[VERSION_1])?;
+        let state = State::open(path, &[VERSION_1, VERSION_2])?;
         fs::write(&marker, "").map_err(|error| {
             Code::Unavailable
                 .because(format!("{} cannot be written: {error}", marker.display()))
@@ -241,7 +248,7 @@ mod tests {
     #[test]
     fn version_1_stays_readable() {
         let folder = tempfile::tempdir().unwrap();
-        let ledger = Ledger::open_at(&folder.path().join("outbox.sqlite")).unwrap();
+        let path = folder.path().join("outbox.sqlite");
         let stored = r#"
             INSERT INTO sequences VALUES (1, 'spring', '{"id":"spring",
                 "not_before":"2026-03-02T12:00:00Z","expires":"2026-03-23T12:00:00Z",
@@ -254,13 +261,17 @@ mod tests {
                 "lifted":["lee@example.org"],"troubles":1,
                 "rest":{"from":"2026-03-02T12:02:00Z","seconds":130},
                 "watch":{"since":"2026-03-02T12:00:00Z","cursor":"mDW6D7LUharE7gBJnhw"}}';"#;
-        ledger.0.write(|db| db.execute_batch(stored)).unwrap();
+        let old = State::open(&path, &[VERSION_1]).unwrap();
+        old.write(|db| db.execute_batch(stored)).unwrap();
+        let before = Timestamp::now().as_second();
 
-        let state = ledger.state().unwrap();
+        let state = Ledger::open_at(&path).unwrap().state().unwrap();
         let sequence = &state.sequences[0];
         assert!(sequence.follow_ups_only && sequence.halts == ["stopped"]);
         assert_eq!(sequence.rows[0].state, RowState::AutoReplied);
-        assert!(state.has_opted_out("Kim@example.org") && state.was_lifted("lee@example.org"));
+        assert!(state.has_opted_out("Kim@example.org"));
+        assert!(state.was_lifted_since("lee@example.org", before));
+        assert!(!state.was_lifted_since("lee@example.org", before + 86_400));
         assert_eq!(state.shared.pause.unwrap().seconds, 130);
         assert!(state.shared.inbound.cursor.is_some());
     }

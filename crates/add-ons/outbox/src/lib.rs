@@ -56,6 +56,7 @@ impl Service for Outbox {
             mail: setup.client(&mail_read::CAPABILITY),
             ticking: Mutex::new(()),
             last_tick: RefCell::new(None),
+            earlier_mail: RefCell::new(None),
             account,
             settings,
         })

@@ -146,11 +146,11 @@ pub(crate) async fn resume(daemon: &Outbox, call: &Call, asked: Resume) -> Resul
     })
 }
 
-pub(crate) async fn opt_out(daemon: &Outbox, _: &Call, asked: OptOut) -> Result<OptedOut> {
+pub(crate) async fn opt_out(daemon: &Outbox, call: &Call, asked: OptOut) -> Result<OptedOut> {
     let address = asked.address.parse::<Address>()?.in_ascii()?;
     daemon.ledger.change(|state| {
         match asked.lift {
-            true => state.lift_opt_out(address.email()),
+            true => state.lift_opt_out(address.email(), call.now.timestamp()),
             false => state.opt_out(address.email()),
         }
         Ok(OptedOut {

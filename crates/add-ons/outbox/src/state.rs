@@ -2,9 +2,9 @@
 //!
 //! The ledger stores these structs as JSON, so a field's stored name never changes.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use orga_api::outbox::{Id, RowState, TickResult};
 use orga_api::value::Cursor;
 use orga_api::{Code, Result};
@@ -13,8 +13,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::delivery::{Outcome, Stage};
 
-/// New mail is read for so long after a sequence has expired.
-const READ_AFTER_EXPIRY: SignedDuration = SignedDuration::from_hours(30 * 24);
 /// A recipient whom the server defers so often has failed.
 const MOST_DEFERRALS: u8 = 3;
 
@@ -30,8 +28,8 @@ pub(crate) struct SequenceState {
 pub(crate) struct Shared {
     /// Addresses in lower case.
     opt_outs: BTreeSet<String>,
-    /// Those whose opt-out an owner has lifted, so that their earlier mail no longer counts.
-    lifted: BTreeSet<String>,
+    /// The Unix time at which an owner lifted an opt-out. Their mail until then no longer counts.
+    lifted: BTreeMap<String, i64>,
     /// Digests of the mails that have halted something, so that none does so twice.
     #[serde(rename = "heeded")]
     pub(crate) halting_reports: BTreeSet<String>,
@@ -184,9 +182,9 @@ impl SequenceState {
         (self.sequences.iter_mut().find(|one| one.id == *id)).ok_or_else(|| no_sequence(id))
     }
 
-    /// Whether new mail can still matter to a sequence.
-    pub(crate) fn needs_inbound(&self, now: Timestamp) -> bool {
-        (self.sequences.iter()).any(|one| now.duration_since(one.expires) < READ_AFTER_EXPIRY)
+    /// Whether new mail can matter. An opt-out may come long after its sequence has ended.
+    pub(crate) fn needs_inbound(&self) -> bool {
+        !self.sequences.is_empty()
     }
 
     pub(crate) fn add(&mut self, mut sequence: Sequence, now: Timestamp) -> Result<&Sequence> {
@@ -195,7 +193,7 @@ impl SequenceState {
                 .because(format!("a sequence {} was approved before", sequence.id))
                 .hint("An id is used once. `sequence status` shows that one."));
         }
-        if !self.needs_inbound(now) {
+        if !self.needs_inbound() {
             self.shared.inbound = InboundPosition {
                 since: now,
                 cursor: None,
@@ -231,8 +229,10 @@ impl SequenceState {
         outcome: &Outcome,
         pace: &Pace,
     ) -> TickResult {
+        // An owner may have added an opt-out while the message was on its way.
+        let meanwhile = self.row(due.at).state;
         let row = self.row_mut(due.at);
-        match outcome {
+        let result = match outcome {
             Outcome::Unknown => TickResult::Uncertain,
             Outcome::Accepted => {
                 let is_last = row.sent.len() == row.message_ids.len();
@@ -268,7 +268,11 @@ impl SequenceState {
                 }
                 TickResult::Failed
             }
+        };
+        if meanwhile != RowState::Uncertain {
+            self.mark(due.at, meanwhile);
         }
+        result
     }
 
     /// Advances a row's state, and says whether it changed.
@@ -313,14 +317,27 @@ impl SequenceState {
         }
     }
 
-    /// For later sequences. Rows that have stopped stay so.
-    pub(crate) fn lift_opt_out(&mut self, address: &str) {
-        self.shared.opt_outs.remove(&address.to_ascii_lowercase());
-        self.shared.lifted.insert(address.to_ascii_lowercase());
+    /// Whether they have opted out. If so, no row to them goes on, whatever its state was.
+    pub(crate) fn stop_if_opted_out(&mut self, address: &str) -> bool {
+        let has_opted_out = self.has_opted_out(address);
+        if has_opted_out {
+            self.opt_out(address);
+        }
+        has_opted_out
     }
 
-    pub(crate) fn was_lifted(&self, address: &str) -> bool {
-        self.shared.lifted.contains(&address.to_ascii_lowercase())
+    /// For later sequences. Rows that have stopped stay so.
+    pub(crate) fn lift_opt_out(&mut self, address: &str, now: Timestamp) {
+        self.shared.opt_outs.remove(&address.to_ascii_lowercase());
+        self.shared
+            .lifted
+            .insert(address.to_ascii_lowercase(), now.as_second());
+    }
+
+    /// Whether an owner has lifted their opt-out since this Unix time.
+    pub(crate) fn was_lifted_since(&self, address: &str, second: i64) -> bool {
+        let lifted = self.shared.lifted.get(&address.to_ascii_lowercase());
+        lifted.is_some_and(|lifted| *lifted >= second)
     }
 
     pub(crate) fn has_opted_out(&self, address: &str) -> bool {

@@ -50,12 +50,10 @@ async fn try_to_send(daemon: &Outbox, call: &Call) -> Result<Ticked> {
             Err(result) => return Ok(because(result, failure)),
         };
         let row = state.row(due.at);
-        if due.step == 0 && !state.was_lifted(&row.to) {
-            let earlier = in_time(call, check_earlier_opt_out(daemon, call, &row.to)).await;
-            if earlier != Ok(false) {
-                failure = earlier.err();
-                continue;
-            }
+        let earlier = in_time(call, check_earlier_opt_out(daemon, call, &row.to)).await;
+        if earlier != Ok(false) {
+            failure = earlier.err();
+            continue;
         }
         if let Some(ticked) = send(daemon, call, &due).await? {
             return Ok(Ticked {
@@ -85,7 +83,7 @@ async fn in_time<T>(call: &Call, step: impl Future<Output = Result<T>>) -> Resul
 async fn read_new_mail(daemon: &Outbox, call: &Call) -> Result<()> {
     loop {
         let state = daemon.ledger.state()?;
-        if !state.needs_inbound(call.now.timestamp()) {
+        if !state.needs_inbound() {
             return Ok(());
         }
         let asked = Inbound {
@@ -108,20 +106,32 @@ async fn read_new_mail(daemon: &Outbox, call: &Call) -> Result<()> {
     }
 }
 
-/// Whether they opted out before any sequence was reading new mail.
+/// Whether they have opted out, by all their mail. Some of it may be older than any sequence, or in
+/// a folder that was closed to mail-read until now.
 async fn check_earlier_opt_out(daemon: &Outbox, call: &Call, address: &str) -> Result<bool> {
-    let asked = Inbound {
-        from: Some(address.parse()?),
-        ..daemon.inbound()
-    };
-    let (earlier, address) = (daemon.mail.ask(&asked).await?.messages, address.to_owned());
-    let apply = move |state: &mut SequenceState| {
-        // A server's search also finds the address inside a longer one.
-        let theirs = (earlier.iter()).filter(|one| one.from.eq_ignore_ascii_case(&address));
-        theirs.for_each(|mail| classify::apply_earlier_opt_out(state, mail));
-        state.has_opted_out(&address)
-    };
-    change_on_another_thread(daemon, call, apply).await
+    loop {
+        let position = daemon.earlier_mail.borrow().clone();
+        let asked = Inbound {
+            from: Some(address.parse()?),
+            cursor: position.and_then(|(of, cursor)| (of == address).then_some(cursor)),
+            ..daemon.inbound()
+        };
+        let page = daemon.mail.ask(&asked).await?;
+        let (earlier, sender) = (page.messages, address.to_owned());
+        let apply = move |state: &mut SequenceState| {
+            // A server's search also finds the address inside a longer one.
+            let theirs = (earlier.iter()).filter(|one| one.from.eq_ignore_ascii_case(&sender));
+            theirs.for_each(|mail| classify::apply_earlier_opt_out(state, mail));
+            state.stop_if_opted_out(&sender)
+        };
+        let has_opted_out = change_on_another_thread(daemon, call, apply).await?;
+        if has_opted_out || !page.more {
+            daemon.earlier_mail.take();
+            return Ok(has_opted_out);
+        }
+        let position = page.cursor.map(|cursor| (address.to_owned(), cursor));
+        daemon.earlier_mail.replace(position);
+    }
 }
 
 /// Classifying mail takes long. If an owner changes the state meanwhile, it is done again.

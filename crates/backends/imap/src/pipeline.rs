@@ -14,6 +14,7 @@ pub struct Pipeline<'a> {
     criteria: Option<Vec<Criterion>>,
     fetches: Vec<Fetch>,
     reopens: bool,
+    finds_deleted: bool,
 }
 
 impl<'a> Pipeline<'a> {
@@ -24,6 +25,7 @@ impl<'a> Pipeline<'a> {
             criteria: None,
             fetches: Vec::new(),
             reopens: false,
+            finds_deleted: false,
         }
     }
 
@@ -31,6 +33,13 @@ impl<'a> Pipeline<'a> {
     #[must_use]
     pub fn search(mut self, criteria: Vec<Criterion>) -> Self {
         self.criteria = Some(criteria);
+        self
+    }
+
+    /// Lets the search find messages that are `\Deleted` too.
+    #[must_use]
+    pub fn including_deleted(mut self) -> Self {
+        self.finds_deleted = true;
         self
     }
 
@@ -60,7 +69,8 @@ impl<'a> Pipeline<'a> {
     }
 
     fn work(&self, session: &Session) -> impl Iterator<Item = Command> {
-        let search = self.criteria.as_deref().map(search_command);
+        let search =
+            (self.criteria.as_deref()).map(|criteria| search_command(criteria, self.finds_deleted));
         let fetches = self.fetches.iter().map(|fetch| fetch.command(session));
         search.into_iter().chain(fetches)
     }

@@ -77,14 +77,13 @@ fn append_any(command: Command, options: &[Criterion]) -> Command {
     }
 }
 
-pub(crate) fn search_command(criteria: &[Criterion]) -> Command {
+pub(crate) fn search_command(criteria: &[Criterion], finds_deleted: bool) -> Command {
     let mut command = Command::new("UID SEARCH");
     if !criteria.iter().all(Criterion::is_ascii) {
         command = command.keyword("CHARSET UTF-8");
     }
-    (criteria.iter()).fold(command.keyword("UNDELETED"), |command, one| {
-        one.append_to(command)
-    })
+    let command = command.keyword(if finds_deleted { "ALL" } else { "UNDELETED" });
+    (criteria.iter()).fold(command, |command, one| one.append_to(command))
 }
 
 /// One FETCH.
@@ -273,14 +272,14 @@ mod tests {
             Criterion::Since(Date::constant(2026, 9, 1)),
         ];
         assert_eq!(
-            search_command(&criteria).tail,
+            search_command(&criteria, false).tail,
             r#"UID SEARCH UNDELETED OR TO "a" OR TO "b" TO "c" SINCE 01-Sep-2026"#
         );
     }
 
     #[test]
     fn a_term_beyond_ascii_names_its_charset() {
-        let command = search_command(&[Criterion::Contains("SUBJECT", "Büro".into())]);
+        let command = search_command(&[Criterion::Contains("SUBJECT", "Büro".into())], false);
         assert_eq!(
             command.literals[0].0,
             "UID SEARCH CHARSET UTF-8 UNDELETED SUBJECT"

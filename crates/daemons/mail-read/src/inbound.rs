@@ -1,8 +1,9 @@
 //! `inbound`, which only the outbox reaches: received mail of every folder, held or not.
 //!
-//! Replies get filed and junked, so INBOX alone would miss the one that says stop.
+//! Replies get filed, junked and deleted, so INBOX alone would miss the one that says stop.
 
 mod arrival;
+mod page;
 
 use std::sync::Arc;
 
@@ -12,16 +13,15 @@ use orga_api::Result;
 use orga_api::outbox::neighbours::{Arrival, Arrivals, Inbound};
 use orga_api::value::invalid;
 use orga_daemon::Call;
-use orga_imap::{Criterion, Fetch, Item, Replies, Role, Section, UidSet};
+use orga_imap::{Criterion, Fetch, Item, Role, Section};
 use orga_mime::Message;
 
 use crate::daemon::MailRead;
 use crate::folder::{AllowedFolder, run_pipelines, unless_refused};
 use crate::location::Location;
-use crate::reading::Depth;
-use crate::reference::Ref;
+use crate::reading::{Depth, Reading};
 
-/// Messages in a page of new mail, and of each folder's mail from one sender.
+/// The most messages in a page, and of one folder's with one Message-ID.
 const PAGE: usize = 50;
 /// A folder's newest hits among which a Message-ID is looked for.
 const CANDIDATES: usize = 1000;
@@ -30,103 +30,61 @@ pub(crate) async fn inbound(daemon: &MailRead, call: &Call, asked: Inbound) -> R
     let account = daemon.accounts.for_write(call, asked.account.as_ref())?;
     AllowedFolder::inbox(account)?;
     let mut folders = AllowedFolder::all(account).await?;
-    folders.retain(|folder| {
-        !matches!(
-            folder.role(),
-            Some(Role::Sent | Role::Drafts | Role::Flagged | Role::Important)
-        )
-    });
+    folders.retain(|folder| folder.role() != Some(Role::Drafts));
 
-    let criterion = match (asked.since, &asked.from, &asked.message_id) {
-        (Some(since), ..) => {
-            return new_mail(daemon, call, &folders, since, asked.cursor.as_deref()).await;
+    let from = (asked.from.as_ref()).map(|from| Criterion::Contains("FROM", from.to_string()));
+    let criterion = match (asked.since, &asked.message_id) {
+        (Some(since), _) => arrived_since(since)?,
+        (None, Some(id)) => {
+            let by_header = || Criterion::Contains("HEADER Message-ID", id.to_string());
+            folders.retain(|folder| !is_for_sent_or_copies(folder));
+            return by_message_id(daemon, call, &folders, id, from.unwrap_or_else(by_header)).await;
         }
-        (None, Some(from), _) => Criterion::Contains("FROM", from.to_string()),
-        (None, None, Some(id)) => Criterion::Contains("HEADER Message-ID", id.to_string()),
-        (None, None, None) => return Err(invalid("give `since`, `from` or `message_id`")),
+        (None, None) => from.ok_or_else(|| invalid("give `since`, `from` or `message_id`"))?,
     };
-    let mut locations = Vec::new();
-    for (folder, replies) in search(&folders, |_| criterion.clone()).await? {
-        let newest = Location::hits(folder, &replies).rev();
-        match &asked.message_id {
-            Some(id) => locations.extend(having(id, newest.take(CANDIDATES).collect()).await?),
-            None => locations.extend(newest.take(PAGE)),
-        }
-    }
-    // Whether a message is held is known only of the whole of it.
-    let depth = if asked.message_id.is_some() {
-        Depth::Whole
-    } else {
-        Depth::Summary
-    };
-    Ok(Arrivals {
-        messages: read(daemon, call, &locations, depth).await?,
-        cursor: None,
-        more: false,
-    })
+    page::read(daemon, call, &folders, &criterion, asked.cursor.as_deref()).await
 }
 
-/// The cursor has, for each folder, the ref that its next message would have.
-async fn new_mail(
+/// From a day earlier, since the server's days are in a zone of its own.
+fn arrived_since(second: i64) -> Result<Criterion> {
+    Timestamp::from_second(second.saturating_sub(86_400))
+        .map(|moment| Criterion::Since(TimeZone::UTC.to_datetime(moment).date()))
+        .map_err(|_| invalid("since: it is no time"))
+}
+
+/// Whether received mail is in this folder only as a copy, or because the owner filed it there.
+fn is_for_sent_or_copies(folder: &AllowedFolder<'_>) -> bool {
+    matches!(
+        folder.role(),
+        Some(Role::Sent | Role::Flagged | Role::Important)
+    )
+}
+
+/// The messages with this Message-ID among those that meet `criterion`. A folder that the server
+/// refuses may be left out, since a message that is not found only keeps a reply from being sent.
+async fn by_message_id(
     daemon: &MailRead,
     call: &Call,
     folders: &[AllowedFolder<'_>],
-    since: i64,
-    cursor: Option<&str>,
+    id: &str,
+    criterion: Criterion,
 ) -> Result<Arrivals> {
-    let marks = cursor
-        .unwrap_or_default()
-        .split_whitespace()
-        .map(str::parse);
-    let marks = marks.collect::<Result<Vec<Ref>>>()?;
-    let mark = |folder: &AllowedFolder<'_>| marks.iter().find(|mark| mark.is_in(folder));
-    // A day earlier, since the server's days are in a zone of its own.
-    let day = Timestamp::from_second(since.saturating_sub(86_400))
-        .map(|moment| TimeZone::UTC.to_datetime(moment).date())
-        .map_err(|_| invalid("since: it is no time"))?;
-    let criterion = |folder: &AllowedFolder<'_>| {
-        mark(folder).map_or(Criterion::Since(day), |next| {
-            Criterion::Uids(UidSet::from(next.uid))
-        })
-    };
-
-    let (mut locations, mut next_marks, mut more) = (Vec::new(), Vec::new(), false);
-    for (folder, replies) in search(folders, criterion).await? {
-        if mark(folder).is_some_and(|mark| mark.validity != replies.uid_validity) {
-            // It was renumbered. With no mark, the next call reads it by date.
-            more = true;
+    let searches =
+        (folders.iter()).map(|folder| (folder, folder.pipeline().search(vec![criterion.clone()])));
+    let mut messages = Vec::new();
+    for (folder, outcome) in folders.iter().zip(run_pipelines(searches.collect()).await?) {
+        let Some(replies) = unless_refused(folder.listed(), outcome)? else {
             continue;
-        }
-        let first = mark(folder).map_or(1, |mark| mark.uid);
-        let mut new = Location::hits(folder, &replies).filter(|hit| hit.uid >= first);
-        locations.extend(new.by_ref().take(PAGE - locations.len()));
-        let left_over = new.next().map(|hit| hit.uid);
-        more |= left_over.is_some();
-        let past_hits = replies.hits.last().map_or(1, |uid| uid.saturating_add(1));
-        let next = left_over.unwrap_or(replies.uid_next.max(past_hits).max(first));
-        next_marks.push(Ref::new(folder, replies.uid_validity, next).to_string());
+        };
+        let newest = Location::hits(folder, &replies).rev().take(CANDIDATES);
+        let found = having(id, newest.collect()).await?;
+        messages.extend(describe(call, daemon.read(call, &found, Depth::Whole).await?).await?);
     }
     Ok(Arrivals {
-        messages: read(daemon, call, &locations, Depth::Summary).await?,
-        cursor: next_marks.join(" ").parse().ok(),
-        more,
+        messages,
+        cursor: None,
+        more: false,
     })
-}
-
-async fn search<'p, 'a>(
-    folders: &'p [AllowedFolder<'a>],
-    criterion: impl Fn(&AllowedFolder<'a>) -> Criterion,
-) -> Result<Vec<(&'p AllowedFolder<'a>, Replies)>> {
-    let pipelines =
-        (folders.iter()).map(|folder| (folder, folder.pipeline().search(vec![criterion(folder)])));
-    let mut found = Vec::new();
-    for (folder, outcome) in folders
-        .iter()
-        .zip(run_pipelines(pipelines.collect()).await?)
-    {
-        found.extend(unless_refused(folder.listed(), outcome)?.map(|replies| (folder, replies)));
-    }
-    Ok(found)
 }
 
 /// Those of one folder's messages that have exactly this Message-ID.
@@ -148,26 +106,18 @@ async fn having<'a>(id: &str, mut candidates: Vec<Location<'a>>) -> Result<Vec<L
     Ok(candidates)
 }
 
-async fn read(
-    daemon: &MailRead,
-    call: &Call,
-    locations: &[Location<'_>],
-    depth: Depth,
-) -> Result<Vec<Arrival>> {
+async fn describe(call: &Call, mut reading: Reading<'_, '_>) -> Result<Vec<Arrival>> {
     let mut arrivals = Vec::new();
-    for batch in locations.chunks(PAGE) {
-        let mut reading = daemon.read(call, batch, depth).await?;
-        while let Some(one) = reading.next().await? {
-            let policy = one.stored.location.folder.account().policy.clone();
-            let (message, verdict) = (one.stored.message, one.verdict);
-            let describe =
-                move || arrival::describe(&message, Arc::unwrap_or_clone(verdict).shown(), &policy);
-            arrivals.push(Arrival {
-                reference: one.stored.location.reference().to_string(),
-                arrived: one.stored.arrived.as_second(),
-                ..call.compute(describe).await?
-            });
-        }
+    while let Some(one) = reading.next().await? {
+        let policy = one.stored.location.folder.account().policy.clone();
+        let (message, verdict) = (one.stored.message, one.verdict);
+        let describe =
+            move || arrival::describe(&message, Arc::unwrap_or_clone(verdict).shown(), &policy);
+        arrivals.push(Arrival {
+            reference: one.stored.location.reference().to_string(),
+            arrived: one.stored.arrived.as_second(),
+            ..call.compute(describe).await?
+        });
     }
     Ok(arrivals)
 }

@@ -162,6 +162,30 @@ fn an_opt_out_counts_in_the_subject_before_the_first_message_and_for_later_batch
 }
 
 #[test]
+fn a_lift_sets_aside_only_the_mail_that_came_before_it() {
+    let asking = mail("kim@kim.example", "Unsubscribe", "");
+    for (lifted, expected) in [
+        ("2026-03-03 10:00", Pending),
+        ("2026-03-03 08:00", OptedOut),
+    ] {
+        let mut state = sample();
+        state.lift_opt_out(&asking.from, berlin(lifted).timestamp());
+        apply_earlier_opt_out(&mut state, &asking);
+        assert_eq!(state.states(), [Active, Active, expected]);
+    }
+}
+
+#[test]
+fn an_opt_out_holds_that_is_added_while_a_message_is_on_its_way() {
+    let (mut state, now) = (sample(), berlin("2026-03-02 15:00"));
+    let due = crate::schedule::next(&state, &pace(""), &now).unwrap();
+    assert!(state.claim(&due, now.timestamp(), 0));
+    state.opt_out("kim@kim.example");
+    state.record_outcome(&due, &crate::delivery::Outcome::Accepted, &pace(""));
+    assert_eq!(state.states(), [Active, Active, OptedOut]);
+}
+
+#[test]
 fn an_opt_out_counts_whatever_fields_it_has_but_not_in_the_owners_words() {
     let asking = || mail("alex@alex.example", &format!("Re: {SUBJECT}"), "Remove me.");
     for (mail, expected) in [

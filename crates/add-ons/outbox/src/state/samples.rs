@@ -1,8 +1,8 @@
 //! Sample states for tests.
 
-use jiff::ZonedDateTime;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
+use jiff::{SignedDuration, ZonedDateTime};
 
 use super::*;
 use crate::schedule;

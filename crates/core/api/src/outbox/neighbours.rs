@@ -57,9 +57,9 @@ impl Operation for Retire {
 pub struct Inbound {
     /// Oldest first, all that arrived from about this Unix time on.
     pub since: Option<i64>,
-    /// With `since`: less what earlier calls gave.
+    /// Less what earlier calls gave. Not with `message_id`.
     pub cursor: Option<Cursor>,
-    /// Without `since`: the latest mail from this address.
+    /// Without `since`: oldest first, all mail from this address.
     pub from: Option<Term>,
     /// Without `since`: the mail with this Message-ID.
     pub message_id: Option<MessageId>,
@@ -76,7 +76,7 @@ impl Operation for Inbound {
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Arrivals {
     pub messages: Vec<Arrival>,
-    /// With `since`: where the next call goes on.
+    /// Where the next call goes on.
     pub cursor: Option<Cursor>,
     /// Whether that call would have more.
     pub more: bool,
