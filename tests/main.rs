@@ -1,4 +1,4 @@
-//! Black-box tests: the real binaries against real Dovecot and Radicale.
+//! Black-box tests: the real binaries against real servers.
 
 // This also tells clippy that the helpers are test code, where `unwrap` is welcome.
 #![cfg(test)]
@@ -24,6 +24,7 @@ mod operator;
 #[cfg(feature = "outbox")]
 mod outbox;
 mod pretty;
+mod servers;
 mod skeleton;
 mod support;
 mod upgrade;

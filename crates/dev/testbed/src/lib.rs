@@ -4,14 +4,20 @@
 //! or this process dies. Nothing here reads a real account or touches a system service.
 
 mod certificates;
+mod cyrus;
 mod dav;
 mod dovecot;
 mod harness;
+mod imap;
+mod installation;
 mod listener;
+mod mail_app;
+mod mail_sink;
 mod port;
 mod process;
 pub mod programs;
 mod server;
+mod site;
 mod smtp;
 mod tap;
 mod watchdog;
@@ -19,9 +25,12 @@ pub mod wire;
 
 pub use certificates::Certificates;
 pub use dav::{CalendarApp, DavServer, RadicaleOptions, Response};
-pub use dovecot::{Delivery, Dovecot, DovecotOptions, Flag, MailApp, Mailbox, StoredMail};
+pub use dovecot::{Delivery, Dovecot, DovecotOptions, Flag, Mailbox};
 pub use harness::{reset_signals, skip};
+pub use imap::ImapServer;
 pub use listener::Listener;
+pub use mail_app::{MailApp, StoredMail};
+pub use mail_sink::{MailSink, ReceivedMail};
 pub use port::Port;
 pub use process::Process;
 pub use smtp::SmtpServer;

@@ -2,9 +2,8 @@
 //!
 //! `xtask` compiles this file too, so that both agree without it having to build this crate.
 
-use std::env;
-use std::io;
 use std::path::{Path, PathBuf};
+use std::{env, fs, io};
 
 /// The folder that `cargo xtask` fills; programs are in its `bin`.
 ///
@@ -20,6 +19,31 @@ pub fn cache() -> PathBuf {
         .filter(|_| !nix::unistd::geteuid().is_root())
         .unwrap_or_else(|| PathBuf::from("/var/cache"))
         .join("orga-testbed")
+}
+
+/// Where `cargo xtask` unpacks the Debian packages of a server that has many programs.
+pub fn tree_of(server: &str) -> PathBuf {
+    cache().join("servers").join(server)
+}
+
+/// Where the shared libraries among the unpacked packages in `tree` are, for `LD_LIBRARY_PATH`.
+pub fn library_path(tree: &Path) -> String {
+    let architectures = ["lib", "usr/lib"]
+        .into_iter()
+        .flat_map(|lib| fs::read_dir(tree.join(lib)))
+        .flatten()
+        .flatten()
+        .filter(|folder| folder.file_name().to_string_lossy().contains("-linux-"))
+        .map(|folder| folder.path());
+    let folders = architectures
+        .chain([tree.join("usr/lib")])
+        // These keep their shared code in folders of their own.
+        .flat_map(|folder| {
+            ["courier-authlib", "nix", "sogo", "systemd", ""].map(|own| folder.join(own))
+        })
+        .filter(|folder| folder.exists())
+        .map(|folder| folder.display().to_string());
+    folders.collect::<Vec<_>>().join(":")
 }
 
 /// Looks for a program in the cache, then on `PATH`, then among the system's servers.

@@ -64,27 +64,6 @@ Acquire::Languages none;
     )
 }
 
-/// Where the shared libraries in `tree` are, as `LD_LIBRARY_PATH` takes it.
-pub fn library_path(tree: &Path) -> String {
-    let folders = ["lib", "usr/lib"]
-        .into_iter()
-        .flat_map(|lib| entries(&tree.join(lib)))
-        .flatten();
-    let is_for_an_architecture = |folder: &PathBuf| {
-        folder
-            .file_name()
-            .is_some_and(|name| name.to_string_lossy().contains("-linux-"))
-    };
-    let folders = folders
-        .filter(is_for_an_architecture)
-        // systemd and Nix keep their shared code in folders of their own.
-        .flat_map(|folder| [folder.join("systemd"), folder])
-        .chain([tree.join("usr/lib/nix")])
-        .filter(|folder| folder.exists())
-        .map(|folder| folder.display().to_string());
-    folders.collect::<Vec<_>>().join(":")
-}
-
 /// What is in a folder.
 pub fn entries(folder: &Path) -> io::Result<Vec<PathBuf>> {
     fs::read_dir(folder)?

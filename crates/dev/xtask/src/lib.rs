@@ -10,6 +10,7 @@ mod fuzz;
 pub mod package;
 #[path = "../../testbed/src/programs.rs"]
 pub mod programs;
+mod servers;
 mod setup;
 pub mod units;
 
@@ -25,13 +26,14 @@ use package::Package;
 
 const USAGE: &str = "\
 cargo xtask test                 format, lint and test, with a third of the fault schedules
-cargo xtask test --long          the same with all of them
+cargo xtask test --long          the same with all of them, and on four more servers
 cargo xtask demo [-- COMMAND...] `orga demo`: a tour on sample data, or COMMAND among it
 cargo xtask demo --add-ons ...   the same with the outbox and the mailbox
 cargo xtask bench [SCALE] [PART] the benchmark, beside himalaya and Python
 cargo xtask fuzz TARGET SECONDS  fuzz a parser: html, ical, imap, links or mime
 cargo xtask docs                 write the part of the manual that is generated
 cargo xtask setup                only fetch the servers and tools, so that `cargo test` finds them
+cargo xtask setup --long         the same with those four servers
 cargo xtask deb                  build the Debian packages
 cargo xtask units                write systemd/ and nix/services.json from the table of daemons";
 
@@ -45,7 +47,8 @@ pub fn main() -> ExitCode {
         [task] if task == "test" => test(false),
         [task, long] if task == "test" && long == "--long" => test(true),
         [task] if task == "docs" => run(&mut cargo("run --quiet --package orga-manual")),
-        [task] if task == "setup" => set_up(),
+        [task] if task == "setup" => set_up(false),
+        [task, long] if task == "setup" && long == "--long" => set_up(true),
         [task] if task == "deb" => deb(),
         [task] if task == "units" => units::write(),
         [task, target, seconds] if task == "fuzz" => fuzz::fuzz(target, seconds),
@@ -63,9 +66,13 @@ pub fn main() -> ExitCode {
     ExitCode::SUCCESS
 }
 
-fn set_up() -> io::Result<()> {
+fn set_up(is_long: bool) -> io::Result<()> {
     setup::provide(setup::FOR_TESTS)?;
     let mut outcomes = Vec::from(setup::OPTIONAL.map(|tool| setup::provide(&[tool])));
+    outcomes.push(servers::CYRUS.provide());
+    if is_long {
+        outcomes.extend(servers::FOR_LONG_TESTS.map(servers::Server::provide));
+    }
     if nix::unistd::geteuid().is_root() {
         let tools = setup::provide(setup::FOR_CONTAINER);
         outcomes.push(tools.and_then(|()| container::provide()));
@@ -77,7 +84,7 @@ fn set_up() -> io::Result<()> {
 }
 
 fn test(is_long: bool) -> io::Result<()> {
-    set_up()?;
+    set_up(is_long)?;
     for (subcommand, component) in [("fmt", "rustfmt"), ("clippy", "clippy")] {
         if version_of(&mut cargo(subcommand)).is_none() {
             run(Command::new("rustup").args(["component", "add", component]))
@@ -112,7 +119,7 @@ fn test(is_long: bool) -> io::Result<()> {
         tests.env("RUST_TEST_THREADS", threads.to_string());
     }
     if is_long {
-        tests.env("ORGA_FAULT_SEEDS", "all");
+        tests.envs([("ORGA_FAULT_SEEDS", "all"), ("ORGA_TEST_SERVERS", "all")]);
     }
     run(tests.current_dir(root()))
 }

@@ -67,9 +67,13 @@ pub const PEERS: [Tool; 2] = [
 
 /// Makes sure that [`programs::find`] finds a working copy of each.
 pub fn provide(tools: &[Tool]) -> io::Result<()> {
-    // Root's Dovecot runs as `nobody`, who has to be able to read it.
+    readable_by_all(|| tools.iter().try_for_each(|tool| tool.provide()))
+}
+
+/// Root's servers run as `nobody`, who has to be able to read what `fetch` writes.
+pub fn readable_by_all(fetch: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
     let usual = umask(Mode::S_IWGRP | Mode::S_IWOTH);
-    let outcome = tools.iter().try_for_each(|tool| tool.provide());
+    let outcome = fetch();
     umask(usual);
     outcome
 }
@@ -259,7 +263,7 @@ fn unpack_pip(tree: &Path) -> io::Result<PathBuf> {
 
 /// Shell lines that run `program` with the libraries in `tree`.
 fn launch(tree: &Path, program: &Path) -> String {
-    let libraries = debian::library_path(tree);
+    let libraries = programs::library_path(tree);
     format!(
         "export LD_LIBRARY_PATH={}\nexec {}",
         quote(libraries.as_ref()),

@@ -44,7 +44,7 @@ impl CalendarApp<'_> {
             .iter()
             .map(|(name, value)| format!("{name}: {value}\r\n"))
             .collect();
-        // HTTP/1.0 rules out chunks, and ends the connection with the reply.
+        // HTTP/1.0 rules out chunks.
         let head = format!(
             "{method} /{path} HTTP/1.0\r\nHost: 127.0.0.1:{port}\r\nAuthorization: Basic {basic}\r\n\
              Content-Length: {}\r\n{headers}\r\n",
@@ -56,7 +56,9 @@ impl CalendarApp<'_> {
 
         let mut stream = BufReader::new(stream);
         let mut reply = HttpMessage::read(&mut stream)?;
-        stream.read_to_end(&mut reply.body)?;
+        if reply.header("Content-Length").is_none() {
+            stream.read_to_end(&mut reply.body)?;
+        }
         let status = reply
             .head
             .split(' ')
@@ -71,19 +73,32 @@ impl CalendarApp<'_> {
 
     /// Creates a calendar.
     pub fn create_calendar(&self, collection: &str) -> io::Result<()> {
-        self.change("MKCALENDAR", &format!("{collection}/"), &[], b"")
+        self.require("MKCALENDAR", &format!("{collection}/"), &[], b"")
             .map(drop)
     }
 
     /// Creates or replaces an item.
     pub fn put(&self, path: &str, item: impl AsRef<[u8]>) -> io::Result<Response> {
         let headers = [("Content-Type", "text/calendar; charset=utf-8")];
-        self.change("PUT", path, &headers, item.as_ref())
+        self.require("PUT", path, &headers, item.as_ref())
     }
 
     /// Deletes an item or a calendar.
     pub fn delete(&self, path: &str) -> io::Result<()> {
-        self.change("DELETE", path, &[], b"").map(drop)
+        self.require("DELETE", path, &[], b"").map(drop)
+    }
+
+    /// Each item of a calendar by file name, as the server gives it out, unfolded.
+    pub fn download(&self, collection: &str) -> io::Result<BTreeMap<String, String>> {
+        let headers = [("Depth", "1"), ("Content-Type", "application/xml")];
+        let query = br#"<propfind xmlns="DAV:"><prop><getetag/></prop></propfind>"#;
+        let listing = self.require("PROPFIND", &format!("{collection}/"), &headers, query)?;
+        let names = (listing.body.split(['/', '<'])).filter(|word| word.ends_with(".ics"));
+        let item = |name: &str| {
+            let response = self.require("GET", &format!("{collection}/{name}"), &[], b"")?;
+            Ok((name.to_owned(), unfold(&response.body)))
+        };
+        names.map(item).collect()
     }
 
     /// Each item of a calendar by file name, read from the server's disk and unfolded.
@@ -94,7 +109,7 @@ impl CalendarApp<'_> {
             let name = entry.file_name().to_string_lossy().into_owned();
             if !name.starts_with('.') {
                 let text = fs::read_to_string(entry.path())?;
-                items.insert(name, text.replace("\r\n ", "").replace("\r\n\t", ""));
+                items.insert(name, unfold(&text));
             }
         }
         Ok(items)
@@ -102,11 +117,19 @@ impl CalendarApp<'_> {
 
     /// A calendar's folder on the server's disk. Radicale serves files that are put there as they
     /// are, which is the quick way to fill it, and the only way to store what a PUT would correct.
+    ///
+    /// # Panics
+    ///
+    /// Unless the server is Radicale or Xandikos.
     pub fn folder(&self, collection: &str) -> PathBuf {
-        self.server.collections.join(collection)
+        let collections = self.server.collections.as_ref();
+        collections
+            .expect("this server keeps no folder for a calendar")
+            .join(collection)
     }
 
-    fn change(
+    /// Sends a request that has to succeed.
+    fn require(
         &self,
         method: &str,
         path: &str,
@@ -122,4 +145,8 @@ impl CalendarApp<'_> {
         }
         Ok(response)
     }
+}
+
+fn unfold(item: &str) -> String {
+    item.replace("\r\n ", "").replace("\r\n\t", "")
 }

@@ -1,14 +1,21 @@
-//! Private CalDAV servers: Radicale and Xandikos.
+//! Private CalDAV servers.
 
 mod app;
+mod davical;
+mod php;
+mod postgres;
+mod sabre;
+mod sogo;
 
+use std::fmt::Debug;
 use std::io;
 use std::path::PathBuf;
 
 pub use app::{CalendarApp, Response};
 
-use crate::Login;
+use crate::cyrus::Cyrus;
 use crate::server::Server;
+use crate::{Login, MailSink};
 
 const RADICALE_CONFIGURATION: &str = "\
 [auth]
@@ -50,8 +57,12 @@ impl RadicaleOptions {
 /// A running CalDAV server, which speaks plain HTTP.
 #[derive(Debug)]
 pub struct DavServer {
-    server: Server,
-    collections: PathBuf,
+    /// Its processes and folders, in the order in which they have to go.
+    _parts: Box<dyn Debug + Send + Sync>,
+    port: u16,
+    home: String,
+    /// Where it keeps each item as a file, if it does.
+    collections: Option<PathBuf>,
     human: Login,
 }
 
@@ -71,7 +82,7 @@ impl DavServer {
         ];
         let arguments = "--hosts 127.0.0.1:{port} --config usual.ini extra.ini";
         let server = Server::start("radicale", arguments, &files)?;
-        Ok(Self::new(server, "data/collection-root", human))
+        Ok(Self::with_files(server, "data/collection-root", human))
     }
 
     /// Starts a Xandikos, which takes any password. Calendars go below `USER/`, as on Radicale.
@@ -82,24 +93,60 @@ impl DavServer {
             human.user
         );
         let server = Server::start("xandikos", &arguments, &[])?;
-        Ok(Self::new(server, "data", human))
+        Ok(Self::with_files(server, "data", human))
     }
 
-    fn new(server: Server, collections: &str, human: &Login) -> Self {
+    /// Starts a Cyrus, which mails guests through `sink`. The user has to be a mail address.
+    pub fn cyrus(human: &Login, sink: &MailSink) -> io::Result<Self> {
+        let cyrus = Cyrus::start(human, sink, "")?;
+        let home = format!("dav/calendars/user/{}", human.user);
+        Ok(Self::new(cyrus.http.number(), home, human, cyrus))
+    }
+
+    fn with_files(server: Server, collections: &str, human: &Login) -> Self {
         Self {
-            collections: server.folder.path().join(collections),
-            server,
+            collections: Some(server.folder.path().join(collections)),
+            ..Self::new(server.port.number(), human.user.clone(), human, server)
+        }
+    }
+
+    fn new(
+        port: u16,
+        home: String,
+        human: &Login,
+        parts: impl Debug + Send + Sync + 'static,
+    ) -> Self {
+        Self {
+            _parts: Box::new(parts),
+            port,
+            home,
+            collections: None,
             human: human.clone(),
         }
     }
 
+    /// The user name of the human.
+    pub fn user(&self) -> &str {
+        &self.human.user
+    }
+
     /// Its port on 127.0.0.1.
     pub fn port(&self) -> u16 {
-        self.server.port.number()
+        self.port
+    }
+
+    /// The path of the human's calendars, with no slash at either end.
+    pub fn home(&self) -> &str {
+        &self.home
     }
 
     /// The human's calendar app.
     pub fn app(&self) -> CalendarApp<'_> {
         CalendarApp { server: self }
     }
+}
+
+/// `text` as a literal in SQL.
+fn sql_string(text: &str) -> String {
+    format!("'{}'", text.replace('\'', "''"))
 }

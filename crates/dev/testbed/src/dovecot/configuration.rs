@@ -2,21 +2,28 @@
 //!
 //! Both forms were run: on Debian 12's 2.3.19 and Debian 13's 2.4.1.
 
-use super::{DovecotOptions, Site};
+use super::{BASE_DIR, DovecotOptions};
+use crate::Port;
+use crate::site::Site;
 
-/// The whole file, for the Dovecot whose `--version` printed `version`.
-pub(super) fn render(version: &str, site: &Site, options: &DovecotOptions) -> String {
+/// The whole file, for the Dovecot whose `--version` printed `version`. The second port has TLS.
+pub(super) fn render(
+    version: &str,
+    site: &Site,
+    ports: [&Port; 2],
+    options: &DovecotOptions,
+) -> String {
     let capabilities = options.capabilities.as_deref();
     let particular = if version.starts_with("2.3") {
         for_2_3(site, capabilities)
     } else {
         for_2_4(site, capabilities)
     };
-    particular + &common(site, options)
+    particular + &common(site, ports, options)
 }
 
 fn for_2_3(site: &Site, capabilities: Option<&str>) -> String {
-    let root = site.folder.path().display();
+    let root = site.path().display();
     let capabilities = capabilities.unwrap_or_default();
     format!(
         "\
@@ -36,7 +43,7 @@ passdb {{
 }
 
 fn for_2_4(site: &Site, capabilities: Option<&str>) -> String {
-    let root = site.folder.path().display();
+    let root = site.path().display();
     let capabilities = capabilities.map(|list| format!("imap_capability = {list}"));
     let capabilities = capabilities.unwrap_or_default();
     format!(
@@ -63,12 +70,11 @@ passdb passwd-file {{
 }
 
 /// Without root there is no chroot. Without the penalty socket, a wrong password costs no time.
-fn common(site: &Site, options: &DovecotOptions) -> String {
-    let root = site.folder.path().display();
+fn common(site: &Site, ports: [&Port; 2], options: &DovecotOptions) -> String {
+    let root = site.path().display();
     let (user, group) = (&site.user.name, &site.group.name);
     let (uid, gid) = (site.user.uid, site.user.gid);
-    let (plain, tls) = (site.plain.number(), site.tls.number());
-    let base_dir = site.base_dir().display().to_string();
+    let [plain, tls] = ports.map(Port::number);
     let drafts = &options.drafts;
     let drafts_use = if options.drafts_flag {
         "special_use = \\Drafts"
@@ -79,7 +85,7 @@ fn common(site: &Site, options: &DovecotOptions) -> String {
         "\
 protocols = imap
 listen = 127.0.0.1
-base_dir = {base_dir}
+base_dir = {root}/{BASE_DIR}
 state_dir = {root}/state
 log_path = {root}/log
 default_internal_user = {user}

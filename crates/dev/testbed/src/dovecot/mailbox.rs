@@ -7,9 +7,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use jiff::Timestamp;
 
-use super::app::{modified_utf7, response_code};
-use super::{MailApp, Site};
-use crate::Login;
+use crate::mail_app::{modified_utf7, response_code};
+use crate::site::Site;
+use crate::{Login, MailApp};
 
 /// An IMAP system flag.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,13 +62,14 @@ impl<T: Into<Vec<u8>>> From<T> for Delivery {
 #[derive(Clone, Copy, Debug)]
 pub struct Mailbox<'a> {
     pub(super) site: &'a Site,
+    pub(super) port: u16,
     pub(super) login: &'a Login,
 }
 
 impl Mailbox<'_> {
     /// Logs in as the human would.
     pub fn app(&self) -> io::Result<MailApp> {
-        MailApp::connect(self.site.plain.number(), self.login)
+        MailApp::connect(self.port, self.login)
     }
 
     /// Puts messages in a folder, which is created if need be. Gives their UIDs, which ascend.
@@ -80,7 +81,7 @@ impl Mailbox<'_> {
         let mut app = self.app()?;
         app.create(folder)?;
         let first = response_code(&app.select(folder)?, "UIDNEXT")?;
-        let home = self.site.folder.path().join("home").join(&self.login.user);
+        let home = self.site.path().join("home").join(&self.login.user);
         let maildir = home.join("mail").join(modified_utf7(folder));
         let mut next = first;
         for message in messages {

@@ -1,23 +1,20 @@
 //! A private Dovecot.
 
-mod app;
 mod configuration;
 mod mailbox;
 
 use std::fs;
 use std::io;
-use std::os::unix::fs::chown;
-use std::os::unix::process::CommandExt;
-use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use nix::unistd::{Group, User, geteuid};
 
-pub use app::{MailApp, StoredMail};
 pub use mailbox::{Delivery, Flag, Mailbox};
 
-use crate::{Certificates, Folder, Login, Port, Process, programs};
+use crate::site::Site;
+use crate::{Certificates, Login, MailApp, Port, Process, programs};
+
+/// The `base_dir`, in the site's folder.
+const BASE_DIR: &str = "run";
 
 /// What can differ from one Dovecot to the next.
 #[derive(Clone, Debug)]
@@ -50,17 +47,9 @@ pub struct Dovecot {
     // Declared first, so that it has ended when its folder is removed.
     _process: Process,
     site: Site,
-    logins: Vec<Login>,
-}
-
-/// Where and as whom a Dovecot runs.
-#[derive(Debug)]
-struct Site {
-    folder: Folder,
-    user: User,
-    group: Group,
     plain: Port,
     tls: Port,
+    logins: Vec<Login>,
 }
 
 impl Dovecot {
@@ -68,8 +57,17 @@ impl Dovecot {
     pub fn start(options: &DovecotOptions, certificates: &Certificates) -> io::Result<Self> {
         let program = programs::find("dovecot")?;
         let site = Site::new()?;
-        let version = site.command(&program).arg("--version").output()?;
-        let text = configuration::render(&String::from_utf8_lossy(&version.stdout), &site, options);
+        let (plain, tls) = (Port::reserve()?, Port::reserve()?);
+        site.create_folders(&[BASE_DIR])?;
+        let command = || {
+            let mut command = site.command(&program);
+            // The copy that `xtask` unpacks finds its parts from there.
+            command.current_dir(site.path().join(BASE_DIR));
+            command
+        };
+        let version = command().arg("--version").output()?;
+        let version = String::from_utf8_lossy(&version.stdout);
+        let text = configuration::render(&version, &site, [&plain, &tls], options);
         site.write("dovecot.conf", &text)?;
         site.write(
             "passwords",
@@ -79,30 +77,32 @@ impl Dovecot {
         site.write("key.pem", &certificates.key_pem())?;
         site.write("log", "")?;
 
-        let root = site.folder.path();
-        let mut command = site.command(&program);
+        let root = site.path();
+        let mut command = command();
         command.arg("-F").arg("-c").arg(root.join("dovecot.conf"));
         let mut process = Process::spawn_logged("Dovecot", &mut command, &root.join("log"))?;
-        process.wait_until(|| site.plain.is_listening() && site.tls.is_listening())?;
+        process.wait_until(|| plain.is_listening() && tls.is_listening())?;
         if let Some(login) = options.logins.first() {
-            MailApp::connect(site.plain.number(), login)
+            MailApp::connect(plain.number(), login)
                 .map_err(|error| process.failure(&format!("takes no login ({error})")))?;
         }
         Ok(Self {
             _process: process,
             site,
+            plain,
+            tls,
             logins: options.logins.clone(),
         })
     }
 
     /// The port that starts in the clear. It takes a login as it is, and offers STARTTLS.
     pub fn plain_port(&self) -> u16 {
-        self.site.plain.number()
+        self.plain.number()
     }
 
     /// The port with implicit TLS.
     pub fn tls_port(&self) -> u16 {
-        self.site.tls.number()
+        self.tls.number()
     }
 
     /// The mail of one of the accounts.
@@ -112,70 +112,14 @@ impl Dovecot {
             login.ok_or_else(|| io::Error::other(format!("Dovecot has no account {user}")))?;
         Ok(Mailbox {
             site: &self.site,
+            port: self.plain.number(),
             login,
         })
     }
 
     /// Its log so far. Each login there says whether it came over TLS.
     pub fn log(&self) -> io::Result<String> {
-        fs::read_to_string(self.site.folder.path().join("log"))
-    }
-}
-
-impl Site {
-    fn new() -> io::Result<Self> {
-        // Dovecot refuses to keep mail as root.
-        let user = if geteuid().is_root() {
-            User::from_name("nobody")?
-        } else {
-            User::from_uid(geteuid())?
-        };
-        let user = user.ok_or_else(|| io::Error::other("Dovecot needs a user with a name"))?;
-        let group = Group::from_gid(user.gid)?;
-        let group = group.ok_or_else(|| io::Error::other("Dovecot needs a group with a name"))?;
-        // Not $TMPDIR: that may be closed to `nobody`, or too long for the sockets below it.
-        let folder = Folder::new_in("/tmp")?;
-        let site = Self {
-            folder,
-            user,
-            group,
-            plain: Port::reserve()?,
-            tls: Port::reserve()?,
-        };
-        site.hand_over(site.folder.path())?;
-        fs::create_dir(site.base_dir())?;
-        site.hand_over(&site.base_dir())?;
-        Ok(site)
-    }
-
-    fn base_dir(&self) -> PathBuf {
-        self.folder.path().join("run")
-    }
-
-    /// It starts in `base_dir`, because the copy that `xtask` unpacks finds its parts from there.
-    fn command(&self, program: &Path) -> Command {
-        let mut command = Command::new(program);
-        command
-            .env_clear()
-            .env("PATH", "/usr/bin:/bin")
-            .env("TZ", "UTC");
-        command.current_dir(self.base_dir());
-        if geteuid().is_root() {
-            command
-                .uid(self.user.uid.as_raw())
-                .gid(self.user.gid.as_raw());
-        }
-        command
-    }
-
-    fn write(&self, name: &str, text: &str) -> io::Result<()> {
-        let path = self.folder.path().join(name);
-        fs::write(&path, text)?;
-        self.hand_over(&path)
-    }
-
-    fn hand_over(&self, path: &Path) -> io::Result<()> {
-        chown(path, Some(self.user.uid.as_raw()), None)
+        fs::read_to_string(self.site.path().join("log"))
     }
 }
 

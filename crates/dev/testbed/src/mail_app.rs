@@ -6,8 +6,7 @@ use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, BASE64_STANDARD_NO_PAD, Engine};
 
-use super::Flag;
-use crate::{Login, port, wire};
+use crate::{Flag, Login, port, wire};
 
 const TAG: &str = "human";
 
@@ -65,7 +64,7 @@ impl StoredMail {
 }
 
 impl MailApp {
-    pub(super) fn connect(port: u16, login: &Login) -> io::Result<Self> {
+    pub(crate) fn connect(port: u16, login: &Login) -> io::Result<Self> {
         let stream = port::connect(port)?;
         stream.set_read_timeout(Some(Duration::from_secs(120)))?;
         let mut app = Self {
@@ -79,7 +78,7 @@ impl MailApp {
 
     /// Runs a command (without a tag), and gives all that the server said. Only OK is success.
     pub fn run(&mut self, command: &str) -> io::Result<String> {
-        let responses = self.exchange(command.as_bytes())?;
+        let responses = self.exchange(command, b"")?;
         Ok(String::from_utf8_lossy(&responses.concat()).into_owned())
     }
 
@@ -100,10 +99,8 @@ impl MailApp {
     pub fn append(&mut self, folder: &str, flags: &[Flag], message: &[u8]) -> io::Result<u32> {
         let flags: Vec<_> = flags.iter().map(|flag| format!("\\{flag:?}")).collect();
         let (folder, flags, length) = (Self::quote(folder), flags.join(" "), message.len());
-        let command = format!("APPEND {folder} ({flags}) {{{length}+}}\r\n");
-        let said = self
-            .exchange(&[command.as_bytes(), message].concat())?
-            .concat();
+        let command = format!("APPEND {folder} ({flags}) {{{length}}}");
+        let said = self.exchange(&command, message)?.concat();
         response_code(&String::from_utf8_lossy(&said), "APPENDUID")
     }
 
@@ -117,7 +114,7 @@ impl MailApp {
     /// Every message in a folder, by UID. Looking changes nothing.
     pub fn stored(&mut self, folder: &str) -> io::Result<Vec<StoredMail>> {
         self.run(&format!("EXAMINE {}", Self::quote(folder)))?;
-        let responses = self.exchange(b"UID FETCH 1:* (UID FLAGS BODY.PEEK[])")?;
+        let responses = self.exchange("UID FETCH 1:* (UID FLAGS BODY.PEEK[])", b"")?;
         Ok(responses
             .iter()
             .filter_map(|response| StoredMail::parse(response))
@@ -134,20 +131,23 @@ impl MailApp {
         )
     }
 
-    fn exchange(&mut self, command: &[u8]) -> io::Result<Vec<Vec<u8>>> {
-        self.stream
-            .get_mut()
-            .write_all(&[TAG.as_bytes(), b" ", command, b"\r\n"].concat())?;
+    /// Sends `literal` when the server asks for it, since Courier has no LITERAL+.
+    fn exchange(&mut self, command: &str, literal: &[u8]) -> io::Result<Vec<Vec<u8>>> {
+        self.write_line(format!("{TAG} {command}").as_bytes())?;
         let mut responses = Vec::new();
         loop {
             let response = self.read()?;
+            if response.starts_with(b"+") {
+                self.write_line(literal)?;
+                continue;
+            }
             let status = response
                 .strip_prefix(TAG.as_bytes())
                 .map(String::from_utf8_lossy);
             let is_last = status.is_some();
             if let Some(refusal) = status.filter(|status| !status.starts_with(" OK")) {
                 return Err(io::Error::other(format!(
-                    "Dovecot said{}",
+                    "the server said{}",
                     refusal.trim_end()
                 )));
             }
@@ -158,20 +158,24 @@ impl MailApp {
         }
     }
 
+    fn write_line(&mut self, line: &[u8]) -> io::Result<()> {
+        self.stream.get_mut().write_all(&[line, b"\r\n"].concat())
+    }
+
     fn read(&mut self) -> io::Result<Vec<u8>> {
         wire::read_imap(&mut self.stream, || Ok(()))
     }
 }
 
 /// The last number in a response code such as `[UIDNEXT 8]`.
-pub(super) fn response_code(said: &str, name: &str) -> io::Result<u32> {
+pub(crate) fn response_code(said: &str, name: &str) -> io::Result<u32> {
     said.split_once(&format!("[{name} "))
         .and_then(|(_, rest)| rest.split(']').next()?.rsplit(' ').next()?.parse().ok())
         .ok_or_else(|| io::Error::other(format!("no {name} in: {said}")))
 }
 
 /// RFC 3501, section 5.1.3.
-pub(super) fn modified_utf7(name: &str) -> String {
+pub(crate) fn modified_utf7(name: &str) -> String {
     let is_printable = |unit: &u16| (0x20..0x7f).contains(unit);
     let units: Vec<u16> = name.encode_utf16().collect();
     let runs = units.chunk_by(|left, right| is_printable(left) == is_printable(right));

@@ -1,0 +1,229 @@
+//! Reading mail and writing drafts, on each IMAP server.
+
+use std::thread;
+
+use orga_testbed::{ImapServer, Login, StoredMail, Tap};
+use serde_json::{Value, json};
+
+use super::{Starter, doctor, on_each};
+use crate::support::{Flag, Mail, OWNER, PASSWORD, World, each, eventually, list, mail, text};
+
+const READ: &str = "mail-read";
+const DRAFT: &str = "mail-draft";
+
+const QUICK: &[Starter<ImapServer>] = &[
+    ("Dovecot", || ImapServer::dovecot(&owner())),
+    ("Cyrus", || ImapServer::cyrus(&owner())),
+    ("Cyrus with dots", || ImapServer::cyrus_with_dots(&owner())),
+];
+const LONG: &[Starter<ImapServer>] = &[("Courier", || ImapServer::courier(&owner()))];
+
+fn owner() -> Login {
+    Login::new(OWNER, PASSWORD)
+}
+
+/// The server's side of the world's mail account.
+struct Account {
+    tap: Tap,
+    server: ImapServer,
+}
+
+impl Account {
+    fn save(&self, folder: &str, flags: &[Flag], mail: &Mail) -> u32 {
+        self.server
+            .app()
+            .unwrap()
+            .append(folder, flags, &mail.bytes())
+            .unwrap()
+    }
+
+    fn deliver(&self, mail: &Mail) -> u32 {
+        self.save("INBOX", &[], mail)
+    }
+
+    fn stored(&self, folder: &str) -> Vec<StoredMail> {
+        self.server.app().unwrap().stored(folder).unwrap()
+    }
+}
+
+fn on_each_server(job: impl Fn(&World, &Account)) {
+    on_each(QUICK, LONG, |server| {
+        let mut world = World::new();
+        let tap = Tap::start(server.port(), &world.certificates).unwrap();
+        world.remove("calendar");
+        world.set("mail.main.port", tap.port());
+        job(&world, &Account { tap, server });
+    });
+}
+
+#[test]
+fn doctor_passes_and_folders_have_their_roles() {
+    on_each_server(|world, account| {
+        account.deliver(&mail());
+        account.save("INBOX", &[Flag::Seen], &mail());
+
+        let logins = doctor(world, "login");
+        let folders = world.ok(READ, &["folders"])["folders"].take();
+
+        assert_eq!(each(&logins.into(), "level"), ["ok", "ok"]);
+        assert_eq!(list(&folders).len(), 3, "{folders}");
+        let with_role = |role| {
+            list(&folders)
+                .iter()
+                .find(|folder| folder["role"] == role)
+                .unwrap()
+        };
+        assert_eq!(
+            *with_role("inbox"),
+            json!({"name": "INBOX", "role": "inbox", "messages": 2, "unread": 1})
+        );
+        assert_eq!(with_role("drafts")["name"], account.server.folder("Drafts"));
+        assert_eq!(with_role("sent")["name"], account.server.folder("Sent"));
+    });
+}
+
+#[test]
+fn mail_is_found_and_shown_and_stays_unread() {
+    on_each_server(|world, account| {
+        let invoice = mail()
+            .from("=?utf-8?q?S=C3=B6ren_Lund?= <lund@roofing.example>")
+            .subject("=?utf-8?q?Dachpr=C3=BCfung?= invoice")
+            .body("The gutter at the Gärtnerhaus is mended.")
+            .attach("hours.csv", "text/csv", "day,hours\nMonday,6\n");
+        account.deliver(&mail().subject("Before"));
+        account.deliver(&invoice);
+        let last = account.deliver(&mail().subject("After"));
+
+        let searches: [&[&str]; 7] = [
+            &["--subject", "VOICE"],
+            &["--subject", "prüfung"],
+            &["--text", "gutter at"],
+            &["--text", "Gärtner"],
+            &["--from", "roofing.example"],
+            &["--from", "Sören"],
+            &["--has-attachment", "--unread", "--since", "2d"],
+        ];
+        for search in searches {
+            assert_eq!(
+                world.subjects(search),
+                ["Dachprüfung invoice"],
+                "{search:?}"
+            );
+        }
+        let page = world.ok(READ, &["search", "--limit", "2"]);
+        assert_eq!(
+            world.subjects(&["--cursor", text(&page["next_cursor"])]),
+            ["Before"]
+        );
+
+        let [after, invoice] = [0, 1].map(|index| text(&page["messages"][index]["ref"]));
+        let shown = world.ok(READ, &["show", invoice])["messages"][0].take();
+        assert_eq!(shown["text"], "The gutter at the Gärtnerhaus is mended.");
+        let part = text(&shown["attachments"][0]["part"]);
+        let table = world.ok(READ, &["attachment", invoice, part]);
+        assert!(text(&table["text"]).contains("Monday,6"), "{table}");
+        assert!(
+            account
+                .stored("INBOX")
+                .iter()
+                .all(|mail| mail.flags.is_empty())
+        );
+
+        account.server.app().unwrap().remove("INBOX", last).unwrap();
+        assert_eq!(world.subjects(&[]), ["Dachprüfung invoice", "Before"]);
+        assert_eq!(world.error(READ, &["show", after]), "not_found");
+    });
+}
+
+#[test]
+fn a_thread_takes_in_the_sent_folder() {
+    on_each_server(|world, account| {
+        let on = |day: u32| mail().header("Date", &format!("{day} Sep 2026 09:00:00 +0200"));
+        let question = on(1).subject("Keys").body("Who has the keys?");
+        let answer = on(2).from(OWNER).without("Authentication-Results");
+        let answer = answer.replying_to(&question).body("Kim does.");
+        account.deliver(&question);
+        account.save(&account.server.folder("Sent"), &[Flag::Seen], &answer);
+        account.deliver(&on(3).subject("Keys").body("Another matter."));
+        account.deliver(&on(4).replying_to(&answer).body("Thanks."));
+
+        let found = world.search(&[]);
+
+        for member in [&found[0], &found[2]] {
+            let thread = world.ok(READ, &["thread", text(&member["ref"])]);
+            assert_eq!(
+                each(&thread["messages"], "text"),
+                ["Who has the keys?", "Kim does.", "Thanks."]
+            );
+        }
+    });
+}
+
+#[test]
+fn the_inbox_keeps_mail_until_it_is_acknowledged_and_wakes_for_more() {
+    on_each_server(|world, account| {
+        let inbox = |flags: &[&str]| -> Value {
+            world.ok(READ, &[&["inbox"], flags].concat())["messages"].take()
+        };
+        account.deliver(&mail().subject("Early"));
+        let early = inbox(&[]);
+        assert_eq!(each(&early, "subject"), ["Early"]);
+        assert_eq!(each(&inbox(&[]), "subject"), ["Early"]);
+        world.ok(READ, &["ack", text(&early[0]["ref"])]);
+        assert_eq!(inbox(&[]), json!([]));
+
+        let late = thread::scope(|scope| {
+            let waiting = scope.spawn(|| inbox(&["--wait", "100"]));
+            eventually("the daemon waits", || account.tap.sent().contains(" IDLE"));
+            account.deliver(&mail().subject("Late"));
+            waiting.join().unwrap()
+        });
+
+        assert_eq!(each(&late, "subject"), ["Late"]);
+    });
+}
+
+#[test]
+fn a_draft_lives_its_whole_life_beside_the_owners() {
+    on_each_server(|world, account| {
+        let folder = account.server.folder("Drafts");
+        account.save(
+            &folder,
+            &[Flag::Draft],
+            &mail().from(OWNER).subject("Private"),
+        );
+        let owners = account.stored(&folder);
+        let question = mail().subject("Visit").body("Which day?");
+        account.deliver(&question);
+
+        let original = world.newest_ref();
+        let create = [
+            "create", "--reply", &original, "--body", "Monday", "--key", "visit",
+        ];
+        let id = world.ok(DRAFT, &create)["draft"]["id"].take();
+        assert_eq!(world.ok(DRAFT, &create)["draft"]["id"], id);
+        let id = text(&id);
+        let update = |revision, body| {
+            world.call(
+                DRAFT,
+                &["update", "--id", id, "--revision", revision, "--body", body],
+            )
+        };
+        update("1", "Tuesday").ok();
+        assert_eq!(update("1", "Wednesday").code(), "conflict");
+        world.restart(DRAFT);
+        update("2", "Thursday").ok();
+
+        let [_, stored] = &account.stored(&folder)[..] else {
+            panic!("not two drafts")
+        };
+        assert_eq!(stored.header("In-Reply-To").unwrap(), question.message_id());
+        assert!(stored.text().contains("Thursday"), "{}", stored.text());
+        assert!(stored.flags.contains(&r"\Draft".to_owned()));
+        assert_eq!(each(&world.ok(DRAFT, &["list"])["drafts"], "revision"), [3]);
+        assert_eq!(world.shown_draft(id)["body"], "Thursday");
+
+        world.ok(DRAFT, &["delete", "--id", id]);
+        assert_eq!(account.stored(&folder), owners);
+    });
+}
