@@ -5,6 +5,7 @@ mod life;
 mod originals;
 mod ownership;
 mod replies;
+mod servers;
 
 use crate::support::calls::Reply;
 use crate::support::{DRAFTS, Flag, World};

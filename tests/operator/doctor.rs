@@ -56,7 +56,7 @@ fn a_sound_setup_passes_without_a_write_and_is_told_that_it_isolates_nothing() {
     assert!(text(&logins[1]["message"]).contains(DRAFTS));
     let isolation = findings(&report, "check", "isolation");
     assert_eq!(each(&isolation, "level"), ["warning", "skipped"]);
-    for command in ["SELECT", "APPEND", "STORE", "CREATE"] {
+    for command in ["APPEND", "STORE", "CREATE", "EXPUNGE", "CLOSE"] {
         assert!(!world.imap().sent().contains(command), "{command}");
     }
     let http = world.dav().sent();
@@ -225,6 +225,37 @@ fn a_server_without_uidplus_is_a_warning_and_one_without_drafts_a_failure() {
         "no Drafts folder",
         "make one",
     );
+}
+
+#[test]
+fn a_drafts_folder_that_takes_no_draft_is_a_failure() {
+    let capabilities = "* CAPABILITY IMAP4rev1 UIDPLUS ACL QUOTA\r\n$TAG OK done\r\n";
+    for (command, reply, message, fix) in [
+        (
+            " SELECT ",
+            "$TAG OK [READ-ONLY]",
+            "read-only",
+            "add messages",
+        ),
+        (
+            " MYRIGHTS ",
+            "* MYRIGHTS Drafts lrsw\r\n$TAG OK",
+            "read-only",
+            "add messages",
+        ),
+        (
+            " GETQUOTAROOT ",
+            "* QUOTA \"\" (STORAGE 512 512)\r\n$TAG OK",
+            "full",
+            "make room",
+        ),
+    ] {
+        let mut world = World::new();
+        world.remove("calendar");
+        let script = ScriptedImap::new().on(" CAPABILITY", capabilities);
+        world.use_scripted_imap(script.on(command, format!("{reply} done\r\n")));
+        assert_fails(&doctor(&world), &["mail-draft/main"], message, fix);
+    }
 }
 
 #[test]

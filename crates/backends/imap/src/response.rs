@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use async_imap::imap_proto::rfc2087::QuotaResourceName;
+use async_imap::imap_proto::rfc4314::AclRight;
 use async_imap::imap_proto::rfc4315::UidSetMember;
 use async_imap::imap_proto::{
     AttributeValue, Capability, MailboxDatum, Outcome, Response, ResponseCode, SectionPath, Status,
@@ -29,6 +31,10 @@ pub struct Answer {
     pub uid_validity: Option<u32>,
     /// The UIDs that a search found.
     pub hits: Vec<u32>,
+    /// Whether the folder was opened READ-ONLY, or MYRIGHTS lacks the right to add a message.
+    pub is_read_only: bool,
+    /// Whether a quota that was listed is used up.
+    pub is_full: bool,
     pub(crate) uid_next: Option<u32>,
     pub(crate) exists: Option<u32>,
     pub(crate) capabilities: Vec<String>,
@@ -88,6 +94,12 @@ impl Answer {
         self.refusal.take().map_or(Ok(self), Err)
     }
 
+    /// Whether the command ended in a NO that gives no cause which Orga knows.
+    pub fn is_bare_no(&self) -> bool {
+        let is_bare = |error: &Error| error.code == Code::UpstreamError && error.hint.is_none();
+        !self.is_bad && self.refusal.as_ref().is_some_and(is_bare)
+    }
+
     pub(crate) fn finish(
         &mut self,
         command: &str,
@@ -107,6 +119,16 @@ impl Answer {
         match response {
             Response::Data { outcome, .. } => self.note_code(outcome),
             Response::Capabilities(listed) => self.capabilities = capability_names(listed),
+            Response::MyRights(mine) => {
+                self.is_read_only = !mine.rights.contains(&AclRight::Insert)
+            }
+            Response::Quota(quota) => {
+                self.is_full |= quota.resources.iter().any(|resource| {
+                    let counts_mail = !matches!(resource.name, QuotaResourceName::Atom(_));
+                    // Some servers write "no limit" as 0.
+                    counts_mail && (1..=resource.usage).contains(&resource.limit)
+                });
+            }
             Response::Fetch(sequence, items) => self.fetched.extend(fetched(*sequence, items)),
             Response::MailboxData(MailboxDatum::Exists(count)) => self.exists = Some(*count),
             Response::MailboxData(MailboxDatum::Search(uids)) => self.hits.extend(uids),
@@ -133,6 +155,7 @@ impl Answer {
     fn note_code(&mut self, outcome: &Outcome<'_>) {
         match &outcome.code {
             Some(ResponseCode::UidValidity(number)) => self.uid_validity = Some(*number),
+            Some(ResponseCode::ReadOnly) => self.is_read_only = true,
             Some(ResponseCode::UidNext(uid)) => self.uid_next = Some(*uid),
             Some(ResponseCode::Capabilities(listed)) => {
                 self.capabilities = capability_names(listed)

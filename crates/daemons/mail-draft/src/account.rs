@@ -27,6 +27,10 @@ pub(crate) struct Account {
     pub(crate) next: Cell<Option<MessageUid>>,
     /// Whether the server keeps our headers, once a draft was read back.
     pub(crate) keeps_marker: Cell<Option<bool>>,
+    /// Whether the server keeps only one message with a Message-ID, once an update has shown it.
+    pub(crate) merges: Cell<Option<bool>>,
+    /// Whether the server refuses APPEND while the folder is open read-only, as Courier does.
+    pub(crate) appends_after_select: Cell<bool>,
     /// Whether an old revision may still be there.
     pub(crate) may_have_leftovers: Cell<bool>,
     drafts: RefCell<Option<FolderName>>,
@@ -56,6 +60,8 @@ impl Account {
             verified: RefCell::default(),
             next: Cell::new(None),
             keeps_marker: Cell::new(None),
+            merges: Cell::new(None),
+            appends_after_select: Cell::new(false),
             may_have_leftovers: Cell::new(true),
             drafts: RefCell::new(None),
         })

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use orga_api::mail_draft::{DraftId, Revision};
 use orga_api::{Code, Error, Result};
 use orga_daemon::{Call, WritePermit};
-use orga_imap::{Command, FolderName, Session, UidSet};
+use orga_imap::{Answer, Command, FolderName, Session, UidSet};
 
 use crate::account::Account;
 use crate::message::Numbered;
@@ -19,11 +19,14 @@ use crate::uid::{MessageUid, renumbered};
 pub(crate) struct UidPlus(());
 
 /// How a revision got to the server.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Appended {
-    Once,
-    /// Its first append got no answer, and may still arrive.
-    Again,
+#[derive(Clone, Copy)]
+pub(crate) struct Appended {
+    /// Whether a first append got no answer, and so may still arrive.
+    pub(crate) was_repeated: bool,
+    /// The lowest UID that it can have as a new message.
+    pub(crate) not_before: MessageUid,
+    /// Whether APPENDUID named a message that was there before.
+    pub(crate) has_old_uid: bool,
 }
 
 /// The answer when it is not known whether a write happened.
@@ -63,19 +66,26 @@ impl Account {
     ) -> Result<Appended> {
         let (revision, bytes) = (draft.revision, Rc::new(draft.bytes));
         let not_before = self.next_uid(&revision.id).await?;
-        if self.append(permit, &revision.id, &bytes).await? {
-            return Ok(Appended::Once);
+        let appended = |was_repeated, answer: Option<Answer>| Appended {
+            was_repeated,
+            not_before,
+            has_old_uid: (answer.and_then(|answer| answer.appended)).is_some_and(
+                |(validity, uid)| validity == not_before.validity && uid < not_before.uid,
+            ),
+        };
+        if let answer @ Some(_) = self.append(permit, &revision.id, &bytes).await? {
+            return Ok(appended(false, answer));
         }
         self.may_have_leftovers.set(true);
         let settle = async {
             if self.has(call, &revision, not_before).await? {
-                return Ok(Some(Appended::Once));
+                return Ok(Some(appended(false, None)));
             }
             // The first one could still arrive late, so only go on if a duplicate can be removed.
             self.uid_plus().await?;
-            let is_there = self.append(permit, &revision.id, &bytes).await?
-                || self.has(call, &revision, not_before).await?;
-            Ok::<_, Error>(is_there.then_some(Appended::Again))
+            let answer = self.append(permit, &revision.id, &bytes).await?;
+            let is_there = answer.is_some() || self.has(call, &revision, not_before).await?;
+            Ok::<_, Error>(is_there.then(|| appended(true, answer)))
         };
         (settle.await.ok().flatten()).ok_or_else(|| in_doubt(&revision.id))
     }
@@ -98,38 +108,61 @@ impl Account {
         Err(in_doubt(&revision.id))
     }
 
-    /// False if the connection broke, so that it may or may not have been appended.
-    async fn append(
+    /// Appends once. `None` if the connection broke, so that it may or may not have been appended.
+    pub(crate) async fn append(
         &self,
         permit: &WritePermit<'_>,
         id: &DraftId,
         bytes: &Rc<Vec<u8>>,
-    ) -> Result<bool> {
+    ) -> Result<Option<Answer>> {
         let append = async |session: &mut Session, drafts: &FolderName| {
-            let command = Command::new("APPEND")
-                .string(drafts.wire())
-                .keyword(r"(\Draft \Seen)");
             permit.begin(in_doubt(id))?;
-            let Ok(mut answers) = session.exchange(&[command.literal(bytes.clone())]).await else {
-                return Ok(false);
+            let Ok(answer) = self.send_append(session, drafts, bytes).await else {
+                return Ok(None);
             };
-            let answer = answers
-                .remove(0)
-                .ok()
-                .inspect_err(|_| permit.nothing_changed())?;
+            let answer = answer.ok().inspect_err(|_| permit.nothing_changed())?;
             if let Some((validity, uid)) = answer.appended {
-                // What came in between may be the duplicate of an append that was given up.
-                if self.next.get() != Some(MessageUid { validity, uid }) {
-                    self.may_have_leftovers.set(true);
-                }
-                self.next.set(Some(MessageUid {
-                    validity,
-                    uid: uid.saturating_add(1),
-                }));
+                self.note_appended(MessageUid { validity, uid });
             }
-            Ok(true)
+            Ok(Some(answer))
         };
         self.run(append).await
+    }
+
+    /// A server that refuses without a reason is asked again with the folder open for writing.
+    async fn send_append(
+        &self,
+        session: &mut Session,
+        drafts: &FolderName,
+        bytes: &Rc<Vec<u8>>,
+    ) -> Result<Answer> {
+        let select = Command::new("SELECT").string(drafts.wire());
+        let append = Command::new("APPEND").string(drafts.wire());
+        let append = append.keyword(r"(\Draft \Seen)").literal(bytes.clone());
+        if !self.appends_after_select.get() {
+            let answer = session
+                .exchange(std::slice::from_ref(&append))
+                .await?
+                .remove(0);
+            if !answer.is_bare_no() {
+                return Ok(answer);
+            }
+        }
+        let answer = session.exchange(&[select, append]).await?.remove(1);
+        self.appends_after_select.set(!answer.is_bare_no());
+        Ok(answer)
+    }
+
+    fn note_appended(&self, at: MessageUid) {
+        // A server that merges messages may have put new content at an old UID.
+        self.verified.borrow_mut().remove(&at);
+        // What came in between may be the duplicate of an append that was given up.
+        if self.next.get() != Some(at) {
+            self.may_have_leftovers.set(true);
+        }
+        let known = self.next.get().filter(|next| next.validity == at.validity);
+        let uid = (at.uid.saturating_add(1)).max(known.map_or(0, |next| next.uid));
+        self.next.set(Some(MessageUid { uid, ..at }));
     }
 
     /// Removes messages, and checks that they are gone. It is safe to repeat.

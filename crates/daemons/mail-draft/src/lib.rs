@@ -25,6 +25,7 @@ mod plan;
 mod prepare;
 mod quote;
 mod read;
+mod replace;
 mod revise;
 mod uid;
 

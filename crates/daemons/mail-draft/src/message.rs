@@ -3,6 +3,8 @@
 //! This is a stored format. `X-Orga-Format` has its version, and is absent in version 1. There
 //! the hash covers the content alone. In version 2 it also covers the [`Layout`] and a random
 //! value that no reply shows, so that a caller cannot test guesses at an original against it.
+//! Version 3 differs only in that its Message-ID has the revision in it, as in `<HEX.r2@…>`. It is
+//! written only for a server that keeps one message for each Message-ID.
 
 mod canonical;
 mod compose;
@@ -55,6 +57,7 @@ pub(crate) struct Composed {
 }
 
 /// A revision that is ready to be appended.
+#[derive(Clone)]
 pub(crate) struct Numbered {
     pub(crate) revision: Revision,
     pub(crate) bytes: Vec<u8>,
@@ -92,10 +95,7 @@ impl Composed {
         let content_hash = self.content_hash(salt);
         let [quote_lines, from_original] = self.layout.values();
         let fields = [
-            ("Message-ID", &*id),
-            (MARKER, "1"),
-            (FORMAT, "2"),
-            (REVISION, &revision.to_string()),
+            (REVISION, &*revision.to_string()),
             (SALT, &salt.0),
             (HASH, &content_hash),
             (QUOTE_LINES, &quote_lines),
@@ -104,7 +104,8 @@ impl Composed {
         let header: String = (fields.iter().filter(|(_, value)| !value.is_empty()))
             .map(|(name, value)| format!("{name}: {value}\r\n"))
             .collect();
-        self.bytes.splice(..0, header.into_bytes());
+        self.bytes
+            .splice(..0, (first_fields(&id, 2) + &header).into_bytes());
         Numbered {
             revision: Revision {
                 id,
@@ -114,6 +115,32 @@ impl Composed {
             bytes: self.bytes,
         }
     }
+}
+
+impl Numbered {
+    /// The same in version 3, with a Message-ID that no other revision has.
+    pub(crate) fn with_unique_message_id(mut self) -> Self {
+        let Revision { id, revision, .. } = &self.revision;
+        let unique = id.replacen('@', &format!(".r{revision}@"), 1);
+        let shared = ..first_fields(id, 2).len();
+        self.bytes
+            .splice(shared, first_fields(&unique, 3).into_bytes());
+        self
+    }
+}
+
+fn first_fields(message_id: &str, version: u8) -> String {
+    format!("Message-ID: {message_id}\r\n{MARKER}: 1\r\n{FORMAT}: {version}\r\n")
+}
+
+/// The draft that a Message-ID belongs to, with or without a revision in it.
+fn draft_id(message_id: &str) -> Option<DraftId> {
+    let (local, domain) = message_id.split_once('@')?;
+    let hex = match local.split_once(".r") {
+        Some((hex, revision)) if revision.parse::<u32>().is_ok() => hex,
+        _ => local,
+    };
+    format!("{hex}@{domain}").parse().ok()
 }
 
 /// What the header of a message in Drafts claims.
@@ -131,7 +158,7 @@ impl DraftHeader {
 
     fn of(message: &Message<'_>) -> Option<Self> {
         Some(Self {
-            id: message.message_id()?.parse().ok()?,
+            id: draft_id(message.message_id()?)?,
             has_marker: field(message, MARKER).is_some(),
         })
     }
@@ -147,6 +174,7 @@ pub(crate) struct OwnDraft {
     pub(crate) to: Vec<Address>,
     pub(crate) subject: String,
     pub(crate) has_original_subject: bool,
+    pub(crate) has_unique_message_id: bool,
     pub(crate) date: Timestamp,
 }
 
@@ -169,6 +197,7 @@ impl OwnDraft {
             to: parse::addresses(message.to())?,
             subject: message.subject().unwrap_or_default().to_owned(),
             has_original_subject: Layout::parse(layout_values(&message)).has_original_subject,
+            has_unique_message_id: field(&message, FORMAT) == Some("3"),
             date: Timestamp::from_second(message.date().map_or(0, |date| date.to_timestamp()))
                 .ok()?,
         })
@@ -199,7 +228,7 @@ fn content_hash(message: &Message<'_>) -> Option<String> {
     let unsalted = canonical::hash(message);
     match field(message, FORMAT) {
         None => Some(unsalted),
-        Some("2") => {
+        Some("2" | "3") => {
             let [quote_lines, from_original] = layout_values(message);
             let values = [field(message, SALT)?, quote_lines, from_original];
             Some(canonical::salted(&unsalted, &values))

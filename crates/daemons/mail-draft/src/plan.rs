@@ -113,21 +113,29 @@ pub(crate) enum Outcome {
     Stands(Removal),
     /// The owner edited, sent or deleted the draft meanwhile. Take it back.
     Overtaken(Removal),
+    /// Only the old revision is there: the server has kept that, or the owner has taken the new one.
+    OnlyOld,
+    /// Only one copy of the new revision is there: the server has replaced the old one, or the owner
+    /// has taken that. With what to remove if it was the owner.
+    OnlyNew(Removal),
 }
 
 pub(crate) fn after_update(copies: &[Copy], base: &OwnDraft, new: &Revision) -> Outcome {
-    let is_live = |copy: &&Copy| copy.id == new.id && !copy.is_deleted;
-    let has_base = (copies.iter().filter(is_live)).any(|copy| {
-        copy.own
-            .as_ref()
-            .is_some_and(|draft| draft.revision() == base.revision())
-    });
-    if has_base && !matches!(ownership(copies, &new.id), Ownership::Edited) {
-        return Outcome::Stands(leftovers(copies));
+    let count = |revision: &Revision| {
+        let live = copies.iter().filter(|copy| !copy.is_deleted);
+        let ours = live.filter_map(|copy| copy.own.as_ref());
+        ours.filter(|draft| draft.revision() == revision).count()
+    };
+    let take_back = Removal::of(own(copies).filter(|draft| draft.revision() == new));
+    if matches!(ownership(copies, &new.id), Ownership::Edited) {
+        return Outcome::Overtaken(take_back);
     }
-    Outcome::Overtaken(Removal::of(
-        own(copies).filter(|draft| draft.revision() == new),
-    ))
+    match (count(base.revision()), count(new)) {
+        (1.., 1..) => Outcome::Stands(leftovers(copies)),
+        (1.., 0) => Outcome::OnlyOld,
+        (0, 1) => Outcome::OnlyNew(take_back),
+        (0, _) => Outcome::Overtaken(take_back),
+    }
 }
 
 pub(crate) fn missing() -> Error {

@@ -1,16 +1,15 @@
 //! `update` and `delete`
 
-use orga_api::mail_draft::{Delete, Deleted, Revision, Saved, Update, attached_bytes};
+use orga_api::Result;
+use orga_api::mail_draft::{Delete, Deleted, Saved, Update, attached_bytes};
 use orga_api::value::invalid;
-use orga_api::{Code, Result};
-use orga_daemon::{Call, WritePermit};
+use orga_daemon::Call;
 
-use crate::account::Account;
-use crate::commands::{Appended, UidPlus, in_doubt};
 use crate::content::check_update;
 use crate::daemon::MailDraft;
-use crate::message::{Composed, OwnDraft, Salt, memory_for};
-use crate::plan::{self, Outcome};
+use crate::message::{Composed, Salt, memory_for};
+use crate::plan;
+use crate::replace::Replacement;
 
 pub(crate) async fn update(daemon: &MailDraft, call: &Call, asked: Update) -> Result<Saved> {
     let account = daemon.accounts.for_write(call, asked.account.as_ref())?;
@@ -36,13 +35,15 @@ pub(crate) async fn update(daemon: &MailDraft, call: &Call, asked: Update) -> Re
     let numbered = call.compute(compose).await??;
     let draft = numbered.revision.clone();
 
-    account.may_have_leftovers.set(true);
-    let appended = account.save(call, &permit, numbered).await?;
-    match conclude(call, account, &permit, base, &draft, &uid_plus).await {
-        // The revision was removed again, but its first APPEND may still arrive.
-        Err(_) if appended == Appended::Again => return Err(in_doubt(&draft.id)),
-        outcome => outcome?,
-    }
+    let replacement = Replacement {
+        call,
+        account,
+        permit: &permit,
+        uid_plus: &uid_plus,
+        base,
+        new: &draft,
+    };
+    replacement.make(numbered).await?;
     Ok(Saved {
         draft,
         account: daemon.accounts.label(call, account),
@@ -50,40 +51,6 @@ pub(crate) async fn update(daemon: &MailDraft, call: &Call, asked: Update) -> Re
         gone: None,
         warning: None,
     })
-}
-
-/// Looks once more, since the owner may have been at the draft while the new revision was on its
-/// way. If not, the update has succeeded, whether or not the old revision can be removed.
-async fn conclude(
-    call: &Call,
-    account: &Account,
-    permit: &WritePermit<'_>,
-    base: &OwnDraft,
-    new: &Revision,
-    uid_plus: &UidPlus,
-) -> Result<()> {
-    let Some(Ok(copies)) = call
-        .if_time_allows(account.copies(call, Some(&new.id)))
-        .await
-    else {
-        return Ok(());
-    };
-    match plan::after_update(&copies, base, new) {
-        Outcome::Stands(old) => {
-            let removed = call
-                .if_time_allows(account.remove(permit, &new.id, &old, uid_plus))
-                .await;
-            account.may_have_leftovers.set(removed != Some(Ok(())));
-            Ok(())
-        }
-        Outcome::Overtaken(ours) => {
-            let removed = account.remove(permit, &new.id, &ours, uid_plus).await;
-            removed.map_err(|_| in_doubt(&new.id))?;
-            Err(Code::Conflict
-                .because("the owner edited, sent or deleted the draft just now")
-                .hint("The update was taken back. `show` gives the draft as it is now."))
-        }
-    }
 }
 
 pub(crate) async fn delete(daemon: &MailDraft, call: &Call, asked: Delete) -> Result<Deleted> {

@@ -101,12 +101,23 @@ fn the_same_content_has_the_unsalted_hash_of_version_1() {
 }
 
 #[test]
+fn version_3_differs_only_in_its_message_id() {
+    let version_3 = VERSION_2
+        .replace("@orga-mail-draft", ".r3@orga-mail-draft")
+        .replace("X-Orga-Format: 2", "X-Orga-Format: 3");
+    let [shared, unique] =
+        [VERSION_2, &version_3].map(|text| OwnDraft::verify(HERE, text.as_bytes()).unwrap());
+    assert_eq!(shared.revision(), unique.revision());
+    assert!(unique.has_unique_message_id && !shared.has_unique_message_id);
+}
+
+#[test]
 fn an_original_cannot_be_relabelled_as_the_callers_own_text() {
     for (old, new) in [
         ("X-Orga-From-Original: subject quote\n", ""),
         ("X-Orga-Quote-Lines: 2", "X-Orga-Quote-Lines: 1"),
         ("X-Orga-Format: 2\n", ""),
-        ("X-Orga-Format: 2", "X-Orga-Format: 3"),
+        ("X-Orga-Format: 2", "X-Orga-Format: 4"),
     ] {
         assert!(VERSION_2.contains(old), "{old}");
         assert!(

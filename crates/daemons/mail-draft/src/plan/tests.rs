@@ -91,18 +91,26 @@ fn a_draft_that_the_owner_flagged_as_deleted_is_gone_but_not_expunged_in_passing
 }
 
 #[test]
-fn an_update_is_taken_back_if_the_owner_got_there_first() {
-    let (base, new) = (ours(1, 1, 10).own.unwrap(), ours(1, 2, 12).own.unwrap());
-    let outcome = |others: Vec<Copy>| {
-        let copies: Vec<_> = others.into_iter().chain([ours(1, 2, 12)]).collect();
-        match after_update(&copies, &base, new.revision()) {
-            Outcome::Stands(removal) => (true, uids(&removal)),
-            Outcome::Overtaken(removal) => (false, uids(&removal)),
-        }
-    };
-    assert_eq!(outcome(vec![ours(1, 1, 10)]), (true, vec![10]));
-    assert_eq!(outcome(vec![ours(1, 1, 11)]), (true, vec![11]));
-    assert_eq!(outcome(vec![ours(1, 1, 10), owners(1)]), (false, vec![12]));
-    assert_eq!(outcome(vec![flagged(ours(1, 1, 10))]), (false, vec![12]));
-    assert_eq!(outcome(vec![]), (false, vec![12]));
+fn an_update_stands_only_beside_the_old_revision() {
+    let (old, new) = (|uid| ours(1, 1, uid), |uid| ours(1, 2, uid));
+    let (base, revised) = (old(10).own.unwrap(), new(12).own.unwrap());
+    for (copies, expected, removed) in [
+        (vec![old(10), new(12)], "stands", vec![10]),
+        (vec![old(11), new(12)], "stands", vec![11]),
+        (vec![old(10), owners(1), new(12)], "overtaken", vec![12]),
+        (vec![new(12), new(13)], "overtaken", vec![12, 13]),
+        (vec![], "overtaken", vec![]),
+        (vec![flagged(old(10)), new(12)], "only new", vec![12]),
+        (vec![new(10)], "only new", vec![10]),
+        (vec![old(10)], "only old", vec![]),
+        (vec![old(10), flagged(new(12))], "only old", vec![]),
+    ] {
+        let (outcome, removal) = match after_update(&copies, &base, revised.revision()) {
+            Outcome::Stands(removal) => ("stands", removal),
+            Outcome::Overtaken(removal) => ("overtaken", removal),
+            Outcome::OnlyNew(removal) => ("only new", removal),
+            Outcome::OnlyOld => ("only old", Removal::default()),
+        };
+        assert_eq!((outcome, uids(&removal)), (expected, removed));
+    }
 }
