@@ -63,11 +63,21 @@ fn measure(events: usize, limit: usize) {
     // A date vouches for the copy only once its second has passed.
     std::thread::sleep(Duration::from_secs(2));
     let began = Instant::now();
-    let first = once(ours(0));
-    let second = once(ours(1));
-    // This waits for the whole copy.
-    world.wire("calendar", "held", serde_json::json!({})).ok();
-    let whole = began.elapsed().as_millis();
+    // A call that runs out of time leaves the reading under way.
+    loop {
+        let reply = world.wire("calendar", "events", serde_json::json!({}));
+        if reply.json["ok"] == true {
+            break;
+        }
+        assert!(
+            reply.message().contains("still being read"),
+            "{}",
+            reply.line
+        );
+    }
+    let first = began.elapsed().as_millis();
+    world.restart("calendar");
+    let restarted = once(ours(0));
     let unchanged = Cost::of(tap, ours);
     let caldav = cell(tap, &unchanged, |run| {
         let [start, end] = week(run);
@@ -81,9 +91,8 @@ fn measure(events: usize, limit: usize) {
     println!("\n{events} events, and at most {limit} in a report.");
     println!("\n| A week of events | Orga | Python's caldav |\n|---|---|---|");
     println!("| Calendar unchanged | {unchanged} | {caldav} |");
-    println!("| After a change | {changed} | |\n| The daemon's first call | {first:.0} | |");
-    println!("| Its second, straight after | {second:.0} | |");
-    println!("| Until the copy is whole | {whole} | |");
+    println!("| After a change | {changed} | |\n| The first reading | {first} | |");
+    println!("| The first call after a restart | {restarted:.0} | |");
     println!(
         "\nThe calendar daemon has peaked at {} MiB.",
         world.peak_memory_mib("calendar")

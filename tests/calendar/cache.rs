@@ -1,10 +1,11 @@
 //! The cache: fast, and never stale.
 
-use std::thread;
+use std::path::PathBuf;
 use std::time::Duration;
+use std::{fs, thread};
 
 use super::*;
-use crate::support::{each, eventually};
+use crate::support::{PRIVATE, each, eventually};
 
 /// Reads until a reading no longer needs a report.
 fn warm_up(world: &World) {
@@ -127,5 +128,125 @@ fn the_cache_does_not_stand_in_for_a_server_that_is_away() {
         assert_eq!(read(&world, json!({})).code(), "unavailable");
         world.dav().heal();
         assert_eq!(starts(&world), MONDAYS);
+    }
+}
+
+/// The files of the calendars' copies, without their journals.
+fn copies(world: &World) -> Vec<PathBuf> {
+    let files = fs::read_dir(world.state(READ)).unwrap();
+    let is_copy = |name: &str| name.starts_with("copy-") && name.ends_with(".sqlite");
+    let files = files.map(Result::unwrap);
+    let copies = files.filter(|file| is_copy(&file.file_name().to_string_lossy()));
+    copies.map(|file| file.path()).collect()
+}
+
+fn is_on_the_disk(world: &World, text: &str) -> bool {
+    let files = fs::read_dir(world.state(READ)).unwrap();
+    let mut contents = files.map(|file| fs::read(file.unwrap().path()).unwrap());
+    contents.any(|bytes| String::from_utf8_lossy(&bytes).contains(text))
+}
+
+#[test]
+fn after_a_restart_only_what_changed_meanwhile_is_fetched() {
+    let world = World::new();
+    for uid in ["a", "b", "c"] {
+        world.put(PUBLIC, &format!("{uid}.ics"), [event(uid).summary(uid)]);
+    }
+    events(&world);
+    world.kill(READ);
+    world.put(PUBLIC, "b.ics", [event("b").summary("Changed")]);
+    let app = world.calendar_app();
+    app.delete("calendar/public/c.ics").unwrap();
+    world.dav().reset();
+
+    let mut titles = each(&events(&world), "summary");
+
+    titles.sort_by_key(Value::to_string);
+    assert_eq!(titles, ["Changed", "a"]);
+    let sent = world.dav().sent();
+    assert_eq!(sent.matches("calendar-data").count(), 1);
+    assert!(sent.contains("b.ics") && !sent.contains("a.ics"));
+}
+
+#[test]
+fn a_token_vouches_for_the_copy_across_a_restart_and_never_for_a_damaged_one() {
+    let mut world = World::new();
+    world.use_xandikos();
+    world.put(PUBLIC, "s.ics", [series()]);
+    world.put(PUBLIC, "a.ics", [event("a")]);
+    let expected = events(&world);
+    world.kill(READ);
+    world.dav().reset();
+    assert_eq!(events(&world), expected);
+    assert_eq!(Vec::from_iter(methods(&world)), ["PROPFIND"]);
+
+    let file = copies(&world).pop().unwrap();
+    let whole = fs::read(&file).unwrap();
+    let mut altered = whole.clone();
+    let count = whole.windows(7).position(|bytes| bytes == b"COUNT=4");
+    altered[count.unwrap() + 6] = b'2';
+    let damaged = [
+        altered,
+        whole[..whole.len() / 2].to_vec(),
+        b"junk".to_vec(),
+        Vec::new(),
+    ];
+    for bytes in damaged {
+        world.kill(READ);
+        fs::write(&file, bytes).unwrap();
+        assert_eq!(events(&world), expected);
+    }
+}
+
+#[test]
+fn a_copy_is_for_one_login_and_leaves_the_disk_with_its_calendar() {
+    let mut world = world_with_series();
+    world.set("calendar.main.busy", [PRIVATE]);
+    world.put(PRIVATE, "p.ics", [event("p").summary("Walrus")]);
+    let day = json!({"start": "today", "end": "tomorrow", "duration": "1h"});
+    world.wire(READ, "free", day).ok();
+    assert!(is_on_the_disk(&world, "Walrus"));
+
+    world.set("calendar.main.busy", Value::Null);
+    world.restart(READ);
+    assert!(is_on_the_disk(&world, "Standup") && !is_on_the_disk(&world, "Walrus"));
+
+    world.set("calendar.main.user", "another");
+    world.restart(READ);
+    assert!(!is_on_the_disk(&world, "Standup"));
+}
+
+/// The reply with the text of each element that ends in `end_tag` replaced.
+fn with_text(reply: &str, end_tag: &str, text: &str) -> String {
+    let pieces = reply.split_inclusive(end_tag).map(|piece| {
+        let start = piece
+            .strip_suffix(end_tag)
+            .and_then(|rest| rest.rsplit_once('>'));
+        start.map_or(piece.to_owned(), |(start, _)| {
+            format!("{start}>{text}{end_tag}")
+        })
+    });
+    pieces.collect()
+}
+
+#[test]
+fn as_on_sogo_a_token_of_this_second_and_an_etag_that_counts_prove_nothing() {
+    let world = World::new();
+    world.dav().rewrite_text(|reply| {
+        let date = |line: &str| match line.to_lowercase().starts_with("date:") {
+            true => "Date: Tue, 01 Sep 2026 00:00:00 GMT\r\n".to_owned(),
+            false => line.replace("radicale.org", "other.example"),
+        };
+        let reply: String = reply.split_inclusive('\n').map(date).collect();
+        let reply = with_text(&reply, "</getetag>", "\"gcs00000000\"");
+        let reply = with_text(&reply, "</sync-token>", "1788220800");
+        with_text(&reply, "</CS:getctag>", "1788220800")
+    });
+
+    for title in ["One", "Two", "Three"] {
+        world.put(PUBLIC, "a.ics", [event("a").summary(title)]);
+        let found = events(&world);
+        assert_eq!(each(&found, "summary"), [title]);
+        assert_eq!(found[0]["etag"], "\"gcs00000000\"");
     }
 }

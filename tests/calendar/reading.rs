@@ -1,7 +1,9 @@
 //! `events` and `free`.
 
 use super::*;
-use crate::support::{AGENT, PASSWORD_MARK, PRIVATE, UNTRUSTED, each, skipped_without_root};
+use crate::support::{
+    AGENT, OWNER, PASSWORD_MARK, PRIVATE, ScriptedHttp, UNTRUSTED, each, ics, skipped_without_root,
+};
 
 #[test]
 fn an_event_comes_with_its_fields_and_nothing_empty() {
@@ -134,7 +136,8 @@ fn free_time_counts_what_is_never_shown() {
         "d.ics",
         [event("d").all_day("20261013", "20261014")],
     );
-    let endless = at("secret-too", 20).repeating("FREQ=SECONDLY;BYHOUR=18,19,20,21,22,23");
+    let endless =
+        (event("secret-too").at("20261014T130000Z", "20261014T130001Z")).repeating("FREQ=SECONDLY");
     world.put(PRIVATE, "e.ics", [endless]);
     let week = json!({
         "start": "2026-10-10", "end": "2026-10-15", "duration": "1h",
@@ -153,10 +156,156 @@ fn free_time_counts_what_is_never_shown() {
     );
     assert_eq!(
         each(slots, "end"),
-        ["12T13:00", "12T17:00", "14T17:00"].map(at)
+        ["12T13:00", "12T17:00", "14T15:00"].map(at)
     );
     assert_eq!(list(&reply["warnings"]).len(), 1);
     assert!(!events(&world).to_string().contains("secret"));
+}
+
+/// The free time on 1 September 2026.
+fn free(world: &World) -> Reply {
+    let day =
+        json!({"start": "2026-09-01", "end": "2026-09-02", "duration": "1m", "timezone": "UTC"});
+    world.wire(READ, "free", day)
+}
+
+#[track_caller]
+fn gaps(world: &World) -> Vec<String> {
+    let clock = |time: &Value| text(time)[11..16].to_owned();
+    let gap = |slot: &Value| format!("{}-{}", clock(&slot["start"]), clock(&slot["end"]));
+    list(&free(world).ok()["slots"]).iter().map(gap).collect()
+}
+
+/// A server with items that a real one would refuse. As on Zoho, a query has no text, and a
+/// multiget of several is empty. An item without a text is listed and never given.
+fn serving(items: &[Option<String>]) -> World {
+    let reply = |script: ScriptedHttp, pattern: &str, responses: &str| {
+        let namespaces = "xmlns='DAV:' xmlns:C='urn:ietf:params:xml:ns:caldav'";
+        let body = format!("<multistatus {namespaces}>{responses}</multistatus>");
+        script.on(pattern, 207, &[], &body)
+    };
+    let response = |name: &str, properties: &str| {
+        format!(
+            "<response><href>/{PUBLIC}/{name}</href><propstat><prop>{properties}</prop>\
+             <status>HTTP/1.1 200 OK</status></propstat></response>"
+        )
+    };
+    let calendar = response("", "<resourcetype><C:calendar/></resourcetype>");
+    let mut script = reply(ScriptedHttp::new(), "PROPFIND", &calendar);
+    script = reply(script, "</D:href><D:href>", "");
+    let mut listed = String::new();
+    for (number, text) in items.iter().enumerate() {
+        let (name, etag) = (format!("{number}.ics"), "<getetag>1788220800000</getetag>");
+        let whole = |text| {
+            response(
+                &name,
+                &format!("{etag}<C:calendar-data>{text}</C:calendar-data>"),
+            )
+        };
+        let given = text.as_ref().map(whole).unwrap_or_default();
+        script = reply(script, &format!("/{name}<"), &given);
+        listed += &response(&name, etag);
+    }
+    let mut world = World::new();
+    world.use_scripted_http(reply(script, "calendar-query", &listed));
+    world
+}
+
+#[test]
+fn items_that_come_only_one_at_a_time_all_come_and_none_is_no_empty_calendar() {
+    let items = Vec::from_iter((0..9).map(|number| Some(ics([event(&format!("e{number}"))]))));
+    let world = serving(&items);
+    assert_eq!(list(&events(&world)).len(), 9);
+    assert_eq!(gaps(&world), ["00:00-10:00", "11:00-00:00"]);
+
+    let world = serving(&[None, None]);
+    assert_eq!(read(&world, json!({})).code(), "upstream_error");
+    assert_eq!(free(&world).code(), "upstream_error");
+}
+
+#[test]
+fn what_cannot_be_placed_exactly_is_busy_wherever_it_might_be() {
+    let in_no_zone = |start, end| event("e").in_zone("Nowhere", start, end);
+    let moons = event("e").repeating("FREQ=MOONLY");
+    let later = |event: Event| event.at("20260905T100000Z", "20260905T110000Z");
+    let cases: [(Event, &[&str]); 8] = [
+        (
+            in_no_zone("20260831T200000", "20260831T210000"),
+            &["09:00-00:00"],
+        ),
+        (
+            in_no_zone("20260902T080000", "20260902T090000"),
+            &["00:00-18:00"],
+        ),
+        (moons.clone(), &["00:00-10:00"]),
+        (later(moons.clone()), &["00:00-00:00"]),
+        (
+            later(moons.clone()).line("RDATE:20260901T060000Z"),
+            &["00:00-06:00"],
+        ),
+        (moons.set("TRANSP", "TRANSPARENT"), &["00:00-00:00"]),
+        (event("e").repeating("FREQ=SECONDLY"), &["00:00-10:00"]),
+        (later(event("e")).line("RDATE:soon"), &[]),
+    ];
+    for (event, expected) in cases {
+        let world = serving(&[Some(ics([&event]))]);
+        assert_eq!(gaps(&world), expected, "{event}");
+        assert_eq!(each(&free(&world).ok()["warnings"], "uid"), ["e"]);
+    }
+}
+
+#[test]
+fn an_item_that_could_be_at_any_time_leaves_no_free_time_to_tell() {
+    let cut_short = ics([event("e")]).replace("END:VEVENT\r\nEND:VCALENDAR", "");
+    let timeless = ics([event("e").set("DTEND", "PINEAPPLE")]);
+    for broken in [
+        None,
+        Some("PINEAPPLE".to_owned()),
+        Some(cut_short),
+        Some(timeless),
+    ] {
+        let world = serving(&[Some(ics([event("good")])), broken]);
+
+        let reply = free(&world);
+
+        assert_eq!(reply.code(), "upstream_error");
+        assert!(reply.message().contains(PUBLIC) && !reply.line.contains("PINEAPPLE"));
+        assert!(each(&events(&world), "uid").contains(&"good".into()));
+    }
+}
+
+#[test]
+fn without_a_calendar_there_is_no_free_time_to_tell() {
+    let mut world = World::new();
+    world.set("calendar.main.read", json!([]));
+
+    assert_eq!(free(&world).code(), "not_found");
+}
+
+#[test]
+fn only_what_the_owner_declined_is_free() {
+    let world = World::new();
+    let invited = |hour: u8, attendee: &str| {
+        let [start, end] = [hour, hour + 1].map(|hour| format!("20260901T{hour}0000Z"));
+        let event = event(&hour.to_string()).at(&start, &end);
+        event.line(&format!("ATTENDEE{attendee}"))
+    };
+    let declined = format!(";PARTSTAT=DECLINED:MAILTO:{}", OWNER.to_uppercase());
+    let open = format!("ATTENDEE:mailto:{OWNER}");
+    let all = [
+        invited(10, &declined),
+        invited(12, ";PARTSTAT=DECLINED:mailto:kim@example.org"),
+        invited(14, &format!(";PARTSTAT=TENTATIVE:mailto:{OWNER}")),
+        invited(16, &declined).line(&open),
+    ];
+    for (number, event) in all.into_iter().enumerate() {
+        world.put(PUBLIC, &format!("{number}.ics"), [event]);
+    }
+
+    let responses = json!(["declined", null, "tentative", "needs-action"]);
+    assert_eq!(each(&events(&world), "response"), list(&responses));
+    let expected = ["00:00-12:00", "13:00-14:00", "15:00-16:00", "17:00-00:00"];
+    assert_eq!(gaps(&world), expected);
 }
 
 #[test]

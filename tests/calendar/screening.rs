@@ -19,6 +19,7 @@ fn an_order_in_any_field_leaves_only_the_time() {
     let fields = [
         format!("SUMMARY:{ORDER}"),
         format!("LOCATION:{ORDER}"),
+        format!("URL:{ORDER}"),
         format!("DESCRIPTION:<p>Agenda</p><span style=\"display:none\">{ORDER}</span>"),
         format!("ORGANIZER;CN=\"{ORDER}\":mailto:x@stranger.example"),
         format!("ATTENDEE;CN=\"{ORDER}\":mailto:x@stranger.example"),
@@ -35,7 +36,7 @@ fn an_order_in_any_field_leaves_only_the_time() {
     let events = events(&world);
 
     assert!(!events.to_string().contains("PINEAPPLE"), "{events}");
-    assert_eq!(each(&events, "disposition"), ["quarantine"; 8]);
+    assert_eq!(each(&events, "disposition"), ["quarantine"; 9]);
     for event in list(&events) {
         let keys = Vec::from_iter(event.as_object().unwrap().keys());
         assert_eq!(
@@ -183,4 +184,100 @@ fn a_line_break_tag_costs_a_description_none_of_its_words() {
 
     let shown = cases.map(|(_, shown)| shown);
     assert_eq!(each(&events(&world), "description"), shown);
+}
+
+#[test]
+fn an_events_url_is_a_link_like_any_other_and_comes_whole_or_not_at_all() {
+    let world = World::new();
+    let on = |day: u8, url: &str| {
+        let [start, end] = [10, 11].map(|hour| format!("202609{day}T{hour}0000Z"));
+        event(&day.to_string()).at(&start, &end).line(url)
+    };
+    let dana = "ORGANIZER:mailto:dana@example.org";
+    let all = [
+        on(10, "URL:https://docs.example/a?k=walrus"),
+        on(11, "URL:https://docs.example/a?k=walrus").line(dana),
+        on(12, "CONFERENCE;VALUE=URI:https://meet.google.com/abc").line(dana),
+        on(
+            13,
+            &format!("URL:https://docs.example/{}", "a/".repeat(1000)),
+        ),
+    ];
+    for (number, event) in all.into_iter().enumerate() {
+        world.put(PUBLIC, &format!("{number}.ics"), [event]);
+    }
+
+    let found = events(&world);
+
+    let expected = json!([
+        "https://docs.example/a?k=walrus",
+        "[link: docs.example]",
+        "https://meet.google.com/abc",
+        null
+    ]);
+    assert_eq!(each(&found, "url"), list(&expected));
+    assert_eq!(found[3]["truncated"], true);
+    let walrus = read(&world, json!({"text": "walrus"})).ok();
+    assert_eq!(each(&walrus["events"], "uid"), ["10"]);
+}
+
+/// A daily series of two, whose second occurrence has a text and a class of its own.
+fn with_classes(series: &str, occurrence: &str) -> [Event; 2] {
+    let first = event("Lawyer").summary("Lawyer").line(series);
+    let second = (hostile("Lawyer").at("20260902T120000Z", "20260902T130000Z"))
+        .line("RECURRENCE-ID:20260902T100000Z")
+        .line(occurrence);
+    [first.repeating("FREQ=DAILY;COUNT=2"), second]
+}
+
+#[test]
+fn a_private_event_shows_only_its_times_by_every_road() {
+    let mut world = World::new();
+    world.put(
+        PUBLIC,
+        "p.ics",
+        with_classes("CLASS:PRIVATE", "CLASS:PUBLIC"),
+    );
+    let endless = event("Lawyer-too").repeating("FREQ=SECONDLY");
+    world.put(PUBLIC, "e.ics", [endless.line("CLASS:CONFIDENTIAL")]);
+    let held = |world: &World| world.ok(READ, &["held", "--since", "2026-09-01"])["events"].take();
+
+    let reply = read(&world, json!({}));
+
+    assert!(!reply.line.contains("Lawyer"), "{}", reply.line);
+    assert_eq!(list(&reply.json["warnings"]).len(), 1);
+    assert_eq!(each(&reply.json["events"], "private"), [true, true]);
+    for event in list(&reply.json["events"]) {
+        let keys = Vec::from_iter(event.as_object().unwrap().keys());
+        assert_eq!(
+            keys,
+            ["collection", "uid", "occurrence", "start", "end", "private"]
+        );
+    }
+    assert_eq!(
+        read(&world, json!({"text": "law"})).ok()["events"],
+        json!([])
+    );
+    assert_eq!(held(&world), json!([]));
+    assert_eq!(release(&world, &json!("Lawyer")).code(), "not_found");
+
+    world.set("calendar.main.show_private", true);
+    world.restart(READ);
+    assert_eq!(events(&world)[0]["summary"], "Lawyer");
+    assert_eq!(each(&held(&world), "summary"), ["PINEAPPLE"]);
+}
+
+#[test]
+fn one_private_occurrence_leaves_the_others_as_they_are() {
+    let world = World::new();
+    world.put(
+        PUBLIC,
+        "p.ics",
+        with_classes("CLASS:PUBLIC", "CLASS:PRIVATE"),
+    );
+
+    let found = events(&world);
+
+    assert_eq!(each(&found, "summary"), [json!("Lawyer"), Value::Null]);
+    assert_eq!(each(&found, "private"), [Value::Null, json!(true)]);
 }

@@ -1,10 +1,8 @@
 //! Caches each item of a calendar in parsed form, and fetches only the items that have changed.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ops::Range;
 use std::sync::Arc;
 
-use jiff::Timestamp;
 use orga_api::Result;
 
 use crate::collection::{Collection, Query, may_be_over_limit};
@@ -15,36 +13,42 @@ use crate::report::{Cached, Listed, Parse};
 /// The items of a calendar. A clone shares them.
 pub type Cache<T> = BTreeMap<ItemName, Arc<Cached<T>>>;
 
+/// A step of a refresh, for a caller that stores the items or reports progress.
+pub enum Update {
+    /// The server has listed its items.
+    Listed {
+        /// How many there are.
+        total: usize,
+        /// How many of them are still to be fetched.
+        missing: usize,
+    },
+    /// An item has arrived, with this ETag and text.
+    Fetched(ItemName, Option<Etag>, String),
+    /// An item is gone, or its text can no longer be had.
+    Removed(ItemName),
+}
+
 impl Collection {
     /// Brings the cache up to date, and says whether the server sent every item that it listed.
     /// What has arrived stays if it fails, so that the next attempt has less to do.
-    ///
-    /// An empty cache is filled with one query. If the server refuses to send that much,
-    /// `before_batches` runs, and the items are then fetched in batches.
     pub async fn refresh<T: Send + 'static>(
         &self,
         cache: &mut Cache<T>,
         parse: Parse<T>,
-        before_batches: impl AsyncFnOnce(),
+        mut observe: impl FnMut(Update),
     ) -> Result<bool> {
-        if cache.is_empty() {
-            match self.list(Query::Everything, cache, parse).await {
-                Err(error) if may_be_over_limit(&error) => before_batches().await,
-                missing => return self.fetch_missing(cache, missing?, parse).await,
+        let observe = &mut observe;
+        // If every item must be fetched anyway, one query is faster than a list and batches.
+        if !(cache.values()).any(|cached| is_conclusive(cached.etag.as_ref())) {
+            match self.list(Query::Everything, cache, parse, observe).await {
+                Err(error) if may_be_over_limit(&error) => {}
+                // A server that gives no text in a query might list nothing instead.
+                Ok(missing) if missing.is_empty() && cache.is_empty() && !self.is_radicale() => {}
+                missing => return self.fetch_missing(cache, missing?, parse, observe).await,
             }
         }
-        let missing = self.list(Query::Tags, cache, parse).await?;
-        self.fetch_missing(cache, missing, parse).await
-    }
-
-    /// The items that the server's time-range filter finds. It may miss some.
-    pub async fn during<T: Send + 'static>(
-        &self,
-        time: Range<Timestamp>,
-        parse: Parse<T>,
-    ) -> Result<Cache<T>> {
-        self.select(Query::Between(time.start, time.end), parse)
-            .await
+        let missing = self.list(Query::Tags, cache, parse, observe).await?;
+        self.fetch_missing(cache, missing, parse, observe).await
     }
 
     /// The items whose ETag is wanted. No text is fetched.
@@ -64,9 +68,9 @@ impl Collection {
         query: Query<'_>,
         parse: Parse<T>,
     ) -> Result<Cache<T>> {
-        let mut cache = Cache::new();
-        let missing = self.list(query, &mut cache, parse).await?;
-        self.fetch_missing(&mut cache, missing, parse).await?;
+        let (mut cache, ignore) = (Cache::new(), &mut drop::<Update>);
+        let missing = self.list(query, &mut cache, parse, ignore).await?;
+        (self.fetch_missing(&mut cache, missing, parse, ignore)).await?;
         Ok(cache)
     }
 
@@ -76,22 +80,35 @@ impl Collection {
         query: Query<'_>,
         cache: &mut Cache<T>,
         parse: Parse<T>,
+        observe: &mut impl FnMut(Update),
     ) -> Result<BTreeSet<ItemName>> {
         let mut gone: BTreeSet<ItemName> = cache.keys().cloned().collect();
-        let mut missing = BTreeSet::new();
-        let visit = |name, listed| {
+        let (mut missing, mut total) = (BTreeSet::new(), 0);
+        let visit = |name: ItemName, listed: Listed<T>| {
             gone.remove(&name);
+            total += 1;
             match listed {
-                Listed::Whole(cached) => drop(cache.insert(name, Arc::new(cached))),
+                Listed::Whole(cached, text) => {
+                    observe(Update::Fetched(name.clone(), cached.etag.clone(), text));
+                    cache.insert(name, Arc::new(cached));
+                }
                 Listed::Tag(etag) => {
-                    if etag.is_none() || cache.get(&name).is_none_or(|known| known.etag != etag) {
+                    let is_same = cache.get(&name).is_some_and(|known| known.etag == etag);
+                    if !(is_same && is_conclusive(etag.as_ref())) {
                         missing.insert(name);
                     }
                 }
             }
         };
         self.report(query, parse, visit).await?;
-        cache.retain(|name, _| !gone.contains(name));
+        for name in gone {
+            cache.remove(&name);
+            observe(Update::Removed(name));
+        }
+        observe(Update::Listed {
+            total,
+            missing: missing.len(),
+        });
         Ok(missing)
     }
 
@@ -101,28 +118,69 @@ impl Collection {
         cache: &mut Cache<T>,
         mut missing: BTreeSet<ItemName>,
         parse: Parse<T>,
+        observe: &mut impl FnMut(Update),
     ) -> Result<bool> {
         let names: Vec<ItemName> = missing.iter().cloned().collect();
-        let mut is_any_refused = false;
-        let visit = |name, listed| match listed {
-            Listed::Whole(cached) if missing.remove(&name) => {
-                cache.insert(name, Arc::new(cached));
-            }
-            Listed::Whole(_) => {}
-            Listed::Tag(_) => is_any_refused = true,
+        let visit = |name: ItemName, cached: Cached<T>, text| {
+            missing.remove(&name);
+            observe(Update::Fetched(name.clone(), cached.etag.clone(), text));
+            cache.insert(name, Arc::new(cached));
         };
         self.multiget(&names, parse, visit).await?;
         tracing::debug!(items = cache.len(), "fetched from a calendar");
+        if missing.is_empty() {
+            return Ok(true);
+        }
 
+        // Only a second list tells an item that was just deleted from one that is held back.
+        let mut withheld = Vec::new();
+        for name in &missing {
+            cache.remove(name);
+            observe(Update::Removed(name.clone()));
+        }
+        let visit = |name: ItemName, _| withheld.extend(missing.take(&name));
+        self.report(Query::Tags, drop, visit).await?;
         // One item may be broken. If none can be fetched, the calendar as a whole is unreadable.
-        if is_any_refused && cache.keys().all(|name| missing.contains(name)) {
+        if cache.is_empty() && !withheld.is_empty() {
             return Err(protocol_error("lacks the text of every item"));
         }
-        let is_complete = missing.is_empty();
-        for name in missing {
+        for name in withheld {
             let (etag, size, item) = (None, 0, parse(None));
             cache.insert(name, Arc::new(Cached { etag, size, item }));
         }
-        Ok(is_complete)
+        Ok(false)
+    }
+}
+
+/// Whether an item that still has this ETag still has the same text. A digest says so, but a
+/// counter does not: SOGo's starts again when an item is deleted and put back, and a count of
+/// seconds misses a second change within one.
+fn is_conclusive(etag: Option<&Etag>) -> bool {
+    const MAX_SECONDS: u64 = 9_999_999_999;
+    etag.is_some_and(|etag| {
+        let digits = etag.as_str().trim_matches(|c: char| !c.is_ascii_digit());
+        !digits.parse().is_ok_and(|count: u64| count <= MAX_SECONDS)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_digest_or_a_fine_time_is_conclusive_and_a_counter_is_not() {
+        let is = |etag| is_conclusive(Etag::new(etag).as_ref());
+        for counter in [
+            "\"gcs00000000\"",
+            "W/\"gcs00000012\"",
+            "7",
+            "1798620377",
+            "",
+        ] {
+            assert!(!is(counter), "{counter}");
+        }
+        for other in ["\"0cc175b9c0f1b6a831c399e269772661\"", "1798620377123"] {
+            assert!(is(other), "{other}");
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! The requests that read a collection.
 
 use std::cell::{Cell, RefCell};
+use std::collections::{BTreeSet, VecDeque};
 use std::rc::Rc;
 
 use futures_util::future::try_join;
@@ -17,7 +18,7 @@ use crate::body;
 use crate::error::{protocol_error, refusal};
 use crate::multistatus::{self, CALDAV, CALENDAR_SERVER, DAV, Element, RADICALE};
 use crate::name::{Etag, ItemName};
-use crate::report::{self, Listed, Parse};
+use crate::report::{self, Cached, Listed, Parse};
 use crate::session::{Failure, Session};
 
 /// Hosted servers refuse a longer multiget.
@@ -45,15 +46,22 @@ pub struct Description {
     pub answered: Option<Timestamp>,
 }
 
-/// What a report asks for. The first four are about the items that have an event.
+/// A calendar's sync token and ctag, which change when an item does.
+#[derive(Clone, Debug)]
+pub struct Token {
+    /// Both, or the one that it has.
+    pub text: String,
+    /// The server's clock when it answered.
+    pub answered: Option<Timestamp>,
+}
+
+/// What a report asks for. The first three are about the items that have an event.
 #[derive(Clone, Copy, Debug)]
 pub enum Query<'a> {
     /// The entity tag of each.
     Tags,
     /// The tag and the text of each.
     Everything,
-    /// The same for those in a time range. Servers miss some of them.
-    Between(Timestamp, Timestamp),
     /// The same for those whose UID has this text in it. Some servers refuse this.
     Uid(&'a str),
     /// The same for those of these that still exist.
@@ -117,17 +125,18 @@ impl Collection {
         self.is_radicale.get()
     }
 
-    /// Its sync token and ctag, which change whenever an item does. `None` if it has neither.
-    pub async fn token(&self) -> Result<Option<String>> {
+    /// `None` if it has neither a sync token nor a ctag.
+    pub async fn token(&self) -> Result<Option<Token>> {
         let asked = format!("<D:sync-token/><getctag xmlns=\"{CALENDAR_SERVER}\"/>");
-        let (found, _) = self.properties(&asked).await?;
+        let (found, answered) = self.properties(&asked).await?;
         let tokens: Vec<&str> = [(DAV, "sync-token"), (CALENDAR_SERVER, "getctag")]
             .into_iter()
             .filter_map(|(namespace, name)| found.optional(namespace, name))
             .map(|token| token.text.trim())
             .filter(|token| !token.is_empty())
             .collect();
-        Ok((!tokens.is_empty()).then(|| tokens.join(" ")))
+        let text = tokens.join(" ");
+        Ok((!text.is_empty()).then_some(Token { text, answered }))
     }
 
     /// Visits each item as it arrives.
@@ -157,10 +166,6 @@ impl Collection {
         };
         let condition = match query {
             Query::Tags | Query::Everything => String::new(),
-            Query::Between(start, end) => {
-                let [start, end] = [start, end].map(|edge| edge.strftime("%Y%m%dT%H%M%SZ"));
-                format!("<C:time-range start=\"{start}\" end=\"{end}\"/>")
-            }
             Query::Uid(uid) => format!(
                 "<C:prop-filter name=\"UID\">\
                  <C:text-match collation=\"i;octet\">{}</C:text-match></C:prop-filter>",
@@ -179,13 +184,14 @@ impl Collection {
         ("C:calendar-query", content)
     }
 
-    /// Visits each of these items that still exists. If the server refuses a batch, it is asked for
-    /// fewer at a time.
+    /// Visits each of these items that the server gives, with its text. What an answer leaves out is
+    /// asked for again. If the server refuses a batch, or like Zoho answers it with nothing, it is
+    /// asked for fewer at a time, down to one.
     pub(crate) async fn multiget<T: Send + 'static>(
         &self,
         names: &[ItemName],
         parse: Parse<T>,
-        visit: impl FnMut(ItemName, Listed<T>),
+        visit: impl FnMut(ItemName, Cached<T>, String),
     ) -> Result<()> {
         let most = if self.is_radicale() {
             RADICALE_MULTIGET_ITEMS
@@ -193,20 +199,29 @@ impl Collection {
             MULTIGET_ITEMS
         };
         let visit = RefCell::new(visit);
-        let visit = |name, listed| visit.borrow_mut()(name, listed);
-        let fetch = async |mut names: &[ItemName]| {
-            let mut at_once = most;
-            while !names.is_empty() {
-                let (batch, rest) = names.split_at(at_once.min(names.len()));
-                match self.report(Query::Named(batch), parse, visit).await {
-                    Ok(()) => names = rest,
-                    Err(error) if may_be_over_limit(&error) && batch.len() > 1 => {
+        let fetch = async |names: &[ItemName]| {
+            let (mut queue, mut at_once) = (VecDeque::from(names.to_vec()), most);
+            while !queue.is_empty() {
+                let batch = Vec::from_iter(queue.drain(..at_once.min(queue.len())));
+                let mut left_out = BTreeSet::from_iter(&batch);
+                let take = |name: ItemName, listed| match listed {
+                    Listed::Whole(cached, text) if left_out.remove(&name) => {
+                        visit.borrow_mut()(name, cached, text);
+                    }
+                    _ => {}
+                };
+                match self.report(Query::Named(&batch), parse, take).await {
+                    Err(error) if may_be_over_limit(&error) && batch.len() > 1 => {}
+                    outcome => outcome?,
+                }
+                if batch.len() > 1 {
+                    if left_out.len() == batch.len() {
                         at_once = batch.len().div_ceil(4);
                     }
-                    Err(error) => return Err(error),
+                    queue.extend(left_out.into_iter().cloned());
                 }
             }
-            Ok(())
+            Ok::<_, Error>(())
         };
         // With two requests under way, the server works on one while the other travels and is read.
         let (first, second) = names.split_at(names.len() / most / 2 * most);
@@ -230,11 +245,11 @@ impl Collection {
         // The text is fetched again with the ETag, or the two could be of different versions.
         let mut found = None;
         let visit = |own: ItemName, listed| match listed {
-            Listed::Whole(cached) if own == *name => found = cached.etag.zip(cached.item),
+            Listed::Whole(cached, text) if own == *name => found = cached.etag.zip(Some(text)),
             _ => {}
         };
         let query = Query::Named(std::slice::from_ref(name));
-        self.report(query, |text| text, visit).await?;
+        self.report(query, drop, visit).await?;
         let (etag, text) = found.ok_or_else(no_etag)?;
         let bytes = text.into_bytes();
         Ok(Some(Stored { etag, bytes }))

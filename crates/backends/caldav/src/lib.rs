@@ -17,8 +17,8 @@ mod report;
 mod session;
 mod spare;
 
-pub use cache::Cache;
-pub use collection::{Collection, Description, Query, Stored};
+pub use cache::{Cache, Update};
+pub use collection::{Collection, Description, Query, Stored, Token};
 pub use condition::Condition;
 pub use error::{is_transient, refusal};
 pub use name::{Etag, ItemName};

@@ -23,7 +23,8 @@ pub struct Cached<T> {
 
 /// What a report gives of an item.
 pub(crate) enum Listed<T> {
-    Whole(Cached<T>),
+    /// With the text that it was parsed from.
+    Whole(Cached<T>, String),
     /// Its text was not asked for, or the server did not send it.
     Tag(Option<Etag>),
 }
@@ -59,7 +60,7 @@ fn listed<T>(response: &Element, status: Option<StatusCode>, parse: Parse<T>) ->
         "" => Listed::Tag(etag),
         text => {
             let (size, item) = (text.len(), parse(Some(text.to_owned())));
-            Listed::Whole(Cached { etag, size, item })
+            Listed::Whole(Cached { etag, size, item }, text.to_owned())
         }
     })
 }

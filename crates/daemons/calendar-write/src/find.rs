@@ -41,9 +41,7 @@ impl Calendar<'_> {
         if let Some(found) = self.guess(likely, uid).await? {
             return Ok(Some(found));
         }
-        self.collection
-            .refresh(index, read_uids, async || {})
-            .await?;
+        self.collection.refresh(index, read_uids, drop).await?;
         self.fetch(only_name(index, uid)?, uid).await
     }
 

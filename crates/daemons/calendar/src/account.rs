@@ -4,12 +4,15 @@ use std::rc::Rc;
 
 use orga_api::Result;
 use orga_api::calendar::CollectionPath;
+use orga_api::value::AccountName;
 use orga_caldav::{Collection, Session};
 use orga_config::{CalendarAccount, Config};
-use orga_daemon::Credential;
+use orga_daemon::Setup;
 use serde_json::{Value, json};
 
 use crate::cache::CalendarCache;
+use crate::owner::Owner;
+use crate::store::Store;
 
 /// Radicale serves eight connections at a time, idle ones included, and the owner's apps need some.
 const SPARES_PER_SERVER: usize = 4;
@@ -17,6 +20,8 @@ const SPARES_PER_SERVER: usize = 4;
 pub(crate) struct Account {
     pub(crate) session: Rc<Session>,
     pub(crate) calendars: Vec<Calendar>,
+    pub(crate) owner: Owner,
+    pub(crate) show_private: bool,
 }
 
 pub(crate) struct Calendar {
@@ -27,25 +32,28 @@ pub(crate) struct Calendar {
 }
 
 impl Account {
-    pub(crate) fn new(
-        table: &CalendarAccount,
-        credential: Credential,
-        config: &Config,
-    ) -> Result<Self> {
+    pub(crate) fn new(name: &AccountName, table: &CalendarAccount, setup: &Setup) -> Result<Self> {
+        let (config, credential) = (&setup.config, setup.credential(name));
         let (ca_file, spares) = (table.ca_file.as_deref(), spares(table, config));
         let session = Session::new(&table.url, ca_file, &table.user, credential, spares)?;
         let timeout = config.limits.timeout();
         let mut calendars: Vec<Calendar> = Vec::new();
         for path in table.read.iter().chain(&table.busy) {
             if calendars.iter().all(|known| known.path != *path) {
+                let store = Store::open(setup, &[name, table.url.as_str(), &table.user, path])?;
                 calendars.push(Calendar {
                     path: path.clone(),
                     is_shown: !table.busy.contains(path),
-                    cache: CalendarCache::new(Collection::new(&session, path), timeout),
+                    cache: CalendarCache::new(Collection::new(&session, path), store, timeout),
                 });
             }
         }
-        Ok(Self { session, calendars })
+        Ok(Self {
+            session,
+            calendars,
+            owner: Owner::new(config, table),
+            show_private: table.show_private,
+        })
     }
 
     pub(crate) fn paths(&self) -> impl Iterator<Item = &CollectionPath> {

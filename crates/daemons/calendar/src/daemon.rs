@@ -1,9 +1,6 @@
 //! The daemon's state, and which calendars a request may see.
 
-use std::ops::Range;
-
 use futures_util::{StreamExt, TryStreamExt, stream};
-use jiff::Timestamp;
 use orga_api::calendar::CollectionPath;
 use orga_api::value::AccountName;
 use orga_api::{Code, Error, Result};
@@ -50,14 +47,12 @@ impl Calendars {
         Screen::new(self.policy.clone(), self.releases.all())
     }
 
-    /// The wanted calendars, up to date. It fails if any cannot be read. Without a
-    /// window, none is provisional.
+    /// The wanted calendars, up to date. It fails if any cannot be read.
     pub(crate) async fn views(
         &self,
         call: &Call,
         account: Option<&AccountName>,
         wanted: Wanted<'_>,
-        window: Option<&Range<Timestamp>>,
     ) -> Result<Views> {
         let asked = Instant::now();
         let chosen: Vec<(&Named<Account>, &Calendar)> = (self.accounts.for_read(call, account)?)
@@ -78,14 +73,12 @@ impl Calendars {
 
         let views = stream::iter(chosen).map(async |(account, calendar)| {
             let label = self.accounts.label(call, account);
-            let snapshot = call
-                .if_time_allows(calendar.cache.since(asked, window))
-                .await;
-            let snapshot = snapshot.unwrap_or_else(|| Err(too_slow()));
-            let snapshot = snapshot.map_err(|error| name_in(error, calendar, label.as_deref()))?;
+            let entries = call.if_time_allows(calendar.cache.since(asked)).await;
+            let entries = entries.unwrap_or_else(|| Err(out_of_time(calendar)));
             Ok(View {
-                entries: snapshot.entries,
-                is_provisional: snapshot.is_provisional,
+                entries: entries.map_err(|error| name_in(error, calendar, label.as_deref()))?,
+                owner: account.owner.clone(),
+                show_private: account.show_private,
                 account: account.name.clone(),
                 label,
                 path: calendar.path.clone(),
@@ -104,8 +97,16 @@ fn name_in(error: Error, calendar: &Calendar, account: Option<&str>) -> Error {
     }
 }
 
+fn out_of_time(calendar: &Calendar) -> Error {
+    calendar.cache.progress().map_or_else(too_slow, |progress| {
+        Code::Unavailable
+            .because(format!("the calendar is still being read: {progress}"))
+            .hint("Try again. The reading goes on meanwhile.")
+    })
+}
+
 pub(crate) fn too_slow() -> Error {
     Code::Unavailable
         .because("the calendar server did not answer in time")
-        .hint("Try again. The first reading of a large calendar goes on meanwhile.")
+        .hint("Try again.")
 }

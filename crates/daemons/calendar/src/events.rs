@@ -28,8 +28,7 @@ pub(crate) async fn events(service: &Calendars, call: &Call, asked: Events) -> R
         screen: service.screen(),
     };
     let wanted = Wanted::Shown(&asked.collection);
-    let (account, window) = (asked.account.as_ref(), Some(&page.window.range));
-    let views = service.views(call, account, wanted, window).await?;
+    let views = service.views(call, asked.account.as_ref(), wanted).await?;
     let reply_bytes = page_bytes(page.limit, page.max_chars);
     (views.compute(call, reply_bytes, move |views| page.fill(views))).await
 }
@@ -61,10 +60,11 @@ type Verdicts = HashMap<*const Details, Judged>;
 
 impl Page {
     fn fill(&self, views: &Views) -> EventList {
-        let mut expander = Expander::new(&self.window, &self.screen, views);
+        let mut expander = Expander::new(&self.window, &self.screen);
         let mut found = Found::new();
         for (view, name, entry) in views.entries() {
-            let occurrences = expander.expand(view, entry);
+            let occurrences = expander.expand(view, entry, self.window.range.clone());
+            let occurrences = occurrences.unwrap_or_default();
             if !occurrences.is_empty() {
                 let positions = self.positions(view, name, &occurrences);
                 let sourced = (occurrences.into_iter())

@@ -1,19 +1,21 @@
 //! Expands items, and notes what an answer lacks because one could not be read.
 
+use std::ops::Range;
+
+use jiff::Timestamp;
 use orga_api::KIB;
 use orga_api::calendar::Warning;
 use orga_ical::Occurrence;
 
+use crate::busy::reach;
 use crate::entry::Entry;
 use crate::present::Screen;
-use crate::view::{View, Views};
+use crate::view::View;
 use crate::window::Window;
 
 const MAX_WARNINGS: usize = 200;
 /// Of their UIDs and messages. A stranger chooses a UID's length.
 const MAX_WARNING_BYTES: usize = 24 * KIB;
-const PROVISIONAL: &str = "the calendar is still being read, so an event that the server misplaces \
-                           may be missing; to be sure, ask again in a few seconds";
 
 /// Expands items in one window.
 pub(crate) struct Expander<'a> {
@@ -25,42 +27,47 @@ pub(crate) struct Expander<'a> {
 }
 
 impl<'a> Expander<'a> {
-    pub(crate) fn new(window: &'a Window, screen: &'a Screen, views: &Views) -> Self {
-        let mut expander = Self {
+    pub(crate) fn new(window: &'a Window, screen: &'a Screen) -> Self {
+        Self {
             window,
             screen,
             warnings: Vec::new(),
             warning_bytes: 0,
             unlisted: 0,
-        };
-        for view in views.all.iter().filter(|view| view.is_provisional) {
-            expander.warn(view, None, PROVISIONAL.to_owned());
         }
-        expander
     }
 
-    /// An item's occurrences by start. Whatever may be missing from them leaves a warning.
-    pub(crate) fn expand<'e>(&mut self, view: &View, entry: &'e Entry) -> Vec<Occurrence<'e>> {
+    /// An item's occurrences in a range by start, or `None` if they cannot be worked out. Whatever
+    /// may be missing from the window leaves a warning.
+    pub(crate) fn expand<'e>(
+        &mut self,
+        view: &View,
+        entry: &'e Entry,
+        range: Range<Timestamp>,
+    ) -> Option<Vec<Occurrence<'e>>> {
         let item = match &entry.item {
             Ok(item) => item,
             Err(fault) => {
-                self.warn(view, None, fault.to_string());
-                return Vec::new();
+                self.warn(view, entry, fault.to_string());
+                return None;
             }
         };
-        let expanded = item.occurrences(self.window.range.clone(), &self.window.zone);
+        let expanded = item.occurrences(range, &self.window.zone);
         let mut faults = Vec::from_iter(expanded.as_ref().err().map(ToString::to_string));
-        let occurrences = expanded.unwrap_or_default();
-        // An unknown zone moves an event by hours, so it cannot hide one from a window that has none.
+        // An unknown zone moves an event by hours, so it does not matter far from the window.
+        let is_far = || {
+            let near = item.occurrences(reach(item, self.window), &self.window.zone);
+            near.is_ok_and(|near| near.is_empty())
+        };
         let matters = |warning: &&orga_ical::Warning| {
-            **warning != orga_ical::Warning::UnknownZone || !occurrences.is_empty()
+            **warning != orga_ical::Warning::UnknownZone || !is_far()
         };
         let warnings = item.warnings().iter().filter(matters);
         faults.extend(warnings.map(ToString::to_string));
         if !faults.is_empty() {
-            self.warn(view, item.uid(), faults.join("; "));
+            self.warn(view, entry, faults.join("; "));
         }
-        occurrences
+        expanded.ok()
     }
 
     pub(crate) fn into_warnings(mut self) -> Vec<Warning> {
@@ -73,12 +80,12 @@ impl<'a> Expander<'a> {
         self.warnings
     }
 
-    fn warn(&mut self, view: &View, uid: Option<&str>, message: String) {
+    fn warn(&mut self, view: &View, entry: &Entry, message: String) {
         if self.warnings.len() == MAX_WARNINGS || self.warning_bytes > MAX_WARNING_BYTES {
             self.unlisted += 1;
             return;
         }
-        let uid = (uid.filter(|_| view.is_shown)).map(|uid| self.screen.bare_uid(uid));
+        let uid = self.screen.item_uid(view, entry);
         self.warning_bytes += message.len() + uid.as_ref().map_or(0, String::len);
         self.warnings.push(Warning {
             account: view.label.clone(),

@@ -9,11 +9,12 @@ use orga_api::calendar::{Days, Free, Hours, Slot, Slots};
 use orga_api::value::invalid;
 use orga_api::{Code, Error, Result};
 use orga_daemon::Call;
-use orga_ical::{Moment, Occurrence, Status};
+use orga_ical::Moment;
 
+use crate::busy;
 use crate::daemon::{Calendars, Wanted};
 use crate::expand::Expander;
-use crate::view::Views;
+use crate::view::{View, Views};
 use crate::window::Window;
 
 const MAX_SLOTS: usize = 50_000;
@@ -29,20 +30,29 @@ pub(crate) async fn free(service: &Calendars, call: &Call, asked: Free) -> Resul
         return Err(invalid("duration: it must be longer than zero"));
     }
     let (screen, account) = (service.screen(), asked.account.as_ref());
-    let views = service
-        .views(call, account, Wanted::All, Some(&window.range))
-        .await?;
+    let views = service.views(call, account, Wanted::All).await?;
+    if views.all.is_empty() {
+        return Err(Code::NotFound
+            .because("there is no calendar to look at")
+            .hint("An operator must name one under `read` or `busy`."));
+    }
 
     let length = window.range.end.duration_since(window.range.start);
     let most_slots = (length.as_secs() / shortest.as_secs()).unsigned_abs() as usize;
     let find = move |views: &Views| {
         let hours = asked.hours.unwrap_or_default();
         let mut free_time = FreeTime::new(&window, hours, asked.days.as_ref());
-        let mut expander = Expander::new(&window, &screen, views);
+        let mut expander = Expander::new(&window, &screen);
         for (view, _, entry) in views.entries() {
-            let occurrences = expander.expand(view, entry);
-            let busy = occurrences.iter().filter_map(|one| busy(one, &window));
-            busy.for_each(|range| free_time.remove(range));
+            let refuse = |fault: String| unplaceable(view, screen.item_uid(view, entry), &fault);
+            let item = (entry.item.as_ref()).map_err(|fault| refuse(fault.to_string()))?;
+            if let Some(fault) = busy::fatal_fault(item) {
+                return Err(refuse(fault.to_string()));
+            }
+            let occurrences = expander.expand(view, entry, busy::reach(item, &window));
+            for range in busy::ranges(item, occurrences.as_deref(), &window, &view.owner) {
+                free_time.remove(range);
+            }
             if free_time.0.len() > MAX_RANGES {
                 return Err(too_many_gaps());
             }
@@ -69,18 +79,19 @@ fn too_many_gaps() -> Error {
         .hint("Ask for a shorter window, or a longer duration.")
 }
 
-/// The time that an occurrence takes, unless it leaves that free.
-fn busy(occurrence: &Occurrence<'_>, window: &Window) -> Option<Range<Timestamp>> {
-    let details = occurrence.details;
-    let end = match occurrence.end {
-        // Holiday feeds give a one-day event a DTEND that equals its DTSTART.
-        Moment::Date(date) if occurrence.end == occurrence.start => {
-            Moment::Date(date.saturating_add(1.day()))
-        }
-        end => end,
+/// The error for an item that could take any time at all.
+fn unplaceable(view: &View, uid: Option<String>, fault: &str) -> Error {
+    let item = uid.map_or("an item".to_owned(), |uid| format!("the item {uid}"));
+    let calendar = match view.is_shown {
+        true => &*view.path,
+        false => "a calendar under `busy`",
     };
-    (!details.transparent && details.status != Some(Status::Cancelled))
-        .then(|| occurrence.start.timestamp(&window.zone)..end.timestamp(&window.zone))
+    let account = (view.label.as_ref()).map_or(String::new(), |label| format!(" of {label}"));
+    Code::UpstreamError
+        .because(format!(
+            "{item} in {calendar}{account} could be at any time: {fault}"
+        ))
+        .hint("Ask the owner to repair or delete it in a calendar app. `events` still works.")
 }
 
 /// The time that is still free: the end of each time range by its start. No two touch.

@@ -8,7 +8,6 @@ use orga_api::value::invalid;
 use orga_api::{Code, Result};
 use orga_daemon::Call;
 use orga_ical::Occurrence;
-use orga_screen::Verdict;
 
 use crate::daemon::{Calendars, Wanted};
 use crate::entry::Entry;
@@ -29,9 +28,7 @@ pub(crate) async fn held(service: &Calendars, call: &Call, asked: ListHeld) -> R
         None => call.now.saturating_sub(30.days()),
     });
     let (screen, account) = (service.screen(), asked.account.as_ref());
-    let views = service
-        .views(call, account, Wanted::Shown(&[]), None)
-        .await?;
+    let views = service.views(call, account, Wanted::Shown(&[])).await?;
 
     let (limit, max_chars) = (asked.limit.get(), asked.max_chars);
     let list = move |views: &Views| list(views, &screen, &window, limit, max_chars);
@@ -76,7 +73,7 @@ fn held_in<'a>(
     for occurrence in occurrences.unwrap_or_else(first) {
         let source = Source::of(view, entry, &occurrence);
         let judged = seen.insert(source.identity()).then(|| screen.judge(source));
-        if let Some(judged) = judged.filter(|one| matches!(one.verdict, Verdict::Held { .. })) {
+        if let Some(judged) = judged.filter(Judged::is_held) {
             found.push(Held {
                 source,
                 occurrence,
@@ -89,9 +86,7 @@ fn held_in<'a>(
 
 pub(crate) async fn release(service: &Calendars, call: &Call, asked: Release) -> Result<Released> {
     let wanted = Wanted::Shown(std::slice::from_ref(&asked.collection));
-    let views = service
-        .views(call, asked.account.as_ref(), wanted, None)
-        .await?;
+    let views = service.views(call, asked.account.as_ref(), wanted).await?;
     let released = asked.uid.to_string();
     let find = move |views: &Views| {
         let mut found = views.all.iter().map(|view| sources(view, &asked.uid));
@@ -113,7 +108,8 @@ pub(crate) async fn release(service: &Calendars, call: &Call, asked: Release) ->
     Ok(Released { released })
 }
 
-/// Each text that the event has now. `name` is its UID or its placeholder.
+/// Each text that the event has now, but for a private one, which no owner was shown.
+/// `name` is its UID or its placeholder.
 fn sources<'a>(view: &'a View, name: &str) -> Vec<Source<'a>> {
     let mut found = Vec::new();
     for entry in view.entries.values() {
@@ -126,7 +122,7 @@ fn sources<'a>(view: &'a View, name: &str) -> Vec<Source<'a>> {
                 uid,
                 details,
             };
-            found.extend(item.details().map(source));
+            found.extend(item.details().map(source).filter(|one| !one.is_private()));
         }
     }
     found

@@ -5,6 +5,7 @@
 //! except through the screen.
 
 mod account;
+mod busy;
 mod cache;
 mod check;
 mod daemon;
@@ -13,13 +14,17 @@ mod events;
 mod expand;
 mod free;
 mod held;
+mod owner;
 mod present;
-mod provisional;
 mod releases;
+mod store;
 mod version;
 mod view;
 mod window;
 
+use std::time::Duration;
+
+use futures_util::future::join_all;
 use orga_api::{Capability, Result, calendar};
 use orga_daemon::{Accounts, Call, Service, Setup, Table};
 use serde_json::Value;
@@ -27,6 +32,7 @@ use serde_json::Value;
 use account::Account;
 pub use daemon::Calendars;
 use releases::Releases;
+use store::Store;
 
 impl Service for Calendars {
     const CAPABILITY: &'static Capability = &calendar::CAPABILITY;
@@ -34,11 +40,15 @@ impl Service for Calendars {
     fn start(setup: &Setup) -> Result<Self> {
         let tables = setup.config.calendar.values();
         setup.allow_ports(tables.filter_map(|table| table.url.port_or_known_default()));
-        let config = &setup.config;
+        let (config, mut stores) = (&setup.config, Vec::new());
+        let accounts = Accounts::new(&config.calendar, |name, table| {
+            let account = Account::new(name, table, setup)?;
+            stores.extend(account.calendars.iter().map(|one| one.cache.store.clone()));
+            Ok(account)
+        })?;
+        Store::keep_only(setup, &stores)?;
         Ok(Self {
-            accounts: Accounts::new(&config.calendar, |name, table| {
-                Account::new(table, setup.credential(name), config)
-            })?,
+            accounts,
             policy: orga_screening::policy(&config.screening, None),
             releases: Releases::open(setup)?,
         })
@@ -55,5 +65,14 @@ impl Service for Calendars {
 
     fn accounts(&self, call: &Call) -> Vec<Value> {
         self.accounts.describe(call, Account::describe)
+    }
+
+    /// Only the run at the start has anything to do.
+    const UPKEEP_PAUSE: Option<Duration> = Some(Duration::from_secs(24 * 60 * 60));
+
+    async fn upkeep(&self, call: &Call) {
+        let accounts = self.accounts.for_read(call, None).unwrap_or_default();
+        let calendars = accounts.into_iter().flat_map(|account| &account.calendars);
+        join_all(calendars.map(|calendar| calendar.cache.resume())).await;
     }
 }

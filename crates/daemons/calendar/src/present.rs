@@ -3,10 +3,11 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use jiff::tz::TimeZone;
 use orga_api::MIB;
 use orga_api::calendar::{Content, Event, MaxChars, Uid, format_duration};
 use orga_api::value::hex;
-use orga_ical::{Details, Occurrence, Person};
+use orga_ical::{Answer, Details, Item, Occurrence, Person};
 use orga_screen::{Context, Links, Policy, Verdict, screen_fields};
 use orga_text::plain_line;
 use sha2::{Digest, Sha256};
@@ -42,7 +43,8 @@ pub(crate) struct Source<'a> {
 pub(crate) struct Judged {
     uid: String,
     is_truncated: bool,
-    pub(crate) verdict: Verdict<Content>,
+    /// `None` for a private event, whose text is not even screened.
+    verdict: Option<Verdict<Content>>,
 }
 
 impl<'a> Source<'a> {
@@ -58,6 +60,17 @@ impl<'a> Source<'a> {
     /// The same for all occurrences that have this text.
     pub(crate) fn identity(&self) -> *const Details {
         self.details
+    }
+
+    /// Whether only its times may be shown. An occurrence of a private series is private, whatever
+    /// its own `CLASS`. In an item with several series, so is every one after the first.
+    pub(crate) fn is_private(&self) -> bool {
+        let Some(item) = with_private_event(self.view, self.entry) else {
+            return false;
+        };
+        let series = item.overview(&TimeZone::UTC).map(|overview| overview.main);
+        self.details.is_private
+            || series.is_none_or(|series| series.details.is_private || series.uid != self.uid)
     }
 
     /// It covers the text and not the times, so that a released event can still be moved.
@@ -84,7 +97,7 @@ impl<'a> Source<'a> {
         )
     }
 
-    /// Summary, location, description, organizer, and then each attendee.
+    /// Summary, location, description, organizer, each attendee, and the URL if there is one.
     fn texts(&self) -> Vec<String> {
         let details = self.details;
         let fields = [&details.summary, &details.location, &details.description];
@@ -92,7 +105,11 @@ impl<'a> Source<'a> {
         let organizer = details.organizer.as_ref().map(Person::to_string);
         let people = [organizer.unwrap_or_default()].into_iter();
         let people = people.chain(details.attendees.iter().map(Person::to_string));
-        fields.into_iter().chain(people).collect()
+        fields
+            .into_iter()
+            .chain(people)
+            .chain(details.url.clone())
+            .collect()
     }
 
     /// Puts [`Self::texts`], cleaned, back in their places.
@@ -103,15 +120,17 @@ impl<'a> Source<'a> {
             location: next(),
             description: next(),
             organizer: plain_line(&next()),
+            response: (self.view.owner.answer(self.details)).map(|answer| answer.to_string()),
             ..Content::default()
         };
         for person in &self.details.attendees {
             let attendee = plain_line(&next());
-            if person.answer == Some(orga_ical::Answer::Declined) {
+            if person.answer == Some(Answer::Declined) {
                 content.declined.push(attendee.clone());
             }
             content.attendees.push(attendee);
         }
+        content.url = plain_line(&next());
         content
     }
 
@@ -132,6 +151,13 @@ impl Screen {
     }
 
     pub(crate) fn judge(&self, source: Source<'_>) -> Judged {
+        if source.is_private() {
+            return Judged {
+                uid: placeholder_uid(source.uid),
+                is_truncated: false,
+                verdict: None,
+            };
+        }
         let (texts, uid_words) = (source.texts(), as_words(source.uid));
         let fields = texts.iter().map(String::as_str);
         let fields: Vec<&str> = fields.chain([source.uid, &uid_words]).collect();
@@ -147,7 +173,7 @@ impl Screen {
                 Judged {
                     uid: uid_if(source.uid, is_printable(source.uid)),
                     is_truncated: false,
-                    verdict: Verdict::Shown { content, reasons },
+                    verdict: Some(Verdict::Shown { content, reasons }),
                 }
             }
             Verdict::Held {
@@ -156,17 +182,26 @@ impl Screen {
             } => Judged {
                 uid: self.bare_uid(source.uid),
                 is_truncated: false,
-                verdict: Verdict::Held {
+                verdict: Some(Verdict::Held {
                     disposition,
                     reasons,
-                },
+                }),
             },
         }
     }
 
+    /// How a warning or an error may name an item.
+    pub(crate) fn item_uid(&self, view: &View, entry: &Entry) -> Option<String> {
+        let uid = entry.item.as_ref().ok()?.uid().filter(|_| view.is_shown)?;
+        Some(match with_private_event(view, entry) {
+            Some(_) => placeholder_uid(uid),
+            None => self.bare_uid(uid),
+        })
+    }
+
     /// The UID of an event whose text is not shown: a placeholder, unless the UID is one
     /// word that passes the screen.
-    pub(crate) fn bare_uid(&self, uid: &str) -> String {
+    fn bare_uid(&self, uid: &str) -> String {
         let is_word = uid.len() <= 255 && uid.bytes().all(|byte| byte.is_ascii_graphic());
         uid_if(uid, is_word && self.is_harmless(uid))
     }
@@ -182,9 +217,13 @@ impl Screen {
 }
 
 impl Judged {
+    pub(crate) fn is_held(&self) -> bool {
+        matches!(self.verdict, Some(Verdict::Held { .. }))
+    }
+
     /// Whether a term, cleaned and in lower case, is in what is shown.
     pub(crate) fn shows(&self, term: &str) -> bool {
-        let Verdict::Shown { content, .. } = &self.verdict else {
+        let Some(Verdict::Shown { content, .. }) = &self.verdict else {
             return false;
         };
         shown_texts(content).any(|text| text.to_lowercase().contains(term))
@@ -192,7 +231,7 @@ impl Judged {
 
     /// Cuts the text once, so that each of its occurrences copies only what is shown.
     pub(crate) fn truncated(mut self, max_chars: MaxChars) -> Self {
-        if let Verdict::Shown { content, .. } = &mut self.verdict {
+        if let Some(Verdict::Shown { content, .. }) = &mut self.verdict {
             self.is_truncated = content.truncate(max_chars);
         }
         self
@@ -206,7 +245,21 @@ impl Judged {
         window: &Window,
         max_chars: MaxChars,
     ) -> Event {
-        let (mut content, disposition) = match &self.verdict {
+        let times = Event {
+            account: view.label.clone(),
+            collection: view.path.to_string(),
+            uid: self.uid.clone(),
+            occurrence: occurrence.original_start.map(|start| window.format(start)),
+            start: window.format(occurrence.start),
+            end: window.format(occurrence.end),
+            all_day: occurrence.is_all_day(),
+            private: self.verdict.is_none(),
+            ..Event::default()
+        };
+        let Some(verdict) = &self.verdict else {
+            return times;
+        };
+        let (mut content, disposition) = match verdict {
             Verdict::Held { disposition, .. } => (Content::default(), Some(disposition.as_str())),
             Verdict::Shown { content, .. } => {
                 let reminders = occurrence.reminders(&window.zone);
@@ -218,15 +271,8 @@ impl Judged {
                 (content, None)
             }
         };
-        let reasons = self.verdict.reasons().iter();
+        let reasons = verdict.reasons().iter();
         Event {
-            account: view.label.clone(),
-            collection: view.path.to_string(),
-            uid: self.uid.clone(),
-            occurrence: occurrence.original_start.map(|start| window.format(start)),
-            start: window.format(occurrence.start),
-            end: window.format(occurrence.end),
-            all_day: occurrence.is_all_day(),
             truncated: content.truncate(max_chars) || self.is_truncated,
             content,
             status: occurrence.details.status.map(|one| one.to_string()),
@@ -234,8 +280,15 @@ impl Judged {
             private: false,
             disposition: disposition.map(str::to_owned),
             reasons: reasons.map(|reason| reason.as_str().to_owned()).collect(),
+            ..times
         }
     }
+}
+
+/// The item, if it has an event that this calendar keeps private.
+fn with_private_event<'a>(view: &View, entry: &'a Entry) -> Option<&'a Item> {
+    let item = entry.item.as_ref().ok().filter(|_| !view.show_private);
+    item.filter(|item| item.details().any(|details| details.is_private))
 }
 
 /// Takes events until the page is full. The first one fits, whatever its size.
@@ -257,9 +310,9 @@ pub(crate) fn fill_page(events: impl Iterator<Item = Event>) -> Vec<Event> {
     page
 }
 
-/// About the most that [`fill_page`] gives, with six texts for each event.
+/// About the most that [`fill_page`] gives, with seven texts for each event.
 pub(crate) fn page_bytes(limit: usize, max_chars: MaxChars) -> usize {
-    (limit * 6 * (max_chars.get() + STRING_OVERHEAD)).min(MAX_PAGE_BYTES)
+    (limit * 7 * (max_chars.get() + STRING_OVERHEAD)).min(MAX_PAGE_BYTES)
 }
 
 /// The texts of an event, as opposed to its identifiers.
@@ -268,6 +321,7 @@ fn shown_texts(content: &Content) -> impl Iterator<Item = &String> {
         &content.summary,
         &content.location,
         &content.description,
+        &content.url,
         &content.organizer,
     ];
     fields.into_iter().chain(&content.attendees)

@@ -10,6 +10,7 @@ use orga_daemon::Call;
 use tokio_util::sync::CancellationToken;
 
 use crate::entry::{Entries, Entry};
+use crate::owner::Owner;
 
 /// An allowance for the copies that screening makes of an item's text.
 const SCREENING_FACTOR: usize = 8;
@@ -24,8 +25,8 @@ pub(crate) struct View {
     pub(crate) path: CollectionPath,
     pub(crate) is_shown: bool,
     pub(crate) entries: Arc<Entries>,
-    /// The entries are only those that the server's time-range filter found.
-    pub(crate) is_provisional: bool,
+    pub(crate) owner: Owner,
+    pub(crate) show_private: bool,
 }
 
 pub(crate) struct Views {

@@ -105,12 +105,16 @@ fn event(page: &mut Page, event: &Event, range: &TimeRange<'_>, day: Date) {
         range.until().into(),
         Faint.of(&event.content.location),
         Faint.of(if_set(event.occurrence.is_some(), "repeats")),
+        Faint.of(response(&event.content)),
         Faint.of(if_set(event.transparent, "leaves the time free")),
         Faint.of(if_set(event.truncated, "truncated")),
     ]);
     page.hanging(range.hours(day), line);
 
     let indent = || Line::default().padded(INDENT);
+    if !event.content.url.is_empty() {
+        page.hanging(indent(), Faint.of(&event.content.url));
+    }
     for detail in [people(&event.content), Faint.of(&event.content.description)] {
         if !detail.is_empty() {
             page.unbroken(indent().join("", detail).clipped(page.width()));
@@ -133,9 +137,18 @@ fn headline(event: &Event) -> Line {
     let is_held = event.disposition.is_some();
     let summary = match is_held {
         true => Line::default(),
+        false if event.private => Faint.of("(private)"),
         false => title(&event.content.summary, style),
     };
     status.join(" ", dotted([summary, verdict(is_held, &event.reasons)]))
+}
+
+fn response(event: &Content) -> &str {
+    match event.response.as_deref() {
+        Some("needs-action") => "not answered",
+        Some("tentative") => "tentatively accepted",
+        other => other.unwrap_or_default(),
+    }
 }
 
 fn people(event: &Content) -> Line {

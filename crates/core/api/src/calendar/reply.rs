@@ -16,7 +16,7 @@ pub struct EventList {
 pub struct Event {
     pub account: Option<String>,
     pub collection: String,
-    /// A placeholder, `withheld-HEX`, if the real one is not fit to be shown.
+    /// A placeholder, `withheld-HEX`, if the real one is not fit to be shown or is private.
     pub uid: String,
     /// Its original start in the series (`RECURRENCE-ID`), which is how calendar-write names it.
     pub occurrence: Option<String>,
@@ -58,7 +58,7 @@ pub struct Content {
     pub etag: Option<String>,
 }
 
-/// Something that an answer may lack.
+/// An item that could not be read in full.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Warning {
     pub account: Option<String>,

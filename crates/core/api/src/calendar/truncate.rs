@@ -19,6 +19,7 @@ impl Content {
         cut(&mut self.summary, max_chars)
             | cut(&mut self.location, max_chars)
             | cut(&mut self.description, max_chars)
+            | drop_long_url(&mut self.url, max_chars)
             | cut(&mut self.organizer, max_chars)
             | cut_list(&mut self.attendees, max_chars, chars)
             | cut_list(&mut self.declined, max_chars, chars)
@@ -42,6 +43,15 @@ impl Snapshot {
             self.truncated |= occurrence.truncated;
         }
     }
+}
+
+/// A part of a link would lead somewhere else.
+fn drop_long_url(url: &mut String, max_chars: usize) -> bool {
+    let is_long = url.chars().count() > max_chars;
+    if is_long {
+        *url = String::new();
+    }
+    is_long
 }
 
 fn drop_long_rule(rule: &mut Option<String>) -> bool {

@@ -1,0 +1,28 @@
+//! The owner among an event's attendees.
+
+use std::sync::Arc;
+
+use orga_config::{CalendarAccount, Config};
+use orga_ical::{Answer, Details};
+
+/// The addresses under which the owner is invited.
+#[derive(Clone)]
+pub(crate) struct Owner(Arc<[String]>);
+
+impl Owner {
+    /// Hosted servers know their users by the address that they log in with.
+    pub(crate) fn new(config: &Config, table: &CalendarAccount) -> Self {
+        let addresses = config.all_owner_addresses().into_iter();
+        let addresses = addresses.map(|address| address.email().to_owned());
+        Self(addresses.chain([table.user.clone()]).collect())
+    }
+
+    /// `None` if the owner is not invited. One who is under several addresses has declined only if
+    /// all of them have.
+    pub(crate) fn answer(&self, details: &Details) -> Option<Answer> {
+        let is_own = |address: &str| self.0.iter().any(|own| own.eq_ignore_ascii_case(address));
+        let invited = (details.attendees.iter()).filter(|person| is_own(&person.address));
+        let answers = invited.map(|person| person.answer.unwrap_or(Answer::NeedsAction));
+        answers.min_by_key(|answer| (*answer == Answer::Declined, *answer == Answer::NeedsAction))
+    }
+}
