@@ -46,6 +46,15 @@ pub(super) fn codes(text: &str, source: Source, mut found: impl FnMut(String)) {
     let mut last_code: Option<Token> = None;
     for candidate in candidates(text) {
         context.move_to(&candidate.token.range, candidate.setting);
+        // A code that its sentence says is for signing in is one, however long the text.
+        let is_explained = [Meaning::Code, Meaning::SignIn]
+            .into_iter()
+            .all(|meaning| context.closeness(meaning) >= Closeness::Sentence);
+        let text_points = if is_explained {
+            text_points.max(0)
+        } else {
+            text_points
+        };
         let is_code = (last_code.as_ref())
             .is_some_and(|last| is_next_in_list(text, last, &candidate))
             || points(&candidate, &context).is_some_and(|points| points + text_points >= THRESHOLD);

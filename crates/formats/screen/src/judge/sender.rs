@@ -36,16 +36,19 @@ pub(crate) fn check(
             Authorship::Doubtful => false,
         },
     };
-    if matches!(authorship, Authorship::Owner | Authorship::NoteToSelf) {
-        return origin;
-    }
-
     let protected: Vec<String> = policy
         .protected_domains
         .iter()
         .filter_map(|domain| dns_name(domain))
         .collect();
     let domain = origin.domain.as_deref().unwrap_or_default();
+    // Also of the owner's own mail, which a recipient can send again with other such fields.
+    check_replies(message, "mail-followup-to", domain, &protected, findings);
+    let replies_elsewhere = check_replies(message, "reply-to", domain, &protected, findings);
+    if matches!(authorship, Authorship::Owner | Authorship::NoteToSelf) {
+        return origin;
+    }
+
     let is_list = ["list-post", "list-id"]
         .iter()
         .any(|field| message.header.first(field).is_some());
@@ -67,7 +70,7 @@ pub(crate) fn check(
     for sender in &senders {
         check_claims(sender, &protected, policy, &authentication, findings);
     }
-    let replies_elsewhere = check_reply_to(message, domain, &protected, findings) && !is_list;
+    let replies_elsewhere = replies_elsewhere && !is_list;
     findings.note_if(replies_elsewhere, Reason::ReplyToMismatch);
     if let Some(sender) = stranger {
         let is_reply = message.header.first("in-reply-to").is_some();
@@ -157,13 +160,14 @@ fn check_claims(
 }
 
 /// Holds replies to a lookalike, and says whether any would leave the `sender`'s site.
-fn check_reply_to(
+fn check_replies(
     message: &Message,
+    field: &'static str,
     sender: &str,
     protected: &[String],
     findings: &mut Findings,
 ) -> bool {
-    let mailboxes = message.mailboxes("reply-to");
+    let mailboxes = message.mailboxes(field);
     let may_be_cut = mailboxes.len() == address::MAX_MAILBOXES;
     findings.hold_if(may_be_cut, Reason::MessageProcessingFailed);
     let domains: Vec<String> = mailboxes.iter().filter_map(Mailbox::domain).collect();

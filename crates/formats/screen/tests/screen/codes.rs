@@ -292,3 +292,10 @@ fn cells_with_a_dash_between_them_are_one_code() {
         &["4 | 8 | 2 | - | 9 | 1 | 3", "K | 7 | Q | - | 2 | M | X"],
     );
 }
+
+#[test]
+fn a_code_for_signing_in_is_masked_in_a_long_file_too() {
+    let prose = "Ogród wygląda w tym roku bardzo ładnie.\n".repeat(300);
+    let shown = file_text(&format!("Twój kod logowania to 482913.\n{prose}"));
+    assert!(shown.starts_with("Twój kod logowania to [code]."));
+}

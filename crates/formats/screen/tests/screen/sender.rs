@@ -301,3 +301,17 @@ fn the_owner_may_address_the_assistant_and_is_screened_all_the_same() {
         [PromptInjectionPattern]
     );
 }
+
+#[test]
+fn replies_to_a_lookalike_hold_even_the_owners_own_words() {
+    for field in ["Reply-To", "Mail-Followup-To"] {
+        let message =
+            Message::parse(format!("{OWNER}\n{field}: owner@h0me.example\n\nHi").as_bytes());
+        let context = Context {
+            authorship: Authorship::Owner,
+            ..Context::default()
+        };
+        let verdict = screen_mail(&message, &policy(), context);
+        assert_eq!(verdict.reasons(), [ProtectedDomainLookalike]);
+    }
+}
