@@ -69,6 +69,12 @@ fn no_confirmed_message_or_receipt_is_lost_when_the_daemon_is_killed_under_load(
                 }
             }
         });
+        // Searches have a connection of their own, which takes turns with each commit.
+        scope.spawn(|| {
+            for _ in rounds() {
+                ask(&world, "query", json!({"from": "nobody"}));
+            }
+        });
         let killing = scope.spawn(|| {
             for kill in 1..=10 {
                 eventually("more are sent", || sent.lock().unwrap().len() >= kill * 50);
