@@ -43,8 +43,9 @@ impl Cyrus {
         }
         let is_ready = || imap.is_listening() && http.is_listening();
         let master = installation.start("Cyrus", &mut command, is_ready)?;
-        // The first login by IMAP creates the account, without which CalDAV fails.
+        // CalDAV fails until there is an INBOX. Cyrus creates it after it has answered a login.
         MailApp::connect(imap.number(), login)
+            .and_then(|mut app| app.select("INBOX"))
             .map_err(|error| master.failure(&format!("takes no login ({error})")))?;
         Ok(Self {
             _master: master,

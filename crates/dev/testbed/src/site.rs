@@ -75,6 +75,8 @@ impl Site {
     }
 
     pub(crate) fn hand_over(&self, path: &Path) -> io::Result<()> {
-        chown(path, Some(self.user.uid.as_raw()), None)
+        // Courier checks the group too.
+        let group = geteuid().is_root().then_some(self.user.gid.as_raw());
+        chown(path, Some(self.user.uid.as_raw()), group)
     }
 }
