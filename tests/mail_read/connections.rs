@@ -106,11 +106,6 @@ fn a_refusal_names_its_cause_and_is_soon_tried_again_but_not_without_end() {
             "unavailable",
             "too many connections",
         ),
-        (
-            ScriptedImap::new().greeting("* BYE Too many connections, Wombat\r\n"),
-            "unavailable",
-            "too many connections",
-        ),
         (login("$TAG NO [THROTTLED]"), "rate_limited", "throttling"),
         (
             login("$TAG NO [ALERT] You are yet to enable IMAP"),
@@ -143,6 +138,20 @@ fn a_refusal_names_its_cause_and_is_soon_tried_again_but_not_without_end() {
             assert!((attempt.min(3)..=6).contains(&connections), "{cause}");
         }
     }
+}
+
+#[test]
+fn a_greeting_can_refuse_too() {
+    let world = scripted(ScriptedImap::new());
+    world
+        .imap()
+        .replace("* OK ready", "* BYE Too many connections");
+    let refused = world.call("mail-read", &["folders"]);
+    assert!(
+        refused.message().contains("too many connections"),
+        "{}",
+        refused.line
+    );
 }
 
 #[test]

@@ -230,6 +230,8 @@ fn a_server_without_uidplus_is_a_warning_and_one_without_drafts_a_failure() {
 #[test]
 fn a_drafts_folder_that_takes_no_draft_is_a_failure() {
     let capabilities = "* CAPABILITY IMAP4rev1 UIDPLUS ACL QUOTA\r\n$TAG OK done\r\n";
+    let counts = "* STATUS INBOX (MESSAGES 0 UNSEEN 0)\r\n\
+                  * STATUS Drafts (MESSAGES 0 UNSEEN 0)\r\n$TAG OK done\r\n";
     for (command, reply, message, fix) in [
         (
             " SELECT ",
@@ -252,7 +254,9 @@ fn a_drafts_folder_that_takes_no_draft_is_a_failure() {
     ] {
         let mut world = World::new();
         world.remove("calendar");
-        let script = ScriptedImap::new().on(" CAPABILITY", capabilities);
+        let script = ScriptedImap::new()
+            .on(" CAPABILITY", capabilities)
+            .on(" STATUS ", counts);
         world.use_scripted_imap(script.on(command, format!("{reply} done\r\n")));
         assert_fails(&doctor(&world), &["mail-draft/main"], message, fix);
     }

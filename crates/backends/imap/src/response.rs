@@ -187,6 +187,9 @@ fn refusal(command: &str, status: &Status, outcome: &Outcome<'_>) -> Error {
         Some(ResponseCode::BadCharset(_)) => Code::Unsupported
             .because("the mail server cannot search for text beyond ASCII")
             .hint("Search for a part of the term that is plain ASCII."),
+        Some(ResponseCode::TryCreate) => Code::UpstreamError
+            .because(refused(": the folder does not exist"))
+            .hint("The owner may have renamed or deleted it."),
         _ if text.starts_with("[OVERQUOTA]") => Code::UpstreamError
             .because(refused(": the mailbox is full"))
             .hint("The owner must make room."),
