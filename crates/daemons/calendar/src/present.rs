@@ -167,7 +167,7 @@ impl Screen {
         };
         match screen_fields(&fields, source.links(), &self.policy, context) {
             Verdict::Shown { content, reasons } => {
-                let mut content = source.content(content.into_iter());
+                let mut content = source.content(content.into_iter().take(texts.len()));
                 let etag = source.entry.etag.as_ref().map(|etag| etag.as_str());
                 content.etag = (etag.filter(|etag| self.is_harmless(etag))).map(str::to_owned);
                 Judged {
