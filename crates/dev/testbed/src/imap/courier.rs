@@ -28,13 +28,15 @@ impl Courier {
         let gamin = start_gamin(&installation, &gamin_id)?;
 
         let mut settings = packaged_settings(&installation)?;
-        let session = [
+        let overrides = [
             ("AUTHENTICATED", user),
             ("GAM_CLIENT_ID", &gamin_id),
+            // With Debian's value, IDLE looks for new mail once a minute.
+            ("IMAP_IDLE_TIMEOUT", "1"),
             ("TCPREMOTEIP", "127.0.0.1"),
             ("TCPREMOTEPORT", "0"),
         ];
-        settings.extend(session.map(|(name, value)| (name.to_owned(), value.to_owned())));
+        settings.extend(overrides.map(|(name, value)| (name.to_owned(), value.to_owned())));
         let listener = Listener::start(move |client| {
             let tag = await_login(client, &settings["IMAP_CAPABILITY"])?;
             let socket = || client.try_clone().map(OwnedFd::from);
