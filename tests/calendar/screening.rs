@@ -281,3 +281,21 @@ fn one_private_occurrence_leaves_the_others_as_they_are() {
     assert_eq!(each(&found, "summary"), [json!("Lawyer"), Value::Null]);
     assert_eq!(each(&found, "private"), [Value::Null, json!(true)]);
 }
+
+#[test]
+fn a_release_that_covered_no_url_holds_for_the_rest() {
+    let world = World::new();
+    let held = || {
+        let meeting = event("a").at("20261012T080000Z", "20261012T090000Z");
+        meeting.summary(crate::support::assistant::INJECTION)
+    };
+    world.put(PUBLIC, "a.ics", [held()]);
+    world.ok(
+        "calendar",
+        &["release", "--collection", PUBLIC, "--uid", "a"],
+    );
+    world.put(PUBLIC, "a.ics", [held().set("URL", "https://a.example/x")]);
+
+    let shown = world.ok("calendar", &["events", "--start", "2026-10-12"])["events"][0].take();
+    assert!(shown["summary"].is_string() && shown["url"].is_null() && shown["truncated"] == true);
+}

@@ -158,11 +158,26 @@ impl Screen {
                 verdict: None,
             };
         }
+        let released = self.is_released(source);
+        if !released && !self.released.is_empty() && source.details.url.is_some() {
+            // A release that covered no URL still holds for the text that the owner read.
+            let details = &Details {
+                url: None,
+                ..source.details.clone()
+            };
+            let without_url = Source { details, ..source };
+            if self.is_released(without_url) {
+                return Judged {
+                    is_truncated: true,
+                    ..self.judge(without_url)
+                };
+            }
+        }
         let (texts, uid_words) = (source.texts(), as_words(source.uid));
         let fields = texts.iter().map(String::as_str);
         let fields: Vec<&str> = fields.chain([source.uid, &uid_words]).collect();
         let context = Context {
-            released: !self.released.is_empty() && self.released.contains(&source.fingerprint()),
+            released,
             ..Context::default()
         };
         match screen_fields(&fields, source.links(), &self.policy, context) {
@@ -188,6 +203,10 @@ impl Screen {
                 }),
             },
         }
+    }
+
+    fn is_released(&self, source: Source<'_>) -> bool {
+        !self.released.is_empty() && self.released.contains(&source.fingerprint())
     }
 
     /// How a warning or an error may name an item.
@@ -232,7 +251,7 @@ impl Judged {
     /// Cuts the text once, so that each of its occurrences copies only what is shown.
     pub(crate) fn truncated(mut self, max_chars: MaxChars) -> Self {
         if let Some(Verdict::Shown { content, .. }) = &mut self.verdict {
-            self.is_truncated = content.truncate(max_chars);
+            self.is_truncated |= content.truncate(max_chars);
         }
         self
     }
@@ -277,7 +296,6 @@ impl Judged {
             content,
             status: occurrence.details.status.map(|one| one.to_string()),
             transparent: occurrence.details.transparent,
-            private: false,
             disposition: disposition.map(str::to_owned),
             reasons: reasons.map(|reason| reason.as_str().to_owned()).collect(),
             ..times
