@@ -284,7 +284,8 @@ fn without_a_calendar_there_is_no_free_time_to_tell() {
 
 #[test]
 fn only_what_the_owner_declined_is_free() {
-    let world = World::new();
+    let mut world = World::new();
+    world.set("screening.owner_addresses", [OWNER, "robin@work.example"]);
     let invited = |hour: u8, attendee: &str| {
         let [start, end] = [hour, hour + 1].map(|hour| format!("20260901T{hour}0000Z"));
         let event = event(&hour.to_string()).at(&start, &end);
@@ -297,14 +298,21 @@ fn only_what_the_owner_declined_is_free() {
         invited(12, ";PARTSTAT=DECLINED:mailto:kim@example.org"),
         invited(14, &format!(";PARTSTAT=TENTATIVE:mailto:{OWNER}")),
         invited(16, &declined).line(&open),
+        invited(18, &declined).line("ORGANIZER:mailto:robin@work.example"),
     ];
     for (number, event) in all.into_iter().enumerate() {
         world.put(PUBLIC, &format!("{number}.ics"), [event]);
     }
 
-    let responses = json!(["declined", null, "tentative", "needs-action"]);
+    let responses = json!(["declined", null, "tentative", "needs-action", null]);
     assert_eq!(each(&events(&world), "response"), list(&responses));
-    let expected = ["00:00-12:00", "13:00-14:00", "15:00-16:00", "17:00-00:00"];
+    let expected = [
+        "00:00-12:00",
+        "13:00-14:00",
+        "15:00-16:00",
+        "17:00-18:00",
+        "19:00-00:00",
+    ];
     assert_eq!(gaps(&world), expected);
 }
 

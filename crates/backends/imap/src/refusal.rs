@@ -30,7 +30,9 @@ impl Cause {
         let text = text.to_ascii_lowercase();
         let says = |phrases: &[&str]| phrases.iter().any(|phrase| text.contains(phrase));
         let is_off = says(&["disabled", "blocked", "not supported", "not allowed"]);
-        if says(&["invalid credentials", "incorrect", "wrong password"]) {
+        if says(&["invalid credentials", "incorrect", "wrong password"])
+            && !says(&["[unavailable]"])
+        {
             // Some list every possible cause. The careful reading keeps the account from a lock.
             Some(Self::WrongPassword)
         } else if says(&["app password", "application password", "-specific password"]) {
@@ -41,7 +43,10 @@ impl Cause {
             Some(Self::NeedsOtherMechanism)
         } else {
             let is_blocked = says(&["[contactadmin]", "[webalert", "web browser", "web login"]);
-            Self::of_command(&text).or(is_blocked.then_some(Self::Blocked))
+            // Servers also say "try again later" of a wrong password.
+            let is_vague = |cause: &Self| *cause == Self::Busy && says(&["[authenticationfailed]"]);
+            (Self::of_command(&text).filter(|cause| !is_vague(cause)))
+                .or(is_blocked.then_some(Self::Blocked))
         }
     }
 
@@ -52,6 +57,7 @@ impl Cause {
         let is_excess = says(&["too many", "too much", "maximum", "exceed", "limit"]);
         let is_off = says(&[
             "disabled",
+            "blocked",
             "not enabled",
             "turned off",
             "switched off",
@@ -193,6 +199,8 @@ mod tests {
             ("Application-specific password required", NeedsAppPassword),
             ("Basic authentication is disabled.", NeedsOauth),
             ("Please log in via your web browser", Blocked),
+            ("[UNAVAILABLE] Backend configuration incorrect", Busy),
+            ("IMAP access is blocked for this user", ImapOff),
             ("[UNAVAILABLE] Temporary authentication failure.", Busy),
             (
                 "[AUTHENTICATIONFAILED] invalid credentials or IMAP is disabled",
@@ -206,7 +214,7 @@ mod tests {
     #[test]
     fn other_refusals_have_none() {
         assert_eq!(
-            Cause::of_login("[AUTHENTICATIONFAILED] Authentication failed."),
+            Cause::of_login("[AUTHENTICATIONFAILED] It failed. Try again later."),
             None
         );
         for text in [

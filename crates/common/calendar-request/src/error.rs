@@ -18,8 +18,8 @@ pub fn explain(error: EditError) -> Error {
         EditError::NotASeries => (Code::InvalidRequest, "Leave --occurrence out."),
         EditError::RemovesPast => (
             Code::InvalidRequest,
-            "To move it from one occurrence on, give --occurrence with --following in place of \
-             --series. To move all of it, give the new start of its first occurrence.",
+            "To move it from a later occurrence on, give that as --occurrence, with --following. \
+             To move all of it, give the new start of its first occurrence.",
         ),
         EditError::NoChanges => (
             Code::InvalidRequest,

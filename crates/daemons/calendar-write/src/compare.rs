@@ -124,12 +124,22 @@ fn events(item: &[u8], mut counts: impl FnMut(&str) -> bool) -> Vec<Vec<String>>
     let unfolded = text.replace("\n ", "").replace("\n\t", "");
     let is_default =
         |line: &str| DEFAULTS.contains(&line) || line.strip_suffix(':') == Some(name(line));
-    let (mut events, mut open) = (Vec::new(), None);
+    let (mut events, mut open, mut alarm_start) = (Vec::new(), None::<Vec<String>>, 0);
     for line in unfolded.lines().map(normalised) {
-        match (line.to_ascii_uppercase().as_str(), &mut open) {
+        let upper = line.to_ascii_uppercase();
+        match (upper.as_str(), &mut open) {
             ("BEGIN:VEVENT", _) => open = Some(Vec::new()),
             ("END:VEVENT", _) => events.extend(open.take()),
-            (_, Some(lines)) if !is_default(&line) && counts(&line) => lines.push(line),
+            (_, Some(lines)) if !is_default(&line) && counts(&line) => {
+                if upper == "BEGIN:VALARM" {
+                    alarm_start = lines.len();
+                } else if upper == "END:VALARM" {
+                    // Sorting would lose which line belongs to which alarm.
+                    let alarm = BTreeSet::from_iter(lines.iter().skip(alarm_start).cloned());
+                    lines.push(Vec::from_iter(alarm).join("\n"));
+                }
+                lines.push(line);
+            }
             _ => {}
         }
     }
@@ -226,6 +236,25 @@ mod tests {
                 .map(|same| same(SENT.as_bytes(), found.as_bytes()));
             assert_eq!(answers, expected, "{added}");
         }
+    }
+
+    #[test]
+    fn alarms_that_swap_their_times_are_a_change() {
+        let alarm =
+            |action, time| format!("BEGIN:VALARM\nACTION:{action}\nTRIGGER:{time}\nEND:VALARM\n");
+        let with = |one: String, other: String| {
+            SENT.replace("UID:a", &format!("{one}{other}UID:a"))
+                .into_bytes()
+        };
+        let sent = with(alarm("AUDIO", "-PT5M"), alarm("DISPLAY", "-PT9M"));
+        assert!(same_content(
+            &sent,
+            &with(alarm("DISPLAY", "-PT9M"), alarm("AUDIO", "-PT5M"))
+        ));
+        assert!(!same_content(
+            &sent,
+            &with(alarm("AUDIO", "-PT9M"), alarm("DISPLAY", "-PT5M"))
+        ));
     }
 
     #[test]

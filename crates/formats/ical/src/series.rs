@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use jiff::Timestamp;
 use jiff::civil::{Date, DateTime};
+use jiff::{SignedDuration, Timestamp};
 
 use crate::budget::{Budget, Exhausted};
 use crate::details::Details;
@@ -15,6 +15,9 @@ use crate::rule::{Recurrence, Rule};
 use crate::time::{DAY, Frame, Length, Time};
 use crate::timing::Timing;
 use crate::zone::Zones;
+
+/// The most that any zone is ahead of UTC.
+const FURTHEST_AHEAD: SignedDuration = SignedDuration::from_hours(14);
 
 /// One `VEVENT`.
 #[derive(Clone, Debug)]
@@ -179,14 +182,21 @@ impl<'a> Reader<'a> {
     }
 
     fn read_rules(&mut self, series: &mut Series, master: &Component) -> Result<(), Exhausted> {
+        let has_unknown_zone = matches!(series.anchor.frame, Frame::Floating)
+            && (master.line("DTSTART")).is_some_and(|line| line.parameter("TZID").is_some());
         for line in master.lines("RRULE").filter(|line| !line.has_value("")) {
             series.recurring = true;
-            match Rule::parse(line.value()) {
-                Ok(rule) => series
-                    .rules
-                    .push(Recurrence::new(rule, &series.anchor, self.budget)?),
-                Err(_) => self.warn(Warning::UnreadableRule),
+            let Ok(rule) = Rule::parse(line.value()) else {
+                self.warn(Warning::UnreadableRule);
+                continue;
+            };
+            let ends_in_utc = rule.until.as_ref().is_some_and(Time::is_utc);
+            let mut recurrence = Recurrence::new(rule, &series.anchor, self.budget)?;
+            if ends_in_utc && has_unknown_zone {
+                // That zone's clock may be ahead of UTC, and its last occurrence must not be lost.
+                recurrence.last = recurrence.last.saturating_add(FURTHEST_AHEAD);
             }
+            series.rules.push(recurrence);
         }
         if master.line("EXRULE").is_some() {
             self.warn(Warning::UnreadableRule);

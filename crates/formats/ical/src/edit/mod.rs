@@ -129,6 +129,9 @@ fn update_following(
 ) -> Result<Updated, EditError> {
     let slot = head.find(start)?;
     let splits = head.series.occurs_before(slot.key, &mut head.budget)?;
+    if let (false, Some(start)) = (splits, changes.start) {
+        head.check_past_is_kept(start)?;
+    }
     let mut tail = Editor::of(head.stored, head.time_writer.context)?;
     tail.keep_from(slot)?;
     let source = if splits {

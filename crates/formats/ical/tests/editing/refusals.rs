@@ -151,3 +151,12 @@ fn a_series_that_has_begun_keeps_its_past() {
         assert_eq!(updated.err(), expected, "{events:?} {today} {start}");
     }
 }
+
+#[test]
+fn following_from_the_first_occurrence_keeps_the_past_too() {
+    let source = calendar(&["DTSTART@:20260105T090000|RRULE:FREQ=WEEKLY"]);
+    let from_first = Scope::Following(moment("2026-01-05T09:00"));
+    let changes = starting("2026-02-02T10:00");
+    let updated = update(source, "u", from_first, &changes, "v", &context());
+    assert_eq!(updated.err(), Some(EditError::RemovesPast));
+}
