@@ -47,7 +47,7 @@ pub(crate) async fn attachment(
             ..described
         });
     }
-    match document::screen(daemon, call, &message.stored, &listed.part, message.context).await? {
+    match document::screen(daemon, call, &message, &listed.part, message.context).await? {
         Verdict::Held {
             disposition,
             reasons,

@@ -8,7 +8,6 @@ use crate::daemon::MailRead;
 use crate::part::Part;
 use crate::reading::MEMORY_PER_BYTE;
 use crate::screened::{Screened, masked};
-use crate::stored::Stored;
 
 /// So many attachments are remembered to have no code, which spares each chunk of a download the
 /// reading of all of it.
@@ -18,13 +17,23 @@ const MAX_REMEMBERED: usize = 1000;
 pub(crate) async fn screen(
     daemon: &MailRead,
     call: &Call,
-    stored: &Stored<'_>,
+    message: &Screened<'_>,
     number: &str,
     context: Context,
 ) -> Result<Verdict<Document>> {
+    let stored = &message.stored;
     let no_text = || {
+        let mut listed = message
+            .mail()
+            .into_iter()
+            .flat_map(|mail| &mail.attachments);
+        let media_type = listed
+            .find(|one| one.part == number)
+            .map_or("unknown", |one| &one.media_type);
         Code::Unsupported
-            .because("an attachment of this type cannot be read as text")
+            .because(format!(
+                "an attachment of type {media_type} cannot be read as text"
+            ))
             .hint("Save it with --output, if you have `raw_attachments`.")
     };
     let part = Part::of(stored, number).ok_or_else(no_text)?;
@@ -62,7 +71,7 @@ pub(crate) async fn check_for_codes(
     {
         return Ok(());
     }
-    let has_code = match screen(daemon, call, stored, number, context).await {
+    let has_code = match screen(daemon, call, message, number, context).await {
         Ok(Verdict::Shown { content, .. }) => content.is_masked,
         Ok(Verdict::Held { reasons, .. }) => reasons.contains(&Reason::VerificationCode),
         Err(error) if error.code == Code::Unsupported => false,

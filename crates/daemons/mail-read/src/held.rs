@@ -75,7 +75,7 @@ async fn show(
             released: true,
             ..one.context
         };
-        let verdict = document::screen(daemon, call, &one.stored, part, as_if_released).await?;
+        let verdict = document::screen(daemon, call, &one, part, as_if_released).await?;
         let held = verdict.shown().unwrap_or_default();
         text = format!(
             "[The held attachment {part}]\n{}\n\n[The message]\n{text}",

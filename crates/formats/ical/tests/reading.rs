@@ -225,7 +225,8 @@ fn an_all_day_event_that_ends_on_its_own_date_lasts_that_day() {
 fn a_series_in_an_unknown_zone_keeps_its_last_occurrence() {
     let rule = "RRULE:FREQ=WEEKLY;UNTIL=20260309T090000Z";
     let source = calendar(&[&format!("DTSTART;TZID=Atlantis:20260302T180000|{rule}")]);
-    assert_eq!(starts(source).matches("T18:00").count(), 2);
+    let item = Item::parse(source).unwrap();
+    assert_eq!(item.occurrences(year(), &berlin()).unwrap().len(), 2);
 }
 
 #[test]
