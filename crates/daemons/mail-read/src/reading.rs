@@ -9,6 +9,7 @@ use orga_api::{MIB, Result};
 use orga_daemon::Call;
 use orga_mime::Message;
 use orga_screen::{Context, Mail, Policy, Verdict};
+use tokio_util::sync::CancellationToken;
 
 use crate::daemon::MailRead;
 use crate::location::Location;
@@ -150,7 +151,16 @@ impl<'a, 'c> Reading<'a, 'c> {
                 one.is_partial,
             )
         }));
-        let screen_all = move || Vec::from_iter(cases.into_iter().map(screen));
+        // This future is dropped when its caller hangs up, and the guard then tells the thread.
+        let abandoned = CancellationToken::new();
+        let _guard = abandoned.clone().drop_guard();
+        let screen_all = move || {
+            Vec::from_iter(
+                cases
+                    .into_iter()
+                    .map(|case| screen(case, abandoned.clone())),
+            )
+        };
         let verdicts = self.call.compute(screen_all).await?;
 
         let screened = batch
@@ -169,8 +179,10 @@ impl<'a, 'c> Reading<'a, 'c> {
 
 fn screen(
     (message, policy, context, is_partial): (Arc<Message>, Arc<Policy>, Context, bool),
+    abandoned: CancellationToken,
 ) -> Verdict<Mail> {
-    let mut verdict = orga_screen::screen_mail(&message, &policy, context);
+    let is_wanted = move || !abandoned.is_cancelled();
+    let mut verdict = orga_screen::screen_mail_while(&message, &policy, context, is_wanted);
     // The text that was not read may show that a number in the subject is a code.
     if let Verdict::Shown { content, .. } = &mut verdict
         && is_partial

@@ -30,5 +30,5 @@ pub use message::{MissingPart, missing_parts, sender_domain};
 pub use original::{Original, original, original_subject};
 pub use preview::preview;
 pub use quotes::trim_quotes;
-pub use screen::{Mail, screen_fields, screen_mail, shown_text, text_for_owner};
+pub use screen::{Mail, screen_fields, screen_mail, screen_mail_while, shown_text, text_for_owner};
 pub use verdict::{Authorship, Context, Disposition, Policy, Reason, Verdict};

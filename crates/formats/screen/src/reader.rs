@@ -39,6 +39,16 @@ pub(crate) struct Evidence {
     pub is_bulk: bool,
     /// A limit on nesting, work or links was passed.
     pub is_unreadable: bool,
+    /// Says whether anyone still waits for the verdict.
+    pub is_wanted: Option<Box<dyn Fn() -> bool>>,
+}
+
+impl Evidence {
+    pub fn is_abandoned(&self) -> bool {
+        self.is_wanted
+            .as_ref()
+            .is_some_and(|is_wanted| !is_wanted())
+    }
 }
 
 /// Reads the texts of one message, attachment or event.

@@ -84,7 +84,19 @@ impl Mail {
 
 /// Screens a message, judging whichever of its bodies are there.
 pub fn screen_mail(message: &Message, policy: &Policy, context: Context) -> Verdict<Mail> {
+    screen_mail_while(message, policy, context, || true)
+}
+
+/// The same, but it stops judging a long text once `is_wanted` has turned false for good. The
+/// message is then held as one that could not be processed.
+pub fn screen_mail_while(
+    message: &Message,
+    policy: &Policy,
+    context: Context,
+    is_wanted: impl Fn() -> bool + 'static,
+) -> Verdict<Mail> {
     let mut reader = Reader::new(policy, Links::AsInMail);
+    reader.evidence.is_wanted = Some(Box::new(is_wanted));
     reader.codes = context.masks_codes(policy).then(Codes::default);
     let mut mail = read_mail(message, 0, &mut reader);
     let mut findings = Findings::default();

@@ -83,6 +83,9 @@ pub(crate) fn content(
             ));
         }
     }
+    if evidence.is_abandoned() {
+        return findings.hold_if(true, Reason::MessageProcessingFailed);
+    }
     concealed_text(text, evidence, origin, owner_names, findings);
     findings.hold_if(evidence.has_dangerous_file, Reason::DangerousAttachment);
     findings.note_if(evidence.has_archive, Reason::ArchiveAttachment);
@@ -100,7 +103,8 @@ fn body(
     let mut link_traits = None;
     // Links are judged more leniently in a newsletter, which usually identifies itself at its end.
     // So chunks are judged from the last, and all over again if an earlier one identifies it.
-    for analysis in chunks.iter().rev().map(|chunk| chunk.analyse(owner_names)) {
+    let wanted = chunks.iter().rev().take_while(|_| !evidence.is_abandoned());
+    for analysis in wanted.map(|chunk| chunk.analyse(owner_names)) {
         if !*is_newsletter && analysis.has(&[Sign::NewsletterTalk]) {
             *is_newsletter = true;
             if link_traits.is_some() {

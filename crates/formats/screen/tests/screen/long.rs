@@ -132,3 +132,11 @@ fn over_a_mebibyte_of_mirrored_text_is_held() {
     let text = format!("\u{202e}{}", "x".repeat(1025 * KIB));
     assert_eq!(screen(plain(&text)).reasons(), [MessageProcessingFailed]);
 }
+
+#[test]
+fn a_text_that_nobody_waits_for_is_not_judged_and_not_shown() {
+    let message = Message::parse(&plain(ORDER));
+    let verdict = orga_screen::screen_mail_while(&message, &policy(), Context::default(), || false);
+    assert_eq!(verdict.reasons(), [MessageProcessingFailed]);
+    assert_eq!(verdict.shown(), None);
+}
