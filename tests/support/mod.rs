@@ -15,6 +15,7 @@ pub mod assistant;
 pub mod calls;
 pub mod daemons;
 pub mod events;
+pub mod index;
 pub mod mails;
 pub mod pdf;
 pub mod scripted;
