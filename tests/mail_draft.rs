@@ -1,5 +1,6 @@
 //! orga-mail-draft
 
+mod costs;
 mod faults;
 mod life;
 mod originals;

@@ -1,5 +1,6 @@
 //! What the owner wrote or edited is never shown, changed or removed.
 
+use orga_testbed::MailApp;
 use serde_json::json;
 
 use super::{edit_as_owner, update};
@@ -158,6 +159,25 @@ fn nothing_is_removed_from_a_folder_that_was_renumbered_meanwhile() {
         "conflict"
     );
     assert!(!world.imap().sent().contains("STORE"));
+}
+
+#[test]
+fn what_a_renumbered_folder_has_at_a_drafts_uid_is_not_taken_for_the_draft() {
+    let world = World::new();
+    let id = world.draft(&[]);
+    let (saved, mut app) = (world.drafts().remove(0), world.mail_app());
+    app.select("INBOX").unwrap();
+    let delete = format!("DELETE {}", MailApp::quote(DRAFTS));
+    app.run(&delete).unwrap();
+    let (private, mut app) = (mail().subject("Wombat").bytes(), world.mail_app());
+    app.create(DRAFTS).unwrap();
+    let uid = app.append(DRAFTS, &[Flag::Draft], &private).unwrap();
+    assert_eq!(uid, saved.uid);
+    app.append(DRAFTS, &[Flag::Draft], &saved.bytes).unwrap();
+
+    update(&world, &id, 1, &["--body", "Two"]).ok();
+    assert_eq!(world.shown_draft(&id)["body"], "Two");
+    assert!(matches!(&world.drafts()[..], [owners, _] if owners.bytes == private));
 }
 
 #[test]

@@ -46,6 +46,16 @@ fn an_update_succeeds_where_messages_with_one_message_id_are_merged() {
 }
 
 #[test]
+fn a_long_revision_that_the_server_keeps_for_a_short_one_is_not_taken_for_edited() {
+    let world = World::new();
+    merge(&world, true);
+    let id = world.draft(&["--attach", &world.write("scan.bin", vec![7; 200_000])]);
+
+    update(&world, &id, 1, &["--detach", "scan.bin"]).ok();
+    assert!(matches!(&world.drafts()[..], [only] if !only.text().contains("scan.bin")));
+}
+
+#[test]
 fn an_update_whose_new_revision_is_not_there_is_no_success_and_removes_nothing() {
     let world = World::new();
     let id = world.draft(&[]);

@@ -35,7 +35,7 @@ fn an_update_fetches_little_more_than_the_flags_of_other_drafts() {
     world.deliver_to(DRAFTS, (0..500).map(|_| mail()));
     let id = world.draft(&[]);
     let update = ["update", "--id", &id, "--revision", "1", "--body", "Two"];
-    assert_eq!(round_trips(&world, "mail-draft", &update), 7);
+    assert_eq!(round_trips(&world, "mail-draft", &update), 4);
     assert!(world.imap().traffic().received < 2 * 500 * 50);
 }
 

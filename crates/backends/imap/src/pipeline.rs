@@ -10,6 +10,7 @@ use crate::{Answer, Command, Criterion, Fetch, Fetched, FolderName, Session};
 /// Opening one folder, and what to do there.
 #[derive(Clone, Debug)]
 pub struct Pipeline<'a> {
+    opener: &'static str,
     folder: &'a FolderName,
     criteria: Option<Vec<Criterion>>,
     fetches: Vec<Fetch>,
@@ -21,12 +22,20 @@ impl<'a> Pipeline<'a> {
     /// Only opens it.
     pub fn new(folder: &'a FolderName) -> Self {
         Self {
+            opener: "EXAMINE",
             folder,
             criteria: None,
             fetches: Vec::new(),
             reopens: false,
             finds_deleted: false,
         }
+    }
+
+    /// Opens it with this command in place of `EXAMINE`.
+    #[must_use]
+    pub fn opened_by(mut self, opener: &'static str) -> Self {
+        self.opener = opener;
+        self
     }
 
     /// Also finds the messages that meet all of `criteria` and are not `\Deleted`.
@@ -76,8 +85,8 @@ impl<'a> Pipeline<'a> {
     }
 
     fn commands(&self, session: &Session) -> Vec<Command> {
-        let examine = Command::new("EXAMINE").string(self.folder.wire());
-        [examine].into_iter().chain(self.work(session)).collect()
+        let open = Command::new(self.opener).string(self.folder.wire());
+        [open].into_iter().chain(self.work(session)).collect()
     }
 }
 

@@ -22,6 +22,7 @@ const SMALL_LITERAL: usize = 4096;
 pub struct Session {
     transport: Client<Stream>,
     capabilities: Vec<String>,
+    selected: Option<(u32, u32)>,
     pub(crate) is_logged_in: bool,
     /// The cause that the server last gave for a refusal, until someone takes it.
     pub(crate) cause: Option<Cause>,
@@ -39,6 +40,7 @@ impl Session {
         Self {
             transport,
             capabilities,
+            selected: None,
             is_logged_in: false,
             cause: None,
             commands_sent: 0,
@@ -63,6 +65,11 @@ impl Session {
         self.capabilities.iter().any(|listed| listed == capability)
     }
 
+    /// The UIDVALIDITY and UIDNEXT that the open folder had as it was opened, if that was by `SELECT`.
+    pub fn selected(&self) -> Option<(u32, u32)> {
+        self.selected
+    }
+
     /// Runs one command, which must end in OK.
     pub async fn run(&mut self, command: Command) -> Result<Answer> {
         self.exchange(&[command])
@@ -80,7 +87,15 @@ impl Session {
         for command in commands {
             self.send(command).await?;
         }
-        self.finish().await
+        let answers = self.finish().await?;
+        for (command, answer) in commands.iter().zip(&answers) {
+            self.selected = match (command.name, &answer.refusal) {
+                ("SELECT", None) => answer.uid_validity.zip(answer.uid_next),
+                ("SELECT" | "EXAMINE", _) => None,
+                _ => self.selected,
+            };
+        }
+        Ok(answers)
     }
 
     /// Whether the connection broke, as opposed to the server refusing or talking nonsense.

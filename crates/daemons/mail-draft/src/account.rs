@@ -109,6 +109,19 @@ impl Account {
         self.run(fetch).await
     }
 
+    /// [`Self::fetch`], and in the same round trip opens the folder for writing. If only that is
+    /// refused, the replies still count, and a removal will try again.
+    pub(crate) async fn fetch_and_select(&self, fetches: Vec<Fetch>) -> Result<Replies> {
+        let fetch = async |session: &mut Session, drafts: &FolderName| {
+            let pipelines = [
+                Pipeline::new(drafts).fetch(fetches.clone()),
+                Pipeline::new(drafts).opened_by("SELECT"),
+            ];
+            session.run_pipelines(&pipelines).await?.remove(0)
+        };
+        self.run(fetch).await
+    }
+
     async fn find_drafts(&self, session: &mut Session) -> Result<FolderName> {
         let folders = session.folders().await?;
         let found = folders

@@ -11,6 +11,7 @@ use orga_daemon::{Call, WritePermit};
 use orga_imap::{Answer, Command, FolderName, Session, UidSet};
 
 use crate::account::Account;
+use crate::look::Intent;
 use crate::message::Numbered;
 use crate::plan::Removal;
 use crate::uid::{MessageUid, renumbered};
@@ -93,8 +94,7 @@ impl Account {
     /// Whether the revision arrived. If it is not there and something has left the folder, the
     /// owner may have sent it, and the outcome is unknown.
     async fn has(&self, call: &Call, revision: &Revision, not_before: MessageUid) -> Result<bool> {
-        let listing = self.list(Some(&revision.id)).await?;
-        let copies = self.verify(call, &listing).await?;
+        let (copies, listing) = self.look(call, &revision.id, Intent::Check).await?;
         let mut copies = copies.iter().filter(|copy| copy.id == revision.id);
         // Any copy of a new draft is this one, even if the server has dropped the marker.
         let is_there = copies.any(|copy| {
@@ -122,7 +122,7 @@ impl Account {
             };
             let answer = answer.ok().inspect_err(|_| permit.nothing_changed())?;
             if let Some((validity, uid)) = answer.appended {
-                self.note_appended(MessageUid { validity, uid });
+                self.note_appended(id, MessageUid { validity, uid }, bytes.len());
             }
             Ok(Some(answer))
         };
@@ -153,7 +153,8 @@ impl Account {
         Ok(answer)
     }
 
-    fn note_appended(&self, at: MessageUid) {
+    fn note_appended(&self, id: &DraftId, at: MessageUid, size: usize) {
+        self.headers.borrow_mut().note_appended(id, at, size);
         // A server that merges messages may have put new content at an old UID.
         self.verified.borrow_mut().remove(&at);
         // What came in between may be the duplicate of an append that was given up.
@@ -163,6 +164,18 @@ impl Account {
         let known = self.next.get().filter(|next| next.validity == at.validity);
         let uid = (at.uid.saturating_add(1)).max(known.map_or(0, |next| next.uid));
         self.next.set(Some(MessageUid { uid, ..at }));
+    }
+
+    /// Opens the folder for writing, and gives its UIDVALIDITY. That takes no round trip if the
+    /// connection has it open as it was last seen, which it does after [`Intent::Remove`].
+    async fn select(&self, session: &mut Session, drafts: &FolderName) -> Result<Option<u32>> {
+        if let Some((validity, uid)) = session.selected()
+            && self.next.get() == Some(MessageUid { validity, uid })
+        {
+            return Ok(Some(validity));
+        }
+        let select = Command::new("SELECT").string(drafts.wire());
+        Ok(session.run(select).await?.uid_validity)
     }
 
     /// Removes messages, and checks that they are gone. It is safe to repeat.
@@ -180,10 +193,7 @@ impl Account {
         let has_begun = Cell::new(false);
         let remove = async |session: &mut Session, drafts: &FolderName| {
             // Not sent with the rest: under another UIDVALIDITY, these UIDs are other messages.
-            let opened = session
-                .run(Command::new("SELECT").string(drafts.wire()))
-                .await?;
-            if opened.uid_validity != Some(first.validity) {
+            if self.select(session, drafts).await? != Some(first.validity) {
                 return Err(renumbered());
             }
             permit.begin(in_doubt(id))?;

@@ -8,6 +8,7 @@ use crate::account::Account;
 use crate::content::check_create;
 use crate::daemon::MailDraft;
 use crate::keyed::{Created, KeyedCreate, take_key};
+use crate::look::Intent;
 use crate::message::{MAX_DRAFT_BYTES, Salt, memory_for};
 use crate::plan::{self, Ownership};
 use crate::prepare::{get_original, prepare};
@@ -110,7 +111,7 @@ async fn read_back(
     id: &DraftId,
 ) -> Result<()> {
     let _lock = call.lock(account.lock.lock()).await;
-    let copies = account.copies(call, Some(id)).await?;
+    let (copies, _) = account.look(call, id, Intent::Check).await?;
     match plan::ownership(&copies, id) {
         Ownership::Ours(_) => account.keeps_marker.set(Some(true)),
         // A create that was repeated with its key tells nothing: the owner has had time to edit.

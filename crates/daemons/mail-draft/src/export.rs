@@ -7,6 +7,7 @@ use orga_api::{MIB, Result};
 use orga_daemon::Call;
 
 use crate::daemon::MailDraft;
+use crate::look::Intent;
 use crate::{plan, revise};
 
 /// Bytes of a draft in one reply.
@@ -16,7 +17,7 @@ pub(crate) async fn export(daemon: &MailDraft, call: &Call, asked: Export) -> Re
     let account = daemon.accounts.for_write(call, asked.account.as_ref())?;
     let _lock = call.lock(account.lock.lock()).await;
     call.touch(&asked.id);
-    let copies = account.copies(call, Some(&asked.id)).await?;
+    let (copies, _) = account.look(call, &asked.id, Intent::Check).await?;
     let draft = plan::current(&copies, &asked.id, None)?;
     let fetched = account.bytes(&[draft.at()], asked.offset, CHUNK).await?;
     let (_, bytes) = fetched.into_iter().next().ok_or_else(plan::missing)?;

@@ -4,13 +4,16 @@
 //! message. The message at a UID never changes, so of most they are fetched only once. Those that a
 //! request may act on are read again, in case a server reuses a UID without saying so.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, VecDeque};
 
 use orga_api::mail_draft::DraftId;
 use orga_imap::{Fetch, Item, Replies, Section, UidSet};
 
 use crate::message::{DraftHeader, HEADER_FIELDS, MAX_DRAFT_BYTES};
 use crate::uid::MessageUid;
+
+/// Of more appends than this between two fetches, the oldest are forgotten.
+const MAX_APPENDED: usize = 1000;
 
 /// A message that has one of our ids.
 pub(crate) struct Listed {
@@ -25,6 +28,8 @@ pub(crate) struct Listed {
 pub(crate) struct HeaderCache {
     validity: u32,
     known: BTreeMap<u32, (Option<DraftHeader>, usize)>,
+    /// The drafts that were appended since, oldest first, each with its size.
+    appended: VecDeque<(DraftId, MessageUid, usize)>,
 }
 
 impl HeaderCache {
@@ -35,6 +40,25 @@ impl HeaderCache {
 
     pub(crate) fn is_empty(&self) -> bool {
         self.known.is_empty()
+    }
+
+    pub(crate) fn note_appended(&mut self, id: &DraftId, at: MessageUid, size: usize) {
+        if self.appended.len() == MAX_APPENDED {
+            self.appended.pop_front();
+        }
+        self.appended.push_back((id.clone(), at, size));
+    }
+
+    /// Where the newest marked copy of a draft was last known to be, and its size.
+    pub(crate) fn newest_copy(&self, id: &DraftId) -> Option<(MessageUid, usize)> {
+        if let Some((_, at, size)) = self.appended.iter().rfind(|(saved, ..)| saved == id) {
+            return Some((*at, *size));
+        }
+        let is_copy = |header: &DraftHeader| header.id == *id && header.has_marker;
+        let (&uid, &(_, size)) =
+            (self.known.iter()).rfind(|(_, (header, _))| header.as_ref().is_some_and(is_copy))?;
+        let validity = self.validity;
+        Some((MessageUid { validity, uid }, size))
     }
 
     /// For the flags of all, and the headers of what is new or of interest.
@@ -66,6 +90,7 @@ impl HeaderCache {
     pub(crate) fn update(&mut self, replies: &Replies) -> bool {
         let is_renumbered = self.validity != replies.uid_validity;
         self.validity = replies.uid_validity;
+        self.appended.clear();
         (self.known).retain(|uid, _| !is_renumbered && replies.messages.contains_key(uid));
         self.known
             .extend(replies.messages.values().filter_map(|one| {

@@ -19,6 +19,7 @@ mod export;
 mod header_cache;
 mod keyed;
 mod listing;
+mod look;
 mod message;
 mod original;
 mod plan;

@@ -13,6 +13,7 @@ use orga_screen::{Policy, shown_text};
 
 use crate::content::Content;
 use crate::daemon::MailDraft;
+use crate::look::Intent;
 use crate::plan::{self, Copy, Ownership};
 
 pub(crate) async fn show(daemon: &MailDraft, call: &Call, asked: Show) -> Result<Shown> {
@@ -21,13 +22,13 @@ pub(crate) async fn show(daemon: &MailDraft, call: &Call, asked: Show) -> Result
         let label = daemon.accounts.label(call, account);
         // So that an update does not remove the copy between the look and the read.
         let _lock = call.lock(account.lock.lock()).await;
-        let copies = account.copies(call, Some(&asked.id)).await?;
+        let (copies, listing) = account.look(call, &asked.id, Intent::Read).await?;
         let draft = match plan::ownership(&copies, &asked.id) {
             Ownership::Missing => continue,
             Ownership::Edited => edited(asked.id, label),
             Ownership::Ours(draft) => {
-                let (content, policy) =
-                    (account.content(call, draft).await?, daemon.policy.clone());
+                let content = account.content(call, draft, listing).await?;
+                let policy = daemon.policy.clone();
                 let page = move |text: &str| Page::of(text, asked.offset, asked.max_chars.get());
                 Draft::Ours {
                     revision: draft.revision().clone(),
@@ -48,7 +49,8 @@ pub(crate) async fn list(daemon: &MailDraft, call: &Call, asked: ListDrafts) -> 
     for account in daemon.accounts.for_read(call, asked.account.as_ref())? {
         let _lock = call.lock(account.lock.lock()).await;
         let mut by_id = BTreeMap::<DraftId, Vec<Copy>>::new();
-        for copy in account.copies(call, None).await? {
+        let listing = account.list(None).await?;
+        for copy in account.verify(call, &listing).await? {
             by_id.entry(copy.id.clone()).or_default().push(copy);
         }
         let label = daemon.accounts.label(call, account);

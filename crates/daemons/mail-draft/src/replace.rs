@@ -12,6 +12,7 @@ use orga_daemon::{Call, WritePermit};
 
 use crate::account::Account;
 use crate::commands::{Appended, UidPlus, in_doubt};
+use crate::look::Intent;
 use crate::message::{Numbered, OwnDraft};
 use crate::plan::{self, Outcome, Removal};
 
@@ -73,9 +74,9 @@ impl Replacement<'_> {
     /// What the folder has now, and whether a missing new revision was surely dropped by the server.
     async fn look(&self, appended: Appended) -> Result<(Outcome, bool)> {
         let look = async {
-            let listing = self.account.list(Some(&self.new.id)).await?;
-            let copies = self.account.verify(self.call, &listing).await?;
-            let is_flagged = listing.with_id(&self.new.id).any(|one| one.is_deleted);
+            let id = &self.new.id;
+            let (copies, listing) = self.account.look(self.call, id, Intent::Remove).await?;
+            let is_flagged = listing.with_id(id).any(|one| one.is_deleted);
             let was_dropped =
                 appended.has_old_uid || listing.has_all_since(appended.not_before) && !is_flagged;
             Ok((

@@ -7,6 +7,7 @@ use orga_daemon::Call;
 
 use crate::content::check_update;
 use crate::daemon::MailDraft;
+use crate::look::Intent;
 use crate::message::{Composed, Salt, memory_for};
 use crate::plan;
 use crate::replace::Replacement;
@@ -20,7 +21,7 @@ pub(crate) async fn update(daemon: &MailDraft, call: &Call, asked: Update) -> Re
     let uid_plus = account.uid_plus().await?;
 
     let id = asked.id.clone();
-    let copies = account.copies(call, Some(&id)).await?;
+    let (copies, listing) = account.look(call, &id, Intent::Read).await?;
     let base = plan::current(&copies, &id, Some(asked.revision))?;
     let next = asked
         .revision
@@ -28,7 +29,7 @@ pub(crate) async fn update(daemon: &MailDraft, call: &Call, asked: Update) -> Re
         .ok_or_else(|| invalid("revision: it is the last"))?;
     call.reserve(memory_for(base.size + attached_bytes(&asked.attachments)))
         .await;
-    let content = account.content(call, base).await?;
+    let content = account.content(call, base, listing).await?;
     let content = content.revised(asked, &account.senders)?;
     let now = call.now.timestamp();
     let compose = move || Ok(Composed::new(content, now)?.number(id, next, &Salt::random()));
@@ -60,7 +61,7 @@ pub(crate) async fn delete(daemon: &MailDraft, call: &Call, asked: Delete) -> Re
     let _lock = call.lock(account.lock.lock()).await;
     let uid_plus = account.uid_plus().await?;
 
-    let copies = account.copies(call, Some(&asked.id)).await?;
+    let (copies, _) = account.look(call, &asked.id, Intent::Remove).await?;
     let removal = plan::delete(&copies, &asked.id, asked.revision)?;
     account
         .remove(&permit, &asked.id, &removal, &uid_plus)
