@@ -11,6 +11,7 @@ mod large;
 mod late;
 mod reading;
 mod screening;
+mod tags;
 mod times;
 mod undo;
 mod writing;
@@ -95,6 +96,19 @@ const SPLIT: [&str; 4] = ["10-12T09:00", "10-19T09:00", "10-26T10:00", "11-02T10
 /// Undoes the change that a reply, or an error, names.
 fn undo(world: &World, made: &Value) -> Reply {
     world.wire(WRITE, "undo", json!({"change": made["change"]}))
+}
+
+/// The reply with the text of each element that ends in `end_tag` replaced.
+fn with_text(reply: &str, end_tag: &str, text: &str) -> String {
+    let pieces = reply.split_inclusive(end_tag).map(|piece| {
+        let start = piece
+            .strip_suffix(end_tag)
+            .and_then(|rest| rest.rsplit_once('>'));
+        start.map_or(piece.to_owned(), |(start, _)| {
+            format!("{start}>{text}{end_tag}")
+        })
+    });
+    pieces.collect()
 }
 
 /// The HTTP methods that have passed the tap.

@@ -216,19 +216,6 @@ fn a_copy_is_for_one_login_and_leaves_the_disk_with_its_calendar() {
     assert!(!is_on_the_disk(&world, "Standup"));
 }
 
-/// The reply with the text of each element that ends in `end_tag` replaced.
-fn with_text(reply: &str, end_tag: &str, text: &str) -> String {
-    let pieces = reply.split_inclusive(end_tag).map(|piece| {
-        let start = piece
-            .strip_suffix(end_tag)
-            .and_then(|rest| rest.rsplit_once('>'));
-        start.map_or(piece.to_owned(), |(start, _)| {
-            format!("{start}>{text}{end_tag}")
-        })
-    });
-    pieces.collect()
-}
-
 #[test]
 fn as_on_sogo_a_token_of_this_second_and_an_etag_that_counts_prove_nothing() {
     let world = World::new();
@@ -243,10 +230,11 @@ fn as_on_sogo_a_token_of_this_second_and_an_etag_that_counts_prove_nothing() {
         with_text(&reply, "</CS:getctag>", "1788220800")
     });
 
+    let mut tags = BTreeSet::new();
     for title in ["One", "Two", "Three"] {
         world.put(PUBLIC, "a.ics", [event("a").summary(title)]);
         let found = events(&world);
         assert_eq!(each(&found, "summary"), [title]);
-        assert_eq!(found[0]["etag"], "\"gcs00000000\"");
+        assert!(tags.insert(text(&found[0]["etag"]).to_owned()));
     }
 }

@@ -280,6 +280,7 @@ fn one_private_occurrence_leaves_the_others_as_they_are() {
 
     assert_eq!(each(&found, "summary"), [json!("Lawyer"), Value::Null]);
     assert_eq!(each(&found, "private"), [Value::Null, json!(true)]);
+    assert_eq!(each(&found, "etag"), [Value::Null, Value::Null]);
 }
 
 #[test]

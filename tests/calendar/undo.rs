@@ -121,8 +121,6 @@ fn an_etag_that_comes_again_hides_no_edit() {
     world.dav().reset();
 
     assert_eq!(undo(&world, &made).code(), "conflict");
-    let seen = json!({"uid": made["uid"], "etag": made["etag"]});
-    assert_eq!(write(&world, "delete", seen).code(), "conflict");
 
     assert!(!methods(&world).contains("DELETE"));
     write(&world, "delete", json!({"uid": made["uid"]})).ok();

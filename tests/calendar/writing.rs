@@ -253,6 +253,26 @@ fn a_private_event_is_left_alone_and_kept_out_of_the_journals_listing() {
 }
 
 #[test]
+fn the_journals_listing_has_only_the_times_of_an_event_that_was_made_private_later() {
+    let world = World::new();
+    let made = write(&world, "create", dentist()).ok();
+    write(&world, "create", with(dentist(), json!({"summary": "Tea"}))).ok();
+    let listed =
+        |nth: usize| world.ok(WRITE, &["changes"])["changes"][nth]["events"][0]["after"].take();
+    assert_eq!(listed(1)["summary"], "Dentist");
+
+    let uid = text(&made["uid"]);
+    let private = event(uid).set("CLASS", "PRIVATE");
+    world.put(PUBLIC, &format!("{uid}.ics"), [private]);
+
+    let times = json!({"start": "2026-09-01T14:00:00+02:00", "end": "2026-09-01T15:00:00+02:00"});
+    assert_eq!(listed(1), with(times.clone(), json!({"private": true})));
+    assert_eq!(listed(0)["summary"], "Tea");
+    world.dav().go_down();
+    assert_eq!(listed(1), with(times, json!({"truncated": true})));
+}
+
+#[test]
 fn a_series_is_not_moved_off_its_past() {
     let world = World::new();
     let weekly = event("w").at("20250106T090000Z", "20250106T100000Z");

@@ -266,6 +266,26 @@ fn the_owners_edit_wins_even_when_an_etag_comes_again() {
 }
 
 #[test]
+fn a_tag_does_not_hold_for_an_event_that_the_owner_put_in_its_place() {
+    on_each_server(|calendar| {
+        let item = format!("{}/lesson.ics", calendar.path());
+        let target = |etag: &Value| json!({"uid": "lesson", "etag": etag});
+        calendar.put("lesson.ics", &ics([lesson(10)]));
+        let stale = calendar.events()[0]["etag"].take();
+        calendar.server.app().delete(&item).unwrap();
+        calendar.put("lesson.ics", &ics([lesson(10).summary("Exam")]));
+
+        assert_eq!(calendar.write("delete", target(&stale)).code(), "conflict");
+
+        let mut moved = target(&calendar.events()[0]["etag"]);
+        moved["location"] = "Hall; east, 2".into();
+        let moved = calendar.write("update", moved).ok();
+        assert_eq!(calendar.events()[0]["etag"], moved["etag"]);
+        calendar.write("delete", target(&moved["etag"])).ok();
+    });
+}
+
+#[test]
 fn an_event_that_was_put_back_is_read_anew() {
     on_each_server(|calendar| {
         calendar.put("lesson.ics", &ics([lesson(10)]));

@@ -39,7 +39,7 @@ impl Collection {
     ) -> Result<bool> {
         let observe = &mut observe;
         // If every item must be fetched anyway, one query is faster than a list and batches.
-        if !(cache.values()).any(|cached| is_conclusive(cached.etag.as_ref())) {
+        if !(cache.values()).any(|cached| cached.etag.as_ref().is_some_and(Etag::is_conclusive)) {
             match self.list(Query::Everything, cache, parse, observe).await {
                 Err(error) if may_be_over_limit(&error) => {}
                 // A server that gives no text in a query might list nothing instead.
@@ -94,7 +94,7 @@ impl Collection {
                 }
                 Listed::Tag(etag) => {
                     let is_same = cache.get(&name).is_some_and(|known| known.etag == etag);
-                    if !(is_same && is_conclusive(etag.as_ref())) {
+                    if !(is_same && etag.as_ref().is_some_and(Etag::is_conclusive)) {
                         missing.insert(name);
                     }
                 }
@@ -149,38 +149,5 @@ impl Collection {
             cache.insert(name, Arc::new(Cached { etag, size, item }));
         }
         Ok(false)
-    }
-}
-
-/// Whether an item that still has this ETag still has the same text. A digest says so, but a
-/// counter does not: SOGo's starts again when an item is deleted and put back, and a count of
-/// seconds misses a second change within one.
-fn is_conclusive(etag: Option<&Etag>) -> bool {
-    const MAX_SECONDS: u64 = 9_999_999_999;
-    etag.is_some_and(|etag| {
-        let digits = etag.as_str().trim_matches(|c: char| !c.is_ascii_digit());
-        !digits.parse().is_ok_and(|count: u64| count <= MAX_SECONDS)
-    })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_digest_or_a_fine_time_is_conclusive_and_a_counter_is_not() {
-        let is = |etag| is_conclusive(Etag::new(etag).as_ref());
-        for counter in [
-            "\"gcs00000000\"",
-            "W/\"gcs00000012\"",
-            "7",
-            "1798620377",
-            "",
-        ] {
-            assert!(!is(counter), "{counter}");
-        }
-        for other in ["\"0cc175b9c0f1b6a831c399e269772661\"", "1798620377123"] {
-            assert!(is(other), "{other}");
-        }
     }
 }

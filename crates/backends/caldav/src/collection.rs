@@ -187,7 +187,7 @@ impl Collection {
     /// Visits each of these items that the server gives, with its text. What an answer leaves out is
     /// asked for again. If the server refuses a batch, or like Zoho answers it with nothing, it is
     /// asked for fewer at a time, down to one.
-    pub(crate) async fn multiget<T: Send + 'static>(
+    pub async fn multiget<T: Send + 'static>(
         &self,
         names: &[ItemName],
         parse: Parse<T>,

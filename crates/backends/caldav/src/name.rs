@@ -90,6 +90,15 @@ impl Etag {
         self.0.clone()
     }
 
+    /// Whether an item that still has this ETag still has the same text. A digest says so, but a
+    /// counter does not: SOGo's starts again when an item is deleted and put back, and a count of
+    /// seconds misses a second change within one.
+    pub fn is_conclusive(&self) -> bool {
+        const MAX_SECONDS: u64 = 9_999_999_999;
+        let digits = self.as_str().trim_matches(|c: char| !c.is_ascii_digit());
+        !digits.parse().is_ok_and(|count: u64| count <= MAX_SECONDS)
+    }
+
     /// Whether `If-Match` can never match it. Proxies weaken the tags of what they pass on.
     pub(crate) fn is_weak(&self) -> bool {
         self.as_str().starts_with("W/")
@@ -133,6 +142,17 @@ mod tests {
             "/r@x/work/%2F",
         ] {
             assert!(name(href).is_err(), "{href}");
+        }
+    }
+
+    #[test]
+    fn a_digest_or_a_fine_time_is_conclusive_and_a_counter_is_not() {
+        let is = |etag| Etag::new(etag).unwrap().is_conclusive();
+        for counter in ["\"gcs00000000\"", "W/\"gcs00000012\"", "7", "1798620377"] {
+            assert!(!is(counter), "{counter}");
+        }
+        for other in ["\"0cc175b9c0f1b6a831c399e269772661\"", "1798620377123"] {
+            assert!(is(other), "{other}");
         }
     }
 

@@ -6,14 +6,11 @@ use orga_screen::Policy;
 /// The settings for one account's mail, or for text that came by no mail account.
 pub fn policy(table: &Screening, account: Option<&MailAccount>) -> Policy {
     let names = |hosts: &[Host]| hosts.iter().map(|host| host.to_string()).collect();
-    let owners = table.owner_addresses.iter();
-    let senders = account
-        .into_iter()
-        .flat_map(|one| one.aliases.iter().chain([&one.from]));
-    let owner_names = (owners.clone().chain(senders)).filter_map(|owner| owner.name());
+    let verifiable = table.owner_addresses.iter();
+    let owner_names = table.owner_at(account).filter_map(|owner| owner.name());
     Policy {
         enforce: table.mode == Mode::Enforce,
-        owner_addresses: owners.map(|owner| owner.email().to_owned()).collect(),
+        owner_addresses: verifiable.map(|owner| owner.email().to_owned()).collect(),
         owner_names: owner_names.map(str::to_owned).collect(),
         protected_domains: names(&table.protected_domains),
         keep_links: table.keep_links.as_deref().map(names),

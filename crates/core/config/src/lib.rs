@@ -82,6 +82,17 @@ pub struct Screening {
     pub keep_links: Option<Vec<Host>>,
 }
 
+impl Screening {
+    /// The owner's addresses at these accounts: each `from` and its `aliases`, and `owner_addresses`.
+    pub fn owner_at<'a>(
+        &'a self,
+        accounts: impl IntoIterator<Item = &'a MailAccount>,
+    ) -> impl Iterator<Item = &'a Address> {
+        let senders = |one: &'a MailAccount| [&one.from].into_iter().chain(&one.aliases);
+        (accounts.into_iter().flat_map(senders)).chain(&self.owner_addresses)
+    }
+}
+
 /// What the screen does with what looks hostile.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -191,28 +202,23 @@ impl Config {
         format!("{:016x}", hasher.hash_one(format!("{rules:?}")))
     }
 
-    /// Every address that is an owner's at any account.
-    pub fn all_owner_addresses(&self) -> Vec<Address> {
-        let senders = (self.mail.values()).flat_map(|one| one.aliases.iter().chain([&one.from]));
-        senders
-            .chain(&self.screening.owner_addresses)
-            .cloned()
-            .collect()
-    }
-
-    /// Every address that is the owner's at this account.
+    /// Every address that is the owner's at this account, each once.
     pub fn owner_addresses(&self, account: &MailAccount) -> Vec<Address> {
-        let mut addresses = vec![account.from.clone()];
-        for address in account
-            .aliases
-            .iter()
-            .chain(&self.screening.owner_addresses)
-        {
+        let mut addresses = Vec::<Address>::new();
+        for address in self.screening.owner_at([account]) {
             if !addresses.iter().any(|known| known.same_mailbox(address)) {
                 addresses.push(address.clone());
             }
         }
         addresses
+    }
+
+    /// What an event at this account may call the owner: any of their addresses, or the login, which
+    /// is an address on most hosted servers.
+    pub fn calendar_owner(&self, account: &CalendarAccount) -> Vec<String> {
+        let addresses = self.screening.owner_at(self.mail.values());
+        let addresses = addresses.map(|address| address.email().to_owned());
+        addresses.chain([account.user.clone()]).collect()
     }
 
     /// The core's daemons, and the add-ons that are switched on.

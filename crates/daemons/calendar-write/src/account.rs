@@ -5,10 +5,10 @@ use std::rc::Rc;
 
 use orga_api::Result;
 use orga_api::calendar::CollectionPath;
-use orga_api::value::Address;
 use orga_caldav::{Cache, Session};
-use orga_config::{Allowlist, CalendarAccount};
+use orga_config::{Allowlist, CalendarAccount, Config};
 use orga_daemon::Credential;
+use orga_screen::Policy;
 use serde_json::{Value, json};
 use tokio::sync::Mutex;
 
@@ -24,8 +24,9 @@ pub(crate) struct Account {
     pub(crate) writable: Allowlist,
     pub(crate) allow_scheduling: bool,
     pub(crate) show_private: bool,
-    /// Those in the configuration, and the login, which is an address on most hosted servers.
     pub(crate) owner_addresses: Vec<String>,
+    /// The screen's settings, which decide what a tag covers.
+    pub(crate) policy: Policy,
     /// Held for a whole change, so that an unfinished one in the journal is never one in progress.
     pub(crate) lock: Mutex<()>,
     /// By collection, for those that had to be scanned.
@@ -36,13 +37,14 @@ impl Account {
     pub(crate) fn new(
         table: &CalendarAccount,
         credential: Credential,
-        owner: &[Address],
+        config: &Config,
     ) -> Result<Self> {
         let user = table.write_user.as_ref().unwrap_or(&table.user);
         let writable = table.write.iter().map(|path| path.trim_end_matches('/'));
         let writable = writable.map(str::to_owned).collect();
-        let addresses = owner.iter().map(Address::email);
-        let login = Some(&*table.user).filter(|user| user.contains('@'));
+        let mut owner_addresses = config.calendar_owner(table);
+        // A server could deliver mail for a bare login to anyone.
+        owner_addresses.retain(|address| address.contains('@'));
         Ok(Self {
             named: named(table, &writable),
             session: Session::new(&table.url, table.ca_file.as_deref(), user, credential, 0)?,
@@ -50,7 +52,8 @@ impl Account {
             writable,
             allow_scheduling: table.allow_scheduling,
             show_private: table.show_private,
-            owner_addresses: addresses.chain(login).map(str::to_owned).collect(),
+            owner_addresses,
+            policy: orga_screening::policy(&config.screening, None),
             lock: Mutex::new(()),
             indexes: Mutex::default(),
         })

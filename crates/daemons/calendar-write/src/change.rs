@@ -2,7 +2,6 @@
 
 use jiff::{SignedDuration, Timestamp};
 use orga_api::calendar::CollectionPath;
-use orga_api::calendar_write::Outcome;
 use orga_api::value::AccountName;
 
 use crate::step::Step;
@@ -100,18 +99,6 @@ impl Change {
             Attempt::Retry
         } else {
             Attempt::LateRetry
-        }
-    }
-
-    pub(crate) fn outcome(&self) -> Outcome {
-        let step = self.steps.first();
-        let etag = step.and_then(|step| step.after_etag.as_ref());
-        Outcome {
-            collection: self.collection.to_string(),
-            uid: Some(self.uid().to_owned()),
-            etag: etag.map(|etag| etag.as_str().to_owned()),
-            change: Some(self.id.clone()),
-            ..Outcome::default()
         }
     }
 }

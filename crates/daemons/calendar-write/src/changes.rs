@@ -13,6 +13,7 @@ use orga_text::escape_invisible_in_lines;
 
 use crate::change::Change;
 use crate::daemon::CalendarWrite;
+use crate::private::{self, Privacy};
 use crate::step::Step;
 
 /// Begins a cursor, and is the version of its format.
@@ -57,34 +58,28 @@ pub(crate) async fn changes(
     call.reserve(MEMORY_FACTOR * bytes).await;
     let page =
         (numbers.into_iter()).filter_map(|number| service.journal.numbered(number).transpose());
-    let shows_private = |change: &Change| {
-        let named = service
-            .accounts
-            .name_where(|one| one.name == change.account && one.show_private);
-        named.is_some()
-    };
-    let page = page.map(|change| change.map(|change| (shows_private(&change), change)));
-    let page: Vec<(bool, Change)> = page.collect::<Result<_>>()?;
+    let page: Vec<Change> = page.collect::<Result<_>>()?;
+    let privacy = private::look_up(service, call, &page).await;
     let (zone, max_chars) = (call.zone().clone(), asked.max_chars);
     call.compute(move || ChangeList {
-        changes: (page
-            .iter()
-            .map(|(show_private, change)| entry(change, *show_private, &zone, max_chars)))
-        .collect(),
+        changes: (page.iter().zip(privacy))
+            .map(|(change, privacy)| entry(change, privacy, &zone, max_chars))
+            .collect(),
         next_cursor,
     })
     .await
 }
 
-fn entry(change: &Change, show_private: bool, zone: &TimeZone, max_chars: MaxChars) -> ChangeEntry {
-    let is_hidden = !show_private && change.steps.iter().any(is_private);
+fn entry(change: &Change, privacy: Privacy, zone: &TimeZone, max_chars: MaxChars) -> ChangeEntry {
+    let private = privacy.applies_to(change);
     let shown = |item: &[u8]| {
         let mut snapshot = snapshot(item, zone);
-        if is_hidden {
+        if private || privacy == Privacy::Unknown {
             return Snapshot {
                 start: snapshot.start,
                 end: snapshot.end,
-                private: true,
+                private,
+                truncated: !private,
                 ..Snapshot::default()
             };
         }
@@ -107,14 +102,6 @@ fn entry(change: &Change, show_private: bool, zone: &TimeZone, max_chars: MaxCha
         undoes: change.undoes.clone(),
         events: change.steps.iter().map(event).collect(),
     }
-}
-
-fn is_private(step: &Step) -> bool {
-    let before = step.before.iter().map(|before| &before.bytes);
-    before
-        .chain(&step.after)
-        .chain(&step.stored)
-        .any(orga_ical::is_private)
 }
 
 /// Empty for an item that is too damaged to read.

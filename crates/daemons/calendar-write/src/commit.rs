@@ -82,7 +82,7 @@ impl Calendar<'_> {
         self.journal.record(&change)?;
         self.call.touch(&change.id);
         match self.carry_out(&mut change, 0, attempt, permit).await {
-            Ok(()) => Ok(change.outcome()),
+            Ok(()) => Ok(self.outcome(&change).await),
             // After the rollback, a late write of the first step would meet its condition again.
             Err(Fault::Refused(_)) if change.steps.len() > 1 && change.is_watched() => Err(unknown),
             Err(Fault::Refused(error)) => Err(error),

@@ -108,7 +108,7 @@ impl Keyed<'_> {
         calendar.recover_event(&made.uid, &permit).await?;
         let outcome = match calendar.journal.find(call, &made.change)? {
             Some(change) if change.progress.is_final() && change.progress != Progress::NotMade => {
-                self.finish(&mut made, &change.outcome());
+                self.finish(&mut made, &calendar.outcome(&change).await);
                 return self.repeat(made).await;
             }
             Some(change) => {

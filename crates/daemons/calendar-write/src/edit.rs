@@ -1,18 +1,16 @@
 //! `update` and `delete`.
 
-use orga_api::calendar_write::{Delete, Outcome, Tag, Update};
+use orga_api::Result;
+use orga_api::calendar_write::{Delete, Outcome, Update};
 use orga_api::value::AccountName;
-use orga_api::{Code, Result};
 use orga_caldav::{ItemName, Stored};
 use orga_calendar_request::{Edit, explain};
 use orga_daemon::Call;
 use orga_ical::{Deleted, EditError, Role, Scope, Updated, role, unescape_zone_names};
 
 use crate::calendar::Calendar;
-use crate::compare::same_content;
 use crate::daemon::{CalendarWrite, checked};
 use crate::step::Step;
-use crate::write::changed_meanwhile;
 
 pub(crate) async fn update(service: &CalendarWrite, call: &Call, asked: Update) -> Result<Outcome> {
     call.set_dry_run(asked.dry_run);
@@ -56,7 +54,7 @@ async fn prepare(calendar: &Calendar<'_>, mut edit: Edit) -> Result<Vec<Step>> {
     let (name, stored) = found.ok_or_else(|| explain(EditError::NoSuchEvent))?;
     calendar.check_allowed(&stored.bytes).await?;
     if let Some(seen) = seen {
-        check_unchanged(calendar, seen, &name, &stored).await?;
+        calendar.check_unchanged(seen, &stored).await?;
     }
     let owner = calendar.account.owner_addresses.clone();
     let (new_uid, is_radicale) = (
@@ -74,32 +72,6 @@ async fn prepare(calendar: &Calendar<'_>, mut edit: Edit) -> Result<Vec<Step>> {
         Ok(steps)
     });
     planned.await?
-}
-
-/// Refuses an ETag that is not the item's, or that the journal shows to have come again.
-async fn check_unchanged(
-    calendar: &Calendar<'_>,
-    seen: &Tag,
-    name: &ItemName,
-    current: &Stored,
-) -> Result<()> {
-    if !seen.matches(current.etag.as_str()) {
-        return Err(changed_meanwhile());
-    }
-    let (account, path) = (&calendar.account.name, &calendar.path);
-    let Some(other) = calendar.journal.other_text(account, path, name, current)? else {
-        return Ok(());
-    };
-    let current = current.bytes.clone();
-    if calendar
-        .compute(current.len(), move || same_content(&current, &other))
-        .await?
-    {
-        return Ok(());
-    }
-    Err(Code::Conflict
-        .because("the calendar server has given this ETag to different versions of the event")
-        .hint("Read it again with `events`, decide anew, and leave --etag out."))
 }
 
 fn plan(edit: &Edit, name: ItemName, stored: Stored, new_uid: &str) -> Result<Vec<Step>> {

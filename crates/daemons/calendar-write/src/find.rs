@@ -12,7 +12,7 @@ use crate::step::usual_name;
 type Found = Option<(ItemName, Stored)>;
 
 impl Calendar<'_> {
-    /// The item that has an event with exactly this UID. `seen` is the ETag that the caller gave.
+    /// The item that has an event with exactly this UID. `seen` is the tag that the caller gave.
     pub(crate) async fn find(&self, uid: &str, seen: Option<&Tag>) -> Result<Found> {
         if let Some(found) = self.guess(usual_name(uid), uid).await? {
             return Ok(Some(found));

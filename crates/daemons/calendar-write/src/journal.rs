@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use orga_api::Result;
-use orga_caldav::{ItemName, Stored};
+use orga_caldav::ItemName;
 use orga_daemon::{Call, Setup, State};
 use rusqlite::{Connection, OptionalExtension, Params, Row, params};
 
@@ -147,30 +147,6 @@ impl Journal {
                 .query_map(arguments, |row| row.get(0))?
                 .collect()
         })
-    }
-
-    /// Another text that an item has had under the ETag that it has now.
-    pub(crate) fn other_text(
-        &self,
-        account: &str,
-        collection: &str,
-        name: &ItemName,
-        current: &Stored,
-    ) -> Result<Option<Vec<u8>>> {
-        let query = "SELECT iif(before_etag = ?1 AND before != ?2, before, stored)
-                     FROM changes JOIN steps ON change = id
-                     WHERE name = ?3 AND account = ?4 AND collection = ?5
-                       AND (before_etag = ?1 AND before != ?2 OR after_etag = ?1 AND stored != ?2)
-                     ORDER BY number LIMIT 1";
-        let arguments = params![
-            current.etag.as_str(),
-            current.bytes,
-            name.as_str(),
-            account,
-            collection
-        ];
-        self.0
-            .read(|db| db.query_one(query, arguments, |row| row.get(0)).optional())
     }
 
     /// The newest changes whose number is below `below`: the number of each, and the bytes of its

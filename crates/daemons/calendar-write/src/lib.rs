@@ -20,9 +20,11 @@ mod edit;
 mod find;
 mod journal;
 mod journal_rows;
+mod private;
 mod recover;
 mod repair;
 mod step;
+mod tag;
 mod undo;
 mod upkeep;
 mod write;
@@ -44,10 +46,9 @@ impl Service for CalendarWrite {
     fn start(setup: &Setup) -> Result<Self> {
         let tables = setup.config.calendar.values();
         setup.allow_ports(tables.filter_map(|table| table.url.port_or_known_default()));
-        let owner = setup.config.all_owner_addresses();
         Ok(Self {
             accounts: Accounts::new(&setup.config.calendar, |name, table| {
-                Account::new(table, setup.credential(name), &owner)
+                Account::new(table, setup.credential(name), &setup.config)
             })?,
             journal: Journal::open(setup)?,
             keys: Keys::open(setup)?,

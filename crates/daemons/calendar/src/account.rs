@@ -51,7 +51,7 @@ impl Account {
         Ok(Self {
             session,
             calendars,
-            owner: Owner::new(config, table),
+            owner: Owner::new(config.calendar_owner(table)),
             show_private: table.show_private,
         })
     }

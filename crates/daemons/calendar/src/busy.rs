@@ -3,14 +3,12 @@
 use std::ops::Range;
 
 use jiff::{SignedDuration, Timestamp};
-use orga_ical::{Answer, Details, Item, Moment, Occurrence, Status, Warning};
+use orga_ical::{
+    Answer, Details, EASTERNMOST, Item, Moment, Occurrence, Status, WESTERNMOST, Warning,
+};
 
 use crate::owner::Owner;
 use crate::window::Window;
-
-/// The offsets from UTC that zones have.
-const WESTERNMOST: SignedDuration = SignedDuration::from_hours(-12);
-const EASTERNMOST: SignedDuration = SignedDuration::from_hours(14);
 
 /// What is wrong with an item whose events could be anywhere, and could be busy.
 pub(crate) fn fatal_fault(item: &Item) -> Option<Warning> {

@@ -119,11 +119,17 @@ impl Page {
     }
 
     fn present(&self, found: &Found<'_>) -> EventList {
-        let mut verdicts = Verdicts::new();
+        let (mut verdicts, mut tags) = (Verdicts::new(), HashMap::new());
         let events = fill_page(found.values().take(self.limit).map(|(source, occurrence)| {
             let judge = || self.screen.judge(*source).truncated(self.max_chars);
             let judged = verdicts.entry(source.identity()).or_insert_with(judge);
-            judged.event(source.view, occurrence, &self.window, self.max_chars)
+            let mut event = judged.event(source.view, occurrence, &self.window, self.max_chars);
+            if judged.is_shown() {
+                let tag = tags.entry(std::ptr::from_ref(source.entry));
+                let tag = tag.or_insert_with(|| self.screen.tag(source.view, source.entry));
+                event.content.etag.clone_from(tag);
+            }
+            event
         }));
         let has_more = events.len() < found.len();
         let last = found

@@ -122,7 +122,7 @@ fn sources<'a>(view: &'a View, name: &str) -> Vec<Source<'a>> {
                 uid,
                 details,
             };
-            found.extend(item.details().map(source).filter(|one| !one.is_private()));
+            found.extend(item.details().map(source).filter(|one| !one.is_withheld()));
         }
     }
     found

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use orga_config::{CalendarAccount, Config};
 use orga_ical::{Answer, Details};
 
 /// The addresses under which the owner is invited.
@@ -10,11 +9,8 @@ use orga_ical::{Answer, Details};
 pub(crate) struct Owner(Arc<[String]>);
 
 impl Owner {
-    /// Hosted servers know their users by the address that they log in with.
-    pub(crate) fn new(config: &Config, table: &CalendarAccount) -> Self {
-        let addresses = config.all_owner_addresses().into_iter();
-        let addresses = addresses.map(|address| address.email().to_owned());
-        Self(addresses.chain([table.user.clone()]).collect())
+    pub(crate) fn new(addresses: Vec<String>) -> Self {
+        Self(addresses.into())
     }
 
     /// `None` if the owner is not invited. One who is under several addresses has declined only if

@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use jiff::tz::TimeZone;
 use orga_api::MIB;
 use orga_api::calendar::{Content, Event, MaxChars, Uid, format_duration};
 use orga_api::value::hex;
-use orga_ical::{Answer, Details, Item, Occurrence, Person};
+use orga_event_text::{as_words, content_tag, links, screen, texts};
+use orga_ical::{Answer, Details, Occurrence};
 use orga_screen::{Context, Links, Policy, Verdict, screen_fields};
 use orga_text::plain_line;
 use sha2::{Digest, Sha256};
@@ -62,20 +62,14 @@ impl<'a> Source<'a> {
         self.details
     }
 
-    /// Whether only its times may be shown. An occurrence of a private series is private, whatever
-    /// its own `CLASS`. In an item with several series, so is every one after the first.
-    pub(crate) fn is_private(&self) -> bool {
-        let Some(item) = with_private_event(self.view, self.entry) else {
-            return false;
-        };
-        let series = item.overview(&TimeZone::UTC).map(|overview| overview.main);
-        self.details.is_private
-            || series.is_none_or(|series| series.details.is_private || series.uid != self.uid)
+    /// Whether only its times may be shown.
+    pub(crate) fn is_withheld(&self) -> bool {
+        self.view.withholds(self.details)
     }
 
     /// It covers the text and not the times, so that a released event can still be moved.
     pub(crate) fn fingerprint(&self) -> Fingerprint {
-        let texts = self.texts();
+        let texts = texts(self.details);
         let identifiers = [&*self.view.account, &*self.view.path, self.uid];
         let mut hash = Sha256::new();
         for text in identifiers
@@ -91,28 +85,13 @@ impl<'a> Source<'a> {
     /// The text unscreened, for an owner.
     pub(crate) fn reveal(&self) -> Content {
         self.content(
-            self.texts()
+            texts(self.details)
                 .iter()
                 .map(|text| orga_text::escape_invisible_in_lines(text)),
         )
     }
 
-    /// Summary, location, description, organizer, each attendee, and the URL if there is one.
-    fn texts(&self) -> Vec<String> {
-        let details = self.details;
-        let fields = [&details.summary, &details.location, &details.description];
-        let fields = fields.map(|field| field.clone().unwrap_or_default());
-        let organizer = details.organizer.as_ref().map(Person::to_string);
-        let people = [organizer.unwrap_or_default()].into_iter();
-        let people = people.chain(details.attendees.iter().map(Person::to_string));
-        fields
-            .into_iter()
-            .chain(people)
-            .chain(details.url.clone())
-            .collect()
-    }
-
-    /// Puts [`Self::texts`], cleaned, back in their places.
+    /// Puts [`texts`], cleaned, back in their places.
     fn content(&self, mut texts: impl Iterator<Item = String>) -> Content {
         let mut next = || texts.next().unwrap_or_default();
         let mut content = Content {
@@ -133,16 +112,6 @@ impl<'a> Source<'a> {
         content.url = plain_line(&next());
         content
     }
-
-    /// A changed occurrence may lack the organizer that its series has.
-    fn links(&self) -> Links {
-        let mut all = self.entry.item.iter().flat_map(|item| item.details());
-        if all.any(|details| details.organizer.is_some()) {
-            Links::AsInMail
-        } else {
-            Links::Keep
-        }
-    }
 }
 
 impl Screen {
@@ -151,7 +120,7 @@ impl Screen {
     }
 
     pub(crate) fn judge(&self, source: Source<'_>) -> Judged {
-        if source.is_private() {
+        if source.is_withheld() {
             return Judged {
                 uid: placeholder_uid(source.uid),
                 is_truncated: false,
@@ -173,18 +142,14 @@ impl Screen {
                 };
             }
         }
-        let (texts, uid_words) = (source.texts(), as_words(source.uid));
-        let fields = texts.iter().map(String::as_str);
-        let fields: Vec<&str> = fields.chain([source.uid, &uid_words]).collect();
         let context = Context {
             released,
             ..Context::default()
         };
-        match screen_fields(&fields, source.links(), &self.policy, context) {
+        let links = source.entry.item.as_ref().map_or(Links::AsInMail, links);
+        match screen(source.uid, source.details, links, &self.policy, context) {
             Verdict::Shown { content, reasons } => {
-                let mut content = source.content(content.into_iter().take(texts.len()));
-                let etag = source.entry.etag.as_ref().map(|etag| etag.as_str());
-                content.etag = (etag.filter(|etag| self.is_harmless(etag))).map(str::to_owned);
+                let content = source.content(content.into_iter());
                 Judged {
                     uid: uid_if(source.uid, is_printable(source.uid)),
                     is_truncated: false,
@@ -212,10 +177,21 @@ impl Screen {
     /// How a warning or an error may name an item.
     pub(crate) fn item_uid(&self, view: &View, entry: &Entry) -> Option<String> {
         let uid = entry.item.as_ref().ok()?.uid().filter(|_| view.is_shown)?;
-        Some(match with_private_event(view, entry) {
-            Some(_) => placeholder_uid(uid),
-            None => self.bare_uid(uid),
+        Some(match view.withholds_any(entry) {
+            true => placeholder_uid(uid),
+            false => self.bare_uid(uid),
         })
+    }
+
+    /// The `etag` of an item's events. An item with a private one cannot be changed and has none,
+    /// since a guess at the private text could be tested against it.
+    pub(crate) fn tag(&self, view: &View, entry: &Entry) -> Option<String> {
+        let etag = entry.etag.as_ref().filter(|_| !view.withholds_any(entry))?;
+        if !etag.is_conclusive() {
+            let item = entry.item.as_ref().ok()?;
+            return Some(content_tag(etag.as_str(), item, &self.policy));
+        }
+        (self.is_harmless(etag.as_str())).then(|| etag.as_str().to_owned())
     }
 
     /// The UID of an event whose text is not shown: a placeholder, unless the UID is one
@@ -238,6 +214,10 @@ impl Screen {
 impl Judged {
     pub(crate) fn is_held(&self) -> bool {
         matches!(self.verdict, Some(Verdict::Held { .. }))
+    }
+
+    pub(crate) fn is_shown(&self) -> bool {
+        matches!(self.verdict, Some(Verdict::Shown { .. }))
     }
 
     /// Whether a term, cleaned and in lower case, is in what is shown.
@@ -303,12 +283,6 @@ impl Judged {
     }
 }
 
-/// The item, if it has an event that this calendar keeps private.
-fn with_private_event<'a>(view: &View, entry: &'a Entry) -> Option<&'a Item> {
-    let item = entry.item.as_ref().ok().filter(|_| !view.show_private);
-    item.filter(|item| item.details().any(|details| details.is_private))
-}
-
 /// Takes events until the page is full. The first one fits, whatever its size.
 pub(crate) fn fill_page(events: impl Iterator<Item = Event>) -> Vec<Event> {
     let (mut page, mut bytes) = (Vec::new(), 0);
@@ -361,16 +335,4 @@ fn uid_if(uid: &str, is_fit: bool) -> String {
 
 fn is_printable(uid: &str) -> bool {
     uid.len() <= Uid::MAX_CHARS && plain_line(uid) == uid.trim_matches(' ')
-}
-
-/// An identifier as a model would read it: `doThis_now` is "do This now".
-fn as_words(identifier: &str) -> String {
-    let mut words = String::with_capacity(identifier.len());
-    for c in identifier.chars() {
-        if c.is_uppercase() && words.ends_with(char::is_lowercase) {
-            words.push(' ');
-        }
-        words.push(if c.is_ascii_punctuation() { ' ' } else { c });
-    }
-    words
 }

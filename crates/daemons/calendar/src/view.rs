@@ -7,6 +7,7 @@ use orga_api::calendar::CollectionPath;
 use orga_api::value::AccountName;
 use orga_caldav::ItemName;
 use orga_daemon::Call;
+use orga_ical::Details;
 use tokio_util::sync::CancellationToken;
 
 use crate::entry::{Entries, Entry};
@@ -27,6 +28,18 @@ pub(crate) struct View {
     pub(crate) entries: Arc<Entries>,
     pub(crate) owner: Owner,
     pub(crate) show_private: bool,
+}
+
+impl View {
+    /// Whether only the times of the events with these details may be shown.
+    pub(crate) fn withholds(&self, details: &Details) -> bool {
+        details.is_private && !self.show_private
+    }
+
+    pub(crate) fn withholds_any(&self, entry: &Entry) -> bool {
+        let mut all = entry.item.iter().flat_map(|item| item.details());
+        all.any(|details| self.withholds(details))
+    }
 }
 
 pub(crate) struct Views {

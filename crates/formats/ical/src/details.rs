@@ -19,7 +19,7 @@ pub struct Details {
     pub description: Option<String>,
     /// Its CONFERENCE, or else its URL.
     pub url: Option<String>,
-    /// Its CLASS is not PUBLIC. RFC 5545 has an unknown one count as PRIVATE.
+    /// Its CLASS, or that of its series, is not PUBLIC. RFC 5545 has an unknown one count as PRIVATE.
     pub is_private: bool,
     /// `None` if it has no status that RFC 5545 gives to events.
     pub status: Option<Status>,

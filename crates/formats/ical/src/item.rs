@@ -37,6 +37,8 @@ pub struct Overview<'a> {
     pub main: Occurrence<'a>,
     /// The occurrences that differ from the series, by original start.
     pub changed: Vec<Occurrence<'a>>,
+    /// The starts that need no rule: the first, and each `RDATE`.
+    pub listed: Vec<Moment>,
     /// The original starts of the deleted occurrences.
     pub deleted: Vec<Moment>,
 }
@@ -98,7 +100,15 @@ impl Item {
 
     /// The main fields of its event, if it has one. `zone` places floating times.
     pub fn overview(&self, zone: &TimeZone) -> Option<Overview<'_>> {
-        let series = self.series.first()?;
+        self.overviews(zone).next()
+    }
+
+    /// The same for each of its events, since an item may have several that are no one series.
+    pub fn overviews<'a>(&'a self, zone: &TimeZone) -> impl Iterator<Item = Overview<'a>> {
+        (self.series.iter()).filter_map(move |series| Self::overview_of(series, zone))
+    }
+
+    fn overview_of<'a>(series: &'a Series, zone: &TimeZone) -> Option<Overview<'a>> {
         let overrides = series
             .overrides
             .iter()
@@ -120,9 +130,11 @@ impl Item {
             .iter()
             .map(|key| frame.moment(frame.wall(*key), zone));
         let days = series.excluded_days.iter().copied().map(Moment::Date);
+        let listed = series.listed.iter();
         Some(Overview {
             main,
             changed,
+            listed: Vec::from_iter(listed.map(|one| frame.moment(one.slot.wall, zone))),
             deleted: times.chain(days).collect(),
         })
     }

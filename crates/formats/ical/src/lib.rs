@@ -39,4 +39,4 @@ pub use invitation::{Invitation, invitation};
 pub use item::{Item, Overview};
 pub use rule::RuleError;
 pub use time::Moment;
-pub use zone::unescape_zone_names;
+pub use zone::{EASTERNMOST, WESTERNMOST, unescape_zone_names};

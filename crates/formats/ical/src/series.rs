@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
+use jiff::Timestamp;
 use jiff::civil::{Date, DateTime};
-use jiff::{SignedDuration, Timestamp};
 
 use crate::budget::{Budget, Exhausted};
 use crate::details::Details;
@@ -14,10 +14,7 @@ use crate::line::Line;
 use crate::rule::{Recurrence, Rule};
 use crate::time::{DAY, Frame, Length, Time};
 use crate::timing::Timing;
-use crate::zone::Zones;
-
-/// The most that any zone is ahead of UTC.
-const FURTHEST_AHEAD: SignedDuration = SignedDuration::from_hours(14);
+use crate::zone::{EASTERNMOST, Zones};
 
 /// One `VEVENT`.
 #[derive(Clone, Debug)]
@@ -174,6 +171,11 @@ impl<'a> Reader<'a> {
         }
         series.overrides.sort_by_key(|changed| changed.slot.key);
         series.overrides.dedup_by_key(|changed| changed.slot.key);
+        if (series.events().next()).is_some_and(|first| first.details.is_private) {
+            for changed in &mut series.overrides {
+                changed.event.details.is_private = true;
+            }
+        }
         Ok(Some(series))
     }
 
@@ -194,7 +196,7 @@ impl<'a> Reader<'a> {
             let mut recurrence = Recurrence::new(rule, &series.anchor, self.budget)?;
             if ends_in_utc && has_unknown_zone {
                 // That zone's clock may be ahead of UTC, and its last occurrence must not be lost.
-                recurrence.last = recurrence.last.saturating_add(FURTHEST_AHEAD);
+                recurrence.last = recurrence.last.saturating_add(EASTERNMOST);
             }
             series.rules.push(recurrence);
         }

@@ -77,6 +77,7 @@ pub struct Snapshot {
     pub changed: Vec<Snapshot>,
     /// The original starts of the deleted occurrences.
     pub deleted: Vec<String>,
-    /// Whether `max_chars`, or the limit on a rule or on a list, left something out.
+    /// Whether `max_chars`, or the limit on a rule or on a list, left something out. Also set, with
+    /// only the start and end, if the server could not be asked whether it is private now.
     pub truncated: bool,
 }

@@ -6,6 +6,7 @@ mod display_name;
 
 use std::collections::{HashMap, HashSet};
 
+use jiff::SignedDuration;
 use jiff::tz::TimeZone;
 
 pub(crate) use definition::{definition, offset_text};
@@ -14,6 +15,11 @@ use crate::budget::Budget;
 use crate::document::Component;
 use crate::line::Line;
 use crate::time::{Frame, Time};
+
+/// The least offset from UTC that any zone has.
+pub const WESTERNMOST: SignedDuration = SignedDuration::from_hours(-12);
+/// The greatest offset from UTC that any zone has.
+pub const EASTERNMOST: SignedDuration = SignedDuration::from_hours(14);
 
 const WINDOWS_NAMES: &str = include_str!("windows.txt");
 
