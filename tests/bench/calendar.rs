@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use jiff::ToSpan;
 use jiff::civil::date;
 
-use crate::measure::{Cost, ROUND_TRIP, cell, once, program, python};
+use crate::measure::{Cost, ROUND_TRIP, RUNS, cell, once, program, python};
 use crate::support::*;
 
 /// Five events a day up to the end of 2026, of which one in fifty repeats for a year.
@@ -78,12 +78,12 @@ fn measure(events: usize, limit: usize) {
     let first = began.elapsed().as_millis();
     world.restart("calendar");
     let restarted = once(ours(0));
-    let unchanged = Cost::of(tap, ours);
+    let unchanged = Cost::of(tap, RUNS, ours);
     let caldav = cell(tap, &unchanged, |run| {
         let [start, end] = week(run);
         python(&world, tap.port(), &["events", &start, &end])
     });
-    let changed = Cost::of(tap, |run| {
+    let changed = Cost::of(tap, RUNS, |run| {
         world.put(PUBLIC, "new.ics", [event("new").summary(&run.to_string())]);
         ours(run)
     });

@@ -4,9 +4,10 @@ use std::time::Instant;
 
 use serde_json::{Value, json};
 
-use crate::measure::{ROUND_TRIP, median_of};
+use crate::measure::{ROUND_TRIP, RUNS, median_of};
 use crate::support::calls::Reply;
 use crate::support::*;
+use crate::world_without_index;
 
 const KIB: usize = 1 << 10;
 const MIB: usize = 1 << 20;
@@ -19,7 +20,7 @@ pub fn run() {
         ("mail-draft", 40 * MIB),
     ] {
         let line = format!("{}\n", " ".repeat(limit + 1));
-        row("a request line", daemon, &crate::world(), |world| {
+        row("a request line", daemon, &world_without_index(), |world| {
             let mut connection = world.connect(daemon);
             connection.send(&line);
             connection.reply()
@@ -48,7 +49,7 @@ pub fn run() {
 }
 
 fn attachments() {
-    let world = crate::world();
+    let world = world_without_index();
     let path = world.write("scan.bin", vec![0xA5; 25 * MIB + 1]);
     let create = ["create", "--to", OWNER, "--body", "Hi", "--attach", &path];
     row("a draft's attachments", "mail-draft", &world, |world| {
@@ -71,14 +72,14 @@ fn attachments() {
 }
 
 fn on_the_wire(title: &str, daemon: &str, operation: &str, arguments: &Value) {
-    row(title, daemon, &crate::world(), |world| {
+    row(title, daemon, &world_without_index(), |world| {
         world.wire(daemon, operation, arguments.clone())
     });
 }
 
 fn row(title: &str, daemon: &str, world: &World, ask: impl Fn(&World) -> Reply) {
     world.ok(daemon, &["status"]);
-    let milliseconds = median_of(|_| {
+    let milliseconds = median_of(RUNS, |_| {
         let began = Instant::now();
         assert_eq!(ask(world).code(), "too_large", "{title}");
         began.elapsed().as_secs_f64() * 1000.0

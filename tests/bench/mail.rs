@@ -1,195 +1,186 @@
-//! Mail, beside himalaya and Python's imaplib.
+//! Questions about an indexed mailbox, each checked against the mail that was generated.
 
+use std::time::Instant;
+
+use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
 
-use crate::measure::{Cost, ROUND_TRIP, RUNS, cell, peer, program, python};
+use crate::corpus::{Corpus, Kind, LONG_THREAD, Message, TWO_WORDS};
+use crate::index::{self, COMMON_WORD, search_for};
+use crate::job::{Job, PAGE, arrivals};
+use crate::measure::{ROUND_TRIP, RUNS, median_of};
 use crate::support::*;
+use crate::table::Table;
 
-const SENDERS: usize = 200;
-const SENTENCES: [&str; 4] = [
-    "The proofs came back from the printer this morning, and the colours look right to me. ",
-    "Could we move our meeting to Thursday afternoon, since the train is late again? ",
-    "I have put the figures for the last quarter in the usual place. ",
-    "Thank you for the quick answer, and give my regards to the others.\n\n",
-];
-
-/// One in ten is an HTML newsletter of 30 KB. The others are letters of 1.5 KB.
-fn message(number: usize) -> Mail {
-    let sentences = || SENTENCES.iter().cycle().skip(number % SENTENCES.len());
-    let message = mail()
-        .from(&sender(number / 3))
-        .subject(&format!("Note {number}"));
-    if !number.is_multiple_of(10) {
-        return message.body(&sentences().take(20).copied().collect::<String>());
-    }
-    let row = |text: &&str| {
-        format!(
-            "<tr><td style=\"padding:12px 24px;font:16px/24px Arial,sans-serif;color:#333333\">\n\
-             <p style=\"margin:0 0 8px\">{text}</p><a href=\"https://news.example/c/{number}?id=4f9a1c\" \
-             style=\"color:#0066cc;text-decoration:none\">Read on</a></td></tr>\n"
-        )
-    };
-    message.html(&format!(
-        "<table>{}</table>",
-        sentences().take(100).map(row).collect::<String>()
-    ))
-}
-
-fn sender(number: usize) -> String {
-    format!("s{:03}@partner.example", number % SENDERS)
-}
+/// Nearly every longer message has all its words, and none has them in this order.
+const ABSENT_PHRASE: &str = "that you have to be in the";
+const LIST: &str = "envelope list --output json --page-size 20";
 
 pub fn run(messages: usize, drafts: usize) {
-    let world = crate::world();
-    let photo = mail().attach("photo.jpg", "image/jpeg", vec![0xA5; 20 << 20]);
-    let photo_uid = world.deliver([photo])[0].to_string();
-    let photo_ref = world.newest_ref();
-    let uids = world.deliver((1..messages).map(message));
-    let newest = each(&world.search(&["--limit", "200"]).into(), "ref");
-    let refs: Vec<_> = newest.iter().map(text).collect();
-    for _ in 0..drafts {
-        world
-            .wire("mail-draft", "create", json!({"to": [OWNER], "body": "Hi"}))
-            .ok();
-    }
-    write_himalaya_config(&world);
+    let (world, corpus) = &index::fill(messages);
+    index::beside_notmuch(world, corpus);
+    let summaries = world.call("mail-read", &["search"]).line.len();
     world.imap().delay(ROUND_TRIP);
 
-    println!(
-        "\n{messages} messages and {drafts} drafts. Milliseconds (round trips), and how many times Orga's.\n"
-    );
-    println!("| | Orga | KB fetched | himalaya | Python |\n|---|---|---|---|---|");
-    let uid = |run: usize| uids[uids.len() - 1 - run].to_string();
-    let draft = format!("From: {OWNER}\r\nTo: {OWNER}\r\nSubject: Plan\r\n\r\nHi");
-    row(&world, "Newest 20", |_| {
-        [
-            "mail-read search".into(),
-            "envelope list --page-size 20".into(),
-            "newest".into(),
-        ]
+    let table = &mut Table::begin(world);
+    show(table, world, corpus);
+    search_inbox(table, world, corpus);
+    search_everywhere(table, world, corpus);
+    thread_and_people(table, world, corpus);
+    inbox_and_held(table, world, corpus);
+    new_mail(table, world);
+    crate::drafts::rows(table, world, drafts);
+    let [read, draft] = ["mail-read", "mail-draft"].map(|name| world.peak_memory_mib(name));
+    table.row(world, "A rare word, first after a restart", |run| {
+        search_for(corpus, &corpus.rare_words[run]).after(|| world.restart("mail-read"))
     });
-    row(&world, "Search by sender", |run| {
-        [
-            format!("mail-read search --from {}", sender(run)),
-            format!("envelope list --page-size 20 from {}", sender(run)),
-            format!("sender {}", sender(run)),
-        ]
+    let restart = median_of(RUNS, |_| {
+        let began = Instant::now();
+        world.restart("mail-read");
+        began.elapsed().as_secs_f64() * 1000.0
     });
-    row(&world, "Show", |run| {
-        [
-            format!("mail-read show {}", refs[run]),
-            format!("message read --preview {}", uid(run)),
-            format!("show {}", uid(run)),
-        ]
+    println!("\nThat restart itself takes {restart:.0} ms, until the socket is there.");
+    println!("Before it, mail-read has peaked at {read} MiB and mail-draft at {draft} MiB.");
+    println!("Twenty summaries take {summaries} bytes.");
+}
+
+fn show(table: &mut Table, world: &World, corpus: &Corpus) {
+    let limit = (PAGE * (RUNS + 1)).to_string();
+    let refs = each(&world.search(&["--limit", &limit]).into(), "ref");
+    let newest = Vec::from_iter(refs.iter().map(text).zip(corpus.inbox()));
+    for (title, count) in [("Show one", 1), ("Show 20", PAGE)] {
+        table.row(world, title, |run| {
+            showing(&newest[count * run..count * (run + 1)])
+        });
+    }
+}
+
+fn showing<'a>(messages: &[(&str, &'a Message)]) -> Job<'a> {
+    let (refs, messages): (Vec<_>, Vec<_>) = messages.iter().copied().unzip();
+    let uids = Vec::from_iter(messages.iter().map(|message| message.uid.to_string())).join(" ");
+    Job::finding(&format!("mail-read show {}", refs.join(" ")), messages)
+        .beside("himalaya", &format!("message read --preview {uids}"))
+        .beside("python", &format!("show {uids}"))
+}
+
+fn search_inbox(table: &mut Table, world: &World, corpus: &Corpus) {
+    table.row(world, "Newest 20", |_| {
+        Job::finding("mail-read search", corpus.inbox())
+            .beside("himalaya", LIST)
+            .beside("python", "newest")
     });
-    row(&world, "Show 20", |run| {
-        let twenty = 20 * run..20 * (run + 1);
-        let uids = twenty.clone().map(uid).collect::<Vec<_>>().join(" ");
-        [
-            format!("mail-read show {}", refs[twenty].join(" ")),
-            format!("message read --preview {uids}"),
-            format!("show {uids}"),
-        ]
+    let from = |address: &str| {
+        let hits = corpus.inbox().filter(|one| one.from.address == address);
+        Job::finding(&format!("mail-read search --from {address}"), hits)
+            .beside("himalaya", &format!("{LIST} from {address}"))
+            .beside("python", &format!("sender {address}"))
+    };
+    table.row(world, "By sender", |run| from(&corpus.people[run].address));
+    table.row(world, "By a sender who never wrote", |run| {
+        from(&format!("nobody{run}@partner.example"))
     });
-    row(&world, "Show, 20 MB attached", |_| {
-        [
-            format!("mail-read show {photo_ref}"),
-            format!("message read --preview {photo_uid}"),
-            format!("show {photo_uid}"),
-        ]
+}
+
+fn search_everywhere(table: &mut Table, world: &World, corpus: &Corpus) {
+    table.row(world, "All folders: a rare word", |run| {
+        search_for(corpus, &corpus.rare_words[run])
     });
-    only_ours(&world, "Search by a sender who never wrote", |run| {
-        format!("mail-read search --from nobody{run}@partner.example")
+    for (title, term) in [
+        ("All folders: a common word", COMMON_WORD),
+        ("All folders: `--text transfer`", "transfer"),
+        ("All folders: a phrase that is nowhere", ABSENT_PHRASE),
+    ] {
+        table.row(world, title, |_| search_for(corpus, term));
+    }
+    table.row(world, "All folders: `--words`", |_| {
+        let has_both = |one: &&Message| TWO_WORDS.iter().all(|word| one.says_or_attaches(word));
+        let hits = corpus.all().filter(has_both);
+        Job::finding("mail-read search --all-folders --words", hits).argument(&TWO_WORDS.join(" "))
     });
-    only_ours(&world, "A thread of one", |run| {
-        format!("mail-read thread {}", refs[run])
-    });
-    only_ours(&world, "The inbox, all unread", |_| {
-        "mail-read inbox".into()
-    });
-    world.write("draft.eml", &draft);
-    row(&world, "Save a draft", |_| {
-        [
-            format!("mail-draft create --to {OWNER} --subject Plan --body Hi"),
-            format!("message save --folder {DRAFTS}"),
-            "draft".into(),
-        ]
-    });
-    only_ours(&world, "List the drafts", |_| "mail-draft list".into());
-    let id = world.draft(&[]);
-    only_ours(&world, "Update a draft", |run| {
-        format!(
-            "mail-draft update --id {id} --revision {} --body Two",
-            run + 1
+    let last = |kind| (corpus.all()).filter(move |one| one.ends_conversation && one.kind == kind);
+    table.row(world, "All folders: `--needs-reply`", |_| {
+        Job::finding(
+            "mail-read search --all-folders --needs-reply",
+            last(Kind::Letter),
         )
     });
-    without_literal_plus();
-
-    let summaries = world.call("mail-read", &["search"]).line.len();
-    let [read, draft] = ["mail-read", "mail-draft"].map(|name| world.peak_memory_mib(name));
-    println!(
-        "\nTwenty summaries take {summaries} bytes. After all this, mail-read has peaked at {read} MiB and mail-draft at {draft} MiB."
-    );
-}
-
-const _: () = assert!(
-    20 * (RUNS + 1) <= 200,
-    "each run shows twenty messages of its own"
-);
-
-fn words(line: &str) -> Vec<&str> {
-    line.split(' ').collect()
-}
-
-fn ours(world: &World, line: impl Fn(usize) -> String) -> Cost {
-    Cost::of(world.imap(), |run| {
-        let line = line(run);
-        let (name, arguments) = line.split_once(' ').unwrap();
-        program(world, &format!("orga-{name}"), &words(arguments))
-    })
-}
-
-fn only_ours(world: &World, title: &str, line: impl Fn(usize) -> String) {
-    let cost = ours(world, line);
-    println!("| {title} | {cost} | {} | | |", cost.received / 1000);
-}
-
-/// `lines` gives a run's arguments for Orga, himalaya and Python.
-fn row(world: &World, title: &str, lines: impl Fn(usize) -> [String; 3]) {
-    let (tap, cost) = (world.imap(), ours(world, |run| lines(run)[0].clone()));
-    let himalaya = cell(tap, &cost, |run| {
-        let mut command = peer(world, "himalaya", &words(&lines(run)[1]))?;
-        command.env("HIMALAYA_CONFIG", world.path("himalaya.toml"));
-        if let Ok(draft) = std::fs::File::open(world.path("draft.eml")) {
-            command.stdin(draft);
-        }
-        Some(command)
+    table.row(world, "All folders: `--awaiting-reply`", |_| {
+        Job::finding("mail-read search --awaiting-reply", last(Kind::Sent))
     });
-    let python = cell(tap, &cost, |run| {
-        python(world, tap.port(), &words(&lines(run)[2]))
-    });
-    println!(
-        "| {title} | {cost} | {} | {himalaya} | {python} |",
-        cost.received / 1000
-    );
-}
-
-fn without_literal_plus() {
-    let mut world = crate::world();
-    world.dovecot_options.capabilities = Some("IMAP4rev1 UIDPLUS".into());
-    world.draft(&[]);
-    world.imap().delay(ROUND_TRIP);
-    only_ours(&world, "Save a draft, without LITERAL+", |_| {
-        format!("mail-draft create --to {OWNER} --body Hi")
+    table.row(world, "All folders: `--unread`", |_| {
+        let hits = corpus.all().filter(|one| one.is_unread);
+        Job::finding("mail-read search --all-folders --unread", hits)
     });
 }
 
-fn write_himalaya_config(world: &World) {
-    let (port, password) = (world.imap().port(), json!(PASSWORD));
-    let config = format!(
-        "[accounts.main]\ndefault = true\nemail = '{OWNER}'\n\
-         [accounts.main.backend]\ntype = 'imap'\nhost = 'localhost'\nport = {port}\nlogin = '{OWNER}'\n\
-         encryption.type = 'tls'\nauth.type = 'password'\nauth.raw = {password}\n"
+fn thread_and_people(table: &mut Table, world: &World, corpus: &Corpus) {
+    let members = world.search(&["--all-folders", "--subject", LONG_THREAD]);
+    table.row(world, "A thread of 30", |run| {
+        let thread = (corpus.all().rev()).filter(|one| one.subject.ends_with(LONG_THREAD));
+        let line = format!("mail-read thread {}", text(&members[run]["ref"]));
+        Job::finding_up_to(200, &line, thread)
+    });
+    table.row(world, "`people`", |run| {
+        let person = &corpus.people[run];
+        let shown = || corpus.all().filter(|one| !one.is_held);
+        let sent = shown().filter(|one| one.to == *person).count();
+        let received = shown().filter(|one| one.from == *person).count();
+        let expected = json!([person.address, sent, received]);
+        let check = move |reply: &serde_json::Value| {
+            let best = &reply["people"][0];
+            assert_eq!(
+                json!([best["address"], best["sent"], best["received"]]),
+                expected
+            );
+        };
+        Job::new("mail-read people", check).argument(&person.name)
+    });
+}
+
+fn inbox_and_held(table: &mut Table, world: &World, corpus: &Corpus) {
+    table.row(world, "`inbox`", |_| {
+        Job::finding(
+            "mail-read inbox",
+            corpus.inbox().rev().filter(|one| one.is_unread),
+        )
+    });
+    let since = Timestamp::now() - SignedDuration::from_hours(30 * 24);
+    table.row(world, "`held`", |_| {
+        let held = (corpus.all()).filter(|one| one.is_held && one.arrived >= since);
+        let expected = Vec::from_iter(held.map(|one| one.arrived).take(PAGE));
+        Job::new(&format!("mail-read held --since {since}"), move |reply| {
+            assert_eq!(arrivals(reply), expected);
+        })
+    });
+}
+
+fn new_mail(table: &mut Table, world: &World) {
+    table.row(
+        world,
+        "All folders: a word, first after its delivery",
+        |run| {
+            let word = format!("newcomer{run}");
+            let line = format!("mail-read search --all-folders --text {word}");
+            let note = mail().subject(&word);
+            Job::new(&line, move |reply| {
+                assert_eq!(each(&reply["messages"], "subject"), [&*word])
+            })
+            .after(move || drop(world.deliver([note.clone()])))
+        },
     );
-    world.write("himalaya.toml", config);
+
+    let photo = mail().attach("photo.jpg", "image/jpeg", vec![0xA5; 20 << 20]);
+    let uid = world.deliver([photo])[0];
+    let line = format!("mail-read show {}", world.newest_ref());
+    index::wait_until_complete(world);
+    table.row(world, "Show, 20 MB attached", |_| {
+        Job::new(&line, |reply| {
+            assert_eq!(
+                each(&reply["messages"][0]["attachments"], "name"),
+                ["photo.jpg"]
+            );
+        })
+        .beside("himalaya", &format!("message read --preview {uid}"))
+        .beside("python", &format!("show {uid}"))
+    });
 }

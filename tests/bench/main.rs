@@ -6,6 +6,10 @@
 #![cfg(test)]
 
 mod calendar;
+mod corpus;
+mod drafts;
+mod index;
+mod job;
 mod limits;
 mod mail;
 mod measure;
@@ -13,25 +17,34 @@ mod memory;
 #[allow(dead_code, unused_imports, reason = "the tests use the rest")]
 #[path = "../support/mod.rs"]
 mod support;
+mod table;
+
+use std::process::ExitCode;
+use std::sync::atomic::Ordering;
 
 use measure::{middle, once, program};
 use support::World;
 
-const PARTS: [&str; 5] = ["start", "mail", "memory", "limits", "calendar"];
+const PARTS: [&str; 6] = ["start", "mail", "index", "memory", "limits", "calendar"];
 /// A start is so short that nine of them would mostly measure chance.
 const STARTS: usize = 501;
 
-fn main() {
-    let scale = std::env::args()
+fn main() -> ExitCode {
+    let scale: f64 = std::env::args()
         .find_map(|word| word.parse().ok())
-        .unwrap_or(1);
+        .unwrap_or(1.0);
+    let scaled = |count: f64| (count * scale).round() as usize;
     let only = std::env::args().find(|word| PARTS.contains(&&**word));
     let is_wanted = |part: &str| only.as_deref().is_none_or(|only| only == part);
     if is_wanted("start") {
         start();
     }
     if is_wanted("mail") {
-        mail::run(10_000 * scale, 100 * scale);
+        mail::run(scaled(10_000.0), scaled(100.0));
+    }
+    // `mail` begins with this.
+    if only.as_deref() == Some("index") {
+        index::fill(scaled(10_000.0));
     }
     if is_wanted("memory") {
         memory::run();
@@ -40,8 +53,9 @@ fn main() {
         limits::run();
     }
     if is_wanted("calendar") {
-        calendar::run(2_000 * scale);
+        calendar::run(scaled(2_000.0));
     }
+    ExitCode::from(u8::from(job::HAS_FAILED.load(Ordering::Relaxed)))
 }
 
 fn start() {
@@ -60,5 +74,12 @@ fn world() -> World {
     let mut world = World::new();
     world.environment.remove("RUST_LOG");
     world.set("limits.timeout_seconds", 600);
+    world
+}
+
+/// A world in which a daemon's peak is that of the calls that are made.
+fn world_without_index() -> World {
+    let mut world = world();
+    world.set("mail.main.index", false);
     world
 }

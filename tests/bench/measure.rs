@@ -10,6 +10,7 @@ use crate::support::{PASSWORD, World};
 pub const ROUND_TRIP: Duration = Duration::from_millis(40);
 /// One more comes first, and is not counted.
 pub const RUNS: usize = 9;
+pub const PEER_RUNS: usize = 5;
 /// What takes more milliseconds than this is run only three times.
 const SLOW: f64 = 1000.0;
 
@@ -22,11 +23,23 @@ pub struct Cost {
 
 impl Cost {
     /// The median time, and the traffic of the last run.
-    pub fn of(tap: &Tap, mut command: impl FnMut(usize) -> Command) -> Self {
-        let milliseconds = median(|run| {
+    pub fn of(tap: &Tap, runs: usize, command: impl FnMut(usize) -> Command) -> Self {
+        Self::checked(tap, runs, command, |_, output| assert!(!output.is_empty()))
+    }
+
+    /// The same, where `check` gets each run's output.
+    pub fn checked(
+        tap: &Tap,
+        runs: usize,
+        mut command: impl FnMut(usize) -> Command,
+        check: impl Fn(usize, &str),
+    ) -> Self {
+        let milliseconds = median_of(runs, |run| {
             let command = command(run);
             tap.reset();
-            command
+            let (milliseconds, output) = timed(command);
+            check(run, &output);
+            milliseconds
         });
         let traffic = tap.traffic();
         Self {
@@ -48,16 +61,12 @@ impl std::fmt::Display for Cost {
     }
 }
 
-pub fn median(mut command: impl FnMut(usize) -> Command) -> f64 {
-    median_of(|run| once(command(run)))
-}
-
 /// The median of the milliseconds that `timed` gives for each run.
-pub fn median_of(mut timed: impl FnMut(usize) -> f64) -> f64 {
+pub fn median_of(runs: usize, mut timed: impl FnMut(usize) -> f64) -> f64 {
     timed(0);
     let mut times: Vec<_> = (1..=3).map(&mut timed).collect();
     if times.iter().any(|time| *time < SLOW) {
-        times.extend((4..=RUNS).map(timed));
+        times.extend((4..=runs).map(timed));
     }
     middle(times)
 }
@@ -67,16 +76,21 @@ pub fn middle(mut times: Vec<f64>) -> f64 {
     times[times.len() / 2]
 }
 
-/// Milliseconds until a command has succeeded and its output is read.
-pub fn once(mut command: Command) -> f64 {
+/// The milliseconds of a command that has to print something.
+pub fn once(command: Command) -> f64 {
+    let (milliseconds, output) = timed(command);
+    assert!(!output.is_empty());
+    milliseconds
+}
+
+/// Milliseconds until a command has succeeded and its output is read, and that output.
+pub fn timed(mut command: Command) -> (f64, String) {
     let began = Instant::now();
     let output = command.stderr(Stdio::piped()).output().unwrap();
     let elapsed = began.elapsed();
-    assert!(
-        output.status.success() && !output.stdout.is_empty(),
-        "{command:?}: {output:?}"
-    );
-    elapsed.as_secs_f64() * 1000.0
+    assert!(output.status.success(), "{command:?}: {output:?}");
+    let printed = String::from_utf8_lossy(&output.stdout).into_owned();
+    (elapsed.as_secs_f64() * 1000.0, printed)
 }
 
 pub fn program(world: &World, name: &str, arguments: &[&str]) -> Command {
@@ -109,7 +123,7 @@ pub fn python(world: &World, port: u16, arguments: &[&str]) -> Option<Command> {
 /// A peer's cost beside Orga's, as a cell of a table.
 pub fn cell(tap: &Tap, ours: &Cost, command: impl Fn(usize) -> Option<Command>) -> String {
     match command(0) {
-        Some(_) => Cost::of(tap, |run| command(run).unwrap()).beside(ours),
+        Some(_) => Cost::of(tap, PEER_RUNS, |run| command(run).unwrap()).beside(ours),
         None => "not installed".to_owned(),
     }
 }

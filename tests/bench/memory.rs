@@ -138,7 +138,7 @@ fn repeated(piece: &str, mib: usize) -> String {
 
 /// Twice, so that memory which is freed and not used again shows.
 fn row(title: &str, daemon: &str, job: impl Fn(&World)) {
-    let world = crate::world();
+    let world = crate::world_without_index();
     job(&world);
     let _ = std::fs::remove_file(world.path("scan.jpg"));
     job(&world);

@@ -33,7 +33,8 @@ def mail(port: int, job: str, arguments: list[str]) -> None:
             return
         criteria = ["FROM", *arguments] if job == "sender" else ["ALL"]
         _, [found] = imap.uid("SEARCH", *criteria)
-        print_messages(imap, found.decode().split()[-20:], "HEADER")
+        if found:
+            print_messages(imap, found.decode().split()[-20:], "HEADER")
 
 
 def events(port: int, start: str, end: str) -> None:

@@ -29,7 +29,7 @@ cargo xtask test                 format, lint and test, with a third of the faul
 cargo xtask test --long          the same with all of them, and on four more servers
 cargo xtask demo [-- COMMAND...] `orga demo`: a tour on sample data, or COMMAND among it
 cargo xtask demo --add-ons ...   the same with the outbox and the mailbox
-cargo xtask bench [SCALE] [PART] the benchmark, beside himalaya and Python
+cargo xtask bench [SCALE] [PART] the benchmark, beside himalaya, notmuch and Python
 cargo xtask fuzz TARGET SECONDS  fuzz a parser: html, ical, imap, links or mime
 cargo xtask docs                 write the part of the manual that is generated
 cargo xtask setup                only fetch the servers and tools, so that `cargo test` finds them

@@ -60,8 +60,9 @@ pub const FOR_CONTAINER: &[Tool] = &[
 ];
 
 /// What the benchmark compares Orga with.
-pub const PEERS: [Tool; 2] = [
+pub const PEERS: [Tool; 3] = [
     Tool("himalaya", CondaForge),
+    Tool("notmuch", Debian("notmuch")),
     Tool("python-caldav", PythonWith("caldav", "3.7")),
 ];
 

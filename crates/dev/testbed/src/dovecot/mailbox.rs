@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use jiff::Timestamp;
@@ -72,6 +72,12 @@ impl Mailbox<'_> {
         MailApp::connect(self.port, self.login)
     }
 
+    /// Where the server keeps it, with a Maildir for each folder.
+    pub fn maildir(&self) -> PathBuf {
+        let home = self.site.path().join("home").join(&self.login.user);
+        home.join("mail")
+    }
+
     /// Puts messages in a folder, which is created if need be. Gives their UIDs, which ascend.
     pub fn deliver(
         &self,
@@ -81,8 +87,7 @@ impl Mailbox<'_> {
         let mut app = self.app()?;
         app.create(folder)?;
         let first = response_code(&app.select(folder)?, "UIDNEXT")?;
-        let home = self.site.path().join("home").join(&self.login.user);
-        let maildir = home.join("mail").join(modified_utf7(folder));
+        let maildir = self.maildir().join(modified_utf7(folder));
         let mut next = first;
         for message in messages {
             self.write(&maildir, &message.into())?;
