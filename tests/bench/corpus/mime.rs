@@ -93,21 +93,24 @@ fn trace_fields(message: &Message, date: &str, writer: &mut Writer) -> Mail {
         "{AUTHSERV_ID};\n\tdkim=pass header.d={domain} header.s=mail;\n\t\
          spf=pass smtp.mailfrom={sender};\n\tdmarc=pass (p=REJECT) header.from={domain}"
     );
-    let signature = format!(
-        "v=1; a=rsa-sha256; c=relaxed/relaxed; d={domain}; s=mail;\n\t\
-         h=from:to:cc:subject:date:message-id:mime-version:content-type;\n\tbh={}=;\n\tb={}==",
-        writer.token(43),
-        [70, 68, 68, 68, 68]
-            .map(|length| writer.token(length))
-            .join("\n\t ")
-    );
     Mail::default()
         .header("Return-Path", &format!("<{sender}>"))
         .header("Delivered-To", OWNER)
         .header("Authentication-Results", &results)
         .header("Received", &last)
-        .header("DKIM-Signature", &signature)
+        .header("DKIM-Signature", &signature(&relay, writer))
+        .another_header("DKIM-Signature", &signature(domain, writer))
         .another_header("Received", &first)
+}
+
+fn signature(domain: &str, writer: &mut Writer) -> String {
+    let lines = [70, 68, 68, 68, 68].map(|length| writer.token(length));
+    format!(
+        "v=1; a=rsa-sha256; c=relaxed/relaxed; d={domain}; s=mail;\n\t\
+         h=from:to:cc:subject:date:message-id:mime-version:content-type;\n\tbh={}=;\n\tb={}==",
+        writer.token(43),
+        lines.join("\n\t ")
+    )
 }
 
 fn letter(message: &Message) -> String {

@@ -41,12 +41,13 @@ pub fn corpus(writer: &mut Writer, count: usize) -> Corpus {
     }
     // No folder is left empty.
     for folder in plan.folders.clone() {
-        plan.any_conversation(&folder, count);
+        let (subject, age) = (plan.writer.title(), plan.writer.rng.usize(..count));
+        plan.conversation(Kind::Letter, &subject, &folder, age, 1);
     }
     while plan.messages.len() < count {
         let folder = match plan.writer.rng.usize(..10) {
-            0..5 => "INBOX".to_owned(),
-            5 | 6 => "Archive".to_owned(),
+            0..6 => "INBOX".to_owned(),
+            6 => "Archive".to_owned(),
             _ => plan.folders[plan.writer.rank(PROJECT_FOLDERS)].clone(),
         };
         plan.any_conversation(&folder, count);
@@ -100,9 +101,9 @@ impl Plan<'_> {
     fn message(&mut self, kind: Kind, partner: &Person, subject: &str, folder: &str) -> Message {
         let writer = &mut *self.writer;
         let (from, to, mean_length) = match kind {
-            Kind::Letter => (partner.clone(), owner(), 620),
-            Kind::Sent => (owner(), partner.clone(), 480),
-            Kind::ListPost => (any(writer, &self.posters), list(), 750),
+            Kind::Letter => (partner.clone(), owner(), 490),
+            Kind::Sent => (owner(), partner.clone(), 380),
+            Kind::ListPost => (any(writer, &self.posters), list(), 580),
             Kind::Newsletter | Kind::SignInCode => (any(writer, &self.firms), owner(), 3000),
         };
         let length = writer.length(mean_length);
@@ -114,7 +115,7 @@ impl Plan<'_> {
             subject: subject.to_owned(),
             id: format!("<{}@{}>", writer.token(24), from.domain()),
             text: format!("{}\n\n{}", writer.prose(length), from.name),
-            attachment: (is_personal && writer.chance(0.04)).then(|| attachment(writer)),
+            attachment: (is_personal && writer.chance(0.05)).then(|| attachment(writer)),
             ends_conversation: true,
             from,
             to,

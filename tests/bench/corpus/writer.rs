@@ -32,11 +32,12 @@ impl Writer {
         for word in COMMON_WORDS.split_whitespace() {
             writer.learn(word);
         }
-        let common = writer.words.len();
+        let mut stems = Vec::new();
         while writer.words.len() < WORD_FORMS {
             let stem = writer.new_word(4);
-            writer.words.push(stem);
-            let earlier = &writer.words[writer.rng.usize(common..writer.words.len())];
+            writer.words.push(stem.clone());
+            stems.push(stem);
+            let earlier = &stems[writer.rng.usize(..stems.len())];
             let form = format!("{earlier}{}", ENDINGS[writer.rng.usize(..ENDINGS.len())]);
             if writer.chance(0.6) && writer.claim(&form) {
                 writer.words.push(form);
@@ -58,7 +59,7 @@ impl Writer {
         self.taken.insert(word);
     }
 
-    /// A word of at least this length that was not given before.
+    /// A word that was not given before, of this many letters or up to four more.
     pub fn new_word(&mut self, letters: usize) -> String {
         loop {
             let mut padded = "  ".to_owned();
@@ -70,7 +71,7 @@ impl Writer {
                 padded.push(followers[self.rng.usize(..followers.len())]);
             }
             let word = padded.trim();
-            if (letters..=13).contains(&word.len()) && self.claim(word) {
+            if (letters..letters + 5).contains(&word.len()) && self.claim(word) {
                 return word.to_owned();
             }
         }
