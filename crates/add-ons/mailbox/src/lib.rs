@@ -15,7 +15,7 @@ use std::time::Duration;
 
 use orga_api::value::invalid;
 use orga_api::{Capability, MIB, Result, mailbox};
-use orga_daemon::{Call, Service, Setup, Table};
+use orga_daemon::{Background, Call, Service, Setup, Table};
 use tokio::sync::Mutex;
 
 use events::Events;
@@ -35,7 +35,6 @@ pub struct Mailbox {
 
 impl Service for Mailbox {
     const CAPABILITY: &'static Capability = &mailbox::CAPABILITY;
-    const UPKEEP_PAUSE: Option<Duration> = Some(Duration::from_secs(15));
 
     fn start(setup: &Setup) -> Result<Self> {
         let settings = setup.config.mailbox.as_ref().ok_or_else(|| {
@@ -81,16 +80,16 @@ impl Service for Mailbox {
             .with(http::events)
     }
 
-    async fn upkeep(&self, call: &Call) {
-        self.check_bridge(call);
-        loop {
-            match self.transact(call, |tx| tx.remove_expired()) {
-                // In small steps, so that callers are served meanwhile.
-                Ok(true) => tokio::task::yield_now().await,
-                Ok(false) => break,
-                Err(error) => return tracing::warn!(%error, "cannot remove expired messages"),
+    async fn upkeep(&self, background: &Background<'_>) {
+        let expire = async |call: &Call| {
+            self.check_bridge(call);
+            // In small steps, so that callers are served meanwhile.
+            while self.transact(call, |tx| tx.remove_expired())? {
+                tokio::task::yield_now().await;
             }
-        }
+            Ok(())
+        };
+        background.repeat(Duration::from_secs(15), expire).await;
     }
 }
 

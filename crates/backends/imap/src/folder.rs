@@ -16,7 +16,10 @@ pub struct FolderName(String);
 
 impl FolderName {
     pub(crate) fn from_server(quoted: &str) -> Self {
-        Self(unescape(quoted))
+        match quoted.eq_ignore_ascii_case("INBOX") {
+            true => Self("INBOX".to_owned()),
+            false => Self(unescape(quoted)),
+        }
     }
 
     /// As it goes on the wire.
@@ -191,7 +194,7 @@ impl Folder {
         if listed.name_attributes.iter().any(is_hollow) {
             return None;
         }
-        if listed.name == "INBOX" {
+        if listed.name.eq_ignore_ascii_case("INBOX") {
             return Some(Self::inbox());
         }
         Some(Self {

@@ -49,6 +49,7 @@ pub(crate) struct Guard<S> {
     framer: Framer,
     checked: VecDeque<u8>,
     budget: usize,
+    pub(crate) received: u64,
     /// When the server last took bytes from us, unless it has sent some since.
     unanswered_since: Option<Instant>,
 }
@@ -61,6 +62,7 @@ impl<S> Guard<S> {
             framer: Framer::default(),
             checked: VecDeque::new(),
             budget: BASE_BUDGET,
+            received: 0,
             unanswered_since: None,
         }
     }
@@ -123,6 +125,7 @@ impl<S: AsyncRead + AsyncWrite + Unpin> Guard<S> {
                 break;
             }
             self.unanswered_since = None;
+            self.received += received.filled().len() as u64;
             let cost = received.filled().len().div_ceil(per_byte);
             self.budget = self.budget.saturating_sub(cost);
             self.framer.push(received.filled());

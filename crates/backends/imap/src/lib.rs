@@ -19,8 +19,8 @@ mod pool;
 mod read;
 mod refusal;
 mod response;
-mod resume;
 mod session;
+mod status;
 
 pub use command::{Command, UidSet};
 pub use connect::{Endpoint, Server};
@@ -28,5 +28,6 @@ pub use folder::{Folder, FolderName, Role};
 pub use pipeline::{Pipeline, Replies};
 pub use pool::{Lease, Pool};
 pub use read::{Criterion, Fetch, Item, Section};
-pub use response::{Answer, Counts, Fetched, Flags};
+pub use response::{Answer, Fetched, Flags};
 pub use session::Session;
+pub use status::{FolderStatus, Survey};

@@ -1,11 +1,15 @@
 //! A pipeline: opening a folder, searching and fetching there, all in one round trip.
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 
 use orga_api::{Code, Result};
 
 use crate::read::search_command;
-use crate::{Answer, Command, Criterion, Fetch, Fetched, FolderName, Session};
+use crate::{Answer, Command, Criterion, Fetch, Fetched, FolderName, Item, Session, UidSet};
+
+/// What a message's UID and flags take in a reply, at most.
+const BYTES_PER_LISTING: usize = 200;
 
 /// Opening one folder, and what to do there.
 #[derive(Clone, Debug)]
@@ -14,8 +18,17 @@ pub struct Pipeline<'a> {
     folder: &'a FolderName,
     criteria: Option<Vec<Criterion>>,
     fetches: Vec<Fetch>,
-    reopens: bool,
     finds_deleted: bool,
+    changes: Option<Changes>,
+    size: u32,
+}
+
+/// What has changed among some messages, by CONDSTORE.
+#[derive(Clone, Debug)]
+struct Changes {
+    among: UidSet,
+    since: u64,
+    with_vanished: bool,
 }
 
 impl<'a> Pipeline<'a> {
@@ -26,8 +39,9 @@ impl<'a> Pipeline<'a> {
             folder,
             criteria: None,
             fetches: Vec::new(),
-            reopens: false,
             finds_deleted: false,
+            changes: None,
+            size: 0,
         }
     }
 
@@ -59,34 +73,46 @@ impl<'a> Pipeline<'a> {
         self
     }
 
-    /// If so, opens the folder even if it is open. A pipeline that does nothing else always does.
+    /// Also fetches the flags that have changed since a HIGHESTMODSEQ, which takes CONDSTORE.
+    /// `with_vanished` takes QRESYNC, and tells of the messages that are gone.
     #[must_use]
-    pub fn reopen(mut self, reopens: bool) -> Self {
-        self.reopens = reopens;
+    pub fn changes(mut self, among: UidSet, since: u64, with_vanished: bool) -> Self {
+        self.changes = Some(Changes {
+            among,
+            since,
+            with_vanished,
+        });
         self
     }
 
-    fn is_to_inbox(&self) -> bool {
-        self.folder.wire() == "INBOX"
+    /// Leaves room in the reply for the UID and flags of so many messages.
+    #[must_use]
+    pub fn of_size(mut self, messages: u32) -> Self {
+        self.size = messages;
+        self
     }
 
-    /// Positions must not be sent behind a command that may report removals.
-    fn can_resume(&self) -> bool {
-        let has_work = self.criteria.is_some() || !self.fetches.is_empty();
-        let has_positions = self.fetches.iter().any(Fetch::is_by_position);
-        self.is_to_inbox() && has_work && !has_positions && !self.reopens
-    }
-
-    fn work(&self, session: &Session) -> impl Iterator<Item = Command> {
-        let search =
-            (self.criteria.as_deref()).map(|criteria| search_command(criteria, self.finds_deleted));
-        let fetches = self.fetches.iter().map(|fetch| fetch.command(session));
-        search.into_iter().chain(fetches)
+    fn needs_qresync(&self) -> bool {
+        (self.changes.as_ref()).is_some_and(|changes| changes.with_vanished)
     }
 
     fn commands(&self, session: &Session) -> Vec<Command> {
-        let open = Command::new(self.opener).string(self.folder.wire());
-        [open].into_iter().chain(self.work(session)).collect()
+        let mut open = Command::new(self.opener).string(self.folder.wire());
+        open.expected_bytes = self.size as usize * BYTES_PER_LISTING;
+        let search =
+            (self.criteria.as_deref()).map(|criteria| search_command(criteria, self.finds_deleted));
+        let changes = self.changes.as_ref().map(|changes| {
+            let vanished = if changes.with_vanished {
+                " VANISHED"
+            } else {
+                ""
+            };
+            let flags = Fetch::by_uid(changes.among.clone(), vec![Item::Flags]).command(session);
+            flags.raw(format_args!("(CHANGEDSINCE {}{vanished})", changes.since))
+        });
+        let fetches = self.fetches.iter().map(|fetch| fetch.command(session));
+        let work = search.into_iter().chain(changes).chain(fetches);
+        [open].into_iter().chain(work).collect()
     }
 }
 
@@ -95,8 +121,7 @@ impl<'a> Pipeline<'a> {
 pub struct Replies {
     /// UIDs mean the same messages only while this stays the same.
     pub uid_validity: u32,
-    /// Rises when mail arrives, but may lag unless the folder was [reopened](Pipeline::reopen). If the
-    /// server gives no UIDNEXT, it is the number of messages.
+    /// Rises when mail arrives. If the server gives no UIDNEXT, it is the number of messages.
     pub uid_next: u32,
     /// The number of messages.
     pub exists: u32,
@@ -104,6 +129,8 @@ pub struct Replies {
     pub hits: Vec<u32>,
     /// What was fetched, by UID. A message that is gone is missing, and a server may add others.
     pub messages: BTreeMap<u32, Fetched>,
+    /// UIDs that no message has any more.
+    pub vanished: Vec<RangeInclusive<u32>>,
 }
 
 impl Session {
@@ -112,50 +139,34 @@ impl Session {
         &mut self,
         pipelines: &[Pipeline<'_>],
     ) -> Result<Vec<Result<Replies>>> {
-        if let [only] = pipelines
-            && let Some(replies) = self.resume(only).await?
-        {
-            return Ok(vec![Ok(replies)]);
+        let mut first = Vec::new();
+        if !self.has_enabled_qresync && pipelines.iter().any(Pipeline::needs_qresync) {
+            self.has_enabled_qresync = true;
+            first.extend(self.leave_folder());
+            first.push(Command::new("ENABLE").keyword("QRESYNC"));
+        }
+        if let Some(last) = pipelines.last() {
+            self.open = Some(last.folder.clone());
         }
         let commands: Vec<_> = pipelines.iter().map(|one| one.commands(self)).collect();
-        let lengths: Vec<_> = commands.iter().map(Vec::len).collect();
-        let mut answers = self.exchange(&commands.concat()).await?.into_iter();
-        let replies = |length| merge(answers.by_ref().take(length).collect());
-        let outcomes: Vec<_> = lengths.into_iter().map(replies).collect();
-
-        if let Some((pipeline, Ok(replies))) = pipelines.last().zip(outcomes.last())
-            && pipeline.is_to_inbox()
-        {
-            self.open.opened_inbox(replies);
-        }
-        Ok(outcomes)
+        let all = [&first[..], &commands.concat()].concat();
+        let mut answers = self.exchange(&all).await?.into_iter().skip(first.len());
+        let replies = |own: &Vec<Command>| merge(answers.by_ref().take(own.len()).collect());
+        Ok(commands.iter().map(replies).collect())
     }
 
     /// Runs one pipeline.
     pub async fn run_pipeline(&mut self, pipeline: Pipeline<'_>) -> Result<Replies> {
         self.run_pipelines(&[pipeline]).await?.remove(0)
     }
-
-    /// Runs a pipeline without opening its folder. `None` if it has to be opened after all.
-    async fn resume(&mut self, pipeline: &Pipeline<'_>) -> Result<Option<Replies>> {
-        let Some(mut commands) = self.open.refresh().filter(|_| pipeline.can_resume()) else {
-            return Ok(None);
-        };
-        commands.extend(pipeline.work(self));
-        let answers = self.exchange(&commands).await?;
-        let is_refused = answers.iter().any(|answer| answer.refusal.is_some());
-        let Some(opened) = self.open.as_if_opened().filter(|_| !is_refused) else {
-            return Ok(None);
-        };
-        let mut replies = merge([opened].into_iter().chain(answers).collect())?;
-        self.open.raise_uid_next(&mut replies);
-        Ok(Some(replies))
-    }
 }
 
 fn merge(answers: Vec<Answer>) -> Result<Replies> {
     let mut answers = answers.into_iter();
-    let opened = answers.next().unwrap_or_default().ok()?;
+    let mut opened = answers.next().unwrap_or_default().ok()?;
+    // Updates that come before a folder is open may be of the one that was open before.
+    opened.vanished.clear();
+    (opened.fetched).retain(|one| !one.sections.is_empty() || one.structure.is_some());
     let (Some(uid_validity), Some(exists)) = (opened.uid_validity, opened.exists) else {
         let cause = "the mail server opened a folder without its UIDVALIDITY and size";
         return Err(Code::UpstreamError.because(cause));
@@ -173,6 +184,7 @@ fn merge(answers: Vec<Answer>) -> Result<Replies> {
     let answers = answers.map(Answer::ok).collect::<Result<Vec<_>>>()?;
     for answer in [opened].into_iter().chain(answers) {
         replies.hits.extend(answer.hits);
+        replies.vanished.extend(answer.vanished);
         for message in answer.fetched {
             replies
                 .messages

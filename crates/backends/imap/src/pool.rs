@@ -1,6 +1,6 @@
 //! An account's connections, kept open between requests.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::time::Duration;
 
 use orga_api::value::AccountName;
@@ -26,6 +26,7 @@ pub struct Pool {
     idle: RefCell<Vec<Session>>,
     /// For refusals that come after the login, and that every command would get.
     backoff: Backoff,
+    received: Cell<u64>,
 }
 
 impl Pool {
@@ -37,7 +38,13 @@ impl Pool {
             permits: Semaphore::new(MAX_CONNECTIONS),
             idle: RefCell::default(),
             backoff: Backoff::default(),
+            received: Cell::default(),
         }
+    }
+
+    /// How many bytes the server has sent since this was last asked.
+    pub fn take_received(&self) -> u64 {
+        self.received.take()
     }
 
     /// Runs work that is safe to repeat. If its connection breaks, it runs once more on a new one.
@@ -111,6 +118,7 @@ impl Drop for Lease<'_> {
         let Some(mut session) = self.session.take() else {
             return;
         };
+        (self.pool.received).update(|bytes| bytes + session.take_received());
         // A server may be busy with just one folder.
         if let Some(cause) = session.cause.take().filter(|cause| *cause != Cause::Busy) {
             (self.pool.backoff).refused(cause.error(), cause.retry_after());

@@ -1,12 +1,10 @@
 //! The commands that read. Folders are opened with `EXAMINE` and mail is fetched with
 //! `BODY.PEEK`, so not even a `\Seen` flag changes.
 
-use std::collections::HashMap;
-
 use jiff::civil::Date;
-use orga_api::{Code, KIB, Result};
+use orga_api::KIB;
 
-use crate::{Answer, Command, Counts, Folder, FolderName, Session, UidSet, folder};
+use crate::{Command, Session, UidSet};
 
 /// What a header or a BODYSTRUCTURE may add to the budget of an exchange.
 const HEADER_BUDGET: usize = 16 * KIB;
@@ -89,7 +87,6 @@ pub(crate) fn search_command(criteria: &[Criterion], finds_deleted: bool) -> Com
 /// One FETCH.
 #[derive(Clone, Debug)]
 pub struct Fetch {
-    name: &'static str,
     set: UidSet,
     items: Vec<Item>,
 }
@@ -169,23 +166,7 @@ impl std::fmt::Display for Section {
 impl Fetch {
     /// Of the messages with these UIDs.
     pub fn by_uid(set: UidSet, items: Vec<Item>) -> Self {
-        Self {
-            name: "UID FETCH",
-            set,
-            items,
-        }
-    }
-
-    /// Of the messages at these positions. A position past the end is a refusal.
-    pub fn by_position(set: UidSet, items: Vec<Item>) -> Self {
-        Self {
-            name: "FETCH",
-            ..Self::by_uid(set, items)
-        }
-    }
-
-    pub(crate) fn is_by_position(&self) -> bool {
-        self.name == "FETCH"
+        Self { set, items }
     }
 
     pub(crate) fn command(&self, session: &Session) -> Command {
@@ -210,53 +191,11 @@ impl Fetch {
             names += &name;
             bytes += length;
         }
-        let mut command = Command::new(self.name)
+        let mut command = Command::new("UID FETCH")
             .set(&self.set)
             .raw(format_args!("({names})"));
         command.expected_bytes = bytes.saturating_mul(self.set.len().min(BUDGETED_MESSAGES));
         command
-    }
-}
-
-impl Session {
-    /// The folders that can be opened, with their roles.
-    pub async fn folders(&mut self) -> Result<Vec<Folder>> {
-        // NOOP brings the open folder up to date, for a STATUS that follows.
-        let commands = [
-            Command::new("NOOP"),
-            Command::new("LIST").keyword(r#""" "*""#),
-        ];
-        let mut folders = Vec::new();
-        for answer in self.exchange(&commands).await? {
-            folders.extend(answer.ok()?.folders);
-        }
-        if folders.is_empty() {
-            return Err(Code::UpstreamError.because("the mail server lists no folder at all"));
-        }
-        folder::guess_roles(&mut folders);
-        Ok(folders)
-    }
-
-    /// The counts of each folder, in one round trip.
-    pub async fn count(&mut self, folders: &[&FolderName]) -> Result<Vec<Result<Counts>>> {
-        let status = |name: &&FolderName| {
-            Command::new("STATUS")
-                .string(name.wire())
-                .keyword("(MESSAGES UNSEEN)")
-        };
-        let mut answers = self
-            .exchange(&folders.iter().map(status).collect::<Vec<_>>())
-            .await?;
-        let counts: HashMap<_, _> = answers
-            .iter_mut()
-            .flat_map(|one| one.counts.drain())
-            .collect();
-        let counted = |(name, answer): (&&FolderName, Answer)| {
-            answer.ok()?;
-            let missing = || Code::UpstreamError.because("the mail server did not count a folder");
-            counts.get(name).copied().ok_or_else(missing)
-        };
-        Ok(folders.iter().zip(answers).map(counted).collect())
     }
 }
 

@@ -1,6 +1,7 @@
 //! What a server answered, without its words.
 
 use std::collections::{BTreeMap, HashMap};
+use std::ops::RangeInclusive;
 
 use async_imap::imap_proto::rfc2087::QuotaResourceName;
 use async_imap::imap_proto::rfc4314::AclRight;
@@ -14,7 +15,7 @@ use orga_api::{Code, Error, Result};
 use orga_mime::Entity;
 
 use crate::refusal::Cause;
-use crate::{Folder, FolderName, Section, body_structure};
+use crate::{Folder, FolderName, FolderStatus, Section, body_structure};
 
 /// How one command ended, and the data that came while it was the oldest one under way.
 ///
@@ -39,24 +40,14 @@ pub struct Answer {
     pub(crate) exists: Option<u32>,
     pub(crate) capabilities: Vec<String>,
     pub(crate) folders: Vec<Folder>,
-    pub(crate) counts: HashMap<FolderName, Counts>,
+    pub(crate) statuses: HashMap<FolderName, FolderStatus>,
+    pub(crate) vanished: Vec<RangeInclusive<u32>>,
     pub(crate) fetched: Vec<Fetched>,
-}
-
-/// How much mail a folder has.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Counts {
-    /// All of it.
-    pub messages: u32,
-    /// What is not `\Seen`.
-    pub unread: u32,
 }
 
 /// What was fetched of one message.
 #[derive(Debug, Default)]
 pub struct Fetched {
-    /// Its position in the folder, from 1.
-    pub sequence: u32,
     /// Its UID.
     pub uid: u32,
     /// Its flags.
@@ -68,7 +59,7 @@ pub struct Fetched {
     /// Its X-GM-MSGID, which on Gmail is the same in every folder.
     pub gmail_id: Option<u64>,
     /// Its BODYSTRUCTURE, if the server's was readable.
-    pub structure: Option<Entity>,
+    pub structure: Option<Box<Entity>>,
     /// The sections that were asked for.
     pub sections: BTreeMap<Section, Vec<u8>>,
 }
@@ -129,21 +120,23 @@ impl Answer {
                     counts_mail && (1..=resource.usage).contains(&resource.limit)
                 });
             }
-            Response::Fetch(sequence, items) => self.fetched.extend(fetched(*sequence, items)),
+            Response::Fetch(_, items) => self.fetched.extend(fetched(items)),
+            Response::Vanished { uids, .. } => self.vanished.extend_from_slice(uids),
             Response::MailboxData(MailboxDatum::Exists(count)) => self.exists = Some(*count),
             Response::MailboxData(MailboxDatum::Search(uids)) => self.hits.extend(uids),
             Response::MailboxData(MailboxDatum::List(listed)) => {
                 self.folders.extend(Folder::from_server(listed));
             }
             Response::MailboxData(MailboxDatum::Status { mailbox, status }) => {
-                let counts = self
-                    .counts
-                    .entry(FolderName::from_server(mailbox))
-                    .or_default();
+                let name = FolderName::from_server(mailbox);
+                let known = self.statuses.entry(name).or_default();
                 for item in status {
-                    match item {
-                        StatusAttribute::Messages(count) => counts.messages = *count,
-                        StatusAttribute::Unseen(count) => counts.unread = *count,
+                    match *item {
+                        StatusAttribute::Messages(count) => known.messages = count,
+                        StatusAttribute::Unseen(count) => known.unread = count,
+                        StatusAttribute::UidValidity(number) => known.uid_validity = number,
+                        StatusAttribute::UidNext(uid) => known.uid_next = uid,
+                        StatusAttribute::HighestModSeq(number) => known.highest_modseq = number,
                         _ => {}
                     }
                 }
@@ -200,11 +193,8 @@ fn refusal(command: &str, status: &Status, outcome: &Outcome<'_>) -> Error {
 }
 
 /// `None` without a UID: that is an unsolicited update of a flag.
-fn fetched(sequence: u32, items: &[AttributeValue<'_>]) -> Option<Fetched> {
-    let mut message = Fetched {
-        sequence,
-        ..Fetched::default()
-    };
+fn fetched(items: &[AttributeValue<'_>]) -> Option<Fetched> {
+    let mut message = Fetched::default();
     for item in items {
         match item {
             AttributeValue::Uid(uid) => message.uid = *uid,
@@ -224,7 +214,7 @@ fn fetched(sequence: u32, items: &[AttributeValue<'_>]) -> Option<Fetched> {
                 });
             }
             AttributeValue::BodyStructure(structure) => {
-                message.structure = Some(body_structure::entity(structure))
+                message.structure = Some(body_structure::entity(structure).into())
             }
             AttributeValue::BodySection { section, data, .. } => {
                 let section = match section {
@@ -244,7 +234,7 @@ fn fetched(sequence: u32, items: &[AttributeValue<'_>]) -> Option<Fetched> {
 
 impl Fetched {
     pub(crate) fn merge(&mut self, more: Self) {
-        (self.sequence, self.uid) = (more.sequence, more.uid);
+        self.uid = more.uid;
         self.flags = more.flags.or(self.flags);
         self.arrived = more.arrived.or(self.arrived);
         self.size = more.size.or(self.size);

@@ -12,8 +12,7 @@ use orga_api::{Code, Error, Result};
 use crate::connect::Stream;
 use crate::guard::Fault;
 use crate::refusal::Cause;
-use crate::resume::OpenFolder;
-use crate::{Answer, Command};
+use crate::{Answer, Command, FolderName};
 
 /// LITERAL- lets literals up to this size go without waiting for the server.
 const SMALL_LITERAL: usize = 4096;
@@ -30,7 +29,9 @@ pub struct Session {
     /// The commands under way, oldest first, each with the index of its answer.
     pending: VecDeque<(RequestId, &'static str, usize)>,
     answers: Vec<Answer>,
-    pub(crate) open: OpenFolder,
+    /// The folder of the last pipeline.
+    pub(crate) open: Option<FolderName>,
+    pub(crate) has_enabled_qresync: bool,
     lost: bool,
 }
 
@@ -46,7 +47,8 @@ impl Session {
             commands_sent: 0,
             pending: VecDeque::new(),
             answers: Vec::new(),
-            open: OpenFolder::default(),
+            open: None,
+            has_enabled_qresync: false,
             lost: false,
         }
     }
@@ -91,7 +93,7 @@ impl Session {
         for (command, answer) in commands.iter().zip(&answers) {
             self.selected = match (command.name, &answer.refusal) {
                 ("SELECT", None) => answer.uid_validity.zip(answer.uid_next),
-                ("SELECT" | "EXAMINE", _) => None,
+                ("SELECT" | "EXAMINE" | "UNSELECT", _) => None,
                 _ => self.selected,
             };
         }
@@ -106,6 +108,11 @@ impl Session {
     /// How long ago a command went out that the server has not sent a single byte after.
     pub(crate) fn silence(&self) -> Option<Duration> {
         self.transport.get_ref().silence()
+    }
+
+    /// How many bytes have come since this was last asked.
+    pub(crate) fn take_received(&mut self) -> u64 {
+        std::mem::take(&mut self.transport.get_mut().received)
     }
 
     /// Whether the next exchange can have it. If one was given up halfway, the rest of its answers
@@ -128,7 +135,6 @@ impl Session {
     pub(crate) fn begin(&mut self, expected_bytes: usize) {
         self.transport.get_mut().expect(expected_bytes);
         self.answers.clear();
-        self.open.begin_exchange();
     }
 
     pub(crate) async fn finish(&mut self) -> Result<Vec<Answer>> {
@@ -140,7 +146,6 @@ impl Session {
 
     pub(crate) async fn send(&mut self, command: &Command) -> Result<()> {
         tracing::trace!(command = command.name, "sending");
-        self.open.note_command(command.name);
         let mut is_first_line = true;
         for (text, literal) in &command.literals {
             let at_once =
@@ -240,7 +245,6 @@ impl Session {
                 self.answers[index].finish(name, status, outcome, cause.flatten());
             }
             data => {
-                self.open.note(data);
                 if let Some((_, _, index)) = self.pending.front() {
                     self.answers[*index].note(data);
                 }

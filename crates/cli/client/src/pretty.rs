@@ -46,6 +46,7 @@ pub fn reply(page: &mut Page, request: Request<'_>, reply: &Value) -> Result<()>
         ("mail-read", "search" | "inbox") => show(page, reply, mail::summaries),
         ("mail-read", "show" | "thread") => show(page, reply, mail::messages),
         ("mail-read", "attachment") => show(page, reply, mail::attachment),
+        ("mail-read", "people") => show(page, reply, mail::people),
         ("mail-read", "held") => show(page, reply, held::mail),
         ("mail-draft", "create" | "update") => show(page, reply, drafts::saved),
         ("mail-draft", "show") => show(page, reply, drafts::shown),

@@ -12,9 +12,11 @@ use crate::value::{
 use crate::{About, Capability, Code, Definition, Effect, KIB, MIB, Operation, checked_string};
 
 mod original;
+mod people;
 mod reply;
 
 pub use original::*;
+pub use people::*;
 pub use reply::*;
 
 /// The operations of `orga-mail-read`.
@@ -34,6 +36,7 @@ pub const CAPABILITY: Capability = Capability {
         Definition::of::<Show>(),
         Definition::of::<Thread>(),
         Definition::of::<Attachment>(),
+        Definition::of::<People>(),
         Definition::of::<Inbox>(),
         Definition::of::<Ack>(),
         Definition::of::<ListHeld>(),
@@ -41,6 +44,7 @@ pub const CAPABILITY: Capability = Capability {
         Definition::of::<Status>(),
         Definition::of::<Inbound>(),
         Definition::of::<GetOriginal>(),
+        Definition::of::<NewRecipients>(),
     ],
 };
 
@@ -116,6 +120,8 @@ pub struct Search {
     pub subject: Option<Term>,
     /// Anywhere in what `show` gives.
     pub text: Option<Term>,
+    /// All these words in any order, also in attachments.
+    pub words: Option<Term>,
     /// Only unread mail.
     pub unread: bool,
     /// Only mail that was not answered.
@@ -124,6 +130,12 @@ pub struct Search {
     pub flagged: bool,
     /// Only mail with an attachment, not counting logos and signatures.
     pub has_attachment: bool,
+    /// Leave out lists and newsletters.
+    pub no_bulk: bool,
+    /// Only mail that waits for the owner's answer.
+    pub needs_reply: bool,
+    /// Only the owner's mail in Sent that nobody has answered.
+    pub awaiting_reply: bool,
     /// Messages on a page.
     pub limit: PageSize,
     /// The `next_cursor` of the same search.
@@ -170,6 +182,11 @@ pub struct Thread {
     /// Characters of each text.
     #[serde(default)]
     pub max_chars: MaxChars,
+    /// Messages on a page.
+    #[serde(default)]
+    pub limit: Count<200, 200>,
+    /// The `next_cursor` of the same call.
+    pub cursor: Option<Cursor>,
     /// Refuse a ref of another account.
     pub account: Option<AccountName>,
 }
@@ -239,9 +256,9 @@ impl Operation for Inbox {
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Ack {
-    /// Up to 20 messages.
+    /// Up to 200 messages.
     #[schemars(extend("x-positional" = true))]
-    pub refs: List<Reference, 20>,
+    pub refs: List<Reference, 200>,
     /// Refuse a ref of another account.
     pub account: Option<AccountName>,
 }

@@ -196,15 +196,15 @@ pub fn parse_reply(line: &[u8]) -> Option<Result<Value>> {
 }
 
 /// Leaves out null everywhere, and inside list items also what is false or empty: an agent pays
-/// for each byte.
+/// for each byte. `complete` stays, since its absence would be read as "there is nothing to wait for".
 fn prune(value: &mut Value, in_item: bool) {
     match value {
         Value::Array(items) => items.iter_mut().for_each(|item| prune(item, true)),
-        Value::Object(fields) => fields.retain(|_, field| {
+        Value::Object(fields) => fields.retain(|name, field| {
             prune(field, in_item);
             match field {
                 Value::Null => false,
-                Value::Bool(set) => *set || !in_item,
+                Value::Bool(set) => *set || !in_item || name == "complete",
                 Value::String(text) => !text.is_empty() || !in_item,
                 Value::Array(items) => !items.is_empty() || !in_item,
                 Value::Number(_) | Value::Object(_) => true,

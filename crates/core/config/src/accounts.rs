@@ -37,6 +37,21 @@ pub struct MailAccount {
     /// The names under which this provider writes Authentication-Results.
     #[serde(default)]
     pub authserv_ids: Vec<Host>,
+    /// Whether mail-read keeps the screened text of its mail.
+    #[serde(default = "default_index")]
+    pub index: bool,
+    /// The index stops filling for a day once mail-read has downloaded this much.
+    #[serde(default = "default_index_megabytes")]
+    pub index_megabytes_per_day: u32,
+}
+
+fn default_index() -> bool {
+    true
+}
+
+/// Gmail suspends an account at about 2,500 MB a day, and the owner's mail programs need some.
+fn default_index_megabytes() -> u32 {
+    1500
 }
 
 impl MailAccount {

@@ -72,6 +72,11 @@ impl<A> Accounts<A> {
         }
     }
 
+    /// Every account, for work that is no caller's.
+    pub fn all(&self) -> &[Named<A>] {
+        &self.0
+    }
+
     /// The name of the first account that `test` picks, granted or not, for [`Self::for_write`].
     pub fn name_where(&self, test: impl Fn(&Named<A>) -> bool) -> Option<&AccountName> {
         self.0.iter().find(|one| test(one)).map(|one| &one.name)

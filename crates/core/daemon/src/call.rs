@@ -7,7 +7,7 @@ use std::time::Duration;
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, ZonedDateTime};
 use orga_api::wire::Request;
-use orga_api::{Code, Error, Operation, Result};
+use orga_api::{Capability, Code, Error, Operation, Result};
 use orga_ipc::Client;
 use orga_policy::{Permit, PrincipalId, Writes};
 use serde::Serialize;
@@ -115,6 +115,11 @@ impl Call {
     pub async fn if_time_allows<T>(&self, step: impl Future<Output = T>) -> Option<T> {
         let deadline = self.deadline.get() - Duration::from_millis(200);
         tokio::time::timeout_at(deadline, step).await.ok()
+    }
+
+    /// Whether this request's caller may use another daemon.
+    pub fn is_granted(&self, capability: &Capability) -> bool {
+        orga_policy::admit(&self.permit.principal, capability).is_ok()
     }
 
     /// Calls another daemon on behalf of this request's caller, who needs the right to it there.

@@ -5,8 +5,8 @@ use std::rc::Rc;
 
 use futures_util::FutureExt;
 use orga_api::status::{Limits, Status, StatusReply};
-use orga_api::wire::{self, Request, Subject};
-use orga_api::{About, Code, Effect, Error, Operation, Result};
+use orga_api::wire::{self, Request};
+use orga_api::{About, Code, Error, Operation, Result};
 use orga_config::Config;
 use orga_policy::{Permit, Principal, Principals, authorize};
 
@@ -14,10 +14,7 @@ use crate::audit::Record;
 use crate::rules::Rules;
 use crate::turn::{Shares, Turn};
 use crate::worker::{self, LARGE_REQUEST, panicked};
-use crate::{Call, Service, Table};
-
-/// What [`Service::upkeep`] is authorised as.
-const UPKEEP: About = About::new("upkeep", Effect::Alters, "").owners_only();
+use crate::{Background, Call, Service, Table};
 
 pub(crate) struct Daemon<S> {
     pub(crate) principals: Principals,
@@ -145,22 +142,17 @@ impl<S: Service> Daemon<S> {
             .hint("Nothing was changed. Try again, or ask for less at once.")
     }
 
-    /// Runs the service's upkeep again and again, until the daemon is asked to stop.
+    /// Runs the service's upkeep until the daemon is asked to stop.
     pub(crate) async fn keep_up(self: Rc<Self>) {
-        let Some(pause) = S::UPKEEP_PAUSE else { return };
-        let itself = (self.principals).get(Subject::User(nix::unistd::geteuid().as_raw()));
-        let forever = async {
-            while let Ok(permit) =
-                authorize(&self.principals, &itself, None, S::CAPABILITY, &UPKEEP)
-            {
-                let call = self.call(permit);
-                let upkeep = AssertUnwindSafe(self.service.upkeep(&call)).catch_unwind();
-                call.if_time_allows(upkeep).await;
-                drop(call);
-                tokio::time::sleep(pause).await;
-            }
+        let background = Background {
+            capability: S::CAPABILITY,
+            principals: &self.principals,
+            rules: self.rules.clone(),
+            callers: &self.shares,
+            share: self.shares.new_share(),
         };
-        self.rules.shutdown.run_until_cancelled(forever).await;
+        let upkeep = self.service.upkeep(&background);
+        self.rules.shutdown.run_until_cancelled(upkeep).await;
     }
 }
 

@@ -9,6 +9,7 @@
 
 mod accounts;
 mod audit;
+mod background;
 mod call;
 mod connection;
 mod dispatch;
@@ -26,6 +27,7 @@ mod worker;
 
 pub use accounts::{Accounts, Named};
 pub use audit::AUDIT_TARGET;
+pub use background::Background;
 pub use call::{Call, WritePermit};
 pub use keys::{Claim, Keys};
 pub use orga_credential::{Credential, ExposeSecret, SecretString, parse_secret};

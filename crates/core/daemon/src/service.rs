@@ -1,7 +1,5 @@
 //! What a daemon brings to the skeleton.
 
-use std::time::Duration;
-
 use futures_util::FutureExt;
 use futures_util::future::LocalBoxFuture;
 use orga_api::wire::{self, Request};
@@ -9,7 +7,7 @@ use orga_api::{Capability, Code, Operation, Result};
 use serde_json::Value;
 
 use crate::worker::{self, LARGE_REQUEST};
-use crate::{Call, Setup};
+use crate::{Background, Call, Setup};
 
 /// One daemon.
 pub trait Service: Sized + 'static {
@@ -29,12 +27,9 @@ pub trait Service: Sized + 'static {
         Vec::new()
     }
 
-    /// How long to wait between runs of [`Self::upkeep`]. With `None` it never runs.
-    const UPKEEP_PAUSE: Option<Duration> = None;
-
-    /// Work that no caller asks for, such as finishing what a crash cut short. It first runs as
-    /// the daemon starts, as a request of the daemon's own user, and under a request's limits.
-    fn upkeep(&self, _call: &Call) -> impl Future<Output = ()> {
+    /// Work that no caller asks for, such as finishing what a crash cut short. It begins as the
+    /// daemon starts, and is dropped when the daemon is asked to stop.
+    fn upkeep(&self, _background: &Background<'_>) -> impl Future<Output = ()> {
         async {}
     }
 }

@@ -53,18 +53,26 @@ impl Shares {
     }
 
     pub(crate) fn of(&self, principal: PrincipalId) -> Rc<Share> {
-        let new = || {
-            Rc::new(Share {
-                connections: Semaphore::new(CONNECTIONS_PER_PRINCIPAL),
-                make_room: Notify::new(),
-                large_request: Mutex::new(()),
-                running: Arc::new(Semaphore::new(RUNNING_PER_PRINCIPAL)),
-                own_memory: Arc::new(Semaphore::new(MIB_PER_PRINCIPAL)),
-                all_memory: self.memory.clone(),
-            })
-        };
         let mut shares = self.shares.borrow_mut();
-        shares.entry(principal).or_insert_with(new).clone()
+        let share = shares.entry(principal).or_insert_with(|| self.new_share());
+        share.clone()
+    }
+
+    /// One that belongs to no principal yet.
+    pub(crate) fn new_share(&self) -> Rc<Share> {
+        Rc::new(Share {
+            connections: Semaphore::new(CONNECTIONS_PER_PRINCIPAL),
+            make_room: Notify::new(),
+            large_request: Mutex::new(()),
+            running: Arc::new(Semaphore::new(RUNNING_PER_PRINCIPAL)),
+            own_memory: Arc::new(Semaphore::new(MIB_PER_PRINCIPAL)),
+            all_memory: self.memory.clone(),
+        })
+    }
+
+    pub(crate) fn is_any_running(&self) -> bool {
+        let is_running = |one: &Rc<Share>| one.running.available_permits() < RUNNING_PER_PRINCIPAL;
+        self.shares.borrow().values().any(is_running)
     }
 }
 

@@ -74,6 +74,7 @@ const FILES: &[c_long] = &[
     libc::SYS_pwrite64,
     libc::SYS_read,
     libc::SYS_readv,
+    libc::SYS_statfs,
     libc::SYS_statx,
     libc::SYS_unlinkat,
     libc::SYS_write,

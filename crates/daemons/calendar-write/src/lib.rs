@@ -32,7 +32,7 @@ mod write;
 use std::time::Duration;
 
 use orga_api::{Capability, Result, calendar_write};
-use orga_daemon::{Accounts, Call, Keys, Service, Setup, Table};
+use orga_daemon::{Accounts, Background, Call, Keys, Service, Setup, Table};
 use serde_json::Value;
 
 use account::Account;
@@ -41,7 +41,6 @@ use journal::Journal;
 
 impl Service for CalendarWrite {
     const CAPABILITY: &'static Capability = &calendar_write::CAPABILITY;
-    const UPKEEP_PAUSE: Option<Duration> = Some(Duration::from_secs(5));
 
     fn start(setup: &Setup) -> Result<Self> {
         let tables = setup.config.calendar.values();
@@ -69,9 +68,8 @@ impl Service for CalendarWrite {
         self.accounts.describe(call, Account::describe)
     }
 
-    async fn upkeep(&self, call: &Call) {
-        if let Err(error) = upkeep::run(self, call).await {
-            tracing::warn!(%error, "the journal cannot be kept up");
-        }
+    async fn upkeep(&self, background: &Background<'_>) {
+        let upkeep = async |call: &Call| upkeep::run(self, call).await;
+        background.repeat(Duration::from_secs(5), upkeep).await;
     }
 }

@@ -22,11 +22,9 @@ mod version;
 mod view;
 mod window;
 
-use std::time::Duration;
-
 use futures_util::future::join_all;
 use orga_api::{Capability, Result, calendar};
-use orga_daemon::{Accounts, Call, Service, Setup, Table};
+use orga_daemon::{Accounts, Background, Call, Service, Setup, Table};
 use serde_json::Value;
 
 use account::Account;
@@ -67,12 +65,9 @@ impl Service for Calendars {
         self.accounts.describe(call, Account::describe)
     }
 
-    /// Only the run at the start has anything to do.
-    const UPKEEP_PAUSE: Option<Duration> = Some(Duration::from_secs(24 * 60 * 60));
-
-    async fn upkeep(&self, call: &Call) {
-        let accounts = self.accounts.for_read(call, None).unwrap_or_default();
-        let calendars = accounts.into_iter().flat_map(|account| &account.calendars);
-        join_all(calendars.map(|calendar| calendar.cache.resume())).await;
+    async fn upkeep(&self, background: &Background<'_>) {
+        let calendars = (self.accounts.all().iter()).flat_map(|account| &account.calendars);
+        let resumed = join_all(calendars.map(|calendar| calendar.cache.resume()));
+        let _ = background.run(async |_| Ok(resumed.await)).await;
     }
 }

@@ -162,6 +162,10 @@ impl Content {
         self.to.iter().chain(&self.cc).chain(&self.bcc)
     }
 
+    pub(crate) fn bare_recipients(&self) -> Vec<String> {
+        self.recipients().map(|one| one.email().into()).collect()
+    }
+
     /// Checks the limits, and takes an empty text for none.
     pub(crate) fn checked(mut self) -> Result<Self> {
         check_recipients(&self.to, &self.cc, &self.bcc)?;

@@ -12,6 +12,7 @@ use crate::look::Intent;
 use crate::message::{MAX_DRAFT_BYTES, Salt, memory_for};
 use crate::plan::{self, Ownership};
 use crate::prepare::{get_original, prepare};
+use crate::recipients;
 
 const MARKER_DROPPED: &str = "This server drops the header that marks a draft as Orga's. The \
     owner will find the draft, but it cannot be listed, shown, updated or deleted.";
@@ -65,6 +66,7 @@ pub(crate) async fn create(daemon: &MailDraft, call: &Call, asked: Create) -> Re
         draft,
         account: daemon.accounts.label(call, account),
         recipients: from_original.recipients,
+        new_recipients: from_original.new_recipients,
         gone: is_gone.then_some(true),
         warning: (!warnings.is_empty()).then(|| warnings.join(" ")),
     })
@@ -82,7 +84,8 @@ async fn save<'a>(
     let account = (daemon.accounts).for_write(call, asked.account.as_ref().or(of_original))?;
     let (senders, now) = (account.senders.clone(), call.now.timestamp());
     let prepared = call.compute(move || prepare(asked, original, &senders, now));
-    let (composed, from_original) = prepared.await??;
+    let (composed, mut from_original, all) = prepared.await??;
+    from_original.new_recipients = recipients::new_among(daemon, call, all).await;
 
     let id = DraftId::from_number(uuid::Uuid::new_v4().as_u128());
     if let Some(keyed) = keyed {

@@ -26,6 +26,7 @@ mod plan;
 mod prepare;
 mod quote;
 mod read;
+mod recipients;
 mod replace;
 mod revise;
 mod uid;

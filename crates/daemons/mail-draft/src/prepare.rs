@@ -12,21 +12,23 @@ use crate::daemon::MailDraft;
 use crate::message::Composed;
 use crate::original;
 
-/// What a create learns from its original. It is stored with a key, so that a repeat needs none.
+/// What a create learns from mail-read. It is stored with a key, so that a repeat needs no original.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct FromOriginal {
     pub(crate) account: Option<AccountName>,
     /// Only for a reply.
     pub(crate) recipients: Option<Vec<String>>,
+    pub(crate) new_recipients: Option<Vec<String>>,
     pub(crate) warnings: Vec<String>,
 }
 
+/// Also gives the draft's recipients.
 pub(crate) fn prepare(
     asked: Create,
     original: Option<Original>,
     senders: &Senders,
     now: jiff::Timestamp,
-) -> Result<(Composed, FromOriginal)> {
+) -> Result<(Composed, FromOriginal, Vec<String>)> {
     let (is_reply, mut warnings) = (asked.reply.is_some(), Vec::new());
     let account = original.as_ref().and_then(|one| one.account.clone());
     let content = match original {
@@ -41,12 +43,14 @@ pub(crate) fn prepare(
         error.message.extend(causes);
         error
     })?;
+    let recipients = content.bare_recipients();
     let from_original = FromOriginal {
         account,
-        recipients: is_reply.then(|| content.recipients().map(|one| one.email().into()).collect()),
+        recipients: is_reply.then(|| recipients.clone()),
+        new_recipients: None,
         warnings: warnings.into_iter().map(String::from).collect(),
     };
-    Ok((Composed::new(content, now)?, from_original))
+    Ok((Composed::new(content, now)?, from_original, recipients))
 }
 
 /// The message that the draft answers or forwards, if there is one.

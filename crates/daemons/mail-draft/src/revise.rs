@@ -9,8 +9,8 @@ use crate::content::check_update;
 use crate::daemon::MailDraft;
 use crate::look::Intent;
 use crate::message::{Composed, Salt, memory_for};
-use crate::plan;
 use crate::replace::Replacement;
+use crate::{plan, recipients};
 
 pub(crate) async fn update(daemon: &MailDraft, call: &Call, asked: Update) -> Result<Saved> {
     let account = daemon.accounts.for_write(call, asked.account.as_ref())?;
@@ -31,6 +31,7 @@ pub(crate) async fn update(daemon: &MailDraft, call: &Call, asked: Update) -> Re
         .await;
     let content = account.content(call, base, listing).await?;
     let content = content.revised(asked, &account.senders)?;
+    let new_recipients = recipients::new_among(daemon, call, content.bare_recipients()).await;
     let now = call.now.timestamp();
     let compose = move || Ok(Composed::new(content, now)?.number(id, next, &Salt::random()));
     let numbered = call.compute(compose).await??;
@@ -49,6 +50,7 @@ pub(crate) async fn update(daemon: &MailDraft, call: &Call, asked: Update) -> Re
         draft,
         account: daemon.accounts.label(call, account),
         recipients: None,
+        new_recipients,
         gone: None,
         warning: None,
     })

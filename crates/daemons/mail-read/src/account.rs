@@ -9,12 +9,12 @@ use orga_api::Result;
 use orga_api::value::{AccountName, Address};
 use orga_config::{Allowlist, MailAccount, Tls};
 use orga_daemon::Setup;
-use orga_imap::{Endpoint, Folder, FolderName, Pool, Role, Server};
+use orga_imap::{Endpoint, Folder, FolderName, Pool, Role, Server, Survey};
 use orga_mime::address::Mailbox;
 use orga_screen::Policy;
 use tokio::sync::Mutex;
 
-use crate::uid_cache::UidCache;
+use crate::index::Index;
 
 pub(crate) struct Account {
     pub(crate) pool: Pool,
@@ -23,9 +23,8 @@ pub(crate) struct Account {
     pub(crate) owner_addresses: Vec<Address>,
     /// Held by the one waiter who watches INBOX for all of them.
     pub(crate) watch: Mutex<()>,
-    pub(crate) newest_uids: RefCell<HashMap<FolderName, UidCache>>,
-    /// Each folder's number of messages and UIDNEXT when it was last opened.
-    pub(crate) sizes: RefCell<HashMap<FolderName, (u32, u32)>>,
+    /// `None` if it is switched off.
+    pub(crate) index: Option<Index>,
     /// The content hashes that took a download, by folder, UIDVALIDITY and UID.
     pub(crate) hashes: RefCell<HashMap<(FolderName, u32, u32), [u8; 32]>>,
     /// The folders as the server last listed them.
@@ -45,17 +44,18 @@ impl Account {
             ca_file: table.ca_file.as_deref(),
         };
         let endpoint = Endpoint::new(&server, &table.user, setup.credential(name))?;
+        let policy = orga_screening::policy(&setup.config.screening, Some(table));
+        let index = (table.index.then(|| Index::new(setup, name, table, &policy))).transpose()?;
         Ok(Self {
             pool: Pool::new(
                 endpoint,
                 (setup.config.mail.len() > 1).then(|| name.clone()),
             ),
-            policy: Arc::new(orga_screening::policy(&setup.config.screening, Some(table))),
+            policy: Arc::new(policy),
             allowed: table.folders.iter().map(inbox_in_any_case).collect(),
             owner_addresses: setup.config.owner_addresses(table),
             watch: Mutex::new(()),
-            newest_uids: RefCell::default(),
-            sizes: RefCell::default(),
+            index,
             hashes: RefCell::default(),
             listed: RefCell::default(),
         })
@@ -67,6 +67,14 @@ impl Account {
         let listed: Rc<[Folder]> = listed.await?.into();
         self.listed.replace(Some(listed.clone()));
         Ok(listed)
+    }
+
+    /// The same with the status of some. See [`Session::survey`](orga_imap::Session::survey).
+    pub(crate) async fn survey(&self, names: &[FolderName], is_for_all: bool) -> Result<Survey> {
+        let survey = (self.pool).run(async |session| session.survey(names, is_for_all).await);
+        let survey = survey.await?;
+        self.listed.replace(Some(survey.folders.clone().into()));
+        Ok(survey)
     }
 
     /// The folders as the server last listed them.

@@ -3,13 +3,14 @@
 //!
 //! Releases are stored under these hashes, so a change to either needs a migration.
 
-use std::cell::OnceCell;
 use std::sync::Arc;
 
+use jiff::Timestamp;
 use orga_api::{MIB, Result};
 use orga_daemon::Call;
 use orga_mime::header::{Header, decode_words};
 use orga_mime::{Entity, Message};
+use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use crate::location::Location;
@@ -18,51 +19,77 @@ use crate::stored::{self, Stored};
 
 const FIELDS: [&str; 6] = ["from", "to", "cc", "subject", "date", "message-id"];
 /// Whoever has a message can send it again with other addresses for replies.
-const REPLY_FIELDS: [&str; 2] = ["reply-to", "mail-followup-to"];
+pub(crate) const REPLY_FIELDS: [&str; 2] = ["reply-to", "mail-followup-to"];
 /// A larger message is not downloaded to be compared, and so is the same as no other.
 const MAX_BYTES: usize = 100 * MIB;
 
 pub(crate) type Hash = [u8; 32];
 
-/// What is kept of a message to compare it. Its parts are read only if a header matches.
-pub(crate) struct Fingerprint<'a> {
-    pub(crate) location: Location<'a>,
-    header: Hash,
+/// What is kept of a message to compare it.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Hashes {
+    pub(crate) header: Hash,
     /// A release covers only messages that have the same.
     pub(crate) release_key: Hash,
     /// Of its topmost Authentication-Results, if it has any.
-    results: Option<Hash>,
+    pub(crate) results: Option<Hash>,
+    /// Of its header and all its parts, if that is known already.
+    pub(crate) content: Option<Hash>,
     pub(crate) message_id: Option<String>,
-    pub(crate) arrived: jiff::Timestamp,
-    gmail_id: Option<u64>,
+    pub(crate) gmail_id: Option<u64>,
+}
+
+/// A message that can be compared with others. Its parts are read only if a header matches.
+#[derive(Clone)]
+pub(crate) struct Fingerprint<'a> {
+    pub(crate) location: Location<'a>,
+    pub(crate) arrived: Timestamp,
+    pub(crate) hashes: Hashes,
     /// The message itself, if it came whole with the first round trip.
-    whole: Option<Arc<Message>>,
-    hash_of_whole: OnceCell<Hash>,
+    pub(crate) whole: Option<Arc<Message>>,
+}
+
+/// The hash of a message's header, which is `header`, and of all its parts.
+pub(crate) fn content_hash(header: Hash, whole: &Message) -> Hash {
+    let mut hasher = Hasher::new(header);
+    for (_, entity) in whole.root.leaves() {
+        hasher.add(entity, &entity.decoded().unwrap_or_default());
+        hasher.end_part(entity);
+    }
+    hasher.finish()
 }
 
 impl<'a> Fingerprint<'a> {
     pub(crate) fn of(stored: &Stored<'a>) -> Self {
         let header = &stored.message.header;
-        Self {
-            location: stored.location.clone(),
+        let hashes = Hashes {
             header: hash_of(header, FIELDS),
             release_key: hash_of(header, FIELDS.into_iter().chain(REPLY_FIELDS)),
             results: (header.first("authentication-results"))
                 .map(|field| Sha256::digest(field).into()),
+            content: None,
             message_id: stored.message.identifiers().message_id,
-            arrived: stored.arrived,
             gmail_id: stored.gmail_id,
+        };
+        Self {
+            location: stored.location.clone(),
+            arrived: stored.arrived,
+            hashes,
             whole: stored.came_whole.then(|| stored.message.clone()),
-            hash_of_whole: OnceCell::new(),
         }
+    }
+
+    /// Whether a provider reported on its sender, which shows that it came from outside.
+    pub(crate) fn has_results(&self) -> bool {
+        self.hashes.results.is_some()
     }
 
     /// Whether another message of the same account has the same content.
     pub(crate) async fn matches(&self, other: &Self, call: &Call) -> Result<bool> {
-        if self.header != other.header {
+        if self.hashes.header != other.hashes.header {
             return Ok(false);
         }
-        if self.gmail_id.is_some() && self.gmail_id == other.gmail_id {
+        if self.hashes.gmail_id.is_some() && self.hashes.gmail_id == other.hashes.gmail_id {
             return Ok(true);
         }
         let own = self.content(call).await?;
@@ -72,22 +99,14 @@ impl<'a> Fingerprint<'a> {
     /// Whether both were received, and not as one delivery. One may then be a forger's replay of the
     /// other, and must not take its place.
     pub(crate) fn came_apart_from(&self, other: &Self) -> bool {
-        self.results
-            .zip(other.results)
-            .is_some_and(|(own, other)| own != other)
+        (self.hashes.results.zip(other.hashes.results)).is_some_and(|(own, other)| own != other)
     }
 
     /// The hash of its header and all its parts. `None` if it is gone, or cannot be read whole.
     pub(crate) async fn content(&self, call: &Call) -> Result<Option<Hash>> {
-        if let Some(message) = &self.whole {
-            return Ok(Some(*self.hash_of_whole.get_or_init(|| {
-                let mut hasher = Hasher::new(self.header);
-                for (_, entity) in message.root.leaves() {
-                    hasher.add(entity, &entity.decoded().unwrap_or_default());
-                    hasher.end_part(entity);
-                }
-                hasher.finish()
-            })));
+        let of_whole = || Some(content_hash(self.hashes.header, self.whole.as_ref()?));
+        if let Some(hash) = self.hashes.content.or_else(of_whole) {
+            return Ok(Some(hash));
         }
         let Location {
             folder,
@@ -117,7 +136,7 @@ impl<'a> Fingerprint<'a> {
         if stored.has_unknown_parts {
             stored::complete(call, vec![&mut stored]).await?;
         }
-        let mut hasher = Hasher::new(self.header);
+        let mut hasher = Hasher::new(self.hashes.header);
         for (number, entity) in stored.message.root.leaves() {
             let Some(part) = Part::of(&stored, &number).filter(|_| !stored.has_unknown_parts)
             else {

@@ -7,24 +7,42 @@ use orga_imap::{Folder, Pipeline, Replies, Role};
 use orga_text::plain_line;
 
 use crate::account::Account;
+use crate::index::{Current, Standing};
 
 /// A folder that may be opened. Only this module makes one, after checking `folders`.
 #[derive(Clone)]
 pub(crate) struct AllowedFolder<'a> {
     account: &'a Named<Account>,
     folder: Folder,
+    /// What this request has learnt of the index's copy of it.
+    pub(crate) standing: Standing,
 }
 
 impl<'a> AllowedFolder<'a> {
     /// Every folder that may be opened, as the server has them now.
     pub(crate) async fn all(account: &'a Named<Account>) -> Result<Vec<Self>> {
-        let listed = account.list().await?;
+        Ok(Self::among(account, &account.list().await?))
+    }
+
+    /// The same, of a list that the server gave.
+    pub(crate) fn among(account: &'a Named<Account>, listed: &[Folder]) -> Vec<Self> {
         let allowed = listed
             .iter()
             .filter_map(|folder| Self::new(account, folder.clone()).ok());
         let mut folders: Vec<_> = allowed.collect();
-        folders.sort_by_key(|folder| (folder.role() != Some(Role::Inbox), folder.name()));
-        Ok(folders)
+        folders.sort_by_cached_key(|folder| (folder.role() != Some(Role::Inbox), folder.name()));
+        folders
+    }
+
+    /// Those that the index follows: all that may be opened, and where folders are labels, also
+    /// [Drafts](Self::drafts_to_compare).
+    pub(crate) fn to_index(account: &'a Named<Account>, listed: &[Folder]) -> Vec<Self> {
+        let with_role = |role| listed.iter().find(|one| one.role == Some(role));
+        let drafts = with_role(Role::All).and(with_role(Role::Drafts));
+        let drafts = drafts.map(|folder| Self::unchecked(account, folder.clone()));
+        let mut folders = Self::among(account, listed);
+        folders.extend(drafts.filter(Self::is_only_to_compare));
+        folders
     }
 
     pub(crate) fn inbox(account: &'a Named<Account>) -> Result<Self> {
@@ -76,7 +94,7 @@ impl<'a> AllowedFolder<'a> {
     /// nothing of it may be shown.
     pub(crate) async fn drafts_to_compare(account: &'a Named<Account>) -> Result<Option<Self>> {
         let found = account.find(|one| one.role == Some(Role::Drafts)).await?;
-        Ok(found.map(|folder| Self { account, folder }))
+        Ok(found.map(|folder| Self::unchecked(account, folder)))
     }
 
     fn new(account: &'a Named<Account>, folder: Folder) -> Result<Self> {
@@ -88,7 +106,28 @@ impl<'a> AllowedFolder<'a> {
                 .because("the owner's unsent drafts are private")
                 .hint("`orga-mail-draft list` has your own. An operator can open the folder by naming it in `folders`."));
         }
-        Ok(Self { account, folder })
+        Ok(Self::unchecked(account, folder))
+    }
+
+    fn unchecked(account: &'a Named<Account>, folder: Folder) -> Self {
+        Self {
+            account,
+            folder,
+            standing: Standing::Unknown,
+        }
+    }
+
+    /// Whether it is a Drafts of which nothing may be shown.
+    pub(crate) fn is_only_to_compare(&self) -> bool {
+        Self::new(self.account, self.folder.clone()).is_err()
+    }
+
+    /// The index's copy of it, if this request has checked that against the server.
+    pub(crate) fn indexed(&self) -> Option<&Current> {
+        match &self.standing {
+            Standing::Current(current) => Some(current),
+            Standing::Unknown | Standing::Refused => None,
+        }
     }
 
     pub(crate) fn account(&self) -> &'a Named<Account> {
@@ -125,11 +164,6 @@ impl<'a> AllowedFolder<'a> {
         shown_name(&self.folder)
     }
 
-    /// Its number of messages and UIDNEXT when it was last opened.
-    pub(crate) fn last_size(&self) -> Option<(u32, u32)> {
-        self.account.sizes.borrow().get(&self.folder.name).copied()
-    }
-
     /// A pipeline that opens the folder. Add what to do there, and run it.
     pub(crate) fn pipeline(&self) -> Pipeline<'_> {
         Pipeline::new(&self.folder.name)
@@ -146,10 +180,6 @@ impl<'a> AllowedFolder<'a> {
 
     /// A server's words for "no such folder" vary, so after a refusal its list decides.
     async fn explain(&self, outcome: Result<Replies>) -> Result<Replies> {
-        if let Ok(replies) = &outcome {
-            let mut sizes = self.account.sizes.borrow_mut();
-            sizes.insert(self.folder.name.clone(), (replies.exists, replies.uid_next));
-        }
         let is_refusal = outcome
             .as_ref()
             .is_err_and(|error| error.code == Code::UpstreamError);

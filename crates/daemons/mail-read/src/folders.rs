@@ -1,8 +1,8 @@
 //! `folders`
 
 use futures_util::future::try_join_all;
-use orga_api::Result;
 use orga_api::mail_read::{Folder, FolderList, Folders};
+use orga_api::{Code, Result};
 use orga_daemon::{Call, Named};
 use orga_imap::Role;
 
@@ -25,22 +25,20 @@ async fn list(account: &Named<Account>, label: Option<String>) -> Result<Vec<Fol
     let is_covered = |folder: &&orga_imap::Folder| account.allowed.allows(&folder.name.decoded());
     let mut folders: Vec<_> = listed.iter().filter(is_covered).collect();
     folders.sort_by_key(|folder| (folder.role != Some(Role::Inbox), shown_name(folder)));
-    let names: Vec<_> = folders.iter().map(|folder| &folder.name).collect();
-    let counts = account
-        .pool
-        .run(async |session| session.count(&names).await)
-        .await?;
+    let names = Vec::from_iter(folders.iter().map(|folder| folder.name.clone()));
+    let statuses = account.survey(&names, false).await?.statuses;
 
-    let describe = |(folder, counts): (&orga_imap::Folder, Result<orga_imap::Counts>)| {
-        let counts = unless_refused(folder, counts)?;
+    let describe = |folder: &orga_imap::Folder| {
+        let refused = || Code::UpstreamError.because("the mail server did not count a folder");
+        let status = unless_refused(folder, statuses.get(&folder.name).ok_or_else(refused))?;
         Ok(Folder {
             account: label.clone(),
             name: shown_name(folder),
             role: folder.role.map(Role::as_str).map(str::to_owned),
-            messages: counts.map(|counts| counts.messages),
-            unread: counts.map(|counts| counts.unread),
+            messages: status.map(|status| status.messages),
+            unread: status.map(|status| status.unread),
             closed: account.is_closed(folder),
         })
     };
-    folders.into_iter().zip(counts).map(describe).collect()
+    folders.into_iter().map(describe).collect()
 }

@@ -6,14 +6,16 @@ use orga_api::mail_read::{
 };
 use orga_api::value::{AccountName, cut};
 use orga_daemon::Call;
-use orga_screen::{Context, Disposition};
+use orga_imap::{Fetch, Item, Section};
+use orga_mime::Message;
+use orga_screen::{Context, Disposition, Verdict};
 use orga_text::escape_invisible_in_lines;
 
 use crate::daemon::MailRead;
 use crate::document;
 use crate::fingerprint::Fingerprint;
-use crate::location::Location;
-use crate::reading::Depth;
+use crate::judging::Depth;
+use crate::location::{Location, fetch_each};
 use crate::screened::Screened;
 use crate::search::{self, Filter};
 use crate::store::HeldAttachment;
@@ -37,17 +39,33 @@ pub(crate) async fn held(daemon: &MailRead, call: &Call, asked: ListHeld) -> Res
     };
     let attachments = daemon.store.held_attachments()?;
     let filter = Filter::new(&asked, &call.now)?.only_held(attachments.keys().copied().collect());
-    let found = search::find(daemon, call, &asked, &filter, |one, _| {
-        describe(
-            daemon,
-            call,
-            one,
-            attachments.get(&one.stored.location.reference()),
+    let found = search::find(daemon, call, &asked, &filter, async |one, _| {
+        let attachment = attachments.get(&one.location().reference());
+        (
+            one.location().clone(),
+            describe(daemon, call, one, attachment),
         )
     });
     let found = found.await?;
+
+    // The index keeps no word of held mail.
+    let (locations, described): (Vec<_>, Vec<_>) = found.items.into_iter().unzip();
+    let fields = |uids| [Fetch::by_uid(uids, vec![Item::Fields("FROM SUBJECT")])];
+    let fetched = fetch_each(&locations, fields).await?;
+    let messages = described
+        .into_iter()
+        .zip(fetched)
+        .filter_map(|(one, fetched)| {
+            let (from, subject) =
+                Message::parse(fetched?.sections.get(&Section::Header)?).for_owner();
+            Some(HeldForOwner {
+                from,
+                subject,
+                ..one
+            })
+        });
     Ok(HeldList {
-        messages: found.items,
+        messages: messages.collect(),
         next_cursor: found.next_cursor,
         warning: found.warning,
     })
@@ -65,7 +83,7 @@ async fn show(
         .held_attachments()?
         .remove(&location.reference());
     let policy = location.folder.account().policy.clone();
-    let one = daemon.read_one(call, location, Depth::Whole).await?;
+    let one = daemon.open(call, &location, Depth::Whole).await?;
     let message = one.stored.message.clone();
     let mut text = call
         .compute(move || orga_screen::text_for_owner(&message, &policy))
@@ -75,14 +93,17 @@ async fn show(
             released: true,
             ..one.context
         };
-        let verdict = document::screen(daemon, call, &one, part, as_if_released).await?;
-        let held = verdict.shown().unwrap_or_default();
+        let verdict = document::screen(daemon, call, &one.stored, part, as_if_released).await?;
+        let held = verdict.and_then(Verdict::shown).unwrap_or_default();
         text = format!(
             "[The held attachment {part}]\n{}\n\n[The message]\n{text}",
             held.text
         );
     }
+    let (from, subject) = one.stored.message.for_owner();
     let shown = HeldForOwner {
+        from,
+        subject,
         truncated: cut(&mut text, MAX_CHARS) || one.stored.has_unknown_parts,
         text: Some(escape_invisible_in_lines(&text)),
         ..describe(daemon, call, &one, attachment.as_ref())
@@ -94,15 +115,15 @@ async fn show(
     })
 }
 
+/// Without its sender and subject.
 fn describe(
     daemon: &MailRead,
     call: &Call,
     one: &Screened<'_>,
     attachment: Option<&HeldAttachment>,
 ) -> HeldForOwner {
-    let (from, subject) = one.stored.message.for_owner();
     let attachment = attachment.filter(|_| one.mail().is_some());
-    let folder = &one.stored.location.folder;
+    let folder = &one.location().folder;
     HeldForOwner {
         held: match attachment {
             Some(held) => one.as_held(call, Disposition::Quarantine, held.reasons.clone()),
@@ -110,8 +131,8 @@ fn describe(
         },
         account: daemon.accounts.label(call, folder.account()),
         folder: folder.name(),
-        from,
-        subject,
+        from: String::new(),
+        subject: String::new(),
         part: attachment.map(|held| held.part.clone()),
         text: None,
         truncated: false,
@@ -132,7 +153,7 @@ pub(crate) async fn release(daemon: &MailRead, call: &Call, asked: Release) -> R
     for batch in locations.chunks(BATCH) {
         for (location, stored) in batch.iter().zip(stored::fetch(batch).await?) {
             let message = Fingerprint::of(&stored.ok_or_else(|| location.reference().stale())?);
-            hashes.push((message.release_key, message.content(call).await?));
+            hashes.push((message.hashes.release_key, message.content(call).await?));
         }
     }
     for (location, (header, content)) in locations.iter().zip(hashes) {

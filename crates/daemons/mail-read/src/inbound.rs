@@ -2,10 +2,7 @@
 //!
 //! Replies get filed, junked and deleted, so INBOX alone would miss the one that says stop.
 
-mod arrival;
 mod page;
-
-use std::sync::Arc;
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
@@ -16,10 +13,14 @@ use orga_daemon::Call;
 use orga_imap::{Criterion, Fetch, Item, Role, Section};
 use orga_mime::Message;
 
+use crate::arrival;
 use crate::daemon::MailRead;
 use crate::folder::{AllowedFolder, run_pipelines, unless_refused};
+use crate::indexing::Patience;
+use crate::judging::{Depth, Judging};
 use crate::location::Location;
-use crate::reading::{Depth, Reading};
+use crate::screened::{Opened, Screened};
+use crate::stored::{self, Stored};
 
 /// The most messages in a page, and of one folder's with one Message-ID.
 const PAGE: usize = 50;
@@ -29,7 +30,7 @@ const CANDIDATES: usize = 1000;
 pub(crate) async fn inbound(daemon: &MailRead, call: &Call, asked: Inbound) -> Result<Arrivals> {
     let account = daemon.accounts.for_write(call, asked.account.as_ref())?;
     AllowedFolder::inbox(account)?;
-    let mut folders = AllowedFolder::all(account).await?;
+    let mut folders = daemon.check_all(call, account, Patience::Short).await?;
     folders.retain(|folder| folder.role() != Some(Role::Drafts));
 
     let from = (asked.from.as_ref()).map(|from| Criterion::Contains("FROM", from.to_string()));
@@ -78,7 +79,9 @@ async fn by_message_id(
         };
         let newest = Location::hits(folder, &replies).rev().take(CANDIDATES);
         let found = having(id, newest.collect()).await?;
-        messages.extend(describe(call, daemon.read(call, &found, Depth::Whole).await?).await?);
+        let stored = stored::fetch(&found).await?.into_iter().flatten().collect();
+        let described = describe(daemon, call, stored).await?;
+        messages.extend(described.into_iter().map(|(_, arrival)| arrival));
     }
     Ok(Arrivals {
         messages,
@@ -106,18 +109,30 @@ async fn having<'a>(id: &str, mut candidates: Vec<Location<'a>>) -> Result<Vec<L
     Ok(candidates)
 }
 
-async fn describe(call: &Call, mut reading: Reading<'_, '_>) -> Result<Vec<Arrival>> {
+/// Messages from the server, each with its UID.
+async fn describe(
+    daemon: &MailRead,
+    call: &Call,
+    stored: Vec<Stored<'_>>,
+) -> Result<Vec<(u32, Arrival)>> {
+    let locations = Vec::from_iter(stored.iter().map(|one| one.location.clone()));
+    let mut judging = Judging::new(&daemon.store, call, stored, Depth::Whole).await?;
     let mut arrivals = Vec::new();
-    while let Some(one) = reading.next().await? {
-        let policy = one.stored.location.folder.account().policy.clone();
-        let (message, verdict) = (one.stored.message, one.verdict);
-        let describe =
-            move || arrival::describe(&message, Arc::unwrap_or_clone(verdict).shown(), &policy);
-        arrivals.push(Arrival {
-            reference: one.stored.location.reference().to_string(),
-            arrived: one.stored.arrived.as_second(),
-            ..call.compute(describe).await?
-        });
+    for location in &locations {
+        if let Some(one) = Opened::next_at(call, &mut judging, location).await? {
+            let policy = location.folder.account().policy.clone();
+            let (message, verdict) = (one.stored.message.clone(), one.verdict.clone());
+            let describe = move || arrival::describe(&message, verdict.content(), &policy);
+            arrivals.push((location.uid, placed(&one, call.compute(describe).await?)));
+        }
     }
     Ok(arrivals)
+}
+
+fn placed(message: &Screened<'_>, arrival: Arrival) -> Arrival {
+    Arrival {
+        reference: message.location().reference().to_string(),
+        arrived: message.fingerprint.arrived.as_second(),
+        ..arrival
+    }
 }

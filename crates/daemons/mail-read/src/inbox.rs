@@ -6,15 +6,17 @@ use futures_util::future::try_join_all;
 use jiff::Timestamp;
 use orga_api::mail_read::{Ack, Acknowledged, Inbox, Item, Messages, Summary};
 use orga_api::{Code, Result};
-use orga_daemon::{Call, PrincipalId};
+use orga_daemon::Call;
 use orga_imap::{Criterion, Role, Session, UidSet};
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use crate::daemon::MailRead;
 use crate::folder::{AllowedFolder, named_anywhere};
+use crate::index::messages;
+use crate::indexing::Patience;
+use crate::judging::Depth;
 use crate::location::Location;
-use crate::reading::Depth;
 use crate::store::Progress;
 use crate::stored::BATCH;
 
@@ -96,7 +98,10 @@ async fn look(
     will_wait: bool,
 ) -> Result<Look> {
     let (caller, account) = (call.principal_id(), &*folder.account().name);
-    let (validity, uid_next) = catch_up(daemon, caller, folder, will_wait).await?;
+    let folder = &daemon
+        .check(call, vec![folder.clone()], Patience::Short)
+        .await?[0];
+    let (validity, uid_next) = catch_up(daemon, call, folder, will_wait).await?;
     let mut waiting = Vec::new();
     let mut last_uid = 0;
     while waiting.len() < limit {
@@ -117,52 +122,76 @@ async fn look(
             .collect();
         let mut reading = daemon.read(call, &missing, Depth::Summary).await?;
         while let Some(one) = reading.next().await? {
-            missing.retain(|location| location.uid != one.stored.location.uid);
+            missing.retain(|location| location.uid != one.location().uid);
             // It stays in the queue, since the owner can take the flag back.
-            if !one.stored.flags.deleted {
-                waiting.push((one.stored.arrived, one.summary(daemon, call, false)));
+            if !one.flags.deleted {
+                let summary = one.summary(daemon, call, false).await;
+                waiting.push((one.fingerprint.arrived, summary));
             }
         }
-        forget_if_gone(daemon, caller, folder, missing).await?;
+        if !missing.is_empty() {
+            forget_what_is_gone(daemon, call, folder, validity).await?;
+        }
     }
     Ok(Look { waiting, uid_next })
 }
 
-/// A message that one fetch did not bring leaves the queue only if the folder really lacks it.
-async fn forget_if_gone(
+/// A message that one fetch did not bring leaves the queue only if the folder really lacks it. So
+/// do all the others that are gone, since the owner may have tidied up thousands.
+async fn forget_what_is_gone(
     daemon: &MailRead,
-    caller: PrincipalId,
+    call: &Call,
     folder: &AllowedFolder<'_>,
-    mut missing: Vec<Location<'_>>,
+    validity: u32,
 ) -> Result<()> {
-    if missing.is_empty() {
-        return Ok(());
-    }
-    let uids = missing.iter().map(|location| location.uid).collect();
-    let replies = folder
-        .run(folder.pipeline().search(vec![Criterion::Uids(uids)]))
-        .await?;
-    missing.retain(|location| !replies.hits.contains(&location.uid));
-    daemon.store.acknowledge(caller, &missing)
+    let (caller, account) = (call.principal_id(), &*folder.account().name);
+    let mut uids = (daemon.store).waiting(caller, account, validity, 0, u32::MAX as usize)?;
+    let among = Criterion::Uids(UidSet::from(uids.first().copied().unwrap_or(1)));
+    let search = folder.pipeline().search(vec![among]).including_deleted();
+    let replies = folder.run(search).await?;
+    uids.retain(|uid| replies.hits.binary_search(uid).is_err());
+    let gone = uids.into_iter().map(|uid| Location {
+        folder: folder.clone(),
+        validity,
+        uid,
+    });
+    daemon.store.acknowledge(caller, &Vec::from_iter(gone))
 }
 
 /// Adds what has arrived to the caller's inbox, and gives INBOX's UIDVALIDITY and UIDNEXT. A new
 /// inbox, or one that the server has renumbered, starts with what is unread.
 async fn catch_up(
     daemon: &MailRead,
-    caller: PrincipalId,
+    call: &Call,
     folder: &AllowedFolder<'_>,
     will_wait: bool,
 ) -> Result<(u32, u32)> {
-    let account = &*folder.account().name;
+    let (caller, account) = (call.principal_id(), &*folder.account().name);
     let mut progress = daemon.store.progress(caller, account)?;
+    // A wait begins at what opening the folder says, which on some servers is no UIDNEXT.
+    if let Some((known, now)) = progress.zip(folder.indexed())
+        && known.validity == now.validity
+        && !will_wait
+        && let (id, uids) = (now.id, known.next_uid..now.uid_next)
+        && let Some(Some(new)) = now
+            .database
+            .run(call, move |db| messages::uids(db, id, uids))
+            .await
+    {
+        let to = Progress {
+            next_uid: now.uid_next,
+            ..known
+        };
+        daemon.store.advance(caller, account, to, &new)?;
+        return Ok((now.validity, now.uid_next));
+    }
     loop {
         let criterion = progress.map_or(Criterion::Unread, |known| {
             Criterion::Uids(UidSet::from(known.next_uid))
         });
-        // A new inbox and a wait both begin at UIDNEXT, so they need it exactly.
-        let pipeline = folder.pipeline().reopen(will_wait || progress.is_none());
-        let replies = folder.run(pipeline.search(vec![criterion])).await?;
+        let replies = folder
+            .run(folder.pipeline().search(vec![criterion]))
+            .await?;
         if progress
             .take()
             .is_some_and(|known| known.validity != replies.uid_validity)

@@ -1,38 +1,47 @@
 //! The daemon behind `orga-mail-read`.
 //!
 //! It never changes anything on a server, and a stranger's text reaches an agent only through
-//! the screen: every handler gets its messages from [`reading`].
+//! the screen: every handler gets its messages from [`reading`], which takes them from the
+//! [`index`] where it can and else from the server.
 
 mod account;
+mod arrival;
 mod attachment;
 mod copies;
 mod daemon;
 mod document;
+mod entry;
 mod fingerprint;
 mod folder;
 mod folders;
 mod held;
 mod inbound;
 mod inbox;
+mod index;
+mod indexing;
 mod invitation;
+mod judging;
 mod location;
 mod original;
 mod part;
 mod pdf;
+mod people;
 mod provenance;
 mod reading;
+mod recall;
 mod reference;
 mod screened;
 mod search;
 mod show;
 mod store;
 mod stored;
+mod text;
 mod thread;
-mod uid_cache;
 mod view;
 
+use futures_util::future::join_all;
 use orga_api::{Capability, Result};
-use orga_daemon::{Accounts, Call, Service, Setup, Table};
+use orga_daemon::{Accounts, Background, Call, Service, Setup, Table};
 use serde_json::{Value, json};
 use tokio::sync::Notify;
 
@@ -46,6 +55,7 @@ impl Service for MailRead {
     fn start(setup: &Setup) -> Result<Self> {
         setup.allow_ports(setup.config.mail.values().map(|account| account.port()));
         reference::check_distinct(setup.config.mail.keys())?;
+        index::remove_unwanted(setup)?;
         Ok(Self {
             accounts: Accounts::new(&setup.config.mail, |name, table| {
                 Account::new(setup, name, table)
@@ -64,6 +74,8 @@ impl Service for MailRead {
             .with(show::show)
             .with(thread::thread)
             .with(attachment::attachment)
+            .with(people::people)
+            .with(people::new_recipients)
             .with(inbox::inbox)
             .with(inbox::ack)
             .with(held::held)
@@ -79,7 +91,13 @@ impl Service for MailRead {
                 "owner_addresses": account.owner_addresses,
                 "screening": if account.policy.enforce { "enforce" } else { "flag" },
                 "raw_attachments": call.permit.allows_raw_bytes,
+                "index": account.index.as_ref().map(index::Index::status),
             })
         })
+    }
+
+    async fn upkeep(&self, background: &Background<'_>) {
+        let accounts = self.accounts.all().iter();
+        join_all(accounts.map(|account| indexing::fill(self, background, account))).await;
     }
 }

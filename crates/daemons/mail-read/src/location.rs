@@ -1,17 +1,17 @@
 //! Where a message is, and whether the caller may look there.
 
-use orga_api::Result;
 use orga_api::mail_read::Reference;
 use orga_api::value::{AccountName, invalid};
+use orga_api::{Code, Result};
 use orga_daemon::{Accounts, Call};
 use orga_imap::{Fetch, Fetched, Item, Replies, UidSet};
 
 use crate::account::Account;
-use crate::folder::AllowedFolder;
+use crate::folder::{AllowedFolder, run_pipelines};
 use crate::reference::Ref;
 
 /// A message in a folder that may be opened.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub(crate) struct Location<'a> {
     pub(crate) folder: AllowedFolder<'a>,
     pub(crate) validity: u32,
@@ -88,5 +88,41 @@ impl<'a> Location<'a> {
             .await?;
         let fetched = self.take_from(&mut replies);
         fetched.ok_or_else(|| self.reference().stale())
+    }
+}
+
+/// Fetches the same of each message, in one round trip. `None` for one that is gone, alone or with
+/// its folder.
+pub(crate) async fn fetch_each<F: IntoIterator<Item = Fetch>>(
+    locations: &[Location<'_>],
+    fetches: impl Fn(UidSet) -> F,
+) -> Result<Vec<Option<Fetched>>> {
+    let mut folders: Vec<&AllowedFolder<'_>> = Vec::new();
+    for location in locations {
+        if !folders.contains(&&location.folder) {
+            folders.push(&location.folder);
+        }
+    }
+    folders.sort_by_key(|folder| &folder.account().name);
+    let pipelines = folders.iter().map(|&folder| {
+        let here = locations.iter().filter(|one| one.folder == *folder);
+        let uids = here.map(|location| location.uid).collect();
+        (folder, folder.pipeline().fetch(fetches(uids)))
+    });
+    let outcomes = run_pipelines(pipelines.collect()).await?.into_iter();
+    let mut replies = outcomes.map(unless_gone).collect::<Result<Vec<_>>>()?;
+
+    let fetched = locations.iter().map(|location| {
+        let at = folders.iter().position(|one| **one == location.folder)?;
+        location.take_from(&mut replies[at])
+    });
+    Ok(fetched.collect())
+}
+
+/// A folder that was renamed or deleted just now has none of the messages that were found there.
+pub(crate) fn unless_gone(outcome: Result<Replies>) -> Result<Replies> {
+    match outcome {
+        Err(error) if error.code == Code::NotFound => Ok(Replies::default()),
+        other => other,
     }
 }

@@ -13,10 +13,10 @@ use orga_mime::Entity;
 
 use crate::daemon::MailRead;
 use crate::document;
+use crate::judging::{Depth, MEMORY_PER_BYTE};
 use crate::location::Location;
 use crate::part::Part;
-use crate::reading::{Depth, MEMORY_PER_BYTE};
-use crate::screened::Screened;
+use crate::screened::Opened;
 
 pub(crate) async fn original(
     daemon: &MailRead,
@@ -25,7 +25,7 @@ pub(crate) async fn original(
 ) -> Result<Original> {
     let account = asked.account.as_ref();
     let location = Location::find(&daemon.accounts, call, &asked.reference, account).await?;
-    let message = daemon.read_one(call, location, Depth::Whole).await?;
+    let message = daemon.open(call, &location, Depth::Whole).await?;
     let (mail, stored) = (message.unless_held()?, &message.stored);
     let written = stored.message.date().unwrap_or(stored.arrived);
     let written = written.to_zoned_datetime(call.zone().clone());
@@ -80,7 +80,7 @@ pub(crate) async fn original(
 /// The pictures that the body shows, and for a forward all other attachments too.
 async fn parts(
     call: &Call,
-    message: &Screened<'_>,
+    message: &Opened<'_>,
     purpose: Purpose,
     pictures: &BTreeMap<String, String>,
 ) -> Result<Vec<OriginalPart>> {

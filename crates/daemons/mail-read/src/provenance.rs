@@ -1,77 +1,91 @@
 //! What the mailbox knows of a message that its own header cannot tell: whether the owner wrote
 //! it, whether it is an unsent draft, and whether an owner released it.
 
+use std::collections::HashMap;
 use std::convert::identity;
 
 use orga_api::Result;
 use orga_daemon::Call;
-use orga_imap::Role;
+use orga_imap::{Flags, Role};
 use orga_screen::{Authorship, Context};
 
 use crate::copies::{self, Lookup};
-use crate::fingerprint::Fingerprint;
+use crate::entry::Provenance;
+use crate::fingerprint::{Fingerprint, REPLY_FIELDS};
 use crate::folder::AllowedFolder;
 use crate::store::Store;
-use crate::stored::Stored;
-
-pub(crate) struct Provenance {
-    pub(crate) context: Context,
-    pub(crate) is_draft: bool,
-}
+use crate::stored::{Stored, masked_until};
 
 /// One for each message. Ordinary received mail costs no round trip.
-pub(crate) async fn of(
+pub(crate) async fn of<'a>(
     store: &Store,
     call: &Call,
-    messages: &[Stored<'_>],
+    messages: &[(Stored<'a>, Fingerprint<'a>)],
 ) -> Result<Vec<Provenance>> {
-    let fingerprints: Vec<_> = messages.iter().map(Fingerprint::of).collect();
-    let mut accounts = Vec::from_iter(messages.iter().map(|one| one.location.folder.account()));
-    accounts.sort_by_key(|account| &account.name);
-    accounts.dedup_by_key(|account| &account.name);
-
-    let (mut in_sent, mut in_drafts) = (Vec::new(), Vec::new());
-    for account in accounts {
-        let those = |test: fn(&Stored<'_>) -> bool| {
-            let is_here = |one: &Stored<'_>| one.location.folder.account().name == account.name;
-            let pairs = messages.iter().zip(&fingerprints);
-            Vec::from_iter(
-                pairs
-                    .filter(|(one, _)| is_here(one) && test(one))
-                    .map(|pair| pair.1),
-            )
-        };
-        let messages =
-            those(|one| is_from_owner(one) && authorship(one, false) == Authorship::Unknown);
-        if !messages.is_empty()
-            && let Some(folder) = AllowedFolder::sent(account).await?
-        {
-            in_sent.push(Lookup { folder, messages });
+    let (mut for_sent, mut for_drafts) = (HashMap::new(), HashMap::new());
+    for (stored, fingerprint) in messages {
+        let reference = stored.location.reference();
+        if is_from_owner(stored) && authorship(stored, false) == Authorship::Unknown {
+            for_sent.insert(reference, fingerprint);
         }
-        let messages = those(|one| !one.has_results() && !is_marked_as_draft(one));
-        if !messages.is_empty()
-            && account.has_labels().await?
-            && let Some(folder) = AllowedFolder::drafts_to_compare(account).await?
+        if !stored.has_results()
+            && !is_marked_as_draft(fingerprint, stored.flags)
+            && stored.location.folder.account().has_labels().await?
         {
-            in_drafts.push(Lookup { folder, messages });
+            for_drafts.insert(reference, fingerprint);
         }
     }
     // Gmail may file a forged mail under Sent, but with its results.
-    let sent = copies::with_copy(call, in_sent, &[], |copy| !copy.has_results()).await?;
-    let drafts = copies::with_copy(call, in_drafts, &[], |_| true).await?;
+    let lookups = Lookup::by_account(for_sent.values().copied(), AllowedFolder::sent).await?;
+    let sent = copies::with_copy(call, lookups, |copy, _| !copy.has_results()).await?;
+    let lookups = Lookup::by_account(
+        for_drafts.values().copied(),
+        AllowedFolder::drafts_to_compare,
+    );
+    let drafts = copies::with_copy(call, lookups.await?, |_, _| true).await?;
 
     let mut all = Vec::new();
-    for (stored, fingerprint) in messages.iter().zip(&fingerprints) {
+    for (stored, fingerprint) in messages {
         let reference = stored.location.reference();
-        let context = Context {
-            authorship: authorship(stored, sent.contains(&reference)),
-            is_recent: call.now.timestamp() < stored.masked_until(),
-            released: is_released(store, call, fingerprint).await?,
-        };
-        let is_draft = is_marked_as_draft(stored) || drafts.contains(&reference);
-        all.push(Provenance { context, is_draft });
+        let (is_in_sent, is_in_drafts) = (sent.contains(&reference), drafts.contains(&reference));
+        all.push(Provenance {
+            context: context(store, call, fingerprint, authorship(stored, is_in_sent)).await?,
+            is_draft: is_in_drafts || is_marked_as_draft(fingerprint, stored.flags),
+            is_in_sent: for_sent.contains_key(&reference).then_some(is_in_sent),
+            is_in_drafts: for_drafts.contains_key(&reference).then_some(is_in_drafts),
+        });
     }
     Ok(all)
+}
+
+/// What was known of a message when it was judged, as it is now. `None` if it has changed so that
+/// the verdict may no longer hold. The index itself follows the copies in Sent and Drafts.
+pub(crate) async fn renew(
+    store: &Store,
+    call: &Call,
+    then: Provenance,
+    message: &Fingerprint<'_>,
+    flags: Flags,
+) -> Result<Option<Provenance>> {
+    let context = context(store, call, message, then.context.authorship).await?;
+    let is_draft = then.is_in_drafts == Some(true) || is_marked_as_draft(message, flags);
+    let holds = is_draft == then.is_draft
+        && context.released == then.context.released
+        && (then.context.is_recent || !context.is_recent);
+    Ok(holds.then_some(Provenance { context, ..then }))
+}
+
+async fn context(
+    store: &Store,
+    call: &Call,
+    message: &Fingerprint<'_>,
+    authorship: Authorship,
+) -> Result<Context> {
+    Ok(Context {
+        authorship,
+        is_recent: call.now.timestamp() < masked_until(message.arrived),
+        released: is_released(store, call, message).await?,
+    })
 }
 
 pub(crate) fn is_from_owner(stored: &Stored<'_>) -> bool {
@@ -88,10 +102,8 @@ fn authorship(stored: &Stored<'_>, has_copy_in_sent: bool) -> Authorship {
         mailboxes.map(|one| folder.account().is_owner(&one))
     };
     // A recipient can send the same content again, with replies going elsewhere.
-    let is_note = || {
-        are_owners(["to", "cc"]).any(identity)
-            && are_owners(["reply-to", "mail-followup-to"]).all(identity)
-    };
+    let is_note =
+        || are_owners(["to", "cc"]).any(identity) && are_owners(REPLY_FIELDS).all(identity);
     // Every server on the way adds a Received field, so only a mail program files mail without.
     let was_delivered = stored.has_results() || message.header.first("received").is_some();
     let is_own_folder = folder.role() == Some(Role::Sent) || folder.listed().has_drafts;
@@ -107,11 +119,12 @@ fn authorship(stored: &Stored<'_>, has_copy_in_sent: bool) -> Authorship {
 }
 
 /// A discarded draft keeps its flag in Trash. Some programs leave it on mail that they have sent.
-fn is_marked_as_draft(stored: &Stored<'_>) -> bool {
-    match stored.location.folder.role() {
-        _ if stored.location.folder.listed().has_drafts => true,
+fn is_marked_as_draft(message: &Fingerprint<'_>, flags: Flags) -> bool {
+    let folder = &message.location.folder;
+    match folder.role() {
+        _ if folder.listed().has_drafts => true,
         Some(Role::Sent) => false,
-        _ => stored.flags.draft && !stored.has_results(),
+        _ => flags.draft && !message.has_results(),
     }
 }
 
@@ -119,7 +132,7 @@ async fn is_released(store: &Store, call: &Call, message: &Fingerprint<'_>) -> R
     if store.is_released(&message.location)? {
         return Ok(true);
     }
-    let released = store.released_contents(&message.location, &message.release_key)?;
+    let released = store.released_contents(&message.location, &message.hashes.release_key)?;
     Ok(!released.is_empty()
         && (message.content(call).await?).is_some_and(|own| released.contains(&own)))
 }

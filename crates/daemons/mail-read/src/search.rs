@@ -1,21 +1,23 @@
-//! `search`: the server finds candidates, and a candidate is a hit only if it matches in what the
+//! `search`: the index or the server finds candidates, and a candidate is a hit only if it matches in what the
 //! caller would be shown.
 
+mod criteria;
 mod cursor;
 mod filter;
-mod newest;
 mod page;
 mod scan;
+mod source;
 
-use orga_api::Result;
+use futures_util::future::try_join_all;
 use orga_api::mail_read::{FolderName, Messages, Search, Summary};
 use orga_api::value::invalid;
+use orga_api::{Code, Result};
 use orga_daemon::{Call, Named};
 
 use crate::account::Account;
 use crate::daemon::MailRead;
 use crate::folder::{AllowedFolder, named_anywhere, warn_of_refused};
-use crate::reading::Reading;
+use crate::indexing::{Patience, require_index};
 use crate::screened::Screened;
 use crate::stored::BATCH;
 use cursor::Cursor;
@@ -29,8 +31,8 @@ pub(crate) async fn search(
     asked: Search,
 ) -> Result<Messages<Summary>> {
     let filter = Filter::new(&asked, &call.now)?;
-    let found = find(daemon, call, &asked, &filter, |one, several| {
-        one.summary(daemon, call, several)
+    let found = find(daemon, call, &asked, &filter, async |one, several| {
+        one.summary(daemon, call, several).await
     });
     let found = found.await?;
     Ok(Messages {
@@ -42,12 +44,12 @@ pub(crate) async fn search(
 }
 
 /// Finds a page. `present` gets each hit, and whether several folders were searched.
-pub(crate) async fn find<T>(
-    daemon: &MailRead,
+pub(crate) async fn find<'a, T>(
+    daemon: &'a MailRead,
     call: &Call,
     asked: &Search,
     filter: &Filter,
-    present: impl Fn(&Screened<'_>, bool) -> T,
+    present: impl AsyncFn(&Screened<'a>, bool) -> T,
 ) -> Result<Found<T>> {
     let accounts = daemon.accounts.for_read(call, asked.account.as_ref())?;
     let cursor: Cursor = asked
@@ -56,60 +58,94 @@ pub(crate) async fn find<T>(
         .map(str::parse)
         .transpose()?
         .unwrap_or_default();
-    let folders = folders(&accounts, asked).await?;
+    let (folders, warning) = checked_folders(daemon, call, &accounts, asked, filter).await?;
     cursor.check_belongs_to(&folders)?;
     let several = asked.all_folders || folders.iter().any(|one| one.name() != folders[0].name());
-    let mut page = Page::new(call, filter, asked.limit.get(), cursor, |one| {
-        present(one, several)
-    });
-
-    if let ([only], true) = (&folders[..], filter.is_empty() && page.cursor().is_empty()) {
-        let (stored, is_all) = newest::fetch(only, BATCH.min(page.wanted())).await?;
-        let reading = Reading::new(daemon, call, stored, filter.depth()).await?;
-        if page.fill(reading, &[]).await? || is_all {
-            return Ok(page.finish(None));
-        }
-    }
-
     let mut labels = Vec::new();
     for folder in &folders {
         if several && folder.account().has_labels().await? {
             labels.push(folder.clone());
         }
     }
-    let (mut scan, refused) =
-        Scan::begin(folders, filter, page.cursor(), asked.all_folders).await?;
+
+    let mut scan = Scan::begin(call, folders, filter, &cursor, asked.all_folders).await?;
+    let present = async |one: &Screened<'a>| present(one, several).await;
+    let mut page = Page::new(call, filter, asked.limit.get(), cursor, present);
     let mut batch_size = BATCH.min(page.wanted());
     loop {
-        let batch = scan.next(batch_size).await?;
-        let reading = daemon.read(call, &batch, filter.depth()).await?;
-        if batch.is_empty() || page.fill(reading, &labels).await? {
-            return Ok(page.finish(warn_of_refused(&refused)));
+        let candidates = scan.next(batch_size).await?;
+        let is_end = candidates.is_empty();
+        let candidates = filter.keep_unanswered(call, candidates).await?;
+        let reading = daemon.read(call, &candidates, filter.depth()).await?;
+        if is_end || page.fill(reading, &labels).await? {
+            return Ok(page.finish(warning.or(warn_of_refused(&scan.refused))));
         }
         batch_size = BATCH;
     }
 }
 
-async fn folders<'a>(
+/// The folders to search, and the warning if only the index can answer and it lacks something.
+async fn checked_folders<'a>(
+    daemon: &MailRead,
+    call: &Call,
     accounts: &[&'a Named<Account>],
     asked: &Search,
-) -> Result<Vec<AllowedFolder<'a>>> {
+    filter: &Filter,
+) -> Result<(Vec<AllowedFolder<'a>>, Option<String>)> {
     if asked.all_folders && !asked.folder.is_empty() {
         return Err(invalid("give --folder or --all-folders, not both"));
     }
-    let mut folders = Vec::new();
-    if asked.all_folders {
-        for account in accounts {
-            folders.extend(AllowedFolder::all(account).await?);
+    let patience = if filter.needs_index() {
+        Patience::Long
+    } else {
+        Patience::Short
+    };
+    let named = match asked.all_folders {
+        true => None,
+        false => Some(named_folders(accounts, asked).await?),
+    };
+    let mut folders = match &named {
+        Some(named) if !filter.needs_conversations() => {
+            daemon.check(call, named.clone(), patience).await?
         }
-        return Ok(folders);
+        // An answer may be in any folder.
+        _ => {
+            let all = accounts
+                .iter()
+                .map(|account| daemon.check_all(call, account, patience));
+            try_join_all(all).await?.concat()
+        }
+    };
+    let warning = match filter.needs_index() {
+        true => require_index(&folders)?,
+        false => None,
+    };
+    folders.retain(|folder| named.as_ref().is_none_or(|named| named.contains(folder)));
+    Ok((folders, warning))
+}
+
+async fn named_folders<'a>(
+    accounts: &[&'a Named<Account>],
+    asked: &Search,
+) -> Result<Vec<AllowedFolder<'a>>> {
+    if asked.awaiting_reply && asked.folder.is_empty() {
+        let sent =
+            try_join_all(accounts.iter().map(|account| AllowedFolder::sent(account))).await?;
+        let sent = Vec::from_iter(sent.into_iter().flatten());
+        return Some(sent).filter(|sent| !sent.is_empty()).ok_or_else(|| {
+            Code::NotFound
+                .because("there is no Sent folder that may be read")
+                .hint("Name the folder of sent mail with --folder.")
+        });
     }
     let inbox: [FolderName; 1] = ["INBOX".parse()?];
-    for name in if asked.folder.is_empty() {
+    let names = if asked.folder.is_empty() {
         &inbox
     } else {
         &*asked.folder
-    } {
+    };
+    let mut folders = Vec::new();
+    for name in names {
         for folder in named_anywhere(accounts, name).await? {
             if !folders.contains(&folder) {
                 folders.push(folder);

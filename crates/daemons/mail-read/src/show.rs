@@ -8,13 +8,14 @@ use orga_api::value::Page;
 use orga_daemon::Call;
 
 use crate::daemon::MailRead;
+use crate::judging::Depth;
 use crate::location::Location;
-use crate::reading::Depth;
 use crate::view::reply_memory;
 
 pub(crate) async fn show(daemon: &MailRead, call: &Call, asked: Show) -> Result<Messages<Message>> {
     let account = asked.account.as_ref();
     let locations = Location::find_all(&daemon.accounts, call, &asked.refs, account).await?;
+    let locations = daemon.check_if_indexed(call, locations).await?;
     let (offset, max_chars) = (asked.offset, asked.max_chars.get());
     let page = move |text: &str| Page::of(text, offset, max_chars);
     call.reserve(reply_memory(locations.len(), max_chars)).await;
@@ -23,7 +24,7 @@ pub(crate) async fn show(daemon: &MailRead, call: &Call, asked: Show) -> Result<
     let mut reading = daemon.read(call, &locations, Depth::Whole).await?;
     while let Some(one) = reading.next().await? {
         let message = one.message(daemon, call, max_chars, page).await?;
-        shown.insert(one.stored.location.reference(), message);
+        shown.insert(one.location().reference(), message);
     }
     let messages = (locations.iter().map(Location::reference))
         .map(|reference| (shown.get(&reference).cloned()).ok_or_else(|| reference.stale()));

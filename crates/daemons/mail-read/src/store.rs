@@ -1,5 +1,7 @@
-//! What the daemon remembers: released mail, held attachments, and each caller's inbox.
+//! What the daemon remembers: released mail, held attachments, each caller's inbox, and how much
+//! it has downloaded today.
 
+use std::cell::Cell;
 use std::collections::HashMap;
 
 use orga_api::Result;
@@ -51,9 +53,28 @@ const MIGRATIONS: &[&str] = &[
         PRIMARY KEY (account, header, content)
     ) WITHOUT ROWID;
 ",
+    "
+    CREATE TABLE downloads (
+        account TEXT PRIMARY KEY,
+        since INTEGER NOT NULL,
+        bytes INTEGER NOT NULL
+    ) WITHOUT ROWID;
+",
 ];
 
-pub(crate) struct Store(State);
+pub(crate) struct Store {
+    state: State,
+    /// Rises with each release.
+    release_count: Cell<u64>,
+}
+
+/// What was released in one account.
+pub(crate) struct Releases {
+    /// The release key of each content.
+    pub(crate) keys: Vec<Hash>,
+    /// Each message's folder, UIDVALIDITY and UID.
+    pub(crate) messages: Vec<(String, u32, u32)>,
+}
 
 /// An attachment is judged only when it is opened, so its verdict is kept for the owner's list.
 #[derive(Clone)]
@@ -71,12 +92,47 @@ pub(crate) struct Progress {
 
 impl Store {
     pub(crate) fn open(setup: &Setup) -> Result<Self> {
-        setup.state("mail-read.sqlite", MIGRATIONS).map(Self)
+        Ok(Self {
+            state: setup.state("mail-read.sqlite", MIGRATIONS)?,
+            release_count: Cell::default(),
+        })
+    }
+
+    /// The Unix time at which an account's day of downloads began, and the bytes since.
+    pub(crate) fn downloads(&self, account: &str) -> Result<Option<(i64, i64)>> {
+        let query = "SELECT since, bytes FROM downloads WHERE account = ?";
+        (self.state).read(|db| {
+            db.query_one(query, [account], |row| row.try_into())
+                .optional()
+        })
+    }
+
+    pub(crate) fn set_downloads(&self, account: &str, (since, bytes): (i64, i64)) -> Result<()> {
+        let statement = "INSERT OR REPLACE INTO downloads VALUES (?, ?, ?)";
+        (self.state).write(|db| db.execute(statement, (account, since, bytes)).map(drop))
+    }
+
+    pub(crate) fn release_count(&self) -> u64 {
+        self.release_count.get()
+    }
+
+    pub(crate) fn releases(&self, account: &str) -> Result<Releases> {
+        self.state.read(|db| {
+            let mut keys = db.prepare("SELECT header FROM released_contents WHERE account = ?")?;
+            let mut messages =
+                db.prepare("SELECT folder, validity, uid FROM released WHERE account = ?")?;
+            let keys = keys.query_map([account], |row| row.get(0))?;
+            let messages = messages.query_map([account], |row| row.try_into())?;
+            Ok(Releases {
+                keys: keys.collect::<rusqlite::Result<_>>()?,
+                messages: messages.collect::<rusqlite::Result<_>>()?,
+            })
+        })
     }
 
     pub(crate) fn is_released(&self, location: &Location<'_>) -> Result<bool> {
-        self.0.read(|db| {
-            db.prepare(
+        self.state.read(|db| {
+            db.prepare_cached(
                 "SELECT 1 FROM released
                  WHERE account = ? AND folder = ? AND validity = ? AND uid = ?",
             )?
@@ -90,10 +146,12 @@ impl Store {
         location: &Location<'_>,
         header: &Hash,
     ) -> Result<Vec<Hash>> {
-        self.0.read(|db| {
-            db.prepare("SELECT content FROM released_contents WHERE account = ? AND header = ?")?
-                .query_map(params![key(location).0, header], |row| row.get(0))?
-                .collect()
+        self.state.read(|db| {
+            db.prepare_cached(
+                "SELECT content FROM released_contents WHERE account = ? AND header = ?",
+            )?
+            .query_map(params![key(location).0, header], |row| row.get(0))?
+            .collect()
         })
     }
 
@@ -105,7 +163,7 @@ impl Store {
         content: &Hash,
     ) -> Result<()> {
         let row = params![key(location).0, header, content];
-        (self.0).write(|db| {
+        self.state.write(|db| {
             db.execute(
                 "INSERT OR IGNORE INTO released_contents VALUES (?, ?, ?)",
                 row,
@@ -116,7 +174,7 @@ impl Store {
 
     pub(crate) fn hold_attachment(&self, message: Ref, held: &HeldAttachment) -> Result<()> {
         let row = [&message.to_string(), &held.part, &held.reasons.join(" ")];
-        self.0.write(|db| {
+        self.state.write(|db| {
             db.execute(
                 "INSERT OR REPLACE INTO held_attachments VALUES (?, ?, ?)",
                 row,
@@ -126,7 +184,7 @@ impl Store {
     }
 
     pub(crate) fn held_attachments(&self) -> Result<HashMap<Ref, HeldAttachment>> {
-        let rows: Vec<(String, String, String)> = self.0.read(|db| {
+        let rows: Vec<(String, String, String)> = self.state.read(|db| {
             db.prepare("SELECT message, part, reasons FROM held_attachments")?
                 .query_map([], |row| row.try_into())?
                 .collect()
@@ -141,7 +199,8 @@ impl Store {
     /// Releases a message, and puts one in INBOX back into every caller's inbox.
     pub(crate) fn release(&self, location: &Location<'_>) -> Result<()> {
         let (account, _, validity, uid) = key(location);
-        self.0.write(|db| {
+        self.release_count.update(|count| count + 1);
+        self.state.write(|db| {
             db.execute(
                 "INSERT OR IGNORE INTO released VALUES (?, ?, ?, ?)",
                 key(location),
@@ -167,7 +226,7 @@ impl Store {
     }
 
     pub(crate) fn progress(&self, caller: PrincipalId, account: &str) -> Result<Option<Progress>> {
-        self.0.read(|db| {
+        self.state.read(|db| {
             db.query_one(
                 "SELECT validity, next_uid FROM inboxes WHERE caller = ? AND account = ?",
                 params![caller.0, account],
@@ -198,7 +257,7 @@ impl Store {
         if to.next_uid <= first_new {
             return Ok(());
         }
-        self.0.write(|db| {
+        self.state.write(|db| {
             let mut mark = db.prepare("INSERT OR IGNORE INTO marks VALUES (?, ?, ?, ?, 0)")?;
             for uid in arrived.iter().filter(|uid| **uid >= first_new) {
                 mark.execute(params![caller.0, account, to.validity, uid])?;
@@ -230,7 +289,7 @@ impl Store {
         after: u32,
         limit: usize,
     ) -> Result<Vec<u32>> {
-        self.0.read(|db| {
+        self.state.read(|db| {
             db.prepare(
                 "SELECT uid FROM marks
                  WHERE caller = ? AND account = ? AND validity = ? AND uid > ? AND NOT acknowledged
@@ -250,7 +309,7 @@ impl Store {
         caller: PrincipalId,
         locations: &[Location<'_>],
     ) -> Result<()> {
-        self.0.write(|db| {
+        self.state.write(|db| {
             let mut mark = db.prepare("INSERT OR REPLACE INTO marks VALUES (?, ?, ?, ?, 1)")?;
             locations
                 .iter()

@@ -11,8 +11,9 @@ use orga_daemon::Call;
 use orga_imap::{Fetch, Fetched, Flags, Item, Section, UidSet};
 use orga_mime::{MAX_PARTS, Message};
 
-use crate::folder::{AllowedFolder, run_pipelines};
-use crate::location::Location;
+use crate::folder::run_pipelines;
+use crate::location::{Location, fetch_each, unless_gone};
+use crate::reference::Ref;
 
 const MASKED_FOR: SignedDuration = SignedDuration::from_hours(24);
 /// Messages fetched in one round trip, at most. It bounds memory.
@@ -31,13 +32,18 @@ const PARTS_IN_ONE_FETCH: usize = 100;
 /// The most that is read of a message whose BODYSTRUCTURE is garbled or overlong.
 const WITHOUT_STRUCTURE: usize = 8 * MIB;
 
-/// The fetches for the first round trip. `fetch` says whether `set` is UIDs or positions.
-pub(crate) fn first_fetches(fetch: fn(UidSet, Vec<Item>) -> Fetch, set: UidSet) -> [Fetch; 2] {
+/// The fetches for the first round trip.
+pub(crate) fn first_fetches(uids: UidSet) -> [Fetch; 2] {
     let prefix = Item::first(FIRST_BYTES, Section::Whole);
     [
-        fetch(set.clone(), vec![Item::Metadata, Item::GmailId, prefix]),
-        fetch(set, vec![Item::BodyStructure]),
+        Fetch::by_uid(uids.clone(), vec![Item::Metadata, Item::GmailId, prefix]),
+        Fetch::by_uid(uids, vec![Item::BodyStructure]),
     ]
+}
+
+/// When the one-time codes of a message that arrived then are no longer masked.
+pub(crate) fn masked_until(arrived: Timestamp) -> Timestamp {
+    arrived.checked_add(MASKED_FOR).unwrap_or(Timestamp::MAX)
 }
 
 /// A message that no screen has seen yet.
@@ -65,7 +71,7 @@ impl<'a> Stored<'a> {
         let structure = fetched.structure.filter(|_| is_cut);
         let has_unknown_parts = is_cut && structure.is_none();
         let message = match structure {
-            Some(structure) => Message::with_structure(&prefix, structure),
+            Some(structure) => Message::with_structure(&prefix, *structure),
             None => Message::parse(&prefix),
         };
         Some(Self {
@@ -78,13 +84,6 @@ impl<'a> Stored<'a> {
             came_whole: !is_cut,
             has_unknown_parts,
         })
-    }
-
-    /// When its one-time codes are no longer masked.
-    pub(crate) fn masked_until(&self) -> Timestamp {
-        self.arrived
-            .checked_add(MASKED_FOR)
-            .unwrap_or(Timestamp::MAX)
     }
 
     /// Whether a provider reported on its sender, which shows that it came from outside.
@@ -144,39 +143,15 @@ impl<'a> Stored<'a> {
 
 /// The first bytes of each message, in one round trip. `None` for one that is gone.
 pub(crate) async fn fetch<'a>(locations: &[Location<'a>]) -> Result<Vec<Option<Stored<'a>>>> {
-    let mut folders: Vec<&AllowedFolder<'_>> = Vec::new();
-    for location in locations {
-        if !folders.contains(&&location.folder) {
-            folders.push(&location.folder);
-        }
-    }
-    folders.sort_by_key(|folder| &folder.account().name);
-    let pipelines = folders.iter().map(|&folder| {
-        let here = locations
-            .iter()
-            .filter(|location| location.folder == *folder);
-        let uids = here.map(|location| location.uid).collect();
-        (
-            folder,
-            folder.pipeline().fetch(first_fetches(Fetch::by_uid, uids)),
-        )
-    });
-    let mut replies = run_pipelines(pipelines.collect())
-        .await?
-        .into_iter()
-        .collect::<Result<Vec<_>>>()?;
-
-    let stored = locations.iter().map(|location| {
-        let at = folders
-            .iter()
-            .position(|folder| **folder == location.folder)?;
-        Stored::new(location.clone(), location.take_from(&mut replies[at])?)
-    });
+    let fetched = fetch_each(locations, first_fetches).await?.into_iter();
+    let stored = (locations.iter().zip(fetched))
+        .map(|(location, fetched)| Stored::new(location.clone(), fetched?));
     Ok(stored.collect())
 }
 
-/// Fetches the text that these messages still lack, in one round trip.
-pub(crate) async fn complete(call: &Call, mut lacking: Vec<&mut Stored<'_>>) -> Result<()> {
+/// Fetches the text that these messages still lack, in one round trip, and names those that are
+/// gone by now.
+pub(crate) async fn complete(call: &Call, mut lacking: Vec<&mut Stored<'_>>) -> Result<Vec<Ref>> {
     lacking.retain(|one| one.missing_bytes() > 0);
     lacking.sort_by_key(|one| &one.location.folder.account().name);
     let pipelines = lacking.iter().map(|one| {
@@ -190,11 +165,13 @@ pub(crate) async fn complete(call: &Call, mut lacking: Vec<&mut Stored<'_>>) -> 
     });
     let outcomes = run_pipelines(pipelines.collect()).await?;
 
-    for (one, replies) in lacking.into_iter().zip(outcomes) {
-        let fetched = one.location.take_from(&mut replies?);
-        let sections = fetched
-            .ok_or_else(|| one.location.reference().stale())?
-            .sections;
+    let mut gone = Vec::new();
+    for (one, outcome) in lacking.into_iter().zip(outcomes) {
+        let Some(Fetched { sections, .. }) = one.location.take_from(&mut unless_gone(outcome)?)
+        else {
+            gone.push(one.location.reference());
+            continue;
+        };
         if sections.is_empty() {
             return Err(Code::UpstreamError.because("the mail server withheld a message's text"));
         }
@@ -202,5 +179,5 @@ pub(crate) async fn complete(call: &Call, mut lacking: Vec<&mut Stored<'_>>) -> 
             one.supply(call, section, bytes).await?;
         }
     }
-    Ok(())
+    Ok(gone)
 }

@@ -9,10 +9,8 @@ use orga_imap::Role;
 use orga_screen::{Disposition, Mail};
 
 use crate::daemon::MailRead;
-use crate::invitation;
-use crate::provenance::is_from_owner;
 use crate::screened::{Screened, names};
-use crate::stored::Stored;
+use crate::{invitation, people};
 
 /// However small `max_chars` is, a list gets this many characters, which is also the most that the
 /// screen leaves of a subject. Callers ask for one character to get only the header.
@@ -29,11 +27,11 @@ impl Screened<'_> {
         reasons: Vec<String>,
     ) -> Held {
         Held {
-            reference: self.stored.location.reference().to_string(),
-            date: call.format(self.stored.arrived),
+            reference: self.location().reference().to_string(),
+            date: call.format(self.fingerprint.arrived),
             disposition: disposition.as_str().to_owned(),
             reasons,
-            sender_domain: orga_screen::sender_domain(&self.stored.message),
+            sender_domain: self.facts.sender_domain.clone(),
         }
     }
 
@@ -42,7 +40,7 @@ impl Screened<'_> {
         self.as_held(call, self.verdict.disposition(), reasons)
     }
 
-    pub(crate) fn summary(
+    pub(crate) async fn summary(
         &self,
         daemon: &MailRead,
         call: &Call,
@@ -51,12 +49,10 @@ impl Screened<'_> {
         let Some(mail) = self.mail() else {
             return Item::Held(self.held(call));
         };
-        let Stored {
-            location, flags, ..
-        } = &self.stored;
+        let (location, flags) = (self.location(), self.flags);
         let account = location.folder.account();
         let mut to = Vec::new();
-        if is_from_owner(&self.stored)
+        if self.facts.is_from_owner
             || matches!(location.folder.role(), Some(Role::Sent | Role::Drafts))
         {
             to.clone_from(&mail.to);
@@ -66,7 +62,7 @@ impl Screened<'_> {
             reference: location.reference().to_string(),
             account: daemon.accounts.label(call, account),
             folder: with_folder.then(|| location.folder.name()),
-            date: call.format(self.stored.arrived),
+            date: call.format(self.fingerprint.arrived),
             from: mail.from.clone(),
             to,
             subject: mail.subject.clone(),
@@ -84,6 +80,7 @@ impl Screened<'_> {
             masked_until: self.masked_until(call),
             truncated: self.is_partial,
             owner_verified: mail.owner_verified,
+            known: people::is_known(call, self).await,
             reasons: names(self.verdict.reasons()),
         })
     }
@@ -96,13 +93,7 @@ impl Screened<'_> {
         max_chars: usize,
         page: impl FnOnce(&str) -> Page + Send + 'static,
     ) -> Result<Item<Message>> {
-        let Stored {
-            location,
-            arrived,
-            message,
-            has_unknown_parts,
-            ..
-        } = &self.stored;
+        let (location, arrived) = (self.location(), &self.fingerprint.arrived);
         let account = location.folder.account();
         let (policy, context, zone) = (account.policy.clone(), self.context, call.zone().clone());
         let content = self.compute(call, move |mail| {
@@ -119,10 +110,15 @@ impl Screened<'_> {
             account: daemon.accounts.label(call, account),
             folder: location.folder.name(),
             date: call.format(*arrived),
-            sent: message.date().filter(differs).map(|sent| call.format(sent)),
+            sent: self
+                .facts
+                .date
+                .filter(differs)
+                .map(|sent| call.format(sent)),
             draft: self.is_draft,
             masked_until: self.masked_until(call),
-            truncated: content.truncated || *has_unknown_parts,
+            truncated: content.truncated || self.facts.has_unknown_parts,
+            known: people::is_known(call, self).await,
             reasons: names(self.verdict.reasons()),
             ..content
         }))

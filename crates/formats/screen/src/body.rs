@@ -4,6 +4,7 @@ use crate::links::has_full_link;
 use crate::reader::Reader;
 use orga_mime::{Entity, MAX_DEPTH, MAX_PARTS, flowed};
 use orga_text::{as_read, plain_line, shorten};
+use serde::{Deserialize, Serialize};
 
 /// A plain attachment that is bigger than this on the wire is judged only when it is opened.
 const MAX_JUDGED_WITH_MESSAGE: u64 = 64 * 1024;
@@ -13,7 +14,7 @@ const MAX_NAME: usize = 255;
 const UNKNOWN_TYPE: &str = "application/octet-stream";
 
 /// A part that is listed and not shown.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Attachment {
     /// Its IMAP part number.
     pub part: String,

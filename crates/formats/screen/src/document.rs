@@ -8,21 +8,22 @@ use crate::reader::Reader;
 use crate::screen::read_attachment;
 use crate::verdict::{Context, Policy, Verdict};
 use orga_mime::Entity;
+use serde::{Deserialize, Serialize};
 
 /// The most bytes of plain text that are read of one attachment.
 pub const MAX_DOCUMENT: usize = 4 << 20;
 /// The same for HTML, iCalendar and mail, which take more memory to render.
 const MAX_MARKUP: usize = 2 << 20;
 
-/// An attachment as the agent may see it.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+/// An attachment as the agent may see it, once its `codes` are masked.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Document {
     /// Its text.
     pub text: String,
     /// It goes on past what was judged.
     pub truncated: bool,
-    /// A one-time code in it was masked.
-    pub is_masked: bool,
+    /// Its one-time codes, if it is recent.
+    pub codes: Codes,
     /// It has words that a reader does not see.
     pub hidden_text_removed: bool,
 }
@@ -96,7 +97,6 @@ fn judge(
     );
     document.hidden_text_removed =
         reader.evidence.has_hidden_words || !reader.evidence.smuggled.is_empty();
-    document.is_masked =
-        (reader.codes.as_ref()).is_some_and(|codes| codes.mask(&mut document.text));
+    document.codes = reader.codes.clone().unwrap_or_default();
     findings.verdict(document, policy, context)
 }

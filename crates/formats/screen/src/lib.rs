@@ -29,6 +29,6 @@ pub use links::{Links, MEETING_HOSTS};
 pub use message::{MissingPart, missing_parts, sender_domain};
 pub use original::{Original, original, original_subject};
 pub use preview::preview;
-pub use quotes::trim_quotes;
-pub use screen::{Mail, screen_fields, screen_mail, screen_mail_while, shown_text, text_for_owner};
+pub use quotes::Quotes;
+pub use screen::{Mail, judge_mail, screen_fields, screen_mail, shown_text, text_for_owner};
 pub use verdict::{Authorship, Context, Disposition, Policy, Reason, Verdict};

@@ -1,7 +1,9 @@
 //! Drops the quotes in a reply that only repeat the conversation.
 
-use std::collections::HashSet;
-use std::hash::{BuildHasher, RandomState};
+use std::hash::BuildHasher;
+
+use foldhash::HashSet;
+use foldhash::quality::RandomState;
 
 use crate::links::without_placeholders;
 
@@ -27,12 +29,22 @@ const OTHER_FIELDS: &[&str] = &[
     "objet",
 ];
 
-/// `text` without the quoted blocks that repeat one of the `earlier` texts. Quotes that are
-/// answered inline stay, and so do quotes of mail that is not among them.
-pub fn trim_quotes(text: &str, earlier: &[&str]) -> String {
-    let known = Known::new(earlier);
+/// So much of each text is remembered, to recognise quotes of it.
+const REMEMBERED: usize = 32 * 1024;
+/// Past this many runs, about 30 MiB, no more are remembered, and so quotes of later texts stay.
+const MAX_RUNS: usize = 1_500_000;
+
+/// The runs of words in the earlier texts of a conversation.
+#[derive(Default)]
+pub struct Quotes {
+    hasher: RandomState,
+    runs: HashSet<u64>,
+    wholes: HashSet<u64>,
+}
+
+fn trim(text: &str, known: &Quotes) -> String {
     let mut lines: Vec<&str> = text.lines().collect();
-    drop_copied_messages(&mut lines, &known);
+    drop_copied_messages(&mut lines, known);
     let blocks = quoted_blocks(&lines);
     // Quotes that are answered inline are needed to understand the answers. So of several
     // blocks, only a last one that nothing answers is dropped.
@@ -53,30 +65,24 @@ pub fn trim_quotes(text: &str, earlier: &[&str]) -> String {
     }
 }
 
-/// The runs of words in the earlier texts.
-struct Known {
-    hasher: RandomState,
-    runs: HashSet<u64>,
-    wholes: HashSet<u64>,
-}
-
-impl Known {
-    fn new(earlier: &[&str]) -> Self {
-        let mut known = Self {
-            hasher: RandomState::new(),
-            runs: HashSet::new(),
-            wholes: HashSet::new(),
-        };
-        for text in earlier {
-            let words = words(text.lines());
-            for length in 1..=RUN {
-                known
-                    .runs
-                    .extend(words.windows(length).map(|run| known.hasher.hash_one(run)));
-            }
-            known.wholes.insert(known.hasher.hash_one(&words[..]));
+impl Quotes {
+    /// Adds the next text of the conversation.
+    pub fn remember(&mut self, text: &str) {
+        if self.runs.len() > MAX_RUNS {
+            return;
         }
-        known
+        let words = words(text[..text.floor_char_boundary(REMEMBERED)].lines());
+        for length in 1..=RUN {
+            let runs = words.windows(length).map(|run| self.hasher.hash_one(run));
+            self.runs.extend(runs);
+        }
+        self.wholes.insert(self.hasher.hash_one(&words[..]));
+    }
+
+    /// `text` without the quoted blocks that repeat a remembered one. Quotes that are answered
+    /// inline stay, and so do quotes of other mail.
+    pub fn trim(&self, text: &str) -> String {
+        trim(text, self)
     }
 
     fn has(&self, run: &[&str]) -> bool {
@@ -161,7 +167,7 @@ fn is_only_signature(lines: &[&str]) -> bool {
 }
 
 /// Drops each copy under a "From:" block, as Outlook makes them, from the last one up.
-fn drop_copied_messages(lines: &mut Vec<&str>, known: &Known) {
+fn drop_copied_messages(lines: &mut Vec<&str>, known: &Quotes) {
     let mut kept = Vec::new();
     for start in (0..lines.len()).rev() {
         let Some(copy) = lines.get(start..).filter(|copy| !copy.is_empty()) else {

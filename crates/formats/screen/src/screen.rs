@@ -11,6 +11,7 @@ use orga_mime::address::MAX_MAILBOXES;
 use orga_mime::header::decode_words;
 use orga_mime::{Entity, MAX_DEPTH, uuencode};
 use orga_text::{shorten, tidy};
+use serde::{Deserialize, Serialize};
 
 const MAX_SUBJECT: usize = 1000;
 /// So many bytes of an attachment, as UTF-8, are judged with its mail. Opening it judges more.
@@ -20,7 +21,7 @@ const MAX_JUDGED_WITH_MAIL: usize = 1 << 20;
 const MAX_INNER_MAIL: usize = 64 * 1024;
 
 /// A message as the agent may see it.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Mail {
     /// With its angle brackets.
     pub message_id: Option<String>,
@@ -53,12 +54,14 @@ pub struct Mail {
     pub bulk: bool,
     /// Part of it was not fetched, or is past a limit.
     pub truncated: bool,
-    /// Its one-time codes, if it is recent. They are masked in every field here but `calendar`.
+    /// Its one-time codes, if it is recent.
     pub codes: Codes,
 }
 
 impl Mail {
-    fn mask(&mut self, codes: Codes) {
+    /// Masks its codes in every field but `calendar`.
+    pub fn mask(&mut self) {
+        let codes = &self.codes;
         let files = self.attachments.iter_mut();
         let names = files.flat_map(|one| one.name.iter_mut().chain([&mut one.media_type]));
         let lists = [
@@ -78,18 +81,23 @@ impl Mail {
         // A masked identifier would name no message.
         self.message_id.take_if(|id| codes.mask(id));
         self.references.retain_mut(|id| !codes.mask(id));
-        self.codes = codes;
     }
 }
 
 /// Screens a message, judging whichever of its bodies are there.
 pub fn screen_mail(message: &Message, policy: &Policy, context: Context) -> Verdict<Mail> {
-    screen_mail_while(message, policy, context, || true)
+    let mut verdict = judge_mail(message, policy, context, || true);
+    if let Verdict::Shown { content, .. } = &mut verdict {
+        content.mask();
+    }
+    verdict
 }
 
-/// The same, but it stops judging a long text once `is_wanted` has turned false for good. The
-/// message is then held as one that could not be processed.
-pub fn screen_mail_while(
+/// The same for a verdict that is kept: its codes are found, and left for [`Mail::mask`].
+///
+/// It stops judging a long text once `is_wanted` has turned false for good. The message is then
+/// held as one that could not be processed.
+pub fn judge_mail(
     message: &Message,
     policy: &Policy,
     context: Context,
@@ -113,9 +121,7 @@ pub fn screen_mail_while(
         &mut findings,
     );
     mail.text.replace_range(..heading.len(), "");
-    if let Some(codes) = reader.codes.filter(|codes| !codes.is_empty()) {
-        mail.mask(codes);
-    }
+    mail.codes = reader.codes.unwrap_or_default();
     findings.verdict(mail, policy, context)
 }
 

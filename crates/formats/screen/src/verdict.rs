@@ -1,5 +1,7 @@
 //! What a caller tells the screen, and what it gets back.
 
+use serde::{Deserialize, Serialize};
+
 /// The owner's screening settings for one account.
 #[derive(Clone, Debug)]
 pub struct Policy {
@@ -32,7 +34,7 @@ impl Default for Policy {
 }
 
 /// What is known about a text from outside it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Context {
     /// What the mailbox says of who wrote it.
     pub authorship: Authorship,
@@ -50,7 +52,7 @@ impl Context {
 }
 
 /// What a message's place in the mailbox says of its author.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Authorship {
     /// Nothing. Its header decides.
     #[default]
@@ -64,7 +66,7 @@ pub enum Authorship {
 }
 
 /// How a text is treated. Nothing is ever moved or deleted.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Disposition {
     /// Shown.
     Clean,
@@ -86,7 +88,7 @@ impl Disposition {
 }
 
 /// Something the screen noticed. Not every reason holds a text by itself.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Reason {
     /// Text addressed to an AI.
     PromptInjectionPattern,
@@ -153,7 +155,7 @@ impl Reason {
 }
 
 /// The outcome of screening. Held content is dropped, so no caller can show it by mistake.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Verdict<T> {
     /// The agent may see `content`.
     Shown {
@@ -184,6 +186,14 @@ impl<T> Verdict<T> {
     pub fn reasons(&self) -> &[Reason] {
         match self {
             Self::Shown { reasons, .. } | Self::Held { reasons, .. } => reasons,
+        }
+    }
+
+    /// The content where it stands, unless it is held.
+    pub fn content(&self) -> Option<&T> {
+        match self {
+            Self::Shown { content, .. } => Some(content),
+            Self::Held { .. } => None,
         }
     }
 

@@ -29,10 +29,13 @@ pub fn saved(page: &mut Page, reply: &Saved) {
     let revision = revision_in(reply.draft.revision, &reply.account);
     page.line(dotted([outcome, revision]));
     let recipients = commas(reply.recipients.as_deref().unwrap_or_default());
-    page.fields(
-        2,
-        [("to", recipients.into()), ("id", bare(&reply.draft.id))],
-    );
+    let new = commas(reply.new_recipients.as_deref().unwrap_or_default());
+    let fields = [
+        ("to", recipients.into()),
+        ("never written to", Warning.of(new)),
+        ("id", bare(&reply.draft.id)),
+    ];
+    page.fields(2, fields);
 }
 
 pub fn deleted(page: &mut Page, reply: &Deleted) {

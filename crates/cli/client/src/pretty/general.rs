@@ -1,8 +1,10 @@
 //! What every client answers, and replies that have no view of their own.
 
+use orga_api::mail_read::IndexStatus;
 use orga_api::status::StatusReply;
 use orga_terminal::Style::{Faint, Good, Literal, Strong, Warning};
 use orga_terminal::{Line, Page, size};
+use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::{dotted, if_set, remarks};
@@ -98,7 +100,11 @@ pub fn status(page: &mut Page, status: &StatusReply) {
     for account in &status.accounts {
         page.gap();
         page.line(Strong.of("Account"));
-        nested(page, account, 2);
+        let mut account = account.clone();
+        if let Ok(index) = IndexStatus::deserialize(&account["index"]) {
+            account["index"] = index.to_string().into();
+        }
+        nested(page, &account, 2);
     }
 }
 

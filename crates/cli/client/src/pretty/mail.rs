@@ -1,7 +1,7 @@
 //! Folders, lists of mail, and messages.
 
 use orga_api::mail_read::{
-    AttachmentContent, FolderList, Held, Invitation, Item, Message, Messages, Summary,
+    AttachmentContent, FolderList, Held, Invitation, Item, Message, Messages, PeopleList, Summary,
 };
 use orga_terminal::Style::{Faint, Good, Literal, Plain, Strong, Warning};
 use orga_terminal::{Fit, Line, Page, Table, size};
@@ -12,13 +12,14 @@ use super::{commas, dotted, if_set, or_empty, remarks, time, title, verdict};
 /// A symbol in a list of mail, its meaning for the legend, and which messages get it.
 type Mark = (&'static str, &'static str, fn(&Summary) -> bool);
 
-const MARKS: [Mark; 7] = [
+const MARKS: [Mark; 8] = [
     ("●", "unread", |one| one.unread),
     ("!", "flagged", |one| one.flagged),
     ("r", "answered", |one| one.answered),
     ("@", "attachment", |one| one.attachments.unwrap_or(0) > 0),
     ("d", "draft", |one| one.draft),
     ("*", "code masked", |one| one.masked_until.is_some()),
+    ("k", "known sender", |one| one.known),
     ("✓", "verified owner", |one| one.owner_verified),
 ];
 
@@ -52,6 +53,30 @@ pub(super) fn folders(page: &mut Page, reply: &FolderList) {
         ]
     });
     Table::new(columns, rows).write(page);
+}
+
+pub(super) fn people(page: &mut Page, reply: &PeopleList) {
+    if reply.people.is_empty() {
+        return page.line("Nobody.");
+    }
+    let columns = [
+        ("NAME", Fit::AtLeast(14)),
+        ("ADDRESS", Fit::Whole),
+        ("SENT", Fit::Number),
+        ("RECEIVED", Fit::Number),
+        ("LAST", Fit::Number),
+    ];
+    let rows = reply.people.iter().map(|person| {
+        [
+            Plain.of(&person.name),
+            Literal.of(&person.address),
+            person.sent.to_string().into(),
+            person.received.to_string().into(),
+            time::short(&person.last).into(),
+        ]
+    });
+    Table::new(columns, rows).write(page);
+    remarks::more(page, reply.more);
 }
 
 pub(super) fn summaries(page: &mut Page, reply: &Messages<Summary>) {
@@ -158,6 +183,7 @@ fn message(page: &mut Page, message: &Message) {
         verdict(false, &message.reasons),
         Warning.of(if_set(message.draft, "unsent draft")),
         masked(&message.masked_until),
+        Good.of(if_set(message.known, "known sender")),
         Good.of(if_set(message.owner_verified, "verified owner")),
         Warning.of(if_set(
             message.hidden_text_removed,

@@ -21,6 +21,8 @@ pub struct Saved {
     pub account: Option<String>,
     /// For a reply: whom it goes to, since a stranger's Reply-To may have chosen them.
     pub recipients: Option<Vec<String>>,
+    /// The recipients whom the owner has never written to, as far as the index can tell.
+    pub new_recipients: Option<Vec<String>>,
     /// For a repeated key: the draft has since been sent or deleted.
     pub gone: Option<bool>,
     /// What the caller should know although the draft was saved.

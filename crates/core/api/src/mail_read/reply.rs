@@ -95,6 +95,8 @@ pub struct Summary {
     /// It is too long to be judged for a list, so it has no preview, and `show` may hold it.
     pub truncated: bool,
     pub owner_verified: bool,
+    /// The owner has written to its sender, and no authentication failed.
+    pub known: bool,
     pub reasons: Vec<String>,
 }
 
@@ -130,6 +132,8 @@ pub struct Message {
     pub masked_until: Option<String>,
     pub hidden_text_removed: bool,
     pub owner_verified: bool,
+    /// The owner has written to its sender, and no authentication failed.
+    pub known: bool,
     pub reasons: Vec<String>,
 }
 

@@ -1,6 +1,7 @@
 use orga_api::Capability;
 use orga_api::Definition;
 use orga_api::mail_draft::{Create, Saved};
+use orga_api::wire::Subject;
 use serde_json::{Value, json};
 
 use super::*;

@@ -1,17 +1,19 @@
 //! Paging through the mail of all folders. Any message may be an opt-out, so the cursor never
 //! passes one that was not read, and there is no last page while a folder cannot be read.
 
+use std::collections::BTreeMap;
+
 use orga_api::outbox::neighbours::{Arrival, Arrivals};
 use orga_api::{Code, Error, MIB, Result};
 use orga_daemon::Call;
 use orga_imap::{Criterion, Pipeline, Replies, UidSet};
 
-use super::{PAGE, describe, is_for_sent_or_copies};
+use super::{PAGE, describe, is_for_sent_or_copies, placed};
+use crate::arrival;
 use crate::daemon::MailRead;
 use crate::folder::{AllowedFolder, run_pipelines};
 use crate::location::Location;
 use crate::provenance::is_from_owner;
-use crate::reading::{Depth, Reading};
 use crate::reference::Ref;
 use crate::stored::{self, Stored};
 
@@ -30,9 +32,14 @@ pub(super) async fn read(
     let marks = cursor.unwrap_or_default().split_whitespace();
     let marks = marks.map(str::parse).collect::<Result<Vec<Ref>>>()?;
     let mark = |folder: &AllowedFolder<'_>| marks.iter().copied().find(|mark| mark.is_in(folder));
-    let searches = (folders.iter()).map(|folder| (folder, search(folder, criterion, mark(folder))));
+    let (quiet, folders): (Vec<_>, Vec<_>) =
+        (folders.iter()).partition(|folder| has_nothing_after(folder, mark(folder)));
+    let searches =
+        (folders.iter()).map(|&folder| (folder, search(folder, criterion, mark(folder))));
 
-    let (mut page, mut next_marks, mut failure) = (Page::default(), Vec::new(), None);
+    let (mut page, mut failure) = (Page::default(), None);
+    let next_marks = quiet.into_iter().filter_map(mark);
+    let mut next_marks = Vec::from_iter(next_marks.map(|mark| mark.to_string()));
     for (folder, outcome) in folders.iter().zip(run_pipelines(searches.collect()).await?) {
         let next_mark = match outcome {
             Ok(replies) => page.add(daemon, call, folder, mark(folder), &replies).await,
@@ -55,6 +62,11 @@ pub(super) async fn read(
     }
 }
 
+fn has_nothing_after(folder: &AllowedFolder<'_>, mark: Option<Ref>) -> bool {
+    (folder.indexed().zip(mark))
+        .is_some_and(|(now, mark)| (now.validity, now.uid_next) == (mark.validity, mark.uid))
+}
+
 fn search<'f>(
     folder: &'f AllowedFolder<'_>,
     criterion: &Criterion,
@@ -66,8 +78,7 @@ fn search<'f>(
         (Criterion::Since(_), Some(mark)) => vec![Criterion::Uids(UidSet::from(mark.uid))],
         (_, Some(mark)) => vec![criterion.clone(), Criterion::Uids(UidSet::from(mark.uid))],
     };
-    let pipeline = folder.pipeline().reopen(true);
-    pipeline.search(criteria).including_deleted()
+    folder.pipeline().search(criteria).including_deleted()
 }
 
 #[derive(Default)]
@@ -96,15 +107,22 @@ impl Page {
         }
         let first = mark.map_or(1, |mark| mark.uid);
         let unread = || Location::hits(folder, replies).filter(|hit| hit.uid >= first);
-        let (fetched, bytes) = self.fetch(unread()).await?;
-        let count = fetched.len();
+        let mut wanted = Vec::from_iter(unread().take(PAGE - self.count));
+        let past_page = unread().nth(wanted.len());
+        let mut arrivals = recall(daemon, call, &wanted).await?;
+        wanted.retain(|one| !arrivals.contains_key(&one.uid));
+        let (fetched, bytes) = self.fetch(&wanted).await?;
+        let left_over = (wanted.get(fetched.len()).or(past_page.as_ref())).map(|hit| hit.uid);
+        arrivals.retain(|uid, _| left_over.is_none_or(|left_over| *uid < left_over));
+        let count = arrivals.len() + fetched.len();
+
         let received = fetched.into_iter().filter_map(unless_owners).collect();
-        let reading = Reading::new(daemon, call, received, Depth::Whole).await?;
-        self.messages.extend(describe(call, reading).await?);
+        let described = describe(daemon, call, received).await?.into_iter();
+        arrivals.extend(described.map(|(uid, arrival)| (uid, Some(arrival))));
+        self.messages.extend(arrivals.into_values().flatten());
         self.count += count;
         self.bytes = bytes;
 
-        let left_over = unread().nth(count).map(|hit| hit.uid);
         self.more |= left_over.is_some();
         let past_hits = replies.hits.last().map_or(1, |uid| uid.saturating_add(1));
         let next = left_over.unwrap_or(replies.uid_next.max(past_hits).max(first));
@@ -112,16 +130,12 @@ impl Page {
     }
 
     /// The first bytes of the messages that fit, and what the page's download comes to with them.
-    async fn fetch<'a>(
-        &self,
-        unread: impl Iterator<Item = Location<'a>>,
-    ) -> Result<(Vec<Stored<'a>>, usize)> {
+    async fn fetch<'a>(&self, locations: &[Location<'a>]) -> Result<(Vec<Stored<'a>>, usize)> {
         let (mut fitting, mut bytes) = (Vec::new(), self.bytes);
         if bytes > PAGE_BYTES {
             return Ok((fitting, bytes));
         }
-        let locations = Vec::from_iter(unread.take(PAGE - self.count));
-        for (location, fetched) in locations.iter().zip(stored::fetch(&locations).await?) {
+        for (location, fetched) in locations.iter().zip(stored::fetch(locations).await?) {
             let message = fetched.ok_or_else(|| {
                 let uid = location.uid;
                 Code::UpstreamError.because(format!(
@@ -136,6 +150,26 @@ impl Page {
         }
         Ok((fitting, bytes))
     }
+}
+
+/// What the index has of these messages, by UID, with `None` for one that the owner has sent. It
+/// has no text of held mail.
+async fn recall(
+    daemon: &MailRead,
+    call: &Call,
+    locations: &[Location<'_>],
+) -> Result<BTreeMap<u32, Option<Arrival>>> {
+    let (mut recalling, mut arrivals) = (daemon.recall(call, locations).await?, BTreeMap::new());
+    for location in locations {
+        if let Some(one) = recalling.take(location).await?
+            && let Some((mail, kept)) = one.mail().zip(one.kept.as_ref())
+        {
+            let is_sent = one.facts.is_from_owner && is_for_sent_or_copies(&location.folder);
+            let arrival = || placed(&one, arrival::with_text(kept.signals.clone(), mail));
+            arrivals.insert(location.uid, (!is_sent).then(arrival));
+        }
+    }
+    Ok(arrivals)
 }
 
 /// A folder that is restored or made again may keep its UIDVALIDITY, and give out used UIDs. Only

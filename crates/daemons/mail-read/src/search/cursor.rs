@@ -14,10 +14,6 @@ use crate::reference::Ref;
 pub(super) struct Cursor(Vec<Ref>);
 
 impl Cursor {
-    pub(super) fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
     /// The last message given from this folder.
     pub(super) fn position(&self, folder: &AllowedFolder<'_>) -> Option<Ref> {
         self.0.iter().find(|one| one.is_in(folder)).copied()

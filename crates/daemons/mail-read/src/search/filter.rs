@@ -1,42 +1,64 @@
-//! What a search asks of the server, and which of its hits are kept.
+//! Which of a search's candidates are kept.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 
-use jiff::tz::TimeZone;
-use jiff::{Timestamp, ToSpan, ZonedDateTime};
+use jiff::{Timestamp, ZonedDateTime};
 use orga_api::Result;
 use orga_api::mail_read::Search;
-use orga_api::value::{PastTime, Term, invalid};
+use orga_api::value::{PastTime, invalid};
 use orga_daemon::Call;
-use orga_imap::Criterion;
+use orga_imap::Flags;
 use orga_mime::Entity;
 use orga_screen::Mail;
 use orga_text::plain_line;
-use unicode_normalization::UnicodeNormalization;
 
+use super::criteria::Criteria;
+use crate::index::grams::{Field, Mark, Query};
+use crate::index::{self, conversations};
+use crate::judging::Depth;
 use crate::location::Location;
-use crate::reading::Depth;
 use crate::reference::Ref;
 use crate::screened::Screened;
+use crate::text::{contains, fold};
+
+const IN_MAIL: &[Field] = &[
+    Field::Subject,
+    Field::Sender,
+    Field::Recipients,
+    Field::Body,
+];
+const ANYWHERE: &[Field] = &[
+    Field::Subject,
+    Field::Sender,
+    Field::Recipients,
+    Field::Body,
+    Field::Documents,
+];
 
 pub(crate) struct Filter {
-    /// They match at least what is wanted.
-    pub(super) criteria: Vec<Criterion>,
+    /// What the server is asked for.
+    pub(super) criteria: Criteria,
+    /// What the index is asked for.
+    pub(super) query: Query,
     since: Option<Timestamp>,
     before: Option<Timestamp>,
-    /// Each field with its term, folded.
-    terms: Vec<(Field, String)>,
+    terms: Vec<Term>,
+    unread: bool,
+    unanswered: bool,
+    flagged: bool,
     has_attachment: bool,
+    no_bulk: bool,
+    /// Only the last message of each conversation.
+    only_last: bool,
     /// Set to keep only held mail, and these messages, which have a held attachment.
-    only_held: Option<HashSet<Ref>>,
+    pub(super) only_held: Option<HashSet<Ref>>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Field {
-    From,
-    To,
-    Subject,
-    Text,
+/// A folded text, and the fields of which one must have it.
+#[derive(Clone)]
+struct Term {
+    fields: &'static [Field],
+    text: String,
 }
 
 impl Filter {
@@ -51,51 +73,57 @@ impl Filter {
         {
             return Err(invalid("--since must be earlier than --before"));
         }
-        let fields = [
-            (Field::From, &asked.from),
-            (Field::To, &asked.to),
-            (Field::Subject, &asked.subject),
-            (Field::Text, &asked.text),
+        if asked.needs_reply && asked.awaiting_reply {
+            return Err(invalid("give --needs-reply or --awaiting-reply, not both"));
+        }
+        let phrases: [(&[Field], _); 4] = [
+            (&[Field::Sender], &asked.from),
+            (&[Field::Recipients], &asked.to),
+            (&[Field::Subject], &asked.subject),
+            (IN_MAIL, &asked.text),
         ];
-        let terms: Vec<(Field, &Term)> = fields
+        let phrases = phrases
             .into_iter()
-            .filter_map(|(field, term)| Some((field, term.as_ref()?)))
-            .collect();
+            .filter_map(|(fields, term)| Some((fields, term.as_deref()?)));
+        let words = asked
+            .words
+            .iter()
+            .flat_map(|words| words.split_whitespace());
+        let terms = phrases.chain(words.map(|word| (ANYWHERE, word)));
+        let terms = Vec::from_iter(terms.map(|(fields, text)| Term {
+            fields,
+            text: fold(&plain_line(text)),
+        }));
 
-        // A server compares days in its own zone, so ask for a day more at each end.
-        let day = |time: Timestamp, shift: i8| {
-            TimeZone::UTC
-                .to_datetime(time)
-                .date()
-                .saturating_add(shift.days())
-        };
-        let criteria = [
-            asked.unread.then_some(Criterion::Unread),
-            asked.unanswered.then_some(Criterion::Unanswered),
-            asked.flagged.then_some(Criterion::Flagged),
-            since.map(|time| Criterion::Since(day(time, -1))),
-            before.map(|time| Criterion::Before(day(time, 2))),
-        ];
-        let of_terms = terms.iter().map(|(field, term)| field.criterion(term));
+        let mut query = Query::default();
+        terms
+            .iter()
+            .for_each(|term| query.require(term.fields, &term.text));
+        query.require_if(asked.has_attachment, Mark::HasAttachment);
+        query.require_if(asked.no_bulk, Mark::NoBulk);
+        query.require_if(asked.needs_reply, Mark::ToOwner);
+        query.require_if(asked.awaiting_reply, Mark::ByOwner);
         Ok(Self {
-            criteria: criteria.into_iter().flatten().chain(of_terms).collect(),
+            criteria: Criteria::new(asked, since, before),
+            query,
             since,
             before,
-            terms: terms
-                .iter()
-                .map(|(field, term)| (*field, fold(&plain_line(term))))
-                .collect(),
+            terms,
+            unread: asked.unread,
+            unanswered: asked.unanswered || asked.needs_reply,
+            flagged: asked.flagged,
             has_attachment: asked.has_attachment,
+            no_bulk: asked.no_bulk,
+            only_last: asked.needs_reply || asked.awaiting_reply,
             only_held: None,
         })
     }
 
     /// Keeps only held mail, judged on all of its text, and the messages in `also`.
-    pub(crate) fn only_held(self, also: HashSet<Ref>) -> Self {
-        Self {
-            only_held: Some(also),
-            ..self
-        }
+    pub(crate) fn only_held(mut self, also: HashSet<Ref>) -> Self {
+        self.query.require_if(true, Mark::Held);
+        self.only_held = Some(also);
+        self
     }
 
     /// Whether it asks for this very message, which no copy can then stand for.
@@ -103,23 +131,24 @@ impl Filter {
         (self.only_held.as_ref()).is_some_and(|also| also.contains(&location.reference()))
     }
 
-    pub(super) fn is_empty(&self) -> bool {
-        self.criteria.is_empty() && !self.has_attachment && self.only_held.is_none()
+    /// Whether the server cannot answer it.
+    pub(super) fn needs_index(&self) -> bool {
+        self.only_last || self.looks_in(Field::Documents)
+    }
+
+    pub(super) fn needs_conversations(&self) -> bool {
+        self.only_last
+    }
+
+    fn looks_in(&self, field: Field) -> bool {
+        self.terms.iter().any(|term| term.fields.contains(&field))
     }
 
     pub(super) fn depth(&self) -> Depth {
-        let needs_text =
-            self.only_held.is_some() || self.terms.iter().any(|(field, _)| *field == Field::Text);
-        if needs_text {
-            Depth::Whole
-        } else {
-            Depth::Summary
+        match self.only_held.is_some() || self.looks_in(Field::Body) {
+            true => Depth::Whole,
+            false => Depth::Summary,
         }
-    }
-
-    /// Whether a server may have to read each message, or its header, to search.
-    pub(super) fn is_costly(&self) -> bool {
-        !self.terms.is_empty()
     }
 
     /// Whether many of the server's newest hits can be ruled out without their content.
@@ -131,6 +160,13 @@ impl Filter {
         self.has_attachment
     }
 
+    pub(super) fn allows(&self, flags: Flags) -> bool {
+        let is_unwanted = self.unread && flags.seen
+            || self.unanswered && flags.answered
+            || self.flagged && !flags.flagged;
+        !flags.deleted && !is_unwanted
+    }
+
     /// False only for what [`Self::keeps`] would drop.
     pub(super) fn may_keep(&self, arrived: Timestamp, structure: Option<&Entity>) -> bool {
         self.since.is_none_or(|since| since <= arrived)
@@ -138,127 +174,116 @@ impl Filter {
             && (!self.has_attachment || structure.is_none_or(may_have_attachment))
     }
 
+    /// Whether the name of one of a message's parts has the text that is searched for.
+    pub(super) fn is_in_file_name(&self, structure: &Entity) -> bool {
+        let mut names = structure
+            .leaves()
+            .into_iter()
+            .filter_map(|(_, part)| part.file_name());
+        let term = self.terms.iter().find(|term| term.fields == IN_MAIL);
+        names.any(|name| term.is_some_and(|term| contains(&name, &term.text)))
+    }
+
+    /// Leaves out the messages that someone has written after, if it asks for that.
+    pub(super) async fn keep_unanswered<'a>(
+        &self,
+        call: &Call,
+        candidates: Vec<Location<'a>>,
+    ) -> Result<Vec<Location<'a>>> {
+        if !self.only_last {
+            return Ok(candidates);
+        }
+        let mut kept = Vec::new();
+        for same in candidates.chunk_by(|one, other| one.folder == other.folder) {
+            let folder = same[0].folder.indexed().ok_or_else(index::lost)?;
+            let keys = Vec::from_iter(same.iter().map(|one| (folder.id, one.uid)));
+            let ask = move |db: &_| {
+                keys.iter()
+                    .map(|key| conversations::is_last(db, *key))
+                    .collect()
+            };
+            let are_last: Vec<bool> = folder
+                .database
+                .run(call, ask)
+                .await
+                .ok_or_else(index::lost)?;
+            kept.extend(
+                same.iter()
+                    .zip(are_last)
+                    .filter(|pair| pair.1)
+                    .map(|pair| pair.0.clone()),
+            );
+        }
+        Ok(kept)
+    }
+
     /// A term counts only where the caller would see it. Otherwise a search would give hidden and
     /// held text away, word by word.
     pub(super) async fn keeps(&self, call: &Call, hit: &Screened<'_>) -> Result<bool> {
-        if !self.may_keep(hit.stored.arrived, None) {
+        if !self.allows(hit.flags) || !self.may_keep(hit.fingerprint.arrived, None) {
             return Ok(false);
         }
         let Some(mail) = hit.mail() else {
-            let domain = orga_screen::sender_domain(&hit.stored.message).unwrap_or_default();
-            let is_in_domain = |(field, term): &(Field, String)| {
-                *field == Field::From && format!("@{domain}").contains(term)
-            };
-            return Ok(!self.has_attachment && self.terms.iter().all(is_in_domain));
+            let domain = format!(
+                "@{}",
+                hit.facts.sender_domain.as_deref().unwrap_or_default()
+            );
+            let is_in_domain =
+                |term: &Term| term.fields == [Field::Sender] && domain.contains(&term.text);
+            return Ok(!self.has_attachment
+                && !self.only_last
+                && self.terms.iter().all(is_in_domain));
         };
-        let has_held_attachment = self.names(&hit.stored.location) && !hit.context.released;
+        let has_held_attachment = self.names(hit.location()) && !hit.context.released;
         if self.only_held.is_some() && !has_held_attachment
             || self.has_attachment && mail.attachments.iter().all(|one| one.is_incidental)
+            || self.no_bulk && mail.bulk
         {
             return Ok(false);
         }
-        if self.depth() == Depth::Summary {
-            return Ok(has_terms(mail, &self.terms));
-        }
         let terms = self.terms.clone();
-        let found = hit.compute(call, move |mail| has_terms(mail, &terms));
-        Ok(found.await? == Some(true))
+        let missing = hit.compute(call, move |mail| missing_terms(mail, terms));
+        let missing = missing.await?.unwrap_or_default();
+        if missing.iter().any(|term| term.fields != ANYWHERE) {
+            return Ok(false);
+        }
+        are_in_documents(call, hit, mail, missing).await
     }
 }
 
-fn has_terms(mail: &Mail, terms: &[(Field, String)]) -> bool {
+fn missing_terms(mail: &Mail, mut terms: Vec<Term>) -> Vec<Term> {
+    terms.retain(|term| {
+        let mut texts = term.fields.iter().flat_map(|field| field.texts(mail));
+        !texts.any(|text| contains(text, &term.text))
+    });
     terms
-        .iter()
-        .all(|(field, term)| (field.texts(mail).into_iter()).any(|text| fold(text).contains(term)))
 }
 
-impl Field {
-    fn criterion(self, term: &str) -> Criterion {
-        // A caller often passes an address as it was shown, which is not how a header has it.
-        let bare = term
-            .trim()
-            .strip_suffix('>')
-            .and_then(|rest| rest.rsplit_once('<'));
-        let address = bare.map_or(term, |(_, address)| address);
-        let contains = |key, text: &str| Criterion::Contains(key, text.trim().to_owned());
-        match self {
-            Self::From => contains("FROM", address),
-            Self::To => Criterion::Any(vec![contains("TO", address), contains("CC", address)]),
-            Self::Subject => contains("SUBJECT", term),
-            // A server sees the line breaks and markup between words, which the caller does not.
-            Self::Text => {
-                let words = term.split_whitespace().map(|word| {
-                    Criterion::Any(
-                        spellings(word)
-                            .iter()
-                            .map(|one| contains("TEXT", one))
-                            .collect(),
-                    )
-                });
-                Criterion::All(words.take(8).collect())
-            }
+async fn are_in_documents(
+    call: &Call,
+    hit: &Screened<'_>,
+    mail: &Mail,
+    mut terms: Vec<Term>,
+) -> Result<bool> {
+    for attachment in &mail.attachments {
+        if terms.is_empty() {
+            break;
+        }
+        let document = hit
+            .kept_document(call, &attachment.part)
+            .await
+            .ok_or_else(index::lost)?;
+        if let Some(mut document) = document.and_then(|verdict| verdict.shown()) {
+            let mask = hit.document_mask();
+            let without_found = move || {
+                mask(&mut document);
+                terms.retain(|term| !contains(&document.text, &term.text));
+                terms
+            };
+            terms = call.compute(without_found).await?;
         }
     }
-
-    fn texts(self, mail: &Mail) -> Vec<&String> {
-        let recipients = mail.to.iter().chain(&mail.cc);
-        match self {
-            Self::From => vec![&mail.from],
-            Self::To => recipients.collect(),
-            Self::Subject => vec![&mail.subject],
-            Self::Text => {
-                let names = mail.attachments.iter().filter_map(|one| one.name.as_ref());
-                [&mail.subject, &mail.from, &mail.text]
-                    .into_iter()
-                    .chain(recipients)
-                    .chain(names)
-                    .collect()
-            }
-        }
-    }
-}
-
-/// Lower case depends on the place in a word for one letter: the Greek sigma.
-fn fold(text: &str) -> String {
-    let words: Vec<_> = text.split_whitespace().collect();
-    words.join(" ").to_lowercase().replace('ς', "σ")
-}
-
-/// A server searches the source of HTML, so a word is also looked for as entities would spell it.
-fn spellings(word: &str) -> BTreeSet<String> {
-    const NAMES: [(&str, &str); 6] = [
-        ("äëïöü", "uml"),
-        ("áéíóú", "acute"),
-        ("àèìòù", "grave"),
-        ("âêîôû", "circ"),
-        ("ãñõ", "tilde"),
-        ("ç", "cedil"),
-    ];
-    let numeric = |letter: char| format!("&#{};", u32::from(letter));
-    let named = |letter: char| {
-        let lower = letter.to_lowercase().next().unwrap_or(letter);
-        let accent = NAMES.iter().find(|(letters, _)| letters.contains(lower));
-        match (letter, accent.zip(lower.nfd().next())) {
-            (_, Some(((_, name), base))) => format!("&{base}{name};"),
-            ('ß', _) => "&szlig;".to_owned(),
-            ('€', _) => "&euro;".to_owned(),
-            ('&', _) => "&amp;".to_owned(),
-            _ => numeric(letter),
-        }
-    };
-    let spell = |entity: &dyn Fn(char) -> String| {
-        let is_plain = |letter: char| letter.is_ascii() && !"&'".contains(letter);
-        word.chars()
-            .map(|letter| {
-                if is_plain(letter) {
-                    letter.into()
-                } else {
-                    entity(letter)
-                }
-            })
-            .collect()
-    };
-    [word.to_owned(), spell(&named), spell(&numeric)].into()
+    Ok(terms.is_empty())
 }
 
 fn may_have_attachment(part: &Entity) -> bool {

@@ -33,7 +33,7 @@ pub(super) struct Page<'c, T, F> {
     has_more: bool,
 }
 
-impl<'c, T, F: Fn(&Screened<'_>) -> T> Page<'c, T, F> {
+impl<'a, 'c, T, F: AsyncFn(&Screened<'a>) -> T> Page<'c, T, F> {
     pub(super) fn new(
         call: &'c Call,
         filter: &'c Filter,
@@ -52,17 +52,13 @@ impl<'c, T, F: Fn(&Screened<'_>) -> T> Page<'c, T, F> {
         }
     }
 
-    pub(super) fn cursor(&self) -> &Cursor {
-        &self.cursor
-    }
-
     pub(super) fn wanted(&self) -> usize {
         self.limit + 1 - self.items.len()
     }
 
     /// Adds what the filter keeps, and says whether the page is complete. `labels` are the searched
     /// folders that may have the same messages.
-    pub(super) async fn fill<'a>(
+    pub(super) async fn fill(
         &mut self,
         mut reading: Reading<'a, '_>,
         labels: &[AllowedFolder<'a>],
@@ -72,8 +68,8 @@ impl<'c, T, F: Fn(&Screened<'_>) -> T> Page<'c, T, F> {
             && let Some(hit) = reading.next().await?
         {
             if self.filter.keeps(self.call, &hit).await? {
-                hits.push(Fingerprint::of(&hit.stored));
-                items.push((self.present)(&hit));
+                items.push((self.present)(&hit).await);
+                hits.push(hit.fingerprint);
             }
         }
         let copies = self.shown_elsewhere(&hits, labels).await?;
@@ -90,9 +86,9 @@ impl<'c, T, F: Fn(&Screened<'_>) -> T> Page<'c, T, F> {
         Ok(self.has_more)
     }
 
-    /// The hits that this search also finds in a folder that outranks theirs. The server is asked, since
-    /// that copy may be on another page.
-    async fn shown_elsewhere<'a>(
+    /// The hits that this search also finds in a folder that outranks theirs. That copy may be
+    /// on another page.
+    async fn shown_elsewhere(
         &self,
         hits: &[Fingerprint<'a>],
         labels: &[AllowedFolder<'a>],
@@ -106,11 +102,10 @@ impl<'c, T, F: Fn(&Screened<'_>) -> T> Page<'c, T, F> {
                 messages: outranked.collect(),
             }
         });
-        let filter = self.filter;
-        copies::with_copy(self.call, lookups.collect(), &filter.criteria, |copy| {
-            filter.may_keep(copy.arrived, None)
-        })
-        .await
+        let counts = |copy: &Fingerprint<'_>, flags| {
+            self.filter.allows(flags) && self.filter.may_keep(copy.arrived, None)
+        };
+        copies::with_copy(self.call, lookups.collect(), counts).await
     }
 
     pub(super) fn finish(self, warning: Option<String>) -> Found<T> {

@@ -1,21 +1,18 @@
-//! Finds a conversation by its Message-IDs, in every folder that may hold a part of it.
+//! Finds a conversation on the server, by its Message-IDs.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use jiff::Timestamp;
 use orga_api::Result;
-use orga_imap::{Criterion, Fetch, Item, Role, Section};
+use orga_imap::{Criterion, Fetch, Item, Section};
 use orga_mime::{Identifiers, Message};
 
 use super::links::{Conversation, base_subject};
 use crate::folder::{AllowedFolder, run_pipelines, unless_refused, warn_of_refused};
-use crate::location::Location;
+use crate::location::{Location, fetch_each};
 use crate::reference::Ref;
-use crate::screened::Screened;
+use crate::screened::Opened;
 
-pub(super) const MAX_MESSAGES: usize = 200;
-/// Where folders are labels, each message can come this often.
-const MAX_COPIES: usize = 4;
 /// Message-IDs in one search. Servers limit the length of a command.
 const IDS_AT_ONCE: usize = 20;
 /// The rounds that a conversation gets whose messages have References.
@@ -24,104 +21,74 @@ const FURTHER_ROUNDS: usize = 40;
 /// The newest hits of a folder whose headers are looked at in one round.
 const MAX_HITS: usize = 500;
 
-pub(super) const TOO_LONG: &str = "The conversation is too long, and some of it is missing.";
+const TOO_LONG: &str = "The conversation is too long, and some of it is missing.";
 
-/// The members with their copies, oldest first, and what may be missing.
-pub(super) async fn find<'a>(seed: &Screened<'a>) -> Result<(Vec<Location<'a>>, Option<String>)> {
+/// A message of a conversation.
+pub(super) struct Candidate<'a> {
+    pub(super) location: Location<'a>,
+    pub(super) written: Timestamp,
+    /// How many References it has.
+    pub(super) depth: usize,
+    pub(super) arrived: Timestamp,
+    /// Its copies have the same.
+    pub(super) group: String,
+}
+
+/// The members in these folders with their copies, and what may be missing.
+pub(super) async fn find<'a>(
+    seed: &Opened<'a>,
+    folders: Vec<AllowedFolder<'a>>,
+) -> Result<(Vec<Candidate<'a>>, Option<String>)> {
     let stored = &seed.stored;
-    let mut finder = Finder::new(&stored.location.folder, &stored.message.identifiers()).await?;
+    let mut finder = Finder {
+        folders,
+        conversation: Conversation::new(&stored.message.identifiers()),
+        candidates: HashMap::new(),
+        refused: Vec::new(),
+        is_cut: false,
+    };
     finder.gather(seed).await?;
 
-    let Finder {
-        mut candidates,
-        conversation,
-        refused,
-        mut is_cut,
-        ..
-    } = finder;
-    candidates.retain(|_, candidate| conversation.has(&candidate.ids));
-    let seed = Candidate::new(stored.location.clone(), &stored.message, stored.arrived);
+    let mut candidates = finder.candidates;
+    candidates.retain(|_, (ids, _)| finder.conversation.has(ids));
+    let seed = candidate(stored.location.clone(), &stored.message, stored.arrived);
     candidates.insert(stored.location.reference(), seed);
-    let mut members: Vec<_> = candidates.into_values().collect();
-    members.sort_by_key(Candidate::order);
-    let mut ids = HashSet::new();
-    let latest = members
-        .iter()
-        .rev()
-        .take(MAX_COPIES * MAX_MESSAGES)
-        .take_while(|member| {
-            ids.insert(&member.ids.message_id);
-            ids.len() <= MAX_MESSAGES
-        });
-    let surplus = members.len() - latest.count();
-    is_cut |= members.drain(..surplus).count() > 0;
-
-    let too_long = is_cut.then(|| TOO_LONG.to_owned());
-    let locations = members.into_iter().map(|member| member.location);
-    Ok((locations.collect(), too_long.or(warn_of_refused(&refused))))
+    let too_long = finder.is_cut.then(|| TOO_LONG.to_owned());
+    let members = candidates.into_values().map(|(_, candidate)| candidate);
+    Ok((
+        members.collect(),
+        too_long.or(warn_of_refused(&finder.refused)),
+    ))
 }
 
-struct Candidate<'a> {
+fn candidate<'a>(
     location: Location<'a>,
-    ids: Identifiers,
-    written: Timestamp,
+    header: &Message,
     arrived: Timestamp,
-}
-
-impl<'a> Candidate<'a> {
-    fn new(location: Location<'a>, header: &Message, arrived: Timestamp) -> Self {
-        let written = header.date().map_or(arrived, |date| date.min(arrived));
-        Self {
-            location,
-            ids: header.identifiers(),
-            written,
-            arrived,
-        }
-    }
-
-    /// By when it was written, which survives a move to another server.
-    fn order(&self) -> impl Ord + use<> {
-        let Location { folder, uid, .. } = &self.location;
-        (
-            self.written,
-            self.ids.references.len(),
-            self.arrived,
-            *uid,
-            folder.name(),
-        )
-    }
+) -> (Identifiers, Candidate<'a>) {
+    let (ids, date) = (header.identifiers(), header.date());
+    let candidate = Candidate {
+        location,
+        written: date.map_or(arrived, |date| date.min(arrived)),
+        depth: ids.references.len(),
+        arrived,
+        group: format!("{:?} {date:?}", ids.message_id),
+    };
+    (ids, candidate)
 }
 
 struct Finder<'a> {
     folders: Vec<AllowedFolder<'a>>,
     conversation: Conversation,
-    candidates: HashMap<Ref, Candidate<'a>>,
+    candidates: HashMap<Ref, (Identifiers, Candidate<'a>)>,
     refused: Vec<String>,
     is_cut: bool,
 }
 
 impl<'a> Finder<'a> {
-    async fn new(home: &AllowedFolder<'a>, seed: &Identifiers) -> Result<Self> {
-        let is_aside = |role| {
-            matches!(
-                role,
-                Role::Drafts | Role::Junk | Role::Trash | Role::Flagged | Role::Important
-            )
-        };
-        let mut folders = AllowedFolder::all(home.account()).await?;
-        folders.retain(|folder| folder == home || !folder.role().is_some_and(is_aside));
-        Ok(Self {
-            folders,
-            conversation: Conversation::new(seed),
-            candidates: HashMap::new(),
-            refused: Vec::new(),
-            is_cut: false,
-        })
-    }
-
     /// The subject only proposes candidates. It helps where a server refuses a search by header or
     /// finds nothing by it, and where each message names only the one before, a round for each.
-    async fn gather(&mut self, seed: &Screened<'_>) -> Result<()> {
+    async fn gather(&mut self, seed: &Opened<'_>) -> Result<()> {
         let by_ids = self.follow_ids(FIRST_ROUNDS).await;
         let works = by_ids.is_ok()
             && self
@@ -167,41 +134,30 @@ impl<'a> Finder<'a> {
     /// Adds the hits of a search to the candidates, in two round trips.
     async fn search(&mut self, criterion: Criterion) -> Result<()> {
         let hits = self.new_hits(criterion).await?;
-        let by_place: Vec<_> = hits
-            .chunk_by(|one, other| one.folder == other.folder)
-            .collect();
-        let fetches = by_place.iter().map(|hits| {
-            let items = vec![
-                Item::Metadata,
-                Item::Fields("DATE MESSAGE-ID IN-REPLY-TO REFERENCES"),
-            ];
-            let fetch = Fetch::by_uid(hits.iter().map(|hit| hit.uid).collect(), items);
-            (&hits[0].folder, hits[0].folder.pipeline().fetch([fetch]))
+        let fields = Item::Fields("DATE MESSAGE-ID IN-REPLY-TO REFERENCES");
+        let headers = |uids| [Fetch::by_uid(uids, vec![Item::Metadata, fields.clone()])];
+        let fetched = fetch_each(&hits, headers).await?;
+        let found = hits.into_iter().zip(fetched).filter_map(|(hit, fetched)| {
+            let fetched = fetched?;
+            let header = Message::parse(fetched.sections.get(&Section::Header)?);
+            let arrived = fetched.arrived.unwrap_or(Timestamp::MAX);
+            Some((hit.reference(), candidate(hit, &header, arrived)))
         });
-        let outcomes = run_pipelines(fetches.collect()).await?;
-
-        for (hits, replies) in by_place.into_iter().zip(outcomes) {
-            let mut replies = replies?;
-            self.candidates.extend(hits.iter().filter_map(|hit| {
-                let fetched = hit.take_from(&mut replies)?;
-                let header = Message::parse(fetched.sections.get(&Section::Header)?);
-                let arrived = fetched.arrived.unwrap_or(Timestamp::MAX);
-                Some((
-                    hit.reference(),
-                    Candidate::new(hit.clone(), &header, arrived),
-                ))
-            }));
-        }
-        self.conversation
-            .absorb(self.candidates.values().map(|candidate| &candidate.ids));
+        self.candidates.extend(found);
+        (self.conversation).absorb(self.candidates.values().map(|(ids, _)| ids));
         Ok(())
     }
 
     async fn new_hits(&mut self, criterion: Criterion) -> Result<Vec<Location<'a>>> {
-        let searches = self
-            .folders
-            .iter()
-            .map(|folder| (folder, folder.pipeline().search(vec![criterion.clone()])));
+        let searches = self.folders.iter().map(|folder| {
+            (
+                folder,
+                folder
+                    .pipeline()
+                    .search(vec![criterion.clone()])
+                    .including_deleted(),
+            )
+        });
         let outcomes = run_pipelines(searches.collect()).await?;
 
         let mut hits = Vec::new();

@@ -14,6 +14,8 @@ mod tokens;
 use std::collections::BTreeSet;
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
+
 use find::Source;
 use shape::Shape;
 use tokens::Token;
@@ -23,7 +25,7 @@ const MASK: &str = "[code]";
 const MAX_CODES: usize = 32;
 
 /// The one-time codes of one message, each in lower-case ASCII and without separators.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Codes(BTreeSet<String>);
 
 impl Codes {

@@ -30,7 +30,9 @@ fn file_text(text: &str) -> String {
         ..Document::default()
     };
     let verdict = screen_document(document, "", &policy(), recent());
-    verdict.shown().expect("it is not held").text
+    let mut document = verdict.shown().expect("it is not held");
+    document.codes.mask(&mut document.text);
+    document.text
 }
 
 /// Each template has `{}` where the code stands.

@@ -136,7 +136,7 @@ fn over_a_mebibyte_of_mirrored_text_is_held() {
 #[test]
 fn a_text_that_nobody_waits_for_is_not_judged_and_not_shown() {
     let message = Message::parse(&plain(ORDER));
-    let verdict = orga_screen::screen_mail_while(&message, &policy(), Context::default(), || false);
+    let verdict = orga_screen::judge_mail(&message, &policy(), Context::default(), || false);
     assert_eq!(verdict.reasons(), [MessageProcessingFailed]);
     assert_eq!(verdict.shown(), None);
 }

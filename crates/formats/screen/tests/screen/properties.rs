@@ -1,7 +1,7 @@
 //! What holds for any input.
 
 use orga_mime::Message;
-use orga_screen::{Context, Links, preview, screen_fields, trim_quotes};
+use orga_screen::{Context, Links, Quotes, preview, screen_fields};
 use orga_text::plain_line;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -168,7 +168,9 @@ proptest! {
     #[test]
     fn short_forms_are_never_longer(text in soup(MARKUP)) {
         prop_assert!(preview(&text).chars().count() <= 100);
-        prop_assert!(trim_quotes(&text, &[&text]).len() <= text.len());
+        let mut quotes = Quotes::default();
+        quotes.remember(&text);
+        prop_assert!(quotes.trim(&text).len() <= text.len());
     }
 
     #[test]

@@ -1,7 +1,7 @@
 //! Cleaning, links in plain text, event texts, previews and quotes.
 
 use orga_screen::{
-    Context, Document, Links, Policy, Reason, preview, screen_document, screen_fields, trim_quotes,
+    Context, Document, Links, Policy, Quotes, Reason, preview, screen_document, screen_fields,
 };
 
 use crate::support::{assert_held, html, mail, plain, policy, read, screen};
@@ -127,7 +127,7 @@ fn quotes_that_repeat_the_conversation_are_trimmed() {
         "Am 1.9. schrieb Dana:\n> Can we meet on Tuesday at ten?\n> The room costs 40 euros an hour.\n\nYes.",
         "Yes.\n\n________\nVon: Dana\nGesendet: Montag\nBetreff: Raum\n\nCan we meet on Tuesday at ten?\nThe room costs 40 euros an hour.",
     ] {
-        assert_eq!(trim_quotes(reply, &[EARLIER]), "Yes.");
+        assert_eq!(trimmed(reply), "Yes.");
     }
 }
 
@@ -139,6 +139,12 @@ fn inline_answers_and_unseen_or_altered_quotes_stay() {
         "Agreed.\n\n> The room costs 90 euros an hour.",
         "FYI\n\nFrom: Kim\nSent: Monday\nSubject: Other\n\nSomething else entirely.",
     ] {
-        assert_eq!(trim_quotes(reply, &[EARLIER]), reply);
+        assert_eq!(trimmed(reply), reply);
     }
+}
+
+fn trimmed(reply: &str) -> String {
+    let mut quotes = Quotes::default();
+    quotes.remember(EARLIER);
+    quotes.trim(reply)
 }

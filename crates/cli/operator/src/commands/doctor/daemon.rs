@@ -3,9 +3,11 @@
 use std::collections::BTreeSet;
 use std::io::ErrorKind;
 
+use orga_api::mail_read::IndexStatus;
 use orga_api::status::StatusReply;
 use orga_api::{Code, VERSION};
 use orga_config::Config;
+use serde::Deserialize;
 use serde_json::Value;
 
 use super::Installation;
@@ -26,6 +28,7 @@ pub fn judge(daemons: &[Probe], installation: &Installation) -> Vec<Finding> {
             .filter_map(|one| outdated(one, installation)),
     );
     findings.extend(sandbox(&answered));
+    findings.extend(answered.iter().flat_map(|one| indexes(one)));
     if answered.iter().any(|one| one.stopped) {
         let file = installation.config.stop_file.display();
         let stopped = format!("writes are refused: {file} exists, or a daemon cannot check it");
@@ -83,6 +86,23 @@ fn socket(daemon: &Probe, installation: &Installation) -> Finding {
             ),
         ),
     }
+}
+
+/// How far the index of each account is.
+fn indexes(status: &StatusReply) -> impl Iterator<Item = Finding> {
+    status.accounts.iter().filter_map(|account| {
+        let index = IndexStatus::deserialize(&account["index"]).ok()?;
+        let topic = Topic::new(
+            "index",
+            format!("{}/{}", status.capability, account["name"].as_str()?),
+        );
+        let message = format!("the index {index}");
+        Some(match index.paused.is_some() || index.unreadable.is_some() {
+            true => (topic.warning(message))
+                .fix("It goes on by itself. What it lacks is searched on the server."),
+            false => topic.ok(message),
+        })
+    })
 }
 
 pub const USE_SUDO: &str = "Run `sudo orga doctor`.";

@@ -2,21 +2,42 @@
 
 use orga_api::KIB;
 use orga_api::outbox::neighbours::Arrival;
-use orga_api::value::Address;
 use orga_mime::{Entity, Message};
 use orga_screen::{Context, Mail, Policy};
+
+use crate::text::bare;
 
 const LONGEST_TEXT: usize = 32 * KIB;
 
 /// `shown` is what an agent would get of it, unless it is held.
-pub(super) fn describe(message: &Message, shown: Option<Mail>, policy: &Policy) -> Arrival {
-    let held = shown.is_none();
+pub(crate) fn describe(message: &Message, shown: Option<&Mail>, policy: &Policy) -> Arrival {
+    if let Some(mail) = shown {
+        return with_text(signals(message), mail);
+    }
     let as_if_released = Context {
         released: true,
         ..Context::default()
     };
-    let mail = shown.or_else(|| orga_screen::screen_mail(message, policy, as_if_released).shown());
-    let mail = mail.unwrap_or_default();
+    let mail = orga_screen::screen_mail(message, policy, as_if_released).shown();
+    Arrival {
+        held: true,
+        ..with_text(signals(message), &mail.unwrap_or_default())
+    }
+}
+
+/// Adds a message's sender, subject and text to its [`signals`].
+pub(crate) fn with_text(signals: Arrival, mail: &Mail) -> Arrival {
+    Arrival {
+        from: bare(&mail.from),
+        reply_to: mail.reply_to.iter().map(|one| bare(one)).collect(),
+        subject: mail.subject.clone(),
+        text: bounded(&mail.text),
+        ..signals
+    }
+}
+
+/// What the rules need of a message that an agent is not shown.
+pub(crate) fn signals(message: &Message) -> Arrival {
     let ids = message.identifiers();
     let has = |name| message.unscreened_field(name).is_some();
     let word = |name| {
@@ -31,19 +52,14 @@ pub(super) fn describe(message: &Message, shown: Option<Mail>, policy: &Policy) 
     );
     let returned = returned.unwrap_or_default().replace("\r\n", "\n");
     Arrival {
-        held,
         message_id: ids.message_id,
         answers: [ids.in_reply_to, ids.references].concat(),
-        from: bare(&mail.from),
-        reply_to: mail.reply_to.iter().map(|one| bare(one)).collect(),
-        subject: mail.subject,
-        text: bounded(mail.text),
         is_list: has("list-id") || has("list-unsubscribe"),
         is_automatic: word("auto-submitted").starts_with("auto")
             || matches!(&*word("precedence"), "auto_reply" | "bulk" | "junk")
             || has("x-autoreply")
             || has("x-autorespond"),
-        failed_recipients: bounded(word("x-failed-recipients")),
+        failed_recipients: bounded(&word("x-failed-recipients")),
         delivery_status: part(message, &["delivery-status", "global-delivery-status"]),
         feedback_report: part(message, &["feedback-report"]),
         returned: returned
@@ -56,23 +72,13 @@ pub(super) fn describe(message: &Message, shown: Option<Mail>, policy: &Policy) 
     }
 }
 
-/// The address as SMTP carries it, or as it stands if it is none that Orga could write to.
-fn bare(shown: &str) -> String {
-    let inner = shown
-        .strip_suffix('>')
-        .and_then(|rest| rest.rsplit_once('<'));
-    let email = inner.map_or(shown, |(_, email)| email);
-    let address = email.parse().and_then(|one: Address| one.in_ascii());
-    address.as_ref().map_or(email, Address::email).to_owned()
-}
-
 /// The text of the first part with one of these subtypes.
 fn part(message: &Message, subtypes: &[&str]) -> Option<String> {
     let mut parts = (1..).map_while(|number: u32| message.part(&number.to_string()));
     let bytes = parts.find_map(|part| find(part, subtypes))?.decoded();
-    Some(bounded(
-        String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned(),
-    ))
+    Some(bounded(&String::from_utf8_lossy(
+        &bytes.unwrap_or_default(),
+    )))
 }
 
 fn find<'a>(entity: &'a Entity, subtypes: &[&str]) -> Option<&'a Entity> {
@@ -85,7 +91,6 @@ fn find<'a>(entity: &'a Entity, subtypes: &[&str]) -> Option<&'a Entity> {
     }
 }
 
-fn bounded(mut text: String) -> String {
-    text.truncate(text.floor_char_boundary(LONGEST_TEXT));
-    text
+fn bounded(text: &str) -> String {
+    text[..text.floor_char_boundary(LONGEST_TEXT)].to_owned()
 }

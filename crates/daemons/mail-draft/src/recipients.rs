@@ -1,0 +1,25 @@
+//! Which of a draft's recipients are new to the owner.
+
+use std::time::Duration;
+
+use orga_api::mail_read::{self, NewRecipients};
+use orga_daemon::Call;
+
+use crate::daemon::MailDraft;
+
+/// A draft is saved whether or not mail-read answers.
+const PATIENCE: Duration = Duration::from_millis(500);
+
+/// `None` if there are none, or the caller may not know, or mail-read cannot tell.
+pub(crate) async fn new_among(
+    daemon: &MailDraft,
+    call: &Call,
+    recipients: Vec<String>,
+) -> Option<Vec<String>> {
+    if recipients.is_empty() || !call.is_granted(&mail_read::CAPABILITY) {
+        return None;
+    }
+    let asked = NewRecipients { recipients };
+    let reply = tokio::time::timeout(PATIENCE, call.delegate(&daemon.mail_read, &asked));
+    Some(reply.await.ok()?.ok()?.new_recipients).filter(|new| !new.is_empty())
+}

@@ -1,0 +1,204 @@
+//! Turns a judged message into what the index stores. No I/O.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use orga_api::outbox::neighbours::Arrival;
+use orga_api::value::Address;
+use orga_imap::Flags;
+use orga_mime::Message;
+use orga_screen::{Authorship, Codes, Document, Mail, Verdict};
+
+use crate::arrival;
+use crate::entry::{Entry, Judgement};
+use crate::fingerprint::{Hashes, content_hash};
+use crate::index::Packed;
+use crate::index::entries::{Content, Record};
+use crate::index::grams::{Field, Grams, Mark};
+use crate::index::people::{Participant, Role};
+use crate::judging::Judged;
+use crate::stored::Stored;
+use crate::text::address_key;
+
+pub(super) struct RecordBuilder {
+    uid: u32,
+    flags: Flags,
+    arrived: Timestamp,
+    hashes: Hashes,
+    judgement: Judgement,
+    message: Arc<Message>,
+    came_whole: bool,
+    can_be_shared: bool,
+    owners: Vec<String>,
+    grams: Grams,
+    documents: Vec<(String, Packed)>,
+}
+
+impl RecordBuilder {
+    /// Also gives back the message, for its attachments.
+    pub(super) fn new(judged: Judged<'_>, is_in_plain_folder: bool) -> (Self, Stored<'_>) {
+        let stored = judged.stored;
+        let owners = &stored.location.folder.account().owner_addresses;
+        let builder = Self {
+            uid: stored.location.uid,
+            flags: stored.flags,
+            arrived: stored.arrived,
+            hashes: judged.fingerprint.hashes,
+            message: stored.message.clone(),
+            came_whole: stored.came_whole,
+            can_be_shared: is_in_plain_folder
+                && stored.has_results()
+                && !judged.judgement.facts.is_from_owner,
+            judgement: judged.judgement,
+            owners: owners.iter().map(|own| address_key(own.email())).collect(),
+            grams: Grams::default(),
+            documents: Vec::new(),
+        };
+        (builder, stored)
+    }
+
+    pub(super) fn with_document(mut self, part: String, verdict: &Verdict<Document>) -> Self {
+        if let Some((mail, document)) = self.judgement.verdict.content().zip(verdict.content()) {
+            add_text(
+                &mut self.grams,
+                Field::Documents,
+                &document.text,
+                &[&document.codes, &mail.codes],
+            );
+        }
+        self.documents.push((part, Packed::new(verdict)));
+        self
+    }
+
+    pub(super) fn into_record(mut self) -> Record {
+        let (message, provenance) = (&self.message, self.judgement.provenance);
+        let mut signals = arrival::signals(message);
+        // A list marks all its mail as bulk.
+        let is_automatic = signals.is_automatic && !signals.is_list;
+        let mut participants = Vec::new();
+        if let Some(mail) = self.judgement.verdict.content() {
+            let is_owners = mail.owner_verified
+                || matches!(
+                    provenance.context.authorship,
+                    Authorship::Owner | Authorship::NoteToSelf
+                );
+            if !provenance.is_draft {
+                participants = participants_of(mail, is_owners, &self.owners);
+            }
+            let is_owner = |one: &String| self.owners.contains(&address_key(one));
+            let is_incoming =
+                !is_owners && !provenance.is_draft && !self.judgement.facts.is_from_owner;
+            let is_outgoing = is_owners && !provenance.is_draft && !is_automatic;
+            let grams = &mut self.grams;
+            grams.mark_if(
+                is_incoming && !mail.bulk && !is_automatic && mail.to.iter().any(is_owner),
+                Mark::ToOwner,
+            );
+            grams.mark_if(
+                is_outgoing && !mail.to.iter().chain(&mail.cc).all(is_owner),
+                Mark::ByOwner,
+            );
+            add_mail(grams, mail);
+        } else {
+            let domain = self
+                .judgement
+                .facts
+                .sender_domain
+                .as_deref()
+                .unwrap_or_default();
+            self.grams.add(Field::Sender, &format!("@{domain}"));
+            self.grams.mark_if(true, Mark::Held);
+            self.grams.mark_if(true, Mark::NoBulk);
+            (signals, self.hashes.message_id) = (Arrival::default(), None);
+        }
+        self.hashes.content = (self.came_whole).then(|| content_hash(self.hashes.header, message));
+        let (written, identifiers) = (self.judgement.facts.date, message.identifiers());
+        drop(self.message);
+        let entry = Entry {
+            judgement: self.judgement,
+            hashes: self.hashes,
+            signals,
+        };
+        let content = Content {
+            entry: Packed::new(&entry),
+            documents: self.documents,
+            tokens: self.grams.into_tokens(),
+            provenance,
+            can_be_shared: self.can_be_shared,
+            is_automatic,
+            written: written.map_or(self.arrived, |date| date.min(self.arrived)),
+            identifiers,
+            participants,
+        };
+        Record {
+            uid: self.uid,
+            flags: self.flags,
+            arrived: self.arrived,
+            hashes: entry.hashes,
+            content: Some(content),
+        }
+    }
+}
+
+fn add_mail(grams: &mut Grams, mail: &Mail) {
+    for field in [
+        Field::Sender,
+        Field::Recipients,
+        Field::Subject,
+        Field::Body,
+    ] {
+        for text in field.texts(mail) {
+            add_text(grams, field, text, &[&mail.codes]);
+        }
+    }
+    grams.mark_if(!mail.bulk, Mark::NoBulk);
+    grams.mark_if(
+        mail.attachments.iter().any(|one| !one.is_incidental),
+        Mark::HasAttachment,
+    );
+}
+
+/// A text is searched with its masks at first, and without them later.
+fn add_text(grams: &mut Grams, field: Field, text: &str, codes: &[&Codes]) {
+    grams.add(field, text);
+    if codes.iter().any(|codes| !codes.is_empty()) {
+        let mut masked = text.to_owned();
+        for codes in codes {
+            codes.mask(&mut masked);
+        }
+        grams.add(field, &masked);
+    }
+}
+
+/// Everyone but the owner. A name or an address with a one-time code in it is left out for good.
+fn participants_of(mail: &Mail, is_owners: bool, owners: &[String]) -> Vec<Participant> {
+    let role = if is_owners {
+        Role::Addressee
+    } else {
+        Role::Other
+    };
+    let sender = (!is_owners).then_some((&mail.from, Role::Sender));
+    let recipients = mail.to.iter().chain(&mail.cc).map(|one| (one, role));
+    let has_code = |text: &str| mail.codes.mask(&mut text.to_owned());
+    let all = sender
+        .into_iter()
+        .chain(recipients)
+        .filter_map(|(shown, role)| {
+            let address = address_key(shown);
+            let named = shown.parse::<Address>().ok().filter(|_| !has_code(shown));
+            let name = named
+                .as_ref()
+                .and_then(Address::name)
+                .unwrap_or_default()
+                .to_owned();
+            let is_wanted = address.parse::<Address>().is_ok()
+                && !has_code(&address)
+                && !owners.contains(&address);
+            is_wanted.then_some(Participant {
+                address,
+                name,
+                role,
+            })
+        });
+    all.collect()
+}

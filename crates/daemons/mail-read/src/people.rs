@@ -1,0 +1,135 @@
+//! `people`, `new_recipients`, and whether a sender is `known`.
+
+use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
+
+use orga_api::Result;
+use orga_api::mail_read::{NewRecipientList, NewRecipients, People, PeopleList, Person};
+use orga_daemon::Call;
+use orga_imap::Role;
+use orga_screen::Reason;
+use orga_text::plain_line;
+
+use crate::account::Account;
+use crate::daemon::MailRead;
+use crate::folder::AllowedFolder;
+use crate::index::{self, people};
+use crate::indexing::{Patience, require_index};
+use crate::screened::Screened;
+use crate::text::{address_key, fold};
+
+pub(crate) async fn people(daemon: &MailRead, call: &Call, asked: People) -> Result<PeopleList> {
+    let (mut found, mut warning) = (HashMap::new(), None);
+    for account in daemon.accounts.for_read(call, asked.account.as_ref())? {
+        let mut folders = daemon.check_all(call, account, Patience::Long).await?;
+        folders.retain(|folder| folder.role() != Some(Role::Junk));
+        warning = require_index(&folders)?.or(warning);
+        let indexed = Vec::from_iter(folders.iter().filter_map(AllowedFolder::indexed));
+        let Some(first) = indexed.first() else {
+            continue;
+        };
+        let ids = HashSet::from_iter(indexed.iter().map(|folder| folder.id));
+        let words = Vec::from_iter(plain_line(&asked.term).split_whitespace().map(fold));
+        let find = move |db: &_| people::find(db, &words, &ids, &mut found).map(|()| found);
+        found = first
+            .database
+            .run(call, find)
+            .await
+            .ok_or_else(index::lost)?;
+    }
+    let mut found = Vec::from_iter(found);
+    found.sort_by_cached_key(|(address, one)| {
+        (
+            Reverse((one.sent.len(), one.received.len(), one.last)),
+            address.clone(),
+        )
+    });
+    let more = (found.len() > asked.limit.get()).then_some(true);
+    let people = found.into_iter().take(asked.limit.get());
+    let people = people.map(|(address, one)| Person {
+        name: one.name.2,
+        address,
+        sent: one.sent.len(),
+        received: one.received.len(),
+        last: call.format(one.last),
+    });
+    Ok(PeopleList {
+        people: people.collect(),
+        more,
+        warning,
+    })
+}
+
+/// Those whom the owner has written to from none of the caller's accounts.
+pub(crate) async fn new_recipients(
+    daemon: &MailRead,
+    call: &Call,
+    asked: NewRecipients,
+) -> Result<NewRecipientList> {
+    let mut new = Vec::from_iter(asked.recipients.iter().map(|one| address_key(one)));
+    let mut seen = HashSet::new();
+    new.retain(|address| seen.insert(address.clone()));
+    for account in daemon.accounts.for_read(call, None)? {
+        new = never_written_to(call, account, new)
+            .await
+            .unwrap_or_default();
+    }
+    Ok(NewRecipientList {
+        new_recipients: new,
+    })
+}
+
+/// `None` unless the index has all of Sent.
+async fn never_written_to(
+    call: &Call,
+    account: &Account,
+    addresses: Vec<String>,
+) -> Option<Vec<String>> {
+    let database = account.index.as_ref()?.database();
+    let folders = database.folders();
+    let sent = (folders.values()).find(|one| one.kind.role.as_deref() == Some(Role::Sent.as_str()));
+    sent.filter(|sent| sent.is_listed() && sent.pending == 0)?;
+    let owners = Vec::from_iter(
+        account
+            .owner_addresses
+            .iter()
+            .map(|own| address_key(own.email())),
+    );
+    let find = move |db: &_| {
+        let mut new = Vec::new();
+        for address in addresses {
+            if !owners.contains(&address) && !people::was_written_to(db, &address)? {
+                new.push(address);
+            }
+        }
+        Ok(new)
+    };
+    database.run(call, find).await
+}
+
+/// Whether the owner has written to a message's sender, and no authentication failed.
+pub(crate) async fn is_known(call: &Call, message: &Screened<'_>) -> bool {
+    use Reason::*;
+    let is_doubt = |reason: &Reason| {
+        matches!(
+            reason,
+            AuthFailure
+                | AuthTripleFail
+                | ProtectedDomainAuthFailure
+                | ProtectedDomainUnverified
+                | MalformedSender
+        )
+    };
+    let index = message.location().folder.account().index.as_ref();
+    let database = index
+        .map(index::Index::database)
+        .filter(|one| one.is_open());
+    match database.zip(message.mail()) {
+        Some((database, mail)) if !message.verdict.reasons().iter().any(is_doubt) => {
+            let address = address_key(&mail.from);
+            let known = database.run(call, move |db| people::was_written_to(db, &address));
+            known.await == Some(true)
+        }
+        _ => false,
+    }
+}
