@@ -20,6 +20,7 @@ use std::borrow::Cow;
 
 pub use render::{render, sanitize};
 pub use sanitize::{Fragment, Locations, content_id, from_plain};
+pub use text::{list::ListStyle, symbols::SymbolFont};
 use tokens::{Token, tokens};
 
 /// Opens a link's text in [`Page::text`]. Cleaning removes both marks from a sender's text.

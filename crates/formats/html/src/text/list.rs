@@ -8,7 +8,7 @@ const LATIN: &str = "abcdefghijklmnopqrstuvwxyz";
 const GREEK: &str = "αβγδεζηθικλμνξοπρστυφχψω";
 
 #[derive(Clone, Copy)]
-pub(crate) enum ListStyle {
+pub enum ListStyle {
     None,
     Bullet,
     Decimal {

@@ -43,7 +43,7 @@ const WEBDINGS: Glyphs = &[
 ];
 
 #[derive(Clone, Copy)]
-pub(crate) struct SymbolFont(Glyphs);
+pub struct SymbolFont(Glyphs);
 
 impl SymbolFont {
     /// The first font in a lower-case `font-family` or `font`, if it is one of these.
