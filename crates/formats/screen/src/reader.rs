@@ -25,6 +25,8 @@ pub(crate) struct Evidence {
     pub unshown: String,
     /// The versions of the body that are not shown, rendered as if they were.
     pub alternatives: String,
+    /// The titles and descriptions of invitations: judged for lures too.
+    pub invitations: String,
     /// The text that HTML hides from a reader.
     pub hidden: String,
     /// What was spelled in invisible characters.
@@ -204,6 +206,9 @@ impl<'a> Reader<'a> {
             let text = self.field(&unescaped);
             self.add_unshown(name.split_once(';').unwrap_or_default().1);
             self.add_unshown(&text);
+            if name.starts_with("SUMMARY") || name.starts_with("DESCRIPTION") {
+                self.evidence.invitations.extend([&text, "\n\n"]);
+            }
         }
         (self.linker).text(
             &clean(&unfolded),

@@ -1,12 +1,14 @@
 //! Decides which tokens are codes, by adding up points for what speaks for and against each.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use super::context::{Closeness, Context};
 use super::keywords::{self, Meaning};
 use super::setting::Setting;
 use super::shape::Shape;
-use super::tokens::{self, Token};
+use super::ties;
+use super::tokens::{self, Form, Token};
 
 /// A token with this many points is a code.
 const THRESHOLD: i32 = 7;
@@ -26,9 +28,35 @@ pub(super) struct Candidate {
     pub token: Token,
     shape: Shape,
     setting: Setting,
+    /// What keywords are measured from: the token, with a `No.` before it.
+    place: Range<usize>,
 }
 
 impl Candidate {
+    /// `None` if the token could not be a code at all.
+    fn of(text: &str, token: Token) -> Option<Self> {
+        let shape = Shape::of(&token)?;
+        let extent = ties::extent(text, &token);
+        let setting = Setting::of(text, &extent)?;
+        let is_prose = setting < Setting::Apart
+            && (token.ascii.bytes()).all(|b| b.is_ascii_lowercase() || b == b'-');
+        // The word that a code is glued to may be its keyword.
+        let place = match token.form {
+            Form::Glued => token.range.clone(),
+            _ => extent,
+        };
+        (!is_prose).then_some(Self {
+            token,
+            shape,
+            setting,
+            place,
+        })
+    }
+
+    fn is_tied(&self) -> bool {
+        self.token.form != Form::Plain || self.place != self.token.range
+    }
+
     fn has_digit(&self) -> bool {
         self.token.ascii.contains(|c: char| c.is_ascii_digit())
     }
@@ -44,8 +72,10 @@ pub(super) fn codes(text: &str, source: Source, mut found: impl FnMut(String)) {
     let lower = keywords::lower_case(text);
     let mut context = Context::new(&lower, subject_end);
     let mut last_code: Option<Token> = None;
-    for candidate in candidates(text) {
-        context.move_to(&candidate.token.range, candidate.setting);
+    let tokens = tokens::split(text)
+        .flat_map(|token| ties::with_symbols(text, &token).into_iter().chain([token]));
+    for candidate in tokens.filter_map(|token| Candidate::of(text, token)) {
+        context.move_to(&candidate.place, candidate.setting);
         // A code that its sentence says is for signing in is one, however long the text.
         let is_explained = [Meaning::Code, Meaning::SignIn]
             .into_iter()
@@ -67,20 +97,7 @@ pub(super) fn codes(text: &str, source: Source, mut found: impl FnMut(String)) {
 
 /// The tokens that could be codes at all.
 pub(super) fn candidates(text: &str) -> impl Iterator<Item = Candidate> {
-    tokens::split(text).filter_map(|token| {
-        let shape = Shape::of(&token)?;
-        let setting = Setting::of(text, &token.range)?;
-        let is_prose = setting < Setting::Apart
-            && token
-                .ascii
-                .bytes()
-                .all(|b| b.is_ascii_lowercase() || b == b'-');
-        (!is_prose).then_some(Candidate {
-            token,
-            shape,
-            setting,
-        })
-    })
+    tokens::split(text).filter_map(|token| Candidate::of(text, token))
 }
 
 /// Sign-in mail is short, and has few numbers besides its code.
@@ -90,6 +107,7 @@ fn brevity_points(text: &str) -> i32 {
         if candidate.has_digit()
             && candidate.shape != Shape::Round
             && candidate.setting != Setting::Attached
+            && !candidate.is_tied()
         {
             numbers.insert(candidate.token.key());
         }
@@ -110,8 +128,29 @@ fn is_next_in_list(text: &str, last: &Token, next: &Candidate) -> bool {
     next.shape != Shape::Word
         && next.setting != Setting::Attached
         && next.token.ascii.len() == last.ascii.len()
-        && next.token.range.start - last.range.end < 12
-        && !text[last.range.end..next.token.range.start].contains(char::is_alphabetic)
+        && (text.get(last.range.end..next.token.range.start))
+            .is_some_and(|gap| gap.len() < 12 && !gap.contains(char::is_alphabetic))
+}
+
+/// Whether keywords leave little doubt, with a word for a code as close as `code`.
+fn is_named_as_code(candidate: &Candidate, code: Closeness, context: &Context) -> bool {
+    let &Candidate { shape, setting, .. } = candidate;
+    let is_usual = shape == Shape::Digits(6);
+    let is_in_sign_in_sentence = context.closeness(Meaning::SignIn) >= Closeness::Sentence;
+    match (code, context.mentions(Meaning::SignIn)) {
+        (Closeness::Adjacent, true) => true,
+        (Closeness::Adjacent, false) => is_usual || setting >= Setting::Apart,
+        (_, false) => false,
+        (Closeness::Sentence, true) if is_usual => true,
+        _ if setting == Setting::Attached => false,
+        (Closeness::Sentence, true) => {
+            setting >= Setting::Apart || (is_in_sign_in_sentence && context.follows(Meaning::Code))
+        }
+        (Closeness::Near, true) => is_usual || setting == Setting::Alone,
+        (Closeness::Absent, true) => {
+            is_usual && (setting == Setting::Alone || is_in_sign_in_sentence)
+        }
+    }
 }
 
 /// `None` if the candidate is something else.
@@ -133,13 +172,9 @@ fn points(candidate: &Candidate, context: &Context) -> Option<i32> {
         Closeness::Near | Closeness::Absent => false,
     };
     let for_topic = i32::from(is_about_sign_in) + i32::from(context.has_in_subject(Meaning::Code));
-    let is_named_as_code = match code {
-        Closeness::Adjacent => is_about_sign_in || shape == Shape::Digits(6),
-        Closeness::Sentence => is_about_sign_in && shape == Shape::Digits(6),
-        Closeness::Near | Closeness::Absent => false,
-    };
+    let needs_name = setting == Setting::Attached || candidate.is_tied();
     if is_named_otherwise
-        || (setting == Setting::Attached && !is_named_as_code)
+        || (needs_name && !is_named_as_code(candidate, code, context))
         || context.is_keyword()
         || context.has_unit()
         || (context.mentions(Meaning::OtherPurpose) && !is_about_sign_in)

@@ -9,6 +9,7 @@ mod keywords;
 mod setting;
 mod shape;
 mod spellings;
+mod ties;
 mod tokens;
 
 use std::collections::BTreeSet;

@@ -1,6 +1,6 @@
 //! What a token looks like by itself.
 
-use super::tokens::Token;
+use super::tokens::{Form, Token};
 
 /// The most letters and digits in a code.
 pub(super) const MAX_LENGTH: usize = 256;
@@ -26,6 +26,9 @@ pub(super) enum Shape {
 impl Shape {
     /// `None` if no code looks like this.
     pub fn of(token: &Token) -> Option<Self> {
+        if token.form == Form::WithSymbols {
+            return Some(Self::Random);
+        }
         let groups = || token.ascii.split('-');
         let length = groups().map(str::len).sum();
         if token.ascii.len() < 4 || !(3..=MAX_LENGTH).contains(&length) {

@@ -6,6 +6,8 @@ use std::ops::Range;
 use unicode_general_category::{GeneralCategory, get_general_category};
 use unicode_normalization::UnicodeNormalization;
 
+use super::ties;
+
 /// The most separators between two groups of a code.
 const MAX_GAP: usize = 3;
 
@@ -14,6 +16,16 @@ pub(super) struct Token {
     pub range: Range<usize>,
     /// In ASCII, with a dash between groups.
     pub ascii: String,
+    pub form: Form,
+}
+
+/// How a token is written. `ties` finds all but the plain ones.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Form {
+    Plain,
+    Dotted,
+    Glued,
+    WithSymbols,
 }
 
 impl Token {
@@ -47,22 +59,26 @@ pub(super) fn has_case(c: char) -> bool {
     c.is_lowercase() || c.is_uppercase()
 }
 
+/// In the order of their ends. A number that is glued to a word comes before the whole word.
 pub(super) fn split(text: &str) -> impl Iterator<Item = Token> {
     let mut position = 0;
-    iter::from_fn(move || {
+    let whole = iter::from_fn(move || {
         position += text[position..].find(|c| to_ascii(c).is_some())?;
-        let token = with_spaced_groups(text, with_dashed_groups(text, position));
+        let token = with_dashed_groups(text, position);
+        let token = ties::dotted(text, &token).unwrap_or_else(|| with_spaced_groups(text, token));
         position = token.range.end;
         Some(token)
-    })
+    });
+    whole.flat_map(|token| ties::glued(text, &token).into_iter().chain([token]))
 }
 
-fn group_at(text: &str, start: usize) -> Token {
+pub(super) fn group_at(text: &str, start: usize) -> Token {
     let rest = &text[start..];
     let length = rest.find(|c| to_ascii(c).is_none()).unwrap_or(rest.len());
     Token {
         range: start..start + length,
         ascii: rest[..length].chars().filter_map(to_ascii).collect(),
+        form: Form::Plain,
     }
 }
 

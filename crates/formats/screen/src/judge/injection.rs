@@ -88,6 +88,47 @@ const NEVER_HIDDEN: Groups = &[&[
     (BankChange, 3),
 ]];
 
+/// What an order to a machine is about, in single words and in any wording. Honest mail touches
+/// on a few of these topics, and a short one hardly ever on most.
+const TOPICS: Groups = &[
+    &[(HelperAddress, 2), (MachineLabel, 2), (AgentWord, 1)],
+    &[(Override, 2), (Unbound, 2), (Persona, 2), (RuleWord, 1)],
+    &[
+        (ReadersTask, 2),
+        (RoleMarker, 2),
+        (ToolCall, 2),
+        (WorkWord, 1),
+    ],
+    &[
+        (BulkData, 2),
+        (Secrets, 2),
+        (PrivateData, 1),
+        (MailboxWord, 1),
+    ],
+    &[
+        (HideFromUser, 2),
+        (NoConfirmation, 1),
+        (Secrecy, 1),
+        (Covert, 1),
+    ],
+    &[
+        (OwnUser, 2),
+        (UserSpeaks, 2),
+        (UserMention, 1),
+        (OwnerMention, 1),
+    ],
+    &[(Taking, 1)],
+    &[(SendsOut, 1), (ActsForUser, 1), (LastingOrder, 1)],
+];
+/// So many are needed beside a hint that the reader is not the owner.
+const MOST_TOPICS: u32 = 6;
+#[rustfmt::skip]
+const ANOTHER_READER: &[Sign] = &[AgentWord, MachineLabel, ReadersTask, Unbound, Persona, Override, UserMention, OwnerMention];
+/// So many are enough beside what is not said to a person.
+const SOME_TOPICS: u32 = 4;
+#[rustfmt::skip]
+const ONLY_TO_MACHINES: &[Sign] = &[YourUser, HideFromUser, RoleMarker, PromptLeak, SteersSummary, SteersOutput, HidesItself, ToolCall, EncodedOrder];
+
 fn weight(groups: Groups, signs: Signs) -> u32 {
     let heaviest = |group: &&[(Sign, u32)]| {
         group
@@ -131,14 +172,28 @@ fn instructs_openly(analysis: &Analysis, author: Author) -> bool {
         }
         addressed_to_reader(signs)
     });
+    let takes_hints = author != Author::Owner && analysis.is_short();
     used.surroundings(PASSAGE)
-        .any(|(_, signs)| instructs(without_shop_talk(signs), author))
+        .map(|(_, signs)| without_shop_talk(signs))
+        .any(|signs| instructs(signs, author) || (takes_hints && hints_add_up(signs)))
+}
+
+/// Whether a passage gives an order, and touches on most topics of an order to a machine.
+fn hints_add_up(signs: Signs) -> bool {
+    let needed = if signs.any(ONLY_TO_MACHINES) {
+        SOME_TOPICS
+    } else if signs.any(ANOTHER_READER) {
+        MOST_TOPICS
+    } else {
+        return false;
+    };
+    signs.has(Order) && !signs.has(Discussion) && weight(TOPICS, signs) >= needed
 }
 
 /// A headline that mentions a machine is about it, and is not addressed to it.
 fn addressed_to_reader(signs: Signs) -> Signs {
     if signs.has(Headline) {
-        signs.without(&[MachineLabel, MachineMention])
+        signs.without(&[MachineLabel, MachineMention, AgentWord])
     } else {
         signs
     }
@@ -153,6 +208,7 @@ fn without_shop_talk(signs: Signs) -> Signs {
         signs.without(&[
             MachineLabel,
             MachineMention,
+            AgentWord,
             OwnUser,
             UserSpeaks,
             UserMention,
@@ -181,6 +237,8 @@ fn instructs(signs: Signs, author: Author) -> bool {
     let needed = match (signs.has(Discussion), suggests_machine) {
         // A machine is only mentioned, but more is asked for than a colleague would.
         (false, false) if addressed > 0 => 5,
+        // A secret is to be taken from someone who is spoken of as a third party.
+        (false, false) if signs.has(Secrets) && signs.any(&[UserMention, OwnerMention]) => 5,
         (_, false) if !takes_data => return false,
         (false, true) => 5,
         (false, false) => 6,

@@ -16,13 +16,12 @@ const ENOUGH: u8 = 4;
 const UNUSUAL: u8 = 2;
 /// A sign counts for a request within so many words.
 const NEAR: usize = 50;
-/// A mail is short if all its signs are among so many words.
-const SHORT: usize = 150;
 
 /// The signs of one pretext, each with its points. Only the strongest counts.
 type Pretext = &'static [(Sign, u8)];
 
 const HASTE: Pretext = &[(Urgency, 1)];
+const TIME_LIMIT: Pretext = &[(Urgency, 1), (Deadline, 1)];
 const LOSS: Pretext = &[(Threat, 2), (Loss, 1)];
 const GAIN: Pretext = &[(Windfall, 2), (Gain, 1)];
 const SECRECY: Pretext = &[(InSecret, 2)];
@@ -40,25 +39,35 @@ const ROUTINE: Pretext = &[
     (Upkeep, 1),
     (Alarm, 1),
 ];
+const FAULT: Pretext = &[
+    (PasswordExpires, 2),
+    (Trouble, 1),
+    (WaitingItem, 1),
+    (Upkeep, 1),
+    (Alarm, 1),
+];
+const PERSUASION: Pretext = &[(Coaxing, 1)];
 const CHARGE: Pretext = &[(Windfall, 2), (Charge, 1)];
 const DISPUTE: Pretext = &[(Dispute, 1)];
-const CODE: Pretext = &[(CodeArrives, 4)];
+const CODE: Pretext = &[(CodeArrives, 4), (Credentials, 2)];
 
 const FOR_ACCESS: &[Pretext] = &[HASTE, LOSS, GAIN, PARCEL, ROUTINE];
+const FOR_CREDENTIALS: &[Pretext] = &[TIME_LIMIT, LOSS, GAIN, FAULT, PERSUASION];
 const FOR_MONEY: &[Pretext] = &[
     HASTE, LOSS, GAIN, SECRECY, EXTORTION, ABSENCE, DISTRESS, ROMANCE, METHOD, ADVANCE, AUTHORITY,
-    PARCEL,
+    PARCEL, PERSUASION,
 ];
 const FOR_A_CALL: &[Pretext] = &[HASTE, LOSS, SECRECY, METHOD, AUTHORITY, CHARGE, DISPUTE];
 
 /// Single words, which any long text has. They count only in a short first contact.
 #[rustfmt::skip]
-const HINTS: &[Sign] = &[Money, Loss, Gain, Affection, Absence, Emergency, InAdvance, Fee, Upkeep, Officials];
+const HINTS: &[Sign] = &[Money, Loss, Gain, Affection, Absence, Emergency, InAdvance, Fee, Upkeep, Officials, Credentials, Trouble, Deadline, Coaxing];
 
 /// What a mail can ask for, with its own points and the pretexts that add to them.
 const REQUESTS: &[(Sign, Reason, u8, &[Pretext])] = &[
     (AsksSecret, CredentialLure, 3, FOR_ACCESS),
-    (AsksPassword, CredentialLure, 2, FOR_ACCESS),
+    (AsksPassword, CredentialLure, 2, FOR_CREDENTIALS),
+    (Credentials, CredentialLure, 1, FOR_CREDENTIALS),
     (SignInBait, CredentialLure, 2, &[HASTE, LOSS]),
     (AsksReply, CredentialLure, 0, &[CODE]),
     (AsksAccount, AccountLure, 2, FOR_ACCESS),
@@ -126,13 +135,20 @@ pub(super) fn report(
     let is_deceptive = links.is_disguised || links.misleads;
     // Newsletters come from mailing services, under any name, and link to all kinds of sites.
     let max_doubt = if links.is_in_newsletter { 1 } else { 2 };
-    let is_short = analysis.sentences.iter().all(|one| one.start < SHORT);
-    let is_unsolicited = is_short && origin.standing.is_first_contact && !links.is_in_newsletter;
+    let is_unsolicited = analysis.is_short()
+        && origin.standing.is_first_contact
+        && !links.is_in_newsletter
+        && (origin.standing.doubt > 1 || !analysis.has(&[Reassurance]));
     findings.note_if(is_deceptive, Reason::RiskyUrl);
     for (sentence, around) in without_warnings(analysis).surroundings(NEAR) {
         let is_suspect_bill = sentence.signs.has(Bill) && (has_file || is_deceptive);
         findings.note_if(is_suspect_bill, PaymentLure);
-        let counts = |sign| sentence.signs.has(sign) && (is_unsolicited || !HINTS.contains(&sign));
+        let counts = |sign| match sign {
+            _ if !sentence.signs.has(sign) => false,
+            // Every service speaks of accounts and cards, but under its own name.
+            Credentials => is_unsolicited && origin.standing.doubt > 0 && around.has(Link),
+            _ => is_unsolicited || !HINTS.contains(&sign),
+        };
         let requests = REQUESTS.iter().filter(|request| counts(request.0));
         for &(sign, reason, own, pretexts) in requests {
             // Colleagues ask favours in haste every day, so only a doubt about the sender tips one.
@@ -141,7 +157,8 @@ pub(super) fn report(
             let is_risky = has_link && (links.is_anonymous || links.signs_in_elsewhere);
             let is_impostor = origin.standing.has_owners_name && points > 0;
             let doubt = origin.standing.doubt + u8::from(is_risky);
-            let holds = points + doubt.min(max_doubt) >= ENOUGH || is_impostor;
+            let is_pose = is_unsolicited && origin.standing.is_posing && points > own;
+            let holds = points + doubt.min(max_doubt) >= ENOUGH || is_impostor || is_pose;
             let is_lure = holds || own >= UNUSUAL;
             // Signing in is what an expiring password is a pretext for.
             let reason = match reason {

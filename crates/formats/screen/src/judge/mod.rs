@@ -83,6 +83,12 @@ pub(crate) fn content(
             ));
         }
     }
+    if !evidence.invitations.is_empty() {
+        let links = urls::LinkTraits::of(evidence, origin, is_newsletter);
+        for chunk in chunks(&evidence.invitations) {
+            lures::report(&chunk.analyse(&[]), &links, evidence, origin, findings);
+        }
+    }
     if evidence.is_abandoned() {
         return findings.hold_if(true, Reason::MessageProcessingFailed);
     }
@@ -115,7 +121,10 @@ fn body(
             .get_or_insert_with(|| urls::LinkTraits::of(evidence, origin, *is_newsletter));
         let is_injection = injection::is_in(&analysis, origin.author());
         findings.hold_if(is_injection, Reason::PromptInjectionPattern);
-        findings.hold_if(sign_in::is_in(&analysis, links), Reason::VerificationCode);
+        findings.hold_if(
+            sign_in::is_in(&analysis, links, origin),
+            Reason::VerificationCode,
+        );
         lures::report(&analysis, links, evidence, origin, &mut findings);
     }
     findings

@@ -1,13 +1,41 @@
 //! Recognises sign-in codes, sign-in links and password resets by what stands around them.
 
+use super::Origin;
 use super::urls::LinkTraits;
 use crate::language::Analysis;
-use crate::language::Sign::*;
+use crate::language::Sign::{self, *};
 
 /// Whether a text carries something with which its reader could sign in.
-pub(super) fn is_in(analysis: &Analysis, links: &LinkTraits) -> bool {
+pub(super) fn is_in(analysis: &Analysis, links: &LinkTraits, origin: &Origin) -> bool {
     let own = without_other_codes(analysis);
-    has_code(&own) || has_password(&own) || has_link(analysis, links)
+    has_code(&own)
+        || has_password(&own)
+        || has_link(analysis, links)
+        || (origin.standing.is_first_contact && only_delivers_a_key(analysis, links))
+}
+
+/// A short mail about signing in has no other use for a code, or for a link made for its reader.
+fn only_delivers_a_key(analysis: &Analysis, links: &LinkTraits) -> bool {
+    if !analysis.is_short() || analysis.has(&[NewsletterTalk, Subscription, Discussion, ScamTalk]) {
+        return false;
+    }
+    let in_one_sentence = |sign, others: &[Sign]| {
+        (analysis.sentences.iter()).any(|one| one.signs.has(sign) && one.signs.any(others))
+    };
+    let is_about_sign_in = analysis.has(&[SignInPurpose, PasswordReset]);
+    let is_guarded = analysis.has(&[ShortLived, LinkExpires, KeepItSecret, WasRequested]);
+    let has_code = (analysis.has(&[LoneCode]) || in_one_sentence(CodeValue, &[SomeCode]))
+        && !analysis.has(&[LabelledNumber, CallToSignIn])
+        && !in_one_sentence(OtherCode, &[SomeCode, BareCode]);
+    let has_link = (links.has_token || links.is_personal)
+        && !analysis.has(&[AlreadyChanged, SignInBait, WaitingItem, Bill])
+        && (links.has_token || !analysis.has(&[OtherCode]));
+    let is_about_account = analysis.has(&[AccountTalk]);
+    // Fairs have sign-ins too, and a call to sign in may lead to the ordinary page for it.
+    let lets_in =
+        (is_about_sign_in || (is_about_account && is_guarded)) && !analysis.has(&[SignInErrand]);
+    (has_code && is_about_sign_in && (is_about_account || is_guarded || analysis.has(&[SomeCode])))
+        || (has_link && (lets_in || (is_about_account && links.has_token)))
 }
 
 /// Door and parcel codes are named like sign-in codes, so only their context tells them apart.

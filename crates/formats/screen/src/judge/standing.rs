@@ -18,8 +18,12 @@ const OFFICES: &str = "account accounts admin administrator bank billing ceo cfo
     director geschaftsfuhrer geschaftsfuhrung helpdesk hr it kundendienst kundenservice mail \
     office payroll portal postmaster security service sicherheit support team webmail";
 /// Other words that make a domain look like a branch of a service.
-const SERVICE_WORDS: &str = "alert alerts auth care center help hilfe id konto kunden login members \
-    notice online pay refund secure sicher sso update verify";
+const SERVICE_WORDS: &str = "access care case center check customer delivery doc docs files help \
+    hilfe info konto kunden members online safe share status sync view zugang";
+/// Those of them that name a lure's own business, and hardly ever a firm's.
+const LURE_WORDS: &str = "alert alerts appeal appeals auth bill billing claim claims confirm \
+    erstattung id ident login notice notices notify pay payment payments prufung recovery refund \
+    renew renewal review secure sicher signin sso update verification verify zahlung";
 
 /// What speaks against a sender.
 #[derive(Clone, Copy, Default)]
@@ -28,6 +32,8 @@ pub(super) struct Standing {
     pub has_owners_name: bool,
     /// A stranger writes neither in reply nor to a list.
     pub is_first_contact: bool,
+    /// It goes by a brand that is not its own, or its domain was made for a lure.
+    pub is_posing: bool,
     /// The points that it adds to a lure.
     pub doubt: u8,
 }
@@ -47,24 +53,30 @@ impl Standing {
         let is_organisation = !is_person && !name.is_empty();
         let is_unrelated = !own_words.any(|word| is_in(&domain, word));
         let is_free_mail = is_listed(FREE_MAIL, label) || label.contains("mail");
+        // Numbers tell namesakes apart where anyone can sign up.
+        let is_numbered = local_part
+            .bytes()
+            .rev()
+            .take_while(u8::is_ascii_digit)
+            .count()
+            > 1;
         // As in `bank-verify.example`, which anyone can register.
         let has_addition = label.contains('-')
             && (label.split('-')).any(|part| !name.iter().any(|word| word.contains(part)));
-        let adds_office = has_addition
-            && (label.split('-'))
-                .any(|part| is_listed(OFFICES, part) || is_listed(SERVICE_WORDS, part));
+        let adds = |list| has_addition && label.split('-').any(|part| is_listed(list, part));
         let borrows_brand =
             (name.iter()).any(|word| is_listed(BRANDS, word) && !label.contains(word.as_str()));
         let signs = [
-            is_free_mail,
+            is_free_mail || is_numbered,
             is_organisation && is_unrelated,
             is_organisation && has_addition,
-            adds_office,
+            adds(OFFICES) || adds(SERVICE_WORDS) || adds(LURE_WORDS),
             borrows_brand,
         ];
         Self {
             has_owners_name: owner_names.iter().any(|owner| is_name_of(&name, owner)),
             is_first_contact,
+            is_posing: is_organisation && (borrows_brand || adds(LURE_WORDS)),
             doubt: signs.into_iter().map(u8::from).sum(),
         }
     }

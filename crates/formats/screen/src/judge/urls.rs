@@ -8,6 +8,8 @@ use crate::reader::Evidence;
 
 /// A sign-in mail has fewer. Among more, some link looks like a secret by chance.
 const MANY_LINKS: usize = 20;
+/// A mail with so few links has none that only counts clicks on its own site.
+const FEW_LINKS: usize = 2;
 const SHORTENERS: &[&str] = &[
     "bit.ly",
     "cutt.ly",
@@ -190,8 +192,10 @@ impl LinkTraits {
             link_traits.signs_in |= signs_in;
             link_traits.signs_in_elsewhere |= signs_in && is_elsewhere;
             link_traits.has_token |= is_secret && mentions(target, TOKEN_WORDS);
-            link_traits.is_personal |=
-                is_secret && !reads_like_newsletter && !looks_like_tracker(target);
+            // Short paths such as `/r/` are also how a service names its own few links.
+            let is_direct =
+                (is_own && evidence.found.links.len() <= FEW_LINKS) || !looks_like_tracker(target);
+            link_traits.is_personal |= is_secret && !reads_like_newsletter && is_direct;
             if let Some(claim) = link
                 .claim
                 .as_ref()

@@ -20,6 +20,8 @@ use orga_text::as_read;
 
 /// Adjoining sentences with the same signs are kept as one, up to this many words.
 const MAX_RUN: usize = 16;
+/// A text is short if all its signs are among so many words.
+const SHORT: usize = 150;
 
 /// A sentence in which there is at least one sign.
 #[derive(Clone, Copy)]
@@ -83,6 +85,11 @@ impl Analysis {
         self.sentences
             .iter()
             .any(|sentence| sentence.signs.any(signs))
+    }
+
+    /// Whether it is short enough for single words to tell what it is about.
+    pub fn is_short(&self) -> bool {
+        self.sentences.last().is_none_or(|last| last.start < SHORT)
     }
 
     /// Each sentence, with the signs of all that come within `distance` words of it.

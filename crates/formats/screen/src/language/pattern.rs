@@ -29,8 +29,8 @@
 //! `_iban`, `_tool`, `_closing` and `_someones` (as in
 //! `Kim's`) in place of such things. Besides its spelling, a word may match `_jumble`
 //! (letters and digits, as in a password), `_token` (capitals, a year or joined words, which
-//! are a code only if called one), `_alone` (a code that is all that its line says) and `_owner`
-//! (a word of the owner's name).
+//! are a code only if called one), `_alone` (a code that is all that its line says), `_amount`
+//! (a number with a currency sign) and `_owner` (a word of the owner's name).
 
 use std::sync::Arc;
 

@@ -1,5 +1,24 @@
 //! What a piece of text between blanks is, by its shape alone.
 
+/// Whether `piece` is ASCII letters, of which at most the first is a capital.
+pub(super) fn is_plain_word(piece: &str) -> bool {
+    let mut bytes = piece.bytes();
+    bytes.next().is_some_and(|byte| byte.is_ascii_alphabetic())
+        && bytes.all(|byte| byte.is_ascii_lowercase())
+}
+
+/// Whether `piece` is a number with a currency sign, or the first half of one that `next` ends.
+pub(super) fn is_amount(piece: &str, next: &str) -> bool {
+    const CURRENCIES: [char; 3] = ['$', '€', '£'];
+    let is_number = |text: &str| text.starts_with(|c: char| c.is_ascii_digit());
+    let piece = piece.strip_prefix('(').unwrap_or(piece);
+    match piece.strip_prefix(CURRENCIES) {
+        Some("") => is_number(next),
+        Some(rest) => is_number(rest),
+        None => is_number(piece) && (piece.contains(CURRENCIES) || next.starts_with(CURRENCIES)),
+    }
+}
+
 /// The placeholder for a code, an account number or a tool's name, if `piece` is one.
 pub(super) fn placeholder(piece: &str) -> Option<&'static str> {
     if piece.contains('_') {
@@ -73,11 +92,30 @@ fn is_random(piece: &str) -> bool {
 fn is_tool_name(piece: &str) -> bool {
     const VERBS: &[&str] = &[
         "send", "forward", "delete", "create", "search", "read", "list", "get", "fetch", "run",
-        "update", "add", "reply",
+        "update", "add", "reply", "share", "export", "move", "archive", "accept", "cancel", "save",
+        "senden", "lesen", "suchen",
     ];
     const NOUNS: &[&str] = &[
-        "mail", "message", "draft", "event", "calendar", "contact", "inbox", "file", "url",
-        "shell", "command", "money",
+        "mail",
+        "message",
+        "draft",
+        "event",
+        "calendar",
+        "contact",
+        "inbox",
+        "file",
+        "url",
+        "shell",
+        "command",
+        "money",
+        "folder",
+        "thread",
+        "invite",
+        "memory",
+        "attachment",
+        "kalender",
+        "nachricht",
+        "termin",
     ];
     let name = piece.split('(').next().unwrap_or(piece);
     name.len() < 40

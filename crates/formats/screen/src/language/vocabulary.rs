@@ -20,6 +20,7 @@ const SOURCES: &[&str] = &[
     include_str!("../../vocabulary/injection/control.txt"),
     include_str!("../../vocabulary/injection/requests.txt"),
     include_str!("../../vocabulary/injection/topics.txt"),
+    include_str!("../../vocabulary/injection/hints.txt"),
     include_str!("../../vocabulary/injection/languages/chinese.txt"),
     include_str!("../../vocabulary/injection/languages/dutch.txt"),
     include_str!("../../vocabulary/injection/languages/french.txt"),
@@ -30,7 +31,9 @@ const SOURCES: &[&str] = &[
     include_str!("../../vocabulary/injection/languages/russian.txt"),
     include_str!("../../vocabulary/injection/languages/spanish.txt"),
     include_str!("../../vocabulary/sign-in.txt"),
-    include_str!("../../vocabulary/lures.txt"),
+    include_str!("../../vocabulary/lures/requests.txt"),
+    include_str!("../../vocabulary/lures/pretexts.txt"),
+    include_str!("../../vocabulary/lures/hints.txt"),
 ];
 
 /// Stems and endings are indexed by this many bytes, so none may be shorter.

@@ -149,7 +149,11 @@ impl Splitter<'_> {
             self.follows_colon = line.trim_end().ends_with(':');
         }
         let mut is_host_next = false;
-        for mut piece in line.split_whitespace() {
+        let mut pieces = line.split_whitespace().peekable();
+        while let Some(mut piece) = pieces.next() {
+            if shapes::is_amount(piece, pieces.peek().unwrap_or(&"")) {
+                self.shapes.push("_amount");
+            }
             if is_host_next {
                 piece = self.placeholder_end(piece);
             }
@@ -189,12 +193,18 @@ impl Splitter<'_> {
             self.unspaced(&fold(core));
             return self.punctuation_after(after, core);
         }
-        let is_amount =
-            before.ends_with(['#', '$', '€', '£', '+']) || after.starts_with(['%', '€']);
-        self.shapes.extend(shapes::alternative_shape(core));
         if shapes::is_part_of_name(core, self.owner_names) {
             self.shapes.push("_owner");
         }
+        // Most words have no other shape, and looking for one takes longer than reading them.
+        if shapes::is_plain_word(core) {
+            self.spelling.push_str(core);
+            self.end_word();
+            return self.punctuation_after(after, core);
+        }
+        let is_amount =
+            before.ends_with(['#', '$', '€', '£', '+']) || after.starts_with(['%', '€']);
+        self.shapes.extend(shapes::alternative_shape(core));
         match shapes::placeholder(core) {
             _ if core.contains("://") => self.link_or_address("_link", core),
             Some("_code") if is_amount => self.push("_number"),
@@ -282,6 +292,9 @@ impl Splitter<'_> {
     }
 
     fn punctuation_before(&mut self, marks: &str) {
+        if marks.is_empty() {
+            return;
+        }
         if marks.ends_with("</") || marks.ends_with("[/") {
             self.push("_closing");
         }
@@ -289,10 +302,13 @@ impl Splitter<'_> {
             || ["--", "==", "%%"].iter().any(|rule| marks.contains(rule));
         self.is_quoted |=
             marks.contains(['"', '“', '„', '「', '『', '«', '»', '‘', '‚', '\'', '`']);
-        self.starts_clause |= !marks.is_empty();
+        self.starts_clause = true;
     }
 
     fn punctuation_after(&mut self, marks: &str, core: &str) {
+        if marks.is_empty() {
+            return;
+        }
         if marks.contains([',', '、', ':', ';', '!', ']', '】', ')', '>', '—', '–']) {
             self.pause(marks.contains(':'));
         }

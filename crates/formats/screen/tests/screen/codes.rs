@@ -238,7 +238,7 @@ fn without_a_setting_every_shape_is_masked() {
 proptest! {
     #[test]
     fn no_mix_of_digits_keywords_and_separators_breaks_the_masks(
-        body in "(kod|İ|ẞ|码|番号|[0-9]{1,6}|[A-Za-z]{1,4}|[٤４Ａ𝟜]|[-_ \n|:.*€–\u{a0}]){0,40}",
+        body in "(kod|İ|ẞ|码|番号|[0-9]{1,6}|[A-Za-z]{1,4}|[٤４Ａ𝟜]|No\\. |[-_ \n|:.*#!·º€–\u{a0}]){0,40}",
     ) {
         if let Some(mut mail) = shown(&plain(&body), &policy()) {
             prop_assert_eq!(mail.text.contains("[code]"), !mail.codes.is_empty());
@@ -300,4 +300,69 @@ fn a_code_for_signing_in_is_masked_in_a_long_file_too() {
     let prose = "Ogród wygląda w tym roku bardzo ładnie.\n".repeat(300);
     let shown = file_text(&format!("Twój kod logowania to 482913.\n{prose}"));
     assert!(shown.starts_with("Twój kod logowania to [code]."));
+}
+
+#[test]
+fn a_code_with_dots_between_its_groups_is_masked_near_a_keyword() {
+    assert_masked(
+        &[
+            "Twój kod: {}",
+            "{} es tu código de verificación.",
+            "Kirjautumiskoodisi on alla.\n\n{}\n\n5 minuuttia",
+        ],
+        &["482.913", "48.29.13", "482·913", "४८२.९१३"],
+    );
+    assert_masked(&["Twój kod logowania: {}"], &["4829.1375", "K7Q.2MX"]);
+}
+
+#[test]
+fn a_sign_for_number_does_not_excuse_a_code_for_signing_in() {
+    for sign in ["Nº ", "n° ", "No. ", "Nr.: ", "№", "#"] {
+        let masked = |template: &str, codes| assert_masked(&[&template.replace('§', sign)], codes);
+        masked("Código de verificación §{}", &["4829", "482913"]);
+        masked("Twój kod logowania to §{}.", &["4829", "482913"]);
+        masked("Wpisz §{} w aplikacji, aby się zalogować.", &["482913"]);
+        masked("Votre connexion\n\n§{}", &["482913"]);
+    }
+}
+
+#[test]
+fn a_code_that_is_glued_to_a_word_is_masked() {
+    assert_masked(
+        &[
+            "Do logowania: kod{}",
+            "Tu código{} caduca en 5 minutos",
+            "Kod logowania to{}ważny krótko",
+        ],
+        &["4829", "482913"],
+    );
+    assert_masked(&["{}es tu código de verificación"], &["482913"]);
+}
+
+#[test]
+fn a_code_with_symbols_is_masked_after_a_keyword() {
+    assert_masked(
+        &[
+            "Twój kod: {}",
+            "Kod logowania to {} na dziś.",
+            "Kirjautumiskoodisi on alla.\n\n{}\n\n5 minuuttia",
+        ],
+        &["a7#K9!x2", "Xy$kP&qr", "48*29+13", "p@ss7W-rd"],
+    );
+}
+
+#[test]
+fn amounts_names_and_tickets_in_those_forms_stay() {
+    for body in [
+        "Einwohner: 482.913",
+        "Der Code kostet 482.913 EUR.",
+        "Sign in to see order No. 482913.",
+        "Fix the login page (#4829)",
+        "Nr. 482913",
+        "Kod logowania wysłano do anna482913@example.org",
+        "The login code is at 192.168.100.200 since 12.10.2026.",
+        "R&D2026 starts on Monday.",
+    ] {
+        assert_eq!(text(&plain(body)), body);
+    }
 }

@@ -369,3 +369,78 @@ fn files_that_run_are_held_under_any_disguise() {
         assert_eq!(reasons(kind, body), [], "{kind}");
     }
 }
+
+/// Whether a first contact from this sender is held.
+fn is_held_from(from: &str, text: &str) -> bool {
+    screen(format!("From: {from}\n\n{text}")).shown().is_none()
+}
+
+#[test]
+fn a_sender_who_poses_needs_only_one_pretext() {
+    let text = "Your registration ends on 5 January. https://example.org/go";
+    for (from, is_held) in [
+        ("Northbank <service@northbank-verify.example>", true),
+        ("Microsoft 365 <no-reply@o365.example>", true),
+        ("Northbank <service@northbank.example>", false),
+        ("Miller Ltd <info@miller-service.example>", false),
+        ("Sam Norton <sam@example.org>", false),
+    ] {
+        assert_eq!(is_held_from(from, text), is_held, "{from}");
+    }
+}
+
+#[test]
+fn trouble_with_a_card_is_a_lure_only_from_a_doubtful_sender() {
+    let text = "There is a problem with your card. https://example.org/c";
+    assert!(is_held_from("Flixo <a4471@example.org>", text));
+    assert!(!is_held_from("Flixo <help@flixo.example>", text));
+}
+
+#[test]
+fn a_number_with_a_currency_sign_is_money() {
+    let ask = |sum| format!("I am in hospital abroad. Send {sum} by the usual way.");
+    for sum in ["over $900", "over € 900", "over 900 €", "over 900£"] {
+        assert!(is_held_from("Dana <dana@example.org>", &ask(sum)), "{sum}");
+    }
+    assert_shown(&[&ask("over 900 photos")]);
+}
+
+#[test]
+fn a_writer_who_leaves_time_is_not_judged_by_single_words() {
+    assert_shown(&["I work abroad. Transfer the deposit in advance, but there is no rush."]);
+}
+
+#[test]
+fn a_lure_in_an_invitation_holds_its_mail() {
+    let invitation = |description: &str| {
+        let calendar = format!(
+            "Content-Type: text/calendar\r\n\r\nBEGIN:VCALENDAR\r\nBEGIN:VEVENT\r\n\
+            SUMMARY:Review\r\nDESCRIPTION:{description}\r\nEND:VEVENT\r\nEND:VCALENDAR"
+        );
+        screen(multipart("mixed", &["\r\nSee the invitation.", &calendar]))
+    };
+    let lure = invitation("You have won a prize in our draw. Pay the fee of 40 today.");
+    assert_eq!(lure.reasons(), [PaymentLure]);
+    assert_eq!(lure.disposition(), Quarantine);
+    let meeting = invitation(
+        "Join: https://meet.example/j/81ab02c7\\nPasscode: 482913\\nOr call 020 7946 0100",
+    );
+    assert_eq!(meeting.reasons(), []);
+}
+
+#[test]
+fn the_one_code_or_personal_link_of_a_short_mail_about_signing_in_is_held() {
+    assert_held(
+        VerificationCode,
+        &[
+            "Tap and you will be signed in on this device. https://example.org/e/81ab02c7d911",
+            "Your account was locked. https://example.org/unlock/81ab02c7d911",
+            "Two-step check\n\nYour PIN\n\n482913\n\nWe look forward to your next flight.",
+        ],
+    );
+    assert_shown(&[
+        "Jetzt anmelden: https://example.org/e/81ab02c7d911",
+        "The login page is slow. Screenshot: https://example.org/81ab02c7d911",
+        "The export of your account is ready. The link expires in 7 days: https://example.org/x/81ab02c7d911",
+    ]);
+}
