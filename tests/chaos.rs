@@ -83,7 +83,7 @@ struct Request {
 const QUICK_STRIDE: usize = 3;
 
 /// The seeds that `ORGA_FAULT_SEEDS` asks for: `all`, a range such as `0..1000`, or one such as `17`.
-fn seeds(all: Range<usize>) -> StepBy<Range<usize>> {
+pub fn seeds(all: Range<usize>) -> StepBy<Range<usize>> {
     let Ok(asked) = std::env::var("ORGA_FAULT_SEEDS") else {
         return all.step_by(QUICK_STRIDE);
     };

@@ -14,7 +14,7 @@ use crate::support::*;
 
 /// A way to leave a daemon no room for its state.
 #[derive(Clone, Copy)]
-enum Disk {
+pub enum Disk {
     /// A small file system that only the daemon sees.
     Small,
     /// A limit on the size of its files, which needs no privilege.
@@ -22,7 +22,7 @@ enum Disk {
 }
 
 impl Disk {
-    fn available() -> Self {
+    pub fn available() -> Self {
         let mount = ["--mount", "mount", "-t", "tmpfs", "none", "/tmp"];
         let trial = Command::new("unshare").args(mount).output();
         match trial {
@@ -34,7 +34,7 @@ impl Disk {
         }
     }
 
-    fn start(self, world: &World, name: &str) {
+    pub fn start(self, world: &World, name: &str) {
         let (shell, prelude): (&[&str], _) = match self {
             Self::Small => (
                 &["unshare", "--mount", "sh"],
@@ -56,7 +56,7 @@ impl Disk {
         });
     }
 
-    fn set_full(self, world: &World, name: &str, is_full: bool) {
+    pub fn set_full(self, world: &World, name: &str, is_full: bool) {
         let pid = world.pid(name).to_string();
         let filler = format!("/proc/{pid}/root{}/filler", world.state(name));
         match self {

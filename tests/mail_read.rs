@@ -5,6 +5,7 @@ mod connections;
 mod copies;
 mod costs;
 mod inbox;
+mod index;
 mod masks;
 mod quirks;
 mod screening;

@@ -5,10 +5,10 @@ use serde_json::{Value, json};
 use crate::support::assistant::INJECTION;
 use crate::support::*;
 
-const ALL: &str = "Everything";
+pub const ALL: &str = "Everything";
 
 /// A world whose folders are labels. Dovecot gives no folder these flags by itself.
-fn with_labels(world: World) -> World {
+pub fn with_labels(world: World) -> World {
     world.imap().rewrite_text(|reply| {
         let flagged = |flag| reply.replace("LIST (", &format!("LIST ({flag} "));
         match reply.rsplit_once("\"/\" ").map(|(_, name)| name.trim_end()) {
@@ -27,7 +27,7 @@ fn file(world: &World, message: &Mail, folders: &[&str]) {
 }
 
 /// A mail as the owner's own program files it.
-fn own(subject: &str) -> Mail {
+pub fn own(subject: &str) -> Mail {
     let message = mail().from(OWNER).to("dana@partner.example");
     message.subject(subject).without("Authentication-Results")
 }

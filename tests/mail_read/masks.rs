@@ -6,14 +6,14 @@ use serde_json::{Value, json};
 use crate::support::pdf::pdf_of;
 use crate::support::*;
 
-const CODE: &str = "482913";
+pub const CODE: &str = "482913";
 
 fn hours_ago(hours: i64) -> String {
     let now = Timestamp::from_second(Timestamp::now().as_second()).unwrap();
     now.checked_sub(hours.hours()).unwrap().to_string()
 }
 
-fn sign_in() -> Mail {
+pub fn sign_in() -> Mail {
     let meeting = ics([event("i").summary(&format!("Logowanie {CODE}"))]);
     mail()
         .from(&format!("Sklep {CODE} <sklep@partner.example>"))

@@ -1,7 +1,5 @@
 //! Watching mail-read's index.
 
-#![allow(dead_code)]
-
 use super::{World, each, eventually};
 
 impl World {

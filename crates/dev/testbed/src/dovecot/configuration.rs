@@ -70,6 +70,7 @@ passdb passwd-file {{
 }
 
 /// Without root there is no chroot. Without the penalty socket, a wrong password costs no time.
+/// An account takes twenty connections, so that several daemons can share it.
 fn common(site: &Site, ports: [&Port; 2], options: &DovecotOptions) -> String {
     let root = site.path().display();
     let (user, group) = (&site.user.name, &site.group.name);
@@ -96,6 +97,7 @@ mail_gid = {gid}
 first_valid_uid = 1
 first_valid_gid = 0
 mail_fsync = never
+mail_max_userip_connections = 20
 ssl = yes
 auth_mechanisms = plain login
 auth_failure_delay = 0
