@@ -4,8 +4,12 @@
 //! truncated text.
 
 mod compound;
+mod excel;
 mod look;
+mod number;
+mod open_document;
 mod package;
+mod slides;
 mod word;
 mod writer;
 mod xml;
@@ -58,6 +62,9 @@ pub fn read(bytes: &[u8], max_bytes: usize) -> Option<Result<Text>> {
 
 /// `None` if the package holds something else, as that of an e-book or a drawing does.
 fn write(package: &mut Package, out: &mut Writer) -> Result<Option<()>> {
+    if open_document::is_in(package) {
+        return open_document::write(package, out).map(Some);
+    }
     if !package.has("[Content_Types].xml") {
         return Ok(None);
     }
@@ -72,6 +79,8 @@ fn write(package: &mut Package, out: &mut Writer) -> Result<Option<()>> {
     let root = part.next()?.ok_or(Refusal::Damaged)?;
     match root.name() {
         "document" => word::write(package, main, part, out).map(Some),
+        "workbook" => excel::write(package, main, part, out).map(Some),
+        "presentation" => slides::write(package, main, part.fill(root)?, out).map(Some),
         _ => Ok(None),
     }
 }

@@ -151,7 +151,11 @@ impl Relations {
 
     /// The path of the part that an element refers to.
     pub fn part(&self, element: &Element) -> Option<&str> {
-        self.parts.get(&*element.relation()?).map(String::as_str)
+        self.part_by_id(&element.relation()?)
+    }
+
+    pub fn part_by_id(&self, id: &str) -> Option<&str> {
+        self.parts.get(id).map(String::as_str)
     }
 
     /// The address that an element links to.

@@ -57,6 +57,10 @@ impl Writer {
 
     pub fn finish(mut self, outcome: Result) -> Result<Text> {
         self.end_line();
+        // A cell that was not finished has no border before it.
+        if self.floor > 0 && !self.shown[..self.floor].ends_with('\n') {
+            self.shown.insert(self.floor, '\n');
+        }
         self.shown.truncate(self.shown.trim_end().len());
         match outcome {
             Err(Refusal::TooLarge) if !self.shown.is_empty() => self.is_truncated = true,
@@ -227,6 +231,14 @@ impl Writer {
         if self.shown.len() > self.floor && !self.shown.ends_with("\n\n") {
             self.shown.push('\n');
         }
+    }
+
+    /// A line such as `[Sheet: Costs]`, after a blank one.
+    pub fn heading(&mut self, heading: &str, look: Look) -> Result {
+        self.blank_line();
+        self.text(&format!("[{heading}]"), look)?;
+        self.end_line();
+        Ok(())
     }
 
     pub fn start_cell(&mut self) -> Cell {

@@ -254,6 +254,15 @@ impl Element {
         found.flatten().collect()
     }
 
+    /// About how many bytes it takes in its part.
+    pub fn size(&self) -> usize {
+        let sizes = self.nodes.iter().map(|node| match node {
+            Node::Element(child) => child.size(),
+            Node::Text(text) => text.len(),
+        });
+        self.tag.len() + sizes.sum::<usize>()
+    }
+
     /// All the text in it, with a line end after each paragraph.
     pub fn text(&self) -> String {
         let mut text = String::new();

@@ -1,24 +1,17 @@
-//! The paragraphs, tables, fields and text boxes of a Word document.
+//! The paragraphs and tables of a Word document.
 
 use std::collections::HashMap;
 
+use super::fields::Field;
 use super::numbering::Numbering;
 use super::styles::{Style, Styles, shading};
 use crate::look::{Color, Look, Shift, symbol_font};
 use crate::package::Relations;
 use crate::writer::{Row, Writer, numeral};
-use crate::xml::{Element, MAX_DEPTH};
+use crate::xml::Element;
 use crate::{Refusal, Result};
 
 const MAX_NOTES: usize = 100_000;
-
-/// A field, such as a page number, that has begun and not ended.
-#[derive(Default)]
-struct Field {
-    instruction: String,
-    /// Where its result starts in the text, once its instruction has ended.
-    result: Option<usize>,
-}
 
 /// Those of a paragraph, which are written after it so that they split no sentence.
 type Drawings<'e> = Vec<(&'e Element, Look)>;
@@ -29,8 +22,12 @@ pub struct Content<'a> {
     pub relations: Relations,
     styles: Styles,
     numbering: Numbering,
-    page: Option<Color>,
-    fields: Vec<Field>,
+    /// What lies behind the body's text, and behind that of a text box without a fill.
+    pub page: Option<Color>,
+    pub shapes: Option<Color>,
+    pub fields: Vec<Field>,
+    /// The paths of the SmartArt that is still to be written.
+    pub diagrams: Vec<(String, Look)>,
     /// The number of each footnote and of each endnote, by its id.
     notes: [HashMap<String, usize>; 2],
 }
@@ -48,7 +45,9 @@ impl<'a> Content<'a> {
             styles,
             numbering,
             page,
+            shapes: None,
             fields: Vec::new(),
+            diagrams: Vec::new(),
             notes: Default::default(),
         }
     }
@@ -87,9 +86,7 @@ impl<'a> Content<'a> {
             }
         }
         let mut drawings = Drawings::new();
-        if has_backdrop(paragraph) {
-            self.page = Some(Color::Unknown);
-        }
+        self.note_backdrops(paragraph);
         let page = Look::default().on(self.page);
         self.inline(paragraph, look.over(page), &mut drawings)?;
         self.out.end_paragraph();
@@ -98,7 +95,7 @@ impl<'a> Content<'a> {
         }
         for (drawing, run) in drawings {
             let look = Look::default().removed_if(run.is_removed || run.is_hidden == Some(true));
-            self.drawing(drawing, look.on(outer.background))?;
+            self.drawing(drawing, look.on(outer.background).on(self.shapes))?;
         }
         Ok(())
     }
@@ -159,8 +156,8 @@ impl<'a> Content<'a> {
         Ok(())
     }
 
-    fn text(&mut self, text: &str, look: Look) -> Result {
-        let is_instruction = self.fields.iter().any(|field| field.result.is_none());
+    pub fn text(&mut self, text: &str, look: Look) -> Result {
+        let is_instruction = self.fields.iter().any(Field::is_in_instruction);
         self.out.text(text, look.removed_if(is_instruction))
     }
 
@@ -176,60 +173,6 @@ impl<'a> Content<'a> {
         }
         let mark = self.note_mark(kind, &id).unwrap_or_default();
         self.text(&mark, look.shifted(Shift::Raised))
-    }
-
-    fn field_mark(&mut self, mark: &Element, look: Look) -> Result {
-        match (&*mark.string("fldCharType"), self.fields.len()) {
-            ("begin", MAX_DEPTH) => return Err(Refusal::TooLarge),
-            ("begin", _) => {
-                self.text(&form_value(mark).unwrap_or_default(), look)?;
-                self.fields.push(Field::default());
-            }
-            ("separate", open @ 1..) => self.fields[open - 1].result = Some(self.out.position()),
-            ("end", _) => {
-                let field = self.fields.pop().unwrap_or_default();
-                self.end_field(
-                    &field.instruction,
-                    field.result.unwrap_or(self.out.position()),
-                )?;
-            }
-            _ => {}
-        }
-        Ok(())
-    }
-
-    fn end_field(&mut self, instruction: &str, start: usize) -> Result {
-        self.out.hide(instruction);
-        let arguments = instruction.trim_start().strip_prefix("HYPERLINK");
-        let arguments = arguments.unwrap_or_default().trim_start();
-        let target = match arguments.strip_prefix('"') {
-            Some(quoted) => quoted.split('"').next(),
-            None => arguments
-                .split_whitespace()
-                .next()
-                .filter(|word| !word.starts_with('\\')),
-        };
-        target.map_or(Ok(()), |target| self.out.link(start, target))
-    }
-
-    fn drawing(&mut self, element: &Element, mut look: Look) -> Result {
-        for description in ["descr", "title", "alt"] {
-            self.out.hide(&element.string(description));
-        }
-        let is_hidden = element
-            .child("docPr")
-            .and_then(|names| names.flag("hidden"))
-            == Some(true)
-            || element.string("style").contains("visibility:hidden");
-        look = look.removed_if(is_hidden).on(shape_fill(element));
-        match element.name() {
-            "txbxContent" => self.block(element, look),
-            // WordArt, as in a watermark.
-            "textpath" => self.out.text(&(element.string("string") + "\n"), look),
-            _ => element
-                .children()
-                .try_for_each(|child| self.drawing(child, look)),
-        }
     }
 
     fn table(&mut self, table: &Element, look: Look) -> Result {
@@ -277,64 +220,9 @@ impl<'a> Content<'a> {
     }
 }
 
-/// Whether a picture or a filled shape floats behind the text.
-fn has_backdrop(paragraph: &Element) -> bool {
-    paragraph.outermost("anchor").iter().any(|anchor| {
-        let mut shapes = anchor.outermost("wsp").into_iter();
-        anchor.flag("behindDoc") == Some(true)
-            && (anchor.find("blip").is_some()
-                || shapes.any(|shape| shape_fill(shape) == Some(Color::Unknown)))
-    })
-}
-
-/// What a shape or a group of shapes puts behind its text. Only white is told from other fills.
-fn shape_fill(shape: &Element) -> Option<Color> {
-    let is_white = |color: &str| ["FFFFFF", "bg1", "lt1", "white"].contains(&color);
-    let color = match (shape.name(), shape.child("spPr")) {
-        ("wgp" | "wpc" | "group", _) => String::new(),
-        ("wsp", Some(properties)) => match properties.child("solidFill") {
-            Some(fill) => fill
-                .children()
-                .next()
-                .filter(|color| color.nodes.is_empty())
-                .map_or(String::new(), |color| color.string("val")),
-            None if properties.child("noFill").is_some() => return None,
-            None => String::new(),
-        },
-        _ => shape.get("fillcolor")?.into_owned(),
-    };
-    Some(if is_white(&color) {
-        Color::WHITE
-    } else {
-        Color::Unknown
-    })
-}
-
 fn symbol(symbol: &Element) -> String {
     let code = u32::from_str_radix(&symbol.string("char"), 16).ok();
     let character = code.and_then(char::from_u32).unwrap_or('\u{fffd}');
     let font = symbol_font(&symbol.string("font"));
     font.map_or(character, |font| font.glyph(character)).into()
-}
-
-/// What a check box or a drop-down list shows. Other fields have a result.
-fn form_value(mark: &Element) -> Option<String> {
-    if let Some(check_box) = mark.at("ffData/checkBox") {
-        let is_checked = check_box.switch("checked").or(check_box.switch("default"));
-        return Some(
-            if is_checked == Some(true) {
-                "[x]"
-            } else {
-                "[ ]"
-            }
-            .into(),
-        );
-    }
-    let list = mark.at("ffData/ddList")?;
-    let chosen = list.child("result").and_then(|result| result.number("val"));
-    Some(
-        list.all("listEntry")
-            .nth(chosen.unwrap_or(0))?
-            .string("val"),
-    )
 }

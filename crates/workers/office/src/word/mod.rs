@@ -1,6 +1,8 @@
 //! Word documents: the headers, the body, the notes and the footers, in that order.
 
 mod content;
+mod drawings;
+mod fields;
 mod numbering;
 mod styles;
 
@@ -12,6 +14,7 @@ use styles::Styles;
 
 use crate::look::{Color, Look, Shift};
 use crate::package::{Package, Relations};
+use crate::slides::write_diagram;
 use crate::writer::Writer;
 use crate::xml::Part;
 use crate::{Refusal, Result};
@@ -43,6 +46,9 @@ pub fn write(package: &mut Package, path: &str, mut part: Part, out: &mut Writer
     part.find(&["body"])?.ok_or(Refusal::Damaged)?;
     while let Some(block) = part.next()? {
         content.block(&part.fill(block)?, Look::default())?;
+        for (path, look) in std::mem::take(&mut content.diagrams) {
+            write_diagram(package, &path, look, content.out)?;
+        }
     }
     drop(part);
     for (kind, path) in notes {

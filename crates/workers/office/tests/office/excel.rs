@@ -1,0 +1,166 @@
+use crate::{assert_reads, package, read};
+
+pub fn xlsx(sheet: &str, styles: &str, strings: &str) -> Vec<u8> {
+    workbook("", sheet, styles, strings)
+}
+
+fn workbook(properties: &str, sheet: &str, styles: &str, strings: &str) -> Vec<u8> {
+    let main =
+        format!("<workbook>{properties}<sheets><sheet name='A' r:id='sheet'/></sheets></workbook>");
+    let [sheet, styles, strings] =
+        [sheet, styles, strings].map(|xml| format!("<root>{xml}</root>"));
+    package(
+        main,
+        &[
+            ("sheet", &sheet),
+            ("styles", &styles),
+            ("sharedStrings", &strings),
+        ],
+    )
+}
+
+pub fn cell(attributes: &str, text: &str) -> String {
+    format!("<c t='inlineStr' {attributes}><is><t>{text}</t></is></c>")
+}
+
+fn formatted(properties: &str, cell: &str, code: &str) -> String {
+    let code = code.replace('<', "&lt;");
+    let styles = format!(
+        "<numFmts><numFmt numFmtId='164' formatCode='{code}'/></numFmts><cellXfs><xf numFmtId='164'/></cellXfs>"
+    );
+    let sheet = format!("<sheetData><row>{cell}</row></sheetData>");
+    let text = read(&workbook(properties, &sheet, &styles, "")).unwrap();
+    text.shown.lines().nth(1).unwrap_or_default().to_owned()
+}
+
+#[test]
+fn a_number_means_what_its_format_shows() {
+    let accounting = r#"_("$"* #,##0.00_);_("$"* \(#,##0.00\);_("$"* "-"??_);_(@_)"#;
+    for (value, code, expected) in [
+        ("0.30000000000000004", "General", "0.3"),
+        ("9.9999999999994316E-2", "General", "0.1"),
+        ("123456789012.34", "General", "123456789012.34"),
+        ("-5", "General", "-5"),
+        ("1234.5", r"#,##0.00\ [$€-407]", "1234.50 €"),
+        ("2.675", "0.00", "2.68"),
+        ("0.05", "0.00", "0.05"),
+        ("0", "0.00", "0.00"),
+        ("-0.001", "0.00", "0.00"),
+        ("1.5", "0.0##", "1.5"),
+        ("12.5", ".00", "12.50"),
+        ("1234.5", accounting, "$1234.50"),
+        ("-1234.5", accounting, "-$1234.50"),
+        ("0", accounting, "$-"),
+        ("-3", "0;[Red]0", "-3"),
+        ("12", r#""CHF"* 0.00"#, "CHF 12.00"),
+        ("12", "#,##0.00 USD", "12.00 USD"),
+        ("0.19", "0%", "19%"),
+        ("0.0725", "0.0%", "7.3%"),
+        ("1067", "00000", "01067"),
+        ("5551234", "[<=9999999]###-####;(###) ###-####", "555-1234"),
+        (
+            "2125551234",
+            "[<=9999999]###-####;(###) ###-####",
+            "(212) 555-1234",
+        ),
+        ("2500000", r#"0.0,," m""#, "2.5 m"),
+        ("1.25", "# ?/?", "1.25"),
+        ("12345", "0.00E+00", "12345"),
+        ("7", "@", "7"),
+        ("7", ";;;", ""),
+        ("46082", r"dd\.mm\.yyyy;@", "2026-03-01"),
+        (
+            "46082.604166666664",
+            "[$-409]m/d/yy h:mm AM/PM",
+            "2026-03-01 14:30",
+        ),
+        ("46082", "mmm-yy", "2026-03"),
+        ("0.75", "h:mm:ss", "18:00:00"),
+        ("1.5208333333", "[h]:mm", "36:30"),
+        ("59", "yyyy-mm-dd", "1900-02-28"),
+        ("61", "yyyy-mm-dd", "1900-03-01"),
+        ("1e300", "yyyy-mm-dd", "1e300"),
+    ] {
+        assert_eq!(
+            formatted("", &format!("<c><v>{value}</v></c>"), code),
+            expected,
+            "{code}"
+        );
+    }
+}
+
+#[test]
+fn dates_are_read_in_each_system() {
+    let from_1904 = "<workbookPr date1904='1'/>";
+    assert_eq!(
+        formatted(from_1904, "<c><v>44620</v></c>", "d/m/yy"),
+        "2026-03-01"
+    );
+    assert_eq!(
+        formatted(
+            from_1904,
+            "<c t='d'><v>2026-03-01T00:00:00Z</v></c>",
+            "d/m/yy"
+        ),
+        "2026-03-01"
+    );
+}
+
+#[test]
+fn cells_keep_their_rows_and_columns() {
+    let strings = "<si><t>Item_x000D_\nName</t><rPh><t>x</t></rPh></si>\
+        <si><r><rPr><strike/></rPr><t>9</t></r><r><t> 8</t></r></si>";
+    let sheet = "<sheetData><row r='2'><c r='A2' t='s'><v>0</v></c><c r='D2' t='s'><v>1</v></c></row>\
+        <row><c r='B3'><f>1+1</f><v>2</v></c><c t='b'><v>1</v></c><c t='e'><v>#N/A</v></c></row>\
+        <row r='900'><c t='str'><v>007</v></c><c><f>SUM(B1:B3)</f><v/></c></row></sheetData>\
+        <hyperlinks><hyperlink ref='A900' r:id='link'/></hyperlinks>";
+    let last = "007 <https://pay.example/a%20b> | =SUM(B1:B3)";
+    let lines = [
+        "[Sheet: A]",
+        "Item; Name | | | ~~9~~ 8",
+        "| 2 | TRUE | #N/A",
+        "",
+        last,
+    ];
+    assert_reads(&xlsx(sheet, "", strings), &lines, 0);
+}
+
+#[test]
+fn what_a_sheet_does_not_show_is_hidden() {
+    let styles = "<numFmts><numFmt numFmtId='164' formatCode=';;;'/></numFmts>\
+        <fonts><font/><font><color rgb='FFFFFFFF'/></font><font><sz val='1'/></font></fonts>\
+        <fills><fill/><fill><patternFill patternType='solid'><fgColor rgb='FF000080'/></patternFill></fill></fills>\
+        <cellXfs><xf/><xf numFmtId='164'/><xf fontId='1'/><xf fontId='2'/><xf fontId='1' fillId='1'/></cellXfs>";
+    let [a, secret] = ["a", "secret"].map(|text| cell("", text));
+    let styled = String::from_iter([1, 2, 3].map(|style| cell(&format!("s='{style}'"), "secret")));
+    let sheet = format!(
+        "<cols><col min='2' max='2' hidden='1'/></cols><sheetData><row>{a}{secret}{a}{secret}{a}</row>\
+         <row>{a}<c/>{secret}<c/>{}</row><row hidden='true'>{secret}</row><row>{a}<c/>{styled}</row></sheetData>\
+         <mergeCells><mergeCell ref='C1:D2'/></mergeCells>",
+        cell("s='4'", "b")
+    );
+    assert_reads(
+        &xlsx(&sheet, styles, ""),
+        &["[Sheet: A]", "a | a | | a", "a | | | b", "a"],
+        7,
+    );
+}
+
+#[test]
+fn hidden_sheets_and_comments_are_hidden() {
+    let main = "<workbook><sheets><sheet name='secret' state='veryHidden' r:id='sheet1'/>\
+        <sheet name='B' r:id='sheet2'/><sheet name='C' state='hidden' r:id='sheet1'/></sheets></workbook>";
+    let [one, two] = ["secret", "b"].map(|text| {
+        format!(
+            "<x><sheetData><row>{}</row></sheetData></x>",
+            cell("", text)
+        )
+    });
+    let comments = "<comments><comment><text><t>remark</t></text></comment></comments>";
+    let file = package(
+        main,
+        &[("sheet1", &one), ("sheet2", &two), ("comments", comments)],
+    );
+    assert_reads(&file, &["[Sheet: B]", "b"], 3);
+    assert!(read(&file).unwrap().hidden.contains("remark"));
+}

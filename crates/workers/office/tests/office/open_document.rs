@@ -1,0 +1,88 @@
+use crate::{assert_reads, zip};
+
+pub fn odf(kind: &str, styles: &str, body: &str) -> Vec<u8> {
+    let content = format!(
+        "<x><automatic-styles>{styles}</automatic-styles><body><{kind}>{body}</{kind}></body></x>"
+    );
+    let common = "<x><master-styles><master-page name='Standard'><footer><p>Foot</p></footer></master-page></master-styles></x>";
+    let media_type = format!("application/vnd.oasis.opendocument.{kind}-template");
+    zip([
+        ("mimetype", &*media_type),
+        ("content.xml", &content),
+        ("styles.xml", common),
+    ])
+}
+
+#[test]
+fn a_text_has_its_lists_notes_links_and_tables() {
+    let styles = "<style family='text' name='s'><text-properties text-line-through-style='solid'/></style>\
+        <list-style name='l'><list-level-style-number level='1' num-format='1' num-suffix='.'/>\
+        <list-level-style-number level='2' num-format='a' num-suffix=')' display-levels='2'/></list-style>";
+    let body = "<p>Pay\n  <span style-name='s'>9</span><s/><a href='https://a.example/'>here</a>\
+        <note><note-citation>1</note-citation><note-body><p>Net</p></note-body></note></p>\
+        <list style-name='l'><list-item><p>x</p><list><list-item><p>y</p></list-item></list></list-item></list>\
+        <list style-name='l' continue-numbering='true'><list-item><p>z</p></list-item></list>\
+        <table><table-row><table-cell><p>a</p></table-cell><covered-table-cell><p>secret</p></covered-table-cell>\
+        <table-cell><p>b</p></table-cell></table-row></table>";
+    let lines = [
+        "Pay ~~9~~ here <https://a.example/>^1^",
+        "^1^ Net",
+        "1. x",
+        "  1.a) y",
+        "2. z",
+        "",
+        "a | | b",
+        "",
+        "Foot",
+    ];
+    assert_reads(&odf("text", styles, body), &lines, 1);
+}
+
+#[test]
+fn what_a_text_does_not_show_is_hidden() {
+    let styles = "<style family='text' name='a'><text-properties display='none'/></style>\
+        <style family='text' name='b' parent-style-name='a'/>\
+        <style family='paragraph' name='a'><text-properties color='#ffffff'/></style>";
+    let body = "<tracked-changes><changed-region><deletion><p>secret</p></deletion></changed-region></tracked-changes>\
+        <p>Seen<span style-name='b'>secret</span><annotation><p>secret</p></annotation><frame><desc>secret</desc></frame></p>\
+        <p style-name='a'>secret</p><section display='none'><p>secret</p></section>";
+    assert_reads(&odf("text", styles, body), &["Seen", "", "Foot"], 6);
+}
+
+#[test]
+fn a_sheet_has_its_values_in_their_columns() {
+    let styles = "<currency-style name='p'><number decimal-places='2' min-integer-digits='1'/><text> </text>\
+        <currency-symbol>€</currency-symbol></currency-style><currency-style name='n'><text>-</text>\
+        <number decimal-places='2' min-integer-digits='1'/><text> </text><currency-symbol>€</currency-symbol>\
+        <map condition='value()&gt;=0' apply-style-name='p'/></currency-style>\
+        <style family='table-cell' name='eur' data-style-name='n'/>\
+        <style family='table' name='off'><table-properties display='false'/></style>";
+    let secret = "<table-cell><p>secret</p></table-cell>";
+    let body = format!(
+        "<table name='A'><table-column/><table-column visibility='collapse'/><table-column default-cell-style-name='eur'/>\
+         <table-row number-rows-repeated='2'><table-cell value-type='date' date-value='2026-03-01'><p>1.3.26</p></table-cell>\
+         {secret}<table-cell value-type='currency' value='1234.5'><p>1.234,50 €</p></table-cell></table-row>\
+         <table-row visibility='collapse'>{secret}</table-row>\
+         <table-row><table-cell number-columns-repeated='2'/><table-cell value-type='currency' value='-2'/>\
+         <table-cell value-type='time' time-value='PT14H30M00S' number-columns-repeated='2'/></table-row>\
+         <table-row number-rows-repeated='1048570'><table-cell number-columns-repeated='16384'/></table-row></table>\
+         <table name='B' style-name='off'><table-row>{secret}</table-row></table>"
+    );
+    let row = "2026-03-01 | 1234.50 €";
+    assert_reads(
+        &odf("spreadsheet", styles, &body),
+        &["[Sheet: A]", row, row, "| -2.00 € | 14:30:00 | 14:30:00"],
+        4,
+    );
+}
+
+#[test]
+fn a_presentation_leaves_out_hidden_slides() {
+    let styles = "<style family='drawing-page' name='off'><drawing-page-properties visibility='hidden'/></style>";
+    let body = "<page style-name='off'><frame><p>secret</p></frame></page><page><frame><p>Plan</p></frame></page>";
+    assert_reads(
+        &odf("presentation", styles, body),
+        &["[Slide 2]", "Plan"],
+        1,
+    );
+}

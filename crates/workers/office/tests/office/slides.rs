@@ -1,0 +1,89 @@
+use crate::{assert_reads, package};
+
+const WHITE: &str = "<rPr><solidFill><srgbClr val='FFFFFF'/></solidFill></rPr>";
+
+/// The slides are listed in the opposite order of their parts' names.
+pub fn pptx(first: &str, second: &str, others: &[(&str, &str)]) -> Vec<u8> {
+    let main = "<presentation><sldIdLst><sldId id='1' r:id='slide2'/><sldId id='2' r:id='slide1'/></sldIdLst>\
+        <sldSz cx='100' cy='100'/></presentation>";
+    package(
+        main,
+        &[&[("slide1", second), ("slide2", first)], others].concat(),
+    )
+}
+
+fn slide(attributes: &str, shapes: &str) -> String {
+    format!("<sld {attributes}><cSld><spTree>{shapes}</spTree></cSld></sld>")
+}
+
+fn shape(left: i32, fill: &str, paragraphs: &str) -> String {
+    format!(
+        "<sp><spPr><xfrm><off x='{left}' y='0'/><ext cx='10' cy='10'/></xfrm>{fill}</spPr><txBody>{paragraphs}</txBody></sp>"
+    )
+}
+
+fn paragraph(properties: &str, text: &str) -> String {
+    format!("<p><r>{properties}<t>{text}</t></r></p>")
+}
+
+#[test]
+fn slides_are_in_their_order_with_lists_tables_and_links() {
+    let item = "<p><pPr><buAutoNum type='alphaLcParenR'/></pPr><r><t>x</t></r></p>";
+    let link = paragraph("<rPr><hlinkClick r:id='link'/></rPr>", "Pay");
+    let cell = |attributes, text| {
+        format!(
+            "<tc {attributes}><txBody>{}</txBody></tc>",
+            paragraph("", text)
+        )
+    };
+    let row = [
+        cell("gridSpan='2'", "a"),
+        cell("hMerge='1'", "secret"),
+        cell("", "b"),
+    ]
+    .concat();
+    let table =
+        format!("<graphicFrame><graphic><tbl><tr>{row}</tr></tbl></graphic></graphicFrame>");
+    let file = pptx(
+        &slide("", &shape(0, "", &[item, item, &link].concat())),
+        &slide("", &table),
+        &[],
+    );
+    let lines = [
+        "[Slide 1]",
+        "a) x",
+        "b) x",
+        "Pay <https://pay.example/a%20b>",
+        "",
+        "[Slide 2]",
+        "",
+        "a | | b",
+    ];
+    assert_reads(&file, &lines, 1);
+}
+
+#[test]
+fn notes_are_shown_with_their_slide_and_unseen_shapes_are_not() {
+    let secret = paragraph("", "secret");
+    let shapes = [
+        shape(0, "<solidFill><srgbClr val='000000'/></solidFill>", ""),
+        shape(0, "", &paragraph(WHITE, "On black")),
+        shape(50, "", &paragraph(WHITE, "secret")),
+        shape(50, "", &paragraph("<rPr sz='100'/>", "secret")),
+        shape(200, "", &secret),
+        format!(
+            "<sp><nvSpPr><cNvPr hidden='1' descr='secret'/></nvSpPr><txBody>{secret}</txBody></sp>"
+        ),
+    ];
+    let notes = format!(
+        "<sp><nvSpPr><nvPr><ph type='body'/></nvPr></nvSpPr><txBody>{}</txBody></sp>",
+        paragraph("", "Smile")
+    );
+    let hidden = slide("show='0'", &shape(0, "", &secret));
+    let file = pptx(
+        &slide("", &shapes.concat()),
+        &hidden,
+        &[("notesSlide", &slide("", &notes))],
+    );
+    assert_reads(&file, &["[Slide 1]", "On black", "", "[Notes]", "Smile"], 6);
+}
