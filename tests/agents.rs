@@ -79,7 +79,7 @@ impl Drop for Mcp {
 fn the_tool_list_has_no_path_and_nothing_of_an_owners() {
     let tools = Mcp::start(World::new().command("orga-mcp")).tools();
 
-    let names = "mail_folders mail_search mail_show mail_thread mail_attachment mail_inbox mail_ack mail_status \
+    let names = "mail_folders mail_search mail_show mail_thread mail_attachment mail_people mail_inbox mail_ack mail_status \
         draft_create draft_update draft_show draft_list draft_delete draft_status \
         calendar_events calendar_free calendar_status \
         calendar_create calendar_update calendar_delete calendar_undo calendar_write_status write_preview";

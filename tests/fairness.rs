@@ -56,7 +56,8 @@ fn a_callers_slow_requests_leave_a_connection_for_others_and_end_with_their_call
     if skipped_without_root() {
         return;
     }
-    let world = patient_world();
+    let mut world = patient_world();
+    world.set("mail.main.index", false);
     world.deliver([mail()]);
     let stalled = stall(&world, "wombat");
     let slow = json!({"subject": "wombat"});

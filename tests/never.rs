@@ -145,15 +145,14 @@ fn reading_mail_puts_no_write_on_the_wire() {
     let reads = [
         "CAPABILITY",
         "EXAMINE",
-        "FETCH",
         "ID",
         "IDLE",
         "LIST",
         "LOGIN",
-        "NOOP",
         "STATUS",
         "UID FETCH",
         "UID SEARCH",
+        "UNSELECT",
     ];
     assert_eq!(world.imap_commands(), reads);
     assert!(!world.imap().sent().contains("BODY["));
@@ -185,6 +184,7 @@ fn no_secret_and_no_content_of_mail_reaches_a_log() {
     world.error("mail-read", &["search", "--folder", "Dugong"]);
     // A parser's error is where text is most likely to be quoted.
     world.imap().replace("INTERNALDATE", "(Narwhal");
+    world.deliver([mail()]);
     world.error("mail-read", &["search"]);
 
     let logs = world.log("mail-read") + &world.log("mail-draft");

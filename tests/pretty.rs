@@ -164,15 +164,20 @@ fn a_dry_run_shows_old_values_only_from_a_calendar_that_may_be_read() {
 fn a_reply_shows_its_recipients_where_its_quote_goes_on_and_when_it_is_gone() {
     let world = World::new();
     world.deliver([mail().from("dana@partner.example").body("Is Tuesday fine?")]);
+    world.indexed();
     let reference = world.newest_ref();
     let run = |arguments: &str| printed(pretty(&world, "mail-draft", arguments));
     let create = format!("create --reply {reference} --quote --body Yes --key k");
 
     let saved = run(&create);
-    let (heading, id) = saved.trim_end().split_once("\n  id  ").unwrap();
+    let (heading, id) = saved
+        .trim_end()
+        .split_once("\n  id                ")
+        .unwrap();
     assert_eq!(
         heading,
-        "Saved in Drafts, not sent · revision 1\n  to  dana@partner.example"
+        "Saved in Drafts, not sent · revision 1\n  to                dana@partner.example\n  \
+         never written to  dana@partner.example"
     );
     let shown = run(&format!("show --id {id} --max-chars 5"));
     assert!(shown.ends_with("For more, add --offset 5\n"), "{shown}");

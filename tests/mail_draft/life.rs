@@ -55,7 +55,6 @@ fn only_the_drafts_folder_is_opened_and_nothing_is_expunged_wholesale() {
         "ID",
         "LIST",
         "LOGIN",
-        "NOOP",
         "SELECT",
         "UID EXPUNGE",
         "UID FETCH",

@@ -15,6 +15,7 @@ fn scripted(script: ScriptedImap) -> World {
 #[test]
 fn both_kinds_of_tls_work_with_dovecot_itself() {
     let mut world = World::new();
+    world.set("mail.main.index", false);
     world.deliver([mail()]);
     world.set("mail.main.port", world.dovecot().tls_port());
     assert_eq!(world.subjects(&[]), ["Hello"]);

@@ -55,7 +55,7 @@ fn a_renumbered_inbox_starts_again_with_the_unread() {
     let first = inbox(&world, &[]);
     world.ok("mail-read", &["ack", text(&first[0]["ref"])]);
 
-    world.imap().replace("[UIDVALIDITY 1", "[UIDVALIDITY 2");
+    world.imap().replace("UIDVALIDITY 1", "UIDVALIDITY 2");
     // UIDs keep their meaning within a session, so a server that renumbers ends those that it has.
     world.imap().hang_up();
     assert_eq!(each(&inbox(&world, &[]), "subject"), ["unread"]);
@@ -103,6 +103,7 @@ fn many_waiters_share_one_idle_and_all_wake() {
 #[test]
 fn a_wait_outlasts_the_time_limit_and_a_dropped_connection() {
     let mut world = World::new();
+    world.set("mail.main.index", false);
     world.set("limits.timeout_seconds", 3);
     assert_eq!(inbox(&world, &["--wait", "4"]), json!([]));
     assert_eq!(world.imap().traffic().connections, 1);

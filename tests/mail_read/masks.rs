@@ -133,7 +133,8 @@ fn a_pdf_with_a_code_is_not_passed_on_and_an_invoice_is() {
 
 #[test]
 fn a_summary_gives_no_code_of_a_mail_that_show_holds() {
-    let world = World::new();
+    let mut world = World::new();
+    world.set("mail.main.index", false);
     let long = |rules| {
         let style = ".a{color:#123456}\n".repeat(rules);
         let html = format!("<style>{style}</style><p>Your verification code is {CODE}.</p>");

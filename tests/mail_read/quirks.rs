@@ -6,7 +6,8 @@ use crate::support::*;
 
 #[test]
 fn a_refused_charset_is_an_error_and_not_no_hits() {
-    let world = World::new();
+    let mut world = World::new();
+    world.set("mail.main.index", false);
     world.deliver([mail().subject("Büro")]);
     assert_eq!(world.subjects(&["--subject", "büro"]), ["Büro"]);
     assert!(
@@ -43,7 +44,8 @@ fn a_server_without_literal_plus_is_waited_for() {
 
 #[test]
 fn id_is_sent_before_a_folder_is_opened_and_only_if_advertised() {
-    let world = World::new();
+    let mut world = World::new();
+    world.set("mail.main.index", false);
     world.search(&[]);
     let sent = world.imap().sent();
     assert!(sent.find(" ID (").unwrap() < sent.find(" EXAMINE ").unwrap());
@@ -77,7 +79,8 @@ fn zohos_fetch_answers_are_read() {
 
 #[test]
 fn responses_that_nobody_asked_for_are_passed_over() {
-    let world = World::new();
+    let mut world = World::new();
+    world.set("mail.main.index", false);
     world.deliver([mail()]);
     let noise = "* NAMESPACE ((\"\" \"/\")) NIL NIL\r\n* XLIST () \"/\" x\r\n* 1 FETCH (FLAGS (\\Seen))\r\n";
     world

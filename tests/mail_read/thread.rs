@@ -68,7 +68,8 @@ fn any_member_gives_the_whole_conversation_once_without_repeated_quotes() {
 #[test]
 fn a_server_that_cannot_search_by_header_still_gives_it() {
     for failure in ["NO not supported", "OK nothing found"] {
-        let world = World::new();
+        let mut world = World::new();
+        world.set("mail.main.index", false);
         conversation(&world);
         let member = world.search(&["--text", "Booked"]).remove(0);
         // The first round of searches is by header: one for each of four folders.
@@ -113,8 +114,9 @@ fn a_conversation_stays_within_the_allowed_folders() {
 }
 
 #[test]
-fn a_long_chain_comes_whole_and_loses_its_oldest_past_two_hundred() {
-    let world = World::new();
+fn a_long_chain_comes_whole_in_pages_of_two_hundred() {
+    let mut world = World::new();
+    world.set("mail.main.index", false);
     let mut chain = vec![mail().subject("Chess").body("0")];
     for number in 1..205 {
         let parent = &chain[number - 1];
@@ -127,8 +129,14 @@ fn a_long_chain_comes_whole_and_loses_its_oldest_past_two_hundred() {
     }
     world.deliver(chain);
 
-    let thread = world.ok("mail-read", &["thread", &world.newest_ref()]);
-    let expected: Vec<Value> = (5..205).map(|number| number.to_string().into()).collect();
-    assert_eq!(each(&thread["messages"], "text"), expected);
-    assert!(text(&thread["warning"]).contains("too long"));
+    let seed = world.newest_ref();
+    let first = world.ok("mail-read", &["thread", &seed]);
+    let second = world.ok(
+        "mail-read",
+        &["thread", &seed, "--cursor", text(&first["next_cursor"])],
+    );
+    let texts = [&first, &second].map(|page| each(&page["messages"], "text"));
+    let expected: Vec<Value> = (0..205).map(|number| number.to_string().into()).collect();
+    assert_eq!(texts, [&expected[..200], &expected[200..]]);
+    assert!(second["next_cursor"].is_null() && second["warning"].is_null());
 }

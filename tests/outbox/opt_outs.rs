@@ -94,9 +94,9 @@ fn nothing_is_sent_while_a_folder_cannot_be_read_and_the_others_are_still_read()
 #[test]
 fn a_message_that_the_server_withholds_is_not_passed_over() {
     let office = Office::new();
+    office.imap().replace("BODY[]<0>", "BODY[9]<0>");
     office.deliver([asks_to_stop("kim")]);
     office.approve("one", &["alex", "kim"]);
-    office.imap().replace("BODY[]<0>", "BODY[9]<0>");
     assert_eq!(office.tick(), "inbound_read_failed");
 
     office.imap().heal();

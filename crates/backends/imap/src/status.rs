@@ -35,29 +35,41 @@ pub struct Survey {
 impl Session {
     /// The folders that can be opened, with their roles.
     pub async fn folders(&mut self) -> Result<Vec<Folder>> {
-        Ok(self.survey(&[], false).await?.folders)
+        Ok(self.list(Some(&[])).await?.folders)
     }
 
     /// The folders, and the status of those that are named, in one round trip. If `is_for_all`,
     /// a server that has LIST-STATUS is asked for that of every folder instead.
     pub async fn survey(&mut self, names: &[FolderName], is_for_all: bool) -> Result<Survey> {
+        // A LIST with options gives roles only if it is asked to.
+        if is_for_all && self.has("LIST-STATUS") && self.has("SPECIAL-USE") {
+            match self.list(None).await {
+                // One folder that it cannot count may have spoilt the whole list.
+                Err(error) if error.code == Code::UpstreamError && self.is_reusable() => {}
+                outcome => return outcome,
+            }
+        }
+        self.list(Some(names)).await
+    }
+
+    /// With the status of all folders if none are named.
+    async fn list(&mut self, names: Option<&[FolderName]>) -> Result<Survey> {
         let items = match self.has("CONDSTORE") {
             true => "(MESSAGES UNSEEN UIDVALIDITY UIDNEXT HIGHESTMODSEQ)",
             false => "(MESSAGES UNSEEN UIDVALIDITY UIDNEXT)",
         };
         let list = Command::new("LIST").keyword(r#""" "*""#);
         let mut commands = Vec::new();
-        if is_for_all || !names.is_empty() {
+        if names != Some(&[]) {
             commands.extend(self.leave_folder());
         }
         let list_at = commands.len();
-        // A LIST with options gives roles only if it is asked to.
-        if is_for_all && self.has("LIST-STATUS") && self.has("SPECIAL-USE") {
-            commands.push(list.raw(format_args!("RETURN (SPECIAL-USE STATUS {items})")));
-        } else {
+        if let Some(names) = names {
             let status = |name: &FolderName| Command::new("STATUS").string(name.wire());
             commands.push(list);
             commands.extend(names.iter().map(|name| status(name).keyword(items)));
+        } else {
+            commands.push(list.raw(format_args!("RETURN (SPECIAL-USE STATUS {items})")));
         }
 
         let mut answers = self.exchange(&commands).await?;

@@ -44,8 +44,10 @@ pub(crate) struct Index {
     pub(crate) claimed: RefCell<HashSet<(FolderId, u32)>>,
     /// The store's count of releases when the entries last agreed with them.
     pub(crate) release_count: Cell<Option<u64>>,
-    /// Why it is not being filled.
-    pub(crate) paused: RefCell<Option<String>>,
+    /// The limit on downloads or on the disk that it has reached.
+    pub(crate) obstacle: RefCell<Option<String>>,
+    /// Why the filler last failed, until it tries again.
+    pub(crate) failure: RefCell<Option<String>>,
     /// Tells the filler that there is work.
     pub(crate) has_work: Notify,
     /// Tells callers that the filler has stored something, or paused.
@@ -102,7 +104,8 @@ impl Index {
             bytes_per_day: i64::from(table.index_megabytes_per_day) * 1_000_000,
             claimed: RefCell::default(),
             release_count: Cell::default(),
-            paused: RefCell::default(),
+            obstacle: RefCell::default(),
+            failure: RefCell::default(),
             has_work: Notify::new(),
             progressed: Notify::new(),
         })
@@ -131,8 +134,13 @@ impl Index {
         status.complete = database.has_all_folders() && pending == 0;
         status.pending = Some(pending).filter(|count| *count > 0);
         status.unreadable = Some(unreadable).filter(|count| *count > 0);
-        status.paused = self.paused.borrow().clone().filter(|_| !status.complete);
+        status.paused = self.paused().filter(|_| !status.complete);
         status
+    }
+
+    /// Why it is not being filled.
+    pub(crate) fn paused(&self) -> Option<String> {
+        (self.failure.borrow().clone()).or_else(|| self.obstacle.borrow().clone())
     }
 
     /// The refusal of what only a complete index can answer.

@@ -90,14 +90,13 @@ fn add_row(db: &Connection, record: &Record) -> Result<EntryId> {
             .as_second(),
         content.map_or(0, |one| one.identifiers.references.len() as i64),
         content.map_or(0, |one| one.entry.size as i64),
-        hashes.results.is_some(),
         is(|one| one.provenance.context.released),
         is(|one| one.provenance.is_draft),
         is(|one| one.is_automatic),
     ];
     execute(
         db,
-        "INSERT INTO entries VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO entries VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         row,
     )?;
     Ok(db.last_insert_rowid())
@@ -192,21 +191,27 @@ pub(crate) fn sweep(db: &Connection) -> Result<bool> {
     Ok(!orphans.is_empty())
 }
 
-/// Removes the entries whose copy in Sent or Drafts has come or gone since they were judged.
-pub(crate) fn follow_copies(db: &Connection) -> Result<()> {
+/// Removes the entries whose copy in Sent or Drafts has come since they were judged, or has gone from
+/// one of the `changed` folders. The server may have had a copy that another's list still lacks.
+pub(crate) fn follow_copies(db: &Connection, changed: &[Role]) -> Result<()> {
     let statement = "
         DELETE FROM entries WHERE id IN (
             SELECT own.id FROM copies
             JOIN entries own ON own.id = copies.entry
             LEFT JOIN folders ON folders.role = copies.role
-            WHERE (NOT was_found OR folders.id IS NULL OR (uid_next > 0 AND pending + unreadable = 0))
+            WHERE (
+                NOT was_found
+                OR copies.role IN (SELECT value FROM json_each(?))
+                AND (folders.id IS NULL OR uid_next > 0 AND pending + unreadable = 0)
+            )
             AND was_found != EXISTS (
                 SELECT 1 FROM entries twin CROSS JOIN messages ON messages.entry = twin.id
                 WHERE twin.header = own.header AND messages.folder = folders.id
                 AND (was_found OR twin.id > as_of)
             )
         )";
-    execute(db, statement, []).map(drop)
+    let changed = serde_json::Value::from_iter(changed.iter().map(|role| role.as_str()));
+    execute(db, statement, [changed.to_string()]).map(drop)
 }
 
 /// Removes the entries that were judged as released and are not, or the other way round.

@@ -45,7 +45,6 @@ CREATE TABLE entries (
     written INTEGER NOT NULL,
     depth INTEGER NOT NULL,
     size INTEGER NOT NULL,
-    has_results INTEGER NOT NULL,
     is_released INTEGER NOT NULL,
     is_draft INTEGER NOT NULL,
     is_automatic INTEGER NOT NULL

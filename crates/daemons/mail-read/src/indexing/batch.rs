@@ -177,10 +177,11 @@ impl<'a> Batch<'a> {
 
     async fn store(&self, call: &Call, as_of: EntryId, records: Vec<Record>) -> Result<usize> {
         let (id, may_have_copies) = (self.id, decides_verdicts(&self.folder));
+        let role = self.folder.role();
         let store = move |db: &_| {
             entries::add(db, id, as_of, &records)?;
             if may_have_copies || records.iter().any(Record::depends_on_copies) {
-                entries::follow_copies(db)?;
+                entries::follow_copies(db, role.as_slice())?;
             }
             Ok(records.len())
         };

@@ -119,7 +119,7 @@ impl MailRead {
                 return Ok(HashMap::new());
             }
         }
-        let is_filling = index.paused.borrow().is_none();
+        let is_filling = index.obstacle.borrow().is_none();
         let sync = match Sync::run(call, account, &database, scope, is_filling).await {
             // The server may still answer what a search needs.
             Err(error) if error.code == Code::UpstreamError => return Ok(HashMap::new()),
@@ -171,11 +171,11 @@ impl MailRead {
 
 /// Waits until the filler has got that far, or pauses.
 async fn await_filler(call: &Call, index: &Index, patience: Patience, is_done: impl Fn() -> bool) {
-    // What paused it may be over.
-    index.paused.take();
+    // It is about to try again.
+    index.failure.take();
     index.has_work.notify_one();
     let done = async {
-        while !is_done() && index.paused.borrow().is_none() {
+        while !is_done() && index.paused().is_none() {
             index.progressed.notified().await;
         }
     };

@@ -1,11 +1,11 @@
 //! Fills an account's index in the background, newest first.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use futures_util::future::try_join;
 use orga_api::{Code, Error, Result};
 use orga_daemon::{Background, Call, Named};
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout_at};
 
 use super::batch::Batch;
 use super::budget::Budget;
@@ -14,7 +14,7 @@ use crate::account::Account;
 use crate::daemon::MailRead;
 use crate::index::{Database, Index, entries, messages};
 
-/// The server is asked this often when no caller does, so that the next one finds little to wait for.
+/// All folders are checked this often, so that a caller finds little to wait for.
 const POLL: Duration = Duration::from_secs(5 * 60);
 const FIRST_PAUSE: Duration = Duration::from_secs(1);
 /// Messages that could not be read are tried again this often.
@@ -40,36 +40,39 @@ pub(crate) async fn fill(daemon: &MailRead, background: &Background<'_>, account
         index,
         budget: Budget::load(&daemon.store, account),
     };
-    let (mut asks_server, mut pause, mut retried) = (true, FIRST_PAUSE, None::<Instant>);
+    let (mut pause, mut next_poll, mut next_retry) = (FIRST_PAUSE, Instant::now(), Instant::now());
     loop {
-        let retries = retried.is_none_or(|then| then.elapsed() > RETRY);
-        if retries {
-            retried = Some(Instant::now());
-        }
-        index.paused.take();
-        let outcome = filler.catch_up(asks_server, retries).await;
-        let wait = match &outcome {
+        index.failure.take();
+        let outcome = filler.catch_up(is_due(&mut next_poll, POLL), is_due(&mut next_retry, RETRY));
+        let until = match outcome.await {
             Ok(()) => {
                 pause = FIRST_PAUSE;
-                POLL
+                Some(next_poll)
             }
             Err(error) => {
-                tracing::debug!(account = %account.name, %error, "the index is not filled");
-                index.paused.replace(Some(error.message.clone()));
-                let wait = pause;
+                tracing::debug!(account = %account.name, code = %error.code, "the index is not filled");
+                index.failure.replace(Some(error.message));
+                next_poll = Instant::now() + pause;
                 pause = POLL.min(pause * 2);
                 // A wrong password that is sent again and again gets an account locked.
-                if error.code == Code::AuthFailed {
-                    Duration::MAX
-                } else {
-                    wait
-                }
+                Some(next_poll).filter(|_| error.code != Code::AuthFailed)
             }
         };
         index.progressed.notify_waiters();
-        let is_called = timeout(wait, index.has_work.notified()).await.is_ok();
-        asks_server = !is_called;
+        match until {
+            Some(until) => drop(timeout_at(until, index.has_work.notified()).await),
+            None => index.has_work.notified().await,
+        }
     }
+}
+
+/// Whether `next` has come. It is then moved on.
+fn is_due(next: &mut Instant, interval: Duration) -> bool {
+    let is_due = *next <= Instant::now();
+    if is_due {
+        *next = Instant::now() + interval;
+    }
+    is_due
 }
 
 impl Filler<'_> {
@@ -98,7 +101,10 @@ impl Filler<'_> {
                 .ok_or_else(unusable)
         };
         loop {
-            while self.background.run(sweep).await? {}
+            self.background.give_way().await;
+            if self.background.run(sweep).await? {
+                continue;
+            }
             // One waits for the server or the database while the other judges.
             if try_join(self.read_all(database), self.read_all(database)).await? == (false, false) {
                 break;
@@ -162,8 +168,9 @@ impl Filler<'_> {
 
     async fn claim(&self, call: &Call, database: &Database) -> Result<Option<Batch<'_>>> {
         let (store, now) = (&self.daemon.store, call.now.timestamp());
-        if let Some(cause) = self.budget.obstacle(store, self.account, self.index, now)? {
-            self.index.paused.replace(Some(cause));
+        let obstacle = self.budget.obstacle(store, self.account, self.index, now)?;
+        self.index.obstacle.replace(obstacle);
+        if self.index.obstacle.borrow().is_some() {
             return Ok(None);
         }
         Batch::claim_next(call, self.account, self.index, database).await

@@ -48,7 +48,8 @@ impl RecordBuilder {
             came_whole: stored.came_whole,
             can_be_shared: is_in_plain_folder
                 && stored.has_results()
-                && !judged.judgement.facts.is_from_owner,
+                && !judged.judgement.facts.is_from_owner
+                && !judged.judgement.provenance.context.released,
             judgement: judged.judgement,
             owners: owners.iter().map(|own| address_key(own.email())).collect(),
             grams: Grams::default(),

@@ -19,7 +19,10 @@ use crate::stored::{BATCH, Stored, first_fetches};
 /// A folder takes another round if it is new, or if its changes did not add up.
 const ROUNDS: usize = 3;
 
-/// The folders to bring up to date. Sent and Drafts always are, since verdicts depend on them.
+/// A copy in one of these changes the verdict on a message elsewhere.
+const DECIDE_VERDICTS: [Role; 2] = [Role::Sent, Role::Drafts];
+
+/// The folders to bring up to date. Sent and Drafts always are.
 #[derive(Clone, Copy)]
 pub(super) enum Scope<'s> {
     All,
@@ -122,7 +125,7 @@ impl<'a, 'c> Sync<'a, 'c> {
                     .try_for_each(|row| folders::remove(db, row.id))?;
                 new.iter()
                     .try_for_each(|(name, kind)| folders::add(db, name, kind))?;
-                entries::follow_copies(db)
+                entries::follow_copies(db, &DECIDE_VERDICTS)
             };
             self.database.run(self.call, change).await?;
             self.has_changed = true;
@@ -209,7 +212,7 @@ impl<'a, 'c> Sync<'a, 'c> {
                 .try_for_each(|(id, is_refused)| folders::set_refused(db, id, is_refused))?;
             let current = folders::update(db, updates)?;
             if bears_on_verdicts {
-                entries::follow_copies(db)?;
+                entries::follow_copies(db, &DECIDE_VERDICTS)?;
             }
             Ok(current)
         };
@@ -256,7 +259,9 @@ impl<'a, 'c> Sync<'a, 'c> {
 }
 
 pub(super) fn decides_verdicts(folder: &AllowedFolder<'_>) -> bool {
-    matches!(folder.role(), Some(Role::Sent | Role::Drafts))
+    folder
+        .role()
+        .is_some_and(|role| DECIDE_VERDICTS.contains(&role))
 }
 
 fn kind(folder: &AllowedFolder<'_>) -> Kind {

@@ -12,15 +12,14 @@ use crate::daemon::MailRead;
 use crate::folder::AllowedFolder;
 use crate::index::conversations;
 use crate::indexing::{Patience, require_index};
-use crate::judging::Depth;
+use crate::judging::{BATCH_BYTES, Depth};
 use crate::location::Location;
 use crate::reading::Reading;
 use crate::reference::Ref;
 use crate::screened::Screened;
 use crate::stored::BATCH;
 
-/// Of the messages that may be copies of each other, so many are compared at a time. They are in
-/// memory together.
+/// Of the messages that may be copies of each other, so many are compared at a time.
 const MAX_COPIES: usize = 8;
 
 pub(super) struct Members<'a, 'c> {
@@ -95,7 +94,7 @@ impl<'a, 'c> Members<'a, 'c> {
     /// The next message, and when it was written.
     pub(super) async fn next(&mut self) -> Result<Option<(Timestamp, Screened<'a>)>> {
         let header = |one: &Screened<'_>| one.fingerprint.hashes.header;
-        while self.read.len() <= MAX_COPIES
+        while self.has_room()
             && self.read.front().map(header) == self.read.back().map(header)
             && let Some(one) = self.read_next().await?
         {
@@ -103,6 +102,12 @@ impl<'a, 'c> Members<'a, 'c> {
         }
         let next = self.read.pop_front();
         Ok(next.map(|one| (self.written[&one.location().reference()], one)))
+    }
+
+    fn has_room(&self) -> bool {
+        let texts = self.read.iter().filter_map(Screened::mail);
+        let bytes: usize = texts.map(|mail| mail.text.len()).sum();
+        self.read.len() < 2 || self.read.len() <= MAX_COPIES && bytes <= BATCH_BYTES
     }
 
     /// A held copy may be a forger's replay, so one that is shown takes its place.
