@@ -72,7 +72,7 @@ impl<'a> Package<'a> {
             ZipError::UnsupportedArchive(ZipError::PASSWORD_REQUIRED) => Refusal::Encrypted,
             _ => Refusal::Damaged,
         })?;
-        let mut bytes = Vec::new();
+        let mut bytes = Vec::with_capacity(entry.size().min(limit as u64) as usize);
         let read = entry.take(limit as u64).read_to_end(&mut bytes);
         read.map_err(|_| Refusal::Damaged)?;
         Ok(bytes)

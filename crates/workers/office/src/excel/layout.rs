@@ -83,7 +83,6 @@ impl Layout {
             "cfRule",
             "picture",
             "dataValidation",
-            "headerFooter",
         ];
         while let Some(element) = part.find(&names)? {
             if self.merges.len() + self.links.len() > MAX_RANGES {
@@ -105,7 +104,7 @@ impl Layout {
                     .links
                     .extend(corners(&element).map(|(first, _)| (first, element))),
                 "dataValidation" => out.hide(&element.string("prompt")),
-                "headerFooter" => out.hide(&part.fill(element)?.text()),
+
                 _ => self.background = Some(Color::Unknown),
             }
         }

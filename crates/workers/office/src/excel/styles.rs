@@ -45,7 +45,9 @@ impl Styles {
         };
         let list = |name| part.all(name).flat_map(Element::children).take(MAX_FORMATS);
         let fonts = Vec::from_iter(list("fonts").map(|font| styles.font(font)));
-        let fills = Vec::from_iter(list("fills").map(|fill| styles.fill(fill)));
+        // The first two are reserved, and Excel ignores what a file says of them.
+        let fills = list("fills").skip(2).map(|fill| styles.fill(fill));
+        let fills = Vec::from_iter([None, None].into_iter().chain(fills));
         let own = list("numFmts").take(MAX_FORMAT_CODES).filter_map(|format| {
             Some((
                 format.number("numFmtId")?,

@@ -9,6 +9,8 @@ use crate::writer::Row;
 use crate::xml::Element;
 
 const MAX_COLUMNS: usize = 16_384;
+/// What it costs to write a row or a cell once more, besides its size.
+const WORK_PER_REPEAT: usize = 256;
 
 struct Column {
     is_hidden: bool,
@@ -67,7 +69,7 @@ impl Table {
             "table-row" => {
                 let start = content.out.position();
                 for _ in 0..repeats(element, "number-rows-repeated") {
-                    content.out.spend(element.size())?;
+                    content.out.spend(element.size() + WORK_PER_REPEAT)?;
                     self.row(element, look, content)?;
                     // A sheet ends with a million empty rows.
                     if content.out.position() == start {
@@ -102,9 +104,9 @@ impl Table {
                 .named("table-cell", cell, "style-name")
                 .cloned();
             for index in first..next {
-                content
-                    .out
-                    .spend(if index > first { cell.size() } else { 0 })?;
+                if index > first {
+                    content.out.spend(cell.size() + WORK_PER_REPEAT)?;
+                }
                 let column = self.columns.get(index);
                 let style = own
                     .as_ref()

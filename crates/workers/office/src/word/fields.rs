@@ -41,7 +41,12 @@ impl Content<'_> {
     }
 
     pub fn end_field(&mut self, instruction: &str, start: usize) -> Result {
-        self.out.hide(instruction);
+        // Most documents number their pages, which hides nothing.
+        let is_routine =
+            |word| ["PAGE", "NUMPAGES", "\\*", "MERGEFORMAT", "Arabic"].contains(&word);
+        if !instruction.split_whitespace().all(is_routine) {
+            self.out.hide(instruction);
+        }
         let arguments = instruction.trim_start().strip_prefix("HYPERLINK");
         let arguments = arguments.unwrap_or_default().trim_start();
         let target = match arguments.strip_prefix('"') {

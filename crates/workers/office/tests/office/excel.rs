@@ -129,8 +129,8 @@ fn cells_keep_their_rows_and_columns() {
 fn what_a_sheet_does_not_show_is_hidden() {
     let styles = "<numFmts><numFmt numFmtId='164' formatCode=';;;'/></numFmts>\
         <fonts><font/><font><color rgb='FFFFFFFF'/></font><font><sz val='1'/></font></fonts>\
-        <fills><fill/><fill><patternFill patternType='solid'><fgColor rgb='FF000080'/></patternFill></fill></fills>\
-        <cellXfs><xf/><xf numFmtId='164'/><xf fontId='1'/><xf fontId='2'/><xf fontId='1' fillId='1'/></cellXfs>";
+        <fills><fill><patternFill patternType='solid'/></fill><fill/><fill><patternFill patternType='solid'><fgColor rgb='FF000080'/></patternFill></fill></fills>\
+        <cellXfs><xf/><xf numFmtId='164'/><xf fontId='1'/><xf fontId='2'/><xf fontId='1' fillId='2'/></cellXfs>";
     let [a, secret] = ["a", "secret"].map(|text| cell("", text));
     let styled = String::from_iter([1, 2, 3].map(|style| cell(&format!("s='{style}'"), "secret")));
     let sheet = format!(

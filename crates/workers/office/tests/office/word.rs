@@ -191,6 +191,16 @@ fn fields_show_their_results_and_links_their_targets() {
 }
 
 #[test]
+fn a_page_number_hides_nothing() {
+    let body = format!(
+        "<p><fldSimple instr=' PAGE \\* MERGEFORMAT'>{}</fldSimple></p>",
+        run("", "2")
+    );
+    let text = read(&docx(&body, &[])).unwrap();
+    assert_eq!((&*text.shown, &*text.hidden), ("2", ""));
+}
+
+#[test]
 fn headers_notes_and_text_boxes_are_read_once() {
     let text_box = format!("<txbxContent>{}</txbxContent>", paragraph("Box"));
     let body = format!(
