@@ -401,3 +401,31 @@ fn on_a_terminal_it_shows_the_review_and_asks() {
         assert_eq!(office.server.messages().len(), sent);
     }
 }
+
+#[test]
+fn a_review_has_the_signature_and_the_real_links_in_both_versions() {
+    let mut office = Office::new();
+    office.set("mail.main.signature", "Studio Keller");
+    let url = "https://post.example/t/1";
+    office.deliver([mail().body(&format!("It is at {url} now."))]);
+    let reference = office.newest_ref();
+    let body = format!("**Here:** [link: {reference}#1] <!-- Tapir -->");
+    let reply = json!({"reply": reference, "body": body, "markdown": true});
+    let saved = office.wire("mail-draft", "create", reply).ok();
+
+    let id = text(&saved["draft"]["id"]);
+    let review = office.outbox(&["review", "--id", id]).ok();
+    assert_eq!(
+        review["body"],
+        format!("**Here:** {url} <!-- Tapir -->\n\nStudio Keller")
+    );
+    assert_eq!(
+        review["html"]["text"],
+        format!("Here: {url} <!-- Tapir -->\nStudio Keller")
+    );
+    assert_eq!(review["html"]["links"], json!([{"text": url, "url": url}]));
+    office
+        .outbox(&["send", "--id", id, "--hash", text(&review["hash"])])
+        .ok();
+    assert!(!office.server.messages()[0].contains(&reference));
+}

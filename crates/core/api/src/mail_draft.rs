@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::check::CheckDrafts;
-use crate::mail_read::{MaxChars, Reference};
+use crate::mail_read::{MaxChars, PartId, Reference};
 use crate::outbox::neighbours::{Export, Retire};
 use crate::status::Status;
 use crate::value::{AccountName, Address, ClientOnly, FilePath, Key, List};
@@ -43,7 +43,7 @@ pub const CAPABILITY: Capability = Capability {
     ],
 };
 
-/// Save a new draft. It needs a body unless it is a forward, and a recipient unless it is a reply.
+/// Save a new draft. It needs a recipient and a body, unless another message gives them.
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Create {
@@ -57,22 +57,33 @@ pub struct Create {
     pub from: Option<Address>,
     /// The subject.
     pub subject: Option<Subject>,
-    /// The text.
+    /// The text. `[link: ID]` from `show --links` becomes the real URL.
     pub body: Option<Body>,
+    /// The body is Markdown.
+    pub markdown: bool,
+    /// Leave out the owner's signature.
+    pub no_signature: bool,
     /// Read the text from a file (`-` is stdin).
     #[serde(skip_serializing)]
     pub body_file: Option<ClientOnly<FilePath>>,
     /// A file to attach.
     #[serde(skip_serializing)]
     pub attach: Option<ClientOnly<Vec<FilePath>>>,
+    /// A message's attachment to attach.
+    pub attach_part: List<PartId, MAX_ATTACHMENTS>,
     /// Answer this message: fills in recipients, subject and threading.
     pub reply: Option<Reference>,
     /// With `reply`: to its other recipients too.
     pub all: bool,
     /// With `reply`: quote it below the body, with its real links.
     pub quote: bool,
+    /// With `reply`: answer its invitation.
+    #[schemars(extend("x-value" = "ANSWER"))]
+    pub rsvp: Option<Rsvp>,
     /// Pass this message on whole, with its links and attachments.
     pub forward: Option<Reference>,
+    /// Ask to leave this message's list.
+    pub unsubscribe: Option<Reference>,
     /// Any name for this call. Repeating it makes no second draft.
     pub key: Option<Key>,
     /// The account, if you have several.
@@ -118,12 +129,24 @@ pub struct Update {
     pub from: Option<Address>,
     /// The subject.
     pub subject: Option<Subject>,
-    /// Replaces the text above the quote.
+    /// Replaces the text above the signature and the quote.
     pub body: Option<Body>,
+    /// The body is Markdown from now on.
+    #[serde(default)]
+    pub markdown: bool,
+    /// Add or renew the signature.
+    #[serde(default)]
+    pub signature: bool,
+    /// Remove the signature.
+    #[serde(default)]
+    pub no_signature: bool,
     /// Read the text from a file (`-` is stdin).
     pub body_file: Option<ClientOnly<FilePath>>,
     /// One more file to attach.
     pub attach: Option<ClientOnly<Vec<FilePath>>>,
+    /// A message's attachment to attach.
+    #[serde(default)]
+    pub attach_part: List<PartId, MAX_ATTACHMENTS>,
     /// Remove the attachment of this name.
     #[serde(default)]
     pub detach: List<FileName, MAX_ATTACHMENTS>,

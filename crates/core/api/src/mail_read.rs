@@ -11,10 +11,12 @@ use crate::value::{
 };
 use crate::{About, Capability, Code, Definition, Effect, KIB, MIB, Operation, checked_string};
 
+mod ids;
 mod original;
 mod people;
 mod reply;
 
+pub use ids::*;
 pub use original::*;
 pub use people::*;
 pub use reply::*;
@@ -156,6 +158,9 @@ pub struct Show {
     /// Up to 20 messages.
     #[schemars(extend("x-positional" = true))]
     pub refs: List<Reference, 20>,
+    /// List the links, with ids for drafts.
+    #[serde(default)]
+    pub links: bool,
     /// Go on from a `next_offset`.
     #[serde(default)]
     pub offset: usize,

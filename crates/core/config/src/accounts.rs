@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use derive_more::Deref;
 use orga_api::calendar::CollectionPath;
+use orga_api::mail_draft::Body;
 use orga_api::value::{Address, invalid};
 use orga_api::{Error, Result};
 use serde::Deserialize;
@@ -31,6 +32,8 @@ pub struct MailAccount {
     /// The owner's other addresses at this account.
     #[serde(default)]
     pub aliases: Vec<Address>,
+    /// The plain text that new drafts get below their body.
+    pub signature: Option<Body>,
     /// The folders that mail-read may open.
     #[serde(default)]
     pub folders: Allowlist,

@@ -53,6 +53,10 @@ impl Account {
             senders: Senders {
                 main: table.from.clone(),
                 aliases: table.aliases.clone(),
+                signature: table
+                    .signature
+                    .clone()
+                    .filter(|text| !text.trim().is_empty()),
                 owner_addresses: setup.config.owner_addresses(table),
             },
             lock: Mutex::new(()),

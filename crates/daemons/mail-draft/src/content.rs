@@ -8,6 +8,8 @@ use orga_api::mail_read::OriginalPart;
 use orga_api::value::{Address, invalid};
 use orga_api::{Code, Result};
 
+use crate::body::Writing;
+use crate::links::Urls;
 use crate::quote::Quote;
 
 /// A draft's content. Every field has passed its type's check.
@@ -22,7 +24,7 @@ pub(crate) struct Content {
     pub(crate) has_original_subject: bool,
     pub(crate) in_reply_to: Option<MessageId>,
     pub(crate) references: Vec<MessageId>,
-    pub(crate) body: Option<Body>,
+    pub(crate) writing: Writing,
     pub(crate) quote: Option<Quote>,
     pub(crate) attachments: Vec<Attachment>,
 }
@@ -68,6 +70,8 @@ pub(crate) struct Senders {
     #[serde(rename = "from")]
     pub(crate) main: Address,
     pub(crate) aliases: Vec<Address>,
+    /// What a new draft gets below its body.
+    pub(crate) signature: Option<Body>,
     /// These and the owner's other addresses, all of which a reply to all leaves out.
     pub(crate) owner_addresses: Vec<Address>,
 }
@@ -98,7 +102,12 @@ impl Content {
             has_original_subject: false,
             in_reply_to: asked.in_reply_to,
             references: asked.references.into_vec(),
-            body: asked.body,
+            writing: Writing {
+                body: asked.body,
+                urls: Urls::new(),
+                is_markdown: asked.markdown,
+                signature: senders.signature.clone().filter(|_| !asked.no_signature),
+            },
             quote: asked.quoted.map(|text| Quote::own(&text)),
             attachments: asked
                 .attachments
@@ -109,8 +118,9 @@ impl Content {
         })
     }
 
-    /// The content after an update. What the update does not name stays.
-    pub(crate) fn revised(mut self, asked: Update, senders: &Senders) -> Result<Self> {
+    /// The content after an update, not yet [checked](Self::checked). What the update does not name
+    /// stays. `urls` are those of its body.
+    pub(crate) fn revised(mut self, asked: Update, urls: Urls, senders: &Senders) -> Result<Self> {
         for field in asked.clear.iter() {
             self.clear(*field);
         }
@@ -128,7 +138,16 @@ impl Content {
         }
         self.attachments
             .extend(asked.attachments.into_vec().into_iter().map(From::from));
-        Self {
+        if asked.body.is_some() {
+            (self.writing.body, self.writing.urls) = (asked.body, urls);
+        }
+        self.writing.is_markdown |= asked.markdown;
+        self.writing.signature.take_if(|_| asked.no_signature);
+        if asked.signature {
+            let none = || invalid("--signature: this account has none");
+            self.writing.signature = Some(senders.signature.clone().ok_or_else(none)?);
+        }
+        Ok(Self {
             from: asked
                 .from
                 .map_or(Ok(self.from), |from| senders.choose(&from))?,
@@ -137,10 +156,8 @@ impl Content {
             bcc: asked.bcc.map_or(self.bcc, |bcc| bcc.into_vec()),
             has_original_subject: self.has_original_subject && asked.subject.is_none(),
             subject: asked.subject.or(self.subject),
-            body: asked.body.or(self.body),
             ..self
-        }
-        .checked()
+        })
     }
 
     fn clear(&mut self, field: Field) {
@@ -149,7 +166,8 @@ impl Content {
             Field::Cc => self.cc.clear(),
             Field::Bcc => self.bcc.clear(),
             Field::Subject => self.subject = None,
-            Field::Body => self.body = None,
+            Field::Body => (self.writing.body, self.writing.urls) = (None, Urls::new()),
+            Field::Markdown => self.writing.is_markdown = false,
             Field::Quote => {
                 self.quote = None;
                 self.attachments.retain(|file| file.content_id.is_none());
@@ -172,56 +190,19 @@ impl Content {
         check_attached_bytes(self.attachments.iter().map(|file| file.data.len()).sum())?;
         check_attachment_count(self.attachments.len())?;
         // The screen would take body and quote for one page of HTML, and the body's markup could then
-        // make it show the original's links.
+        // make it show the real links in them.
         let is_above_original = self.quote.as_ref().is_some_and(|quote| quote.is_original);
-        if is_above_original && self.body.as_deref().is_some_and(orga_html::is_document) {
+        let has_real_links = is_above_original || !self.writing.urls.is_empty();
+        if has_real_links && orga_html::is_document(self.writing.body()) {
             return Err(
                 invalid("body: it is plain text, and cannot be a page of HTML")
                     .hint("Give the words without markup."),
             );
         }
         self.subject.take_if(|subject| subject.is_empty());
-        self.body.take_if(|body| body.is_empty());
+        self.writing.sign_once()?;
+        self.writing.body.take_if(|body| body.is_empty());
         self.quote.take_if(|quote| quote.text.is_empty());
         Ok(self)
     }
-}
-
-/// Refuses a create whose arguments do not go together.
-pub(crate) fn check_create(asked: &Create) -> Result<()> {
-    if asked.reply.is_none() && (asked.all || asked.quote) {
-        return Err(invalid("--all and --quote need --reply"));
-    }
-    if asked.reply.is_some() && asked.forward.is_some() {
-        return Err(invalid("give --reply or --forward, not both"));
-    }
-    if asked.quoted.is_some() && (asked.quote || asked.forward.is_some()) {
-        return Err(invalid("`quoted` goes with neither --quote nor --forward"));
-    }
-    if asked.body.is_none() && asked.forward.is_none() {
-        return Err(invalid("a draft needs a body").hint("Give --body or --body-file."));
-    }
-    Ok(())
-}
-
-/// Refuses an update that changes nothing, or that both sets and clears a field.
-pub(crate) fn check_update(asked: &Update) -> Result<()> {
-    let fields = [
-        (Field::To, asked.to.is_some()),
-        (Field::Cc, asked.cc.is_some()),
-        (Field::Bcc, asked.bcc.is_some()),
-        (Field::Subject, asked.subject.is_some()),
-        (Field::Body, asked.body.is_some()),
-    ];
-    let set = Vec::from_iter(fields.iter().filter(|one| one.1).map(|one| one.0));
-    if let Some(field) = set.iter().find(|field| asked.clear.contains(field)) {
-        let cause = format!("{field:?} is both given and cleared");
-        return Err(invalid(cause.to_lowercase()));
-    }
-    let touches_files = !(asked.attachments.is_empty() && asked.detach.is_empty());
-    if set.is_empty() && asked.clear.is_empty() && asked.from.is_none() && !touches_files {
-        let error = invalid("the update names nothing to change");
-        return Err(error.hint("Give a field, such as --body."));
-    }
-    Ok(())
 }

@@ -5,14 +5,15 @@ use orga_api::mail_draft::{Create, DraftId, Saved, attached_bytes};
 use orga_daemon::{Call, WritePermit};
 
 use crate::account::Account;
-use crate::content::check_create;
 use crate::daemon::MailDraft;
 use crate::keyed::{Created, KeyedCreate, take_key};
 use crate::look::Intent;
+use crate::markdown::MAX_HTML;
 use crate::message::{MAX_DRAFT_BYTES, Salt, memory_for};
 use crate::plan::{self, Ownership};
-use crate::prepare::{get_original, prepare};
+use crate::prepare::{Taken, prepare};
 use crate::recipients;
+use crate::request::check_create;
 
 const MARKER_DROPPED: &str = "This server drops the header that marks a draft as Orga's. The \
     owner will find the draft, but it cannot be listed, shown, updated or deleted.";
@@ -25,11 +26,11 @@ pub(crate) async fn create(daemon: &MailDraft, call: &Call, asked: Create) -> Re
         None => None,
     };
     // The size of an original is not known until it is here.
-    let takes_body = asked.quote || asked.forward.is_some();
-    let size = if takes_body {
+    let takes_bytes = asked.quote || asked.forward.is_some() || !asked.attach_part.is_empty();
+    let size = if takes_bytes {
         MAX_DRAFT_BYTES
     } else {
-        attached_bytes(&asked.attachments)
+        attached_bytes(&asked.attachments) + if asked.markdown { MAX_HTML } else { 0 }
     };
     call.reserve(memory_for(size)).await;
     let (asked, key) = match asked.key {
@@ -79,11 +80,11 @@ async fn save<'a>(
     asked: Create,
     keyed: Option<KeyedCreate<'a>>,
 ) -> Result<Created<'a>> {
-    let original = get_original(daemon, call, &asked).await?;
-    let of_original = original.as_ref().and_then(|one| one.account.as_ref());
+    let taken = Taken::get(daemon, call, &asked).await?;
+    let of_original = taken.original.as_ref().and_then(|one| one.account.as_ref());
     let account = (daemon.accounts).for_write(call, asked.account.as_ref().or(of_original))?;
     let (senders, now) = (account.senders.clone(), call.now.timestamp());
-    let prepared = call.compute(move || prepare(asked, original, &senders, now));
+    let prepared = call.compute(move || prepare(asked, taken, &senders, now));
     let (composed, mut from_original, all) = prepared.await??;
     from_original.new_recipients = recipients::new_among(daemon, call, all).await;
 

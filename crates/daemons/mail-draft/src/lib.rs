@@ -3,23 +3,27 @@
 //! It never sends, never opens a folder other than Drafts, and never shows or removes a message
 //! that it cannot prove to be its own and unchanged.
 //!
-//! The original of a reply or a forward comes from mail-read, with the caller's rights there. It
+//! What a draft takes from a message comes from mail-read, with the caller's rights there. It
 //! goes into the draft as it is, and to the caller only through the screen.
 //!
 //! IMAP cannot change a message in place, so an update appends the next revision and then removes
 //! the old one. A cut between the two leaves both, and loses nothing.
 
 mod account;
+mod body;
 mod check;
 mod commands;
 mod content;
 mod create;
 mod daemon;
+mod excerpts;
 mod export;
 mod header_cache;
 mod keyed;
+mod links;
 mod listing;
 mod look;
+mod markdown;
 mod message;
 mod original;
 mod plan;
@@ -28,7 +32,9 @@ mod quote;
 mod read;
 mod recipients;
 mod replace;
+mod request;
 mod revise;
+mod rsvp;
 mod uid;
 
 use std::sync::Arc;

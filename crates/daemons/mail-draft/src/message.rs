@@ -4,7 +4,8 @@
 //! the hash covers the content alone. In version 2 it also covers the [`Layout`] and a random
 //! value that no reply shows, so that a caller cannot test guesses at an original against it.
 //! Version 3 differs only in that its Message-ID has the revision in it, as in `<HEX.r2@…>`. It is
-//! written only for a server that keeps one message for each Message-ID.
+//! written only for a server that keeps one message for each Message-ID. Versions 4 and 5 are 2
+//! and 3 with `X-Orga-Body` under the hash, and are written only for a draft that needs that field.
 
 mod canonical;
 mod compose;
@@ -20,7 +21,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::content::Content;
 use crate::uid::MessageUid;
-use layout::{FROM_ORIGINAL, Layout, QUOTE_LINES};
+use layout::Layout;
 
 const MARKER: &str = "X-Orga-Draft";
 const FORMAT: &str = "X-Orga-Format";
@@ -51,7 +52,7 @@ impl Salt {
 /// A mail that lacks only the header fields that make it ours.
 pub(crate) struct Composed {
     bytes: Vec<u8>,
-    layout: Layout,
+    layout: layout::Values,
     /// It must never reach a caller.
     pub(crate) unsalted_hash: String,
 }
@@ -61,11 +62,12 @@ pub(crate) struct Composed {
 pub(crate) struct Numbered {
     pub(crate) revision: Revision,
     pub(crate) bytes: Vec<u8>,
+    version: u8,
 }
 
 impl Composed {
     pub(crate) fn new(content: Content, now: Timestamp) -> Result<Self> {
-        let layout = Layout::of(&content);
+        let layout = Layout::of(&content).values();
         let bytes = compose::compose(content, now)?;
         // The rest is for our own header fields, and for what a server adds.
         let limit = MAX_DRAFT_BYTES - MIB;
@@ -83,29 +85,27 @@ impl Composed {
     }
 
     pub(crate) fn content_hash(&self, salt: &Salt) -> String {
-        let [quote_lines, from_original] = self.layout.values();
-        canonical::salted(
-            &self.unsalted_hash,
-            &[&salt.0, &quote_lines, &from_original],
-        )
+        salted(&self.unsalted_hash, &salt.0, &self.layout)
     }
 
     /// Makes it this revision of this draft.
     pub(crate) fn number(mut self, id: DraftId, revision: u32, salt: &Salt) -> Numbered {
         let content_hash = self.content_hash(salt);
-        let [quote_lines, from_original] = self.layout.values();
+        let [quote_lines, from_original, body] = &self.layout;
+        let version = if body.is_empty() { 2 } else { 4 };
         let fields = [
             (REVISION, &*revision.to_string()),
             (SALT, &salt.0),
             (HASH, &content_hash),
-            (QUOTE_LINES, &quote_lines),
-            (FROM_ORIGINAL, &from_original),
+            (layout::QUOTE_LINES, quote_lines),
+            (layout::FROM_ORIGINAL, from_original),
+            (layout::BODY, &body.replace(" link=", "\r\n link=")),
         ];
         let header: String = (fields.iter().filter(|(_, value)| !value.is_empty()))
             .map(|(name, value)| format!("{name}: {value}\r\n"))
             .collect();
         self.bytes
-            .splice(..0, (first_fields(&id, 2) + &header).into_bytes());
+            .splice(..0, (first_fields(&id, version) + &header).into_bytes());
         Numbered {
             revision: Revision {
                 id,
@@ -113,18 +113,19 @@ impl Composed {
                 content_hash,
             },
             bytes: self.bytes,
+            version,
         }
     }
 }
 
 impl Numbered {
-    /// The same in version 3, with a Message-ID that no other revision has.
+    /// The same in version 3 or 5, with a Message-ID that no other revision has.
     pub(crate) fn with_unique_message_id(mut self) -> Self {
         let Revision { id, revision, .. } = &self.revision;
         let unique = id.replacen('@', &format!(".r{revision}@"), 1);
-        let shared = ..first_fields(id, 2).len();
+        let shared = ..first_fields(id, self.version).len();
         self.bytes
-            .splice(shared, first_fields(&unique, 3).into_bytes());
+            .splice(shared, first_fields(&unique, self.version + 1).into_bytes());
         self
     }
 }
@@ -196,8 +197,8 @@ impl OwnDraft {
             size: bytes.len(),
             to: parse::addresses(message.to())?,
             subject: message.subject().unwrap_or_default().to_owned(),
-            has_original_subject: Layout::parse(layout_values(&message)).has_original_subject,
-            has_unique_message_id: field(&message, FORMAT) == Some("3"),
+            has_original_subject: Layout::parse(&layout_values(&message))?.has_original_subject,
+            has_unique_message_id: matches!(field(&message, FORMAT), Some("3" | "5")),
             date: Timestamp::from_second(message.date().map_or(0, |date| date.to_timestamp()))
                 .ok()?,
         })
@@ -215,7 +216,8 @@ impl OwnDraft {
     pub(crate) fn content(&self, bytes: &[u8]) -> Result<Content> {
         let message = parsed(bytes)?;
         let is_unchanged = content_hash(&message).as_ref() == Some(&self.revision.content_hash);
-        parse::content(&message, Layout::parse(layout_values(&message)))
+        Layout::parse(&layout_values(&message))
+            .and_then(|layout| parse::content(&message, layout))
             .filter(|_| is_unchanged)
             .ok_or_else(|| {
                 Code::UpstreamError.because("the draft cannot be read back as it was saved")
@@ -228,17 +230,30 @@ fn content_hash(message: &Message<'_>) -> Option<String> {
     let unsalted = canonical::hash(message);
     match field(message, FORMAT) {
         None => Some(unsalted),
-        Some("2" | "3") => {
-            let [quote_lines, from_original] = layout_values(message);
-            let values = [field(message, SALT)?, quote_lines, from_original];
-            Some(canonical::salted(&unsalted, &values))
-        }
+        Some("2" | "3" | "4" | "5") => Some(salted(
+            &unsalted,
+            field(message, SALT)?,
+            &layout_values(message),
+        )),
         Some(_) => None,
     }
 }
 
-fn layout_values<'a>(message: &'a Message<'_>) -> [&'a str; 2] {
-    [QUOTE_LINES, FROM_ORIGINAL].map(|name| field(message, name).unwrap_or_default())
+fn salted(
+    unsalted: &str,
+    salt: &str,
+    [quote_lines, from_original, body]: &layout::Values,
+) -> String {
+    let mut values = vec![salt, quote_lines, from_original];
+    values.extend(Some(&**body).filter(|body| !body.is_empty()));
+    canonical::salted(unsalted, &values)
+}
+
+fn layout_values(message: &Message<'_>) -> layout::Values {
+    [layout::QUOTE_LINES, layout::FROM_ORIGINAL, layout::BODY].map(|name| {
+        let value = field(message, name).unwrap_or_default();
+        Vec::from_iter(value.split_whitespace()).join(" ")
+    })
 }
 
 fn parsed(bytes: &[u8]) -> Result<Message<'_>> {

@@ -1,28 +1,36 @@
-//! What a reply or a forward takes from its original. No I/O.
+//! What a reply, a forward or an unsubscription takes from its original. No I/O.
 
+use jiff::Timestamp;
 use orga_api::Result;
 use orga_api::mail_draft::{Create, FileName, MAX_REFERENCES, MessageId, Subject};
-use orga_api::mail_read::{Original, OriginalPart};
+use orga_api::mail_read::{Original, OriginalPart, Unsubscribe};
 use orga_api::value::Address;
 
 use crate::content::{Attachment, Content, Senders, type_parameters};
 use crate::quote::Quote;
+use crate::rsvp::Answering;
 
-/// The draft that a create with `reply` or `forward` asks for. What the caller gave wins over what
+/// The body of an unsubscription, and its subject unless the list names one.
+const UNSUBSCRIBE: &str = "unsubscribe";
+
+/// The draft that a create with an original asks for. What the caller gave wins over what
 /// the original suggests. `warnings` gains what had to be left out.
 pub(crate) fn content(
     asked: Create,
     mut original: Original,
     senders: &Senders,
+    now: Timestamp,
     warnings: &mut Vec<&'static str>,
 ) -> Result<Content> {
     let (is_forward, to_all, quotes) = (asked.forward.is_some(), asked.all, asked.quote);
     let (has_to, has_from) = (asked.to.is_some(), asked.from.is_some());
+    let answering = (asked.rsvp).map(|rsvp| Answering {
+        rsvp,
+        has_from,
+        now,
+    });
     let mut content = Content::new(asked, senders)?;
-    for part in std::mem::take(&mut original.parts) {
-        let file = attachment(part, &content.attachments)?;
-        content.attachments.push(file);
-    }
+    attach(&mut content, std::mem::take(&mut original.parts))?;
     if content.subject.is_none() {
         content.subject = Some(match is_forward {
             true => prefixed("Fwd:", &["fwd", "fw", "wg"], &original.subject)?,
@@ -35,6 +43,12 @@ pub(crate) fn content(
         return Ok(content);
     }
 
+    if let Some(alias) = alias(&original, senders).filter(|_| !has_from) {
+        content.from = senders.choose(alias)?;
+    }
+    if let Some(unsubscribe) = original.unsubscribe {
+        return unsubscription(content, unsubscribe, warnings);
+    }
     let people = People::of(&original, senders, to_all, warnings);
     if !has_to {
         content.to = people.to.clone();
@@ -45,9 +59,6 @@ pub(crate) fn content(
         content
             .cc
             .extend(distinct([people.to, people.others].concat(), &reached));
-    }
-    if let Some(alias) = people.alias.filter(|_| !has_from) {
-        content.from = senders.choose(&alias)?;
     }
     let parent = (original.message_id.as_deref()).and_then(|id| id.parse().ok());
     content.in_reply_to = content.in_reply_to.or(parent);
@@ -60,16 +71,51 @@ pub(crate) fn content(
     if quotes {
         content.quote = Some(Quote::for_reply(&original));
     }
+    if let Some(answering) = answering {
+        answering.apply(&mut content, &original, senders, warnings)?;
+    }
     Ok(content)
 }
 
-/// Whom a reply goes to, and comes from.
+fn unsubscription(
+    mut content: Content,
+    asked: Unsubscribe,
+    warnings: &mut Vec<&'static str>,
+) -> Result<Content> {
+    if asked.has_other_subject || asked.subject.chars().count() > Subject::MAX_CHARS {
+        warnings.push("The subject is not as the list asked, so the list may not act on it.");
+    }
+    let subject = Some(&*asked.subject).filter(|subject| !subject.is_empty());
+    content.subject = Some(prefixed("", &[], subject.unwrap_or(UNSUBSCRIBE))?);
+    content.to = vec![asked.to];
+    content.writing.body = Some(UNSUBSCRIBE.parse()?);
+    // A program reads it, and its sender need not learn more of the owner.
+    content.writing.signature = None;
+    Ok(content)
+}
+
+/// The alias that the original went to or came from, unless the main address is there too.
+fn alias<'s>(original: &Original, senders: &'s Senders) -> Option<&'s Address> {
+    let is_owner = |one: &Address| {
+        senders
+            .owner_addresses
+            .iter()
+            .any(|own| own.same_mailbox(one))
+    };
+    let used = match address(&original.from).filter(is_owner) {
+        Some(sender) => vec![sender],
+        None => [addresses(&original.to), addresses(&original.cc)].concat(),
+    };
+    let was_used = |own: &Address| used.iter().any(|one| one.same_mailbox(own));
+    let alias = senders.aliases.iter().find(|own| was_used(own));
+    alias.filter(|_| !was_used(&senders.main))
+}
+
+/// Whom a reply goes to.
 struct People {
     to: Vec<Address>,
     /// The original's other recipients, without the owner. Only for a reply to all.
     others: Vec<Address>,
-    /// The alias that the original went to or came from, unless the main address is there too.
-    alias: Option<Address>,
 }
 
 impl People {
@@ -104,14 +150,9 @@ impl People {
         if to.iter().chain(others).any(|text| address(text).is_none()) {
             warnings.push("An address of the original cannot be written, and was left out.");
         }
-
-        let used = addresses(if is_own_mail { sender } else { &received_by });
-        let was_used = |own: &Address| used.iter().any(|one| one.same_mailbox(own));
-        let alias = senders.aliases.iter().find(|own| was_used(own));
         Self {
             to: distinct(addresses(to), if is_followup { owners } else { &[] }),
             others: distinct(addresses(others), owners),
-            alias: alias.filter(|_| !was_used(&senders.main)).cloned(),
         }
     }
 }
@@ -121,7 +162,7 @@ fn addresses(texts: &[String]) -> Vec<Address> {
 }
 
 /// An address whose name cannot be written still reaches its mailbox without it.
-fn address(text: &str) -> Option<Address> {
+pub(crate) fn address(text: &str) -> Option<Address> {
     let bare = || text.strip_suffix('>')?.rsplit_once('<')?.1.parse().ok();
     text.parse().ok().or_else(bare)
 }
@@ -136,7 +177,7 @@ fn distinct(addresses: Vec<Address>, excluded: &[Address]) -> Vec<Address> {
     kept
 }
 
-fn prefixed(prefix: &str, equivalents: &[&str], subject: &str) -> Result<Subject> {
+pub(crate) fn prefixed(prefix: &str, equivalents: &[&str], subject: &str) -> Result<Subject> {
     let has_one = (subject.split_once(':'))
         .is_some_and(|(head, _)| equivalents.contains(&&*head.trim().to_lowercase()));
     let subject = if has_one {
@@ -156,6 +197,15 @@ fn references(original: &Original) -> Vec<MessageId> {
         ids.drain(1..=ids.len() - MAX_REFERENCES);
     }
     ids
+}
+
+/// Adds a message's attachments to a draft's.
+pub(crate) fn attach(content: &mut Content, parts: Vec<OriginalPart>) -> Result<()> {
+    for part in parts {
+        let file = attachment(part, &content.attachments)?;
+        content.attachments.push(file);
+    }
+    Ok(())
 }
 
 fn attachment(part: OriginalPart, others: &[Attachment]) -> Result<Attachment> {

@@ -2,21 +2,42 @@
 
 use orga_api::Result;
 use orga_api::mail_draft::Create;
-use orga_api::mail_read::{GetOriginal, Original, Purpose};
+use orga_api::mail_read::{GetOriginal, Original, OriginalPart, Purpose};
 use orga_api::value::AccountName;
 use orga_daemon::Call;
 use serde::{Deserialize, Serialize};
 
 use crate::content::{Content, Senders};
 use crate::daemon::MailDraft;
+use crate::links::{self, Urls};
 use crate::message::Composed;
-use crate::original;
+use crate::{excerpts, original};
+
+pub(crate) const PLACEHOLDER: &str = "The body has a `[link: HOST]`, which stays as it is. For \
+    the real link, write `[link: ID]` with an `id` from `orga-mail-read show --links`.";
+
+/// All that a create takes from messages.
+pub(crate) struct Taken {
+    pub(crate) original: Option<Original>,
+    urls: Urls,
+    parts: Vec<OriginalPart>,
+}
+
+impl Taken {
+    pub(crate) async fn get(daemon: &MailDraft, call: &Call, asked: &Create) -> Result<Self> {
+        Ok(Self {
+            urls: excerpts::urls(daemon, call, asked.body.as_deref(), &Urls::new()).await?,
+            original: get_original(daemon, call, asked).await?,
+            parts: excerpts::parts(daemon, call, &asked.attach_part).await?,
+        })
+    }
+}
 
 /// What a create learns from mail-read. It is stored with a key, so that a repeat needs no original.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct FromOriginal {
     pub(crate) account: Option<AccountName>,
-    /// Only for a reply.
+    /// Only if the original chose them.
     pub(crate) recipients: Option<Vec<String>>,
     pub(crate) new_recipients: Option<Vec<String>>,
     pub(crate) warnings: Vec<String>,
@@ -25,16 +46,24 @@ pub(crate) struct FromOriginal {
 /// Also gives the draft's recipients.
 pub(crate) fn prepare(
     asked: Create,
-    original: Option<Original>,
+    Taken {
+        original,
+        urls,
+        parts,
+    }: Taken,
     senders: &Senders,
     now: jiff::Timestamp,
 ) -> Result<(Composed, FromOriginal, Vec<String>)> {
-    let (is_reply, mut warnings) = (asked.reply.is_some(), Vec::new());
+    let is_reply = asked.reply.is_some() || asked.unsubscribe.is_some();
+    let has_placeholder = asked.body.as_deref().is_some_and(links::has_placeholder);
+    let mut warnings = Vec::new();
     let account = original.as_ref().and_then(|one| one.account.clone());
-    let content = match original {
-        Some(original) => original::content(asked, original, senders, &mut warnings)?,
+    let mut content = match original {
+        Some(original) => original::content(asked, original, senders, now, &mut warnings)?,
         None => Content::new(asked, senders)?,
     };
+    content.writing.urls = urls;
+    original::attach(&mut content, parts)?;
     let content = content.checked().map_err(|mut error| {
         // What was left out may be the very cause.
         let causes = warnings
@@ -43,6 +72,7 @@ pub(crate) fn prepare(
         error.message.extend(causes);
         error
     })?;
+    warnings.extend(has_placeholder.then_some(PLACEHOLDER));
     let recipients = content.bare_recipients();
     let from_original = FromOriginal {
         account,
@@ -53,22 +83,20 @@ pub(crate) fn prepare(
     Ok((Composed::new(content, now)?, from_original, recipients))
 }
 
-/// The message that the draft answers or forwards, if there is one.
-pub(crate) async fn get_original(
-    daemon: &MailDraft,
-    call: &Call,
-    asked: &Create,
-) -> Result<Option<Original>> {
+/// The message that the draft answers, forwards or unsubscribes from, if there is one.
+async fn get_original(daemon: &MailDraft, call: &Call, asked: &Create) -> Result<Option<Original>> {
     // A reply stays in the account of its original. A forward may go to another.
-    let (reference, purpose, account) = match (&asked.reply, &asked.forward) {
-        (Some(reference), _) if asked.quote => (reference, Purpose::Quote, &asked.account),
-        (Some(reference), _) => (reference, Purpose::Reply, &asked.account),
-        (None, Some(reference)) => (reference, Purpose::Forward, &None),
-        (None, None) => return Ok(None),
+    let (reference, purpose, account) = match (&asked.reply, &asked.forward, &asked.unsubscribe) {
+        (Some(reference), ..) if asked.quote => (reference, Purpose::Quote, &asked.account),
+        (Some(reference), ..) => (reference, Purpose::Reply, &asked.account),
+        (_, Some(reference), _) => (reference, Purpose::Forward, &None),
+        (.., Some(reference)) => (reference, Purpose::Unsubscribe, &asked.account),
+        (None, None, None) => return Ok(None),
     };
     let request = GetOriginal {
         reference: reference.clone(),
         purpose,
+        invitation: asked.rsvp.is_some(),
         account: account.clone(),
     };
     let original = call.delegate(&daemon.mail_read, &request).await?;

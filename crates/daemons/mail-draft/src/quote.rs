@@ -7,7 +7,8 @@ use orga_mime::uuencode;
 use orga_screen::{Policy, shown_text};
 
 /// The look that mail programs give a quote.
-const QUOTE_STYLE: &str = "margin:0 0 0 .8ex;border-left:1px solid #ccc;padding-left:1ex";
+pub(crate) const QUOTE_STYLE: &str =
+    "margin:0 0 0 .8ex;border-left:1px solid #ccc;padding-left:1ex";
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Quote {
@@ -63,6 +64,16 @@ impl Quote {
             html,
             is_original: true,
         }
+    }
+
+    /// One that has no HTML of its own as a fragment on one line, for below a body that has.
+    pub(crate) fn text_as_html(&self) -> String {
+        // The screen would not know a uuencoded file in HTML.
+        let text = match self.is_original {
+            true => &uuencode::without_files(&self.text).0,
+            false => &self.text,
+        };
+        format!("<br>{}", from_plain(text))
     }
 
     /// What the caller may see of it: no more than mail-read shows of the original.

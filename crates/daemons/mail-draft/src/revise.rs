@@ -5,12 +5,13 @@ use orga_api::mail_draft::{Delete, Deleted, Saved, Update, attached_bytes};
 use orga_api::value::invalid;
 use orga_daemon::Call;
 
-use crate::content::check_update;
 use crate::daemon::MailDraft;
 use crate::look::Intent;
-use crate::message::{Composed, Salt, memory_for};
+use crate::message::{Composed, MAX_DRAFT_BYTES, Salt, memory_for};
+use crate::prepare::PLACEHOLDER;
 use crate::replace::Replacement;
-use crate::{plan, recipients};
+use crate::request::check_update;
+use crate::{excerpts, links, original, plan, recipients};
 
 pub(crate) async fn update(daemon: &MailDraft, call: &Call, asked: Update) -> Result<Saved> {
     let account = daemon.accounts.for_write(call, asked.account.as_ref())?;
@@ -27,10 +28,20 @@ pub(crate) async fn update(daemon: &MailDraft, call: &Call, asked: Update) -> Re
         .revision
         .checked_add(1)
         .ok_or_else(|| invalid("revision: it is the last"))?;
-    call.reserve(memory_for(base.size + attached_bytes(&asked.attachments)))
-        .await;
+    // The size of a message's attachment is not known until it is here.
+    let size = match asked.attach_part.is_empty() {
+        true => base.size + attached_bytes(&asked.attachments),
+        false => MAX_DRAFT_BYTES,
+    };
+    call.reserve(memory_for(size)).await;
     let content = account.content(call, base, listing).await?;
-    let content = content.revised(asked, &account.senders)?;
+    let body = asked.body.as_deref();
+    let has_placeholder = body.is_some_and(links::has_placeholder);
+    let urls = excerpts::urls(daemon, call, body, &content.writing.urls).await?;
+    let parts = excerpts::parts(daemon, call, &asked.attach_part).await?;
+    let mut content = content.revised(asked, urls, &account.senders)?;
+    original::attach(&mut content, parts)?;
+    let content = content.checked()?;
     let new_recipients = recipients::new_among(daemon, call, content.bare_recipients()).await;
     let now = call.now.timestamp();
     let compose = move || Ok(Composed::new(content, now)?.number(id, next, &Salt::random()));
@@ -52,7 +63,7 @@ pub(crate) async fn update(daemon: &MailDraft, call: &Call, asked: Update) -> Re
         recipients: None,
         new_recipients,
         gone: None,
-        warning: None,
+        warning: has_placeholder.then(|| PLACEHOLDER.to_owned()),
     })
 }
 

@@ -137,7 +137,10 @@ fn described(listed: &orga_screen::Attachment) -> AttachmentContent {
     }
 }
 
-fn listed<'m>(message: &'m Screened<'_>, number: &str) -> Result<&'m orga_screen::Attachment> {
+pub(crate) fn listed<'m>(
+    message: &'m Screened<'_>,
+    number: &str,
+) -> Result<&'m orga_screen::Attachment> {
     let mut all = message.unless_held()?.attachments.iter();
     all.find(|one| one.part == number)
         .ok_or_else(|| no_such_part(message, number))

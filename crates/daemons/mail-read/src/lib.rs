@@ -21,6 +21,7 @@ mod index;
 mod indexing;
 mod invitation;
 mod judging;
+mod links;
 mod location;
 mod original;
 mod part;
@@ -37,6 +38,7 @@ mod store;
 mod stored;
 mod text;
 mod thread;
+mod unsubscribe;
 mod view;
 
 use futures_util::future::join_all;

@@ -1,22 +1,25 @@
-//! `original`: what a reply or a forward needs of a message that the caller may read. It goes to
-//! mail-draft, and never to the caller.
+//! `original`: what a draft needs of a message that the caller may read. It goes to mail-draft,
+//! and never to the caller.
 
 use std::collections::BTreeMap;
 
-use orga_api::mail_draft::{MAX_ATTACHED_BYTES, check_attached_bytes, check_attachment_count};
+use orga_api::mail_draft::{
+    MAX_ATTACHED_BYTES, MAX_BODY_BYTES, check_attached_bytes, check_attachment_count,
+};
 use orga_api::mail_read::{GetOriginal, Original, OriginalPart, Purpose};
 use orga_api::value::{Bytes, size_in_words};
 use orga_api::{Code, Error, KIB, Result};
 use orga_daemon::Call;
 use orga_imap::{Item, Section};
 use orga_mime::Entity;
+use orga_screen::Attachment;
 
 use crate::daemon::MailRead;
-use crate::document;
 use crate::judging::{Depth, MEMORY_PER_BYTE};
 use crate::location::Location;
 use crate::part::Part;
 use crate::screened::Opened;
+use crate::{attachment, document, invitation, links, unsubscribe};
 
 pub(crate) async fn original(
     daemon: &MailRead,
@@ -29,7 +32,7 @@ pub(crate) async fn original(
     let (mail, stored) = (message.unless_held()?, &message.stored);
     let written = stored.message.date().unwrap_or(stored.arrived);
     let written = written.to_zoned_datetime(call.zone().clone());
-    let header = Original {
+    let mut original = Original {
         account: Some(stored.location.folder.account().name.clone()),
         message_id: mail.message_id.clone(),
         references: mail.references.clone(),
@@ -45,11 +48,47 @@ pub(crate) async fn original(
         },
         ..Original::default()
     };
-    if asked.purpose == Purpose::Reply {
-        return Ok(header);
+    if asked.purpose != Purpose::Reply || asked.invitation {
+        message.unless_held_or_masked(call)?;
     }
-    message.unless_held_or_masked(call)?;
+    if asked.invitation {
+        add_invitation(call, &message, &mut original).await?;
+    }
+    match &asked.purpose {
+        Purpose::Reply => {}
+        Purpose::Quote => add_body(daemon, call, &message, false, &mut original).await?,
+        Purpose::Forward => add_body(daemon, call, &message, true, &mut original).await?,
+        Purpose::Unsubscribe => {
+            original.unsubscribe = Some(unsubscribe::screened(daemon, &message)?);
+        }
+        Purpose::Links(ordinals) => original.urls = links::urls(call, &message, ordinals).await?,
+        Purpose::Parts(numbers) => {
+            let listed = numbers.iter().map(|one| attachment::listed(&message, one));
+            let listed = listed.collect::<Result<Vec<_>>>()?;
+            original.parts = parts(daemon, call, &message, listed, &BTreeMap::new()).await?;
+        }
+    }
+    Ok(original)
+}
 
+async fn add_invitation(call: &Call, message: &Opened<'_>, original: &mut Original) -> Result<()> {
+    let policy = message.location().folder.account().policy.clone();
+    let (context, zone) = (message.context, call.zone().clone());
+    let read = move |mail: &_| invitation::of(mail, &policy, context, &zone);
+    original.invitation = message.compute(call, read).await?.flatten();
+    original.calendar = message.unless_held()?.calendar.clone().unwrap_or_default();
+    Ok(())
+}
+
+/// Adds the body with the pictures that it shows, and for a forward all other attachments too.
+async fn add_body(
+    daemon: &MailRead,
+    call: &Call,
+    message: &Opened<'_>,
+    is_forward: bool,
+    original: &mut Original,
+) -> Result<()> {
+    let stored = &message.stored;
     call.reserve(stored.size.saturating_mul(MEMORY_PER_BYTE))
         .await;
     let source = stored.message.clone();
@@ -59,38 +98,49 @@ pub(crate) async fn original(
         .await?;
     let body = (body.filter(|_| !stored.has_unknown_parts)).ok_or_else(not_whole)?;
     let text_bytes = body.text.len() + body.html.as_ref().map_or(0, String::len);
-    let parts = parts(call, &message, asked.purpose, &body.pictures).await?;
-    let part_bytes: usize = parts.iter().map(|part| part.data.0.len()).sum();
-    check_attached_bytes(part_bytes)?;
+    let listed = message.unless_held()?.attachments.iter();
+    let listed = listed.filter(|one| is_forward || body.pictures.contains_key(&one.part));
+    let parts = parts(daemon, call, message, listed.collect(), &body.pictures).await?;
     // The text counts too, but a short one does not keep the largest attachments out.
-    if text_bytes + part_bytes > MAX_ATTACHED_BYTES + orga_api::mail_draft::MAX_BODY_BYTES {
+    if text_bytes + bytes_of(&parts) > MAX_ATTACHED_BYTES + MAX_BODY_BYTES {
         return Err(too_large());
     }
-    for part in &parts {
-        document::check_for_codes(daemon, call, &message, &part.part).await?;
-    }
-    Ok(Original {
-        text: body.text,
-        html: body.html,
-        parts,
-        ..header
-    })
+    (original.text, original.html, original.parts) = (body.text, body.html, parts);
+    Ok(())
 }
 
-/// The pictures that the body shows, and for a forward all other attachments too.
+/// These attachments with their bytes, unless they are too large or one has a one-time code.
 async fn parts(
+    daemon: &MailRead,
     call: &Call,
     message: &Opened<'_>,
-    purpose: Purpose,
+    listed: Vec<&Attachment>,
     pictures: &BTreeMap<String, String>,
 ) -> Result<Vec<OriginalPart>> {
+    let parts = fetch(call, message, listed, pictures).await?;
+    check_attached_bytes(bytes_of(&parts))?;
+    for part in &parts {
+        document::check_for_codes(daemon, call, message, &part.part).await?;
+    }
+    Ok(parts)
+}
+
+fn bytes_of(parts: &[OriginalPart]) -> usize {
+    parts.iter().map(|part| part.data.0.len()).sum()
+}
+
+async fn fetch(
+    call: &Call,
+    message: &Opened<'_>,
+    attachments: Vec<&Attachment>,
+    pictures: &BTreeMap<String, String>,
+) -> Result<Vec<OriginalPart>> {
+    if message.stored.has_unknown_parts {
+        return Err(not_whole());
+    }
     let (mut wanted, mut items, mut encoded_bytes) = (Vec::new(), Vec::new(), 0);
-    for listed in &message.unless_held()?.attachments {
+    for listed in attachments {
         let part = Part::of(&message.stored, &listed.part).ok_or_else(not_whole)?;
-        let content_id = pictures.get(&listed.part).cloned();
-        if purpose != Purpose::Forward && content_id.is_none() {
-            continue;
-        }
         encoded_bytes += part.entity.encoded_size;
         if !part.is_fetched() {
             items.push(Item::first(
@@ -106,7 +156,7 @@ async fn parts(
             parameters: (OriginalPart::PARAMETERS.into_iter())
                 .filter_map(|name| Some((name.to_owned(), part.entity.parameter(name)?)))
                 .collect(),
-            content_id,
+            content_id: pictures.get(&listed.part).cloned(),
             data: Bytes::default(),
         };
         wanted.push((described, part.entity.clone(), part.is_fetched()));
@@ -117,6 +167,7 @@ async fn parts(
         return Err(too_large());
     }
 
+    call.reserve(encoded_bytes as usize * MEMORY_PER_BYTE).await;
     let mut sections = BTreeMap::new();
     if !items.is_empty() {
         sections = message.stored.location.fetch(items).await?.sections;

@@ -10,11 +10,11 @@ use orga_screen::{Disposition, Mail};
 
 use crate::daemon::MailRead;
 use crate::screened::{Screened, names};
-use crate::{invitation, people};
+use crate::{invitation, people, unsubscribe};
 
 /// However small `max_chars` is, a list gets this many characters, which is also the most that the
 /// screen leaves of a subject. Callers ask for one character to get only the header.
-const FIELD_CHARS: usize = 1000;
+pub(crate) const FIELD_CHARS: usize = 1000;
 /// What an entry of a list counts as, at least, so that many short ones are bounded too.
 const ENTRY_CHARS: usize = 25;
 
@@ -117,6 +117,8 @@ impl Screened<'_> {
                 .map(|sent| call.format(sent)),
             draft: self.is_draft,
             masked_until: self.masked_until(call),
+            unsubscribe: (self.mail())
+                .is_some_and(|mail| unsubscribe::address(daemon, mail).is_ok()),
             truncated: content.truncated || self.facts.has_unknown_parts,
             known: people::is_known(call, self).await,
             reasons: names(self.verdict.reasons()),

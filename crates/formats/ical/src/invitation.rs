@@ -60,16 +60,7 @@ const METHODS: [&str; 8] = [
 /// since there is no way here to say that it is a guess.
 pub fn invitation(source: &str, zone: &TimeZone) -> Option<Invitation> {
     let document = Component::parse(source.as_bytes()).ok()?;
-    let events = || {
-        let calendars = document.components("VCALENDAR");
-        calendars.flat_map(|calendar| {
-            calendar
-                .components("VEVENT")
-                .map(move |event| (calendar, event))
-        })
-    };
-    let (calendar, event) =
-        events().min_by_key(|(_, event)| event.line("RECURRENCE-ID").is_some())?;
+    let (calendar, event) = main_event(&document)?;
     let mut zones = Zones::of(calendar);
     let (start, end) = Timing::read(event, &mut zones)?.moments(zone);
     let id = event.line("RECURRENCE-ID");
@@ -104,10 +95,25 @@ pub fn invitation(source: &str, zone: &TimeZone) -> Option<Invitation> {
             .and_then(|one| one.answer),
         occurrence: occurrence.map(|time| time.frame.moment(time.wall, zone)),
         following: id.is_some_and(|line| line.has_parameter("RANGE", "THISANDFUTURE")),
-        more: events().count() - 1,
+        more: events(&document).count() - 1,
         summary: details.summary,
         location: details.location,
         start,
         end,
     })
+}
+
+/// Each event of a file, with its calendar.
+pub(crate) fn events<'d, 'a>(
+    document: &'d Component<'a>,
+) -> impl Iterator<Item = (&'d Component<'a>, &'d Component<'a>)> {
+    (document.components("VCALENDAR"))
+        .flat_map(|calendar| (calendar.components("VEVENT")).map(move |event| (calendar, event)))
+}
+
+/// The first that is no changed occurrence, if there is one.
+pub(crate) fn main_event<'d, 'a>(
+    document: &'d Component<'a>,
+) -> Option<(&'d Component<'a>, &'d Component<'a>)> {
+    events(document).min_by_key(|(_, event)| event.line("RECURRENCE-ID").is_some())
 }

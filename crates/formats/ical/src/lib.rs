@@ -5,7 +5,8 @@
 //! it before showing it.
 //!
 //! To read, parse each stored item once with [`Item::parse`], keep it, and ask it for
-//! [`Item::occurrences`] in any window. [`invitation`] reads the calendar part of a mail.
+//! [`Item::occurrences`] in any window. [`invitation`] reads the calendar part of a mail, and
+//! [`reply`] answers it.
 //!
 //! To write, use [`create`], [`update`] and [`delete`], which turn stored bytes into new bytes.
 //! Before a change, [`has_event`] says whether an item is the one meant, and [`may_send_mail`]
@@ -21,6 +22,7 @@ mod inspect;
 mod invitation;
 mod item;
 mod line;
+mod reply;
 mod rule;
 mod series;
 mod time;
@@ -37,6 +39,7 @@ pub use expand::{MAX_OCCURRENCES, Occurrence};
 pub use inspect::{Role, event_uids, has_event, is_private, may_send_mail, role};
 pub use invitation::{Invitation, invitation};
 pub use item::{Item, Overview};
+pub use reply::{Reply, ReplyError, reply};
 pub use rule::RuleError;
 pub use time::Moment;
 pub use zone::{EASTERNMOST, WESTERNMOST, unescape_zone_names};

@@ -1,6 +1,6 @@
 //! Which parts of a message are its text, and which are attachments.
 
-use crate::links::has_full_link;
+use crate::links::{ListedLink, has_full_link};
 use crate::reader::Reader;
 use orga_mime::{Entity, MAX_DEPTH, MAX_PARTS, flowed};
 use orga_text::{as_read, plain_line, shorten};
@@ -203,6 +203,8 @@ fn is_signature(entity: &Entity) -> bool {
 #[derive(Default)]
 pub(crate) struct Body<'a> {
     pub text: String,
+    /// Those of `text`, if the reader lists links.
+    pub links: Vec<ListedLink>,
     /// Some of the text was not fetched, or is past the limit.
     pub is_cut: bool,
     /// For a quote's HTML: the text parts and the pictures between them, in order.
@@ -248,6 +250,7 @@ impl<'a> Body<'a> {
         };
         Self {
             text,
+            links: reader.evidence.found.take_listed(),
             is_cut: entity.is_cut() || reader.has_cut,
             parts: vec![entity],
             has_html,
@@ -269,6 +272,7 @@ impl<'a> Body<'a> {
                 joined.text.push_str("\n\n");
             }
             joined.text.push_str(&body.text);
+            joined.links.extend(body.links);
             joined.is_cut |= body.is_cut;
             joined.parts.extend(body.parts);
             joined.has_html |= body.has_html;

@@ -20,15 +20,17 @@ mod preview;
 mod quotes;
 mod reader;
 mod screen;
+mod unsubscribe;
 mod verdict;
 
 pub use body::Attachment;
 pub use codes::{Codes, mask_every_shape};
 pub use document::{Document, MAX_DOCUMENT, readable_length, screen_attachment, screen_document};
-pub use links::{Links, MEETING_HOSTS};
+pub use links::{Links, ListedLink, MEETING_HOSTS, listed_links};
 pub use message::{MissingPart, missing_parts, sender_domain};
 pub use original::{Original, original, original_subject};
 pub use preview::preview;
 pub use quotes::Quotes;
 pub use screen::{Mail, judge_mail, screen_fields, screen_mail, shown_text, text_for_owner};
+pub use unsubscribe::Unsubscribe;
 pub use verdict::{Authorship, Context, Disposition, Policy, Reason, Verdict};

@@ -5,6 +5,7 @@ use crate::codes::Codes;
 use crate::judge::{self, Findings, Origin, attachments, sender};
 use crate::links::{Links, has_full_link};
 use crate::reader::Reader;
+use crate::unsubscribe::Unsubscribe;
 use crate::verdict::{Context, Policy, Verdict};
 use orga_mime::Message;
 use orga_mime::address::MAX_MAILBOXES;
@@ -46,6 +47,8 @@ pub struct Mail {
     /// The source of the first calendar part. It is not cleaned, and only its start was judged:
     /// pass what is shown of it through [`screen_fields`].
     pub calendar: Option<String>,
+    /// That of its [`Unsubscribe`]. It is not cleaned or judged, and so must not be shown.
+    pub unsubscribe_address: Option<String>,
     /// Words that a reader would not see were left out.
     pub hidden_text_removed: bool,
     /// The provider vouches that an owner sent it.
@@ -211,6 +214,7 @@ fn read_mail(message: &Message, depth: usize, reader: &mut Reader) -> Mail {
         text: body.text,
         hidden_text_removed: reader.evidence.has_hidden_words
             || !reader.evidence.smuggled.is_empty(),
+        unsubscribe_address: Unsubscribe::of(message).map(|mail| mail.address),
         bulk: message.is_bulk(),
         truncated: body.is_cut || has_cut_field(message),
         ..Mail::default()

@@ -4,7 +4,7 @@ use orga_api::mail_draft::{Deleted, Draft, DraftId, Drafts, Saved, Shown};
 use orga_terminal::Style::{Faint, Good, Literal, Plain, Strong, Warning};
 use orga_terminal::{Line, Page};
 
-use super::{commas, dotted, mail, or_empty, remarks, time, title};
+use super::{commas, dotted, if_set, mail, or_empty, remarks, time, title};
 
 /// Without its angle brackets, which a shell would take for redirections.
 fn bare(id: &DraftId) -> Line {
@@ -60,14 +60,20 @@ pub fn shown(page: &mut Page, reply: &Shown) {
         ("Answers", Faint.of(or_empty(&draft.in_reply_to))),
         ("Id", bare(&revision.id)),
         ("Draft", revision_in(revision.revision, account)),
+        ("Body", Faint.of(if_set(draft.markdown, "Markdown"))),
     ];
     fields.extend(draft.attachments.iter().map(|one| {
         let (media_type, size) = (or_empty(&one.media_type), one.size as u64);
         ("Attached", mail::file(&one.name, &media_type, Some(size)))
     }));
     page.fields(0, fields);
-    let body = draft.body.trim_end();
-    page.quote(&format!("{body}\n\n{}", or_empty(&draft.quoted)));
+    let texts = [
+        Some(&draft.body),
+        draft.signature.as_ref(),
+        draft.quoted.as_ref(),
+    ];
+    let texts = texts.into_iter().flatten().map(|text| text.trim_end());
+    page.quote(&Vec::from_iter(texts).join("\n\n"));
     if let Some(offset) = draft.next_offset {
         remarks::more_with(page, &format!("--offset {offset}"));
     }

@@ -205,11 +205,23 @@ fn message(page: &mut Page, message: &Message) {
         ("Ref", dotted([Literal.of(reference), folder])),
         ("Screen", notes),
         ("Event", event.unwrap_or_default()),
+        (
+            "List",
+            if_set(message.unsubscribe, "can be left by mail").into(),
+        ),
     ];
     fields.extend(message.attachments.iter().map(|one| {
         let name = Plain.of(or_empty(&one.name));
         let name = dotted([name, Literal.of(format!("part {}", one.part))]);
         ("Attached", file(name, &one.media_type, Some(one.size)))
+    }));
+    fields.extend(message.links.iter().map(|link| {
+        let parts = [
+            Literal.of(&link.id),
+            Plain.of(&link.host),
+            Faint.of(&link.text),
+        ];
+        ("Link", dotted(parts))
     }));
     page.fields(0, fields);
     page.quote(&message.text);

@@ -14,6 +14,8 @@ pub const MAX_BODY_BYTES: usize = MIB;
 pub const MAX_ATTACHMENTS: usize = 100;
 /// Bytes of a draft's attachments together.
 pub const MAX_ATTACHED_BYTES: usize = 25 * MIB;
+/// Links that a body takes from messages.
+pub const MAX_LINKS: usize = 100;
 /// Message-IDs in a draft's References.
 pub const MAX_REFERENCES: usize = 50;
 
@@ -145,6 +147,16 @@ pub enum Field {
     Body,
     Quote,
     Attachments,
+    Markdown,
+}
+
+/// The owner's answer to an invitation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Rsvp {
+    Accept,
+    Tentative,
+    Decline,
 }
 
 /// Checks that a mail has from 1 to [`MAX_RECIPIENTS`] recipients.

@@ -19,7 +19,7 @@ pub struct Saved {
     pub draft: Revision,
     /// Where it is, for a caller who has several accounts.
     pub account: Option<String>,
-    /// For a reply: whom it goes to, since a stranger's Reply-To may have chosen them.
+    /// For a reply or an unsubscription: whom it goes to, since a stranger may have chosen them.
     pub recipients: Option<Vec<String>>,
     /// The recipients whom the owner has never written to, as far as the index can tell.
     pub new_recipients: Option<Vec<String>>,
@@ -61,8 +61,12 @@ pub struct Details {
     pub cc: Vec<Address>,
     pub bcc: Vec<Address>,
     pub subject: String,
-    /// The text above the quote, which is what `update` replaces.
+    /// The text as it was given, which is what `update` replaces.
     pub body: String,
+    /// The body also goes as HTML, made from Markdown.
+    #[serde(default)]
+    pub markdown: bool,
+    pub signature: Option<String>,
     /// Screened, if it came from an original.
     pub quoted: Option<String>,
     /// Where the quote goes on.

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Reference;
-use crate::value::{AccountName, Bytes};
+use super::{Invitation, PartNumber, Reference};
+use crate::value::{AccountName, Address, Bytes};
 use crate::{About, Effect, Operation, mail_draft};
 
 /// Give a message that the caller may read, with its real links and bytes, to go into a draft.
@@ -18,6 +18,9 @@ pub struct GetOriginal {
     pub reference: Reference,
     /// What the draft does with it.
     pub purpose: Purpose,
+    /// Also give its invitation.
+    #[serde(default)]
+    pub invitation: bool,
     /// Refuse a ref of another account.
     pub account: Option<AccountName>,
 }
@@ -28,7 +31,7 @@ impl Operation for GetOriginal {
 }
 
 /// What a draft does with its original, which decides how much of that is fetched.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Purpose {
     /// The header is enough.
@@ -37,10 +40,17 @@ pub enum Purpose {
     Quote,
     /// Also the attachments.
     Forward,
+    /// The header, and how to leave its list.
+    Unsubscribe,
+    /// The URLs of the links with these ordinals.
+    Links(Vec<usize>),
+    /// These attachments.
+    Parts(Vec<PartNumber>),
 }
 
-/// The reply to [`GetOriginal`]. The subject, the body and the parts' bytes are **not** screened,
-/// and must never be shown to an agent as they are. The rest is as `show` gives it.
+/// The reply to [`GetOriginal`]. The subject, the body, the URLs, the calendar and the parts' bytes
+/// are **not** screened, and must never be shown to an agent as they are. The rest is as `show`
+/// gives it.
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Original {
@@ -61,6 +71,24 @@ pub struct Original {
     /// Whether `text` is only the start of a body that is too long to quote.
     pub truncated: bool,
     pub parts: Vec<OriginalPart>,
+    /// In the order in which they were asked for.
+    pub urls: Vec<String>,
+    pub invitation: Option<Invitation>,
+    /// The source of `invitation`.
+    pub calendar: String,
+    pub unsubscribe: Option<Unsubscribe>,
+}
+
+/// The mail that List-Unsubscribe asks for, screened.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Unsubscribe {
+    pub to: Address,
+    /// Empty if it names none, or the screen holds that.
+    #[serde(default)]
+    pub subject: String,
+    /// The screen changed the subject, or held it.
+    #[serde(default)]
+    pub has_other_subject: bool,
 }
 
 /// An attachment, or a picture in the body.

@@ -127,6 +127,10 @@ pub struct Message {
     pub truncated: bool,
     pub attachments: Vec<AttachmentEntry>,
     pub invitation: Option<Invitation>,
+    /// Only if they were asked for.
+    pub links: Vec<Link>,
+    /// It names an address at which a draft can unsubscribe.
+    pub unsubscribe: bool,
     pub draft: bool,
     /// Until when its one-time codes are `[code]`.
     pub masked_until: Option<String>,
@@ -135,6 +139,17 @@ pub struct Message {
     /// The owner has written to its sender, and no authentication failed.
     pub known: bool,
     pub reasons: Vec<String>,
+}
+
+/// A link that the reader of a message sees.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Link {
+    /// For `[link: ID]` in a draft.
+    pub id: String,
+    pub host: String,
+    /// The words that it is on. Empty for one that is written out.
+    pub text: String,
 }
 
 /// An attachment as a message lists it.

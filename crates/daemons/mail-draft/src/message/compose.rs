@@ -19,6 +19,7 @@ use orga_api::value::Address;
 use orga_api::{Code, Error, Result};
 
 use crate::content::{self, Content};
+use crate::quote::Quote;
 
 const OPAQUE: &str = "application/octet-stream";
 
@@ -90,11 +91,11 @@ fn related() -> MultiPartBuilder {
 }
 
 fn parts(content: Content) -> Result<Part> {
-    let body = content.body.as_deref().unwrap_or_default();
-    let text = match &content.quote {
-        Some(quote) => format!("{body}\n\n{}", quote.text),
-        None => body.to_owned(),
-    };
+    let (mut text, _) = content.writing.plain();
+    if let Some(quote) = &content.quote {
+        text.extend(["\n\n", &quote.text]);
+    }
+    let html = html(&content)?;
     // lettre would change the line ends too, but in quadratic time.
     let text = Part::Single(SinglePart::plain(text.replace('\n', "\r\n")));
     let (pictures, files): (Vec<_>, Vec<_>) =
@@ -107,9 +108,8 @@ fn parts(content: Content) -> Result<Part> {
     };
 
     let mut alternatives = Vec::new();
-    if let Some(quote) = content.quote.and_then(|quote| quote.html) {
-        // The body is the first line, so that an update can tell it from the quote.
-        let html = base64(format!("{}\n{quote}", orga_html::from_plain(body)).into_bytes())?;
+    if let Some(html) = html {
+        let html = base64(html.into_bytes())?;
         let html = Part::Single(
             SinglePart::builder()
                 .header(ContentType::TEXT_HTML)
@@ -119,6 +119,19 @@ fn parts(content: Content) -> Result<Part> {
     }
     let readable = text.with(alternatives, MultiPart::alternative);
     Ok(readable.with(encode(files)?, MultiPart::mixed))
+}
+
+/// The first line has all that is made from the plain text, so that an update can tell it from an
+/// original's own HTML.
+fn html(Content { writing, quote, .. }: &Content) -> Result<Option<String>> {
+    Ok(match quote.as_ref().and_then(|quote| quote.html.as_ref()) {
+        Some(original) => Some(format!("{}\n{original}", writing.html()?)),
+        None if writing.is_markdown => {
+            let quote = quote.as_ref().map(Quote::text_as_html).unwrap_or_default();
+            Some(format!("{}{quote}\n", writing.html()?))
+        }
+        None => None,
+    })
 }
 
 fn mailboxes(addresses: &[Address]) -> Result<Mailboxes> {

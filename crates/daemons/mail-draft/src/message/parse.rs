@@ -6,6 +6,7 @@ use orga_api::value::Address;
 
 use super::canonical;
 use super::layout::Layout;
+use crate::body::Writing;
 use crate::content::{Attachment, Content, type_parameters};
 use crate::quote::Quote;
 
@@ -13,14 +14,14 @@ pub(super) fn content(message: &Message<'_>, layout: Layout) -> Option<Content> 
     let leaves = message.parts.iter().filter(|part| !part.is_multipart());
     let mut leaves = leaves.peekable();
     let text = canonical::text(leaves.next()?.text_contents()?);
-    let (body, quoted) = match layout.quote_lines.checked_sub(1) {
-        Some(later_lines) => {
-            let (end_of_body, _) = text.rmatch_indices('\n').nth(later_lines)?;
-            (&text[..end_of_body], &text[end_of_body + 1..])
-        }
-        None => (&*text, ""),
+    let (text, quoted) = split_off_lines(&text, layout.quote_lines)?;
+    let (body, signature) = split_off_lines(text, layout.signature_lines)?;
+    let signature: Body = signature.parse().ok()?;
+    let writing = Writing {
+        is_markdown: layout.is_markdown,
+        signature: Some(signature).filter(|signature| !signature.is_empty()),
+        ..Writing::from_plain(body, layout.links)?
     };
-    let body: Body = body.parse().ok()?;
     // Every attachment has a name, so a second part without one is the HTML.
     let html = match leaves.next_if(|part| part.attachment_name().is_none()) {
         Some(part) => Some(part.text_contents()?.split_once('\n')?.1.to_owned()),
@@ -28,7 +29,7 @@ pub(super) fn content(message: &Message<'_>, layout: Layout) -> Option<Content> 
     };
     let quote = Quote {
         text: quoted.to_owned(),
-        html,
+        html: html.filter(|html| !html.is_empty()),
         is_original: layout.has_original_quote,
     };
     let attachments = leaves.map(|part| {
@@ -52,10 +53,19 @@ pub(super) fn content(message: &Message<'_>, layout: Layout) -> Option<Content> 
         has_original_subject: layout.has_original_subject,
         in_reply_to: ids(message.in_reply_to())?.pop(),
         references: ids(message.references())?,
-        body: Some(body).filter(|body| !body.is_empty()),
+        writing,
         quote: Some(quote).filter(|quote| !quote.text.is_empty()),
         attachments: attachments.collect::<Option<_>>()?,
     })
+}
+
+/// What stands before the last `count` lines of `text` and the blank above them, and those lines.
+fn split_off_lines(text: &str, count: usize) -> Option<(&str, &str)> {
+    let Some(later_lines) = count.checked_sub(1) else {
+        return Some((text, ""));
+    };
+    let (end, _) = text.rmatch_indices('\n').nth(later_lines)?;
+    Some((text[..end].trim_end_matches('\n'), &text[end + 1..]))
 }
 
 pub(super) fn addresses(field: Option<&mail_parser::Address<'_>>) -> Option<Vec<Address>> {

@@ -14,11 +14,13 @@ const HERE: MessageUid = MessageUid {
 /// A draft in each format.
 const VERSION_1: &str = include_str!("version-1.eml");
 const VERSION_2: &str = include_str!("version-2.eml");
+const VERSION_4: &str = include_str!("version-4.eml");
 
 fn content(arguments: serde_json::Value) -> Result<Content> {
     let senders = Senders {
         main: "Robin Keller <robin@home.example>".parse()?,
         aliases: Vec::new(),
+        signature: None,
         owner_addresses: Vec::new(),
     };
     let asked: Create = orga_api::wire::arguments(&arguments.to_string())?;
@@ -112,12 +114,34 @@ fn version_3_differs_only_in_its_message_id() {
 }
 
 #[test]
+fn version_4_has_the_body_as_it_was_given_and_keeps_that_under_its_hash() {
+    let writing = read_back(VERSION_4.as_bytes()).writing;
+    assert_eq!(writing.body(), "**Here:** [link: mDW6D7LUharE7gBJnhw#1]");
+    assert_eq!(
+        Vec::from_iter(writing.urls.values()),
+        ["https://post.example/t/1"]
+    );
+    assert_eq!(
+        writing.signature.as_deref(),
+        Some("Robin Keller\nStudio Keller")
+    );
+    assert!(writing.is_markdown);
+    for (old, new) in [("X-Orga-Body", "X-Other"), (",10,34", ",10,30")] {
+        assert!(VERSION_4.contains(old), "{old}");
+        assert!(
+            is_the_owners(VERSION_4.replace(old, new).as_bytes()),
+            "{old}"
+        );
+    }
+}
+
+#[test]
 fn an_original_cannot_be_relabelled_as_the_callers_own_text() {
     for (old, new) in [
         ("X-Orga-From-Original: subject quote\n", ""),
         ("X-Orga-Quote-Lines: 2", "X-Orga-Quote-Lines: 1"),
         ("X-Orga-Format: 2\n", ""),
-        ("X-Orga-Format: 2", "X-Orga-Format: 4"),
+        ("X-Orga-Format: 2", "X-Orga-Format: 6"),
     ] {
         assert!(VERSION_2.contains(old), "{old}");
         assert!(
@@ -186,7 +210,9 @@ proptest! {
         body in r"[a-zü .=>\-\t\r\n]{0,200}|x{2000}",
         quoted in r"[a-z >\n]{0,40}",
         file_name in r#"[a-zü"';%* ]{0,90}x\.txt"#,
-        html in proptest::option::of(r"[a-zü<>/ \n]{0,200}"),
+        html in proptest::option::of(r"[a-zü<>/ \n]{1,200}"),
+        signature in proptest::option::of(r"(-- \n)?[a-zü \n]{0,40}x"),
+        is_markdown: bool,
         bytes: Vec<u8>,
     ) {
         let mut draft = content(json!({
@@ -196,6 +222,12 @@ proptest! {
             "quoted": quoted,
         }))
         .unwrap();
+        draft.writing.signature = signature.map(|text| text.parse().unwrap());
+        draft.writing.is_markdown = is_markdown;
+        if bytes.len() % 3 == 0 {
+            draft.writing.body = format!("{body} [link: m#1] ü\n[link: m#1]").parse().ok();
+            draft.writing.urls.insert("m#1".parse().unwrap(), "https://a.example/?b=c".into());
+        }
         if bytes.len() % 2 == 0 {
             let media_type = "text/plain".parse().ok();
             let (name, charset) = (file_name.parse().unwrap(), "koi8-r".parse().ok());

@@ -9,12 +9,20 @@ fn reply(original: Value, mut arguments: Value) -> Content {
     let senders = Senders {
         owner_addresses: vec![main.clone(), alias.clone()],
         main,
+        signature: None,
         aliases: vec![alias],
     };
     arguments["reply"] = "REF".into();
     let asked = serde_json::from_value(arguments).unwrap();
     let original = serde_json::from_value(original).unwrap();
-    content(asked, original, &senders, &mut Vec::new()).unwrap()
+    content(
+        asked,
+        original,
+        &senders,
+        Timestamp::UNIX_EPOCH,
+        &mut Vec::new(),
+    )
+    .unwrap()
 }
 
 /// From, To and Cc.

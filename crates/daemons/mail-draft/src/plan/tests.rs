@@ -10,6 +10,7 @@ fn id(number: u128) -> DraftId {
 
 fn ours(number: u128, revision: u32, uid: u32) -> Copy {
     let senders = Senders {
+        signature: None,
         main: "robin@home.example".parse().unwrap(),
         aliases: Vec::new(),
         owner_addresses: Vec::new(),

@@ -116,7 +116,7 @@ fn zone_like_utc(time: &Time, line: &Line) -> Option<Frame> {
 }
 
 /// An id without the characters in which a definition and its use often differ.
-fn plain(id: &str) -> String {
+pub(crate) fn plain(id: &str) -> String {
     id.trim().replace(['"', '\\'], "").to_lowercase()
 }
 

@@ -5,6 +5,8 @@ use std::hash::BuildHasher;
 
 use url::Url;
 
+use super::listed::ListedLink;
+
 /// Enough for a table of 4 MiB with another link in every row.
 const MAX_LINKS: usize = 130_000;
 /// The same, for the bytes of their addresses.
@@ -24,6 +26,8 @@ pub(crate) struct Found {
     pub links: Vec<Link>,
     /// There were more than can be remembered, so some cannot be judged.
     pub has_overflowed: bool,
+    /// Those that a draft could take, since they were last taken out. `None` if nobody asks.
+    pub listed: Option<Vec<ListedLink>>,
     /// The set's hasher has a random key, so a sender cannot make two links collide.
     hashes: HashSet<u64>,
     bytes: usize,

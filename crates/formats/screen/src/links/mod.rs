@@ -2,6 +2,7 @@
 
 mod end;
 mod found;
+mod listed;
 mod placeholder;
 mod start;
 mod syntax;
@@ -15,6 +16,7 @@ use url::{Position, Url};
 use crate::domain::is_within;
 use crate::verdict::Policy;
 pub(crate) use found::{Found, Link};
+pub use listed::{ListedLink, listed_links};
 use orga_html::{LINK_END, LINK_START};
 use orga_text::{NON_JOINER, as_read, plain_line};
 use placeholder::push_escaped;
@@ -118,6 +120,7 @@ impl<'a> Linker<'a> {
                     shown.push_str(&placeholder::of(&target));
                 }
                 Some(target) => {
+                    found.list(&target, "");
                     let text = self.replacement(
                         Link {
                             target,
@@ -155,6 +158,7 @@ impl<'a> Linker<'a> {
         }
         let label = &*without_non_joiners_in_links(label);
         let claim = named_site(as_read(label).trim());
+        let start = shown.len();
         match (&claim, find_link(label)) {
             // A URL in a web link's text need not be its target, so it gets no placeholder.
             (Some(claim), Some(written)) if is_web(&target) => {
@@ -166,6 +170,7 @@ impl<'a> Linker<'a> {
             }
             _ => self.prose(label, shown, found),
         }
+        found.list(&target, shown.get(start..).unwrap_or_default());
         push_blank(shown);
         push_once(shown, &self.replacement(Link { target, claim }, found));
     }
