@@ -93,7 +93,7 @@ fn a_link_that_is_unknown_or_does_not_stand_apart_is_refused() {
         "[link: mNoRef#1]",
         "https://evil.example/?q=[link: §#1]",
         "[x](<https://evil.example/?q= [link: §#1] >)",
-        "<html><a href='https://zoom.us/j/1?x= [link: §#1] '>",
+        "\u{feff}<html><a href='https://zoom.us/j/1?x= [link: §#1] '>",
     ] {
         let body = body.replace('§', &reference);
         for reply in [

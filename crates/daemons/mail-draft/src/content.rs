@@ -12,6 +12,9 @@ use crate::body::Writing;
 use crate::links::Urls;
 use crate::quote::Quote;
 
+/// A mail's reader drops it from the start of a text.
+const BYTE_ORDER_MARK: char = '\u{feff}';
+
 /// A draft's content. Every field has passed its type's check.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Content {
@@ -193,7 +196,8 @@ impl Content {
         // make it show the real links in them.
         let is_above_original = self.quote.as_ref().is_some_and(|quote| quote.is_original);
         let has_real_links = is_above_original || !self.writing.urls.is_empty();
-        if has_real_links && orga_html::is_document(self.writing.body()) {
+        let decoded = self.writing.body().trim_start_matches(BYTE_ORDER_MARK);
+        if has_real_links && orga_html::is_document(decoded) {
             return Err(
                 invalid("body: it is plain text, and cannot be a page of HTML")
                     .hint("Give the words without markup."),

@@ -90,7 +90,8 @@ fn stands_apart(before: &str, after: &str) -> bool {
 }
 
 /// Mail programs drop the blanks in a URL that stands in angle brackets or quotation marks, as
-/// RFC 3986 suggests. So in there, a link must come alone or after words.
+/// RFC 3986 suggests. So in there, a link must come alone or after words. The closing mark need not
+/// be in the body, since a quote below it has them too.
 fn shares_delimiters(before: &str, after: &str) -> bool {
     let Some(at) = before.rfind(['<', '>', '"']) else {
         return false;
@@ -104,7 +105,7 @@ fn shares_delimiters(before: &str, after: &str) -> bool {
     // A quotation mark before a blank is more likely the end of a quotation.
     let is_first = inside.is_empty() || (joined.is_empty() && closer == '>');
     let is_in_url = URL_STARTS.iter().any(|start| joined.starts_with(start));
-    after.contains(closer) && (is_in_url || (is_first && !after.starts_with(closer)))
+    is_in_url || (is_first && !after.starts_with(closer))
 }
 
 /// `body` with what `put` gives in place of each link of `urls`. That also learns how many bytes
@@ -167,6 +168,7 @@ mod tests {
             "<https://evil.example/?q=\n§>",
             "\"https://evil.example/?q= §\"",
             "<§ &next=evil.example>",
+            "<https://evil.example/?q= §",
             "<h ttps://evil.example/?q= § >",
             "[link: nothing]",
             "[link:mA#2]",

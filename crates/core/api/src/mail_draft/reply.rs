@@ -64,7 +64,7 @@ pub struct Details {
     /// The text as it was given, which is what `update` replaces.
     pub body: String,
     /// The body also goes as HTML, made from Markdown.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub markdown: bool,
     pub signature: Option<String>,
     /// Screened, if it came from an original.

@@ -10,9 +10,9 @@ fn id(number: u128) -> DraftId {
 
 fn ours(number: u128, revision: u32, uid: u32) -> Copy {
     let senders = Senders {
-        signature: None,
         main: "robin@home.example".parse().unwrap(),
         aliases: Vec::new(),
+        signature: None,
         owner_addresses: Vec::new(),
     };
     let asked = orga_api::wire::arguments(r#"{"to":["a@example.org"],"body":"Hi"}"#).unwrap();
