@@ -158,7 +158,7 @@ fn the_package_has_a_manual_page_for_each_program_and_completions() {
     let programs = listed
         .lines()
         .filter_map(|line| line.split_once("./usr/bin/orga"));
-    for (_, name) in programs.filter(|(_, name)| *name != "-pdf-text") {
+    for (_, name) in programs.filter(|(_, name)| *name != "-extract") {
         let section = if name.ends_with("-daemon") { 8 } else { 1 };
         assert!(
             listed.contains(&format!("/man{section}/orga{name}.{section}.gz")),

@@ -1,5 +1,6 @@
 //! orga-mail-read
 
+mod archives;
 mod attachments;
 mod connections;
 mod copies;
@@ -11,4 +12,6 @@ mod quirks;
 mod screening;
 mod search;
 mod show;
+mod signed;
 mod thread;
+mod worker;

@@ -140,7 +140,7 @@ fn a_daemon_comes_back_after_a_crash_and_after_a_faulty_configuration() {
     for name in CAPABILITIES {
         host.ok(&format!("{name} status"));
         assert_eq!(host.property(name, "TasksMax"), "32");
-        assert!(host.property(name, "MemoryMax").parse::<u64>().unwrap() <= 1 << 30);
+        assert!(host.property(name, "MemoryMax").parse::<u64>().unwrap() <= 2 << 30);
     }
 }
 

@@ -191,8 +191,11 @@ fn a_client_links_no_secret_no_configuration_no_tls_and_no_tokio() {
 fn a_worker_has_no_secret_and_opens_no_file_and_no_socket() {
     for worker in layer("workers") {
         worker.assert_lacks(&[&SECRETS[..], &SKELETON, &NETWORK_CLIENTS, &["tokio"]].concat());
-        assert!(dependencies(&worker.name).contains("orga-sandbox"));
         worker.assert_never_says(&FILES_AND_SOCKETS);
+    }
+    assert!(dependencies("orga-extract").contains("orga-sandbox"));
+    for daemon in layer("daemons") {
+        daemon.assert_lacks(&names_in(&["workers"]));
     }
 }
 

@@ -115,6 +115,12 @@ impl Mail {
         self
     }
 
+    /// Makes the attachments all that it has.
+    pub fn without_body(mut self) -> Self {
+        (self.text, self.html) = (None, None);
+        self
+    }
+
     pub fn flag(mut self, flag: Flag) -> Self {
         self.flags.push(flag);
         self
@@ -137,7 +143,8 @@ impl Mail {
         let bodies = bodies
             .iter()
             .filter_map(|(kind, text)| Some(text_part(kind, text.as_ref()?)));
-        let mut parts = vec![multipart("alternative", bodies.collect())];
+        let bodies = Some(Vec::from_iter(bodies)).filter(|bodies| !bodies.is_empty());
+        let mut parts = Vec::from_iter(bodies.map(|bodies| multipart("alternative", bodies)));
         parts.extend(self.attachments.iter().cloned());
         let headers: String = self
             .headers

@@ -13,6 +13,7 @@
 
 pub mod assistant;
 pub mod calls;
+pub mod containers;
 pub mod daemons;
 pub mod events;
 pub mod index;

@@ -5,8 +5,9 @@ use std::hash::{DefaultHasher, Hasher};
 
 use walkdir::WalkDir;
 
-const SOURCES: [&str; 4] = [
+const SOURCES: [&str; 5] = [
     "src",
+    "../../common/extract-protocol",
     "../../formats",
     "../../workers",
     "../../../Cargo.lock",

@@ -11,6 +11,8 @@ use crate::{
 pub const DAEMONS: &[Daemon] = &[
     Daemon {
         protocol: Some(Protocol::Imap),
+        // With room for five workers that parse attachments.
+        memory_max: "2G",
         ..Daemon::new(&mail_read::CAPABILITY, "reads and screens mail")
     },
     Daemon {

@@ -73,7 +73,7 @@ checked_string! {
 }
 
 checked_string! {
-    /// A MIME part by its IMAP number, such as `2` or `1.2`.
+    /// A MIME part by its IMAP number, such as `2` or `1.2`. The files in an archive count on from it.
     PartNumber, "PART", |text| {
         let is_number = |step: &str| step.parse::<u16>().is_ok() && !step.starts_with(['0', '+']);
         if text.len() > 200 || !text.split('.').all(is_number) {
@@ -201,7 +201,7 @@ impl Operation for Thread {
     type Reply = Messages<Message>;
 }
 
-/// Read a text, HTML, CSV, calendar, mail or PDF attachment as text.
+/// Read a text, mail, PDF or office attachment, or list a zip's or winmail.dat's `parts`.
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Attachment {
@@ -209,7 +209,7 @@ pub struct Attachment {
     #[serde(rename = "ref")]
     #[schemars(extend("x-positional" = true))]
     pub reference: Reference,
-    /// The `part` that `show` lists.
+    /// A `part` that was listed.
     #[schemars(extend("x-positional" = true))]
     pub part: PartNumber,
     /// Go on from a `next_offset`.

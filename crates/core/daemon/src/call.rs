@@ -97,6 +97,12 @@ impl Call {
         locking.await
     }
 
+    /// Waits until this request may run another program, which it may while it keeps the result.
+    /// [Reserve](Self::reserve) nothing meanwhile: a request that has memory may wait for a slot.
+    pub async fn program_slot(&self) -> impl Sized + use<> {
+        self.turn.program_slot().await
+    }
+
     /// Gives the request more time, for a wait that the caller asked for.
     pub fn extend(&self, by: Duration) {
         self.deadline.set(self.deadline.get() + by);

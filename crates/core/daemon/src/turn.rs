@@ -25,10 +25,15 @@ const LIGHT_MIB: usize = 16;
 const MIB_PER_PRINCIPAL: usize = 128;
 /// Twice a share, so that one principal alone never makes another wait.
 const MIB_IN_ALL: usize = 2 * MIB_PER_PRINCIPAL;
+/// Two, so that one slow program does not hold up its principal's next.
+const PROGRAMS_PER_PRINCIPAL: usize = 2;
+/// One is left while a principal and the daemon's own upkeep both run all of theirs.
+const PROGRAMS_IN_ALL: usize = 2 * PROGRAMS_PER_PRINCIPAL + 1;
 
 /// The shares of the principals who were admitted.
 pub(crate) struct Shares {
     memory: Arc<Semaphore>,
+    programs: Arc<Semaphore>,
     shares: RefCell<HashMap<PrincipalId, Rc<Share>>>,
 }
 
@@ -42,12 +47,15 @@ pub(crate) struct Share {
     running: Arc<Semaphore>,
     own_memory: Arc<Semaphore>,
     all_memory: Arc<Semaphore>,
+    own_programs: Arc<Semaphore>,
+    all_programs: Arc<Semaphore>,
 }
 
 impl Shares {
     pub(crate) fn new() -> Self {
         Self {
             memory: Arc::new(Semaphore::new(MIB_IN_ALL)),
+            programs: Arc::new(Semaphore::new(PROGRAMS_IN_ALL)),
             shares: RefCell::default(),
         }
     }
@@ -67,6 +75,8 @@ impl Shares {
             running: Arc::new(Semaphore::new(RUNNING_PER_PRINCIPAL)),
             own_memory: Arc::new(Semaphore::new(MIB_PER_PRINCIPAL)),
             all_memory: self.memory.clone(),
+            own_programs: Arc::new(Semaphore::new(PROGRAMS_PER_PRINCIPAL)),
+            all_programs: self.programs.clone(),
         })
     }
 
@@ -129,6 +139,11 @@ impl Turn {
             let own_memory = acquire(&self.share.own_memory, mib).await;
             self.held.borrow_mut().own_memory = Some(Arc::new(own_memory));
         }
+    }
+
+    pub(crate) async fn program_slot(&self) -> [OwnedSemaphorePermit; 2] {
+        let own = acquire(&self.share.own_programs, 1).await;
+        [own, acquire(&self.share.all_programs, 1).await]
     }
 
     pub(crate) fn is_heavy(&self) -> bool {
@@ -198,6 +213,19 @@ mod tests {
         drop(large);
         assert!(is_immediate(locking.exclude_own_requests()));
         assert!(is_immediate(locking.reserve(usize::MAX)));
+    }
+
+    #[test]
+    fn slow_programs_of_a_principal_and_of_upkeep_leave_a_slot_for_another() {
+        let shares = Shares::new();
+        let (busy, upkeep) = (turn(&shares, 1), Turn::new(shares.new_share()));
+        let slot = |turn: &Turn| turn.program_slot().now_or_never();
+        let slots = [&busy, &busy, &busy, &upkeep, &upkeep].map(slot);
+        let are_given = slots.each_ref().map(Option::is_some);
+        assert_eq!(are_given, [true, true, false, true, true]);
+
+        let last = slot(&turn(&shares, 2));
+        assert!(last.is_some() && slot(&turn(&shares, 3)).is_none());
     }
 
     #[tokio::test]

@@ -1,13 +1,12 @@
 //! What all handlers share.
 
 use std::cell::RefCell;
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 use orga_daemon::Accounts;
 use tokio::sync::Notify;
 
 use crate::account::Account;
-use crate::pdf;
 use crate::reference::Ref;
 use crate::store::Store;
 
@@ -15,9 +14,8 @@ use crate::store::Store;
 pub struct MailRead {
     pub(crate) accounts: Accounts<Account>,
     pub(crate) store: Store,
-    pub(crate) pdf: pdf::Reader,
-    /// Recent attachments that were found to have no one-time code, by message and part.
-    pub(crate) without_codes: RefCell<HashSet<(Ref, String)>>,
+    /// By message and part, attachments that have no code to mask, and the dangerous files in each.
+    pub(crate) inspected: RefCell<HashMap<(Ref, String), Vec<String>>>,
     /// Wakes everyone in `inbox --wait` to look again.
     pub(crate) new_mail: Notify,
 }

@@ -6,17 +6,18 @@ use orga_api::mail_read::{
 };
 use orga_api::value::{AccountName, cut};
 use orga_daemon::Call;
+use orga_extract_protocol::Job;
 use orga_imap::{Fetch, Item, Section};
 use orga_mime::Message;
 use orga_screen::{Context, Disposition, Verdict};
 use orga_text::escape_invisible_in_lines;
 
 use crate::daemon::MailRead;
-use crate::document;
+use crate::document::{self, path_within};
 use crate::fingerprint::Fingerprint;
 use crate::judging::Depth;
 use crate::location::{Location, fetch_each};
-use crate::screened::Screened;
+use crate::screened::{Opened, Screened};
 use crate::search::{self, Filter};
 use crate::store::HeldAttachment;
 use crate::stored::{self, BATCH};
@@ -89,16 +90,8 @@ async fn show(
         .compute(move || orga_screen::text_for_owner(&message, &policy))
         .await?;
     if let Some(HeldAttachment { part, .. }) = &attachment {
-        let as_if_released = Context {
-            released: true,
-            ..one.context
-        };
-        let verdict = document::screen(daemon, call, &one.stored, part, as_if_released).await?;
-        let held = verdict.and_then(Verdict::shown).unwrap_or_default();
-        text = format!(
-            "[The held attachment {part}]\n{}\n\n[The message]\n{text}",
-            held.text
-        );
+        let held = text_of_attachment(call, &one, part).await?;
+        text = format!("[The held attachment {part}]\n{held}\n\n[The message]\n{text}");
     }
     let (from, subject) = one.stored.message.for_owner();
     let shown = HeldForOwner {
@@ -113,6 +106,27 @@ async fn show(
         next_cursor: None,
         warning: None,
     })
+}
+
+/// What a release would show of it, after its name if it is in an archive.
+async fn text_of_attachment(call: &Call, one: &Opened<'_>, part: &str) -> Result<String> {
+    let mut leaves = one.stored.message.root.leaves().into_iter();
+    let found = leaves.find_map(|(number, _)| Some((path_within(&number, part)?, number)));
+    let Some((path, number)) = found else {
+        return Ok(String::new());
+    };
+    let as_if_released = Context {
+        released: true,
+        ..one.context
+    };
+    let documents = document::read(call, &one.stored, &number, Job::Read(path), as_if_released);
+    let mut documents = documents.await?;
+    let shown = documents.take(part).ok().and_then(Verdict::shown);
+    let archives = documents.verdicts().filter_map(|(_, one)| one.content());
+    let mut files = archives.flat_map(|archive| archive.parts.iter().flatten());
+    let name = files.find_map(|file| file.name.clone().filter(|_| file.part == part));
+    let lines = name.into_iter().chain(shown.map(|document| document.text));
+    Ok(Vec::from_iter(lines).join("\n"))
 }
 
 /// Without its sender and subject.

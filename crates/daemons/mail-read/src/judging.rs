@@ -11,9 +11,9 @@ use tokio_util::sync::CancellationToken;
 use crate::entry::{Facts, Judgement, Provenance};
 use crate::fingerprint::Fingerprint;
 use crate::location::Location;
-use crate::provenance;
 use crate::store::Store;
 use crate::stored::{self, Stored};
+use crate::{provenance, signed};
 
 /// Text is fetched, or loaded from the index, for several messages at once, up to about this size.
 pub(crate) const BATCH_BYTES: usize = 2 * MIB;
@@ -105,7 +105,13 @@ impl<'a, 'c> Judging<'a, 'c> {
         }
         self.call.reserve(bytes * MEMORY_PER_BYTE).await;
         let whole = batch.iter_mut().filter(|one| !one.is_partial);
-        let gone = stored::complete(self.call, whole.map(|one| &mut one.stored).collect()).await?;
+        let mut gone =
+            stored::complete(self.call, whole.map(|one| &mut one.stored).collect()).await?;
+        for one in batch.iter_mut().filter(|one| !one.is_partial) {
+            if !signed::unwrap(self.call, &mut one.stored).await? {
+                gone.push(one.stored.location.reference());
+            }
+        }
         batch.retain(|one| !gone.contains(&one.stored.location.reference()));
 
         // Two threads at once nearly halve the wait for a page of results.

@@ -11,6 +11,7 @@ mod copies;
 mod daemon;
 mod document;
 mod entry;
+mod extract;
 mod fingerprint;
 mod folder;
 mod folders;
@@ -25,7 +26,6 @@ mod links;
 mod location;
 mod original;
 mod part;
-mod pdf;
 mod people;
 mod provenance;
 mod reading;
@@ -34,6 +34,7 @@ mod reference;
 mod screened;
 mod search;
 mod show;
+mod signed;
 mod store;
 mod stored;
 mod text;
@@ -58,13 +59,13 @@ impl Service for MailRead {
         setup.allow_ports(setup.config.mail.values().map(|account| account.port()));
         reference::check_distinct(setup.config.mail.keys())?;
         index::remove_unwanted(setup)?;
+        extract::allow(setup);
         Ok(Self {
             accounts: Accounts::new(&setup.config.mail, |name, table| {
                 Account::new(setup, name, table)
             })?,
             store: Store::open(setup)?,
-            pdf: pdf::Reader::new(setup),
-            without_codes: Default::default(),
+            inspected: Default::default(),
             new_mail: Notify::new(),
         })
     }

@@ -50,14 +50,14 @@ impl<'a> Part<'a> {
             encoded.truncate(decodable_length(&self.entity.transfer_encoding, &encoded));
             next_offset = Some(offset + encoded.len());
         }
-        let chunk = self.with_body(encoded);
+        let chunk = self.entity.with_body(Some(encoded));
         let decoded = call.compute(move || chunk.decoded()).await?;
         Ok((decoded.unwrap_or_default(), next_offset))
     }
 
     /// The part with the first `length` of its encoded bytes.
     pub(crate) async fn start(&self, length: usize) -> Result<Entity> {
-        Ok(self.with_body(self.encoded(0, length).await?))
+        Ok(self.entity.with_body(Some(self.encoded(0, length).await?)))
     }
 
     async fn encoded(&self, offset: usize, length: usize) -> Result<Vec<u8>> {
@@ -76,13 +76,6 @@ impl<'a> Part<'a> {
         let mut fetched = self.location.fetch(vec![item]).await?;
         // Some servers answer NIL, and not an empty string, past the end.
         Ok(fetched.sections.remove(&self.section).unwrap_or_default())
-    }
-
-    fn with_body(&self, body: Vec<u8>) -> Entity {
-        Entity {
-            body: Some(body),
-            ..self.entity.clone()
-        }
     }
 }
 

@@ -165,7 +165,7 @@ impl<'a> Screened<'a> {
             .mail()
             .map(|mail| mail.codes.clone())
             .unwrap_or_default();
-        move |one| masks && one.codes.mask(&mut one.text) | codes.mask(&mut one.text)
+        move |one| masks && one.mask(&codes)
     }
 
     /// Runs work that goes over all of its text, off the main thread unless that is short. `None`

@@ -14,6 +14,7 @@ use orga_mime::{MAX_PARTS, Message};
 use crate::folder::run_pipelines;
 use crate::location::{Location, fetch_each, unless_gone};
 use crate::reference::Ref;
+use crate::signed;
 
 const MASKED_FOR: SignedDuration = SignedDuration::from_hours(24);
 /// Messages fetched in one round trip, at most. It bounds memory.
@@ -53,7 +54,7 @@ pub(crate) struct Stored<'a> {
     pub(crate) flags: Flags,
     pub(crate) size: usize,
     pub(crate) gmail_id: Option<u64>,
-    /// Shared with the threads that work on it.
+    /// Shared with the threads that work on it. Once judged, it is without its signed envelope.
     pub(crate) message: Arc<Message>,
     /// Whether the first round trip brought all of it.
     pub(crate) came_whole: bool,
@@ -125,9 +126,10 @@ impl<'a> Stored<'a> {
         wanted.take(MAX_PARTS).collect()
     }
 
-    /// How many bytes [`complete`] will fetch of it.
+    /// How many more bytes of it a full judgement takes.
     pub(crate) fn missing_bytes(&self) -> usize {
-        self.missing().iter().map(|(_, length)| length).sum()
+        let text: usize = self.missing().iter().map(|(_, length)| length).sum();
+        text + signed::missing_bytes(&self.message)
     }
 
     async fn supply(&mut self, call: &Call, section: Section, bytes: Vec<u8>) -> Result<()> {
@@ -152,7 +154,7 @@ pub(crate) async fn fetch<'a>(locations: &[Location<'a>]) -> Result<Vec<Option<S
 /// Fetches the text that these messages still lack, in one round trip, and names those that are
 /// gone by now.
 pub(crate) async fn complete(call: &Call, mut lacking: Vec<&mut Stored<'_>>) -> Result<Vec<Ref>> {
-    lacking.retain(|one| one.missing_bytes() > 0);
+    lacking.retain(|one| !one.missing().is_empty());
     lacking.sort_by_key(|one| &one.location.folder.account().name);
     let pipelines = lacking.iter().map(|one| {
         let (Location { folder, uid, .. }, missing) = (&one.location, one.missing());

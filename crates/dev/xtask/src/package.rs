@@ -12,7 +12,7 @@ use crate::units::Service;
 use crate::{debian, output_of, root, run, units};
 
 /// The core's, besides each daemon and its client.
-pub const PROGRAMS: &[&str] = &["orga", "orga-mcp", "orga-pdf-text"];
+pub const PROGRAMS: &[&str] = &["orga", "orga-extract", "orga-mcp"];
 
 /// The core's, besides each daemon's units: a file or a folder of the source, and where it is installed.
 const FILES: &[(&str, &str)] = &[

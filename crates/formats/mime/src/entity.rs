@@ -35,6 +35,58 @@ pub struct Entity {
 }
 
 impl Entity {
+    /// A file that is known by its name, type and size, such as one in an archive.
+    pub fn file(name: &str, media_type: &str, size: u64) -> Self {
+        Self {
+            media_type: media_type.to_owned(),
+            disposition: Some("attachment".to_owned()),
+            disposition_parameters: vec![("filename".to_owned(), name.to_owned())],
+            encoded_size: size,
+            ..Self::default()
+        }
+    }
+
+    /// The same leaf with another body. Its own is not copied.
+    pub fn with_body(&self, body: Option<Vec<u8>>) -> Self {
+        Self {
+            media_type: self.media_type.clone(),
+            parameters: self.parameters.clone(),
+            disposition: self.disposition.clone(),
+            disposition_parameters: self.disposition_parameters.clone(),
+            transfer_encoding: self.transfer_encoding.clone(),
+            content_id: self.content_id.clone(),
+            content_location: self.content_location.clone(),
+            children: Vec::new(),
+            body,
+            ..*self
+        }
+    }
+
+    /// What the first `length` bytes of the body decode to. `None` unless they were fetched.
+    pub fn start(&self, length: usize) -> Option<Vec<u8>> {
+        let length = self.encoded_size.min(length as u64) as usize;
+        let start = self.body.as_deref().unwrap_or_default().get(..length)?;
+        self.with_body(Some(start.to_vec())).decoded()
+    }
+
+    /// Whether it has a mail's content inside its signature, as S/MIME's `smime.p7m` may. What was
+    /// fetched of it counts for more than its label.
+    pub fn is_signed_envelope(&self) -> bool {
+        const SIGNED_DATA: &[u8] = b"\x06\x09\x2a\x86\x48\x86\xf7\x0d\x01\x07\x02";
+        let kind = self.parameter("smime-type").map(|kind| kind.to_lowercase());
+        let is_labelled = match self.file_name() {
+            // With two extensions, as in `invoice.xml.p7m`, a file is signed and not a mail.
+            Some(name) if kind.is_some() => name.matches('.').count() < 2,
+            Some(name) => name.eq_ignore_ascii_case("smime.p7m"),
+            None => self.media_type.ends_with("pkcs7-mime"),
+        };
+        let is_signed = || match self.start(64) {
+            Some(start) => (start.windows(SIGNED_DATA.len())).any(|one| one == SIGNED_DATA),
+            None => kind.as_deref().is_none_or(|kind| kind == "signed-data"),
+        };
+        is_labelled && kind.as_deref() != Some("certs-only") && is_signed()
+    }
+
     /// The body without its transfer encoding, if it was fetched. Damage is skipped over.
     pub fn decoded(&self) -> Option<Vec<u8>> {
         self.bytes().map(Cow::into_owned)

@@ -12,6 +12,8 @@ use orga_text::{escape_invisible, shorten};
 const MAX_IDENTIFIER: usize = 250;
 const MAX_REFERENCES: usize = 100;
 const MAX_OWNER_LINE: usize = 300;
+/// A gateway may sign what its sender has signed.
+const MAX_ENVELOPES: usize = 3;
 
 /// A stranger's message, not screened.
 #[derive(Clone, Debug, Default)]
@@ -20,6 +22,10 @@ pub struct Message {
     pub header: Header,
     /// The root of its MIME tree.
     pub root: Entity,
+    /// It is signed, and what is signed cannot be read.
+    pub is_unreadable: bool,
+    /// How many signed envelopes were taken off it.
+    envelopes: usize,
 }
 
 /// What links a message to its conversation: printable ASCII in angle brackets, not screened.
@@ -40,29 +46,56 @@ impl Message {
         let (header, body) = Header::split(without_mbox_line(&raw));
         let mut root = tree::parse(&header, body);
         mark_first(&mut root);
-        Self { header, root }
+        Self {
+            header,
+            root,
+            ..Self::default()
+        }
     }
 
     /// Joins a big message's first bytes with the server's BODYSTRUCTURE of it, which has no bodies.
     pub fn with_structure(prefix: &[u8], mut structure: Entity) -> Self {
-        let Self { header, root } = Self::parse(prefix);
+        let Self { header, root, .. } = Self::parse(prefix);
         take_bodies(&mut structure, root, 0);
         mark_first(&mut structure);
         Self {
             header,
             root: structure,
+            ..Self::default()
         }
     }
 
     /// Gives `part` its transfer-encoded body, or a prefix of it. An unknown part is ignored.
     pub fn supply(&mut self, part: &str, encoded: Vec<u8>) {
-        let entity = self.root.path(part).and_then(|path| {
-            path.into_iter().try_fold(&mut self.root, |entity, index| {
-                entity.children.get_mut(index)
-            })
-        });
-        if let Some(entity) = entity {
+        if let Some(entity) = self.part_mut(part) {
             entity.body = Some(encoded);
+        }
+    }
+
+    fn part_mut(&mut self, part: &str) -> Option<&mut Entity> {
+        let mut path = self.root.path(part)?.into_iter();
+        path.try_fold(&mut self.root, |entity, index| {
+            entity.children.get_mut(index)
+        })
+    }
+
+    /// Its first part with its number, if that is a signed envelope to [unwrap](Self::unwrap_signed).
+    /// A list may have added a footer after it.
+    pub fn signed_part(&self) -> Option<(String, &Entity)> {
+        let first = self.root.leaves().into_iter().next();
+        first.filter(|(_, entity)| !self.is_unreadable && entity.is_signed_envelope())
+    }
+
+    /// Puts what is signed in the place of the [signed part](Self::signed_part), or with `None`
+    /// marks the message as unreadable. Of the content's header, only the MIME fields count.
+    pub fn unwrap_signed(&mut self, content: Option<&[u8]>) {
+        self.envelopes += 1;
+        let inner = content.filter(|_| self.envelopes <= MAX_ENVELOPES);
+        let inner = inner.map(Self::parse).filter(|one| !one.header.overflowed);
+        let number = self.signed_part().map(|(number, _)| number);
+        match inner.zip(number.and_then(|number| self.part_mut(&number))) {
+            Some((inner, envelope)) => *envelope = inner.root,
+            None => self.is_unreadable = true,
         }
     }
 

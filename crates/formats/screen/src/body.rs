@@ -16,7 +16,7 @@ const UNKNOWN_TYPE: &str = "application/octet-stream";
 /// A part that is listed and not shown.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Attachment {
-    /// Its IMAP part number.
+    /// Its IMAP part number. A file in an archive has that of the archive, and then its own.
     pub part: String,
     /// The decoded and cleaned file name.
     pub name: Option<String>,
@@ -45,18 +45,21 @@ impl Kind {
             "text/calendar" | "application/ics" => Some(Self::Calendar),
             "message/rfc822" | "message/global" => Some(Self::Mail),
             "application/csv" | "application/json" | "application/xml" => Some(Self::Plain),
-            // Windows labels CSV files as Excel's.
-            UNKNOWN_TYPE | "application/vnd.ms-excel" => {
-                match extension(&entity.file_name()?).as_str() {
-                    "txt" | "text" | "csv" | "tsv" | "md" | "log" | "json" | "xml" | "vcf" => {
-                        Some(Self::Plain)
-                    }
-                    "html" | "htm" | "xhtml" | "shtml" | "svg" => Some(Self::Html),
-                    "ics" => Some(Self::Calendar),
-                    "eml" => Some(Self::Mail),
-                    _ => None,
+            // Windows labels CSV files as Excel's, and web shops label any file as a download.
+            UNKNOWN_TYPE
+            | "application/vnd.ms-excel"
+            | "application/download"
+            | "application/force-download"
+            | "application/x-download"
+            | "binary/octet-stream" => match extension(&entity.file_name()?).as_str() {
+                "txt" | "text" | "csv" | "tsv" | "md" | "log" | "json" | "xml" | "vcf" => {
+                    Some(Self::Plain)
                 }
-            }
+                "html" | "htm" | "xhtml" | "shtml" | "svg" => Some(Self::Html),
+                "ics" => Some(Self::Calendar),
+                "eml" => Some(Self::Mail),
+                _ => None,
+            },
             // A multipart arrives here only if its boundary was never found.
             other => ["text/", "message/", "multipart/"]
                 .iter()
@@ -156,7 +159,7 @@ pub(crate) fn attachments(root: &Entity) -> Vec<(Attachment, &Entity)> {
         .collect()
 }
 
-fn describe(root: &Entity, part: String, entity: &Entity) -> Attachment {
+pub(crate) fn describe(root: &Entity, part: String, entity: &Entity) -> Attachment {
     let is_token = |byte: u8| byte.is_ascii_alphanumeric() || b"/.+-_".contains(&byte);
     let is_valid = (3..=100).contains(&entity.media_type.len())
         && entity.media_type.bytes().all(is_token)

@@ -25,7 +25,10 @@ mod verdict;
 
 pub use body::Attachment;
 pub use codes::{Codes, mask_every_shape};
-pub use document::{Document, MAX_DOCUMENT, readable_length, screen_attachment, screen_document};
+pub use document::{
+    Document, hold_if_dangerous, readable_length, screen_archive, screen_attachment,
+    screen_document,
+};
 pub use links::{Links, ListedLink, MEETING_HOSTS, listed_links};
 pub use message::{MissingPart, missing_parts, sender_domain};
 pub use original::{Original, original, original_subject};

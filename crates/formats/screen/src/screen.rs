@@ -190,7 +190,7 @@ pub(crate) fn subject(message: &Message) -> String {
 }
 
 fn read_mail(message: &Message, depth: usize, reader: &mut Reader) -> Mail {
-    reader.evidence.is_unreadable |= message.header.overflowed;
+    reader.evidence.is_unreadable |= message.header.overflowed || message.is_unreadable;
     reader.evidence.is_bulk |= message.is_bulk();
     let earlier_alternatives = reader.evidence.alternatives.len();
     let body = Body::read(&message.root, depth, reader);

@@ -98,7 +98,7 @@ pub enum Reason {
     VerificationCode,
     /// A program, script, macro document, or HTML file with a form or a script.
     DangerousAttachment,
-    /// An archive, whose content is not looked at.
+    /// An archive, whose content is judged only when it is opened.
     ArchiveAttachment,
     /// A link that hides or misstates where it leads.
     RiskyUrl,

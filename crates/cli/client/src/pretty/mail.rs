@@ -1,7 +1,8 @@
 //! Folders, lists of mail, and messages.
 
 use orga_api::mail_read::{
-    AttachmentContent, FolderList, Held, Invitation, Item, Message, Messages, PeopleList, Summary,
+    AttachmentContent, AttachmentEntry, FolderList, Held, Invitation, Item, Message, Messages,
+    PeopleList, Summary,
 };
 use orga_terminal::Style::{Faint, Good, Literal, Plain, Strong, Warning};
 use orga_terminal::{Fit, Line, Page, Table, size};
@@ -210,11 +211,7 @@ fn message(page: &mut Page, message: &Message) {
             if_set(message.unsubscribe, "can be left by mail").into(),
         ),
     ];
-    fields.extend(message.attachments.iter().map(|one| {
-        let name = Plain.of(or_empty(&one.name));
-        let name = dotted([name, Literal.of(format!("part {}", one.part))]);
-        ("Attached", file(name, &one.media_type, Some(one.size)))
-    }));
+    fields.extend((message.attachments.iter()).map(|one| ("Attached", entry(one))));
     fields.extend(message.links.iter().map(|link| {
         let parts = [
             Literal.of(&link.id),
@@ -261,6 +258,12 @@ fn invitation(event: &Invitation) -> Line {
     ])
 }
 
+fn entry(one: &AttachmentEntry) -> Line {
+    let name = Plain.of(or_empty(&one.name));
+    let name = dotted([name, Literal.of(format!("part {}", one.part))]);
+    file(name, &one.media_type, Some(one.size))
+}
+
 /// An attachment on one line.
 pub(super) fn file(name: impl Into<Line>, media_type: &str, bytes: Option<u64>) -> Line {
     let size = Faint.of(or_empty(&bytes.map(size)));
@@ -293,7 +296,9 @@ pub(super) fn attachment(page: &mut Page, reply: &Attachment) {
         ("File", file(name, &content.media_type, reply.size)),
         ("Screen", notes),
     ];
-    page.fields(0, fields);
+    let parts = content.parts.iter().flatten();
+    let parts = parts.map(|one| ("Contains", entry(one)));
+    page.fields(0, fields.into_iter().chain(parts));
     page.quote(&or_empty(&content.text));
     if let Some(offset) = content.next_offset {
         remarks::more_with(page, &format!("--offset {offset}"));

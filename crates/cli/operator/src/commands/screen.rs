@@ -80,7 +80,12 @@ fn read(file: &Path) -> Result<Message> {
     if bytes.trim_ascii().is_empty() {
         return Err(invalid("it is empty"));
     }
-    Ok(Message::parse(&bytes))
+    let mut message = Message::parse(&bytes);
+    while let Some((_, envelope)) = message.signed_part() {
+        let content = orga_extract::signed_content(&envelope.decoded().unwrap_or_default());
+        message.unwrap_signed(content.as_deref());
+    }
+    Ok(message)
 }
 
 /// People get the message as `show` would give it, less what only a mailbox knows.

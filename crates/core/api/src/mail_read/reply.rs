@@ -152,7 +152,7 @@ pub struct Link {
     pub text: String,
 }
 
-/// An attachment as a message lists it.
+/// An attachment as a message lists it, or a file as an archive does.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct AttachmentEntry {
     pub part: String,
@@ -192,13 +192,15 @@ pub struct Invitation {
     pub more: Option<usize>,
 }
 
-/// The reply to `attachment`: screened `text`, or raw `data`.
+/// The reply to `attachment`: screened `text`, an archive's `parts`, or raw `data`.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct AttachmentContent {
     pub name: Option<String>,
     #[serde(rename = "type")]
     pub media_type: String,
     pub text: Option<String>,
+    /// The files in an archive. Its `next_offset` counts these.
+    pub parts: Option<Vec<AttachmentEntry>>,
     /// `false` beside `data`.
     pub screened: Option<bool>,
     pub data: Option<Bytes>,

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use orga_api::{Code, MIB, Result};
 use orga_daemon::{Call, Named};
+use orga_extract_protocol::{Job, MAX_SECONDS};
 use orga_imap::{Fetch, Item};
 use tokio::time::timeout;
 
@@ -27,8 +28,11 @@ const MAX_DOCUMENT_BYTES: u64 = 5 * MIB as u64;
 /// So are the attachments of one message past these.
 const MAX_DOCUMENTS: usize = 50;
 const MAX_DOCUMENTS_BYTES: u64 = 25 * MIB as u64;
-/// What a step gets, beyond a request's time. An attachment that takes longer counts as having no text.
+/// What a step gets, beyond a request's time.
 const TIME_PER_STEP: Duration = Duration::from_secs(20);
+/// An attachment that takes longer, with its download and its wait for a worker, counts as having
+/// no text.
+const TIME_PER_DOCUMENT: Duration = Duration::from_secs(3 * MAX_SECONDS);
 
 /// Messages that nothing else reads until this is dropped.
 pub(super) struct Batch<'a> {
@@ -156,7 +160,7 @@ impl<'a> Batch<'a> {
             call.extend(TIME_PER_STEP);
             let mut builders = Vec::new();
             for one in judged {
-                builders.push(with_documents(daemon, call, one).await?);
+                builders.push(with_documents(call, one).await?);
             }
             let records = move || {
                 builders
@@ -236,11 +240,7 @@ pub(super) async fn add_arrivals<'a>(
     }
 }
 
-async fn with_documents(
-    daemon: &MailRead,
-    call: &Call,
-    judged: Judged<'_>,
-) -> Result<RecordBuilder> {
+async fn with_documents(call: &Call, judged: Judged<'_>) -> Result<RecordBuilder> {
     let listed = judged
         .judgement
         .verdict
@@ -260,19 +260,25 @@ async fn with_documents(
         !is_owners_folder(&judged.stored.location.folder),
     );
     let (mut record, stored) = RecordBuilder::new(judged, is_shared);
+    let mut text_bytes = 0;
     for part in parts {
-        call.extend(TIME_PER_STEP);
-        let verdict = document::screen(daemon, call, &stored, &part, context);
-        match timeout(TIME_PER_STEP, verdict).await {
-            Ok(Ok(Some(verdict))) => {
-                record = call
-                    .compute(move || record.with_document(part, &verdict))
-                    .await?
-            }
-            Ok(Err(error)) if !matches!(error.code, Code::Unsupported | Code::TooLarge) => {
-                return Err(error);
-            }
-            _ => {}
+        call.extend(TIME_PER_DOCUMENT);
+        let documents = document::read(call, &stored, &part, Job::ReadAll, context);
+        let Ok(documents) = timeout(TIME_PER_DOCUMENT, documents).await else {
+            continue;
+        };
+        let documents = documents?;
+        let shown = documents.verdicts().filter_map(|(_, one)| one.content());
+        text_bytes += shown.map(|one| one.text.len() as u64).sum::<u64>();
+        let add = move || {
+            (documents.verdicts()).fold(record, |record, (part, verdict)| {
+                record.with_document(part.clone(), verdict)
+            })
+        };
+        record = call.compute(add).await?;
+        // Archives can unpack to far more than their size.
+        if text_bytes > MAX_DOCUMENTS_BYTES {
+            break;
         }
     }
     Ok(record)

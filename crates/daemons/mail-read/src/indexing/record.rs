@@ -27,7 +27,8 @@ pub(super) struct RecordBuilder {
     hashes: Hashes,
     judgement: Judgement,
     message: Arc<Message>,
-    came_whole: bool,
+    /// The message as the server has it, if it came whole.
+    whole: Option<Arc<Message>>,
     can_be_shared: bool,
     owners: Vec<String>,
     grams: Grams,
@@ -45,7 +46,7 @@ impl RecordBuilder {
             arrived: stored.arrived,
             hashes: judged.fingerprint.hashes,
             message: stored.message.clone(),
-            came_whole: stored.came_whole,
+            whole: judged.fingerprint.whole,
             can_be_shared: is_in_plain_folder
                 && stored.has_results()
                 && !judged.judgement.facts.is_from_owner
@@ -112,7 +113,8 @@ impl RecordBuilder {
             self.grams.mark_if(true, Mark::NoBulk);
             (signals, self.hashes.message_id) = (Arrival::default(), None);
         }
-        self.hashes.content = (self.came_whole).then(|| content_hash(self.hashes.header, message));
+        self.hashes.content =
+            (self.whole.take()).map(|whole| content_hash(self.hashes.header, &whole));
         let (written, identifiers) = (self.judgement.facts.date, message.identifiers());
         drop(self.message);
         let entry = Entry {

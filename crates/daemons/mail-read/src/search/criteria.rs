@@ -10,6 +10,8 @@ use unicode_normalization::UnicodeNormalization;
 
 /// Of a longer phrase, only so many words are asked for.
 const MAX_WORDS: usize = 8;
+/// In the type of opaquely signed mail, whose text no server finds.
+const SIGNED: &str = "pkcs7-mime";
 
 pub(super) struct Criteria {
     /// Only those on flags.
@@ -60,9 +62,10 @@ impl Criteria {
             );
             Criterion::Any([in_header].into_iter().chain(in_body).collect())
         });
-        let has_files =
-            ["multipart/mixed", "name"].map(|one| in_any(&["HEADER Content-Type"], one));
-        let anywhere = words.map(|word| in_any(&["TEXT"], word));
+        let has_type = |text| in_any(&["HEADER Content-Type"], text);
+        let has_files = ["multipart/mixed", "name", SIGNED].map(has_type);
+        let anywhere =
+            words.map(|word| Criterion::Any(vec![in_any(&["TEXT"], word), has_type(SIGNED)]));
         let by_file_name = common
             .iter()
             .cloned()

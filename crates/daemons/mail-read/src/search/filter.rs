@@ -174,14 +174,16 @@ impl Filter {
             && (!self.has_attachment || structure.is_none_or(may_have_attachment))
     }
 
-    /// Whether the name of one of a message's parts has the text that is searched for.
+    /// Whether the name of one of a message's parts has the text that is searched for, or a signed
+    /// envelope may have it, into which the server cannot look.
     pub(super) fn is_in_file_name(&self, structure: &Entity) -> bool {
         let mut names = structure
             .leaves()
             .into_iter()
             .filter_map(|(_, part)| part.file_name());
         let term = self.terms.iter().find(|term| term.fields == IN_MAIL);
-        names.any(|name| term.is_some_and(|term| contains(&name, &term.text)))
+        structure.is_signed_envelope()
+            || names.any(|name| term.is_some_and(|term| contains(&name, &term.text)))
     }
 
     /// Leaves out the messages that someone has written after, if it asks for that.
@@ -265,15 +267,14 @@ async fn are_in_documents(
     mail: &Mail,
     mut terms: Vec<Term>,
 ) -> Result<bool> {
-    for attachment in &mail.attachments {
-        if terms.is_empty() {
-            break;
-        }
+    let mut parts = Vec::from_iter(mail.attachments.iter().map(|one| one.part.clone()));
+    while let Some(part) = parts.pop().filter(|_| !terms.is_empty()) {
         let document = hit
-            .kept_document(call, &attachment.part)
+            .kept_document(call, &part)
             .await
             .ok_or_else(index::lost)?;
         if let Some(mut document) = document.and_then(|verdict| verdict.shown()) {
+            parts.extend(document.parts.iter().flatten().map(|one| one.part.clone()));
             let mask = hit.document_mask();
             let without_found = move || {
                 mask(&mut document);

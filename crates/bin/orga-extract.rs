@@ -1,0 +1,5 @@
+//! `orga-extract`
+
+fn main() -> std::process::ExitCode {
+    orga_extract::main()
+}

@@ -1,5 +1,0 @@
-//! `orga-pdf-text`
-
-fn main() -> std::process::ExitCode {
-    orga_pdf::main()
-}
