@@ -82,7 +82,8 @@ fn the_tool_list_has_no_path_and_nothing_of_an_owners() {
     let names = "mail_folders mail_search mail_show mail_thread mail_attachment mail_people mail_inbox mail_ack mail_status \
         draft_create draft_update draft_show draft_list draft_delete draft_status \
         calendar_events calendar_free calendar_status \
-        calendar_create calendar_update calendar_delete calendar_undo calendar_write_status write_preview";
+        calendar_create calendar_update calendar_delete calendar_respond calendar_undo calendar_proposal \
+        calendar_write_status write_preview";
     // Agents rely on these names. The tools of later daemons follow them, as in the table.
     let names = Vec::from_iter(names.split(' '));
     assert_eq!(each(&tools, "name")[..names.len()], names);

@@ -9,6 +9,7 @@ mod guests;
 mod hosted;
 mod large;
 mod late;
+mod proposals;
 mod reading;
 mod screening;
 mod tags;

@@ -111,6 +111,12 @@ impl Demo {
                 "MESSAGE" => self.json("orga-mailbox send --to all --subject Hi")["id"].take(),
                 "UID" => event()["uid"].take(),
                 "CHANGE" => event()["change"].take(),
+                "PROPOSAL" => self.json(&format!("orga-calendar-write update --collection {PUBLIC} --uid {} --guest a@partner.example --propose", event()["uid"]))["proposal"].take(),
+                "INVITATION" => {
+                    let events = self.json("orga-calendar events --end +30d")["events"].take();
+                    let open = list(&events).iter().find(|event| event["response"] == "needs-action");
+                    open.unwrap()["uid"].clone()
+                }
                 "COLLECTION" => PUBLIC.into(),
                 "OCCURRENCE" => "2026-09-02 09:00".into(),
                 _ => return word.to_owned(),

@@ -31,7 +31,7 @@ fn on_each<Server>(quick: &[Starter<Server>], long: &[Starter<Server>], job: imp
 }
 
 /// The server, or a [skip](orga_testbed::skip) if its packages could not be had on this system.
-fn unless_missing<Server>(started: io::Result<Server>) -> Option<Server> {
+pub fn unless_missing<Server>(started: io::Result<Server>) -> Option<Server> {
     match started {
         Ok(server) => return Some(server),
         Err(error) if error.kind() == io::ErrorKind::Unsupported => orga_testbed::skip(error),

@@ -40,3 +40,63 @@ fn a_date_alone_names_no_timed_occurrence_and_the_hint_says_so() {
     assert_eq!(monday.json, tuesday.json, "it tells nothing of the series");
     assert_eq!(starts(&world), MONDAYS);
 }
+
+#[test]
+fn a_flight_ends_in_another_zone() {
+    let world = World::new();
+    let stored = || world.stored_events(PUBLIC).pop_first().unwrap().1;
+    let flight = json!({
+        "summary": "Flight", "start": "2026-10-12 10:50", "end": "2026-10-12 09:40",
+        "end_timezone": "America/Los_Angeles",
+    });
+    let tried = write(
+        &world,
+        "create",
+        with(flight.clone(), json!({"dry_run": true})),
+    )
+    .ok();
+    assert_eq!(tried["request"]["end"], "2026-10-12T09:40:00-07:00");
+    let preview = with(
+        tried["request"].clone(),
+        json!({"action": "calendar-create"}),
+    );
+    assert_eq!(
+        world.wire("write-preview", "preview", preview.clone()).ok()["canonical"],
+        preview
+    );
+
+    let uid = write(&world, "create", flight).ok()["uid"].take();
+    assert_eq!(events(&world)[0]["end"], "2026-10-12T18:40:00+02:00");
+    assert!(stored().contains("\nTZID:America/Los_Angeles"));
+    let update = |changes| write(&world, "update", with(json!({"uid": uid}), changes));
+    for (changes, end) in [
+        (
+            json!({"start": "2026-10-12 11:50"}),
+            "America/Los_Angeles:20261012T104000",
+        ),
+        (
+            json!({"end": "2026-10-12 13:40", "end_timezone": "America/New_York"}),
+            "America/New_York:20261012T134000",
+        ),
+        (
+            json!({"duration": "2h", "end_timezone": "Europe/Berlin"}),
+            "Europe/Berlin:20261012T135000",
+        ),
+    ] {
+        update(changes).ok();
+        assert!(
+            stored().contains(&format!("DTEND;TZID={end}")),
+            "{}",
+            stored()
+        );
+        assert!(stored().contains("DTSTART;TZID=Europe/Berlin:20261012T115000"));
+    }
+    for changes in [
+        json!({"summary": "No end"}),
+        json!({"start": "2026-10-12", "end": "2026-10-13"}),
+        json!({"end": "2026-10-12 18:00"}),
+    ] {
+        let changes = with(changes, json!({"end_timezone": "Asia/Tokyo"}));
+        assert_eq!(update(changes).code(), "invalid_request");
+    }
+}

@@ -266,10 +266,14 @@ fn the_journals_listing_has_only_the_times_of_an_event_that_was_made_private_lat
     world.put(PUBLIC, &format!("{uid}.ics"), [private]);
 
     let times = json!({"start": "2026-09-01T14:00:00+02:00", "end": "2026-09-01T15:00:00+02:00"});
-    assert_eq!(listed(1), with(times.clone(), json!({"private": true})));
+    assert_eq!(listed(1), with(times, json!({"private": true})));
     assert_eq!(listed(0)["summary"], "Tea");
     world.dav().go_down();
-    assert_eq!(listed(1), with(times, json!({"truncated": true})));
+    assert_eq!(
+        listed(0)["summary"],
+        "Tea",
+        "an owner needs the journal most now"
+    );
 }
 
 #[test]

@@ -4,6 +4,7 @@ use mail_parser::{MessageParser, MimeHeaders};
 use serde_json::{Value, json};
 
 use super::{AGENT, DRAFT, EVENT, Host, SERVER_NAME};
+use crate::support::calls::Reply;
 use crate::support::{CAPABILITIES, PASSWORD_MARK, PUBLIC, each, eventually, mail, text};
 
 #[test]
@@ -66,6 +67,29 @@ fn the_agent_does_the_whole_job_and_the_journal_has_the_record_and_no_secret() {
     for private in [PASSWORD_MARK, "uince", "Marzipan", "Dentist", "sam@"] {
         assert!(!journal.contains(private), "{private} is in the journal");
     }
+}
+
+#[test]
+fn the_agent_proposes_a_meeting_and_only_an_owner_approves_it() {
+    let Some(host) = Host::set_up() else { return };
+    let made = host.ok(&format!("{EVENT} --guest sam@work.example --propose"));
+    let id = text(&made["proposal"]);
+
+    assert_eq!(
+        host.call(&format!("calendar-write approve --id {id}"))
+            .code(),
+        "denied"
+    );
+    let approve = |user| Reply::of(&mut host.command_as(user, &["orga", "approve", id]));
+    assert_eq!(approve(AGENT).code(), "denied");
+    assert!(host.world.stored_events(PUBLIC).is_empty());
+
+    approve("root").ok();
+    assert_eq!(
+        host.ok(&format!("calendar-write proposal --id {id}"))["state"],
+        "done"
+    );
+    assert_eq!(host.world.stored_events(PUBLIC).len(), 1);
 }
 
 #[test]

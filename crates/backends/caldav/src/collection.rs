@@ -29,9 +29,9 @@ const RADICALE_MULTIGET_ITEMS: usize = 2500;
 /// A calendar on a server.
 #[derive(Clone)]
 pub struct Collection {
-    session: Rc<Session>,
+    pub(crate) session: Rc<Session>,
     /// Ends in `/`.
-    url: Url,
+    pub(crate) url: Url,
     is_radicale: Cell<bool>,
 }
 

@@ -14,6 +14,7 @@ mod login;
 mod multistatus;
 mod name;
 mod report;
+mod scheduling;
 mod session;
 mod spare;
 
@@ -23,4 +24,5 @@ pub use condition::Condition;
 pub use error::{is_transient, refusal};
 pub use name::{Etag, ItemName};
 pub use report::{Cached, Parse};
+pub use scheduling::Scheduling;
 pub use session::{Failure, Session};

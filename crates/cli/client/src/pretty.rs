@@ -13,6 +13,7 @@ pub mod held;
 pub mod mail;
 mod mailbox;
 mod outbox;
+mod proposals;
 pub mod remarks;
 mod time;
 
@@ -56,7 +57,12 @@ pub fn reply(page: &mut Page, request: Request<'_>, reply: &Value) -> Result<()>
         ("calendar", "free") => show(page, reply, agenda::slots),
         ("calendar", "held") => show(page, reply, held::events),
         ("calendar-write", "changes") => show(page, reply, changes::list),
-        ("calendar-write", "create" | "update" | "delete" | "undo") => change(page, request, reply),
+        ("calendar-write", "create" | "update" | "delete" | "respond" | "undo") => {
+            change(page, request, reply)
+        }
+        ("calendar-write", "proposal") => show(page, reply, proposals::status),
+        ("calendar-write", "proposals") => show(page, reply, proposals::list),
+        ("calendar-write", "approve" | "reject") => show(page, reply, proposals::decided),
         ("mailbox", "send") => show(page, reply, mailbox::sent),
         ("mailbox", "check" | "query") => show(page, reply, mailbox::messages),
         ("mailbox", "agents") => show(page, reply, mailbox::agents),
@@ -98,7 +104,9 @@ fn show<R: DeserializeOwned>(
 }
 
 fn change(page: &mut Page, request: Request<'_>, reply: &Value) -> Result<()> {
-    match parse_reply::<Outcome>(reply)?.executed {
+    let outcome: Outcome = parse_reply(reply)?;
+    match outcome.executed {
+        _ if outcome.proposal.is_some() => show(page, reply, proposals::made),
         Some(false) => show(page, reply, |page, reply| {
             dry_run::write(page, request, reply);
         }),

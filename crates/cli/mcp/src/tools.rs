@@ -12,7 +12,7 @@ use crate::call::MAX_WAIT;
 
 /// Parameters that get no description: their names say enough to a model, or the server's
 /// instructions explain them once for all tools.
-const UNDESCRIBED: &str = "account action all_folders as bcc before cc clear collection \
+const UNDESCRIBED: &str = "account action all_folders answer as bcc before cc clear collection \
     current_task current_tool cursor description dry_run etag flagged has_attachment id iterations \
     limit location max_chars min_priority name offset pid priority ref reply_to role session_id \
     subject summary tool_calls type uid unanswered unread";

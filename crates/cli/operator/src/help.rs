@@ -3,7 +3,7 @@
 use clap::Command;
 
 /// A subcommand that is not listed here gets `orga NAME` as its example.
-const EXAMPLES: [(&str, &str); 13] = [
+const EXAMPLES: &[(&str, &str)] = &[
     ("demo", "orga demo -- bash"),
     ("serve", "orga serve --config orga.toml"),
     (
@@ -15,6 +15,9 @@ const EXAMPLES: [(&str, &str); 13] = [
     ("held", "sudo orga held --since 7d"),
     ("release", "sudo orga release REF"),
     ("changes", "sudo orga changes --since yesterday"),
+    ("proposals", "sudo orga proposals"),
+    ("approve", "sudo orga approve PROPOSAL"),
+    ("reject", "sudo orga reject PROPOSAL"),
     ("instructions", "orga instructions > orga.md"),
     ("audit", "sudo orga audit --since 1d --failures"),
     ("stop", "sudo orga stop"),

@@ -9,7 +9,7 @@ use orga_api::{Error, Result};
 use orga_ical::{Change, Changes, Context, EditError, End, Moment, NewEvent, Scope};
 use serde_json::{Value, json};
 
-use crate::{canonical, explain, times};
+use crate::{canonical, explain, guests, times};
 
 /// The event that a request means, and which part of it.
 #[derive(Clone, Debug)]
@@ -45,12 +45,18 @@ pub struct Edit {
     pub target: Target,
     /// `None` deletes.
     pub changes: Option<Changes>,
+    /// Whether it is to wait for an owner.
+    pub is_proposed: bool,
 }
 
 impl Edit {
     /// Checks an `update`. `now` is in the configured zone.
     pub fn check_update(request: &Update, now: &ZonedDateTime) -> Result<Self> {
-        let context = times::context(now, request.timezone.as_ref());
+        let context = times::context(
+            now,
+            request.timezone.as_ref(),
+            request.end_timezone.as_ref(),
+        );
         let occurrence = request.occurrence.as_ref();
         let scope = scope(occurrence, request.following, request.series, &context)?;
         let changes = changes(request, &context)?;
@@ -65,13 +71,16 @@ impl Edit {
             scope,
             context,
         };
-        let changes = Some(changes);
-        Ok(Self { target, changes })
+        Ok(Self {
+            target,
+            changes: Some(changes),
+            is_proposed: request.propose,
+        })
     }
 
     /// Checks a `delete`. `now` is in the configured zone.
     pub fn check_delete(request: &Delete, now: &ZonedDateTime) -> Result<Self> {
-        let context = times::context(now, request.timezone.as_ref());
+        let context = times::context(now, request.timezone.as_ref(), None);
         let occurrence = request.occurrence.as_ref();
         let target = Target {
             collection: request.collection.clone(),
@@ -80,8 +89,11 @@ impl Edit {
             scope: scope(occurrence, request.following, request.series, &context)?,
             context,
         };
-        let changes = None;
-        Ok(Self { target, changes })
+        Ok(Self {
+            target,
+            changes: None,
+            is_proposed: request.propose,
+        })
     }
 
     /// What is asked for, apart from the account and a dry run. Times are in the `configured` zone,
@@ -100,6 +112,9 @@ impl Edit {
             Some(End::After(length)) => (None, Some(length)),
             None => (None, None),
         };
+        let end_zone = target.context.end_zone.as_ref();
+        let end =
+            end.map(|end| canonical::moment(end, end_zone.or(new_zone).unwrap_or(configured)));
         let cleared = [
             ("description", changes.description == Change::Clear),
             ("location", changes.location == Change::Clear),
@@ -117,15 +132,19 @@ impl Edit {
             "series": target.scope == Scope::Series,
             "summary": changes.summary,
             "start": changes.start.map(moment),
-            "end": end.map(moment),
+            "end": end,
             "duration": duration.map(format_duration),
             "timezone": new_zone.and_then(TimeZone::iana_name),
+            "end_timezone": end_zone.and_then(TimeZone::iana_name),
             "location": text(&changes.location),
             "description": text(&changes.description),
             "rrule": text(&changes.rrule).as_deref().map(canonical::rule),
             "reminder": changes.reminders.as_deref().map(canonical::reminders),
             "transparent": changes.transparent,
             "clear": cleared.map(|(name, _)| *name).collect::<Vec<_>>(),
+            "guest": guests::canonical(&changes.guests.added),
+            "remove_guest": changes.guests.removed,
+            "propose": self.is_proposed,
         }))
     }
 }
@@ -170,6 +189,7 @@ fn changes(request: &Update, context: &Context) -> Result<Changes> {
         rrule: text(Field::Rrule, rule.as_deref())?,
         reminders: or_cleared(request, Field::Reminders, reminders)?,
         transparent: or_cleared(request, Field::Transparent, request.transparent)?,
+        guests: guests::check(&request.guest, &request.remove_guest, request.propose)?,
     })
 }
 
@@ -201,6 +221,7 @@ fn check_by_building(changes: &Changes, context: &Context) -> Result<()> {
         rrule: None,
         reminders: changes.reminders.clone().unwrap_or_default(),
         transparent: false,
+        guests: Vec::new(),
     };
     orga_ical::create(&event, context)
         .map(drop)

@@ -29,6 +29,15 @@ pub fn explain(error: EditError) -> Error {
             Code::InvalidRequest,
             "The end is exclusive: an all-day event of one day ends on the next.",
         ),
+        EditError::NoOrganizer => (
+            Code::Unsupported,
+            "An operator can add it to `owner_addresses` under [screening].",
+        ),
+        EditError::NoSuchGuest => (Code::NotFound, "`events` lists them as `attendees`."),
+        EditError::NotInvited => (
+            Code::InvalidRequest,
+            "If it went to an alias, an operator can add that to `owner_addresses` under [screening].",
+        ),
         EditError::Read(_)
         | EditError::Damaged
         | EditError::SeveralRules

@@ -7,9 +7,12 @@ mod canonical;
 mod create;
 mod edit;
 mod error;
+mod guests;
+mod respond;
 mod times;
 
 pub use canonical::moment as format_moment;
 pub use create::Creation;
 pub use edit::{Edit, Target};
 pub use error::explain;
+pub use respond::Response;

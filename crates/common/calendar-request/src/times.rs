@@ -8,11 +8,17 @@ use orga_ical::{Context, EditError, End, Moment};
 use crate::explain;
 
 /// The present, in the zone that the request names or else in the configured one.
-pub(crate) fn context(now: &ZonedDateTime, zone: Option<&Zone>) -> Context {
+pub(crate) fn context(
+    now: &ZonedDateTime,
+    zone: Option<&Zone>,
+    end_zone: Option<&Zone>,
+) -> Context {
     Context {
         zone: zone.map_or(now.time_zone(), |zone| &zone.0).clone(),
         now: now.timestamp(),
+        end_zone: end_zone.map(|zone| zone.0.clone()),
         is_attendee: false,
+        organizer: None,
     }
 }
 
@@ -36,7 +42,17 @@ pub(crate) fn end(
 ) -> Result<Option<End>> {
     let duration = match (end, duration) {
         (Some(_), Some(_)) => return Err(invalid("give an end or a duration, not both")),
-        (Some(end), None) => return Ok(Some(End::At(moment("end", end, context)?))),
+        (Some(end), None) => {
+            let zone = context.end_zone.as_ref().unwrap_or(&context.zone).clone();
+            let there = Context {
+                zone,
+                ..context.clone()
+            };
+            return Ok(Some(End::At(moment("end", end, &there)?)));
+        }
+        (None, None) if context.end_zone.is_some() => {
+            return Err(invalid("`end_timezone` needs an end or a duration"));
+        }
         (None, None) => return Ok(None),
         (None, Some(duration)) => duration,
     };

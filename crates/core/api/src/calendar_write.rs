@@ -10,9 +10,11 @@ use crate::value::{AccountName, Count, Cursor, Duration, Key, List, PastTime, Ti
 use crate::{About, Capability, Definition, Effect, KIB, Operation};
 
 mod fields;
+mod proposal;
 mod reply;
 
 pub use fields::*;
+pub use proposal::*;
 pub use reply::*;
 
 /// The operations of `orga-calendar-write`.
@@ -21,7 +23,8 @@ pub const CAPABILITY: Capability = Capability {
     summary: "Create, change and delete events. Each change can be undone for 30 days.",
     never: &[
         "list or search events, or tell an agent what a stored one says",
-        "invite anyone, or touch a private event or one with guests unless the owner allows it",
+        "invite or answer anyone before an owner has approved it",
+        "touch a private event or one with guests unless the owner allows it",
         "overwrite a change that was made meanwhile",
     ],
     max_request_bytes: 256 * KIB,
@@ -30,7 +33,12 @@ pub const CAPABILITY: Capability = Capability {
         Definition::of::<Create>(),
         Definition::of::<Update>(),
         Definition::of::<Delete>(),
+        Definition::of::<Respond>(),
         Definition::of::<Undo>(),
+        Definition::of::<ShowProposal>(),
+        Definition::of::<ListProposals>(),
+        Definition::of::<Approve>(),
+        Definition::of::<Reject>(),
         Definition::of::<ListChanges>(),
         Definition::of::<CheckCalendars>(),
         Definition::of::<Status>(),
@@ -53,6 +61,8 @@ pub struct Create {
     pub duration: Option<Duration>,
     /// The event's zone.
     pub timezone: Option<Zone>,
+    /// The end's, if another.
+    pub end_timezone: Option<Zone>,
     /// The place.
     pub location: Option<Text>,
     /// The notes.
@@ -65,6 +75,12 @@ pub struct Create {
     /// Leave its time free.
     #[serde(default)]
     pub transparent: bool,
+    /// Invite. Needs `propose`.
+    #[serde(default)]
+    pub guest: GuestList,
+    /// Ask an owner to approve it.
+    #[serde(default)]
+    pub propose: bool,
     /// Any name for this call. Repeating it makes no second event.
     pub key: Option<Key>,
     /// Only check.
@@ -111,6 +127,8 @@ pub struct Update {
     pub duration: Option<Duration>,
     /// For these times. A new start is stored in it.
     pub timezone: Option<Zone>,
+    /// The end's, if another.
+    pub end_timezone: Option<Zone>,
     /// The place.
     pub location: Option<Text>,
     /// The notes.
@@ -125,6 +143,15 @@ pub struct Update {
     #[serde(default)]
     #[schemars(extend("x-value" = "FIELD"))]
     pub clear: List<Field, 20>,
+    /// Invite. Needs `propose`.
+    #[serde(default)]
+    pub guest: GuestList,
+    /// Uninvite. Needs `propose`.
+    #[serde(default)]
+    pub remove_guest: GuestList,
+    /// Ask an owner to approve it.
+    #[serde(default)]
+    pub propose: bool,
     /// Only check.
     #[serde(default)]
     pub dry_run: bool,
@@ -162,6 +189,9 @@ pub struct Delete {
     pub series: bool,
     /// For `occurrence`.
     pub timezone: Option<Zone>,
+    /// Ask an owner to approve it.
+    #[serde(default)]
+    pub propose: bool,
     /// Only check.
     #[serde(default)]
     pub dry_run: bool,
@@ -184,6 +214,9 @@ impl Operation for Delete {
 pub struct Undo {
     /// The `change` that a write answered with.
     pub change: ChangeId,
+    /// Ask an owner to approve it.
+    #[serde(default)]
+    pub propose: bool,
     /// Only check.
     #[serde(default)]
     pub dry_run: bool,

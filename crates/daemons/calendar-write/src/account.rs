@@ -19,6 +19,8 @@ pub(crate) struct Account {
     pub(crate) session: Rc<Session>,
     /// The calendars that `check` tries.
     pub(crate) named: Vec<CollectionPath>,
+    /// The login and the server, which a proposal is made for.
+    pub(crate) login: String,
     /// What follows the `@` in a new UID.
     host: String,
     pub(crate) writable: Allowlist,
@@ -43,11 +45,14 @@ impl Account {
         let writable = table.write.iter().map(|path| path.trim_end_matches('/'));
         let writable = writable.map(str::to_owned).collect();
         let mut owner_addresses = config.calendar_owner(table);
+        // The login comes first, as the address that the server most likely invites under.
+        owner_addresses.sort_by_key(|address| *address != table.user);
         // A server could deliver mail for a bare login to anyone.
         owner_addresses.retain(|address| address.contains('@'));
         Ok(Self {
             named: named(table, &writable),
             session: Session::new(&table.url, table.ca_file.as_deref(), user, credential, 0)?,
+            login: format!("{user} {}", table.url.as_str()),
             host: table.url.host_str().unwrap_or_default().to_owned(),
             writable,
             allow_scheduling: table.allow_scheduling,

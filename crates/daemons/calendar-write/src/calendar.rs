@@ -9,7 +9,9 @@ use orga_ical::Role;
 use tokio::sync::MutexGuard;
 
 use crate::account::Account;
+use crate::change::{APPROVAL, Change};
 use crate::journal::Journal;
+use crate::proposal::Proposals;
 use crate::step::Step;
 
 /// An allowance for the copies that editing or comparing makes of an item.
@@ -19,6 +21,7 @@ const MEMORY_FACTOR: usize = 16;
 pub(crate) struct Calendar<'a> {
     pub(crate) call: &'a Call,
     pub(crate) journal: &'a Journal,
+    pub(crate) proposals: &'a Proposals,
     pub(crate) account: &'a Named<Account>,
     pub(crate) path: CollectionPath,
     pub(crate) collection: Collection,
@@ -60,8 +63,13 @@ impl Calendar<'_> {
         (self.compute(bytes.max(step.size()), move || compare(&step, current))).await
     }
 
-    /// Refuses an item that is private, or that the server might mail a guest about.
-    pub(crate) async fn check_allowed(&self, item: &[u8]) -> Result<()> {
+    /// Whether the server may mail guests about a change.
+    pub(crate) fn may_schedule(&self, change: &Change) -> bool {
+        self.account.allow_scheduling || change.operation == APPROVAL
+    }
+
+    /// Refuses an item that is private, or that the server might mail a guest about unasked.
+    pub(crate) async fn check_allowed(&self, item: &[u8], is_proposed: bool) -> Result<()> {
         let (item, owner) = (item.to_vec(), self.account.owner_addresses.clone());
         let found = self.compute(item.len(), move || {
             (
@@ -75,12 +83,12 @@ impl Calendar<'_> {
                 .because("this event is private")
                 .hint("Private events are left to the owner, unless `show_private` is set."));
         }
-        if may_send_mail && !self.account.allow_scheduling {
+        if may_send_mail && !is_proposed && !self.account.allow_scheduling {
             return Err(Code::Denied
                 .because("changing this event could make the calendar server send mail")
                 .hint(
-                    "Events with guests, or with e-mail alarms to others, are left to the owner, \
-                     unless `allow_scheduling` is set.",
+                    "It has guests, or an e-mail alarm to others. Call orga-calendar-write with \
+                     --propose, and an owner can approve it.",
                 ));
         }
         Ok(())
@@ -88,8 +96,8 @@ impl Calendar<'_> {
 
     /// Makes a step that puts back an earlier version of the owner's meeting count as its newest.
     /// Guests' calendars would ignore it otherwise.
-    pub(crate) async fn reissue(&self, mut back: Step) -> Result<Step> {
-        if !self.account.allow_scheduling {
+    pub(crate) async fn reissue(&self, mut back: Step, may_schedule: bool) -> Result<Step> {
+        if !may_schedule {
             return Ok(back);
         }
         let (owner, now) = (
@@ -97,10 +105,11 @@ impl Calendar<'_> {
             self.call.now.timestamp(),
         );
         let reissued = self.compute(back.size(), move || {
+            let current = back.before.as_ref().map(|current| &current.bytes[..]);
+            let role = |item: &[u8]| orga_ical::role(item, &owner);
             if let Some(earlier) = &mut back.after
-                && orga_ical::role(&*earlier, &owner) == Some(Role::Organizer)
+                && role(earlier).or_else(|| role(current?)) == Some(Role::Organizer)
             {
-                let current = back.before.as_ref().map(|current| &current.bytes[..]);
                 *earlier = orga_ical::reissue(earlier, current, &back.uid, now).map_err(explain)?;
             }
             Ok(back)

@@ -9,6 +9,9 @@ use crate::step::Step;
 /// How long a write that got no answer may still arrive, from the network or a busy server.
 const MAX_WRITE_DELAY: SignedDuration = SignedDuration::from_mins(15);
 
+/// The `operation` of a change that an owner approved. It is stored, and lets the server send.
+pub(crate) const APPROVAL: &str = "approve";
+
 /// What one request did to one calendar.
 #[derive(Debug)]
 pub(crate) struct Change {
@@ -82,6 +85,15 @@ impl Change {
     /// series, or the series that an undo made whole again.
     pub(crate) fn uid(&self) -> &str {
         self.steps.first().map_or("", |step| &step.uid)
+    }
+
+    /// Whether the same caller asks again for what an `earlier` change does.
+    pub(crate) fn asks_for_the_same_as(&self, earlier: &Self) -> bool {
+        let mut steps = self.steps.iter().zip(&earlier.steps);
+        (self.caller, &self.account) == (earlier.caller, &earlier.account)
+            && (&self.collection, &self.operation) == (&earlier.collection, &earlier.operation)
+            && (&self.undoes, self.steps.len()) == (&earlier.undoes, earlier.steps.len())
+            && steps.all(|(step, earlier)| step.repeats(earlier))
     }
 
     /// Starts the time in which an unanswered write of it may still arrive.

@@ -8,8 +8,8 @@ use orga_api::value::{format_time, invalid};
 use orga_api::{MIB, Result};
 use orga_calendar_request::format_moment;
 use orga_daemon::Call;
-use orga_ical::{Item, Occurrence};
-use orga_text::escape_invisible_in_lines;
+use orga_ical::{Item, Occurrence, Person};
+use orga_text::{escape_invisible, escape_invisible_in_lines};
 
 use crate::change::Change;
 use crate::daemon::CalendarWrite;
@@ -74,12 +74,11 @@ fn entry(change: &Change, privacy: Privacy, zone: &TimeZone, max_chars: MaxChars
     let private = privacy.applies_to(change);
     let shown = |item: &[u8]| {
         let mut snapshot = snapshot(item, zone);
-        if private || privacy == Privacy::Unknown {
+        if private {
             return Snapshot {
                 start: snapshot.start,
                 end: snapshot.end,
                 private,
-                truncated: !private,
                 ..Snapshot::default()
             };
         }
@@ -105,7 +104,7 @@ fn entry(change: &Change, privacy: Privacy, zone: &TimeZone, max_chars: MaxChars
 }
 
 /// Empty for an item that is too damaged to read.
-fn snapshot(item: &[u8], zone: &TimeZone) -> Snapshot {
+pub(crate) fn snapshot(item: &[u8], zone: &TimeZone) -> Snapshot {
     let item = Item::parse(item).ok();
     let Some(overview) = item.as_ref().and_then(|item| item.overview(zone)) else {
         return Snapshot::default();
@@ -135,6 +134,13 @@ fn fields(occurrence: &Occurrence<'_>, zone: &TimeZone) -> Snapshot {
         description: text(&details.description),
         reminders: reminders.into_iter().map(format_duration).collect(),
         transparent: details.transparent,
+        organizer: details.organizer.as_ref().map(person).unwrap_or_default(),
+        attendees: details.attendees.iter().map(person).collect(),
         ..Snapshot::default()
     }
+}
+
+fn person(person: &Person) -> String {
+    let answer = person.answer.map(|answer| format!(" ({answer})"));
+    escape_invisible(&format!("{person}{}", answer.unwrap_or_default()))
 }

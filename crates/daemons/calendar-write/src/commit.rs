@@ -98,9 +98,10 @@ impl Calendar<'_> {
         attempt: Attempt,
         permit: &WritePermit<'_>,
     ) -> Result<(), Fault> {
+        let may_schedule = self.may_schedule(change);
         for position in first..change.steps.len() {
             let step = &mut change.steps[position];
-            let sent = write(self, step, attempt, permit).await;
+            let sent = write(self, step, attempt, may_schedule, permit).await;
             if sent.has_unanswered {
                 change.watch();
             }
@@ -132,8 +133,12 @@ impl Calendar<'_> {
         let outcome = match reversal.map_err(|_| Fault::Unknown)? {
             Reversal::NotNeeded => Ok(()),
             Reversal::Step(back) => {
-                let mut back = self.reissue(back).await.map_err(|_| Fault::Unknown)?;
-                write(self, &mut back, attempt, permit).await.outcome
+                let may_schedule = self.may_schedule(change);
+                let back = self.reissue(back, may_schedule).await;
+                let mut back = back.map_err(|_| Fault::Unknown)?;
+                write(self, &mut back, attempt, may_schedule, permit)
+                    .await
+                    .outcome
             }
             Reversal::Conflict => Err(Fault::Refused(changed_meanwhile())),
         };
@@ -153,14 +158,10 @@ impl Calendar<'_> {
 
 /// Whether `change` asks again for an `earlier` one whose outcome is unknown.
 fn repeats(change: &Change, earlier: &Change) -> bool {
-    let mut steps = change.steps.iter().zip(&earlier.steps);
     matches!(
         earlier.progress,
         Progress::Unfinished | Progress::NotArrived
-    ) && (change.caller, &change.account) == (earlier.caller, &earlier.account)
-        && (&change.collection, &change.operation) == (&earlier.collection, &earlier.operation)
-        && (&change.undoes, change.steps.len()) == (&earlier.undoes, earlier.steps.len())
-        && steps.all(|(step, earlier)| step.repeats(earlier))
+    ) && change.asks_for_the_same_as(earlier)
 }
 
 fn outcome_unknown(change: &Change) -> Error {

@@ -45,6 +45,13 @@ pub(crate) fn same_content(one: &[u8], other: &[u8]) -> bool {
     same_where(one, other, |line| !STAMPS.contains(&name(line)))
 }
 
+/// As [`same_content`], with `SEQUENCE`, by which guests' calendars tell versions apart.
+pub(crate) fn same_revision(one: &[u8], other: &[u8]) -> bool {
+    same_where(one, other, |line| {
+        name(line) == "SEQUENCE" || !STAMPS.contains(&name(line))
+    })
+}
+
 /// As [`same_content`], without the UID, which differs each time that one request is made.
 pub(crate) fn same_request(one: &[u8], other: &[u8]) -> bool {
     same_where(one, other, |line| {

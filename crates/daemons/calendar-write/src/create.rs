@@ -4,6 +4,7 @@ use jiff::{Timestamp, ZonedDateTime};
 use orga_api::calendar_write::{Create, Outcome};
 use orga_api::value::{Key, hex};
 use orga_api::{Code, Result};
+use orga_caldav::Scheduling;
 use orga_calendar_request::Creation;
 use orga_daemon::{Call, Claim, Keys};
 use serde::{Deserialize, Serialize};
@@ -27,6 +28,9 @@ pub(crate) async fn create(service: &CalendarWrite, call: &Call, asked: Create) 
     let ((creation, fingerprint), asked) = checked(call, asked, check).await?;
     let account = asked.account.as_ref();
     let calendar = service.calendar(call, account, &asked.collection).await?;
+    let scheduling = calendar.scheduling_if(asked.propose).await?;
+    let organizer = (scheduling.as_ref()).and_then(|scheduling| calendar.organizer(scheduling));
+    let creation = creation.organized_by(organizer)?;
     if asked.dry_run {
         calendar.check_kind().await?;
         return Ok(calendar.dry_run(None, Some(creation.canonical)));
@@ -39,14 +43,22 @@ pub(crate) async fn create(service: &CalendarWrite, call: &Call, asked: Create) 
     let Some(key) = &asked.key else {
         let permit = call.permit_write()?;
         let change = plan(&calendar, creation, &fresh).await?;
-        return calendar.commit(change, &permit).await;
+        return match scheduling {
+            Some(scheduling) => calendar.propose(change, &scheduling).await,
+            None => calendar.commit(change, &permit).await,
+        };
     };
     let keyed = Keyed {
         keys: &service.keys,
         calendar: &calendar,
         key,
     };
-    match (service.keys).claim(call, &calendar.account.name, key, &fingerprint, fresh)? {
+    let claim = (service.keys).claim(call, &calendar.account.name, key, &fingerprint, fresh)?;
+    if let Some(scheduling) = scheduling {
+        let (Claim::New(made) | Claim::Unfinished(made) | Claim::Done(made)) = claim;
+        return keyed.propose(creation, made, &scheduling).await;
+    }
+    match claim {
         Claim::New(made) => keyed.make(creation, made).await,
         Claim::Unfinished(made) => keyed.resume(creation, made).await,
         Claim::Done(made) => keyed.repeat(made).await,
@@ -99,6 +111,25 @@ impl Keyed<'_> {
             Err(_) => self.forget(),
         }
         outcome
+    }
+
+    /// The key names the proposal, whose own state tells a repeat what became of it.
+    async fn propose(
+        &self,
+        creation: Creation,
+        made: Made,
+        scheduling: &Scheduling,
+    ) -> Result<Outcome> {
+        let calendar = self.calendar;
+        if let Some(earlier) = calendar.proposals.find(calendar.call, &made.change)? {
+            return calendar.proposed(&earlier);
+        }
+        let unstored = scopeguard::guard((), |()| self.forget());
+        calendar.call.permit_write()?;
+        let change = plan(calendar, creation, &made).await?;
+        let outcome = calendar.propose_anew(change, scheduling).await?;
+        scopeguard::ScopeGuard::into_inner(unstored);
+        Ok(outcome)
     }
 
     /// The UID and name are used again, so a first attempt that arrives late makes no duplicate.

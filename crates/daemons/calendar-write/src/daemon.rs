@@ -6,16 +6,21 @@ use orga_api::value::AccountName;
 use orga_api::{Code, Result};
 use orga_caldav::Collection;
 use orga_daemon::{Accounts, Call, Keys};
+use orga_policy::Principals;
 
 use crate::account::Account;
 use crate::calendar::Calendar;
 use crate::journal::Journal;
+use crate::proposal::Proposals;
 
 /// `orga-calendar-write-daemon`.
 pub struct CalendarWrite {
     pub(crate) accounts: Accounts<Account>,
     pub(crate) journal: Journal,
     pub(crate) keys: Keys,
+    pub(crate) proposals: Proposals,
+    /// To ask whether the maker of a proposal could still make it.
+    pub(crate) principals: Principals,
 }
 
 impl CalendarWrite {
@@ -37,6 +42,7 @@ impl CalendarWrite {
         Ok(Calendar {
             call,
             journal: &self.journal,
+            proposals: &self.proposals,
             account,
             path: path.clone(),
             collection: Collection::new(&account.session, path),

@@ -1,12 +1,15 @@
 //! `update` and `delete`.
 
-use orga_api::Result;
 use orga_api::calendar_write::{Delete, Outcome, Update};
 use orga_api::value::AccountName;
-use orga_caldav::{ItemName, Stored};
+use orga_api::{Code, Result};
+use orga_caldav::{ItemName, Scheduling, Stored};
 use orga_calendar_request::{Edit, explain};
 use orga_daemon::Call;
-use orga_ical::{Deleted, EditError, Role, Scope, Updated, role, unescape_zone_names};
+use orga_ical::{
+    Deleted, EditError, Guests, Role, Scope, Updated, is_organized_by_another, role,
+    unescape_zone_names,
+};
 
 use crate::calendar::Calendar;
 use crate::daemon::{CalendarWrite, checked};
@@ -33,26 +36,39 @@ async fn run(
 ) -> Result<Outcome> {
     let target = &edit.target;
     let calendar = service.calendar(call, account, &target.collection).await?;
+    let scheduling = calendar.scheduling_if(edit.is_proposed).await?;
     if dry_run {
-        prepare(&calendar, edit.clone()).await?;
+        prepare(&calendar, edit.clone(), scheduling.as_ref()).await?;
         let request = edit.canonical(call.zone());
         return Ok(calendar.dry_run(Some(&target.uid), Some(request)));
     }
     let permit = call.permit_write()?;
     calendar.recover_event(&target.uid, &permit).await?;
     let operation = edit.changes.as_ref().map_or("delete", |_| "update");
-    let change = calendar.change(operation, prepare(&calendar, edit).await?);
-    calendar.commit(change, &permit).await
+    let change = calendar.change(
+        operation,
+        prepare(&calendar, edit, scheduling.as_ref()).await?,
+    );
+    match scheduling {
+        Some(scheduling) => calendar.propose(change, &scheduling).await,
+        None => calendar.commit(change, &permit).await,
+    }
 }
 
-/// Fetches the event, and plans the writes.
-async fn prepare(calendar: &Calendar<'_>, mut edit: Edit) -> Result<Vec<Step>> {
+/// Fetches the event, and plans the writes. A proposal comes with the server's `scheduling`.
+async fn prepare(
+    calendar: &Calendar<'_>,
+    mut edit: Edit,
+    scheduling: Option<&Scheduling>,
+) -> Result<Vec<Step>> {
     let target = &edit.target;
     calendar.check_kind().await?;
     let seen = target.etag.as_ref();
     let found = calendar.find(&target.uid, seen).await?;
     let (name, stored) = found.ok_or_else(|| explain(EditError::NoSuchEvent))?;
-    calendar.check_allowed(&stored.bytes).await?;
+    calendar
+        .check_allowed(&stored.bytes, edit.is_proposed)
+        .await?;
     if let Some(seen) = seen {
         calendar.check_unchanged(seen, &stored).await?;
     }
@@ -61,7 +77,15 @@ async fn prepare(calendar: &Calendar<'_>, mut edit: Edit) -> Result<Vec<Step>> {
         calendar.account.new_uid(),
         calendar.collection.is_radicale(),
     );
+    let organizer = scheduling.and_then(|scheduling| calendar.organizer(scheduling));
     let planned = calendar.compute(stored.bytes.len(), move || {
+        if !is_organized_by_another(&stored.bytes, &owner) {
+            edit.target.context.organizer = organizer;
+        } else if (edit.changes.iter()).any(|changes| changes.guests != Guests::default()) {
+            return Err(Code::Denied
+                .because("someone else organizes this meeting, and only they choose its guests")
+                .hint("Ask the organizer, in a draft."));
+        }
         edit.target.context.is_attendee = role(&stored.bytes, &owner) == Some(Role::Attendee);
         let mut steps = plan(&edit, name, stored, &new_uid)?;
         if is_radicale {

@@ -1,7 +1,8 @@
 //! The daemon that changes events: each write is conditional, and in the journal before it is sent.
 //!
-//! It never tells an agent what a stored event says, never writes a guest or an e-mail alarm of its
-//! own, and leaves private events and those with guests alone unless the owner allows otherwise.
+//! It never tells an agent what a stored event says, and leaves private events and those with
+//! guests alone unless the owner allows otherwise. What would make a server mail someone is a
+//! `proposal`, which only an owner's approval writes.
 //!
 //! An operation plans [`Step`](step::Step)s without writing, and `commit` carries them out.
 //! `recover` deals with a change whose outcome is unknown, and `repair` with a write that arrives
@@ -21,8 +22,10 @@ mod find;
 mod journal;
 mod journal_rows;
 mod private;
+mod proposal;
 mod recover;
 mod repair;
+mod respond;
 mod step;
 mod tag;
 mod undo;
@@ -33,11 +36,13 @@ use std::time::Duration;
 
 use orga_api::{Capability, Result, calendar_write};
 use orga_daemon::{Accounts, Background, Call, Keys, Service, Setup, Table};
+use orga_policy::Principals;
 use serde_json::Value;
 
 use account::Account;
 pub use daemon::CalendarWrite;
 use journal::Journal;
+use proposal::Proposals;
 
 impl Service for CalendarWrite {
     const CAPABILITY: &'static Capability = &calendar_write::CAPABILITY;
@@ -51,6 +56,8 @@ impl Service for CalendarWrite {
             })?,
             journal: Journal::open(setup)?,
             keys: Keys::open(setup)?,
+            proposals: Proposals::open(setup)?,
+            principals: Principals::new(&setup.config),
         })
     }
 
@@ -60,7 +67,12 @@ impl Service for CalendarWrite {
             .with(create::create)
             .with(edit::update)
             .with(edit::delete)
+            .with(respond::respond)
             .with(undo::undo)
+            .with(proposal::status)
+            .with(proposal::list)
+            .with(proposal::approve)
+            .with(proposal::reject)
             .with(changes::changes)
     }
 

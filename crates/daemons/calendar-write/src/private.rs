@@ -21,11 +21,9 @@ const PATIENCE: Duration = Duration::from_secs(10);
 pub(crate) enum Privacy {
     /// `show_private` is set.
     Ignored,
-    /// None is private, or they are gone.
+    /// None is private, they are gone, or the server did not answer.
     Public,
     Private,
-    /// The server did not answer.
-    Unknown,
 }
 
 impl Privacy {
@@ -63,7 +61,6 @@ pub(crate) async fn look_up(service: &CalendarWrite, call: &Call, page: &[Change
         let mut names = change.steps.iter().map(|step| &step.name);
         match (account(&change.account), answer) {
             (Some(account), _) if account.show_private => Privacy::Ignored,
-            (Some(_), None) => Privacy::Unknown,
             (_, Some(private)) if names.any(|name| private.contains(name)) => Privacy::Private,
             _ => Privacy::Public,
         }

@@ -8,41 +8,53 @@ use orga_daemon::Call;
 use crate::calendar::Calendar;
 use crate::change::{Change, Progress};
 use crate::daemon::CalendarWrite;
-use crate::journal::Journal;
 use crate::step::Step;
 
 pub(crate) async fn undo(service: &CalendarWrite, call: &Call, asked: Undo) -> Result<Outcome> {
     call.set_dry_run(asked.dry_run);
-    let change = own_change(&service.journal, call, &asked)?;
+    let change = own_change(service, call, &asked)?;
     let account = Some(&change.account);
     let calendar = service.calendar(call, account, &change.collection).await?;
     if asked.dry_run {
-        let steps = plan(&calendar, &change).await?;
+        let steps = plan(&calendar, &change, asked.propose).await?;
         return Ok(calendar.dry_run(steps.first().map(|step| &*step.uid), None));
     }
     let permit = call.permit_write()?;
     calendar.recover_event(change.uid(), &permit).await?;
 
     // It may have been recovered or undone while this request waited for the lock.
-    let change = own_change(&service.journal, call, &asked)?;
+    let change = own_change(service, call, &asked)?;
     let undo = Change {
         undoes: Some(change.id.clone()),
-        ..calendar.change("undo", plan(&calendar, &change).await?)
+        ..calendar.change("undo", plan(&calendar, &change, asked.propose).await?)
     };
+    if asked.propose {
+        return calendar
+            .propose(undo, &calendar.collection.scheduling().await?)
+            .await;
+    }
     calendar.commit(undo, &permit).await
 }
 
-fn own_change(journal: &Journal, call: &Call, asked: &Undo) -> Result<Change> {
-    let change = journal.find(call, &asked.change)?.ok_or_else(|| {
+fn own_change(service: &CalendarWrite, call: &Call, asked: &Undo) -> Result<Change> {
+    let change = service.journal.find(call, &asked.change)?.ok_or_else(|| {
         Code::NotFound
             .because("there is no such change in the last 30 days")
             .hint("Give the `change` that the write answered with.")
     })?;
     call.touch(&change.id);
     if change.caller != call.principal_id() && !call.permit.is_owner {
-        return Err(Code::Denied
-            .because("someone else made this change")
-            .hint("Ask the owner to undo it."));
+        let proposal = service.proposals.find(call, &change.id)?;
+        if proposal.is_none_or(|proposal| proposal.change.caller != call.principal_id()) {
+            return Err(Code::Denied
+                .because("someone else made this change")
+                .hint("Ask the owner to undo it."));
+        }
+        if !asked.propose {
+            return Err(Code::Denied
+                .because("an owner approved this change, and must approve its undo too")
+                .hint("Add --propose."));
+        }
     }
     if (asked.account.as_ref()).is_some_and(|account| *account != change.account) {
         return Err(invalid("this change was made in another account"));
@@ -51,7 +63,7 @@ fn own_change(journal: &Journal, call: &Call, asked: &Undo) -> Result<Change> {
 }
 
 /// The steps that take a change back, if all that it touched is still as it left it.
-async fn plan(calendar: &Calendar<'_>, change: &Change) -> Result<Vec<Step>> {
+async fn plan(calendar: &Calendar<'_>, change: &Change, is_proposed: bool) -> Result<Vec<Step>> {
     if change.progress == Progress::Undone {
         return Err(Code::Conflict.because("this change was already undone"));
     }
@@ -69,13 +81,14 @@ async fn plan(calendar: &Calendar<'_>, change: &Change) -> Result<Vec<Step>> {
         let back = back.ok_or_else(changed_since)?;
         let present = back.before.iter().map(|stored| &stored.bytes);
         for item in present.chain(&back.after) {
-            calendar.check_allowed(item).await?;
+            calendar.check_allowed(item, is_proposed).await?;
         }
         // The owner may have put a deleted event back, under another name.
         if back.before.is_none() && calendar.find(&back.uid, None).await?.is_some() {
             return Err(changed_since());
         }
-        steps.push(calendar.reissue(back).await?);
+        let may_schedule = is_proposed || calendar.account.allow_scheduling;
+        steps.push(calendar.reissue(back, may_schedule).await?);
     }
     if steps.is_empty() && change.progress == Progress::NotArrived {
         return Err(Code::Conflict

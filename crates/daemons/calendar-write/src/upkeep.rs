@@ -1,4 +1,4 @@
-//! What the daemon does between requests: recovery, repair, and expiry of the journal.
+//! What the daemon does between requests: recovery, repair, and expiry of what is kept.
 
 use orga_api::Result;
 use orga_daemon::Call;
@@ -13,6 +13,7 @@ pub(crate) async fn run(service: &CalendarWrite, call: &Call) -> Result<()> {
             tracing::debug!(change = change.id, code = %error.code, "not recovered yet");
         }
     }
+    service.proposals.forget_old(call)?;
     service.journal.forget_old(call)
 }
 

@@ -55,12 +55,13 @@ pub(crate) async fn write(
     calendar: &Calendar<'_>,
     step: &mut Step,
     attempt: Attempt,
+    may_schedule: bool,
     permit: &WritePermit<'_>,
 ) -> Sent {
     let (mut has_unanswered, mut refusal) = (false, None);
     for _ in 0..2 {
         let is_first = attempt == Attempt::First && !has_unanswered;
-        let outcome = match send(calendar, step, permit).await {
+        let outcome = match send(calendar, step, may_schedule, permit).await {
             Ok(answer) => match answer.status().as_u16() {
                 200 | 201 | 204 => {
                     step.stored = None;
@@ -152,10 +153,11 @@ async fn verify(
 async fn send(
     calendar: &Calendar<'_>,
     step: &Step,
+    may_schedule: bool,
     _: &WritePermit<'_>,
 ) -> Result<Response, Failure> {
     let mut headers = HeaderMap::new();
-    if !calendar.account.allow_scheduling {
+    if !may_schedule {
         for (name, value) in NO_SCHEDULING {
             headers.insert(name, HeaderValue::from_static(value));
         }

@@ -118,7 +118,7 @@ impl std::fmt::Display for Person {
 }
 
 impl Person {
-    fn read(line: &Line) -> Self {
+    pub(crate) fn read(line: &Line) -> Self {
         let value = line.value().trim();
         let address = match value.split_once(':') {
             Some((scheme, address)) if scheme.eq_ignore_ascii_case("mailto") => address,

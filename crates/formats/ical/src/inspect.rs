@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::details::Details;
+use crate::details::{Details, Person};
 use crate::document::Component;
 use crate::line::Line;
 
@@ -49,6 +49,13 @@ pub fn role(source: impl AsRef<[u8]>, owner: &[String]) -> Option<Role> {
     })
 }
 
+/// Whether the item names an organizer who has none of the `owner`'s addresses.
+pub fn is_organized_by_another(source: impl AsRef<[u8]>, owner: &[String]) -> bool {
+    let document = Component::parse(source.as_ref()).unwrap_or_default();
+    let mut organizers = events(&document).flat_map(|event| event.lines("ORGANIZER"));
+    organizers.any(|line| !is_among(&Person::read(line).address, owner))
+}
+
 /// Whether storing, changing or deleting the item could make a server mail a guest: it has an
 /// `ATTENDEE` in any component, other than one of the `owner`'s addresses in an alarm.
 ///
@@ -66,7 +73,7 @@ pub fn may_send_mail(source: impl AsRef<[u8]>, owner: &[String]) -> bool {
     })
 }
 
-fn is_named(line: &str, name: &str) -> bool {
+pub(crate) fn is_named(line: &str, name: &str) -> bool {
     let mut head = line.split([';', ':']).next().unwrap_or_default().to_owned();
     head.retain(|character| character.is_ascii_graphic());
     // A name may have a group before it, as in `item1.ATTENDEE`.
@@ -78,7 +85,7 @@ fn is_addressed_to(attendee: &Line, owner: &[String]) -> bool {
     !attendee.text().contains('\r') && is_among(value.trim_start_matches("mailto:"), owner)
 }
 
-fn is_among(address: &str, addresses: &[String]) -> bool {
+pub(crate) fn is_among(address: &str, addresses: &[String]) -> bool {
     (addresses.iter()).any(|own| own.eq_ignore_ascii_case(address))
 }
 

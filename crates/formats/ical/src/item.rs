@@ -35,6 +35,8 @@ pub struct Item {
 pub struct Overview<'a> {
     /// The event, or the series with its first start and its rule.
     pub main: Occurrence<'a>,
+    /// False if only single occurrences of a series are stored. `main` is then the first of those.
+    pub has_master: bool,
     /// The occurrences that differ from the series, by original start.
     pub changed: Vec<Occurrence<'a>>,
     /// The starts that need no rule: the first, and each `RDATE`.
@@ -133,6 +135,7 @@ impl Item {
         let listed = series.listed.iter();
         Some(Overview {
             main,
+            has_master: series.master.is_some(),
             changed,
             listed: Vec::from_iter(listed.map(|one| frame.moment(one.slot.wall, zone))),
             deleted: times.chain(days).collect(),

@@ -52,6 +52,24 @@ impl<'a> Line<'a> {
         Self::new(&self.text[..self.head_end], value)
     }
 
+    /// The same line with one parameter set.
+    pub(crate) fn with_parameter(&self, name: &str, value: &str) -> Self {
+        let mut parameters = Vec::from_iter(self.parameters());
+        let is_it = |(own, _): &(&str, &str)| own.trim().eq_ignore_ascii_case(name);
+        let place = parameters.iter().position(is_it);
+        parameters.retain(|parameter| !is_it(parameter));
+        parameters.insert(place.unwrap_or(parameters.len()), (name, value));
+        let parameters = parameters
+            .iter()
+            .flat_map(|(name, value)| [";", name, "=", value]);
+        let head = String::from_iter([&self.text[..self.name_end]].into_iter().chain(parameters));
+        Self::new(&head, self.value())
+    }
+
+    pub(crate) fn has_parameters_besides(&self, name: &str) -> bool {
+        (self.parameters()).any(|(own, _)| !own.trim().eq_ignore_ascii_case(name))
+    }
+
     /// The whole line, unfolded.
     pub(crate) fn text(&self) -> &str {
         &self.text

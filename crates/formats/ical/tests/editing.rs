@@ -1,6 +1,7 @@
 //! Changes to stored events.
 
 mod fields;
+mod guests;
 mod inspecting;
 mod occurrences;
 mod refusals;

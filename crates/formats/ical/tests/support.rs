@@ -96,7 +96,9 @@ pub fn context() -> Context {
     Context {
         zone: berlin(),
         now: "2026-02-01T12:00Z".parse().unwrap(),
+        end_zone: None,
         is_attendee: false,
+        organizer: None,
     }
 }
 
@@ -118,6 +120,7 @@ pub fn new_event(start: Moment) -> NewEvent {
         rrule: None,
         reminders: Vec::new(),
         transparent: false,
+        guests: Vec::new(),
     }
 }
 

@@ -17,6 +17,7 @@ fn past_tense(operation: &str) -> &str {
         "update" => "Changed",
         "delete" => "Deleted",
         "undo" => "Restored",
+        "approve" => "Approved",
         other => other,
     }
 }
@@ -102,7 +103,7 @@ fn event(page: &mut Page, event: &ChangedEvent) {
 }
 
 /// The original starts of the occurrences that a series changes or leaves out.
-fn exceptions(series: &Snapshot) -> impl Iterator<Item = &String> {
+pub(super) fn exceptions(series: &Snapshot) -> impl Iterator<Item = &String> {
     let changed = series
         .changed
         .iter()
@@ -121,7 +122,7 @@ fn exception<'a>(series: &'a Snapshot, start: &str) -> Option<Option<&'a Snapsho
         .map(Some)
 }
 
-fn occurrence(series: &Snapshot, start: &str) -> Option<Snapshot> {
+pub(super) fn occurrence(series: &Snapshot, start: &str) -> Option<Snapshot> {
     let event = match exception(series, start) {
         Some(changed) => changed?.clone(),
         None => diff::moved(series, start),

@@ -11,7 +11,7 @@ use orga_terminal::{Page, Progress};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Request, commas, diff, or_empty, remarks, time};
+use super::{Request, commas, diff, if_set, or_empty, remarks, time};
 use crate::Arguments;
 
 /// How many days before and after to look for an event. The short window is quick, so it is first.
@@ -40,12 +40,16 @@ struct Change {
     end: Option<String>,
     duration: Option<String>,
     timezone: Option<String>,
+    end_timezone: Option<String>,
     location: Option<String>,
     description: Option<String>,
     rrule: Option<String>,
     reminder: Option<Vec<String>>,
     transparent: bool,
     clear: Vec<String>,
+    guest: Vec<String>,
+    remove_guest: Vec<String>,
+    answer: Option<String>,
 }
 
 pub fn write(page: &mut Page, request: Request<'_>, reply: &DryRun) {
@@ -58,12 +62,24 @@ pub fn write(page: &mut Page, request: Request<'_>, reply: &DryRun) {
         remarks::untrusted(page);
     }
     let action = change.action(request.operation);
-    page.line(Strong.of(format!("Would {action} in {}", reply.collection)));
+    let is_proposed = request.arguments.get("propose") == Some(&true.into());
+    let asks = if_set(is_proposed || change.answer.is_some(), "propose to ");
+    page.line(Strong.of(format!("Would {asks}{action} in {}", reply.collection)));
     diff::row(page, Literal, ' ', "uid", &or_empty(&reply.uid));
 
     let after = (request.operation != "delete").then(|| change.apply(before.clone()));
     diff::write(page, before.as_ref(), after.as_ref());
     diff::row(page, Faint, ' ', "zone", &or_empty(&change.timezone));
+    diff::row(
+        page,
+        Faint,
+        ' ',
+        "end zone",
+        &or_empty(&change.end_timezone),
+    );
+    diff::row(page, Bad, '-', "guests", &change.remove_guest.join("\n"));
+    diff::row(page, Good, '+', "guests", &change.guest.join("\n"));
+    diff::row(page, Good, '+', "answer", &or_empty(&change.answer));
     if before.is_none() {
         diff::row(page, Bad, '-', "cleared", &commas(&change.clear));
     }
@@ -81,6 +97,7 @@ impl Change {
         let verb = match operation {
             "undo" => return "undo that change".to_owned(),
             "update" => "change",
+            "respond" => "answer",
             other => other,
         };
         match self.occurrence.as_deref().map(time::full) {

@@ -8,6 +8,7 @@ mod doctor;
 mod held;
 mod init;
 mod instructions;
+mod proposals;
 mod release;
 mod screen;
 mod serve;
@@ -37,6 +38,12 @@ pub enum Subcommand {
     Held(held::Arguments),
     /// Let held or masked messages, or a held event, through to agents.
     Release(release::Arguments),
+    /// List the invitations and answers that wait for you, with who will be mailed.
+    Proposals(proposals::Arguments),
+    /// Write a proposal to the calendar, and let the server mail its guests.
+    Approve(proposals::Chosen),
+    /// Turn a proposal down.
+    Reject(proposals::Chosen),
     /// Print a page for an agent's prompt or skill file. Run it as the agent's user.
     Instructions(instructions::Arguments),
     /// List the calendar changes of the last 30 days, with before and after.
@@ -62,6 +69,9 @@ impl Subcommand {
             Self::Instructions(arguments) => instructions::run(&arguments, context),
             Self::Release(arguments) => release::run(&arguments, context),
             Self::Changes(arguments) => changes::run(&arguments, context),
+            Self::Proposals(arguments) => proposals::run("proposals", arguments, context),
+            Self::Approve(chosen) => proposals::run("approve", chosen, context),
+            Self::Reject(chosen) => proposals::run("reject", chosen, context),
             Self::Audit(arguments) => audit::run(&arguments, context),
             Self::Stop => stop::stop(context),
             Self::Resume => stop::resume(context),

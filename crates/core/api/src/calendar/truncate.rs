@@ -34,6 +34,10 @@ impl Snapshot {
         self.truncated = cut(&mut self.summary, max_chars.get())
             | cut(&mut self.location, max_chars.get())
             | cut(&mut self.description, max_chars.get())
+            | cut(&mut self.organizer, max_chars.get())
+            | cut_list(&mut self.attendees, max_chars.get(), |one| {
+                one.chars().count()
+            })
             | drop_long_rule(&mut self.rrule)
             | keep_last(&mut self.reminders, MAX_REMINDERS)
             | keep_last(&mut self.changed, MAX_EXCEPTIONS)

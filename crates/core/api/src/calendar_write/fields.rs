@@ -3,11 +3,14 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::value::{Duration, List, check_line, check_text};
+use crate::value::{Address, Duration, List, check_line, check_text};
 use crate::{KIB, checked_string};
 
 /// How long before its start an event reminds.
 pub type Reminders = List<Duration, 20>;
+
+/// The people whom one request invites, or no longer invites.
+pub type GuestList = List<Address, 50>;
 
 checked_string! {
     /// An event's title.
@@ -43,6 +46,11 @@ impl Tag {
 checked_string! {
     /// A change in the journal.
     ChangeId, "ID", |text| check_line(text.trim(), 64)
+}
+
+checked_string! {
+    /// A change that waits for an owner, or did.
+    ProposalId, "ID", |text| check_line(text.trim(), 64)
 }
 
 /// What `--clear` can remove.

@@ -3,6 +3,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::ProposalState;
+
 /// The reply to a write. It has no field for the content of a stored event.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Outcome {
@@ -15,7 +17,13 @@ pub struct Outcome {
     pub change: Option<String>,
     /// `true` if a repeated key made nothing, and its event is no longer there.
     pub gone: Option<bool>,
-    /// `false` after a dry run.
+    /// What an owner approves, if the write was only proposed.
+    pub proposal: Option<String>,
+    /// That of the proposal. It is `waiting`, unless a repeated key names an older one.
+    pub state: Option<ProposalState>,
+    /// Why the server will not mail the guests of a proposal.
+    pub warning: Option<String>,
+    /// `false` after a dry run or a proposal.
     pub executed: Option<bool>,
     /// After a dry run: the caller's own request, with its times resolved.
     pub request: Option<Value>,
@@ -71,13 +79,15 @@ pub struct Snapshot {
     pub rrule: Option<String>,
     pub reminders: Vec<String>,
     pub transparent: bool,
+    pub organizer: String,
+    /// Each with their answer, as in `Dana <dana@example.org> (accepted)`.
+    pub attendees: Vec<String>,
     /// Whether it is private, so that only its start and end are given.
     pub private: bool,
     /// The occurrences that differ from the series.
     pub changed: Vec<Snapshot>,
     /// The original starts of the deleted occurrences.
     pub deleted: Vec<String>,
-    /// Whether `max_chars`, or the limit on a rule or on a list, left something out. Also set, with
-    /// only the start and end, if the server could not be asked whether it is private now.
+    /// Whether `max_chars`, or the limit on a rule or on a list, left something out.
     pub truncated: bool,
 }

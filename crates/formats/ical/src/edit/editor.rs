@@ -26,6 +26,7 @@ pub(super) struct Editor<'a> {
     pub(super) zones: Zones<'a>,
     pub(super) time_writer: TimeWriter<'a>,
     pub(super) budget: Budget,
+    pub(super) raises_sequence: bool,
 }
 
 impl<'a> Editor<'a> {
@@ -62,6 +63,7 @@ impl<'a> Editor<'a> {
             zones,
             time_writer: TimeWriter::new(context, names, series.anchor.key()),
             budget,
+            raises_sequence: !context.is_attendee,
         })
     }
 
@@ -105,7 +107,8 @@ impl<'a> Editor<'a> {
     /// Gives a component these times, rewriting only the lines that say otherwise.
     pub(super) fn set_times(&mut self, position: usize, timing: &Timing) {
         let event = self.events.entry(position).or_default();
-        if Timing::read(event, &mut self.zones).as_ref() == Some(timing) {
+        let rezones_end = self.time_writer.context.end_zone.is_some();
+        if !rezones_end && Timing::read(event, &mut self.zones).as_ref() == Some(timing) {
             return;
         }
         let mut time = |name| self.zones.time(event.line(name)?);
@@ -143,7 +146,7 @@ impl<'a> Editor<'a> {
             let changed =
                 |old: &&Component| current.contains(position) && old.to_bytes() != event.to_bytes();
             if before.get(position).is_none_or(changed) {
-                if !context.is_attendee {
+                if self.raises_sequence {
                     raise_sequence(event, 1);
                 }
                 stamp(event, context.now);

@@ -2,6 +2,7 @@
 
 mod editor;
 mod fields;
+mod guests;
 mod occurrence;
 mod request;
 mod reschedule;
@@ -13,7 +14,10 @@ mod stored;
 mod times;
 mod whole;
 
-pub use request::{Change, Changes, Context, Deleted, EditError, End, NewEvent, Scope, Updated};
+pub use guests::respond;
+pub use request::{
+    Change, Changes, Context, Deleted, EditError, End, Guests, NewEvent, Scope, Updated,
+};
 pub use sequence::reissue;
 
 use jiff::Timestamp;
@@ -58,6 +62,7 @@ pub fn create(event: &NewEvent, context: &Context) -> Result<Vec<u8>, EditError>
         let rule = rules::for_start(rule, &timing.start, context, &mut Budget::new())?;
         component.add(Line::new("RRULE", &rule.text));
     }
+    guests::invite_first(&mut component, &event.guests, context)?;
     fields::apply(&mut component, &changes, None);
     let mut calendar = Component::new(
         "VCALENDAR",
@@ -78,6 +83,9 @@ pub fn create(event: &NewEvent, context: &Context) -> Result<Vec<u8>, EditError>
 /// `X-ALT-DESC` that repeat a changed field. A time that is written brings its `VTIMEZONE` if the
 /// item lacks it. A new override or item is a copy, attendees included, so ask
 /// [`may_send_mail`](crate::may_send_mail) first.
+///
+/// If guests are only added, `SEQUENCE` stays. The others are not told, and an organizer's calendar
+/// would ignore their answers to what it then took for an outdated version.
 ///
 /// With [`Scope::Series`], the start and end are those of the series' first occurrence (its
 /// `DTSTART`, even if that one was deleted or moved), and:
@@ -111,10 +119,21 @@ pub fn update(
         editor.check_past_is_kept(start)?;
     }
     match scope {
-        Scope::Single | Scope::Series => editor.change_series(changes, editor.series, None)?,
+        Scope::Single | Scope::Series => {
+            editor.change_series(changes, editor.series, None)?;
+            editor.change_guests(&changes.guests, None)?;
+        }
         Scope::Occurrence(start) => editor.change_occurrence(start, changes)?,
         Scope::Following(start) => return update_following(editor, start, changes, new_uid),
     }
+    let only_inviting = Changes {
+        guests: Guests {
+            added: changes.guests.added.clone(),
+            removed: Vec::new(),
+        },
+        ..Changes::default()
+    };
+    editor.raises_sequence &= *changes != only_inviting;
     Ok(Updated {
         item: editor.finish(),
         following: None,
@@ -143,11 +162,16 @@ fn update_following(
     let mut tail = Editor::of(&stored, head.time_writer.context)?;
     let named = tail.find(start)?;
     tail.change_series(changes, head.series, Some(named))?;
+    tail.change_guests(&changes.guests, None)?;
     if !splits {
         return Ok(Updated {
             item: tail.finish(),
             following: None,
         });
+    }
+    // To guests, a new UID is a new meeting.
+    for position in Vec::from_iter(tail.events.keys().copied()) {
+        tail.ask_again(position);
     }
     head.keep_before(slot)?;
     Ok(Updated {

@@ -26,10 +26,16 @@ impl Editor<'_> {
         if changes.rrule != Change::Keep {
             return Err(EditError::RuleOnOccurrence);
         }
+        let (position, timing) = self.single_out(start)?;
+        self.change_event(position, &timing, changes)?;
+        self.change_guests(&changes.guests, Some(position))
+    }
+
+    /// The position and times of a component that stands for this occurrence and no other.
+    pub(super) fn single_out(&mut self, start: Moment) -> Result<(usize, Timing), EditError> {
         let slot = self.find(start)?;
         self.detach_range(slot)?;
-        let (position, timing) = self.detach(slot)?;
-        self.change_event(position, &timing, changes)
+        self.detach(slot)
     }
 
     /// Changes a component that stands for just one occurrence.
@@ -40,11 +46,20 @@ impl Editor<'_> {
         changes: &Changes,
     ) -> Result<(), EditError> {
         if changes.start.is_some() || changes.end.is_some() {
-            let timing = self.time_writer.changed_timing(timing, changes)?;
-            self.set_times(position, &timing);
+            let changed = self.time_writer.changed_timing(timing, changes)?;
+            self.retime(position, timing, &changed);
         }
         fields::apply(self.event(position), changes, None);
         Ok(())
+    }
+
+    /// Takes a component from its `old` times to `new` ones.
+    pub(super) fn retime(&mut self, position: usize, old: &Timing, new: &Timing) {
+        self.set_times(position, new);
+        let zone = &self.time_writer.context.zone;
+        if old.moments(zone) != new.moments(zone) {
+            self.ask_again(position);
+        }
     }
 
     /// Deletes one occurrence.

@@ -5,6 +5,7 @@ use jiff::{SignedDuration, Timestamp};
 use thiserror::Error;
 
 use crate::budget::Exhausted;
+use crate::details::Person;
 use crate::error::ReadError;
 use crate::rule::RuleError;
 use crate::time::Moment;
@@ -14,10 +15,15 @@ use crate::time::Moment;
 pub struct Context {
     /// The zone in which new timed events are stored, and in which floating times are read.
     pub zone: TimeZone,
+    /// The zone in which a new end is stored, if that is not the start's, as for a flight.
+    pub end_zone: Option<TimeZone>,
     /// For `DTSTAMP` and `LAST-MODIFIED`.
     pub now: Timestamp,
     /// Whether someone else organizes the event. Only the organizer raises `SEQUENCE`.
     pub is_attendee: bool,
+    /// The owner's address, for a change to the owner's own meeting that guests will hear of. An
+    /// event with no `ORGANIZER` gets it with its first guest, and a new time voids guests' answers.
+    pub organizer: Option<String>,
 }
 
 /// Where an event ends.
@@ -50,6 +56,17 @@ pub struct NewEvent {
     pub reminders: Vec<SignedDuration>,
     /// Whether it leaves its time free.
     pub transparent: bool,
+    /// Whom to invite.
+    pub guests: Vec<Person>,
+}
+
+/// Whom to invite, and whom no longer.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Guests {
+    /// Their addresses must be fit for a `mailto:` URI. One who is a guest already stays as is.
+    pub added: Vec<Person>,
+    /// Addresses.
+    pub removed: Vec<String>,
 }
 
 /// What to do with a field that an event need not have.
@@ -87,6 +104,8 @@ pub struct Changes {
     pub reminders: Option<Vec<SignedDuration>>,
     /// Whether it leaves its time free.
     pub transparent: Option<bool>,
+    /// Who is invited. In a series, this reaches every changed occurrence too.
+    pub guests: Guests,
 }
 
 /// What part of an event a change is for. An occurrence is named by its
@@ -187,6 +206,24 @@ pub enum EditError {
     /// A `THISANDFUTURE` override would move the new rule's occurrences to other days.
     #[error("part of this series was moved to other days, so its rule cannot be replaced")]
     MovedRange,
+    /// The context has an end zone, and the start has no zone.
+    #[error("an end can have a zone of its own only if the start has a time of day and a zone")]
+    EndZoneAlone,
+    /// The context has no organizer.
+    #[error("an invitation needs the owner's mail address, and none is known")]
+    NoOrganizer,
+    /// The organizer was named as a guest.
+    #[error("the organizer cannot be added or removed as a guest")]
+    OrganizerAsGuest,
+    /// Someone who is to be removed is not there.
+    #[error("an address that is to be removed is not among the guests")]
+    NoSuchGuest,
+    /// The owner is to answer, and is no attendee, or there is nobody to answer to.
+    #[error("this event is no invitation to any of the owner's addresses")]
+    NotInvited,
+    /// The owner is to answer, and is the organizer.
+    #[error("the owner organizes this event, so there is no invitation to answer")]
+    OwnMeeting,
 }
 
 impl From<Exhausted> for EditError {

@@ -39,7 +39,7 @@ impl Editor<'_> {
         } else {
             master.timing.length
         };
-        self.set_times(master.position, &Timing { start, length });
+        self.retime(master.position, &master.timing, &Timing { start, length });
         if let Some(shift) = &shift {
             self.require_complete()?;
             self.move_dates(master, shift)?;
@@ -56,7 +56,7 @@ impl Editor<'_> {
                 self.moved_override(changed, target, &new, shift.as_ref())?
             };
             if self.events.contains_key(&changed.event.position) {
-                self.set_times(changed.event.position, &timing);
+                self.retime(changed.event.position, &changed.event.timing, &timing);
             }
         }
         Ok(())
@@ -66,6 +66,7 @@ impl Editor<'_> {
         if !matches!(&self.series.rules[..], [only] if only.rule.text == rule.text) {
             self.event(master.position)
                 .set("RRULE", Line::new("RRULE", &rule.text));
+            self.ask_again(master.position);
         }
     }
 

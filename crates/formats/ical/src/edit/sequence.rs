@@ -11,6 +11,8 @@ use crate::time::Time;
 
 /// An earlier version of a meeting, marked as newer than the `current` one so that guests take it.
 /// Without a current one, it is newer than its cancellation, which counts as a version too.
+///
+/// It keeps the current organizer, without whom a server would not tell the guests that it drops.
 pub fn reissue(
     earlier: &[u8],
     current: Option<&[u8]>,
@@ -18,8 +20,13 @@ pub fn reissue(
     now: Timestamp,
 ) -> Result<Vec<u8>, EditError> {
     let earlier = Stored::open(earlier, uid)?;
-    let last_sent = match current {
-        Some(current) => sequences(&Stored::open(current, uid)?).max(),
+    let current = current
+        .map(|current| Stored::open(current, uid))
+        .transpose()?;
+    let mut current_events = current.iter().flat_map(Stored::events);
+    let organizer = current_events.find_map(|(_, event)| event.line("ORGANIZER"));
+    let last_sent = match &current {
+        Some(current) => sequences(current).max(),
         None => sequences(&earlier).max().map(|last| last.saturating_add(1)),
     };
     let lowest = sequences(&earlier).min().unwrap_or_default();
@@ -30,6 +37,9 @@ pub fn reissue(
         Some(match child.component() {
             Some(event) if earlier.positions.contains(&position) => {
                 let mut event = event.clone();
+                if let (None, Some(organizer)) = (event.line("ORGANIZER"), organizer) {
+                    event.add(organizer.clone());
+                }
                 raise_sequence(&mut event, rise);
                 stamp(&mut event, now);
                 event.into()

@@ -40,14 +40,7 @@ impl<'a> TimeWriter<'a> {
     }
 
     pub(super) fn own_frame(&self) -> Frame {
-        Frame::Zoned(self.own_zone())
-    }
-
-    /// The context's zone. UTC becomes `Etc/UTC`, so that it has a `TZID` like any other zone.
-    fn own_zone(&self) -> TimeZone {
-        let zone = &self.context.zone;
-        let named = (*zone == TimeZone::UTC).then(|| TimeZone::get("Etc/UTC").ok());
-        named.flatten().unwrap_or_else(|| zone.clone())
+        frame_of(&self.context.zone)
     }
 
     fn name_of(&self, frame: &Frame) -> Option<&str> {
@@ -57,8 +50,7 @@ impl<'a> TimeWriter<'a> {
             .map(|(_, name)| name.as_str())
     }
 
-    fn own_name(&self) -> String {
-        let zone = self.own_zone();
+    fn new_name(&self, zone: &TimeZone) -> String {
         zone.iana_name().map_or_else(
             || format!("Local{}", offset_text(zone.to_offset(self.context.now))),
             str::to_owned,
@@ -115,6 +107,9 @@ impl<'a> TimeWriter<'a> {
     /// With the given end, if there is one, and checked.
     pub(super) fn ending(&self, mut timing: Timing, end: Option<End>) -> Result<Timing, EditError> {
         if let Some(end) = end {
+            if self.context.end_zone.is_some() && !timing.start.frame.is_zoned() {
+                return Err(EditError::EndZoneAlone);
+            }
             timing.length = self.length(&timing.start, end)?;
         }
         let last = timing.start.wall.saturating_add(timing.length.total());
@@ -171,7 +166,7 @@ impl<'a> TimeWriter<'a> {
         let id = match self.name_of(&time.frame) {
             _ if time.is_utc() => return name.to_owned(),
             Some(id) => id.replace('"', ""),
-            None if time.frame.is_zoned() => self.own_name(),
+            None if time.frame.is_zoned() => self.new_name(time.frame.clock()),
             None => return name.to_owned(),
         };
         if let Frame::Zoned(zone) = &time.frame {
@@ -203,7 +198,13 @@ impl<'a> TimeWriter<'a> {
             event.set("DTSTART", self.line("DTSTART", start));
         }
         let old_end = written.end.as_ref();
-        let implied = written.implied_length(start);
+        let asked = self
+            .context
+            .end_zone
+            .as_ref()
+            .filter(|_| start.frame.is_zoned());
+        let asked = asked.map(frame_of);
+        let implied = written.implied_length(start).filter(|_| asked.is_none());
         if implied.is_some_and(|length| length.total() == timing.length.total()) {
             return;
         }
@@ -211,7 +212,7 @@ impl<'a> TimeWriter<'a> {
         let same_zone = (written.start.as_ref()).is_some_and(|old| old.frame == start.frame);
         let landing =
             old_end.filter(|end| same_zone && start.frame.is_zoned() && end.frame.is_zoned());
-        let frame = landing.map_or(&start.frame, |end| &end.frame);
+        let frame = (asked.as_ref()).unwrap_or(landing.map_or(&start.frame, |end| &end.frame));
         let end = if *frame == start.frame && timing.length.exact.is_zero() {
             frame.at(start.wall.saturating_add(timing.length.wall))
         } else {
@@ -234,6 +235,12 @@ impl<'a> TimeWriter<'a> {
             }
         }
     }
+}
+
+/// UTC becomes `Etc/UTC`, so that it has a `TZID` like any other zone.
+fn frame_of(zone: &TimeZone) -> Frame {
+    let named = (*zone == TimeZone::UTC).then(|| TimeZone::get("Etc/UTC").ok());
+    Frame::Zoned(named.flatten().unwrap_or_else(|| zone.clone()))
 }
 
 /// What an event's `DTSTART`, `DTEND` and `DURATION` lines say.
