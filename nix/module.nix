@@ -45,6 +45,9 @@ let
     '';
   };
 
+  grants = builtins.concatLists (lib.mapAttrsToList (_: agent: agent.allow or [ ]) (cfg.settings.agents or { }));
+  inUse = lib.filterAttrs (name: row: !row.opt_in || builtins.elem name grants);
+
   # mail-read and mail-draft need a password for each table under `mail`, and so on.
   mismatches =
     name: row:
@@ -113,7 +116,7 @@ in
       lib.mapAttrsToList (name: lib.mapAttrsToList (checkCredential name)) cfg.credentials
     );
 
-    warnings = builtins.concatLists (lib.mapAttrsToList mismatches (withCredentials daemons));
+    warnings = builtins.concatLists (lib.mapAttrsToList mismatches (withCredentials (inUse daemons)));
 
     environment = {
       etc."orga/orga.toml".source = configFile;

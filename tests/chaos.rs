@@ -6,6 +6,7 @@ mod events;
 mod injector;
 mod runner;
 mod schedule;
+mod triage;
 
 use std::fmt::Debug;
 use std::iter::StepBy;
@@ -39,6 +40,9 @@ trait Target: Send + Sized + 'static {
     const TOLERATES_LATE_WRITES: bool;
     const CAN_UNDO: bool;
 
+    /// Adjusts the world before the daemon starts.
+    fn configure(_: &mut World) {}
+
     fn new(world: Arc<World>) -> Self;
 
     fn tap(world: &World) -> &Tap;
@@ -54,7 +58,7 @@ trait Target: Send + Sized + 'static {
     /// Inspects the server, and checks that all that is the owner's is as they left it.
     fn inspect(&mut self) -> Copies;
 
-    /// The owner acts on a copy of the draft or event: of two, on the newer or the older.
+    /// The owner acts on a copy of the draft, event or mail: of two, on the newer or the older.
     fn act(&mut self, act: Self::Act, on_newer: bool);
 
     /// Checks that an `outcome_unknown` says what to look for.
@@ -144,4 +148,19 @@ fn an_events_write_that_arrives_late_loses_and_doubles_nothing() {
 #[test]
 fn a_drafts_write_that_arrives_late_loses_nothing_and_the_next_write_clears_its_duplicate() {
     withstands_faults::<drafts::Drafts>(true);
+}
+
+#[test]
+fn no_fault_loses_or_doubles_a_moved_mail_or_makes_an_answer_untrue() {
+    withstands_faults::<triage::Moves>(false);
+}
+
+#[test]
+fn a_move_that_arrives_late_loses_and_doubles_nothing() {
+    withstands_faults::<triage::Moves>(true);
+}
+
+#[test]
+fn no_fault_makes_the_answer_to_a_mark_untrue() {
+    withstands_faults::<triage::Marks>(false);
 }

@@ -8,6 +8,7 @@ mod operating;
 #[cfg(feature = "outbox")]
 mod outbox;
 mod package;
+mod triage;
 mod working;
 
 use std::ops::Deref;
@@ -81,10 +82,10 @@ impl Host {
         Some(Self { world, container })
     }
 
-    /// The same after `orga init`.
+    /// The same after `orga init`, with every capability granted.
     fn set_up() -> Option<Self> {
         let host = Self::with_package()?;
-        host.init("127.0.0.1", "--ca-file /etc/servers.pem");
+        host.init("127.0.0.1", "--ca-file /etc/servers.pem --mail-triage");
         Some(host)
     }
 

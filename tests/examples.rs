@@ -93,10 +93,11 @@ impl Demo {
             let rule = if is_series { "--rrule FREQ=DAILY" } else { "" };
             self.json(&format!("orga-calendar-write create --collection {PUBLIC} --summary S --start '2026-09-01 09:00' {rule}"))
         };
+        let is_triage = example.starts_with("orga-mail-triage");
+        let flagged = || self.json("orga-mail-read search --flagged")["messages"][0]["ref"].take();
         // The outbox sends only replies.
         let reply = LazyCell::new(|| {
-            let original =
-                self.json("orga-mail-read search --flagged")["messages"][0]["ref"].take();
+            let original = flagged();
             self.json(&format!(
                 "orga-mail-draft create --reply {original} --body Yes"
             ))["draft"]["id"]
@@ -104,12 +105,13 @@ impl Demo {
         });
         let words = example.split(' ').map(|word| {
             let value = match word {
-                "REF" => self.json("orga-mail-read search --flagged")["messages"][0]["ref"].take(),
+                "REF" => flagged(),
                 "ID" if example.starts_with("orga-outbox") => reply.clone(),
                 "HASH" => self.json(&format!("orga-outbox review --id {}", *reply))["hash"].take(),
                 "ID" => self.json("orga-mail-draft create --to a@partner.example --body Hi")["draft"]["id"].take(),
                 "MESSAGE" => self.json("orga-mailbox send --to all --subject Hi")["id"].take(),
                 "UID" => event()["uid"].take(),
+                "CHANGE" if is_triage => self.json(&format!("orga-mail-triage mark {} --flag", flagged()))["change"].take(),
                 "CHANGE" => event()["change"].take(),
                 "PROPOSAL" => self.json(&format!("orga-calendar-write update --collection {PUBLIC} --uid {} --guest a@partner.example --propose", event()["uid"]))["proposal"].take(),
                 "INVITATION" => {
@@ -123,7 +125,12 @@ impl Demo {
             };
             format!("'{}'", text(&value))
         });
-        self.run(&words.collect::<Vec<_>>().join(" "));
+        let printed = self.run(&words.collect::<Vec<_>>().join(" "));
+        // Later examples need that mail as it was.
+        if is_triage && example.contains("REF") {
+            let reply: Value = printed.parse().unwrap();
+            self.run(&format!("orga undo {}", reply["change"]));
+        }
     }
 }
 

@@ -16,6 +16,7 @@ mod holding;
 mod limits;
 mod mail_draft;
 mod mail_read;
+mod mail_triage;
 #[cfg(feature = "mailbox")]
 mod mailbox;
 mod manual;

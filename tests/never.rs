@@ -102,6 +102,14 @@ fn a_daemon_that_only_reads_mail_has_no_command_that_writes() {
     }
 }
 
+#[test]
+fn the_daemon_that_moves_mail_has_no_command_that_removes_or_adds_any() {
+    let marks = ["UID MOVE", r"(\Deleted)", "UID EXPUNGE", r"(\Draft \Seen)"];
+    assert_eq!(marks_in("orga-mail-draft-daemon", &marks), marks[1..]);
+    assert_eq!(marks_in("orga-mail-triage-daemon", &marks), marks[..1]);
+    assert_only_in(&marks[..1], |name| name == "orga-mail-triage-daemon");
+}
+
 /// Every operation of mail-read, on mail with a distinctive word in every field.
 fn read_everything(world: &World) {
     let message = mail()

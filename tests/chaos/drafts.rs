@@ -49,6 +49,24 @@ fn is_deleted(mail: &StoredMail) -> bool {
     mail.flags.iter().any(|flag| flag == r"\Deleted")
 }
 
+/// A connection that has a folder open for writing, and its replies.
+pub fn session_in(world: &World, folder: &str) -> (TcpStream, BufReader<TcpStream>) {
+    let port = world.dovecot().plain_port();
+    let mut server = TcpStream::connect((Ipv4Addr::LOCALHOST, port)).unwrap();
+    let mut replies = BufReader::new(server.try_clone().unwrap());
+    let (user, password) = (MailApp::quote(OWNER), MailApp::quote(PASSWORD));
+    for command in [
+        format!("LOGIN {user} {password}"),
+        format!("SELECT {}", MailApp::quote(folder)),
+    ] {
+        write!(server, "held {command}\r\n").unwrap();
+        let mut lines = replies.by_ref().lines().map(Result::unwrap);
+        let end = lines.find(|line| line.starts_with("held ")).unwrap();
+        assert!(end.starts_with("held OK"), "{end}");
+    }
+    (server, replies)
+}
+
 impl Drafts {
     fn subject(&self) -> String {
         format!("Round {}", self.round)
@@ -148,19 +166,7 @@ impl Target for Drafts {
 
     /// In a session of its own, which like the daemon's has the folder open from now on.
     fn hold(&mut self, request: Vec<u8>) -> Held {
-        let port = self.world.dovecot().plain_port();
-        let mut server = TcpStream::connect((Ipv4Addr::LOCALHOST, port)).unwrap();
-        let mut replies = BufReader::new(server.try_clone().unwrap());
-        let (user, password) = (MailApp::quote(OWNER), MailApp::quote(PASSWORD));
-        for command in [
-            format!("LOGIN {user} {password}"),
-            format!("SELECT {}", MailApp::quote(DRAFTS)),
-        ] {
-            write!(server, "held {command}\r\n").unwrap();
-            let mut lines = replies.by_ref().lines().map(Result::unwrap);
-            let end = lines.find(|line| line.starts_with("held ")).unwrap();
-            assert!(end.starts_with("held OK"), "{end}");
-        }
+        let (mut server, mut replies) = session_in(&self.world, DRAFTS);
         let folder = Arc::downgrade(&self.folder);
         Box::new(move || {
             // A write in a folder that has been replaced makes Dovecot corrupt the new one's index.

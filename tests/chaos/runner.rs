@@ -63,6 +63,7 @@ impl<S: Target> Fixture<S> {
         let mut world = World::new();
         world.set("limits.timeout_seconds", time_limit);
         world.environment.insert("RUST_LOG".into(), "warn".into());
+        S::configure(&mut world);
         let world = Arc::new(world);
         world.start(S::DAEMON);
         let injector = Arc::new(Mutex::new(Injector::new(Arc::clone(&world))));
@@ -154,6 +155,7 @@ impl<S: Target> Fixture<S> {
 
         let error = &reply.json["error"];
         let claim = match error["code"].as_str() {
+            None if reply.json["skipped"][0].is_object() => Claim::NothingChanged,
             None => Claim::Done,
             Some("conflict" | "not_found" | "unavailable") => Claim::NothingChanged,
             Some("outcome_unknown") => Claim::Unknown,

@@ -163,6 +163,21 @@ fn a_daemon_links_no_protocol_but_its_own() {
     }
 }
 
+/// A command's keywords are string constants, so the source has all that can be sent.
+#[test]
+fn triage_can_name_no_command_that_deletes_or_creates() {
+    let triage = crate_of(Daemon::named("mail-triage").unwrap());
+    let commands = ["EXPUNGE", "CLOSE", "CREATE", "APPEND", "DELETE", "RENAME"];
+    let quoted = commands.map(|command| format!("{command}\""));
+    for one in CRATES
+        .iter()
+        .filter(|one| [&*triage.name, "orga-imap"].contains(&&*one.name))
+    {
+        one.assert_never_says(&quoted.each_ref().map(String::as_str));
+        one.assert_never_says(&[r"\Deleted)"]);
+    }
+}
+
 #[test]
 fn the_default_build_has_no_add_on_no_smtp_and_no_http_server() {
     let product = layer("bin")[0];

@@ -85,7 +85,7 @@ fn a_refusal_that_is_not_about_the_password_is_named_as_what_it_is() {
     world.remove("calendar");
     let off = "$TAG NO [ALERT] You are yet to enable IMAP\r\n";
     world.use_scripted_imap(ScriptedImap::new().on("LOGIN", off));
-    let logins = ["mail-read/main", "mail-draft/main"];
+    let logins = ["mail-read/main", "mail-draft/main", "mail-triage/main"];
     assert_fails(&doctor(&world), &logins, "IMAP switched off", "switch on");
 
     let mut world = World::new();
@@ -199,7 +199,7 @@ fn an_edit_that_no_daemon_has_read_asks_for_a_restart() {
 
     assert_fails(
         &doctor(&world),
-        &["mail-read", "calendar"],
+        &["mail-read", "calendar", "mail-triage"],
         "not as the file",
         "again",
     );

@@ -230,6 +230,7 @@ fn on_a_terminal_it_asks_and_asks_again_after_a_slip() {
         ("[imap.gmail.com]", ""),
         ("Port", "143"),
         ("[robin@home.example]", ""),
+        ("archive mail?", "y"),
         ("Set up a calendar? [y/N]", ""),
         ("the agent runs as", "root"),
         ("the agent runs as", "62001"),
@@ -250,4 +251,22 @@ fn on_a_terminal_it_asks_and_asks_again_after_a_slip() {
     let config = written(&world);
     assert_eq!(config.mail.values().next().unwrap().tls, Tls::Starttls);
     assert_eq!(secret(&world, "mail-draft"), format!("{PASSWORD}\n"));
+    assert_eq!(secret(&world, "mail-triage"), format!("{PASSWORD}\n"));
+}
+
+#[test]
+fn triage_is_granted_and_gets_a_password_only_on_request() {
+    for (flag, is_granted) in [
+        ("", false),
+        ("--mail-triage", true),
+        ("--allow mail-triage", true),
+    ] {
+        let world = World::new();
+        Reply::of(&mut init(&world, &format!("{MAIL} --mail-host h {flag}"))).ok();
+
+        let config = fs::read_to_string(world.path(CONFIG)).unwrap();
+        assert_eq!(config.contains("mail-triage"), is_granted);
+        let secret = world.path("etc/credentials/mail-triage/main");
+        assert_eq!(fs::exists(secret).unwrap(), is_granted);
+    }
 }

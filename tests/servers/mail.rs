@@ -1,4 +1,4 @@
-//! Reading mail and writing drafts, on each IMAP server.
+//! Reading, marking and moving mail, and writing drafts, on each IMAP server.
 
 use std::thread;
 
@@ -10,6 +10,7 @@ use crate::support::{Flag, Mail, OWNER, PASSWORD, World, each, eventually, list,
 
 const READ: &str = "mail-read";
 const DRAFT: &str = "mail-draft";
+const TRIAGE: &str = "mail-triage";
 
 const QUICK: &[Starter<ImapServer>] = &[
     ("Dovecot", || ImapServer::dovecot(&owner())),
@@ -65,7 +66,7 @@ fn doctor_passes_and_folders_have_their_roles() {
         let logins = doctor(world, "login");
         let folders = world.ok(READ, &["folders"])["folders"].take();
 
-        assert_eq!(each(&logins.into(), "level"), ["ok", "ok"]);
+        assert_eq!(each(&logins.into(), "level"), ["ok"; 3]);
         assert_eq!(list(&folders).len(), 3, "{folders}");
         let with_role = |role| {
             list(&folders)
@@ -225,5 +226,43 @@ fn a_draft_lives_its_whole_life_beside_the_owners() {
 
         world.ok(DRAFT, &["delete", "--id", id]);
         assert_eq!(account.stored(&folder), owners);
+    });
+}
+
+#[test]
+fn mail_is_marked_archived_and_restored_beside_the_owners_deleted_mail() {
+    on_each_server(|world, account| {
+        let archive = account.server.folder("Archive");
+        account.server.app().unwrap().create(&archive).unwrap();
+        account.save("INBOX", &[Flag::Deleted], &mail());
+        account.deliver(&mail());
+        let contents = || {
+            Vec::from_iter(
+                account
+                    .stored("INBOX")
+                    .into_iter()
+                    .map(|one| (one.flags, one.bytes)),
+            )
+        };
+        let (before, reference) = (contents(), world.newest_ref());
+        let undo = |reply: &Value| world.ok(TRIAGE, &["undo", "--change", text(&reply["change"])]);
+
+        let marked = world.ok(TRIAGE, &["mark", &reference, "--read", "--flag"]);
+        assert_eq!(contents()[1].0, [r"\Flagged", r"\Seen"]);
+        let to_sent = ["move", &reference, "--to", &account.server.folder("Sent")];
+        assert_eq!(world.error(TRIAGE, &to_sent), "denied");
+        let moved = world.call(TRIAGE, &["archive", &reference]);
+        if world.ok(TRIAGE, &["check"])["has_move"] == true {
+            let moved = moved.ok();
+            world.ok(READ, &["show", text(&moved["moved"][0]["new_ref"])]);
+            assert_eq!((contents().len(), account.stored(&archive).len()), (1, 1));
+            undo(&moved);
+        } else {
+            assert_eq!(moved.code(), "unsupported");
+        }
+        undo(&marked);
+
+        assert_eq!(contents(), before);
+        assert!(account.stored(&archive).is_empty());
     });
 }

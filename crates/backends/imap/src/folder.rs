@@ -145,6 +145,12 @@ impl Role {
         }
     }
 
+    /// The names, in lower case, that a folder with this role often has.
+    pub fn usual_names(self) -> &'static [&'static str] {
+        let found = USUAL_NAMES.iter().find(|(role, _)| *role == self);
+        found.map_or(&[], |(_, names)| names)
+    }
+
     fn from_flag(flag: &NameAttribute<'_>) -> Option<Self> {
         Some(match flag {
             NameAttribute::Drafts => Self::Drafts,
@@ -206,6 +212,13 @@ impl Folder {
                 .as_ref()
                 .and_then(|text| text.chars().last()),
         })
+    }
+
+    /// The steps of its name, from the top down, in lower case.
+    pub fn path(&self) -> Vec<String> {
+        let name = self.name.decoded().to_lowercase();
+        let steps = name.split(|character| Some(character) == self.delimiter);
+        steps.map(str::to_owned).collect()
     }
 
     /// The name in lower case, if the folder is at the top or right below INBOX. A `Drafts` in

@@ -1,4 +1,4 @@
-//! IMAP sessions, and the commands that read.
+//! IMAP sessions, the commands that read, and the refs that name messages.
 //!
 //! This crate never has a command that changes a mailbox: the daemon that writes defines its own.
 //! It never reports a refusal or a broken connection as an empty result, and never puts a
@@ -17,6 +17,7 @@ mod idle;
 mod pipeline;
 mod pool;
 mod read;
+mod reference;
 mod refusal;
 mod response;
 mod session;
@@ -28,6 +29,7 @@ pub use folder::{Folder, FolderName, Role};
 pub use pipeline::{Pipeline, Replies};
 pub use pool::{Lease, Pool};
 pub use read::{Criterion, Fetch, Item, Section};
-pub use response::{Answer, Fetched, Flags};
+pub use reference::{AccountFolder, Ref};
+pub use response::{Answer, Copied, Fetched, Flags};
 pub use session::Session;
 pub use status::{FolderStatus, Survey};

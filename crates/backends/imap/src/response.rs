@@ -17,6 +17,9 @@ use orga_mime::Entity;
 use crate::refusal::Cause;
 use crate::{Folder, FolderName, FolderStatus, Section, body_structure};
 
+/// No command copies more, and a range in an answer could be of billions.
+const MAX_COPIED: usize = 1000;
+
 /// How one command ended, and the data that came while it was the oldest one under way.
 ///
 /// A server may interleave the data of commands that were sent together. Merge the answers of
@@ -28,6 +31,8 @@ pub struct Answer {
     pub(crate) is_bad: bool,
     /// From `APPENDUID`: the folder's UIDVALIDITY and the new UID.
     pub appended: Option<(u32, u32)>,
+    /// From `COPYUID`.
+    pub copied: Vec<Copied>,
     /// The UIDVALIDITY of the folder that was opened.
     pub uid_validity: Option<u32>,
     /// The UIDs that a search found.
@@ -43,6 +48,17 @@ pub struct Answer {
     pub(crate) statuses: HashMap<FolderName, FolderStatus>,
     pub(crate) vanished: Vec<RangeInclusive<u32>>,
     pub(crate) fetched: Vec<Fetched>,
+}
+
+/// Where a message was copied or moved to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Copied {
+    /// Its UID in the open folder.
+    pub old_uid: u32,
+    /// The other folder's UIDVALIDITY.
+    pub uid_validity: u32,
+    /// Its UID there.
+    pub new_uid: u32,
 }
 
 /// What was fetched of one message.
@@ -153,6 +169,16 @@ impl Answer {
             Some(ResponseCode::Capabilities(listed)) => {
                 self.capabilities = capability_names(listed)
             }
+            Some(ResponseCode::CopyUid(validity, old, new)) => {
+                let pairs = each_uid(old).zip(each_uid(new));
+                let copied = pairs.map(|(old_uid, new_uid)| Copied {
+                    old_uid,
+                    uid_validity: *validity,
+                    new_uid,
+                });
+                let room = MAX_COPIED - self.copied.len();
+                self.copied.extend(copied.take(room));
+            }
             Some(ResponseCode::AppendUid(validity, uids)) => {
                 if let [UidSetMember::Uid(uid)] = uids[..] {
                     self.appended = Some((*validity, uid));
@@ -161,6 +187,13 @@ impl Answer {
             _ => {}
         }
     }
+}
+
+fn each_uid(set: &[UidSetMember]) -> impl Iterator<Item = u32> {
+    set.iter().flat_map(|member| match member {
+        UidSetMember::Uid(uid) => *uid..=*uid,
+        UidSetMember::UidRange(range) => range.clone(),
+    })
 }
 
 /// In upper case.

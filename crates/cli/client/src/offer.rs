@@ -4,7 +4,7 @@ use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use orga_api::status::{Status, StatusReply};
-use orga_api::{CAPABILITIES, Capability, Code, Operation, Result};
+use orga_api::{Capability, Code, DAEMONS, Daemon, Operation, Result};
 use serde_json::json;
 
 use crate::local::ask;
@@ -22,17 +22,24 @@ pub struct Offer {
 
 impl Offer {
     /// Asks all daemons at once, and leaves out those that deny this user or have no account, and
-    /// add-ons that have no socket. If that leaves none, the error says why.
+    /// add-ons and opt-in daemons that have no socket. If that leaves none, the error says why.
     pub fn ask_all() -> Result<Vec<Self>> {
         let deadline = Instant::now() + TIMEOUT;
-        let is_there = |one: &&&Capability| {
-            one.is_for_agents() && (!one.is_add_on() || crate::socket_path(one).exists())
+        let is_there = |one: &&Daemon| {
+            let is_usual = !one.is_add_on && !one.is_opt_in;
+            one.capability.is_for_agents()
+                && (is_usual || crate::socket_path(one.capability).exists())
         };
-        let asking = CAPABILITIES.iter().filter(is_there).map(|&capability| {
-            let (answer, answered) = mpsc::channel();
-            std::thread::spawn(move || answer.send(ask::<Status>(capability, json!({}))).is_ok());
-            (capability, answered)
-        });
+        let asking = DAEMONS
+            .iter()
+            .filter(is_there)
+            .map(|&Daemon { capability, .. }| {
+                let (answer, answered) = mpsc::channel();
+                std::thread::spawn(move || {
+                    answer.send(ask::<Status>(capability, json!({}))).is_ok()
+                });
+                (capability, answered)
+            });
         let asking: Vec<_> = asking.collect();
         let (mut offers, mut denial) = (Vec::new(), None);
         for (capability, answered) in asking {

@@ -16,6 +16,7 @@ mod outbox;
 mod proposals;
 pub mod remarks;
 mod time;
+mod triage;
 
 use std::fmt::Display;
 
@@ -43,6 +44,7 @@ pub fn reply(page: &mut Page, request: Request<'_>, reply: &Value) -> Result<()>
     let written = match (request.capability, request.operation) {
         (_, "capabilities") => show(page, reply, general::capabilities),
         (_, "status") => show(page, reply, general::status),
+        (_, "changes") => show(page, reply, changes::list),
         ("mail-read", "folders") => show(page, reply, mail::folders),
         ("mail-read", "search" | "inbox") => show(page, reply, mail::summaries),
         ("mail-read", "show" | "thread") => show(page, reply, mail::messages),
@@ -53,10 +55,12 @@ pub fn reply(page: &mut Page, request: Request<'_>, reply: &Value) -> Result<()>
         ("mail-draft", "show") => show(page, reply, drafts::shown),
         ("mail-draft", "list") => show(page, reply, drafts::list),
         ("mail-draft", "delete") => show(page, reply, drafts::deleted),
+        ("mail-triage", "mark") => show(page, reply, triage::marked),
+        ("mail-triage", "move" | "archive") => show(page, reply, triage::moved),
+        ("mail-triage", "undo") => show(page, reply, triage::undone),
         ("calendar", "events") => show(page, reply, agenda::events),
         ("calendar", "free") => show(page, reply, agenda::slots),
         ("calendar", "held") => show(page, reply, held::events),
-        ("calendar-write", "changes") => show(page, reply, changes::list),
         ("calendar-write", "create" | "update" | "delete" | "respond" | "undo") => {
             change(page, request, reply)
         }

@@ -54,6 +54,7 @@ fn tool_name(capability: &str, operation: &str) -> Option<String> {
     let prefix = match (capability, operation) {
         ("mail-read", _) => "mail",
         ("mail-draft", _) => "draft",
+        ("mail-triage", _) => "triage",
         ("calendar-write", "status") => "calendar_write",
         ("calendar-write", _) => "calendar",
         ("write-preview", "status") => return None,

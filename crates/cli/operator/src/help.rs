@@ -15,6 +15,7 @@ const EXAMPLES: &[(&str, &str)] = &[
     ("held", "sudo orga held --since 7d"),
     ("release", "sudo orga release REF"),
     ("changes", "sudo orga changes --since yesterday"),
+    ("undo", "sudo orga undo CHANGE"),
     ("proposals", "sudo orga proposals"),
     ("approve", "sudo orga approve PROPOSAL"),
     ("reject", "sudo orga reject PROPOSAL"),

@@ -8,6 +8,7 @@ mod credentials;
 mod daemons;
 mod demo;
 mod help;
+mod journals;
 mod layout;
 mod output;
 mod relay;

@@ -6,7 +6,9 @@ use serde::Deserialize;
 use crate::calendar::{CollectionPath, MaxChars, Uid};
 use crate::check::CheckCalendars;
 use crate::status::Status;
-use crate::value::{AccountName, Count, Cursor, Duration, Key, List, PastTime, Time, Zone};
+use crate::value::{
+    AccountName, ChangeId, Count, Cursor, Duration, Key, List, PastTime, Time, Zone,
+};
 use crate::{About, Capability, Definition, Effect, KIB, Operation};
 
 mod fields;

@@ -30,6 +30,30 @@ pub struct DraftsChecked {
     pub uidplus: bool,
 }
 
+/// Log in, and say whether mail can be moved and where it would be archived.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct CheckTriage {
+    /// The account, if you have several.
+    pub account: Option<AccountName>,
+}
+
+impl Operation for CheckTriage {
+    const ABOUT: About = ABOUT;
+    type Reply = TriageChecked;
+}
+
+/// The reply to [`CheckTriage`].
+#[derive(Debug, Serialize, Deserialize)]
+pub struct TriageChecked {
+    /// Without it, `move` and `archive` are `unsupported`.
+    pub has_move: bool,
+    /// Where `archive` puts mail, if it can.
+    pub archive: Option<String>,
+    /// Why it cannot.
+    pub archive_error: Option<Error>,
+}
+
 /// Log in to the SMTP server and look for new mail, as a send would. Sends nothing.
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

@@ -4,7 +4,8 @@
 //! the tests all follow it. After a change, run `cargo xtask units` and `cargo xtask docs`.
 
 use crate::{
-    Capability, calendar, calendar_write, mail_draft, mail_read, mailbox, outbox, write_preview,
+    Capability, calendar, calendar_write, mail_draft, mail_read, mail_triage, mailbox, outbox,
+    write_preview,
 };
 
 /// Every daemon, in the manual's order: first the core, then the add-ons.
@@ -33,6 +34,13 @@ pub const DAEMONS: &[Daemon] = &[
         has_state: false,
         memory_max: "256M",
         ..Daemon::new(&write_preview::CAPABILITY, "previews writes")
+    },
+    Daemon {
+        is_opt_in: true,
+        protocol: Some(Protocol::Imap),
+        calls_daemons: true,
+        memory_max: "512M",
+        ..Daemon::new(&mail_triage::CAPABILITY, "marks and moves mail")
     },
     Daemon {
         is_add_on: true,
@@ -91,6 +99,9 @@ pub struct Daemon {
     pub summary: &'static str,
     /// An add-on has a Cargo feature, a package and a configuration table, each with its name.
     pub is_add_on: bool,
+    /// Whether it is in the core's package, but needs no credential and is not checked until some
+    /// agent's `allow` names it.
+    pub is_opt_in: bool,
     /// How it reaches its accounts. Without a protocol it gets no network and no credential.
     pub protocol: Option<Protocol>,
     /// Whether it gets a folder that outlasts it.
@@ -143,6 +154,7 @@ impl Daemon {
             capability,
             summary,
             is_add_on: false,
+            is_opt_in: false,
             protocol: None,
             has_state: true,
             calls_daemons: false,

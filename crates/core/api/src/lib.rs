@@ -8,6 +8,7 @@ pub mod calendar_write;
 pub mod check;
 pub mod mail_draft;
 pub mod mail_read;
+pub mod mail_triage;
 pub mod mailbox;
 pub mod outbox;
 pub mod status;

@@ -11,11 +11,13 @@ use crate::value::{
 };
 use crate::{About, Capability, Code, Definition, Effect, KIB, MIB, Operation, checked_string};
 
+mod clearance;
 mod ids;
 mod original;
 mod people;
 mod reply;
 
+pub use clearance::*;
 pub use ids::*;
 pub use original::*;
 pub use people::*;
@@ -45,6 +47,7 @@ pub const CAPABILITY: Capability = Capability {
         Definition::of::<Release>(),
         Definition::of::<Status>(),
         Definition::of::<Inbound>(),
+        Definition::of::<GetClearance>(),
         Definition::of::<GetOriginal>(),
         Definition::of::<NewRecipients>(),
     ],

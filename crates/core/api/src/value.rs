@@ -11,7 +11,7 @@ pub use address::Address;
 pub use bounded::{Count, List};
 pub use local::{Bytes, ClientOnly, FilePath};
 pub use page::{Page, cut, cut_list};
-pub use text::{AccountName, Cursor, Key, Term, check_line, check_text};
+pub use text::{AccountName, ChangeId, Cursor, Key, Term, check_line, check_text};
 pub use time::{Duration, PastTime, Time, When, Zone, format_time};
 
 use crate::{Code, Error, KIB, MIB};

@@ -34,7 +34,7 @@ pub struct MailAccount {
     pub aliases: Vec<Address>,
     /// The plain text that new drafts get below their body.
     pub signature: Option<Body>,
-    /// The folders that mail-read may open.
+    /// The folders that mail-read may open, and mail-triage change.
     #[serde(default)]
     pub folders: Allowlist,
     /// The names under which this provider writes Authentication-Results.
@@ -58,6 +58,15 @@ fn default_index_megabytes() -> u32 {
 }
 
 impl MailAccount {
+    /// `folders`, with INBOX spelt as folders are listed: that one name has any letter case.
+    pub fn allowed_folders(&self) -> Allowlist {
+        let inbox_in_any_case = |name: &str| match name.eq_ignore_ascii_case("INBOX") {
+            true => "INBOX".to_owned(),
+            false => name.to_owned(),
+        };
+        self.folders.iter().map(inbox_in_any_case).collect()
+    }
+
     /// The configured port, or the usual one for the kind of TLS.
     pub fn port(&self) -> u16 {
         let usual = match self.tls {

@@ -221,9 +221,17 @@ impl Config {
         addresses.chain([account.user.clone()]).collect()
     }
 
-    /// The core's daemons, and the add-ons that are switched on.
+    /// The daemons that are in use: the core's, less those that are opt-in and granted to nobody,
+    /// and the add-ons that are switched on.
     pub fn daemons(&self) -> impl Iterator<Item = &'static Daemon> {
-        (DAEMONS.iter()).filter(|daemon| !daemon.is_add_on || self.keys.contains(daemon.name()))
+        DAEMONS.iter().filter(|daemon| {
+            let mut grants = self.agents.values().flat_map(|agent| &agent.allow);
+            match (daemon.is_add_on, daemon.is_opt_in) {
+                (true, _) => self.keys.contains(daemon.name()),
+                (_, true) => grants.any(|granted| granted.0 == daemon.name()),
+                _ => true,
+            }
+        })
     }
 
     /// The system users as which the add-ons that are switched on call a daemon, each with the

@@ -64,7 +64,11 @@ fn nobody_borrows_rights_in_any_other_way() {
             let may = |peer, subject| decide(peer, subject, capability, about.name).is_ok();
             assert!(!may(STRANGER, None) && !may(DRAFT_DAEMON, None));
             assert!(!may(AGENT, Some(OWNER)) && !may(OWNER, Some(AGENT)));
-            assert_eq!(may(DRAFT_DAEMON, Some(OWNER)), about.is_delegated);
+            let is_its_own = about.audience == Audience::Program(mail_draft::USER);
+            assert_eq!(
+                may(DRAFT_DAEMON, Some(OWNER)),
+                about.is_delegated && is_its_own
+            );
             assert!(about.audience == Audience::Granted || !may(AGENT, None));
         }
     }

@@ -1,13 +1,12 @@
 //! A change, and how far it got.
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use orga_api::calendar::CollectionPath;
 use orga_api::value::AccountName;
+use orga_journal::MAX_WRITE_DELAY;
+pub(crate) use orga_journal::Progress;
 
 use crate::step::Step;
-
-/// How long a write that got no answer may still arrive, from the network or a busy server.
-const MAX_WRITE_DELAY: SignedDuration = SignedDuration::from_mins(15);
 
 /// The `operation` of a change that an owner approved. It is stored, and lets the server send.
 pub(crate) const APPROVAL: &str = "approve";
@@ -30,25 +29,6 @@ pub(crate) struct Change {
     pub(crate) steps: Vec<Step>,
 }
 
-/// How far a change got. The names are stored, so none is ever renamed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::IntoStaticStr)]
-#[strum(serialize_all = "snake_case")]
-pub(crate) enum Progress {
-    /// It is in progress, or its outcome is unknown.
-    Unfinished,
-    /// Its second step was refused, and the first is being taken back.
-    Reverting,
-    /// Its first write had not arrived at the last check, and still may.
-    NotArrived,
-    Done,
-    /// It was done, and then taken back.
-    Undone,
-    /// The server refused it, or it never arrived.
-    NotMade,
-    /// Someone else changed the event before the outcome was known, or could be repaired.
-    Uncertain,
-}
-
 /// Whether a step may have been sent before.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Attempt {
@@ -59,26 +39,9 @@ pub(crate) enum Attempt {
     LateRetry,
 }
 
-impl Progress {
-    pub(crate) fn name(self) -> &'static str {
-        self.into()
-    }
-
-    pub(crate) fn shown(self) -> &'static str {
-        match self {
-            Self::Reverting => Self::Unfinished.name(),
-            _ => self.name(),
-        }
-    }
-
-    pub(crate) fn is_final(self) -> bool {
-        !matches!(self, Self::Unfinished | Self::Reverting | Self::NotArrived)
-    }
-}
-
 impl Change {
     pub(crate) fn new_id() -> String {
-        format!("{:016x}", uuid::Uuid::new_v4().as_u64_pair().0)
+        orga_journal::new_id()
     }
 
     /// The event that it is about, which is that of its first step: the later part of a split

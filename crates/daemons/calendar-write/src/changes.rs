@@ -1,14 +1,14 @@
 //! `changes`: the journal, for owners.
 
-use jiff::Timestamp;
 use jiff::tz::TimeZone;
+use orga_api::Result;
 use orga_api::calendar::{MaxChars, format_duration};
 use orga_api::calendar_write::{ChangeEntry, ChangeList, ChangedEvent, ListChanges, Snapshot};
-use orga_api::value::{format_time, invalid};
-use orga_api::{MIB, Result};
+use orga_api::value::format_time;
 use orga_calendar_request::format_moment;
 use orga_daemon::Call;
 use orga_ical::{Item, Occurrence, Person};
+use orga_journal::{Listing, Page};
 use orga_text::{escape_invisible, escape_invisible_in_lines};
 
 use crate::change::Change;
@@ -16,11 +16,7 @@ use crate::daemon::CalendarWrite;
 use crate::private::{self, Privacy};
 use crate::step::Step;
 
-/// Begins a cursor, and is the version of its format.
-const CURSOR: &str = "c1.";
-/// A page ends early once its changes hold this many bytes of items.
-const MAX_PAGE_BYTES: usize = 4 * MIB;
-/// An allowance for parsing those items, and for the reply.
+/// An allowance for parsing a page's items, and for the reply.
 const MEMORY_FACTOR: usize = 16;
 
 pub(crate) async fn changes(
@@ -31,29 +27,17 @@ pub(crate) async fn changes(
     if asked.account.is_some() {
         service.accounts.for_read(call, asked.account.as_ref())?;
     }
-    let since = match asked.since {
-        Some(since) => since.0.instant(&call.now)?.timestamp(),
-        None => Timestamp::MIN,
+    let listing = Listing {
+        since: asked.since,
+        account: asked.account.as_ref(),
+        cursor: asked.cursor.as_ref(),
+        limit: asked.limit.get(),
     };
-    let below = match &asked.cursor {
-        Some(cursor) => (cursor
-            .strip_prefix(CURSOR)
-            .and_then(|rest| rest.parse().ok()))
-        .ok_or_else(|| invalid("cursor: expected the `next_cursor` of a `changes` call"))?,
-        None => i64::MAX,
-    };
-    let (account, limit) = (asked.account.as_deref(), asked.limit.get());
-    let found = service.journal.sizes(since, account, below, limit + 1)?;
-    let (mut numbers, mut bytes) = (Vec::new(), 0);
-    for (number, size) in found.iter().take(limit) {
-        numbers.push(*number);
-        bytes += size;
-        if bytes > MAX_PAGE_BYTES {
-            break;
-        }
-    }
-    let last = numbers.last().filter(|_| numbers.len() < found.len());
-    let next_cursor = last.map(|number| format!("{CURSOR}{number}"));
+    let Page {
+        numbers,
+        bytes,
+        next_cursor,
+    } = service.journal.page(call, listing)?;
 
     call.reserve(MEMORY_FACTOR * bytes).await;
     let page =

@@ -2,14 +2,14 @@
 
 use jiff::Timestamp;
 use orga_api::Result;
+use orga_api::value::AccountName;
 use orga_caldav::ItemName;
 use orga_daemon::{Call, Setup, State};
-use rusqlite::{Connection, OptionalExtension, Params, Row, params};
+use orga_journal::{Listing, Page, no_such_change, oldest, set_progress};
+use rusqlite::{Connection, Params, params};
 
 use crate::change::{Change, Progress};
 use crate::journal_rows::{self as rows, after_etag};
-
-const LIFETIME_SECONDS: i64 = 30 * 24 * 3600;
 
 const MIGRATIONS: &[&str] = &[TABLES, WATCHING, READING_BACK];
 
@@ -54,7 +54,7 @@ pub(crate) struct Journal(State);
 
 impl Journal {
     pub(crate) fn open(setup: &Setup) -> Result<Self> {
-        setup.state("journal.sqlite", MIGRATIONS).map(Self)
+        orga_journal::open(setup, MIGRATIONS).map(Self)
     }
 
     /// Stores a change durably, in place of an earlier attempt at it.
@@ -90,13 +90,9 @@ impl Journal {
     pub(crate) fn set_outcome(&self, change: &mut Change, progress: Progress) {
         change.progress = progress;
         let outcome = self.0.write(|db| {
-            set_progress(db, &change.id, progress)?;
+            orga_journal::set_outcome(db, &change.id, progress)?;
             set_watch(db, &change.id, change.watch_until)?;
-            set_stored(db, change)?;
-            match &change.undoes {
-                Some(undone) if progress == Progress::Done => mark_undone(db, undone),
-                _ => Ok(()),
-            }
+            set_stored(db, change)
         });
         if let Err(error) = outcome {
             tracing::warn!(%error, change = change.id, "the end of a change could not be stored");
@@ -105,6 +101,18 @@ impl Journal {
 
     pub(crate) fn find(&self, call: &Call, id: &str) -> Result<Option<Change>> {
         self.one("id = ? AND time >= ?", params![id, oldest(call)])
+    }
+
+    /// A change that the caller may undo.
+    pub(crate) fn undoable(
+        &self,
+        call: &Call,
+        id: &str,
+        account: Option<&AccountName>,
+        if_not_own: impl FnOnce() -> Result<()>,
+    ) -> Result<Change> {
+        let number = orga_journal::undoable(&self.0, call, id, account, if_not_own)?;
+        self.numbered(number)?.ok_or_else(no_such_change)
     }
 
     /// The changes whose outcome is not final, or of which a late write may arrive. Oldest first.
@@ -149,22 +157,12 @@ impl Journal {
         })
     }
 
-    /// The newest changes whose number is below `below`: the number of each, and the bytes of its
-    /// items. They are not loaded, since a page of them could be gigabytes.
-    pub(crate) fn sizes(
-        &self,
-        since: Timestamp,
-        account: Option<&str>,
-        below: i64,
-        limit: usize,
-    ) -> Result<Vec<(i64, usize)>> {
-        let query = "SELECT number, (SELECT total(length(before)) + total(length(after))
-                                     FROM steps WHERE change = id)
-                     FROM changes WHERE time >= ? AND account = coalesce(?, account) AND number < ?
-                     ORDER BY number DESC LIMIT ?";
-        let arguments = params![since.as_second(), account, below, limit as i64];
-        let read = |row: &Row<'_>| Ok((row.get(0)?, row.get::<_, f64>(1)? as usize));
-        (self.0).read(|db| db.prepare(query)?.query_map(arguments, read)?.collect())
+    pub(crate) fn page(&self, call: &Call, listing: Listing<'_>) -> Result<Page> {
+        let size =
+            "SELECT total(length(before)) + total(length(after)) FROM steps WHERE change = ?";
+        listing.page(&self.0, call, |db, id| {
+            db.query_one(size, [id], |row| row.get(0))
+        })
     }
 
     pub(crate) fn numbered(&self, number: i64) -> Result<Option<Change>> {
@@ -177,37 +175,14 @@ impl Journal {
     }
 
     pub(crate) fn forget_old(&self, call: &Call) -> Result<()> {
-        let forget = "DELETE FROM changes WHERE time < ?";
-        (self.0.write(|db| db.execute(forget, [oldest(call)]))).map(drop)
+        orga_journal::forget_old(&self.0, call)
     }
-}
-
-fn oldest(call: &Call) -> i64 {
-    call.now.timestamp().as_second() - LIFETIME_SECONDS
-}
-
-fn set_progress(db: &Connection, id: &str, progress: Progress) -> rusqlite::Result<()> {
-    let update = "UPDATE changes SET progress = ? WHERE id = ?";
-    db.execute(update, [progress.name(), id]).map(drop)
 }
 
 fn set_watch(db: &Connection, id: &str, until: Option<Timestamp>) -> rusqlite::Result<()> {
     let update = "UPDATE changes SET watch_until = ? WHERE id = ?";
     let until = until.map(|until| until.as_second());
     db.execute(update, params![until, id]).map(drop)
-}
-
-/// Taking back an undo makes the change that it undid stand again, and so on.
-fn mark_undone(db: &Connection, id: &str) -> rusqlite::Result<()> {
-    let mut next = Some(id.to_owned());
-    let mut marks = [Progress::Undone, Progress::Done].into_iter().cycle();
-    while let Some((id, progress)) = next.zip(marks.next()) {
-        set_progress(db, &id, progress)?;
-        let query = "SELECT undoes FROM changes WHERE id = ?";
-        let undoes = db.query_one(query, [id], |row| row.get(0));
-        next = undoes.optional()?.flatten();
-    }
-    Ok(())
 }
 
 fn set_stored(db: &Connection, change: &Change) -> rusqlite::Result<()> {

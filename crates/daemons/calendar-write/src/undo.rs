@@ -1,7 +1,6 @@
 //! `undo`: puts back the bytes that a change replaced.
 
 use orga_api::calendar_write::{Outcome, Undo};
-use orga_api::value::invalid;
 use orga_api::{Code, Error, Result};
 use orga_daemon::Call;
 
@@ -37,29 +36,19 @@ pub(crate) async fn undo(service: &CalendarWrite, call: &Call, asked: Undo) -> R
 }
 
 fn own_change(service: &CalendarWrite, call: &Call, asked: &Undo) -> Result<Change> {
-    let change = service.journal.find(call, &asked.change)?.ok_or_else(|| {
-        Code::NotFound
-            .because("there is no such change in the last 30 days")
-            .hint("Give the `change` that the write answered with.")
-    })?;
-    call.touch(&change.id);
-    if change.caller != call.principal_id() && !call.permit.is_owner {
-        let proposal = service.proposals.find(call, &change.id)?;
+    let if_not_own = || {
+        let proposal = service.proposals.find(call, &asked.change)?;
         if proposal.is_none_or(|proposal| proposal.change.caller != call.principal_id()) {
-            return Err(Code::Denied
-                .because("someone else made this change")
-                .hint("Ask the owner to undo it."));
+            return Err(orga_journal::not_own());
         }
         if !asked.propose {
             return Err(Code::Denied
                 .because("an owner approved this change, and must approve its undo too")
                 .hint("Add --propose."));
         }
-    }
-    if (asked.account.as_ref()).is_some_and(|account| *account != change.account) {
-        return Err(invalid("this change was made in another account"));
-    }
-    Ok(change)
+        Ok(())
+    };
+    (service.journal).undoable(call, &asked.change, asked.account.as_ref(), if_not_own)
 }
 
 /// The steps that take a change back, if all that it touched is still as it left it.

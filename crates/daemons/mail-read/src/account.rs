@@ -33,10 +33,6 @@ pub(crate) struct Account {
 
 impl Account {
     pub(crate) fn new(setup: &Setup, name: &AccountName, table: &MailAccount) -> Result<Self> {
-        let inbox_in_any_case = |name: &str| match name.eq_ignore_ascii_case("INBOX") {
-            true => "INBOX".to_owned(),
-            false => name.to_owned(),
-        };
         let server = Server {
             host: &table.host,
             port: table.port(),
@@ -52,7 +48,7 @@ impl Account {
                 (setup.config.mail.len() > 1).then(|| name.clone()),
             ),
             policy: Arc::new(policy),
-            allowed: table.folders.iter().map(inbox_in_any_case).collect(),
+            allowed: table.allowed_folders(),
             owner_addresses: setup.config.owner_addresses(table),
             watch: Mutex::new(()),
             index,

@@ -7,6 +7,7 @@
 mod account;
 mod arrival;
 mod attachment;
+mod clearance;
 mod copies;
 mod daemon;
 mod document;
@@ -57,7 +58,7 @@ impl Service for MailRead {
 
     fn start(setup: &Setup) -> Result<Self> {
         setup.allow_ports(setup.config.mail.values().map(|account| account.port()));
-        reference::check_distinct(setup.config.mail.keys())?;
+        reference::Ref::check_distinct(setup.config.mail.keys())?;
         index::remove_unwanted(setup)?;
         extract::allow(setup);
         Ok(Self {
@@ -84,6 +85,7 @@ impl Service for MailRead {
             .with(held::held)
             .with(held::release)
             .with(inbound::inbound)
+            .with(clearance::clearance)
             .with(original::original)
     }
 

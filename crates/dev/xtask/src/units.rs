@@ -21,6 +21,8 @@ pub struct Service {
     summary: &'static str,
     /// The add-on that it belongs to.
     pub add_on: Option<&'static str>,
+    /// Whether it needs no credential until an agent is granted it.
+    opt_in: bool,
     /// The kind of unit that `orga.target` wants for it.
     started_by: &'static str,
     /// The table of the configuration that has its logins.
@@ -105,6 +107,7 @@ impl Service {
             name: daemon.name(),
             summary: daemon.summary,
             add_on: add_on_of(daemon),
+            opt_in: daemon.is_opt_in,
             started_by: "socket",
             accounts: daemon.protocol.map(Protocol::table),
             calls_daemons: daemon.calls_daemons,
@@ -122,6 +125,7 @@ impl Service {
             name: helper.name,
             summary: helper.summary,
             add_on: add_on_of(daemon),
+            opt_in: daemon.is_opt_in,
             started_by,
             accounts: None,
             calls_daemons: true,

@@ -200,6 +200,17 @@ fn the_module_warns_of_credentials_that_do_not_match_the_accounts() {
 }
 
 #[test]
+fn the_module_wants_no_credential_for_triage_until_an_agent_is_granted_it() {
+    let Some(flake) = evaluate("/run/agenix/calendar") else {
+        return;
+    };
+    let warning = "mail-triage has [], but the accounts are [main]";
+    assert!(!flake["warningsWithMail"].to_string().contains(warning));
+    assert!(flake["warningsWithMail"].to_string().contains("mail-read"));
+    assert!(flake["warningsWithTriage"].to_string().contains(warning));
+}
+
+#[test]
 fn the_module_refuses_a_credential_in_the_store() {
     for (path, is_accepted) in [
         ("/run/agenix/a", true),

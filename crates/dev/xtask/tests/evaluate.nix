@@ -55,8 +55,10 @@ let
 
   addOns = attrNames (lib.filterAttrs (name: row: row.add_on == name) (lib.importJSON (root + "/nix/services.json")));
 
-  moduleWith =
-    enable: httpUsers:
+  moduleWith = moduleWithSettings { };
+  warningsWith = settings: (moduleWithSettings ({ mail.main = { }; } // settings) false [ ]).config.warnings;
+  moduleWithSettings =
+    more: enable: httpUsers:
     import (builtins.head wrapper.imports) {
       inherit lib pkgs;
       config.services.orga =
@@ -71,7 +73,7 @@ let
             calendar.main = credential;
             outbox.smtp = credential;
           };
-          settings = machine.services.orga.settings // { owners = [ "robin" 1000 "1001" ]; };
+          settings = machine.services.orga.settings // { owners = [ "robin" 1000 "1001" ]; } // more;
         };
     };
   module = moduleWith false [ "scout" ];
@@ -82,6 +84,8 @@ in
   inherit (test) testScript;
   withAddOns = (moduleWith true [ ]).config;
   withBridge = (moduleWith true [ "scout" ]).config;
+  warningsWithMail = warningsWith { };
+  warningsWithTriage = warningsWith { agents.assistant.allow = [ "mail-triage" ]; };
   outboxPackage = flake.packages.x86_64-linux.orga-outbox;
   credentials = attrNames module.options.services.orga.credentials;
   shell = flake.devShells.x86_64-linux.default;

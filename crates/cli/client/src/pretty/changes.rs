@@ -1,21 +1,41 @@
-//! Calendar changes: one that was just made, and the journal.
+//! A calendar change that was just made, and the journals of calendars and mail.
 
 use std::collections::BTreeSet;
 
-use orga_api::calendar_write::{ChangeEntry, ChangeList, ChangedEvent, Outcome, Snapshot};
+use orga_api::calendar_write::{ChangeEntry, ChangedEvent, Outcome, Snapshot};
+use orga_api::mail_triage::ChangedMail;
 use orga_terminal::Style::{Faint, Good, Literal, Strong, Warning};
 use orga_terminal::{Line, Page, shell_word};
+use serde::Deserialize;
 
-use super::{diff, dotted, or_empty, time};
+use super::{diff, dotted, or_empty, time, triage};
 
 const UNDO: &str = "orga-calendar-write undo --change";
 const TRUNCATED: &str = "Truncated. `orga-calendar-write changes --max-chars N` shows more.";
+
+/// The changes of either journal, or of both.
+#[derive(Deserialize)]
+pub struct Journal {
+    changes: Vec<Entry>,
+}
+
+/// A change of mail has `mails` in place of a calendar and its events.
+#[derive(Deserialize)]
+struct Entry {
+    #[serde(flatten)]
+    change: ChangeEntry,
+    #[serde(default)]
+    mails: Vec<ChangedMail>,
+}
 
 fn past_tense(operation: &str) -> &str {
     match operation {
         "create" => "Created",
         "update" => "Changed",
         "delete" => "Deleted",
+        "mark" => "Marked",
+        "move" => "Moved",
+        "archive" => "Archived",
         "undo" => "Restored",
         "approve" => "Approved",
         other => other,
@@ -37,21 +57,18 @@ pub fn made(page: &mut Page, operation: &str, outcome: &Outcome) {
     page.fields(2, fields);
 }
 
-pub fn list(page: &mut Page, ChangeList { changes, .. }: &ChangeList) {
+pub fn list(page: &mut Page, Journal { changes }: &Journal) {
     if changes.is_empty() {
         return page.line("No changes.");
     }
-    for change in changes {
+    for Entry { change, mails } in changes {
         page.gap();
         heading(page, change);
         change.events.iter().for_each(|one| event(page, one));
+        mails.iter().for_each(|one| triage::changed(page, one));
     }
     page.gap();
-    page.line(
-        Faint
-            .of("To take one back: ")
-            .and(Literal, format!("{UNDO} ID")),
-    );
+    page.line(Faint.of("To take one back: ").and(Literal, "orga undo ID"));
 }
 
 fn heading(page: &mut Page, change: &ChangeEntry) {
@@ -68,6 +85,9 @@ fn heading(page: &mut Page, change: &ChangeEntry) {
     ]));
     let undoes = change.undoes.as_deref().unwrap_or_default();
     diff::row(page, Literal, ' ', "undoes", undoes);
+    if change.collection.is_empty() {
+        return diff::row(page, Faint, ' ', "account", &change.account);
+    }
     let calendar = format!("{} ({})", change.collection, change.account);
     diff::row(page, Faint, ' ', "calendar", &calendar);
 }

@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::path::Path;
 
-use orga_api::{Daemon, Result};
+use orga_api::{Daemon, Result, mail_read, mail_triage};
 use orga_config::{Agent, CalendarAccount, Config, MailAccount, Mode, Outbox, Tls, User};
 use orga_terminal::Page;
 use serde::Serialize;
@@ -127,6 +127,10 @@ impl Warnings {
                     format!("{name} is off until there is a [{name}] table"),
                 );
             }
+        }
+        let has = |name| agent.allow.iter().any(|granted| granted.0 == name);
+        if has(mail_triage::CAPABILITY.name) && !has(mail_read::CAPABILITY.name) {
+            self.add("allow", "mail-triage works only together with mail-read");
         }
         if agent.raw_attachments {
             self.add(

@@ -41,7 +41,7 @@ pub struct Arguments {
     /// The Unix user that the agent runs as.
     #[arg(long, value_name = "USER")]
     agent: Option<String>,
-    /// A capability of the agent's. By default it gets all that have an account.
+    /// A capability of the agent's. By default it gets all that have an account, but mail-triage.
     #[arg(long, value_name = "CAPABILITY")]
     allow: Vec<CapabilityName>,
     /// A Unix user who may run an owner's commands without sudo.
@@ -88,6 +88,9 @@ struct MailFlags {
     /// The provider's name in Authentication-Results.
     #[arg(long, value_name = "HOST")]
     authserv_id: Vec<String>,
+    /// Also let the agent mark and move mail, which can be undone.
+    #[arg(long)]
+    mail_triage: bool,
 }
 
 #[derive(clap::Args, Clone, Default)]

@@ -13,6 +13,7 @@ mod release;
 mod screen;
 mod serve;
 mod stop;
+mod undo;
 
 use std::process::ExitCode;
 
@@ -46,8 +47,10 @@ pub enum Subcommand {
     Reject(proposals::Chosen),
     /// Print a page for an agent's prompt or skill file. Run it as the agent's user.
     Instructions(instructions::Arguments),
-    /// List the calendar changes of the last 30 days, with before and after.
+    /// List the changes to calendars and mail of the last 30 days, with before and after.
     Changes(changes::Arguments),
+    /// Take back a change to a calendar or to mail.
+    Undo(undo::Arguments),
     /// Show who asked the daemons for what, and how it ended.
     Audit(audit::Arguments),
     /// Refuse every write to a server, at once. Reading goes on.
@@ -69,6 +72,7 @@ impl Subcommand {
             Self::Instructions(arguments) => instructions::run(&arguments, context),
             Self::Release(arguments) => release::run(&arguments, context),
             Self::Changes(arguments) => changes::run(&arguments, context),
+            Self::Undo(arguments) => undo::run(&arguments, context),
             Self::Proposals(arguments) => proposals::run("proposals", arguments, context),
             Self::Approve(chosen) => proposals::run("approve", chosen, context),
             Self::Reject(chosen) => proposals::run("reject", chosen, context),

@@ -10,7 +10,7 @@ use std::{env, fs, io, thread};
 
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, ZonedDateTime};
-use orga_api::{Code, Result};
+use orga_api::{Code, DAEMONS, Result};
 use orga_config::Config;
 use orga_testbed::{
     Certificates, DavServer, Dovecot, DovecotOptions, Folder, Login, RadicaleOptions, SmtpServer,
@@ -50,12 +50,14 @@ impl Stage {
         let config = root.join(CONFIG);
         fs::write(&config, configuration(root, &servers, &now)).map_err(unavailable)?;
         let settings = Config::load(&config)?;
-        let needs = credentials::needs(&settings);
+        // Whoever runs the demo is an owner, and needs no grant for the opt-in daemons.
+        let mut used = credentials::daemons_for(&settings);
+        used.extend(DAEMONS.iter().filter(|daemon| daemon.is_opt_in));
+        let needs = (used.iter()).flat_map(|daemon| credentials::needs_of(daemon, &settings));
         let daemons = Daemons::start(&Plan {
-            daemons: &credentials::daemons_for(&settings),
+            daemons: &used,
             config: &config,
             secrets: &needs
-                .iter()
                 .map(|need| need.met_with(&*password))
                 .collect::<Vec<_>>(),
             state: root,

@@ -57,6 +57,9 @@ const CALENDARS: [(&str, &str); 2] = [
 ];
 
 pub fn fill_mailbox(mailbox: Mailbox, now: &ZonedDateTime) -> io::Result<()> {
+    for folder in ["Archive", "Receipts"] {
+        mailbox.app()?.create(folder)?;
+    }
     for (folder, minutes, flags, text) in MAILS {
         let arrived = now
             .checked_sub(SignedDuration::from_mins(minutes))

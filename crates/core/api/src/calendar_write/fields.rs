@@ -44,11 +44,6 @@ impl Tag {
 }
 
 checked_string! {
-    /// A change in the journal.
-    ChangeId, "ID", |text| check_line(text.trim(), 64)
-}
-
-checked_string! {
     /// A change that waits for an owner, or did.
     ProposalId, "ID", |text| check_line(text.trim(), 64)
 }

@@ -20,6 +20,11 @@ checked_string! {
 }
 
 checked_string! {
+    /// A change in a journal.
+    ChangeId, "ID", |text| check_line(text.trim(), 64)
+}
+
+checked_string! {
     /// Where a page ended, as `next_cursor` gave it.
     Cursor, "CURSOR", |text| check_line(text, 100_000)
 }

@@ -1,7 +1,7 @@
 //! What the servers' answers mean for each account.
 
 use orga_api::check::{
-    CalendarsChecked, CollectionChecked, DraftsChecked, FoundCalendar, OutboxChecked,
+    CalendarsChecked, CollectionChecked, DraftsChecked, FoundCalendar, OutboxChecked, TriageChecked,
 };
 use orga_api::mail_read::FolderList;
 use orga_api::{Code, Error, Protocol};
@@ -33,6 +33,7 @@ pub fn judge(daemon: &Probe, installation: &Installation) -> Vec<Finding> {
             Ok(Tried::Login) => vec![account.topic("login").ok("logged in")],
             Ok(Tried::Folders(listed)) => account.folders(listed),
             Ok(Tried::Drafts(checked)) => account.drafts(checked),
+            Ok(Tried::Triage(checked)) => account.triage(checked),
             Ok(Tried::Calendars(checked)) => account.calendars(checked),
             Ok(Tried::Outbox(checked)) => account.outbox(checked),
             Err(error) => vec![account.refusal(error)],
@@ -144,6 +145,25 @@ impl Account<'_> {
             .fix("Have it switched on at the server, or delete old drafts in your mail app.")
         };
         vec![self.topic("login").ok(folder), uidplus]
+    }
+
+    fn triage(&self, checked: &TriageChecked) -> Vec<Finding> {
+        let topic = self.topic("move");
+        let moving = match (&checked.archive, &checked.archive_error) {
+            _ if !checked.has_move => topic
+                .warning("the server lacks MOVE, so mail can be marked, but not moved")
+                .fix("Have it switched on at the server."),
+            (Some(folder), _) => {
+                topic.ok(format!("mail can be moved, and is archived in {folder:?}"))
+            }
+            (None, error) => {
+                let cause = error.as_ref().map(ToString::to_string).unwrap_or_default();
+                (topic.warning(format!("mail can be moved, but not archived: {cause}"))).fix(
+                    "Make a folder called Archive in your mail app, and allow it in `folders`.",
+                )
+            }
+        };
+        vec![self.topic("login").ok("logged in"), moving]
     }
 
     fn calendars(&self, checked: &CalendarsChecked) -> Vec<Finding> {

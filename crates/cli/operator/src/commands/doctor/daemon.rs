@@ -142,7 +142,9 @@ fn lists<'a>(config: &'a Config, need: &Need) -> Vec<(&'static str, BTreeSet<&'a
     let mail = name.as_ref().and_then(|name| config.mail.get(name));
     let calendar = name.as_ref().and_then(|name| config.calendar.get(name));
     match (need.capability, mail, calendar) {
-        ("mail-read", Some(account), _) => vec![("folders", account.folders.iter().collect())],
+        ("mail-read" | "mail-triage", Some(account), _) => {
+            vec![("folders", account.folders.iter().collect())]
+        }
         ("calendar", _, Some(account)) => {
             let read = BTreeSet::from_iter(account.read.iter().map(|path| &**path));
             let busy = BTreeSet::from_iter(account.busy.iter().map(|path| &**path));

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::thread;
 use std::time::Duration;
 
-use orga_api::check::{CalendarsChecked, DraftsChecked, OutboxChecked};
+use orga_api::check::{CalendarsChecked, DraftsChecked, OutboxChecked, TriageChecked};
 use orga_api::mail_read::FolderList;
 use orga_api::status::StatusReply;
 use orga_api::{Capability, Daemon, Result};
@@ -35,6 +35,7 @@ pub enum Tried {
     Login,
     Folders(FolderList),
     Drafts(DraftsChecked),
+    Triage(TriageChecked),
     Calendars(CalendarsChecked),
     Outbox(OutboxChecked),
 }
@@ -91,6 +92,7 @@ fn try_account(capability: &'static Capability, name: &str, timeout: Duration) -
     match capability.name {
         "mail-read" => ask_within(timeout, capability, "folders", asked).map(Tried::Folders),
         "mail-draft" => ask_within(timeout, capability, "check", asked).map(Tried::Drafts),
+        "mail-triage" => ask_within(timeout, capability, "check", asked).map(Tried::Triage),
         "calendar" | "calendar-write" => {
             ask_within(timeout, capability, "check", asked).map(Tried::Calendars)
         }

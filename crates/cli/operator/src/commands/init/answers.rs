@@ -6,7 +6,7 @@ use std::path::Path;
 
 use orga_api::calendar::CollectionPath;
 use orga_api::value::{AccountName, Address, Zone, check_line, invalid};
-use orga_api::{DAEMONS, Protocol, Result};
+use orga_api::{DAEMONS, Protocol, Result, mail_triage};
 use orga_config::{Config, Host, ServerUrl, User};
 
 use super::provider::{Preset, Provider, check_provider, check_region};
@@ -70,6 +70,7 @@ impl Answers {
         let preset = preset(flags, ask)?;
         let mail = wanted(&flags.mail, ask, "Set up mail?", true)?;
         let mail = (mail.map(|flags| Mail::gather(&flags, ask, &preset))).transpose()?;
+        let allows_triage = mail.is_some() && allows_triage(flags, ask)?;
         let is_usual = preset.provider != Provider::Gmail;
         let calendar = wanted(&flags.calendar, ask, "Set up a calendar?", is_usual)?;
         let mail_user = mail.as_ref().map(|mail| &*mail.user);
@@ -85,12 +86,17 @@ impl Answers {
         let mut allow = Vec::from_iter(flags.allow.iter().map(|name| name.0));
         if allow.is_empty() {
             let usable = DAEMONS.iter().filter(|daemon| match daemon.protocol {
-                _ if daemon.is_add_on || !daemon.capability.is_for_agents() => false,
+                _ if daemon.is_add_on || daemon.is_opt_in || !daemon.capability.is_for_agents() => {
+                    false
+                }
                 Some(Protocol::Imap) => mail.is_some(),
                 Some(Protocol::CalDav) => calendar.is_some(),
                 _ => true,
             });
             allow.extend(usable.map(|daemon| daemon.name()));
+        }
+        if allows_triage && !allow.contains(&mail_triage::CAPABILITY.name) {
+            allow.push(mail_triage::CAPABILITY.name);
         }
         let certificates = certificates(flags, ask, &preset)?;
         let (agent, owners) = users(flags, ask, layout.is_installed())?;
@@ -129,6 +135,15 @@ fn preset(flags: &Arguments, ask: &Questions) -> Result<Preset> {
         ask.say(advice);
     }
     Ok(preset)
+}
+
+fn allows_triage(flags: &Arguments, ask: &Questions) -> Result<bool> {
+    if ask.is_guided() && flags.allow.is_empty() {
+        let text =
+            "May the agent mark, move and archive mail? It can delete none, and you can undo.";
+        return ask.confirm(text, false);
+    }
+    Ok(flags.mail.as_ref().is_some_and(|mail| mail.mail_triage))
 }
 
 /// The flags of a kind of account, if there is to be one.

@@ -1,0 +1,131 @@
+//! The folders of an account in which mail may be marked and moved.
+
+use orga_api::value::AccountName;
+use orga_api::{Code, Error, Result};
+use orga_daemon::Named;
+use orga_imap::{AccountFolder, Folder, FolderName, Ref, Role, Session};
+use orga_text::plain_line;
+
+use crate::account::Account;
+use crate::reserved::is_reserved;
+
+/// An account's folders, as the server has them now.
+pub(crate) struct Folders<'a> {
+    account: &'a Named<Account>,
+    listed: Vec<Folder>,
+    pub(crate) has_move: bool,
+    is_gmail: bool,
+}
+
+/// A folder that may be changed. Only this module makes one, after checking `folders`.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct AllowedFolder<'a> {
+    account: &'a AccountName,
+    folder: &'a Folder,
+}
+
+impl<'a> Folders<'a> {
+    pub(crate) async fn list(account: &'a Named<Account>) -> Result<Self> {
+        let list = async |session: &mut Session| {
+            Ok(Self {
+                account,
+                listed: session.folders().await?,
+                has_move: session.has("MOVE") || session.has("IMAP4REV2"),
+                is_gmail: session.has("X-GM-EXT-1"),
+            })
+        };
+        account.pool.run(list).await
+    }
+
+    /// Whether they are labels, as on Gmail, so that one message is in several.
+    pub(crate) fn are_labels(&self) -> bool {
+        self.with_role(Role::All).is_some()
+    }
+
+    /// The folder that a ref points into.
+    pub(crate) fn of(&self, reference: Ref) -> Result<AllowedFolder<'_>> {
+        let found = self.listed.iter().find(|one| reference.is_in_folder(one));
+        self.allow(found.ok_or_else(|| reference.stale())?)
+    }
+
+    /// The folder that a caller means: by its name, or else by its name in another case or its role.
+    pub(crate) fn named(&self, name: &str) -> Result<AllowedFolder<'_>> {
+        let lower = name.to_lowercase();
+        let find = |test: &dyn Fn(&Folder) -> bool| self.listed.iter().find(|one| test(one));
+        let found = find(&|one| shown_name(one) == name)
+            .or_else(|| find(&|one| shown_name(one).to_lowercase() == lower))
+            .or_else(|| find(&|one| one.role.map(Role::as_str) == Some(&lower)));
+        match found {
+            Some(folder) => self.allow(folder),
+            // The same answer as if it were there, so that no name can be probed for.
+            None if !self.account.allowed.allows(name) => Err(not_allowed()),
+            None => Err(Code::NotFound
+                .because(format!("{name}: there is no such folder"))
+                .hint("`orga-mail-read folders` lists them. Only the owner can make one.")),
+        }
+    }
+
+    /// Where `archive` puts mail. On Gmail, a folder called Archive is only one more label.
+    pub(crate) fn archive(&self) -> Result<AllowedFolder<'_>> {
+        let (archive, all) = (self.with_role(Role::Archive), self.with_role(Role::All));
+        let found = match self.is_gmail {
+            true => all.or(archive),
+            false => archive.or(all),
+        };
+        let found = found.ok_or_else(|| {
+            Code::Unsupported
+                .because("the account has no Archive folder")
+                .hint("The owner must make one called Archive. Until then, use `move --to FOLDER`.")
+        })?;
+        self.allow(found)
+            .map_err(|error| error.within("the archive"))
+    }
+
+    fn with_role(&self, role: Role) -> Option<&Folder> {
+        self.listed.iter().find(|one| one.role == Some(role))
+    }
+
+    fn allow<'f>(&'f self, folder: &'f Folder) -> Result<AllowedFolder<'f>> {
+        if !self.account.allowed.allows(&folder.name.decoded()) {
+            return Err(not_allowed());
+        }
+        if is_reserved(folder, &self.listed) {
+            return Err(Code::Denied
+                .because("Trash, Junk, Sent, Drafts, outboxes and shared folders are left alone")
+                .hint("Ask the owner to do it in their mail app."));
+        }
+        let account = &self.account.name;
+        Ok(AllowedFolder { account, folder })
+    }
+}
+
+impl<'a> AllowedFolder<'a> {
+    pub(crate) fn name(self) -> &'a FolderName {
+        &self.folder.name
+    }
+
+    pub(crate) fn shown_name(self) -> String {
+        shown_name(self.folder)
+    }
+
+    pub(crate) fn role(self) -> Option<Role> {
+        self.folder.role
+    }
+}
+
+impl AccountFolder for AllowedFolder<'_> {
+    fn names(&self) -> (&AccountName, &FolderName) {
+        (self.account, &self.folder.name)
+    }
+}
+
+/// As mail-read shows it.
+fn shown_name(folder: &Folder) -> String {
+    plain_line(&folder.name.decoded())
+}
+
+fn not_allowed() -> Error {
+    Code::Denied
+        .because("that folder is not among those that may be used")
+        .hint("`orga-mail-read folders` lists them.")
+}

@@ -1,0 +1,85 @@
+//! Accounts with an `\All` folder. Dovecot's is an ordinary folder, so where Gmail would find a
+//! mail there already, the tap says so.
+
+use super::*;
+
+/// A world with one mail, which has these labels and is in All.
+fn world_with(labels: &[&str]) -> World {
+    let (world, one) = (World::new(), mail().subject("One"));
+    world.mail_app().create("Work").unwrap();
+    for folder in labels.iter().chain(&["All"]) {
+        world.deliver_to(folder, [one.clone()]);
+    }
+    world.imap().rewrite_text(|reply| {
+        match reply.starts_with("* LIST") && reply.ends_with(" All\r\n") {
+            true => reply.replacen('(', r"(\All ", 1),
+            false => reply,
+        }
+    });
+    world.start("mail-read");
+    world
+}
+
+#[test]
+fn archive_takes_away_only_inbox_whichever_label_names_the_mail() {
+    for label in ["INBOX", "Work", "All"] {
+        let world = world_with(&["INBOX", "Work"]);
+        let one = find(&world, label, "One");
+
+        let moved = triage(&world, &format!("archive {one}")).ok();
+
+        assert_eq!(moved["moved"][0]["ref"], one);
+        assert!(is_empty(&world, "INBOX"));
+        let labelled = find(&world, "Work", "One");
+        let again = triage(&world, &format!("archive {labelled}")).ok();
+        assert_eq!(again["unchanged"], json!([labelled]));
+
+        undo(&world, &moved).ok();
+        for folder in ["INBOX", "Work", "All"] {
+            assert_eq!(held_by(&world, folder), ["One"], "{label} {folder}");
+        }
+    }
+}
+
+#[test]
+fn an_undo_keeps_a_label_that_the_mail_had_before() {
+    let world = world_with(&["INBOX", "Work"]);
+    let mut app = world.mail_app();
+    // Gmail would make no second copy, and name the first.
+    world.imap().rewrite_text(move |reply| {
+        if !reply.starts_with("* OK [COPYUID") {
+            return reply;
+        }
+        app.remove("Work", 2).unwrap();
+        reply.replace(" 1 2]", " 1 1]")
+    });
+    let [one, same] = ["INBOX", "All"].map(|label| find(&world, label, "One"));
+    let twice = triage(&world, &format!("move {one} {same} --to Work"));
+    assert_eq!(twice.code(), "invalid_request");
+
+    let moved = triage(&world, &format!("move {one} --to Work")).ok();
+    undo(&world, &moved).ok();
+
+    assert_eq!(held_by(&world, "INBOX"), ["One"]);
+    assert_eq!(held_by(&world, "Work"), ["One"]);
+}
+
+#[test]
+fn a_move_out_of_all_only_adds_a_label_and_its_undo_leaves_the_mail_in_all() {
+    let world = world_with(&[]);
+    let one = find(&world, "All", "One");
+
+    let moved = triage(&world, &format!("move {one} --to Work")).ok();
+    assert_eq!(
+        [held_by(&world, "All"), held_by(&world, "Work")],
+        [["One"]; 2]
+    );
+    let again = triage(&world, &format!("move {one} --to Work")).ok();
+    assert_eq!(again["unchanged"], json!([one]));
+
+    // The copy under the label is now the only one.
+    world.mail_app().remove("All", 1).unwrap();
+    undo(&world, &moved).ok();
+    assert_eq!(held_by(&world, "All"), ["One"]);
+    assert!(is_empty(&world, "Work"));
+}
