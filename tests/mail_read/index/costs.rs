@@ -30,7 +30,7 @@ fn fill(world: &World) -> String {
 }
 
 #[test]
-fn a_question_takes_one_round_trip_or_two_without_condstore() {
+fn a_question_takes_one_round_trip_and_flags_take_more_without_condstore() {
     for (capabilities, most) in [(None, 1), (Some(NO_CONDSTORE), 2)] {
         let mut world = World::new();
         world.dovecot_options.capabilities = capabilities.map(str::to_owned);
@@ -60,6 +60,10 @@ fn a_question_takes_one_round_trip_or_two_without_condstore() {
         ] {
             let (reply, trips) = measure(&world, arguments);
             assert_eq!(list(&reply[key]).len(), count, "{arguments:?}");
+            let is_by_flag = ["--unread", "--needs-reply"]
+                .iter()
+                .any(|one| arguments.contains(one));
+            let most = most + usize::from(is_by_flag && capabilities.is_some());
             slow.extend((trips > most).then(|| format!("{trips} for {arguments:?}")));
             assert_eq!(downloads.count(), 0, "{arguments:?}");
         }

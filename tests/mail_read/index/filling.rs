@@ -166,6 +166,8 @@ fn the_server_is_not_asked_for_a_word_that_is_in_every_header() {
 #[test]
 fn the_server_finds_an_attachments_name_in_any_kind_of_multipart() {
     let world = world_with("mail.main.index", false);
+    // So many hits in a header have the server asked again, more narrowly.
+    world.deliver(vec![mail().header("X-Topic", "lease.pdf"); 30]);
     let kinds = ["signed", "alternative", "related", "mixed"];
     world.deliver(kinds.map(|kind| {
         format!(

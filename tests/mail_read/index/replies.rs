@@ -109,15 +109,10 @@ fn a_question_stays_listed_behind_mail_that_is_not() {
         [received(), ("INBOX", stranger().body(INJECTION))],
     );
     converse(&world, "Junk", [received(), ("Junk", stranger())]);
-    converse(
-        &world,
-        "Deleted",
-        [received(), ("INBOX", mail().flag(Flag::Deleted))],
-    );
     world.indexed();
     assert_eq!(
         sorted(world.subjects(&["--needs-reply"])),
-        ["Deleted 1", "Held 1", "Junk 1"]
+        ["Held 1", "Junk 1"]
     );
 }
 

@@ -30,7 +30,8 @@ pub(crate) async fn people(daemon: &MailRead, call: &Call, asked: People) -> Res
         };
         let ids = HashSet::from_iter(indexed.iter().map(|folder| folder.id));
         let words = Vec::from_iter(plain_line(&asked.term).split_whitespace().map(fold));
-        let find = move |db: &_| people::find(db, &words, &ids, &mut found).map(|()| found);
+        let now = call.now.timestamp();
+        let find = move |db: &_| people::find(db, &words, &ids, now, &mut found).map(|()| found);
         found = first
             .database
             .run(call, find)
@@ -88,7 +89,7 @@ async fn never_written_to(
     let database = account.index.as_ref()?.database();
     let folders = database.folders();
     let sent = (folders.values()).find(|one| one.kind.role.as_deref() == Some(Role::Sent.as_str()));
-    sent.filter(|sent| sent.is_listed() && sent.pending == 0)?;
+    sent.filter(|sent| sent.is_listed() && sent.pending + sent.unreadable == 0)?;
     let owners = Vec::from_iter(
         account
             .owner_addresses

@@ -20,8 +20,9 @@ pub(crate) struct Member {
     pub(crate) written: Timestamp,
     /// How many References it has.
     pub(crate) depth: u32,
-    is_draft: bool,
+    pub(crate) is_draft: bool,
     is_automatic: bool,
+    is_suspect: bool,
     /// Its Message-IDs, each with whether it is its own.
     links: Vec<(i64, bool)>,
 }
@@ -50,13 +51,19 @@ pub(crate) fn members(
 }
 
 /// Whether no person has written in a message's conversation after it. False if it is gone.
-pub(crate) fn is_last(db: &Connection, message: (FolderId, u32)) -> Result<bool> {
+pub(crate) fn is_last(
+    db: &Connection,
+    message: (FolderId, u32),
+    counts_suspects: bool,
+) -> Result<bool> {
     let mut walk = Walk::new(db, message, None)?;
     let Some(own) = walk.next()? else {
         return Ok(false);
     };
     while let Some(other) = walk.next()? {
-        if !other.is_draft && !other.is_automatic && other.follows(&own) {
+        let counts =
+            !other.is_draft && !other.is_automatic && (counts_suspects || !other.is_suspect);
+        if counts && other.follows(&own) {
             return Ok(false);
         }
     }
@@ -131,12 +138,11 @@ impl<'a> Walk<'a> {
         let query = "SELECT folder, uid, arrived FROM messages WHERE entry = ?";
         let mut messages: Vec<(FolderId, u32, i64)> = rows(self.db, query, [entry])?;
         messages.retain(|one| self.folders.is_none_or(|folders| folders.contains(&one.0)));
-        let query =
-            "SELECT header, written, depth, is_draft, is_automatic FROM entries WHERE id = ?";
+        let query = "SELECT header, written, depth, is_draft, is_automatic, is_suspect FROM entries WHERE id = ?";
         let row = rows(self.db, query, [entry])?
             .pop()
             .filter(|_| !messages.is_empty());
-        let Some((header, written, depth, is_draft, is_automatic)) = row else {
+        let Some((header, written, depth, is_draft, is_automatic, is_suspect)) = row else {
             return Ok(None);
         };
         let messages = messages.into_iter();
@@ -149,6 +155,7 @@ impl<'a> Walk<'a> {
             depth,
             is_draft,
             is_automatic,
+            is_suspect,
             links: rows(
                 self.db,
                 "SELECT id, is_own FROM links WHERE entry = ?",

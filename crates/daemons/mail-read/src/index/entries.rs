@@ -44,6 +44,7 @@ pub(crate) struct Content {
     /// Whether its verdict is the same in any folder that may have received mail.
     pub(crate) can_be_shared: bool,
     pub(crate) is_automatic: bool,
+    pub(crate) is_suspect: bool,
     pub(crate) written: Timestamp,
     pub(crate) identifiers: Identifiers,
     pub(crate) participants: Vec<Participant>,
@@ -93,10 +94,11 @@ fn add_row(db: &Connection, record: &Record) -> Result<EntryId> {
         is(|one| one.provenance.context.released),
         is(|one| one.provenance.is_draft),
         is(|one| one.is_automatic),
+        is(|one| one.is_suspect),
     ];
     execute(
         db,
-        "INSERT INTO entries VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO entries VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         row,
     )?;
     Ok(db.last_insert_rowid())

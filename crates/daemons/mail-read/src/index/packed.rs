@@ -11,7 +11,7 @@ use serde::de::DeserializeOwned;
 pub(crate) struct Packed {
     pub(super) bytes: Vec<u8>,
     /// Before it was compressed.
-    pub(super) size: usize,
+    pub(crate) size: usize,
 }
 
 impl Packed {

@@ -19,6 +19,8 @@ pub(crate) enum Role {
     /// The owner wrote to them.
     Addressee = 1,
     Sender = 2,
+    /// The owner sent them a blind copy, which no reply shows.
+    Blind = 3,
 }
 
 pub(crate) struct Participant {
@@ -26,6 +28,8 @@ pub(crate) struct Participant {
     pub(crate) address: String,
     pub(crate) name: String,
     pub(crate) role: Role,
+    /// Set if the name or the address has a one-time code.
+    pub(crate) masked_until: Option<Timestamp>,
 }
 
 /// What is known of one address.
@@ -48,17 +52,23 @@ pub(super) fn add(db: &Connection, entry: EntryId, participants: &[Participant])
             person,
         )?;
         let statement = "INSERT OR IGNORE INTO participants
-            SELECT id, ?, ? FROM people WHERE address = ? AND name = ?";
-        execute(db, statement, (one.role as u8, entry, person.0, person.1))?;
+            SELECT id, ?, ?, ? FROM people WHERE address = ? AND name = ?";
+        let masked_until = one.masked_until.unwrap_or_default().as_second();
+        execute(
+            db,
+            statement,
+            (one.role as u8, entry, masked_until, person.0, person.1),
+        )?;
     }
     Ok(())
 }
 
 pub(crate) fn was_written_to(db: &Connection, address: &str) -> Result<bool> {
     let query = "SELECT 1 FROM people CROSS JOIN participants CROSS JOIN messages
-        WHERE address = ? AND person = id AND role = ? AND messages.entry = participants.entry";
+        WHERE address = ? AND person = id AND role IN (?, ?)
+        AND messages.entry = participants.entry";
     db.prepare_cached(query)?
-        .exists((address, Role::Addressee as u8))
+        .exists((address, Role::Addressee as u8, Role::Blind as u8))
 }
 
 /// Adds to `found` the addresses in these folders that have all the folded `words`, in themselves or
@@ -67,23 +77,29 @@ pub(crate) fn find(
     db: &Connection,
     words: &[String],
     folders: &HashSet<FolderId>,
+    now: Timestamp,
     found: &mut HashMap<String, Correspondent>,
 ) -> Result<()> {
     let mut people: Vec<(String, String)> =
         rows(db, "SELECT address, name FROM people ORDER BY address", [])?;
-    people.retain(|(address, name)| {
+    let is_match = |address: &str, name: &str| {
         let text = fold(&format!("{name} <{address}>"));
         words.iter().all(|word| text.contains(word))
-    });
+    };
+    people.retain(|(address, name)| is_match(address, name));
     people.dedup_by(|one, other| one.0 == other.0);
     for (address, _) in people {
         let query = "SELECT name, role, header, folder, arrived
             FROM people CROSS JOIN participants CROSS JOIN entries CROSS JOIN messages
-            WHERE address = ? AND person = people.id
+            WHERE address = ? AND person = people.id AND role != ? AND masked_until <= ?
             AND entries.id = participants.entry AND messages.entry = entries.id";
-        let mut messages: Vec<(String, u8, i64, FolderId, i64)> = rows(db, query, [&address])?;
+        let mut messages: Vec<(String, u8, i64, FolderId, i64)> =
+            rows(db, query, (&address, Role::Blind as u8, now.as_second()))?;
         messages.retain(|message| folders.contains(&message.3));
-        if messages.is_empty() {
+        if !messages
+            .iter()
+            .any(|message| is_match(&address, &message.0))
+        {
             continue;
         }
         let person = found.entry(address).or_default();

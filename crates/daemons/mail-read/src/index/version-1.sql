@@ -47,7 +47,9 @@ CREATE TABLE entries (
     size INTEGER NOT NULL,
     is_released INTEGER NOT NULL,
     is_draft INTEGER NOT NULL,
-    is_automatic INTEGER NOT NULL
+    is_automatic INTEGER NOT NULL,
+    -- It is held or in Junk, and is not the owner's.
+    is_suspect INTEGER NOT NULL
 );
 CREATE INDEX entries_by_header ON entries (header);
 CREATE INDEX entries_by_gmail_id ON entries (gmail_id) WHERE gmail_id IS NOT NULL;
@@ -97,6 +99,7 @@ CREATE TABLE participants (
     person INTEGER NOT NULL,
     role INTEGER NOT NULL,
     entry INTEGER NOT NULL REFERENCES entries ON DELETE CASCADE,
+    masked_until INTEGER NOT NULL,
     PRIMARY KEY (person, role, entry)
 ) WITHOUT ROWID;
 CREATE INDEX participants_by_entry ON participants (entry);

@@ -5,7 +5,7 @@ use std::time::Duration;
 use orga_api::{Code, MIB, Result};
 use orga_daemon::{Call, Named};
 use orga_extract_protocol::{Job, MAX_SECONDS};
-use orga_imap::{Fetch, Item};
+use orga_imap::{Fetch, Item, Role};
 use tokio::time::timeout;
 
 use super::record::RecordBuilder;
@@ -17,7 +17,7 @@ use crate::fingerprint::Fingerprint;
 use crate::folder::AllowedFolder;
 use crate::index::entries::{self, Record};
 use crate::index::{self, Database, EntryId, FolderId, Index, messages};
-use crate::judging::{Depth, Judged, Judging};
+use crate::judging::{BATCH_BYTES, Depth, Judged, Judging};
 use crate::location::{Location, fetch_each};
 use crate::stored::{self, Stored};
 
@@ -88,8 +88,14 @@ impl<'a> Batch<'a> {
         })
     }
 
-    /// It fails if any of them cannot be read, but what could is stored.
-    pub(super) async fn read(&self, daemon: &MailRead, call: &Call) -> Result<()> {
+    /// It fails if any of them cannot be read, but what could is stored. It stops early once
+    /// `may_go_on` says no.
+    pub(super) async fn read(
+        &self,
+        daemon: &MailRead,
+        call: &Call,
+        may_go_on: impl Fn() -> bool,
+    ) -> Result<()> {
         call.extend(TIME_PER_STEP);
         let locations = self.uids.iter().map(|&uid| Location {
             folder: self.folder.clone(),
@@ -98,7 +104,9 @@ impl<'a> Batch<'a> {
         });
         let locations = self.without_known_copies(call, locations.collect()).await?;
         let stored = stored::fetch(&locations).await?.into_iter().flatten();
-        match self.add(daemon, call, stored.collect()).await? == locations.len() {
+        match self.add(daemon, call, stored.collect(), &may_go_on).await? == locations.len()
+            || !may_go_on()
+        {
             true => Ok(()),
             false => {
                 Err(Code::NotFound.because("the mail server lists a message and does not give it"))
@@ -118,7 +126,7 @@ impl<'a> Batch<'a> {
         call: &Call,
         mut locations: Vec<Location<'a>>,
     ) -> Result<Vec<Location<'a>>> {
-        if is_owners_folder(&self.folder) || !self.run(call, entries::has_gmail_ids).await? {
+        if is_special(&self.folder) || !self.run(call, entries::has_gmail_ids).await? {
             return Ok(locations);
         }
         let ids = |uids| [Fetch::by_uid(uids, vec![Item::Metadata, Item::GmailId])];
@@ -141,7 +149,13 @@ impl<'a> Batch<'a> {
     }
 
     /// Judges and stores them, and counts those that were still there.
-    async fn add(&self, daemon: &MailRead, call: &Call, stored: Vec<Stored<'a>>) -> Result<usize> {
+    async fn add(
+        &self,
+        daemon: &MailRead,
+        call: &Call,
+        stored: Vec<Stored<'a>>,
+        may_go_on: impl Fn() -> bool,
+    ) -> Result<usize> {
         if self.folder.is_only_to_compare() {
             let records = stored.iter().map(|one| Record {
                 uid: one.location.uid,
@@ -156,24 +170,34 @@ impl<'a> Batch<'a> {
         let as_of = self.run(call, entries::latest).await?;
         let mut judging = Judging::new(&daemon.store, call, stored, Depth::Whole).await?;
         let mut count = 0;
-        while let Some(judged) = judging.next_batch().await? {
+        while may_go_on()
+            && let Some(judged) = judging.next_batch().await?
+        {
             call.extend(TIME_PER_STEP);
-            let mut builders = Vec::new();
-            for one in judged {
-                builders.push(with_documents(call, one).await?);
-            }
-            let records = move || {
-                builders
-                    .into_iter()
-                    .map(RecordBuilder::into_record)
-                    .collect()
-            };
-            count += self
-                .store(call, as_of, call.compute(records).await?)
-                .await?;
-            // A release that came meanwhile may have outdated one of them.
-            if daemon.store.release_count() != releases {
-                self.index.release_count.set(None);
+            let mut judged = judged.into_iter();
+            while judged.len() > 0 && may_go_on() {
+                let (mut builders, mut bytes) = (Vec::new(), 0);
+                while bytes < BATCH_BYTES
+                    && may_go_on()
+                    && let Some(one) = judged.next()
+                {
+                    let builder = with_documents(call, one).await?;
+                    bytes += builder.size_of_documents();
+                    builders.push(builder);
+                }
+                let records = move || {
+                    builders
+                        .into_iter()
+                        .map(RecordBuilder::into_record)
+                        .collect()
+                };
+                count += self
+                    .store(call, as_of, call.compute(records).await?)
+                    .await?;
+                // A release that came meanwhile may have outdated one of them.
+                if daemon.store.release_count() != releases {
+                    self.index.release_count.set(None);
+                }
             }
         }
         Ok(count)
@@ -235,7 +259,7 @@ pub(super) async fn add_arrivals<'a>(
         let uids = here.iter().map(|one| one.location.uid).collect();
         let batch = Batch::claim(index, database, folder, uids);
         if let Some(batch) = batch.filter(|batch| batch.validity == validity) {
-            let _ = batch.add(daemon, call, here).await;
+            let _ = batch.add(daemon, call, here, || true).await;
         }
     }
 }
@@ -257,7 +281,7 @@ async fn with_documents(call: &Call, judged: Judged<'_>) -> Result<RecordBuilder
     let parts = Vec::from_iter(parts.take(MAX_DOCUMENTS).map(|one| one.part.clone()));
     let (context, is_shared) = (
         judged.judgement.provenance.context,
-        !is_owners_folder(&judged.stored.location.folder),
+        !is_special(&judged.stored.location.folder),
     );
     let (mut record, stored) = RecordBuilder::new(judged, is_shared);
     let mut text_bytes = 0;
@@ -284,7 +308,7 @@ async fn with_documents(call: &Call, judged: Judged<'_>) -> Result<RecordBuilder
     Ok(record)
 }
 
-/// Whether being there bears on a message's verdict.
-fn is_owners_folder(folder: &AllowedFolder<'_>) -> bool {
-    decides_verdicts(folder) || folder.listed().has_drafts
+/// Whether being there bears on a message's entry.
+fn is_special(folder: &AllowedFolder<'_>) -> bool {
+    decides_verdicts(folder) || folder.listed().has_drafts || folder.role() == Some(Role::Junk)
 }

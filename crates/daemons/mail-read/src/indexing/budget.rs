@@ -20,7 +20,8 @@ const FREE_BYTES: u64 = 256 * MIB as u64;
 pub(super) struct Budget {
     /// The Unix time at which the day began, and the bytes since.
     day: Cell<(i64, i64)>,
-    saved: Cell<(i64, i64)>,
+    /// The bytes that the store has.
+    saved: Cell<i64>,
 }
 
 impl Budget {
@@ -32,8 +33,19 @@ impl Budget {
             .unwrap_or_default();
         Self {
             day: day.into(),
-            saved: day.into(),
+            saved: day.1.into(),
         }
+    }
+
+    /// Counts what has come since it was last asked, and says whether more may.
+    pub(super) fn has_room(&self, account: &Named<Account>, index: &Index, now: Timestamp) -> bool {
+        let (now, (mut since, mut bytes)) = (now.as_second(), self.day.get());
+        if now.abs_diff(since) >= DAY.unsigned_abs() {
+            (since, bytes) = (now, 0);
+        }
+        bytes += account.pool.take_received().cast_signed();
+        self.day.set((since, bytes));
+        bytes < index.bytes_per_day
     }
 
     /// Why nothing more may be read now, if that is so.
@@ -47,20 +59,16 @@ impl Budget {
         if lacks_room(index) {
             return Ok(Some("the disk is nearly full".to_owned()));
         }
-        let (now, (mut since, mut bytes)) = (now.as_second(), self.day.get());
-        if !(since..since + DAY).contains(&now) {
-            (since, bytes) = (now, 0);
-        }
-        bytes += account.pool.take_received().cast_signed();
-        self.day.set((since, bytes));
-
+        let (has_room, (since, bytes)) = (self.has_room(account, index, now), self.day.get());
         let step = |bytes: i64| (bytes / SAVED_EVERY, bytes >= index.bytes_per_day);
-        if step(bytes) != step(self.saved.get().1) {
+        if step(bytes) != step(self.saved.get()) {
             store.set_downloads(&account.name, (since, bytes))?;
-            self.saved.set((since, bytes));
+            self.saved.set(bytes);
         }
-        let hours = ((since + DAY - now) as u64).div_ceil(3600);
-        Ok((bytes >= index.bytes_per_day)
+        let hours = (since + DAY - now.as_second())
+            .unsigned_abs()
+            .div_ceil(3600);
+        Ok((!has_room)
             .then(|| format!("`index_megabytes_per_day` is used up for the next {hours} h")))
     }
 }

@@ -144,10 +144,14 @@ impl Filler<'_> {
                 return Ok(has_read);
             };
             has_read = true;
-            let outcome = self
-                .background
-                .run(async |call| batch.read(self.daemon, call).await)
-                .await;
+            let read = async |call: &Call| {
+                let has_room = || {
+                    self.budget
+                        .has_room(self.account, self.index, call.now.timestamp())
+                };
+                batch.read(self.daemon, call, has_room).await
+            };
+            let outcome = self.background.run(read).await;
             self.index.progressed.notify_waiters();
             if let Err(error) = outcome {
                 // Only while the server answers otherwise can it be the messages' fault.

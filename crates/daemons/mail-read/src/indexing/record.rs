@@ -17,7 +17,7 @@ use crate::index::entries::{Content, Record};
 use crate::index::grams::{Field, Grams, Mark};
 use crate::index::people::{Participant, Role};
 use crate::judging::Judged;
-use crate::stored::Stored;
+use crate::stored::{Stored, masked_until};
 use crate::text::address_key;
 
 pub(super) struct RecordBuilder {
@@ -29,6 +29,7 @@ pub(super) struct RecordBuilder {
     message: Arc<Message>,
     /// The message as the server has it, if it came whole.
     whole: Option<Arc<Message>>,
+    is_in_junk: bool,
     can_be_shared: bool,
     owners: Vec<String>,
     grams: Grams,
@@ -47,6 +48,7 @@ impl RecordBuilder {
             hashes: judged.fingerprint.hashes,
             message: stored.message.clone(),
             whole: judged.fingerprint.whole,
+            is_in_junk: stored.location.folder.role() == Some(orga_imap::Role::Junk),
             can_be_shared: is_in_plain_folder
                 && stored.has_results()
                 && !judged.judgement.facts.is_from_owner
@@ -72,20 +74,26 @@ impl RecordBuilder {
         self
     }
 
+    pub(super) fn size_of_documents(&self) -> usize {
+        self.documents.iter().map(|(_, packed)| packed.size).sum()
+    }
+
     pub(super) fn into_record(mut self) -> Record {
         let (message, provenance) = (&self.message, self.judgement.provenance);
         let mut signals = arrival::signals(message);
         // A list marks all its mail as bulk.
         let is_automatic = signals.is_automatic && !signals.is_list;
+        let shown = self.judgement.verdict.content();
+        let is_owners = shown.is_some_and(|mail| mail.owner_verified)
+            || matches!(
+                provenance.context.authorship,
+                Authorship::Owner | Authorship::NoteToSelf
+            );
+        let is_suspect = !is_owners && (shown.is_none() || self.is_in_junk);
         let mut participants = Vec::new();
-        if let Some(mail) = self.judgement.verdict.content() {
-            let is_owners = mail.owner_verified
-                || matches!(
-                    provenance.context.authorship,
-                    Authorship::Owner | Authorship::NoteToSelf
-                );
+        if let Some(mail) = shown {
             if !provenance.is_draft {
-                participants = participants_of(mail, is_owners, &self.owners);
+                participants = self.participants(mail, is_owners);
             }
             let is_owner = |one: &String| self.owners.contains(&address_key(one));
             let is_incoming =
@@ -129,6 +137,7 @@ impl RecordBuilder {
             provenance,
             can_be_shared: self.can_be_shared,
             is_automatic,
+            is_suspect,
             written: written.map_or(self.arrived, |date| date.min(self.arrived)),
             identifiers,
             participants,
@@ -140,6 +149,40 @@ impl RecordBuilder {
             hashes: entry.hashes,
             content: Some(content),
         }
+    }
+
+    /// Everyone but the owner.
+    fn participants(&self, mail: &Mail, is_owners: bool) -> Vec<Participant> {
+        let blind = self
+            .message
+            .mailboxes("bcc")
+            .into_iter()
+            .filter(|_| is_owners);
+        let blind = Vec::from_iter(blind.map(|one| one.address));
+        let role = if is_owners {
+            Role::Addressee
+        } else {
+            Role::Other
+        };
+        let all = (mail.to.iter().chain(&mail.cc).map(|one| (one, role)))
+            .chain(blind.iter().map(|one| (one, Role::Blind)))
+            .chain((!is_owners).then_some((&mail.from, Role::Sender)));
+        let participants = all.filter_map(|(shown, role)| {
+            let (address, named) = (address_key(shown), shown.parse::<Address>().ok());
+            let has_code = mail.codes.mask(&mut shown.clone());
+            let is_wanted = address.parse::<Address>().is_ok() && !self.owners.contains(&address);
+            is_wanted.then(|| Participant {
+                address,
+                name: named
+                    .as_ref()
+                    .and_then(Address::name)
+                    .unwrap_or_default()
+                    .to_owned(),
+                role,
+                masked_until: has_code.then(|| masked_until(self.arrived)),
+            })
+        });
+        participants.collect()
     }
 }
 
@@ -171,37 +214,4 @@ fn add_text(grams: &mut Grams, field: Field, text: &str, codes: &[&Codes]) {
         }
         grams.add(field, &masked);
     }
-}
-
-/// Everyone but the owner. A name or an address with a one-time code in it is left out for good.
-fn participants_of(mail: &Mail, is_owners: bool, owners: &[String]) -> Vec<Participant> {
-    let role = if is_owners {
-        Role::Addressee
-    } else {
-        Role::Other
-    };
-    let sender = (!is_owners).then_some((&mail.from, Role::Sender));
-    let recipients = mail.to.iter().chain(&mail.cc).map(|one| (one, role));
-    let has_code = |text: &str| mail.codes.mask(&mut text.to_owned());
-    let all = sender
-        .into_iter()
-        .chain(recipients)
-        .filter_map(|(shown, role)| {
-            let address = address_key(shown);
-            let named = shown.parse::<Address>().ok().filter(|_| !has_code(shown));
-            let name = named
-                .as_ref()
-                .and_then(Address::name)
-                .unwrap_or_default()
-                .to_owned();
-            let is_wanted = address.parse::<Address>().is_ok()
-                && !has_code(&address)
-                && !owners.contains(&address);
-            is_wanted.then_some(Participant {
-                address,
-                name,
-                role,
-            })
-        });
-    all.collect()
 }

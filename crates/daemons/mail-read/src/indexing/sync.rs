@@ -16,7 +16,7 @@ use crate::index::{Database, entries};
 use crate::location::Location;
 use crate::stored::{BATCH, Stored, first_fetches};
 
-/// A folder takes another round if it is new, or if its changes did not add up.
+/// A folder takes another round if it is new or newly refused, or if its changes did not add up.
 const ROUNDS: usize = 3;
 
 /// A copy in one of these changes the verdict on a message elsewhere.
@@ -35,6 +35,7 @@ pub(super) struct Sync<'a, 'c> {
     database: &'c Database,
     /// Whether a few new messages are fetched as their folder is asked for its changes.
     fetches_arrivals: bool,
+    is_first_round: bool,
     /// The folders that are done, each with whether the server gave it.
     pub(super) done: HashMap<String, bool>,
     pub(super) arrivals: Vec<Stored<'a>>,
@@ -54,11 +55,13 @@ impl<'a, 'c> Sync<'a, 'c> {
             call,
             database,
             fetches_arrivals,
+            is_first_round: true,
             done: HashMap::new(),
             arrivals: Vec::new(),
             has_changed: false,
         };
         for round in 0..ROUNDS {
+            sync.is_first_round = round == 0;
             let followed = AllowedFolder::to_index(account, &account.last_list().await?);
             let names = sync
                 .left(&followed, scope)
@@ -82,10 +85,7 @@ impl<'a, 'c> Sync<'a, 'c> {
             let asked =
                 asked.filter_map(|one| Some((one, rows.get(one.listed().name.wire())?.clone())));
             let asked = asked.collect();
-            if !sync
-                .update(asked, &survey, survey.has_qresync && round == 0)
-                .await?
-            {
+            if !sync.update(asked, &survey).await? {
                 break;
             }
         }
@@ -142,8 +142,8 @@ impl<'a, 'c> Sync<'a, 'c> {
         &mut self,
         asked: Vec<(&AllowedFolder<'a>, FolderRow)>,
         survey: &Survey,
-        has_qresync: bool,
     ) -> Result<bool> {
+        let has_qresync = survey.has_qresync && self.is_first_round;
         let (mut changed, mut refusals) = (Vec::new(), Vec::new());
         for (folder, row) in asked {
             let status = survey.statuses.get(&folder.listed().name);
@@ -229,6 +229,10 @@ impl<'a, 'c> Sync<'a, 'c> {
         row: &FolderRow,
         is_given: bool,
     ) -> Option<(i64, bool)> {
+        // A server may refuse a folder for a moment, as while it is being made.
+        if !is_given && !row.is_refused && self.is_first_round {
+            return None;
+        }
         self.done
             .insert(folder.listed().name.wire().to_owned(), is_given);
         (row.is_refused == is_given).then_some((row.id, !is_given))

@@ -18,9 +18,15 @@ pub(super) struct Criteria {
     pub(super) flags: Vec<Criterion>,
     /// All of them.
     pub(super) all: Vec<Criterion>,
-    /// For mail that has the text only in an attachment's name. Nothing but TEXT finds that, which
-    /// also matches every header field, so these hits are checked by their BODYSTRUCTURE.
-    pub(super) by_file_name: Option<Vec<Criterion>>,
+    /// Set if `all` has TEXT, which also matches header fields that nobody is shown.
+    pub(super) narrower: Option<Narrower>,
+}
+
+/// Two searches that together find what is wanted of TEXT's hits.
+pub(super) struct Narrower {
+    pub(super) shown: Vec<Criterion>,
+    /// Only TEXT finds an attachment's name, so these hits are checked by their BODYSTRUCTURE.
+    pub(super) by_file_name: Vec<Criterion>,
 }
 
 impl Criteria {
@@ -52,29 +58,36 @@ impl Criteria {
             .text
             .iter()
             .flat_map(|term| term.split_whitespace().take(MAX_WORDS));
-        let in_shown_text = words.clone().map(|word| {
-            let in_body = spellings(word)
+        let spelled = |key, word| {
+            spellings(word)
                 .into_iter()
-                .map(|one| Criterion::Contains("BODY", one));
-            let in_header = in_any(
-                &["SUBJECT", "FROM", "TO", "CC"],
-                word.trim_matches(['<', '>', '"']),
-            );
-            Criterion::Any([in_header].into_iter().chain(in_body).collect())
+                .map(move |one| Criterion::Contains(key, one))
+        };
+        let anywhere = words
+            .clone()
+            .map(|word| Criterion::Any(spelled("TEXT", word).collect()));
+        let all = Vec::from_iter(common.iter().cloned().chain(anywhere));
+        let shown = words.map(|word| {
+            let in_header = in_any(&["SUBJECT", "FROM", "TO", "CC"], word);
+            Criterion::Any(
+                [in_header]
+                    .into_iter()
+                    .chain(spelled("BODY", word))
+                    .collect(),
+            )
         });
-        let has_type = |text| in_any(&["HEADER Content-Type"], text);
-        let has_files = ["multipart/mixed", "name", SIGNED].map(has_type);
-        let anywhere =
-            words.map(|word| Criterion::Any(vec![in_any(&["TEXT"], word), has_type(SIGNED)]));
-        let by_file_name = common
-            .iter()
-            .cloned()
-            .chain([Criterion::Any(has_files.into())])
-            .chain(anywhere);
+        let narrower = asked.text.is_some().then(|| Narrower {
+            shown: common.iter().cloned().chain(shown).collect(),
+            by_file_name: all
+                .iter()
+                .cloned()
+                .chain([in_any(&["TEXT"], "filename")])
+                .collect(),
+        });
         Self {
-            by_file_name: asked.text.is_some().then(|| by_file_name.collect()),
-            all: common.iter().cloned().chain(in_shown_text).collect(),
             flags,
+            all,
+            narrower,
         }
     }
 }

@@ -50,6 +50,8 @@ pub(crate) struct Filter {
     no_bulk: bool,
     /// Only the last message of each conversation.
     only_last: bool,
+    /// Held mail and Junk can be an answer to the owner, but must not hide a question.
+    counts_suspects: bool,
     /// Set to keep only held mail, and these messages, which have a held attachment.
     pub(super) only_held: Option<HashSet<Ref>>,
 }
@@ -115,6 +117,7 @@ impl Filter {
             has_attachment: asked.has_attachment,
             no_bulk: asked.no_bulk,
             only_last: asked.needs_reply || asked.awaiting_reply,
+            counts_suspects: asked.awaiting_reply,
             only_held: None,
         })
     }
@@ -195,13 +198,13 @@ impl Filter {
         if !self.only_last {
             return Ok(candidates);
         }
-        let mut kept = Vec::new();
+        let (mut kept, counts_suspects) = (Vec::new(), self.counts_suspects);
         for same in candidates.chunk_by(|one, other| one.folder == other.folder) {
             let folder = same[0].folder.indexed().ok_or_else(index::lost)?;
             let keys = Vec::from_iter(same.iter().map(|one| (folder.id, one.uid)));
             let ask = move |db: &_| {
                 keys.iter()
-                    .map(|key| conversations::is_last(db, *key))
+                    .map(|key| conversations::is_last(db, *key, counts_suspects))
                     .collect()
             };
             let are_last: Vec<bool> = folder

@@ -12,6 +12,7 @@ use super::source::Source;
 use crate::folder::{AllowedFolder, run_pipelines, unless_refused};
 use crate::index::{self, Standing, messages};
 use crate::location::{Location, unless_gone};
+use crate::stored::BATCH;
 
 /// Hits whose dates are fetched at a time when many of them may be ruled out.
 const PREFILTERED_AT_ONCE: usize = 400;
@@ -94,7 +95,7 @@ impl<'a, 'f> Scan<'a, 'f> {
         Ok(())
     }
 
-    /// Searches on the server wherever the index has fewer than `count` candidates left, in one round trip.
+    /// Searches on the server wherever the index has fewer than `count` candidates left.
     async fn search(&mut self, count: usize) -> Result<()> {
         let criteria = &self.filter.criteria;
         let short = Vec::from_iter(
@@ -102,33 +103,38 @@ impl<'a, 'f> Scan<'a, 'f> {
                 .iter_mut()
                 .filter(|source| source.needs_search(count)),
         );
-        let pipelines = short.iter().flat_map(|source| {
-            let both = [Some(&criteria.all), criteria.by_file_name.as_ref()]
-                .into_iter()
-                .flatten();
-            both.map(|criteria| (&source.folder, source.search(criteria)))
-        });
-        let mut outcomes = run_pipelines(pipelines.collect()).await?.into_iter();
+        let pipelines = short
+            .iter()
+            .map(|source| (&source.folder, source.search(&criteria.all)));
+        let outcomes = run_pipelines(pipelines.collect()).await?;
 
-        for source in short {
-            let Some(outcome) = outcomes.next() else {
-                break;
-            };
-            // Some servers search no header.
-            let by_file_name = criteria
-                .by_file_name
-                .as_ref()
-                .and_then(|_| outcomes.next()?.ok());
+        let mut crowded = Vec::new();
+        for (source, outcome) in short.into_iter().zip(outcomes) {
             let replies = match self.is_broad {
                 true => unless_refused(source.folder.listed(), outcome)?,
                 false => Some(outcome?),
             };
-            match replies {
-                Some(replies) => source.add_hits(replies, by_file_name.unwrap_or_default().hits)?,
-                None => {
+            match (replies, &criteria.narrower) {
+                (Some(replies), Some(narrower)) if replies.hits.len() > BATCH => {
+                    crowded.push((source, narrower))
+                }
+                (Some(replies), _) => source.add_hits(replies, Vec::new())?,
+                (None, _) => {
                     source.give_up();
                     self.refused.push(source.folder.name());
                 }
+            }
+        }
+
+        // A word such as "transfer" is in the header of nearly every message.
+        let pipelines = crowded.iter().flat_map(|(source, narrower)| {
+            [&narrower.shown, &narrower.by_file_name]
+                .map(|criteria| (&source.folder, source.search(criteria)))
+        });
+        let mut outcomes = run_pipelines(pipelines.collect()).await?.into_iter();
+        for (source, _) in crowded {
+            if let Some((shown, by_file_name)) = outcomes.next().zip(outcomes.next()) {
+                source.add_hits(shown?, by_file_name?.hits)?;
             }
         }
         Ok(())

@@ -52,16 +52,7 @@ impl<'a, 'c> Members<'a, 'c> {
             seed.folder = home.clone();
         }
         let (candidates, warning, is_draft) = match in_index(call, &seed, &folders).await {
-            Some((candidates, warning)) => {
-                let mut reading = daemon
-                    .read(call, std::slice::from_ref(&seed), Depth::Summary)
-                    .await?;
-                let seed = reading
-                    .next()
-                    .await?
-                    .ok_or_else(|| seed.reference().stale())?;
-                (candidates, warning, seed.is_draft)
-            }
+            Some((candidates, warning)) => (candidates, warning, false),
             None => {
                 let seed = daemon.open(call, &seed, Depth::Summary).await?;
                 let (candidates, warning) = finder::find(&seed, folders).await?;
@@ -160,7 +151,7 @@ fn is_aside(role: Role) -> bool {
     )
 }
 
-/// The conversation and what may be missing, if the index has all these folders and the seed.
+/// The conversation and what may be missing, if the index has all these folders and the seed is no draft.
 async fn in_index<'a>(
     call: &Call,
     seed: &Location<'a>,
@@ -181,7 +172,9 @@ async fn in_index<'a>(
     let members = home
         .database
         .run(call, move |db| conversations::members(db, key, &ids));
-    let members = members.await.filter(|members| !members.is_empty())?;
+    let members = members
+        .await
+        .filter(|members| members.first().is_some_and(|seed| !seed.is_draft))?;
     let candidates = members.iter().flat_map(|member| {
         member.messages.iter().map(|&(id, uid, arrived)| Candidate {
             location: Location {
