@@ -109,7 +109,7 @@ async fn never_written_to(
 }
 
 /// Whether the owner has written to a message's sender, and no authentication failed.
-pub(crate) async fn is_known(call: &Call, message: &Screened<'_>) -> bool {
+pub(crate) async fn is_known(message: &Screened<'_>) -> bool {
     use Reason::*;
     let is_doubt = |reason: &Reason| {
         matches!(
@@ -122,14 +122,13 @@ pub(crate) async fn is_known(call: &Call, message: &Screened<'_>) -> bool {
         )
     };
     let index = message.location().folder.account().index.as_ref();
-    let database = index
-        .map(index::Index::database)
-        .filter(|one| one.is_open());
-    match database.zip(message.mail()) {
-        Some((database, mail)) if !message.verdict.reasons().iter().any(is_doubt) => {
-            let address = address_key(&mail.from);
-            let known = database.run(call, move |db| people::was_written_to(db, &address));
-            known.await == Some(true)
+    match index.zip(message.mail()) {
+        Some((index, mail)) if !message.verdict.reasons().iter().any(is_doubt) => {
+            let (database, address) = (index.database(), address_key(&mail.from));
+            database
+                .look_up(|db| people::was_written_to(db, &address))
+                .await
+                == Some(true)
         }
         _ => false,
     }

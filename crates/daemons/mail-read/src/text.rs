@@ -3,33 +3,20 @@
 use orga_api::KIB;
 use orga_api::value::Address;
 
-/// So much of a text is folded at a time.
-const WINDOW: usize = 64 * KIB;
+/// A long text is folded whole only if a term is not in this much of it.
+const START: usize = 64 * KIB;
 
 /// In lower case, with one blank between words.
 pub(crate) fn fold(text: &str) -> String {
-    String::from_iter(folded(text))
-}
-
-/// The characters of [`fold`].
-pub(crate) fn folded(text: &str) -> impl Iterator<Item = char> {
-    let words = text.split_whitespace();
-    let characters = words.flat_map(|word| std::iter::once(' ').chain(word.chars()));
+    let words: Vec<_> = text.split_whitespace().collect();
     // Greek has a second small sigma, for the end of a word.
-    let lower = characters.skip(1).flat_map(char::to_lowercase);
-    lower.map(|letter| if letter == 'ς' { 'σ' } else { letter })
+    words.join(" ").to_lowercase().replace('ς', "σ")
 }
 
-/// Whether a text has a term that is already folded. It stops at the first hit.
+/// Whether a text has a term that is already folded.
 pub(crate) fn contains(text: &str, term: &str) -> bool {
-    let (mut rest, mut window) = (folded(text).peekable(), String::new());
-    loop {
-        window.extend(rest.by_ref().take(WINDOW));
-        if window.contains(term) || rest.peek().is_none() {
-            return window.contains(term);
-        }
-        window.drain(..window.floor_char_boundary(window.len().saturating_sub(term.len())));
-    }
+    let start = &text[..text.floor_char_boundary(START)];
+    fold(start).contains(term) || start.len() < text.len() && fold(text).contains(term)
 }
 
 /// The address as SMTP carries it, or as it stands if it is none that Orga could write to.
@@ -62,8 +49,8 @@ mod tests {
     }
 
     #[test]
-    fn a_term_is_found_across_two_windows() {
-        for before in WINDOW - 8..=WINDOW {
+    fn a_term_is_found_past_the_start_of_a_long_text() {
+        for before in START / 2 - 8..=START / 2 {
             let text = format!("{}Grüße dich", "ä".repeat(before));
             assert!(contains(&text, "grüße d") && !contains(&text, "grüßen"));
         }

@@ -80,7 +80,7 @@ impl Screened<'_> {
             masked_until: self.masked_until(call),
             truncated: self.is_partial,
             owner_verified: mail.owner_verified,
-            known: people::is_known(call, self).await,
+            known: people::is_known(self).await,
             reasons: names(self.verdict.reasons()),
         })
     }
@@ -120,7 +120,7 @@ impl Screened<'_> {
             unsubscribe: (self.mail())
                 .is_some_and(|mail| unsubscribe::address(daemon, mail).is_ok()),
             truncated: content.truncated || self.facts.has_unknown_parts,
-            known: people::is_known(call, self).await,
+            known: people::is_known(self).await,
             reasons: names(self.verdict.reasons()),
             ..content
         }))

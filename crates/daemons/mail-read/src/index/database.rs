@@ -1,4 +1,4 @@
-//! The index's file. It is used off the main thread, and thrown away at any sign of damage.
+//! The index's file. Long work on it is done off the main thread, and it is thrown away at any sign of damage.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -66,6 +66,22 @@ impl Database {
             transaction.commit().map(|()| outcome)
         };
         self.with_connection(call, in_transaction).await
+    }
+
+    /// Runs a query for a few rows, which takes less than handing it to another thread. `None` if
+    /// it fails, or the file is not open.
+    pub(crate) async fn look_up<T>(
+        &self,
+        query: impl FnOnce(&Connection) -> rusqlite::Result<T>,
+    ) -> Option<T> {
+        if !self.is_open() {
+            return None;
+        }
+        let mut connection = self.0.connection.lock().await;
+        let outcome = query(connection.as_ref()?);
+        outcome
+            .map_err(|error| self.0.fail(&mut connection, &error))
+            .ok()
     }
 
     /// Moves the write-ahead log into the file, and with it what was overwritten there.

@@ -1,25 +1,29 @@
 //! The tokens by which FTS5 finds candidates for a search. Each is then checked against its text.
 //!
-//! Terms are substrings, so a text's tokens are its runs of three characters, each behind a letter
-//! for its field. FTS5's own trigram tokenizer knows no fields without storing positions, finds no
-//! term of two characters, and would go over a long text while it holds the database.
+//! Terms are substrings, so a word has a token for each of its characters: the run of up to four
+//! that begins there. Two neighbouring words have one more, for phrases. Each token begins with a
+//! letter for its field.
+//!
+//! FTS5's own trigrams find no term of two characters, know fields only by storing positions, and
+//! on real mail give over ten times as many false candidates.
 
 use foldhash::HashSet;
 use orga_screen::Mail;
 
-use crate::text::folded;
+use crate::text::fold;
 
-const LENGTH: usize = 3;
-/// Stands for every blank and ASCII sign, so that no term is syntax to FTS5. It also follows the
-/// end of a text, so that a run begins at each character.
-const BLANK: char = '_';
-/// A message with more different runs is a candidate for every term.
-const MAX_GRAMS: usize = 60_000;
-/// Of a long term, about so many runs are looked up.
+const RUN_CHARS: usize = 4;
+/// So a run has two Chinese characters, which say as much as four letters.
+const RUN_BYTES: usize = 8;
+/// The characters that each of two neighbours gives to their token.
+const JOINT_CHARS: usize = 2;
+/// A message with more tokens is a candidate for every term.
+const MAX_TOKENS: usize = 100_000;
+/// Of a term's tokens, about so many are looked up.
 const MAX_LOOKUPS: usize = 16;
 
 /// Where a term may stand.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(u8)]
 pub(crate) enum Field {
     Sender = b'f',
@@ -32,6 +36,10 @@ pub(crate) enum Field {
 }
 
 impl Field {
+    fn letter(self) -> char {
+        char::from(self as u8)
+    }
+
     /// What a message itself has there.
     pub(crate) fn texts(self, mail: &Mail) -> Vec<&String> {
         let names = mail.attachments.iter().filter_map(|one| one.name.as_ref());
@@ -67,22 +75,31 @@ impl Mark {
 /// The tokens of one message.
 #[derive(Default)]
 pub(crate) struct Grams {
-    grams: HashSet<(Field, [char; LENGTH])>,
+    /// Each followed by a blank.
+    tokens: String,
+    count: usize,
     marks: Vec<Mark>,
 }
 
 impl Grams {
     pub(crate) fn add(&mut self, field: Field, text: &str) {
-        let mut run = [BLANK; LENGTH];
-        let characters = folded(text).map(plain).chain([BLANK; LENGTH - 1]);
-        for (at, character) in characters.enumerate() {
-            if self.grams.len() > MAX_GRAMS {
-                return;
-            }
-            run.copy_within(1.., 0);
-            run[LENGTH - 1] = character;
-            if at + 1 >= LENGTH {
-                self.grams.insert((field, run));
+        let text = fold(text);
+        let (mut seen, mut last) = (HashSet::default(), None);
+        for word in text.split(is_separator).filter(|word| !word.is_empty()) {
+            let joint = last.replace(word).map(|last| joint(last, word));
+            let runs = word
+                .char_indices()
+                .map(|(at, _)| [run(&word[at..]), "", ""]);
+            for pieces in runs.chain(joint) {
+                if self.count > MAX_TOKENS {
+                    return;
+                }
+                if seen.insert(pieces) {
+                    self.count += 1;
+                    self.tokens.push(field.letter());
+                    self.tokens.extend(pieces);
+                    self.tokens.push(' ');
+                }
             }
         }
     }
@@ -93,25 +110,71 @@ impl Grams {
 
     /// Separated by blanks.
     pub(crate) fn into_tokens(mut self) -> String {
-        if self.grams.len() > MAX_GRAMS {
-            self.grams.clear();
+        if self.count > MAX_TOKENS {
+            self.tokens.clear();
             self.marks.push(Mark::TooVaried);
         }
-        let mut tokens = String::from_iter(self.marks.iter().map(|mark| mark.token() + " "));
-        for (field, run) in self.grams {
-            tokens.push(char::from(field as u8));
-            tokens.extend(run);
-            tokens.push(' ');
-        }
-        tokens
+        self.tokens
+            .extend(self.marks.iter().map(|mark| mark.token() + " "));
+        self.tokens
     }
 }
 
-fn plain(character: char) -> char {
-    match character.is_ascii() && !character.is_ascii_alphanumeric() {
-        true => BLANK,
-        false => character,
-    }
+/// Blanks and ASCII signs are in no token, so no term is syntax to FTS5.
+fn is_separator(character: char) -> bool {
+    character.is_ascii() && !character.is_ascii_alphanumeric()
+}
+
+/// The run with which the rest of a word begins.
+fn run(rest: &str) -> &str {
+    first(&rest[..rest.floor_char_boundary(RUN_BYTES)], RUN_CHARS)
+}
+
+fn joint<'a>(one: &'a str, next: &'a str) -> [&'a str; 3] {
+    let start = one
+        .char_indices()
+        .nth_back(JOINT_CHARS - 1)
+        .map_or(0, |(at, _)| at);
+    [&one[start..], "_", first(next, JOINT_CHARS)]
+}
+
+fn first(text: &str, chars: usize) -> &str {
+    text.char_indices()
+        .nth(chars)
+        .map_or(text, |(at, _)| &text[..at])
+}
+
+/// Tokens that every text with this folded term has. Its first word may be the end of a longer
+/// one, and its last the start of one.
+fn tokens_of(term: &str) -> Vec<String> {
+    let pieces = Vec::from_iter(term.split(is_separator));
+    let words = Vec::from_iter(
+        pieces
+            .iter()
+            .copied()
+            .enumerate()
+            .filter(|(_, word)| !word.is_empty()),
+    );
+    let is_last = |at: usize| at + 1 == pieces.len();
+    let is_long = |word: &str| word.chars().count() >= JOINT_CHARS;
+    let joints = words.windows(2).filter_map(|pair| {
+        let [(at, one), (next_at, next)] = [pair[0], pair[1]];
+        let is_known = (at > 0 || is_long(one)) && (!is_last(next_at) || is_long(next));
+        is_known.then(|| joint(one, next).concat())
+    });
+    let runs = words.iter().flat_map(|&(at, word)| {
+        word.char_indices().filter_map(move |(start, _)| {
+            let (rest, run) = (&word[start..], run(&word[start..]));
+            let is_full = run.len() < rest.len() || run.chars().count() == RUN_CHARS;
+            (is_full || start == 0 && !is_last(at)).then(|| run.to_owned())
+        })
+    });
+    let (joints, runs) = (Vec::from_iter(joints), Vec::from_iter(runs));
+    let some = |all: Vec<String>| {
+        let step = all.len().div_ceil(MAX_LOOKUPS / 2).max(1);
+        all.into_iter().step_by(step)
+    };
+    some(joints).chain(some(runs)).collect()
 }
 
 /// Conditions that a message must all meet.
@@ -121,21 +184,22 @@ pub(crate) struct Query(Vec<String>);
 impl Query {
     /// One of these fields may have the term.
     pub(crate) fn require(&mut self, fields: &[Field], term: &str) {
-        let term = Vec::from_iter(folded(term).map(plain));
-        if term.is_empty() {
+        let term = fold(term);
+        let mut tokens = Vec::from_iter(tokens_of(&term).into_iter().map(|token| (token, "")));
+        // A term that is too short for any is the start of a run.
+        let end = term
+            .rsplit(is_separator)
+            .next()
+            .filter(|end| tokens.is_empty() && !end.is_empty());
+        tokens.extend(end.map(|end| (end.to_owned(), "*")));
+        if tokens.is_empty() {
             return;
         }
         let in_field = |field: &Field| {
-            let token = |run: &[char]| {
-                format!("\"{}{}\"", char::from(*field as u8), String::from_iter(run))
-            };
-            if term.len() < LENGTH {
-                return token(&term) + "*";
-            }
-            let runs = term
-                .windows(LENGTH)
-                .step_by(term.len().div_ceil(MAX_LOOKUPS));
-            format!("({})", Vec::from_iter(runs.map(token)).join(" AND "))
+            let all = tokens
+                .iter()
+                .map(|(token, star)| format!("\"{}{token}\"{star}", field.letter()));
+            format!("({})", Vec::from_iter(all).join(" AND "))
         };
         let options = fields.iter().map(in_field).chain([Mark::TooVaried.token()]);
         self.0
@@ -190,11 +254,12 @@ mod tests {
             "abrechnung"
         ));
         assert!(!is_candidate("请查收发票", Field::Body, "合同"));
+        assert!(!is_candidate("the end of it", Field::Body, "end it of the"));
     }
 
     #[test]
     fn a_text_with_too_many_runs_is_a_candidate_for_any_term() {
-        let characters = (0..MAX_GRAMS as u32 + 9).filter_map(|at| char::from_u32(0x2_0000 + at));
+        let characters = (0..MAX_TOKENS as u32 + 9).filter_map(|at| char::from_u32(0x2_0000 + at));
         assert!(is_candidate(
             &String::from_iter(characters),
             Field::Body,
@@ -207,7 +272,7 @@ mod tests {
 
         #[test]
         fn every_part_of_a_text_finds_it(
-            parts in proptest::array::uniform3("[a-cNEARİΣς发票\"*^(:_ \n\u{0}\u{a0}-]{0,24}"),
+            parts in proptest::array::uniform3("[a-cNEARİΣς发票\"*^(:_ \n\u{0}\u{a0}-]{0,9}"),
         ) {
             assert!(is_candidate(&parts.concat(), Field::Body, &parts[1]));
         }

@@ -20,12 +20,12 @@ use crate::location::Location;
 /// A caller waits for the filler only if that has no more than this to read.
 const SMALL_BACKLOG: u32 = 300;
 
-/// How long a request waits for the index to open, or to read a small backlog.
+/// How long a request waits for the index.
 #[derive(Clone, Copy)]
 pub(crate) enum Patience {
     /// The server can answer too.
     Short,
-    /// Only the index can.
+    /// Only the index can, or it is about to open.
     Long,
 }
 
@@ -86,7 +86,7 @@ impl MailRead {
     ) -> Result<Vec<Location<'a>>> {
         let mut folders: Vec<AllowedFolder<'a>> = Vec::new();
         for location in &locations {
-            if is_indexed(call, location).await != Some(true) {
+            if is_indexed(location).await != Some(true) {
                 return Ok(locations);
             }
             if !folders.contains(&location.folder) {
@@ -114,7 +114,7 @@ impl MailRead {
         };
         let database = index.database();
         if !database.is_open() {
-            await_filler(call, index, patience, || database.is_open()).await;
+            await_filler(call, index, Patience::Long, || database.is_open()).await;
             if !database.is_open() {
                 return Ok(HashMap::new());
             }
@@ -182,7 +182,7 @@ async fn await_filler(call: &Call, index: &Index, patience: Patience, is_done: i
     patience.wait(call, done).await;
 }
 
-async fn is_indexed(call: &Call, location: &Location<'_>) -> Option<bool> {
+async fn is_indexed(location: &Location<'_>) -> Option<bool> {
     let database = location.folder.account().index.as_ref()?.database();
     let key = (
         database
@@ -191,7 +191,9 @@ async fn is_indexed(call: &Call, location: &Location<'_>) -> Option<bool> {
             .id,
         location.uid,
     );
-    (database.run(call, move |db| Ok(messages::find(db, &[key])?[0].is_some()))).await
+    database
+        .look_up(|db| Ok(messages::find(db, &[key])?[0].is_some()))
+        .await
 }
 
 fn standings(database: &Database, done: &HashMap<String, bool>) -> HashMap<String, Standing> {

@@ -167,22 +167,27 @@ impl RecordBuilder {
         let all = (mail.to.iter().chain(&mail.cc).map(|one| (one, role)))
             .chain(blind.iter().map(|one| (one, Role::Blind)))
             .chain((!is_owners).then_some((&mail.from, Role::Sender)));
-        let participants = all.filter_map(|(shown, role)| {
+        let has_code = |text: &str| mail.codes.mask(&mut text.to_owned());
+        let mut participants = Vec::new();
+        for (shown, role) in all {
             let (address, named) = (address_key(shown), shown.parse::<Address>().ok());
-            let has_code = mail.codes.mask(&mut shown.clone());
-            let is_wanted = address.parse::<Address>().is_ok() && !self.owners.contains(&address);
-            is_wanted.then(|| Participant {
-                address,
-                name: named
-                    .as_ref()
-                    .and_then(Address::name)
-                    .unwrap_or_default()
-                    .to_owned(),
+            let participant = |name: Option<&str>, is_masked: bool| Participant {
+                address: address.clone(),
+                name: name.unwrap_or_default().to_owned(),
                 role,
-                masked_until: has_code.then(|| masked_until(self.arrived)),
-            })
-        });
-        participants.collect()
+                masked_until: is_masked.then(|| masked_until(self.arrived)),
+            };
+            if address.parse::<Address>().is_ok() && !self.owners.contains(&address) {
+                let is_masked = has_code(shown);
+                participants.push(participant(
+                    named.as_ref().and_then(Address::name),
+                    is_masked,
+                ));
+                participants
+                    .extend((is_masked && !has_code(&address)).then(|| participant(None, false)));
+            }
+        }
+        participants
     }
 }
 
