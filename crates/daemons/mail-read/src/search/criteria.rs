@@ -20,6 +20,8 @@ pub(super) struct Criteria {
     pub(super) all: Vec<Criterion>,
     /// Set if `all` has TEXT, which also matches header fields that nobody is shown.
     pub(super) narrower: Option<Narrower>,
+    /// Set with `narrower`: for the signed mail that TEXT cannot look into.
+    pub(super) signed: Option<Vec<Criterion>>,
 }
 
 /// Two searches that together find what is wanted of TEXT's hits.
@@ -84,7 +86,11 @@ impl Criteria {
                 .chain([in_any(&["TEXT"], "filename")])
                 .collect(),
         });
+        let signed = common
+            .into_iter()
+            .chain([in_any(&["HEADER Content-Type"], SIGNED)]);
         Self {
+            signed: asked.text.is_some().then(|| signed.collect()),
             flags,
             all,
             narrower,

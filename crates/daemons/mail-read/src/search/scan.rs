@@ -103,22 +103,29 @@ impl<'a, 'f> Scan<'a, 'f> {
                 .iter_mut()
                 .filter(|source| source.needs_search(count)),
         );
-        let pipelines = short
-            .iter()
-            .map(|source| (&source.folder, source.search(&criteria.all)));
-        let outcomes = run_pipelines(pipelines.collect()).await?;
+        let pipelines = short.iter().flat_map(|source| {
+            let both = criteria.signed.iter().chain([&criteria.all]);
+            both.map(|criteria| (&source.folder, source.search(criteria)))
+        });
+        let mut outcomes = run_pipelines(pipelines.collect()).await?.into_iter();
 
         let mut crowded = Vec::new();
-        for (source, outcome) in short.into_iter().zip(outcomes) {
+        for source in short {
+            // Some servers search no header.
+            let signed = criteria.signed.as_ref().and_then(|_| outcomes.next()?.ok());
+            let signed = signed.unwrap_or_default().hits;
+            let Some(outcome) = outcomes.next() else {
+                break;
+            };
             let replies = match self.is_broad {
                 true => unless_refused(source.folder.listed(), outcome)?,
                 false => Some(outcome?),
             };
             match (replies, &criteria.narrower) {
                 (Some(replies), Some(narrower)) if replies.hits.len() > BATCH => {
-                    crowded.push((source, narrower))
+                    crowded.push((source, narrower, signed))
                 }
-                (Some(replies), _) => source.add_hits(replies, Vec::new())?,
+                (Some(replies), _) => source.add_hits(replies, signed)?,
                 (None, _) => {
                     source.give_up();
                     self.refused.push(source.folder.name());
@@ -127,14 +134,14 @@ impl<'a, 'f> Scan<'a, 'f> {
         }
 
         // A word such as "transfer" is in the header of nearly every message.
-        let pipelines = crowded.iter().flat_map(|(source, narrower)| {
+        let pipelines = crowded.iter().flat_map(|(source, narrower, _)| {
             [&narrower.shown, &narrower.by_file_name]
                 .map(|criteria| (&source.folder, source.search(criteria)))
         });
         let mut outcomes = run_pipelines(pipelines.collect()).await?.into_iter();
-        for (source, _) in crowded {
+        for (source, _, signed) in crowded {
             if let Some((shown, by_file_name)) = outcomes.next().zip(outcomes.next()) {
-                source.add_hits(shown?, by_file_name?.hits)?;
+                source.add_hits(shown?, [by_file_name?.hits, signed].concat())?;
             }
         }
         Ok(())

@@ -22,7 +22,7 @@ pub(super) struct Source<'a> {
     dated: VecDeque<(u32, Timestamp)>,
     /// Those behind them, of which only the UID is known, rising.
     undated: Vec<u32>,
-    /// Those of them that count only if an attachment's name has the text.
+    /// Those of them that count only if an attachment's name has the text, or they are signed.
     by_file_name: HashSet<u32>,
     unsearched: Option<Unsearched>,
 }
