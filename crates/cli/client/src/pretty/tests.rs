@@ -265,7 +265,7 @@ fn any_reply(capability: &str, operation: &str, odd: &str) -> Value {
         }
         _ => {}
     }
-    let lists = "messages folders drafts events slots changes accounts agents";
+    let lists = "messages people folders drafts events slots changes accounts agents";
     for list in lists.split(' ') {
         answer[list] = json!([item]);
     }
