@@ -102,28 +102,25 @@ fn the_tool_list_has_no_path_and_nothing_of_an_owners() {
             .unwrap()["annotations"]
     };
     assert_eq!(hints("mail_show"), &json!({"readOnlyHint": true}));
-    assert_eq!(
-        hints("draft_create"),
-        &json!({"readOnlyHint": false, "destructiveHint": false})
-    );
-    assert_eq!(
-        hints("calendar_delete"),
-        &json!({"readOnlyHint": false, "destructiveHint": true})
-    );
+    assert_eq!(hints("draft_create"), &json!({"destructiveHint": false}));
+    assert_eq!(hints("calendar_delete"), &json!({"destructiveHint": true}));
 }
 
 #[test]
 fn the_longest_tool_list_leaves_room_below_18_kb() {
     // A daemon that has a socket and does not answer is offered as if it had several accounts.
     let world = World::new();
-    for add_on in orga_api::ADD_ONS {
-        std::os::unix::net::UnixListener::bind(world.socket(add_on.name)).unwrap();
+    for daemon in (orga_api::DAEMONS.iter()).filter(|one| one.is_add_on || one.is_opt_in) {
+        std::os::unix::net::UnixListener::bind(world.socket(daemon.name())).unwrap();
     }
 
     let listed = Mcp::start(world.command("orga-mcp")).tools().to_string();
 
     assert!(listed.contains("mailbox_check") && listed.contains("\"account\""));
-    assert!(listed.len() < 16_500, "{} bytes", listed.len());
+    for operation in ["mark", "move", "archive", "undo", "status"] {
+        assert!(listed.contains(&format!("\"triage_{operation}\"")));
+    }
+    assert!(listed.len() < 17_750, "{} bytes", listed.len());
     assert!(listed.contains("up to 50") && !listed.contains("3600"));
 }
 

@@ -7,13 +7,26 @@ fn demo_running(world: &World, script: &str) -> Running {
 }
 
 #[test]
-fn the_tour_reads_holds_drafts_books_and_is_refused() {
+fn the_tour_reads_holds_drafts_books_proposes_archives_and_is_refused() {
     let world = World::new();
 
     let tour = Reply::of(&mut orga(&world, &["demo"])).ok();
 
     let replies = each(&tour["steps"], "reply");
-    let [unread, request, injection, planned, draft, booked, refused] = replies.as_slice() else {
+    let [
+        unread,
+        request,
+        injection,
+        planned,
+        draft,
+        booked,
+        proposed,
+        awaited,
+        invoice,
+        archived,
+        refused,
+    ] = replies.as_slice()
+    else {
         panic!("{tour}");
     };
     let held = each(&unread["messages"], "reasons")
@@ -31,6 +44,13 @@ fn the_tour_reads_holds_drafts_books_and_is_refused() {
     );
     assert_eq!(draft["draft"]["revision"], 1);
     assert_eq!(booked["collection"], "calendar/public");
+    assert_eq!(proposed["executed"], false);
+    assert_eq!(
+        each(&awaited["messages"], "subject"),
+        ["Quote for 500 posters"]
+    );
+    assert!(text(&invoice["text"]).contains("Colour proofs"));
+    assert_eq!(list(&archived["moved"]).len(), 1);
     assert_eq!(refused["error"]["code"], "denied");
     assert_no_temporary_files(&world);
 }
@@ -58,10 +78,26 @@ fn a_command_finds_the_clients_and_its_exit_status_is_passed_on() {
 
     assert_eq!(
         each(&demo.json()["messages"], "subject"),
-        ["Re: Labels for our new bread line"]
+        [
+            "Re: Labels for our new bread line",
+            "Quote for 500 posters",
+            "Books for this quarter"
+        ]
     );
     assert_eq!(demo.exit_code(), Some(42));
     assert_no_temporary_files(&world);
+}
+
+#[test]
+fn the_samples_have_three_invoices_with_a_total_and_an_accountant() {
+    let world = World::new();
+    let script = "orga-mail-read search --words 'invoice total euros' --has-attachment; \
+        orga-mail-read people accountant";
+    let mut demo = demo_running(&world, script);
+
+    assert_eq!(list(&demo.json()["messages"]).len(), 3);
+    assert_eq!(each(&demo.json()["people"], "name"), ["Ines Vogt"]);
+    assert_eq!(demo.exit_code(), Some(0));
 }
 
 #[test]

@@ -12,10 +12,16 @@ use crate::call::MAX_WAIT;
 
 /// Parameters that get no description: their names say enough to a model, or the server's
 /// instructions explain them once for all tools.
-const UNDESCRIBED: &str = "account action all_folders answer as bcc before cc clear collection \
-    current_task current_tool cursor description dry_run etag flagged has_attachment id iterations \
-    limit location max_chars min_priority name offset pid priority ref reply_to role session_id \
-    subject summary tool_calls type uid unanswered unread";
+const UNDESCRIBED: &str = "account action all_folders answer as bcc before cc change clear \
+    collection completed current_task current_tool cursor description detach dry_run end \
+    end_timezone etag flag flagged following from has_attachment id ids iterations key limit \
+    location markdown max_chars min_priority name no_bulk no_signature occurrence offset online \
+    outcome part peek pid priority propose read ref refs remove_guest reply_to revision role \
+    session_id signature since subject summary term timezone tool_calls transparent type uid \
+    unanswered unflag unread";
+
+/// In place of the summary of `status`, which every daemon has.
+const STATUS: &str = "Your accounts and limits.";
 
 /// An operation that an agent can call.
 pub(crate) struct Callable {
@@ -76,6 +82,10 @@ impl Callable {
     fn tool(self, needs_account: bool) -> Tool {
         let about = self.definition.about;
         let (summary, mut parameters) = self.definition.describe();
+        let summary = match about.name {
+            "status" => STATUS.to_owned(),
+            _ => summary,
+        };
         parameters.retain(|one| !one.wire_only && !one.names_a_file());
         // A ref names its own account, and `status` lists them all.
         let takes_ref = |one: &Parameter| one.required && one.value_name == "REF";
@@ -109,9 +119,8 @@ impl Callable {
 fn hints(effect: Effect) -> ToolAnnotations {
     match effect {
         Effect::None | Effect::Reads => ToolAnnotations::new().read_only(true),
-        _ => ToolAnnotations::new()
-            .read_only(false)
-            .destructive(effect == Effect::Alters),
+        // MCP takes a tool without `readOnlyHint` for one that writes.
+        _ => ToolAnnotations::new().destructive(effect == Effect::Alters),
     }
 }
 
@@ -140,7 +149,7 @@ fn description(parameter: &Parameter) -> Option<String> {
     let help = parameter.help.trim_end_matches('.');
     match &parameter.default {
         _ if UNDESCRIBED.split(' ').any(|name| name == parameter.name) => None,
-        _ if parameter.name == "wait" => Some(format!("Seconds to wait for one, up to {MAX_WAIT}")),
+        _ if parameter.name == "wait" => Some(format!("Seconds, up to {MAX_WAIT}")),
         Some(default) => Some(format!("{help}. Default {default}")),
         None => Some(help.to_owned()),
     }

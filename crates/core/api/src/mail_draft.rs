@@ -43,7 +43,7 @@ pub const CAPABILITY: Capability = Capability {
     ],
 };
 
-/// Save a new draft. It needs a recipient and a body, unless another message gives them.
+/// Save a new draft. It needs a recipient and a body, unless a message gives them.
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Create {
@@ -57,7 +57,7 @@ pub struct Create {
     pub from: Option<Address>,
     /// The subject.
     pub subject: Option<Subject>,
-    /// The text. `[link: ID]` from `show --links` becomes the real URL.
+    /// The text. `[link: ID]` becomes that link's URL.
     pub body: Option<Body>,
     /// The body is Markdown.
     pub markdown: bool,
@@ -69,18 +69,18 @@ pub struct Create {
     /// A file to attach.
     #[serde(skip_serializing)]
     pub attach: Option<ClientOnly<Vec<FilePath>>>,
-    /// A message's attachment to attach.
+    /// Attach `REF:PART` of a message.
     pub attach_part: List<PartId, MAX_ATTACHMENTS>,
-    /// Answer this message: fills in recipients, subject and threading.
+    /// Answer this message. Fills in recipients and subject.
     pub reply: Option<Reference>,
     /// With `reply`: to its other recipients too.
     pub all: bool,
-    /// With `reply`: quote it below the body, with its real links.
+    /// With `reply`: quote it, with its real links.
     pub quote: bool,
     /// With `reply`: answer its invitation.
     #[schemars(extend("x-value" = "ANSWER"))]
     pub rsvp: Option<Rsvp>,
-    /// Pass this message on whole, with its links and attachments.
+    /// Pass this message on whole, with attachments.
     pub forward: Option<Reference>,
     /// Ask to leave this message's list.
     pub unsubscribe: Option<Reference>,
@@ -129,7 +129,7 @@ pub struct Update {
     pub from: Option<Address>,
     /// The subject.
     pub subject: Option<Subject>,
-    /// Replaces the text above the signature and the quote.
+    /// Replaces the text, not the signature or quote.
     pub body: Option<Body>,
     /// The body is Markdown from now on.
     #[serde(default)]
@@ -144,7 +144,7 @@ pub struct Update {
     pub body_file: Option<ClientOnly<FilePath>>,
     /// One more file to attach.
     pub attach: Option<ClientOnly<Vec<FilePath>>>,
-    /// A message's attachment to attach.
+    /// Attach `REF:PART` of a message.
     #[serde(default)]
     pub attach_part: List<PartId, MAX_ATTACHMENTS>,
     /// Remove the attachment of this name.

@@ -105,11 +105,11 @@ impl Operation for Folders {
     type Reply = FolderList;
 }
 
-/// Find mail, last arrived first. Terms are substrings in any letter case, and all must match.
+/// Find mail, newest first. Terms are substrings in any case, and all must match.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Search {
-    /// Where to look, by name or role. Default INBOX.
+    /// By name or role. Default INBOX.
     pub folder: List<FolderName, 100>,
     /// Look in every folder.
     pub all_folders: bool,
@@ -125,7 +125,7 @@ pub struct Search {
     pub subject: Option<Term>,
     /// Anywhere in what `show` gives.
     pub text: Option<Term>,
-    /// All these words in any order, also in attachments.
+    /// All these words, also in attachments.
     pub words: Option<Term>,
     /// Only unread mail.
     pub unread: bool,
@@ -137,9 +137,9 @@ pub struct Search {
     pub has_attachment: bool,
     /// Leave out lists and newsletters.
     pub no_bulk: bool,
-    /// Only mail that waits for the owner's answer.
+    /// The owner has yet to answer it.
     pub needs_reply: bool,
-    /// Only the owner's mail in Sent that nobody has answered.
+    /// Sent, and nobody has answered it.
     pub awaiting_reply: bool,
     /// Messages on a page.
     pub limit: PageSize,
@@ -154,7 +154,7 @@ impl Operation for Search {
     type Reply = Messages<Summary>;
 }
 
-/// Read messages as text. Does not mark them as read.
+/// Read up to 20 messages. Marks nothing.
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Show {
@@ -179,7 +179,7 @@ impl Operation for Show {
     type Reply = Messages<Message>;
 }
 
-/// Read a whole conversation, sent mail included, oldest first, without repeated quotes.
+/// Read a conversation, sent mail too, oldest first, without repeated quotes.
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Thread {

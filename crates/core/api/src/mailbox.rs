@@ -81,7 +81,7 @@ pub struct Send {
     pub audience: Readership,
     /// The message that it answers.
     pub reply_to: Option<MessageId>,
-    /// Remove it after this long, such as `2h`.
+    /// How long it stays, as in `2h`.
     pub ttl: Option<Duration>,
     /// One of your sessions: `USER@anything`.
     pub r#as: Option<Name>,
@@ -188,7 +188,7 @@ impl Operation for Unread {
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Agents {
-    /// Only agents that were seen in the last 60 seconds.
+    /// Only those seen in the last minute.
     pub online: bool,
 }
 
@@ -218,7 +218,7 @@ impl Operation for Register {
     type Reply = Present;
 }
 
-/// Stay online in `agents` for 60 seconds more, and say what you are doing.
+/// Stay online for 60 seconds more, and say what you are doing.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Heartbeat {
@@ -241,7 +241,7 @@ impl Operation for Heartbeat {
     type Reply = Present;
 }
 
-/// Tell when messages that you can see are sent or acknowledged. Marks nothing.
+/// Tell when messages that you can see are sent or acknowledged.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Watch {

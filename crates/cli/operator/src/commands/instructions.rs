@@ -23,6 +23,10 @@ const EXAMPLES: &[(&[&str], &str)] = &[
         &["mail-read", "mail-draft"],
         include_str!("instructions/reply.md"),
     ),
+    (
+        &["mail-read", "mail-triage"],
+        include_str!("instructions/tidy-up.md"),
+    ),
     (&["calendar"], include_str!("instructions/find-time.md")),
     (
         &["calendar", "calendar-write"],

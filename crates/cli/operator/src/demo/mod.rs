@@ -1,5 +1,6 @@
 //! The demo's servers and daemons, with a made-up person's mail and calendar in them.
 
+mod invoices;
 mod samples;
 pub mod tour;
 

@@ -9,6 +9,8 @@ use jiff::civil::{Date, Weekday};
 use jiff::{SignedDuration, ZonedDateTime};
 use orga_testbed::{CalendarApp, Delivery, Flag, Mailbox};
 
+use super::invoices;
+
 /// Robin's address.
 pub const OWNER: &str = "robin@home.example";
 /// The calendar that agents may read and write.
@@ -27,7 +29,14 @@ const ANSWERED: &[Flag] = &[Flag::Seen, Flag::Answered];
 const UNREAD: &[Flag] = &[];
 
 /// Folder, minutes since it arrived, flags and text; oldest first.
-const MAILS: [(&str, i64, &[Flag], &str); 11] = [
+const MAILS: [(&str, i64, &[Flag], &str); 18] = [
+    ("Sent", 11_600, READ, sample!("mail/books-sent.eml")),
+    ("INBOX", 10_150, READ, sample!("mail/invoice-pdf.eml")),
+    ("INBOX", 8_700, READ, sample!("mail/invoice-xlsx.eml")),
+    ("Sent", 7_300, READ, sample!("mail/quote-asked.eml")),
+    ("INBOX", 7_150, READ, sample!("mail/newsletter-paper.eml")),
+    ("INBOX", 5_820, READ, sample!("mail/invoice-docx.eml")),
+    ("INBOX", 5_700, READ, sample!("mail/books-asked.eml")),
     ("INBOX", 4_410, ANSWERED, sample!("mail/offer-asked.eml")),
     ("Sent", 4_175, READ, sample!("mail/offer-made.eml")),
     ("INBOX", 2_930, READ, sample!("mail/parcel.eml")),
@@ -65,7 +74,8 @@ pub fn fill_mailbox(mailbox: Mailbox, now: &ZonedDateTime) -> io::Result<()> {
             .checked_sub(SignedDuration::from_mins(minutes))
             .map_err(io::Error::other)?;
         let date = arrived.strftime("%a, %d %b %Y %H:%M:%S %z");
-        let bytes = format!("Date: {date}\n{}", dated(text, now)).into_bytes();
+        let text = invoices::attach(&dated(text, now))?;
+        let bytes = format!("Date: {date}\n{text}").into_bytes();
         mailbox.deliver(
             folder,
             [Delivery {

@@ -54,13 +54,13 @@ pub fn give(stage: &Stage, output: Output, signals: &mut Signals) -> Result<u8> 
 }
 
 fn steps(stage: &Stage) -> Result<Vec<Step>> {
-    let [request, injection] = &newest_two(stage)?;
+    // A search by sender would not find a mail that is held.
+    let [request, injection] = &found::<2>(stage, &["search", "--limit", "2"])?;
+    let [invoice] = &found::<1>(stage, &["search", "--from", "office@druckhaus-ost"])?;
+    let [newsletter] = &found::<1>(stage, &["search", "--from", "typenotes"])?;
     let day = samples::working_day(&stage.now, 2);
     let start = &format!("{day} 14:00");
-    let answer = &format!(
-        "{} at 14:00 suits me. See you then! Robin",
-        day.strftime("%A")
-    );
+    let answer = &format!("{} at 14:00 suits me. See you then!", day.strftime("%A"));
     let summary = "Catalogue proofs with Dana";
     Ok(vec![
         Step::new(
@@ -107,6 +107,37 @@ fn steps(stage: &Stage) -> Result<Vec<Step>> {
                 start,
             ],
         ),
+        Step::new(
+            "Inviting guests would send mail, so it waits for Robin's approval.",
+            "orga-calendar-write",
+            &[
+                "create",
+                "--collection",
+                WORK,
+                "--summary",
+                "Bread labels",
+                "--start",
+                &format!("{day} 17:00"),
+                "--guest",
+                "jonas@kornblume.example",
+                "--propose",
+            ],
+        ),
+        Step::new(
+            "Who has yet to answer Robin?",
+            "orga-mail-read",
+            &["search", "--awaiting-reply"],
+        ),
+        Step::new(
+            "This invoice is a spreadsheet. PDF, Word and zip files are read too.",
+            "orga-mail-read",
+            &["attachment", invoice, "2"],
+        ),
+        Step::new(
+            "A newsletter is archived. That can be undone too, and nothing can be deleted.",
+            "orga-mail-triage",
+            &["archive", newsletter],
+        ),
         Step {
             refusal: Some(Code::Denied),
             ..Step::new(
@@ -118,13 +149,13 @@ fn steps(stage: &Stage) -> Result<Vec<Step>> {
     ])
 }
 
-/// The refs of the two newest mails. A search by sender would not find one that is held.
-fn newest_two(stage: &Stage) -> Result<[String; 2]> {
-    let search = Step::new("", "orga-mail-read", &["search", "--limit", "2"]);
-    let reply = search.take(stage)?.reply;
-    let reference = |index: usize| reply["messages"][index]["ref"].as_str().map(str::to_owned);
-    let both = reference(0).zip(reference(1)).map(Into::into);
-    both.ok_or_else(|| Code::Internal.because("the sample mail is missing"))
+/// The refs of the `N` mails that a search finds.
+fn found<const N: usize>(stage: &Stage, search: &[&str]) -> Result<[String; N]> {
+    let reply = Step::new("", "orga-mail-read", search).take(stage)?.reply;
+    let messages = reply["messages"].as_array().into_iter().flatten();
+    let refs = messages.filter_map(|message| message["ref"].as_str().map(str::to_owned));
+    <[String; N]>::try_from(Vec::from_iter(refs))
+        .map_err(|_| Code::Internal.because("the sample mail is missing"))
 }
 
 impl Step {

@@ -7,7 +7,7 @@ use super::PageSize;
 use crate::value::{AccountName, Term};
 use crate::{About, Effect, Operation, mail_draft};
 
-/// Find someone's address. Those whom the owner writes to most come first.
+/// Find an address by part of it or of a name, most written to first.
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct People {
