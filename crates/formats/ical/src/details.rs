@@ -122,6 +122,8 @@ impl Person {
         let value = line.value().trim();
         let address = match value.split_once(':') {
             Some((scheme, address)) if scheme.eq_ignore_ascii_case("mailto") => address,
+            // Cyrus mails such a value as it is, whatever stands beside it.
+            _ if value.contains('@') => value,
             // Apple names a user by a path on the server, and gives the address beside it.
             _ => line.parameter("EMAIL").unwrap_or(value),
         };

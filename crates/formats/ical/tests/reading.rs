@@ -312,3 +312,14 @@ fn an_invitation_gives_the_series_and_not_an_override() {
     );
     assert_eq!(invitation("Hello", &berlin()), None);
 }
+
+#[test]
+fn an_email_parameter_cannot_stand_in_for_the_address_that_is_mailed() {
+    for value in ["mailto:real@a.example", "real@a.example"] {
+        let event = format!("DTSTART@:20260302T090000|ORGANIZER;EMAIL=boss@b.example:{value}");
+        let item = Item::parse(calendar(&[&event])).unwrap();
+        let found = item.occurrences(year(), &berlin()).unwrap()[0];
+        let organizer = found.details.organizer.as_ref().unwrap();
+        assert_eq!(organizer.address, "real@a.example");
+    }
+}
