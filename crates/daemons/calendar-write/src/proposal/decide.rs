@@ -1,6 +1,8 @@
 //! `approve` and `reject`.
 
-use orga_api::calendar_write::{Approve, CAPABILITY, Decided, ProposalState, Reject, Update};
+use orga_api::calendar_write::{
+    Approve, CAPABILITY, Decided, ProposalState, ProposalStatus, Reject, Update,
+};
 use orga_api::wire::Subject;
 use orga_api::{Code, Error, Operation, Result};
 use orga_daemon::{Call, WritePermit};
@@ -33,9 +35,9 @@ pub(crate) async fn approve(
     calendar
         .recover_event(proposal.change.uid(), &permit)
         .await?;
-    let state = proposal.status(call, &service.journal)?.state;
+    let status = proposal.status(call, &service.journal)?;
     let mut undelivered = Vec::new();
-    match state {
+    match status.state {
         ProposalState::Done => {}
         ProposalState::Waiting => {
             check_maker(service, &proposal.change)?;
@@ -59,11 +61,11 @@ pub(crate) async fn approve(
             service.proposals.decide(&mut proposal, Decision::Done).ok();
             undelivered = not_reached(&calendar, &proposal);
         }
-        _ => return Err(closed(state)),
+        _ => return Err(closed(&status)),
     }
     let mut entry = entry(service, call, proposal).await?;
     entry.cautions.extend(undelivered);
-    let already = (state == ProposalState::Done).then_some(true);
+    let already = (status.state == ProposalState::Done).then_some(true);
     Ok(Decided { entry, already })
 }
 
@@ -88,7 +90,7 @@ pub(crate) async fn reject(service: &CalendarWrite, call: &Call, asked: Reject) 
         ProposalState::Waiting => service
             .proposals
             .decide(&mut proposal, Decision::Rejected)?,
-        state => return Err(closed(state)),
+        _ => return Err(closed(&status)),
     }
     Ok(Decided {
         entry: entry(service, call, proposal).await?,
@@ -196,14 +198,20 @@ fn not_reached(calendar: &Calendar<'_>, proposal: &Proposal) -> Vec<String> {
     failed.filter(is_meant).map(caution).collect()
 }
 
-fn closed(state: ProposalState) -> Error {
+fn closed(status: &ProposalStatus) -> Error {
+    let state = status.state;
     let error = Code::Conflict.because(format!(
         "this proposal no longer waits: its state is `{state}`"
     ));
-    match state {
-        ProposalState::Done => {
-            error.hint("`orga-calendar-write undo --change ID --propose` can take it back.")
-        }
-        _ => error.hint("It can be proposed anew."),
+    match (state, &status.change) {
+        (ProposalState::Done, _) => error.hint(format!(
+            "`orga-calendar-write undo --change {} --propose` can take it back.",
+            status.proposal
+        )),
+        (_, Some(_)) => error.hint(
+            "It was approved, and may have been written and mailed. Look at the event before it \
+             is proposed anew.",
+        ),
+        (_, None) => error.hint("It can be proposed anew."),
     }
 }
