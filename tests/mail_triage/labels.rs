@@ -83,3 +83,22 @@ fn a_move_out_of_all_only_adds_a_label_and_its_undo_leaves_the_mail_in_all() {
     assert_eq!(held_by(&world, "All"), ["One"]);
     assert!(is_empty(&world, "Work"));
 }
+
+#[test]
+fn beside_an_archive_all_is_only_a_view_and_no_mail_is_copied_out_of_it() {
+    let world = world_with(&["INBOX"]);
+    world.mail_app().create("Archive").unwrap();
+    let [one, viewed] = ["INBOX", "All"].map(|folder| find(&world, folder, "One"));
+
+    for line in [
+        format!("archive {viewed}"),
+        format!("move {viewed} --to Work"),
+        format!("move {one} --to All"),
+    ] {
+        assert_eq!(triage(&world, &line).code(), "denied", "{line}");
+    }
+    triage(&world, &format!("archive {one}")).ok();
+
+    assert_eq!(held_by(&world, "Archive"), ["One"]);
+    assert!(is_empty(&world, "INBOX") && is_empty(&world, "Work"));
+}

@@ -67,7 +67,8 @@ impl<'a> Folders<'a> {
 
     /// Where `archive` puts mail. On Gmail, a folder called Archive is only one more label.
     pub(crate) fn archive(&self) -> Result<AllowedFolder<'_>> {
-        let (archive, all) = (self.with_role(Role::Archive), self.with_role(Role::All));
+        let archive = self.with_role(Role::Archive);
+        let all = self.with_role(Role::All).filter(|all| !self.is_view(all));
         let found = match self.is_gmail {
             true => all.or(archive),
             false => archive.or(all),
@@ -77,8 +78,35 @@ impl<'a> Folders<'a> {
                 .because("the account has no Archive folder")
                 .hint("The owner must make one called Archive. Until then, use `move --to FOLDER`.")
         })?;
-        self.allow(found)
-            .map_err(|error| error.within("the archive"))
+        self.allow(found).map_err(|error| {
+            let hint = "An operator can add it to `folders`. Until then, use `move --to FOLDER`.";
+            error.within("the archive").hint(hint)
+        })
+    }
+
+    /// A move out of a view would take the mail out of whichever folder it really is in, and a copy
+    /// would double it.
+    pub(crate) fn check_holds_mail(&self, folder: AllowedFolder<'_>) -> Result<()> {
+        if self.is_view(folder.folder) {
+            let name = folder.shown_name();
+            return Err(Code::Denied
+                .because(format!("{name} only shows mail that is in other folders"))
+                .hint("Use `mark`, or the mail's ref in its own folder."));
+        }
+        Ok(())
+    }
+
+    /// Gmail's `\All` is where archived mail lies. Dovecot's is a view, usually below `virtual`,
+    /// and so is that of any other server that has an Archive beside it.
+    fn is_view(&self, folder: &Folder) -> bool {
+        match folder.role {
+            Some(Role::Flagged | Role::Important) => true,
+            Some(Role::All) if !self.is_gmail => {
+                let is_virtual = folder.path().first().is_some_and(|top| top == "virtual");
+                is_virtual || self.with_role(Role::Archive).is_some()
+            }
+            _ => false,
+        }
     }
 
     fn with_role(&self, role: Role) -> Option<&Folder> {

@@ -17,7 +17,7 @@ pub(crate) async fn move_to(daemon: &MailTriage, call: &Call, asked: Move) -> Re
     let permit = call.permit_write()?;
     let mailbox = daemon.mailbox(call, &selection.account).await?;
     let target = mailbox.folders.named(&asked.to)?;
-    check_holds_mail(target)?;
+    mailbox.folders.check_holds_mail(target)?;
     mailbox.check_has_move()?;
 
     let named = selection.refs.clone();
@@ -91,7 +91,7 @@ impl Mailbox<'_> {
         let mut moves = Vec::new();
         for one in selected {
             let source = self.folders.of(one.at)?;
-            check_holds_mail(source)?;
+            self.folders.check_holds_mail(source)?;
             moves.push((one, source.role() == Some(Role::All)));
         }
         let steps = self.plan_moves(moves, target).await?;
@@ -159,16 +159,6 @@ impl Mailbox<'_> {
         }
         Ok(())
     }
-}
-
-/// A move out of a view would take the mail out of whichever folder it really is in.
-fn check_holds_mail(folder: AllowedFolder<'_>) -> Result<()> {
-    if matches!(folder.role(), Some(Role::Flagged | Role::Important)) {
-        return Err(Code::Denied
-            .because("the folders of flagged and of important mail only show what is elsewhere")
-            .hint("Use `mark`, or the mail's ref in its own folder."));
-    }
-    Ok(())
 }
 
 pub(crate) fn relocation(step: &Step) -> Relocation {
