@@ -27,6 +27,8 @@ use tokens::{Token, tokens};
 pub const LINK_START: char = '\u{1}';
 /// Closes a link's text in [`Page::text`].
 pub const LINK_END: char = '\u{2}';
+/// Ends the line in [`Page::targets`] of a link that shows neither a word nor a picture.
+pub const LINK_UNSEEN: char = '\u{3}';
 
 /// A rendered document.
 #[derive(Default)]

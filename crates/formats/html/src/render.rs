@@ -207,6 +207,7 @@ impl Renderer<'_> {
             "select" => {
                 self.chosen_option = node.and_then(|node| chosen_option(node, &mut self.budget))
             }
+            "svg" => self.writer.is_link_seen |= appearance.shows_pictures(),
             "option" => {
                 appearance.is_removed |=
                     self.chosen_option != Some(self.next_index) && tag.get("selected").is_none()
@@ -279,6 +280,7 @@ impl Renderer<'_> {
             "img"
                 if appearance.shows_pictures() && !matches!(tag.get("width"), Some("0" | "1")) =>
             {
+                self.writer.is_link_seen = true;
                 let label = orga_text::plain_line(tag.get("alt").unwrap_or_default());
                 let is_emoji = !label.contains(|c: char| c.is_ascii() || c.is_alphanumeric());
                 (label.len() <= MAX_BUTTON_LABEL && (self.writer.is_in_link || is_emoji))

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use orga_html::{LINK_END, LINK_START, Locations, Page};
+use orga_html::{LINK_END, LINK_START, LINK_UNSEEN, Locations, Page};
 use orga_mime::{Entity, Message, uuencode};
 use orga_text::{clean, plain_line, tidy};
 
@@ -162,14 +162,16 @@ impl ContentIds {
     }
 }
 
-/// A page's text, with each link as `text <URL>`.
+/// A page's text, with each link that is seen as `text <URL>`.
 fn with_urls(page: &Page) -> String {
     let mut pieces = page.text.split(LINK_START);
     let mut text = pieces.next().unwrap_or_default().to_owned();
     for (piece, href) in pieces.zip(page.targets.split('\n')) {
         let (label, after) = piece.split_once(LINK_END).unwrap_or((piece, ""));
         text.push_str(label);
-        if let Some(url) = written_url(href).filter(|url| !spells(label.trim(), href, url)) {
+        if !href.ends_with(LINK_UNSEEN)
+            && let Some(url) = written_url(href).filter(|url| !spells(label.trim(), href, url))
+        {
             if text.ends_with(|c: char| !c.is_whitespace()) {
                 text.push(' ');
             }

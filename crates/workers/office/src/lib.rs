@@ -57,6 +57,9 @@ pub fn read(bytes: &[u8], max_bytes: usize) -> Option<Result<Text>> {
     };
     let mut out = Writer::new(max_bytes);
     let outcome = write(&mut package, &mut out).transpose()?;
+    if package.has_bomb && out.has_only_headings() {
+        return Some(Err(Refusal::TooLarge));
+    }
     Some(out.finish(outcome))
 }
 

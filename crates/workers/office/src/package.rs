@@ -15,6 +15,13 @@ const MAX_PARTS: usize = 20_000;
 const MAX_PART_BYTES: usize = 48 << 20;
 /// For all parts together, each counted as often as it is read.
 const MAX_UNPACKED_BYTES: usize = 96 << 20;
+/// A file may unpack to this many times its size, or to [`FREELY_UNPACKED_BYTES`]. Past that, a
+/// part that is [hollow](is_hollow) is a bomb. One that has values may repeat them as it likes.
+const MAX_COMPRESSION: usize = 50;
+const FREELY_UNPACKED_BYTES: usize = 4 << 20;
+const MAX_TAGS_PER_TEXT: usize = 100;
+/// So much of a bomb is read, since a sheet may have endless empty cells below its values.
+const READ_OF_BOMB: usize = 1 << 20;
 /// What it costs to open a part, however short it is.
 const LEAST_PART_BYTES: usize = 4096;
 const MAX_PATH_BYTES: usize = 512;
@@ -24,6 +31,8 @@ pub struct Package<'a> {
     /// Each part's index, by its [`key`].
     parts: HashMap<String, usize>,
     bytes_left: usize,
+    freely_unpacked: usize,
+    pub has_bomb: bool,
 }
 
 /// Whether a zip file's first entry is one that an office file starts with.
@@ -44,6 +53,14 @@ fn key(path: &str) -> String {
     path.to_ascii_lowercase().replace('\\', "/")
 }
 
+/// Whether markup is tags with next to no text between them.
+fn is_hollow(xml: &[u8]) -> bool {
+    let tags = || memchr::memchr_iter(b'<', xml);
+    let is_text = |byte: &u8| *byte != b'>' && !byte.is_ascii_whitespace();
+    let mut texts = tags().filter(|&at| xml[..at].last().is_some_and(is_text));
+    texts.nth(tags().count() / MAX_TAGS_PER_TEXT).is_none()
+}
+
 impl<'a> Package<'a> {
     pub fn open(bytes: &'a [u8]) -> Option<Self> {
         // Counted first, since the directory takes several times its size in memory.
@@ -58,6 +75,8 @@ impl<'a> Package<'a> {
             parts: parts.collect(),
             archive,
             bytes_left: MAX_UNPACKED_BYTES,
+            freely_unpacked: FREELY_UNPACKED_BYTES.max(bytes.len().saturating_mul(MAX_COMPRESSION)),
+            has_bomb: false,
         })
     }
 
@@ -80,9 +99,16 @@ impl<'a> Package<'a> {
 
     pub fn part(&mut self, path: &str) -> Result<Part> {
         let limit = self.bytes_left.min(MAX_PART_BYTES);
-        let bytes = self.bytes(path, limit)?;
+        let mut bytes = self.bytes(path, limit)?;
         self.bytes_left = (self.bytes_left).saturating_sub(bytes.len().max(LEAST_PART_BYTES));
-        let is_cut = bytes.len() == limit;
+        let is_bomb = bytes.len() > READ_OF_BOMB
+            && MAX_UNPACKED_BYTES - self.bytes_left > self.freely_unpacked
+            && is_hollow(&bytes);
+        if is_bomb {
+            bytes.truncate(READ_OF_BOMB);
+            self.has_bomb = true;
+        }
+        let is_cut = is_bomb || bytes.len() == limit;
         Ok(Part::new(bytes, is_cut))
     }
 

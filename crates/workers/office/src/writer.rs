@@ -241,6 +241,11 @@ impl Writer {
         Ok(())
     }
 
+    pub fn has_only_headings(&self) -> bool {
+        let is_heading = |line: &str| line.starts_with('[') && line.ends_with(']');
+        (self.shown.lines()).all(|line| line.is_empty() || is_heading(line))
+    }
+
     pub fn start_cell(&mut self) -> Cell {
         let start = self.shown.len();
         let outer_floor = std::mem::replace(&mut self.floor, start);

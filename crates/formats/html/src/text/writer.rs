@@ -12,7 +12,7 @@ use crate::css::property::{Display, WhiteSpace};
 use crate::role::{Role, is_row_group, role};
 use crate::tokens::Tag;
 use crate::tree::Node;
-use crate::{LINK_END, LINK_START};
+use crate::{LINK_END, LINK_START, LINK_UNSEEN};
 
 const MAX_LIST_INDENT: usize = 6;
 
@@ -54,6 +54,8 @@ pub(crate) struct Writer {
     /// A style has put a gap after the last text.
     has_gap: bool,
     pub is_in_link: bool,
+    /// A word or a picture was seen since the last link's start.
+    pub is_link_seen: bool,
 }
 
 impl Writer {
@@ -94,6 +96,7 @@ impl Writer {
         }
         let (words, rest) = text.split_at(text.trim_end().len());
         let (indent, words) = words.split_at(words.len() - words.trim_start().len());
+        self.is_link_seen |= !words.is_empty();
         let is_marked = decoration != Decoration::default() && !words.is_empty();
         self.spaced(indent, appearance.white_space);
         self.marked.extend(is_marked.then(|| decoration.mark()));
@@ -174,7 +177,7 @@ impl Writer {
     }
 
     fn start_link(&mut self, tag: &Tag) -> Ending {
-        self.is_in_link = true;
+        (self.is_in_link, self.is_link_seen) = (true, false);
         // A browser takes the line ends out of an address too.
         let target = tag.get("href").unwrap_or_default();
         self.targets.extend(target.split('\n').chain(["\n"]));
@@ -289,6 +292,10 @@ impl Writer {
             (Ending::Link, _) => {
                 self.marked.push(LINK_END);
                 self.is_in_link = false;
+                // Links do not nest, so the last line is this one's.
+                if !self.is_link_seen && self.targets.pop().is_some() {
+                    self.targets.extend([LINK_UNSEEN, '\n']);
+                }
             }
             (Ending::Quote, _) => self.marked.extend([QUOTE_END, PARAGRAPH]),
             (Ending::Item, _) => self.marked.push(ITEM_END),

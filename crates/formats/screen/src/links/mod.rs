@@ -17,7 +17,7 @@ use crate::domain::is_within;
 use crate::verdict::Policy;
 pub(crate) use found::{Found, Link};
 pub use listed::{ListedLink, listed_links};
-use orga_html::{LINK_END, LINK_START};
+use orga_html::{LINK_END, LINK_START, LINK_UNSEEN};
 use orga_text::{NON_JOINER, as_read, plain_line};
 use placeholder::push_escaped;
 pub(crate) use placeholder::without_placeholders;
@@ -143,7 +143,9 @@ impl<'a> Linker<'a> {
     }
 
     fn anchor(&self, label: &str, target: &str, shown: &mut String, found: &mut Found) {
-        let Some(target) = parse_href(target).map(wrappers::unwrapped) else {
+        let is_seen = !target.ends_with(LINK_UNSEEN);
+        let target = parse_href(target.trim_end_matches(LINK_UNSEEN));
+        let Some(target) = target.map(wrappers::unwrapped) else {
             return self.prose(label, shown, found);
         };
         if is_contact(&target) || target.scheme() == "cid" {
@@ -170,7 +172,10 @@ impl<'a> Linker<'a> {
             }
             _ => self.prose(label, shown, found),
         }
-        found.list(&target, shown.get(start..).unwrap_or_default());
+        // One that nobody sees is still judged, but no draft may take it.
+        if is_seen {
+            found.list(&target, shown.get(start..).unwrap_or_default());
+        }
         push_blank(shown);
         push_once(shown, &self.replacement(Link { target, claim }, found));
     }

@@ -1,7 +1,7 @@
 //! The content that a draft takes from a message that it quotes or forwards.
 
 use orga_mime::{Entity, Message};
-use orga_screen::{Original, original, shown_text};
+use orga_screen::{Original, listed_links, original, shown_text};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -57,6 +57,31 @@ fn html_as_text_has_each_url_once() {
         ("<a href=javascript:go()>Go</a><p hidden>ghost", "Go"),
     ] {
         assert_eq!(of(html(source)).text, text);
+    }
+}
+
+#[test]
+fn a_link_that_shows_nothing_is_neither_listed_nor_written_out() {
+    for (content, is_seen) in [
+        ("", false),
+        ("&nbsp;&#8203;", false),
+        ("<span style='color:#fff'>Pay</span>", false),
+        ("<span style='font-size:0'>Pay</span>", false),
+        ("<img src=cid:1 width=1>", false),
+        ("<img src=cid:1 hidden>", false),
+        ("<img src=cid:1>", true),
+        ("<span style='font-size:0'><img src=cid:1></span>", true),
+        ("<svg></svg>", true),
+        ("Pay", true),
+    ] {
+        let raw = html(&format!(
+            "Hi <a href='https://a.example/x'>{content}</a> <a href='https://b.example/y'>Shop</a>"
+        ));
+        let listed = listed_links(&Message::parse(&raw), &policy());
+        let hosts = Vec::from_iter(listed.iter().map(|link| &*link.host));
+        assert_eq!(hosts.contains(&"a.example"), is_seen, "{content}");
+        assert_eq!(hosts.last(), Some(&"b.example"));
+        assert_eq!(of(raw).text.contains("a.example"), is_seen, "{content}");
     }
 }
 

@@ -71,6 +71,21 @@ fn what_repeats_without_end_is_truncated() {
 }
 
 #[test]
+fn empty_tags_are_a_bomb_and_repeated_values_are_not() {
+    let sheet = |rows: &str| xlsx(&format!("<sheetData>{rows}</sheetData>"), "", "");
+    let (row, empty) = ("<row><c><v>7</v></c></row>", "<row/>\n".repeat(1 << 20));
+    for file in [docx(&"<p/>".repeat(2 << 20), &[]), sheet(&empty)] {
+        assert_eq!(read(&file).unwrap_err(), Refusal::TooLarge);
+    }
+    let text = read(&sheet(&format!("{row}{empty}"))).unwrap();
+    assert!(text.is_truncated && text.shown.ends_with("\n7"));
+
+    let text = read(&sheet(&row.repeat(200_000))).unwrap();
+    assert_eq!(text.shown.matches("\n7").count(), 200_000);
+    assert!(!text.is_truncated);
+}
+
+#[test]
 fn a_cut_is_at_the_end_of_a_line() {
     let file = docx(&(paragraph("Ink costs 120") + &paragraph("Pen 345")), &[]);
     for (max_bytes, shown) in [
