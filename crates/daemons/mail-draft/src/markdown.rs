@@ -7,6 +7,7 @@
 use std::ops::Range;
 
 use orga_api::{Code, MIB, Result};
+use orga_text::escape_invisible_in_lines;
 use pulldown_cmark::{Alignment, Event, LinkType, Options, Parser, Tag, TagEnd};
 
 use crate::quote::QUOTE_STYLE;
@@ -58,6 +59,11 @@ fn escaped(text: &str) -> String {
     html
 }
 
+/// An entity can spell a character that nobody would see, so that one is written as its escape.
+fn is_entity(source: &str, text: &str) -> bool {
+    source.starts_with('&') && source.ends_with(';') && source != text
+}
+
 #[derive(Default)]
 struct Writer<'a> {
     source: &'a str,
@@ -79,6 +85,9 @@ impl<'a> Writer<'a> {
         let html = match event {
             Event::Start(tag) => return self.start(tag, range),
             Event::End(tag) => return self.end(tag, range),
+            Event::Text(text) if is_entity(&self.source[range.clone()], &text) => {
+                escaped(&escape_invisible_in_lines(&text))
+            }
             Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) => escaped(&text),
             Event::Code(text) => format!("<code>{}</code>", escaped(&text)),
             // In a mail, a line ends where its writer ended it.
@@ -173,7 +182,8 @@ impl<'a> Writer<'a> {
         {
             // Mail programs make a link of an address by themselves.
             if link_type != LinkType::Email {
-                self.target(&dest_url, &title, content);
+                let [url, title] = [dest_url, title].map(|one| escape_invisible_in_lines(&one));
+                self.target(&url, &title, content);
             }
             self.written = self.written.max(range.end);
         } else if end == TagEnd::TableRow {
@@ -185,7 +195,7 @@ impl<'a> Writer<'a> {
     /// Writes out where a link or a picture leads, after its label, which begins at `label`.
     fn target(&mut self, url: &str, title: &str, label: usize) {
         let is_link = SCHEMES.iter().any(|scheme| url.starts_with(scheme))
-            && !url.contains(char::is_whitespace)
+            && !url.contains(|c: char| c.is_whitespace() || c == '\\')
             && !url.contains(self.reserved);
         let mut target = if is_link { anchor(url) } else { escaped(url) };
         if !title.is_empty() {
@@ -258,6 +268,15 @@ mod tests {
         assert_eq!(
             to_html(&">".repeat(99), "R").unwrap_err().code,
             Code::TooLarge
+        );
+    }
+
+    #[test]
+    fn an_entity_spells_nothing_invisible() {
+        assert_eq!(html("a&#xE0041;&amp;&euro;"), r"<p>a\u{e0041}&amp;€</p>");
+        assert_eq!(
+            html("[a](http://b/&#x202e; '&#x200b;')"),
+            r"<p><span>a (http://b/\u{202e} “\u{200b}”)</span></p>"
         );
     }
 

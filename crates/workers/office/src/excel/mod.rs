@@ -19,12 +19,16 @@ struct Workbook {
     strings: Vec<Runs>,
     has_all_strings: bool,
     epoch: Epoch,
+    /// Its writer left the formulas to whoever opens it, and may have put 0 for their results.
+    is_uncalculated: bool,
 }
 
 pub fn write(package: &mut Package, path: &str, mut part: Part, out: &mut Writer) -> Result {
     let relations = package.relations(path)?;
     let (mut sheets, mut epoch) = (Vec::new(), Epoch::Excel1900);
-    while let Some(element) = part.find(&["workbookPr", "sheets"])? {
+    let mut is_uncalculated = false;
+    while let Some(element) = part.find(&["workbookPr", "sheets", "calcPr"])? {
+        is_uncalculated |= element.flag("fullCalcOnLoad") == Some(true);
         if element.flag("date1904") == Some(true) {
             epoch = Epoch::Excel1904;
         } else if element.name() == "sheets" && sheets.is_empty() {
@@ -46,6 +50,7 @@ pub fn write(package: &mut Package, path: &str, mut part: Part, out: &mut Writer
         strings,
         has_all_strings,
         epoch,
+        is_uncalculated,
     };
     // Hidden sheets come last, so that they use up no limit before the others are read.
     sheets.sort_by_key(|sheet| sheet.0);
@@ -123,9 +128,11 @@ impl Workbook {
         if let Some(inline) = cell.child("is") {
             return string(&self.styles.runs(inline));
         }
+        let has_formula = cell.child("f").is_some_and(|own| !own.nodes.is_empty());
+        let is_stand_in = self.is_uncalculated && has_formula && value == "0";
         let (number, epoch) = match &*cell.string("t") {
             // A formula that no program has calculated yet.
-            kind if value.is_empty() && kind != "str" => {
+            kind if is_stand_in || (value.is_empty() && kind != "str") => {
                 let formula = cell
                     .child("f")
                     .map(|formula| format!("={}", formula.text()));

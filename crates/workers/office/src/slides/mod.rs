@@ -60,6 +60,9 @@ pub fn write(package: &mut Package, path: &str, root: Element, out: &mut Writer)
             if let Some(path) = diagram.and_then(|ids| relations.part_by_id(&ids.string("dm"))) {
                 write_diagram(package, path, look, out)?;
             }
+            if shape.at("graphic/graphicData/chart").is_some() {
+                out.heading("Chart, not read", look)?;
+            }
             canvas.paint(shape);
         }
         drop(slide);

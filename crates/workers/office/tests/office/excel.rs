@@ -126,6 +126,19 @@ fn cells_keep_their_rows_and_columns() {
 }
 
 #[test]
+fn a_zero_that_stands_in_for_a_result_is_not_shown() {
+    let sheet = "<sheetData><row><c><f>1+2</f><v>0</v></c><c><f>2+2</f><v>4</v></c>\
+        <c><v>0</v></c></row></sheetData>";
+    for (properties, row) in [
+        ("<calcPr fullCalcOnLoad='1'/>", "=1+2 | 4 | 0"),
+        ("<calcPr/>", "0 | 4 | 0"),
+    ] {
+        let file = workbook(properties, sheet, "", "");
+        assert_reads(&file, &["[Sheet: A]", row], 0);
+    }
+}
+
+#[test]
 fn what_a_sheet_does_not_show_is_hidden() {
     let styles = "<numFmts><numFmt numFmtId='164' formatCode=';;;'/></numFmts>\
         <fonts><font/><font><color rgb='FFFFFFFF'/></font><font><sz val='1'/></font></fonts>\

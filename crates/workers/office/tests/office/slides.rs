@@ -27,6 +27,15 @@ fn paragraph(properties: &str, text: &str) -> String {
 }
 
 #[test]
+fn a_chart_is_said_to_be_left_out() {
+    let chart =
+        "<graphicFrame><graphic><graphicData><chart/></graphicData></graphic></graphicFrame>";
+    let file = pptx(&slide("", chart), &slide("", ""), &[]);
+    let lines = ["[Slide 1]", "", "[Chart, not read]", "", "[Slide 2]"];
+    assert_reads(&file, &lines, 0);
+}
+
+#[test]
 fn slides_are_in_their_order_with_lists_tables_and_links() {
     let item = "<p><pPr><buAutoNum type='alphaLcParenR'/></pPr><r><t>x</t></r></p>";
     let link = paragraph("<rPr><hlinkClick r:id='link'/></rPr>", "Pay");
