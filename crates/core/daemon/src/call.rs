@@ -108,6 +108,13 @@ impl Call {
         self.deadline.set(self.deadline.get() + by);
     }
 
+    /// Leaves the request at least this long from now. What earlier steps did not use of theirs
+    /// does not add up, so a server that goes silent is noticed as soon at any step.
+    pub fn allow(&self, time: Duration) {
+        let deadline = self.deadline.get().max(Instant::now() + time);
+        self.deadline.set(deadline);
+    }
+
     /// Waits for an event, and lets the caller's other requests run meanwhile.
     pub async fn idle<T>(&self, event: impl Future<Output = T>) -> T {
         self.turn.give_up();

@@ -90,6 +90,7 @@ impl Shares {
 pub(crate) struct Turn {
     share: Rc<Share>,
     held: RefCell<Held>,
+    taking: Mutex<()>,
 }
 
 /// A thread that works for the request holds these too, since it may outlive the request.
@@ -103,13 +104,21 @@ struct Held {
 impl Turn {
     /// It holds nothing yet.
     pub(crate) fn new(share: Rc<Share>) -> Self {
-        let held = RefCell::default();
-        Self { share, held }
+        Self {
+            share,
+            held: RefCell::default(),
+            taking: Mutex::new(()),
+        }
     }
 
+    /// A request that ends several waits takes one turn. Three that each asked for a second
+    /// would wait for each other.
     pub(crate) async fn take(&self) {
-        let running = acquire(&self.share.running, 1).await;
-        self.held.borrow_mut().running = Some(Arc::new(running));
+        let _taking = self.taking.lock().await;
+        if self.held.borrow().running.is_none() {
+            let running = acquire(&self.share.running, 1).await;
+            self.held.borrow_mut().running = Some(Arc::new(running));
+        }
     }
 
     pub(crate) fn give_up(&self) {
@@ -200,6 +209,15 @@ mod tests {
 
         turns[0].give_up();
         assert!(is_immediate(turns[3].take()) && is_immediate(turns[1].reserve(20 * MIB)));
+    }
+
+    #[test]
+    fn a_request_that_has_its_turn_waits_for_no_second() {
+        let shares = Shares::new();
+        let turns = [1, 1, 1].map(|principal| turn(&shares, principal));
+        for _ in 0..2 {
+            assert!(turns.iter().all(|turn| is_immediate(turn.take())));
+        }
     }
 
     #[test]
