@@ -114,8 +114,15 @@ impl Index {
     /// A new one, if the last was thrown away.
     pub(crate) fn database(&self) -> Database {
         if self.database.borrow().is_discarded() {
-            self.database.replace(Database::new(&self.path, self.rules));
             self.has_work.notify_one();
+        }
+        self.database_to_fill()
+    }
+
+    /// The same for the filler, which must not cut its own next pause short.
+    pub(crate) fn database_to_fill(&self) -> Database {
+        if self.database.borrow().is_discarded() {
+            self.database.replace(Database::new(&self.path, self.rules));
         }
         self.database.borrow().clone()
     }

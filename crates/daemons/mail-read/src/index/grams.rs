@@ -7,6 +7,8 @@
 //! FTS5's own trigrams find no term of two characters, know fields only by storing positions, and
 //! on real mail give over ten times as many false candidates.
 
+use std::collections::BTreeMap;
+
 use foldhash::HashSet;
 use orga_screen::Mail;
 
@@ -17,13 +19,13 @@ const RUN_CHARS: usize = 4;
 const RUN_BYTES: usize = 8;
 /// The characters that each of two neighbours gives to their token.
 const JOINT_CHARS: usize = 2;
-/// A message with more tokens is a candidate for every term.
+/// A message with more tokens in a field is a candidate for every term there.
 const MAX_TOKENS: usize = 100_000;
 /// Of a term's tokens, about so many are looked up.
 const MAX_LOOKUPS: usize = 16;
 
 /// Where a term may stand.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 #[repr(u8)]
 pub(crate) enum Field {
     Sender = b'f',
@@ -38,6 +40,11 @@ pub(crate) enum Field {
 impl Field {
     fn letter(self) -> char {
         char::from(self as u8)
+    }
+
+    /// The token that stands for all of its tokens, if it has too many.
+    fn wildcard(self) -> String {
+        format!("x{}", self.letter())
     }
 
     /// What a message itself has there.
@@ -63,7 +70,6 @@ pub(crate) enum Mark {
     ToOwner,
     /// The owner wrote it to someone else.
     ByOwner,
-    TooVaried,
 }
 
 impl Mark {
@@ -75,15 +81,15 @@ impl Mark {
 /// The tokens of one message.
 #[derive(Default)]
 pub(crate) struct Grams {
-    /// Each followed by a blank.
-    tokens: String,
-    count: usize,
+    /// Its tokens, each followed by a blank, and their number.
+    fields: BTreeMap<Field, (String, usize)>,
     marks: Vec<Mark>,
 }
 
 impl Grams {
     pub(crate) fn add(&mut self, field: Field, text: &str) {
         let text = fold(text);
+        let (tokens, count) = self.fields.entry(field).or_default();
         let (mut seen, mut last) = (HashSet::default(), None);
         for word in text.split(is_separator).filter(|word| !word.is_empty()) {
             let joint = last.replace(word).map(|last| joint(last, word));
@@ -91,14 +97,14 @@ impl Grams {
                 .char_indices()
                 .map(|(at, _)| [run(&word[at..]), "", ""]);
             for pieces in runs.chain(joint) {
-                if self.count > MAX_TOKENS {
+                if *count > MAX_TOKENS {
                     return;
                 }
                 if seen.insert(pieces) {
-                    self.count += 1;
-                    self.tokens.push(field.letter());
-                    self.tokens.extend(pieces);
-                    self.tokens.push(' ');
+                    *count += 1;
+                    tokens.push(field.letter());
+                    tokens.extend(pieces);
+                    tokens.push(' ');
                 }
             }
         }
@@ -109,14 +115,16 @@ impl Grams {
     }
 
     /// Separated by blanks.
-    pub(crate) fn into_tokens(mut self) -> String {
-        if self.count > MAX_TOKENS {
-            self.tokens.clear();
-            self.marks.push(Mark::TooVaried);
-        }
-        self.tokens
-            .extend(self.marks.iter().map(|mark| mark.token() + " "));
-        self.tokens
+    pub(crate) fn into_tokens(self) -> String {
+        let fields = self.fields.into_iter().map(|(field, (tokens, count))| {
+            if count > MAX_TOKENS {
+                field.wildcard() + " "
+            } else {
+                tokens
+            }
+        });
+        let marks = self.marks.iter().map(|mark| mark.token() + " ");
+        fields.chain(marks).collect()
     }
 }
 
@@ -199,9 +207,10 @@ impl Query {
             let all = tokens
                 .iter()
                 .map(|(token, star)| format!("\"{}{token}\"{star}", field.letter()));
-            format!("({})", Vec::from_iter(all).join(" AND "))
+            let all = Vec::from_iter(all).join(" AND ");
+            format!("({all}) OR {}", field.wildcard())
         };
-        let options = fields.iter().map(in_field).chain([Mark::TooVaried.token()]);
+        let options = fields.iter().map(in_field);
         self.0
             .push(format!("({})", Vec::from_iter(options).join(" OR ")));
     }
@@ -258,13 +267,11 @@ mod tests {
     }
 
     #[test]
-    fn a_text_with_too_many_runs_is_a_candidate_for_any_term() {
+    fn a_text_with_too_many_runs_is_a_candidate_for_any_term_in_its_field() {
         let characters = (0..MAX_TOKENS as u32 + 9).filter_map(|at| char::from_u32(0x2_0000 + at));
-        assert!(is_candidate(
-            &String::from_iter(characters),
-            Field::Body,
-            "absent"
-        ));
+        let text = String::from_iter(characters);
+        assert!(is_candidate(&text, Field::Body, "absent"));
+        assert!(!is_candidate(&text, Field::Sender, "absent"));
     }
 
     proptest::proptest! {

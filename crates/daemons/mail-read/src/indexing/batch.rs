@@ -6,7 +6,7 @@ use orga_api::{Code, MIB, Result};
 use orga_daemon::{Call, Named};
 use orga_extract_protocol::{Job, MAX_SECONDS};
 use orga_imap::{Fetch, Item, Role};
-use tokio::time::timeout;
+use tokio::time::Instant;
 
 use super::record::RecordBuilder;
 use super::sync::decides_verdicts;
@@ -28,11 +28,10 @@ const MAX_DOCUMENT_BYTES: u64 = 5 * MIB as u64;
 /// So are the attachments of one message past these.
 const MAX_DOCUMENTS: usize = 50;
 const MAX_DOCUMENTS_BYTES: u64 = 25 * MIB as u64;
-/// What a step gets, beyond a request's time.
-const TIME_PER_STEP: Duration = Duration::from_secs(20);
-/// An attachment that takes longer, with its download and its wait for a worker, counts as having
-/// no text.
-const TIME_PER_DOCUMENT: Duration = Duration::from_secs(3 * MAX_SECONDS);
+const MAX_DOCUMENTS_TIME: Duration = Duration::from_secs(2 * 60);
+/// Enough to download an attachment, wait for a worker, and have that run out of time. A step that
+/// takes longer fails, so that its message is read again.
+const TIME_PER_STEP: Duration = Duration::from_secs(3 * MAX_SECONDS);
 
 /// Messages that nothing else reads until this is dropped.
 pub(super) struct Batch<'a> {
@@ -96,7 +95,7 @@ impl<'a> Batch<'a> {
         call: &Call,
         may_go_on: impl Fn() -> bool,
     ) -> Result<()> {
-        call.extend(TIME_PER_STEP);
+        call.allow(TIME_PER_STEP);
         let locations = self.uids.iter().map(|&uid| Location {
             folder: self.folder.clone(),
             validity: self.validity,
@@ -173,7 +172,6 @@ impl<'a> Batch<'a> {
         while may_go_on()
             && let Some(judged) = judging.next_batch().await?
         {
-            call.extend(TIME_PER_STEP);
             let mut judged = judged.into_iter();
             while judged.len() > 0 && may_go_on() {
                 let (mut builders, mut bytes) = (Vec::new(), 0);
@@ -185,6 +183,7 @@ impl<'a> Batch<'a> {
                     bytes += builder.size_of_documents();
                     builders.push(builder);
                 }
+                call.allow(TIME_PER_STEP);
                 let records = move || {
                     builders
                         .into_iter()
@@ -284,14 +283,10 @@ async fn with_documents(call: &Call, judged: Judged<'_>) -> Result<RecordBuilder
         !is_special(&judged.stored.location.folder),
     );
     let (mut record, stored) = RecordBuilder::new(judged, is_shared);
-    let mut text_bytes = 0;
+    let (mut text_bytes, began) = (0, Instant::now());
     for part in parts {
-        call.extend(TIME_PER_DOCUMENT);
-        let documents = document::read(call, &stored, &part, Job::ReadAll, context);
-        let Ok(documents) = timeout(TIME_PER_DOCUMENT, documents).await else {
-            continue;
-        };
-        let documents = documents?;
+        call.allow(TIME_PER_STEP);
+        let documents = document::read(call, &stored, &part, Job::ReadAll, context).await?;
         let shown = documents.verdicts().filter_map(|(_, one)| one.content());
         text_bytes += shown.map(|one| one.text.len() as u64).sum::<u64>();
         let add = move || {
@@ -301,7 +296,7 @@ async fn with_documents(call: &Call, judged: Judged<'_>) -> Result<RecordBuilder
         };
         record = call.compute(add).await?;
         // Archives can unpack to far more than their size.
-        if text_bytes > MAX_DOCUMENTS_BYTES {
+        if text_bytes > MAX_DOCUMENTS_BYTES || began.elapsed() > MAX_DOCUMENTS_TIME {
             break;
         }
     }

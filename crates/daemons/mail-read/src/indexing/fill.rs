@@ -77,7 +77,7 @@ fn is_due(next: &mut Instant, interval: Duration) -> bool {
 
 impl Filler<'_> {
     async fn catch_up(&self, asks_server: bool, retries: bool) -> Result<()> {
-        let database = &self.index.database();
+        let database = &self.index.database_to_fill();
         let open = async |call: &Call| {
             call.extend(TIME_TO_START);
             let retry = move |db: &_| {
