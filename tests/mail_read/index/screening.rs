@@ -17,6 +17,10 @@ use crate::support::*;
 /// All that the index's files hold, in lower case. This stops the daemon.
 fn kept(world: &World) -> Vec<u8> {
     world.indexed();
+    let log = format!("{}/index-main.sqlite-wal", world.state("mail-read"));
+    eventually("the log is moved into the file", || {
+        fs::metadata(&log).unwrap().len() == 0
+    });
     world.stop("mail-read");
     let contents = files(world).into_iter().map(|file| fs::read(file).unwrap());
     Vec::from_iter(contents).concat().to_ascii_lowercase()

@@ -255,6 +255,15 @@ fn any_reply(capability: &str, operation: &str, odd: &str) -> Value {
         "mail-read" if operation != "show" && operation != "thread" => {
             item["attachments"] = 1.into()
         }
+        "mail-triage" => set(&mut answer, json!({"marked": [odd], "unchanged": [odd]})),
+        "calendar-write" if ["proposal", "proposals", "approve", "reject"].contains(&operation) => {
+            let proposal = json!({
+                "proposal": odd, "state": "waiting", "time": odd, "operation": odd, "account": odd,
+                "events": [], "mailed": [{"address": odd, "notice": odd}], "cautions": [odd],
+            });
+            set(&mut item, proposal.clone());
+            set(&mut answer, proposal);
+        }
         "mail-draft" => item["from"] = "a@b.example".into(),
         "mailbox" => {
             set(
@@ -265,7 +274,7 @@ fn any_reply(capability: &str, operation: &str, odd: &str) -> Value {
         }
         _ => {}
     }
-    let lists = "messages people folders drafts events slots changes accounts agents";
+    let lists = "messages people proposals folders drafts events slots changes accounts agents";
     for list in lists.split(' ') {
         answer[list] = json!([item]);
     }

@@ -7,7 +7,7 @@ use std::sync::{Arc, PoisonError};
 use std::{fs, io};
 
 use orga_daemon::Call;
-use rusqlite::{Connection, ErrorCode};
+use rusqlite::Connection;
 
 use super::folders::{self, FolderRow};
 
@@ -216,15 +216,13 @@ impl Shared {
         Ok(())
     }
 
-    /// What is in the file is still right when the disk is full. After any other failure it may not be.
+    /// After a failure the file may be damaged, or take the room that acknowledgements need.
     fn fail(&self, connection: &mut Option<Connection>, error: &rusqlite::Error) {
         let code = error.sqlite_error_code();
         tracing::warn!(path = %self.path.display(), ?code, "an index cannot be used");
-        if connection.is_some() && code != Some(ErrorCode::DiskFull) {
-            *connection = None;
-            self.remove();
-            self.is_discarded.store(true, Relaxed);
-        }
+        let was_open = connection.take().is_some();
+        self.remove();
+        self.is_discarded.store(was_open, Relaxed);
     }
 
     fn remove(&self) {
