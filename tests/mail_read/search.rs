@@ -316,3 +316,20 @@ fn an_account_that_is_down_is_named() {
     );
     world.search(&["--account", "main"]);
 }
+
+#[test]
+fn bulk_mail_is_found_alone_or_left_out_and_says_if_it_can_be_stopped() {
+    for has_index in [true, false] {
+        let mut world = World::new();
+        world.set("mail.main.index", has_index);
+        let news = mail().header("List-Unsubscribe", "<mailto:stop@shop.example>");
+        world.deliver([news.subject("News"), mail().subject("Letter")]);
+
+        let bulk = world.search(&["--bulk"]).into();
+        assert_eq!(each(&bulk, "subject"), ["News"]);
+        assert_eq!(each(&bulk, "unsubscribe"), [true]);
+        assert_eq!(world.subjects(&["--no-bulk"]), ["Letter"]);
+        let both = ["search", "--bulk", "--no-bulk"];
+        assert_eq!(world.error("mail-read", &both), "invalid_request");
+    }
+}

@@ -87,7 +87,7 @@ impl Ref {
     pub fn stale(&self) -> Error {
         Code::NotFound
             .because(format!("the message {self} is no longer there"))
-            .hint("It was moved or deleted, or the server renumbered its folder. Search again.")
+            .hint("It was moved or deleted, or the server renumbered its folder. Search again, or use the `new_ref` that a move or an undo gave.")
     }
 }
 

@@ -137,6 +137,8 @@ pub struct Search {
     pub has_attachment: bool,
     /// Leave out lists and newsletters.
     pub no_bulk: bool,
+    /// Only lists and newsletters.
+    pub bulk: bool,
     /// The owner has yet to answer it.
     pub needs_reply: bool,
     /// Sent, and nobody has answered it.

@@ -75,6 +75,7 @@ impl Screened<'_> {
             flagged: flags.flagged,
             answered: flags.answered,
             bulk: mail.bulk,
+            unsubscribe: unsubscribe::address(daemon, mail).is_ok(),
             attachments: Some(mail.attachments.len()).filter(|count| *count > 0),
             draft: self.is_draft,
             masked_until: self.masked_until(call),

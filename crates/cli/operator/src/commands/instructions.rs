@@ -51,7 +51,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Result<()> {
         if offers.iter().all(|offer| offer.status.is_none()) {
             return Err(Code::Unavailable
                 .because("no daemon answers, so it is not known what this user may do")
-                .hint("Start them, or set ORGA_SOCKET_DIR to the folder of their sockets."));
+                .hint("Start them, as with `orga serve` or `orga demo`, or set ORGA_SOCKET_DIR to the folder of their sockets."));
         }
         eprintln!(
             "warning: {name} does not answer, so the page may list what this user may not do"

@@ -88,6 +88,8 @@ pub struct Summary {
     pub flagged: bool,
     pub answered: bool,
     pub bulk: bool,
+    /// As in a message.
+    pub unsubscribe: bool,
     pub attachments: Option<usize>,
     pub draft: bool,
     /// Until when its one-time codes are `[code]`.

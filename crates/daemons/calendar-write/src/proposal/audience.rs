@@ -32,11 +32,11 @@ impl Silence {
         match self {
             Self::NoScheduling => {
                 "This calendar server does not schedule: it stores the change, and mails nobody \
-                 unless it has a hook of its own. Tell them by mail."
+                 unless it has a hook of its own. Tell them in a draft, with `--rsvp` to answer an invitation."
             }
             Self::UnknownSender => {
                 "This calendar server does not schedule for the address that the owner has in this \
-                 event: it stores the change, and is not expected to mail anyone. Tell them by mail."
+                 event: it stores the change, and is not expected to mail anyone. Tell them in a draft."
             }
         }
     }

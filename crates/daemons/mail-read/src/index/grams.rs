@@ -65,6 +65,7 @@ impl Field {
 pub(crate) enum Mark {
     Held,
     HasAttachment,
+    Bulk,
     NoBulk,
     /// Someone wrote it to the owner, and to no list.
     ToOwner,

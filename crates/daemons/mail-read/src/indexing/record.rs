@@ -202,6 +202,7 @@ fn add_mail(grams: &mut Grams, mail: &Mail) {
             add_text(grams, field, text, &[&mail.codes]);
         }
     }
+    grams.mark_if(mail.bulk, Mark::Bulk);
     grams.mark_if(!mail.bulk, Mark::NoBulk);
     grams.mark_if(
         mail.attachments.iter().any(|one| !one.is_incidental),

@@ -47,6 +47,7 @@ pub(crate) struct Filter {
     unanswered: bool,
     flagged: bool,
     has_attachment: bool,
+    bulk: bool,
     no_bulk: bool,
     /// Only the last message of each conversation.
     only_last: bool,
@@ -78,6 +79,9 @@ impl Filter {
         if asked.needs_reply && asked.awaiting_reply {
             return Err(invalid("give --needs-reply or --awaiting-reply, not both"));
         }
+        if asked.bulk && asked.no_bulk {
+            return Err(invalid("give --bulk or --no-bulk, not both"));
+        }
         let phrases: [(&[Field], _); 4] = [
             (&[Field::Sender], &asked.from),
             (&[Field::Recipients], &asked.to),
@@ -102,6 +106,7 @@ impl Filter {
             .iter()
             .for_each(|term| query.require(term.fields, &term.text));
         query.require_if(asked.has_attachment, Mark::HasAttachment);
+        query.require_if(asked.bulk, Mark::Bulk);
         query.require_if(asked.no_bulk, Mark::NoBulk);
         query.require_if(asked.needs_reply, Mark::ToOwner);
         query.require_if(asked.awaiting_reply, Mark::ByOwner);
@@ -115,6 +120,7 @@ impl Filter {
             unanswered: asked.unanswered || asked.needs_reply,
             flagged: asked.flagged,
             has_attachment: asked.has_attachment,
+            bulk: asked.bulk,
             no_bulk: asked.no_bulk,
             only_last: asked.needs_reply || asked.awaiting_reply,
             counts_suspects: asked.awaiting_reply,
@@ -236,12 +242,14 @@ impl Filter {
             let is_in_domain =
                 |term: &Term| term.fields == [Field::Sender] && domain.contains(&term.text);
             return Ok(!self.has_attachment
+                && !self.bulk
                 && !self.only_last
                 && self.terms.iter().all(is_in_domain));
         };
         let has_held_attachment = self.names(hit.location()) && !hit.context.released;
         if self.only_held.is_some() && !has_held_attachment
             || self.has_attachment && mail.attachments.iter().all(|one| one.is_incidental)
+            || self.bulk && !mail.bulk
             || self.no_bulk && mail.bulk
         {
             return Ok(false);
