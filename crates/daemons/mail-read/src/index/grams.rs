@@ -9,7 +9,7 @@
 
 use std::collections::BTreeMap;
 
-use foldhash::HashSet;
+use foldhash::{HashSet, HashSetExt};
 use orga_screen::Mail;
 
 use crate::text::fold;
@@ -91,7 +91,8 @@ impl Grams {
     pub(crate) fn add(&mut self, field: Field, text: &str) {
         let text = fold(text);
         let (tokens, count) = self.fields.entry(field).or_default();
-        let (mut seen, mut last) = (HashSet::default(), None);
+        let mut seen = HashSet::with_capacity(MAX_TOKENS.min(text.len() / 2));
+        let mut last = None;
         for word in text.split(is_separator).filter(|word| !word.is_empty()) {
             let joint = last.replace(word).map(|last| joint(last, word));
             let runs = word

@@ -79,6 +79,8 @@ CREATE TABLE documents (
 CREATE VIRTUAL TABLE grams USING fts5 (
     tokens, content = '', contentless_delete = 1, detail = none, tokenize = "ascii tokenchars '_'"
 );
+-- A batch becomes one segment, and segments are merged less often.
+INSERT INTO grams (grams, rank) VALUES ('hashsize', 4194304), ('automerge', 8), ('crisismerge', 32);
 
 -- The hash of each Message-ID that an entry has, or names.
 CREATE TABLE links (
