@@ -41,6 +41,8 @@ pub struct Drafts {
     world: Arc<World>,
     app: MailApp,
     round: usize,
+    /// The ids that this round's errors have said to look for. Without a key each create has its own.
+    ids_in_doubt: Vec<String>,
     /// The messages that the write must leave alone.
     untouchable: Vec<StoredMail>,
 }
@@ -88,7 +90,13 @@ impl Drafts {
 
     fn create(&self, subject: &str) -> Value {
         let fields = json!({"to": [OWNER], "subject": subject, "body": OLD.trim()});
-        self.world.wire(Self::DAEMON, "create", fields).ok()["draft"]["id"].take()
+        let mut reply = self.world.wire(Self::DAEMON, "create", fields.clone());
+        // An earlier round may have replaced the folder under one of the daemon's sessions too.
+        if reply.json["error"]["code"] == "upstream_error" {
+            self.world.imap().hang_up();
+            reply = self.world.wire(Self::DAEMON, "create", fields);
+        }
+        reply.ok()["draft"]["id"].take()
     }
 
     fn flag_as_deleted(&mut self, uids: &str) {
@@ -149,6 +157,7 @@ impl Target for Drafts {
             app: world.mail_app(),
             world,
             round: 0,
+            ids_in_doubt: Vec::new(),
             untouchable: Vec::new(),
         }
     }
@@ -180,6 +189,7 @@ impl Target for Drafts {
 
     fn set_up(&mut self, write: Write) -> Request {
         self.round += 1;
+        self.ids_in_doubt.clear();
         self.flag_as_deleted("1:*");
         self.app.run("EXPUNGE").unwrap();
         for flag in [Flag::Draft, Flag::Deleted] {
@@ -271,13 +281,15 @@ impl Target for Drafts {
     }
 
     fn check_details(&mut self, error: &Value) {
-        let (id, all) = (text(&error["id"]), self.stored());
+        self.ids_in_doubt.push(text(&error["id"]).to_owned());
+        let all = self.stored();
         for copy in self
             .copies(all)
             .iter()
             .filter(|copy| !copy.text().contains("thoughts"))
         {
-            assert_eq!(copy.header("Message-ID").unwrap(), id, "the id to look for");
+            let id = copy.header("Message-ID").unwrap();
+            assert!(self.ids_in_doubt.contains(&id), "no error named {id}");
         }
     }
 

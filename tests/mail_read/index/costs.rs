@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{Downloads, KIM, NO_CONDSTORE, NONE, notes, store};
-use crate::mail_read::copies::own;
+use crate::mail_read::copies::{own, with_labels};
 use crate::support::*;
 
 /// A call's reply, and its round trips.
@@ -171,4 +171,30 @@ fn the_outboxs_check_downloads_only_held_mail() {
         [downloads.with("note-"), downloads.with("Please stop")],
         [0, 1]
     );
+}
+
+#[test]
+fn a_message_under_another_of_gmails_labels_is_not_downloaded_again() {
+    let world = with_labels(World::new());
+    // Dovecot has no such id, so a message's size stands for it.
+    world.imap().rewrite_text(|reply| {
+        let size = reply.split_once("RFC822.SIZE ").map(|(_, rest)| rest);
+        match size.and_then(|rest| rest.split([' ', ')']).next()) {
+            Some(id) => reply.replacen("RFC822", &format!("X-GM-MSGID {id} RFC822"), 1),
+            None => reply,
+        }
+    });
+    let (heron, otter) = (mail().body("A heron."), mail().body("A little otter."));
+    let uids = world.deliver([heron.clone(), otter]);
+    world.indexed();
+    world.stop("mail-read");
+    world.deliver_to("Work", [heron.flag(Flag::Flagged)]);
+    world.imap().reset();
+
+    world.indexed();
+    assert!(!world.imap().sent().contains("BODY.PEEK"));
+    world.mail_app().remove("INBOX", uids[0]).unwrap();
+    let found = world.search(&["--all-folders", "--words", "heron"]).into();
+    assert_eq!(each(&found, "folder"), ["Work"]);
+    assert_eq!(each(&found, "flagged"), [true]);
 }

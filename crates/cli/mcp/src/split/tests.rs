@@ -94,7 +94,7 @@ proptest! {
                 let whole = joined.last_mut().unwrap();
                 whole["files"] = [items(whole, "files"), items(&part, "files")].concat().into();
                 let [before, piece] = [&*whole, &part].map(|one| one["body"].as_str().unwrap_or(""));
-                let is_repeated = piece.len() < SHORT_FIELD && before == piece;
+                let is_repeated = size(&piece.into()) < SHORT_FIELD && before == piece;
                 if !is_repeated {
                     whole["body"] = format!("{before}{piece}").into();
                 }
