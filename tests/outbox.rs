@@ -1,6 +1,7 @@
 //! The outbox against real Dovecot and aiosmtpd.
 
 mod classification;
+mod copies;
 mod drafts;
 mod faults;
 mod opt_outs;
@@ -168,6 +169,11 @@ fn an_agent_is_denied_all_of_the_outbox_and_what_other_daemons_keep_for_it() {
         ("mail-read", "inbound", json!({"since": 0})),
         ("mail-draft", "export", json!({"id": id})),
         ("mail-draft", "retire", json!({"id": id, "revision": 1})),
+        (
+            "mail-draft",
+            "file_sent",
+            json!({"message_id": "<1@home.example>", "sent": 0, "message": "Subject: Hi\r\n\r\nHi\r\n"}),
+        ),
     ] {
         for user in [AGENT, owner] {
             assert_eq!(

@@ -266,3 +266,28 @@ fn mail_is_marked_archived_and_restored_beside_the_owners_deleted_mail() {
         assert!(account.stored(&archive).is_empty());
     });
 }
+
+#[test]
+fn what_the_outbox_sent_is_filed_once_and_drafts_work_afterwards() {
+    on_each_server(|world, account| {
+        let sent = mail().from(OWNER);
+        let asked = json!({
+            "message_id": sent.message_id(),
+            "sent": jiff::Timestamp::now().as_second(),
+            "message": String::from_utf8(sent.bytes()).unwrap(),
+        });
+        account.save("Sent", &[], &mail());
+
+        for was_there in [false, true] {
+            let filed = world.wire(DRAFT, "file_sent", asked.clone()).ok();
+            assert_eq!(filed["was_there"], was_there);
+        }
+        world.ok(DRAFT, &["delete", "--id", &world.draft(&[])]);
+
+        let [_, copy] = &account.stored("Sent")[..] else {
+            panic!("Sent has no copy, or two")
+        };
+        assert_eq!(copy.bytes, sent.bytes());
+        assert!(account.stored("Drafts").is_empty());
+    });
+}

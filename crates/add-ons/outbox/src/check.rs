@@ -23,5 +23,6 @@ pub(crate) async fn check(daemon: &Outbox, call: &Call, _: CheckOutbox) -> Resul
     let refusal = refusal.filter(|error| error.code != Code::NotFound);
     Ok(OutboxChecked {
         neighbour_error: daemon.mail.ask(&new_mail).await.err().or(refusal),
+        filing_error: daemon.ledger.filing_error()?,
     })
 }

@@ -5,8 +5,9 @@ use std::cell::RefCell;
 use orga_api::outbox::LastTick;
 use orga_api::outbox::neighbours::Inbound;
 use orga_api::value::{AccountName, Address, Cursor};
+use orga_api::{Code, Result};
 use orga_config::Pace;
-use orga_daemon::Client;
+use orga_daemon::{Call, Client};
 use tokio::sync::Mutex;
 
 use crate::ledger::Ledger;
@@ -43,4 +44,10 @@ impl Outbox {
             ..Inbound::default()
         }
     }
+}
+
+/// Gives up a step that hangs, while there is still time to record or report that.
+pub(crate) async fn in_time<T>(call: &Call, step: impl Future<Output = Result<T>>) -> Result<T> {
+    let late = || Err(Code::Unavailable.because("a server did not answer in time"));
+    call.if_time_allows(step).await.unwrap_or_else(late)
 }

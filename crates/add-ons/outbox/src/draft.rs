@@ -11,7 +11,7 @@ use crate::compose::new_message_id;
 use crate::daemon::Outbox;
 use crate::delivery::Outcome;
 use crate::outgoing::Outgoing;
-use crate::review;
+use crate::{filing, review};
 
 /// For a draft of more than one page. Its size is not known until it has been read.
 const LARGE_DRAFT_MEMORY: usize = 128 * MIB;
@@ -68,11 +68,12 @@ pub(crate) async fn send(daemon: &Outbox, call: &Call, asked: SendDraft) -> Resu
     let claim = claim.ok_or_else(|| repeated(false))?;
     let outcome = session.deliver(call, &claim, &mail).await;
     let recorded = match outcome {
-        Outcome::Accepted => daemon.ledger.confirm_draft(&id),
+        Outcome::Accepted => filing::keep(daemon, call, &claim, &mail)
+            .and_then(|()| daemon.ledger.confirm_draft(&id)),
         Outcome::Refused(_) => daemon.ledger.release_draft(&id),
         Outcome::Unknown => Ok(()),
     };
-    if let Err(error) = recorded {
+    if let Err(error) = &recorded {
         tracing::warn!(%error, "a draft stays in the ledger as possibly sent");
     }
     session.quit().await;
@@ -83,8 +84,12 @@ pub(crate) async fn send(daemon: &Outbox, call: &Call, asked: SendDraft) -> Resu
     }
 
     // The message has gone, so no failure of `retire` may become the result, least of all
-    // `outcome_unknown`.
-    let warning = match call.if_time_allows(retire(daemon, &id, revision)).await {
+    // `outcome_unknown`. If the ledger has no copy, the draft is the only one and stays.
+    let retired = match recorded {
+        Ok(()) => call.if_time_allows(retire(daemon, &id, revision)).await,
+        Err(error) => Some(Err(error.code)),
+    };
+    let warning = match retired {
         Some(Ok(()) | Err(Code::NotFound)) => None,
         None | Some(Err(Code::OutcomeUnknown)) => {
             Some("It was sent, but may still be in Drafts. If so, delete it there.")
@@ -147,6 +152,7 @@ async fn retire(daemon: &Outbox, id: &DraftId, revision: u32) -> Result<(), Code
 }
 
 async fn check_allowed(daemon: &Outbox, mail: &Outgoing) -> Result<()> {
+    filing::check_size(mail)?;
     if !daemon
         .senders
         .iter()

@@ -1,5 +1,7 @@
 //! What the outbox remembers. Each change is on the disk before it returns.
 
+mod copies;
+
 use std::fs;
 use std::path::Path;
 
@@ -11,6 +13,7 @@ use rusqlite::{Connection, OptionalExtension, params};
 use serde::de::DeserializeOwned;
 
 use crate::state::{Due, Sequence, SequenceState};
+pub(crate) use copies::SentCopy;
 
 /// `progress` and `shared` are the JSON of a [`Sequence`] and of [`SequenceState::shared`].
 const VERSION_1: &str = "
@@ -32,6 +35,17 @@ const VERSION_2: &str = "
     UPDATE book SET shared = json_set(shared, '$.lifted', json((
         SELECT json_group_object(value, unixepoch()) FROM json_each(shared, '$.lifted')
     )));
+";
+
+/// The copies that wait to be filed in Sent. `error` is the JSON of why the last try failed.
+const VERSION_3: &str = "
+    CREATE TABLE copies (
+        message_id TEXT PRIMARY KEY,
+        sent INTEGER NOT NULL,
+        due INTEGER NOT NULL,
+        error TEXT,
+        message TEXT NOT NULL
+    );
 ";
 
 pub(crate) struct Ledger(State);
@@ -72,7 +86,7 @@ impl Ledger {
                     marker.display()
                 )));
         }
-        let state = State::open(path, &[VERSION_1, VERSION_2])?;
+        let state = State::open(path, &[VERSION_1, VERSION_2, VERSION_3])?;
         fs::write(&marker, "").map_err(|error| {
             Code::Unavailable
                 .because(format!("{} cannot be written: {error}", marker.display()))

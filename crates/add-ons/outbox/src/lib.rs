@@ -12,6 +12,7 @@ mod daemon;
 mod delivery;
 mod diagnosis;
 mod draft;
+mod filing;
 mod html;
 mod ledger;
 mod outgoing;
@@ -25,10 +26,11 @@ mod text;
 mod tick;
 
 use std::cell::RefCell;
+use std::time::Duration;
 
 use orga_api::value::{Address, invalid};
 use orga_api::{Capability, Result, mail_draft, mail_read, outbox};
-use orga_daemon::{Call, Service, Setup, Table};
+use orga_daemon::{Background, Call, Service, Setup, Table};
 use serde_json::{Value, json};
 use tokio::sync::Mutex;
 
@@ -73,6 +75,11 @@ impl Service for Outbox {
             .with(sequence::opt_out)
             .with(tick::tick)
             .with(check::check)
+    }
+
+    async fn upkeep(&self, background: &Background<'_>) {
+        let file = async |call: &Call| filing::file_next(self, call).await;
+        background.repeat(Duration::from_secs(2), file).await;
     }
 
     fn accounts(&self, _: &Call) -> Vec<Value> {

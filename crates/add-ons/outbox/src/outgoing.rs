@@ -71,6 +71,16 @@ impl Outgoing {
         [stamp.as_bytes(), &self.bytes].concat()
     }
 
+    /// What goes out, with its blind recipients, as a mail app files it in Sent.
+    pub(crate) fn copy_for_sent(&self, message_id: &str, now: &ZonedDateTime) -> String {
+        let blind = Vec::from_iter(self.bcc.iter().map(Address::email)).join(",\r\n ");
+        let field = match blind.is_empty() {
+            true => String::new(),
+            false => format!("Bcc: {blind}\r\n"),
+        };
+        field + &String::from_utf8_lossy(&self.stamped(message_id, now))
+    }
+
     /// The hash of the draft's id, the envelope and the bytes.
     pub(crate) fn hash(&self, id: &DraftId) -> String {
         let mut digest = Sha256::new();

@@ -8,11 +8,11 @@ use orga_api::outbox::{LastTick, Tick, TickResult, Ticked};
 use orga_api::{Code, Error, Result};
 use orga_daemon::Call;
 
-use crate::daemon::Outbox;
+use crate::daemon::{Outbox, in_time};
 use crate::delivery::Outcome;
 use crate::outgoing::Outgoing;
 use crate::state::{Due, Sequence, SequenceState};
-use crate::{classify, schedule};
+use crate::{classify, filing, schedule};
 
 pub(crate) async fn tick(daemon: &Outbox, call: &Call, _: Tick) -> Result<Ticked> {
     let mut ticked = try_to_send(daemon, call).await?;
@@ -71,12 +71,6 @@ fn because(result: TickResult, cause: Option<Error>) -> Ticked {
         cause,
         ..result.into()
     }
-}
-
-/// A step that hangs becomes the tick's `cause`, and does not fail the request.
-async fn in_time<T>(call: &Call, step: impl Future<Output = Result<T>>) -> Result<T> {
-    let late = || Err(Code::Unavailable.because("a server did not answer in time"));
-    call.if_time_allows(step).await.unwrap_or_else(late)
 }
 
 /// Each page is kept as it is read, so that a backlog is worked off over several ticks.
@@ -177,8 +171,13 @@ async fn send(daemon: &Outbox, call: &Call, due: &Due) -> Result<Option<Ticked>>
     };
 
     let outcome = session.deliver(call, &claim, &mail).await;
-    let settled =
-        (daemon.ledger).change(|state| Ok(state.record_outcome(due, &outcome, &daemon.pace)));
+    let kept = match outcome {
+        Outcome::Accepted => filing::keep(daemon, call, &claim, &mail),
+        _ => Ok(()),
+    };
+    let settled = kept.and_then(|()| {
+        (daemon.ledger).change(|state| Ok(state.record_outcome(due, &outcome, &daemon.pace)))
+    });
     session.quit().await;
     Ok(Some(match (settled, outcome) {
         // The ledger still has the claim.

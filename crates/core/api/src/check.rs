@@ -69,6 +69,8 @@ impl Operation for CheckOutbox {
 pub struct OutboxChecked {
     /// Why mail-read or mail-draft does not serve the outbox.
     pub neighbour_error: Option<Error>,
+    /// Why a message that was sent has no copy in Sent yet.
+    pub filing_error: Option<Error>,
 }
 
 /// Log in, and say of each configured collection whether it is a calendar of events.

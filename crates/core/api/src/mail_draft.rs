@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::check::CheckDrafts;
 use crate::mail_read::{MaxChars, PartId, Reference};
-use crate::outbox::neighbours::{Export, Retire};
+use crate::outbox::neighbours::{Export, FileSent, Retire};
 use crate::status::Status;
 use crate::value::{AccountName, Address, ClientOnly, FilePath, Key, List};
 use crate::{About, Capability, Definition, Effect, MIB, Operation};
@@ -25,7 +25,7 @@ pub const CAPABILITY: Capability = Capability {
     summary: "Keep drafts in the owner's Drafts folder. The owner reads and sends them.",
     never: &[
         "send mail",
-        "open a folder other than Drafts",
+        "open a folder other than Drafts, except to file in Sent what the outbox has sent",
         "list, show, change or delete a draft that the owner wrote or edited",
     ],
     max_request_bytes: 40 * MIB,
@@ -41,6 +41,7 @@ pub const CAPABILITY: Capability = Capability {
         Definition::of::<ListReplies>(),
         Definition::of::<Export>(),
         Definition::of::<Retire>(),
+        Definition::of::<FileSent>(),
         Definition::of::<crate::dispatch::deliver::DraftResult>(),
     ],
 };

@@ -1,4 +1,4 @@
-//! An account, and the one folder of it that this daemon opens.
+//! An account, and its Drafts folder.
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;

@@ -1,6 +1,6 @@
-//! The only IMAP commands in Orga that change a mailbox: `APPEND`, and `UID STORE` with
-//! `UID EXPUNGE`. A plain `EXPUNGE` or `CLOSE` would also remove what the owner has flagged as
-//! deleted and may still want back, so neither is ever sent.
+//! The IMAP commands that change the Drafts folder: `APPEND`, and `UID STORE` with `UID EXPUNGE`.
+//! A plain `EXPUNGE` or `CLOSE` would also remove what the owner has flagged as deleted and may
+//! still want back, so neither is ever sent.
 
 use std::cell::Cell;
 use std::rc::Rc;

@@ -1,7 +1,7 @@
 //! The daemon behind `orga-mail-draft`.
 //!
-//! It never sends, never opens a folder other than Drafts, and never shows or removes a message
-//! that it cannot prove to be its own and unchanged.
+//! It never sends, and never shows or removes a message that it cannot prove to be its own and
+//! unchanged. It opens no folder but Drafts, except to file in Sent what the outbox has sent.
 //!
 //! What a draft takes from a message comes from mail-read, with the caller's rights there. It
 //! goes into the draft as it is, and to the caller only through the screen.
@@ -35,6 +35,7 @@ mod replace;
 mod request;
 mod revise;
 mod rsvp;
+mod sent;
 mod uid;
 mod write_back;
 
@@ -73,6 +74,7 @@ impl Service for MailDraft {
             .with(read::replies)
             .with(export::export)
             .with(export::retire)
+            .with(sent::file_sent)
             .with(write_back::write_back)
     }
 

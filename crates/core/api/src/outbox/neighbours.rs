@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::USER;
 use crate::mail_draft::{Deleted, DraftId, MessageId};
 use crate::value::{AccountName, Bytes, Cursor, Term};
-use crate::{About, Effect, Operation};
+use crate::{About, Effect, MIB, Operation};
 
 /// Give the exact bytes of a draft that the owner has not edited, a page at a time.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -49,6 +49,37 @@ pub struct Retire {
 impl Operation for Retire {
     const ABOUT: About = About::new("retire", Effect::Alters, "").only_for(USER);
     type Reply = Deleted;
+}
+
+/// Put a message that was sent in the Sent folder, unless it is there already.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct FileSent {
+    /// Its Message-ID.
+    pub message_id: MessageId,
+    /// The Unix time at which it was sent.
+    pub sent: i64,
+    /// The whole message, with CRLF.
+    pub message: String,
+    /// The account, if there are several.
+    pub account: Option<AccountName>,
+}
+
+impl FileSent {
+    /// The largest message that fits in a request, where each line end takes two more bytes.
+    pub const MAX_BYTES: usize = 38 * MIB;
+}
+
+impl Operation for FileSent {
+    const ABOUT: About = About::new("file_sent", Effect::Creates, "").only_for(USER);
+    type Reply = Filed;
+}
+
+/// The reply to [`FileSent`].
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Filed {
+    /// Whether the provider, or an earlier call, had filed it.
+    pub was_there: bool,
 }
 
 /// Give mail that has arrived in any folder, held or not, with the fields that reply classification needs.

@@ -222,7 +222,15 @@ impl Account<'_> {
                 ),
             ),
         };
-        vec![self.topic("login").ok("logged in"), daemons]
+        let copies = checked.filing_error.as_ref().map(|error| {
+            let problem = format!("mail that was sent is not in Sent yet: {error}");
+            let fix = error.hint.as_deref().unwrap_or("Fix that cause.");
+            (self.topic("sent").warning(problem)).fix(format!(
+                "{fix} The outbox keeps the mail, and tries each hour."
+            ))
+        });
+        let findings = [self.topic("login").ok("logged in"), daemons];
+        findings.into_iter().chain(copies).collect()
     }
 
     fn drafts(&self, checked: &DraftsChecked) -> Vec<Finding> {
