@@ -148,3 +148,28 @@ fn a_word_is_found_at_the_end_of_a_long_mail_or_attachment() {
     assert_eq!(world.subjects(&["--text", "rain. heron"]), ["Hello"]);
     assert_eq!(world.subjects(&["--words", "ladder heron"]), ["Hello"]);
 }
+
+#[test]
+fn a_search_for_words_names_a_message_whose_last_attachments_were_not_read() {
+    let world = World::new();
+    let with_files = |subject, count| {
+        let note = |at| if at == count { "quokka" } else { "okapi" };
+        (1..=count).fold(mail().subject(subject), |mail, at| {
+            mail.attach(&format!("{at}.txt"), "text/plain", note(at))
+        })
+    };
+    world.deliver([with_files("Whole", 200), with_files("Cut", 201)]);
+    world.indexed();
+    let search = |flags: &[&str]| world.ok("mail-read", &[&["search"], flags].concat());
+
+    let found = search(&["--words", "quokka"]);
+    assert_eq!(each(&found["messages"], "subject"), ["Whole"]);
+    assert!(text(&found["warning"]).contains(&world.newest_ref()));
+    for flags in [
+        &["--words", "okapi"][..],
+        &["--words", "quokka", "--subject", "Whole"],
+        &["--text", "quokka"],
+    ] {
+        assert_eq!(search(flags)["warning"], serde_json::Value::Null, "{flags:?}");
+    }
+}

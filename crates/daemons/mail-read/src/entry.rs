@@ -14,6 +14,8 @@ pub(crate) struct Entry {
     pub(crate) hashes: Hashes,
     /// What the outbox's rules need besides its text. Empty if it is held.
     pub(crate) signals: Arrival,
+    /// It has more attachments than the index reads of one message.
+    pub(crate) is_partly_read: bool,
 }
 
 /// A verdict, with all else that a reply may say of its message.

@@ -153,6 +153,7 @@ impl<'a> Recalling<'a, '_> {
             database: row.database,
             entry: id,
             signals: entry.signals,
+            is_partly_read: entry.is_partly_read,
         });
         Ok(Some(Recalled::Current(Box::new(one))))
     }

@@ -38,6 +38,7 @@ pub(crate) struct Kept {
     pub(crate) database: Database,
     pub(crate) entry: EntryId,
     pub(crate) signals: Arrival,
+    pub(crate) is_partly_read: bool,
 }
 
 /// A message that came from the server, and so has its bytes.

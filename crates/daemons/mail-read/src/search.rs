@@ -102,7 +102,9 @@ pub(crate) async fn find<'a, T>(
         let candidates = filter.keep_unanswered(call, candidates).await?;
         let reading = daemon.read(call, &candidates, filter.depth()).await?;
         if is_end || page.fill(reading, &labels).await? {
-            return Ok(page.finish(warning.or(warn_of_refused(&scan.refused))));
+            let lacks = [warning.or(warn_of_refused(&scan.refused)), filter.warning()];
+            let lacks = lacks.into_iter().flatten();
+            return Ok(page.finish(lacks.reduce(|one, other| format!("{one} {other}"))));
         }
         batch_size = BATCH;
     }

@@ -112,6 +112,11 @@ impl Grams {
         }
     }
 
+    /// Makes the message a candidate for every term in this field.
+    pub(crate) fn add_wildcard(&mut self, field: Field) {
+        self.fields.insert(field, (String::new(), MAX_TOKENS + 1));
+    }
+
     pub(crate) fn mark_if(&mut self, is_so: bool, mark: Mark) {
         self.marks.extend(is_so.then_some(mark));
     }

@@ -25,9 +25,9 @@ use crate::stored::{self, Stored};
 const MESSAGES: usize = 100;
 /// The text of a larger attachment is read only when a caller opens it.
 const MAX_DOCUMENT_BYTES: u64 = 5 * MIB as u64;
-/// So are the attachments of one message past these.
-const MAX_DOCUMENTS: usize = 50;
-const MAX_DOCUMENTS_BYTES: u64 = 25 * MIB as u64;
+/// So are the attachments of one message past these, and a search for words then says so.
+const MAX_DOCUMENTS: usize = 200;
+const MAX_DOCUMENTS_TEXT: usize = 25 * MIB;
 const MAX_DOCUMENTS_TIME: Duration = Duration::from_secs(2 * 60);
 /// Enough to download an attachment, wait for a worker, and have that run out of time. A step that
 /// takes longer fails, so that its message is read again.
@@ -269,36 +269,34 @@ async fn with_documents(call: &Call, judged: Judged<'_>) -> Result<RecordBuilder
         .verdict
         .content()
         .map(|mail| &mail.attachments[..]);
-    let mut bytes = 0;
     let parts = listed.unwrap_or_default().iter().filter(|one| {
         let entity = judged.stored.message.part(&one.part);
-        let is_wanted =
-            one.size <= MAX_DOCUMENT_BYTES && entity.is_some_and(document::may_have_text);
-        bytes += if is_wanted { one.size } else { 0 };
-        is_wanted && bytes <= MAX_DOCUMENTS_BYTES
+        one.size <= MAX_DOCUMENT_BYTES && entity.is_some_and(document::may_have_text)
     });
-    let parts = Vec::from_iter(parts.take(MAX_DOCUMENTS).map(|one| one.part.clone()));
+    let parts = Vec::from_iter(parts.map(|one| one.part.clone()));
     let (context, is_shared) = (
         judged.judgement.provenance.context,
         !is_special(&judged.stored.location.folder),
     );
     let (mut record, stored) = RecordBuilder::new(judged, is_shared);
     let (mut text_bytes, began) = (0, Instant::now());
-    for part in parts {
+    for (count, part) in parts.into_iter().enumerate() {
+        if count == MAX_DOCUMENTS
+            || text_bytes > MAX_DOCUMENTS_TEXT
+            || began.elapsed() > MAX_DOCUMENTS_TIME
+        {
+            return Ok(record.partly_read());
+        }
         call.allow(TIME_PER_STEP);
         let documents = document::read(call, &stored, &part, Job::ReadAll, context).await?;
         let shown = documents.verdicts().filter_map(|(_, one)| one.content());
-        text_bytes += shown.map(|one| one.text.len() as u64).sum::<u64>();
+        text_bytes += shown.map(|one| one.text.len()).sum::<usize>();
         let add = move || {
             (documents.verdicts()).fold(record, |record, (part, verdict)| {
                 record.with_document(part.clone(), verdict)
             })
         };
         record = call.compute(add).await?;
-        // Archives can unpack to far more than their size.
-        if text_bytes > MAX_DOCUMENTS_BYTES || began.elapsed() > MAX_DOCUMENTS_TIME {
-            break;
-        }
     }
     Ok(record)
 }

@@ -34,6 +34,7 @@ pub(super) struct RecordBuilder {
     owners: Vec<String>,
     grams: Grams,
     documents: Vec<(String, Packed)>,
+    is_partly_read: bool,
 }
 
 impl RecordBuilder {
@@ -56,6 +57,7 @@ impl RecordBuilder {
             owners: stored.location.folder.account().owner_keys(),
             grams: Grams::default(),
             documents: Vec::new(),
+            is_partly_read: false,
         };
         (builder, stored)
     }
@@ -70,6 +72,13 @@ impl RecordBuilder {
             );
         }
         self.documents.push((part, Packed::new(verdict)));
+        self
+    }
+
+    /// For a message with attachments that were left unread, and so may have any word.
+    pub(super) fn partly_read(mut self) -> Self {
+        self.grams.add_wildcard(Field::Documents);
+        self.is_partly_read = true;
         self
     }
 
@@ -128,6 +137,7 @@ impl RecordBuilder {
             judgement: self.judgement,
             hashes: self.hashes,
             signals,
+            is_partly_read: self.is_partly_read,
         };
         let content = Content {
             entry: Packed::new(&entry),

@@ -1,5 +1,6 @@
 //! Which of a search's candidates are kept.
 
+use std::cell::RefCell;
 use std::collections::HashSet;
 
 use jiff::{Timestamp, ZonedDateTime};
@@ -20,6 +21,9 @@ use crate::location::Location;
 use crate::reference::Ref;
 use crate::screened::Screened;
 use crate::text::{contains, fold};
+
+/// A warning names so many messages.
+const MAX_NAMED: usize = 10;
 
 const IN_MAIL: &[Field] = &[
     Field::Subject,
@@ -55,6 +59,8 @@ pub(crate) struct Filter {
     counts_suspects: bool,
     /// Set to keep only held mail, and these messages, which have a held attachment.
     pub(super) only_held: Option<HashSet<Ref>>,
+    /// The messages that may have the missing words in an attachment that the index lacks.
+    undecided: RefCell<Vec<Ref>>,
 }
 
 /// A folded text, and the fields of which one must have it.
@@ -125,6 +131,7 @@ impl Filter {
             only_last: asked.needs_reply || asked.awaiting_reply,
             counts_suspects: asked.awaiting_reply,
             only_held: None,
+            undecided: RefCell::default(),
         })
     }
 
@@ -260,7 +267,25 @@ impl Filter {
         if missing.iter().any(|term| term.fields != ANYWHERE) {
             return Ok(false);
         }
-        are_in_documents(call, hit, mail, missing).await
+        let is_hit = are_in_documents(call, hit, mail, missing).await?;
+        if !is_hit && hit.kept.as_ref().is_some_and(|kept| kept.is_partly_read) {
+            self.undecided.borrow_mut().push(hit.location().reference());
+        }
+        Ok(is_hit)
+    }
+
+    /// Names the messages that [`Self::keeps`] dropped without having all their attachments.
+    pub(super) fn warning(&self) -> Option<String> {
+        let undecided = self.undecided.borrow();
+        let named = undecided.iter().take(MAX_NAMED).map(Ref::to_string);
+        let named = Vec::from_iter(named).join(", ");
+        let others = match undecided.len().saturating_sub(MAX_NAMED) {
+            0 => String::new(),
+            count => format!(" and {count} more"),
+        };
+        (!undecided.is_empty()).then(|| {
+            format!("Not all attachments of {named}{others} were searched. Open them to be sure.")
+        })
     }
 }
 
