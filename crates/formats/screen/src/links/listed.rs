@@ -5,7 +5,7 @@ use orga_text::plain_line;
 use url::Url;
 
 use super::target::{MAX_HOST, is_web};
-use super::{Found, Links, find_link, wrappers};
+use super::{Found, Links, find_link};
 use crate::body::Body;
 use crate::reader::Reader;
 use crate::screen;
@@ -64,8 +64,7 @@ impl ListedLink {
         if !is_web(target) || target.as_str().len() > MAX_URL {
             return None;
         }
-        let stated = wrappers::stated_site(target);
-        let host = stated.as_ref().unwrap_or(target).host_str();
+        let host = target.host_str();
         Some(Self {
             url: as_one_link(target.as_str())?,
             host: host.filter(|host| host.len() <= MAX_HOST)?.to_owned(),

@@ -164,8 +164,7 @@ impl<'a> Linker<'a> {
         match (&claim, find_link(label)) {
             // A URL in a web link's text need not be its target, so it gets no placeholder.
             (Some(claim), Some(written)) if is_web(&target) => {
-                let stated = wrappers::stated_site(&target);
-                let is_other = claim.host() != stated.as_ref().unwrap_or(&target).host();
+                let is_other = claim.host() != target.host();
                 push_escaped(shown, written.before);
                 shown.extend(claim.host_str().filter(|_| is_other));
                 self.prose(written.after, shown, found);
@@ -182,10 +181,12 @@ impl<'a> Linker<'a> {
 
     /// What is shown for `link`, which is also remembered for the judge.
     fn replacement(&self, mut link: Link, found: &mut Found) -> String {
-        let kept = self.keeps(&link.target).then(|| link.target.to_string());
+        let text = match self.keeps(&link.target) {
+            true => link.target.to_string(),
+            false => placeholder::of(&link.target),
+        };
         link.target = wrappers::stated_site(&link.target).unwrap_or(link.target);
         link.claim = (link.claim).map(|claim| wrappers::stated_site(&claim).unwrap_or(claim));
-        let text = kept.unwrap_or_else(|| placeholder::of(&link.target));
         found.add(link);
         text
     }

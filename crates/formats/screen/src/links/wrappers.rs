@@ -71,7 +71,8 @@ pub(super) fn unwrapped(mut link: Url) -> Url {
     link
 }
 
-/// The site that a Mimecast link names. The rest of its target is known only to Mimecast.
+/// The site that a Mimecast link names. Only Mimecast knows its target, and a sender can name any
+/// site, so this is judged but never shown as the link's host.
 pub(super) fn stated_site(link: &Url) -> Option<Url> {
     if !is_at(link, MIMECAST, "/s/") {
         return None;
