@@ -109,6 +109,12 @@ fn without_a_namespace_a_users_shell_changes_no_mode() {
 
 #[test]
 fn everyday_commands_work() {
+    // The shell runs only the system's own programs, so `xtask` cannot fetch these.
+    for program in ["git", "make", "patch", "python3"] {
+        if !std::path::Path::new("/usr/bin").join(program).exists() {
+            return orga_testbed::skip(format!("/usr/bin has no {program}"));
+        }
+    }
     let commands = [
         (
             "echo a >a; cp -a a b; mv b c; mkdir -p d/e; ln -s a f; ln a g; ls -l >/dev/null; cat c f g",
