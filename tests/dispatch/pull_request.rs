@@ -129,6 +129,18 @@ fn a_repository_that_cannot_be_fetched_fails_its_ticket_before_the_model_is_aske
 }
 
 #[test]
+fn nothing_is_proposed_if_the_protected_paths_cannot_all_be_listed() {
+    let (driver, github) = started();
+    let listing = http(200, &[], r#"{"tree": [], "truncated": true}"#);
+    github.next("GET /repos/acme/site/git/trees/", Fate::Answered(listing));
+
+    let results = run(&driver, [write("README", "2026\n"), propose("year")]);
+
+    assert_eq!(codes(&results), ["ok", "too_large"]);
+    assert_eq!(branches(&github), "main");
+}
+
+#[test]
 fn one_draft_has_exactly_the_folders_changes() {
     let (driver, github) = started();
     let change = r"rm -r old; echo new >old; chmod +x plain; echo new >kept.log; printf '\377\0' >app/binary; touch run; mkdir build; touch build/a a.log; mktemp";

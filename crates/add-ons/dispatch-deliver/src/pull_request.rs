@@ -113,6 +113,9 @@ async fn check_folders(
         }
         listing => listing?,
     };
+    if listing["truncated"] == true {
+        return Err(Code::TooLarge.because("the repository has more files than GitHub lists"));
+    }
     let paths = (listing["tree"].as_array().into_iter().flatten())
         .filter_map(|entry| entry["path"].as_str());
     for kept in paths.filter(|path| check_path(path).is_err()) {
