@@ -92,16 +92,24 @@ fn a_sender_is_known_if_the_owner_wrote_to_them_and_no_check_failed() {
     let world = world_with("screening.mode", "flag");
     let from = |subject, sender| mail().subject(subject).from(sender);
     let failed = format!("{AUTHSERV_ID}; dmarc=fail header.from=other.example");
+    let in_transit = format!(
+        "{AUTHSERV_ID}; spf=pass smtp.mailfrom=lists.example; dkim=fail header.d=other.example; \
+         dmarc=none header.from=other.example"
+    );
     world.deliver([
         from("Written to", "KIM@other.example"),
         from("Copied", "sam@other.example"),
         from("Failed", KIM).header("Authentication-Results", &failed),
+        (from("Through a list", KIM).header("List-Id", "<all.lists.example>"))
+            .header("Authentication-Results", &in_transit),
+        from("Told of a holiday", "lee@other.example"),
         from("Namesake", "Kim Ito <kim@partner.example>"),
         from("Drafted", NEW),
         from("Forger", "forger@other.example"),
     ]);
     let written = own("Hi").to(KIM).header("Cc", "sam@other.example");
-    world.deliver_to("Sent", [written, forged("forger@other.example")]);
+    let away = (own("Away").to("lee@other.example")).header("Auto-Submitted", "auto-replied");
+    world.deliver_to("Sent", [written, forged("forger@other.example"), away]);
     world.deliver_to(DRAFTS, [own("Unsent").to(NEW)]);
     world.indexed();
     let known = |arguments: &[&str]| {
@@ -117,7 +125,7 @@ fn a_sender_is_known_if_the_owner_wrote_to_them_and_no_check_failed() {
     let refs = each(&world.search(&[]).into(), "ref");
     let show = Vec::from_iter(["show"].into_iter().chain(refs.iter().map(text)));
     assert_eq!(known(&show), ["Copied", "Written to"]);
-    assert_eq!(known(&["thread", text(&refs[5])]), ["Written to"]);
+    assert_eq!(known(&["thread", text(&refs[7])]), ["Written to"]);
 
     world.mail_app().remove("Sent", 1).unwrap();
     world.deliver_to("Sent", [own("Now").to(NEW)]);

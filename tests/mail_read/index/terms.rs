@@ -170,6 +170,10 @@ fn a_search_for_words_names_a_message_whose_last_attachments_were_not_read() {
         &["--words", "quokka", "--subject", "Whole"],
         &["--text", "quokka"],
     ] {
-        assert_eq!(search(flags)["warning"], serde_json::Value::Null, "{flags:?}");
+        assert_eq!(
+            search(flags)["warning"],
+            serde_json::Value::Null,
+            "{flags:?}"
+        );
     }
 }

@@ -115,16 +115,15 @@ pub(crate) async fn is_known(message: &Screened<'_>) -> bool {
     let is_doubt = |reason: &Reason| {
         matches!(
             reason,
-            AuthFailure
-                | AuthTripleFail
-                | ProtectedDomainAuthFailure
-                | ProtectedDomainUnverified
-                | MalformedSender
+            AuthTripleFail | ProtectedDomainUnverified | MalformedSender
         )
     };
     let index = message.location().folder.account().index.as_ref();
     match index.zip(message.mail()) {
-        Some((index, mail)) if !message.verdict.reasons().iter().any(is_doubt) => {
+        Some((index, mail))
+            if !mail.has_failed_authentication
+                && !message.verdict.reasons().iter().any(is_doubt) =>
+        {
             let (database, address) = (index.database(), address_key(&mail.from));
             database
                 .look_up(|db| people::was_written_to(db, &address))

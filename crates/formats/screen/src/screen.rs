@@ -53,6 +53,8 @@ pub struct Mail {
     pub hidden_text_removed: bool,
     /// The provider vouches that an owner sent it.
     pub owner_verified: bool,
+    /// A check of its sender failed, even if a list or a forwarder may be the cause.
+    pub has_failed_authentication: bool,
     /// It went to a list, or a program sent it.
     pub bulk: bool,
     /// Part of it was not fetched, or is past a limit.
@@ -113,6 +115,7 @@ pub fn judge_mail(
     let mut findings = Findings::default();
     let origin = sender::check(message, policy, context.authorship, &mut findings);
     mail.owner_verified = origin.is_verified_owner;
+    mail.has_failed_authentication = origin.has_failed_authentication;
     // One text, since an instruction can start in one of these and end in the next.
     let heading = format!("{}\n\n{}\n\n", mail.from, mail.subject);
     mail.text.insert_str(0, &heading);

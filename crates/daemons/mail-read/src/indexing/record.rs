@@ -101,7 +101,7 @@ impl RecordBuilder {
         let mut participants = Vec::new();
         if let Some(mail) = shown {
             if !provenance.is_draft {
-                participants = self.participants(mail, is_owners);
+                participants = self.participants(mail, is_owners, is_automatic);
             }
             let is_owner = |one: &String| self.owners.contains(&address_key(one));
             let is_incoming =
@@ -160,15 +160,16 @@ impl RecordBuilder {
         }
     }
 
-    /// Everyone but the owner.
-    fn participants(&self, mail: &Mail, is_owners: bool) -> Vec<Participant> {
+    /// Everyone but the owner. Anyone can draw an out-of-office reply, so that is no writing to them.
+    fn participants(&self, mail: &Mail, is_owners: bool, is_automatic: bool) -> Vec<Participant> {
+        let is_written = is_owners && !is_automatic;
         let blind = self
             .message
             .mailboxes("bcc")
             .into_iter()
-            .filter(|_| is_owners);
+            .filter(|_| is_written);
         let blind = Vec::from_iter(blind.map(|one| one.address));
-        let role = if is_owners {
+        let role = if is_written {
             Role::Addressee
         } else {
             Role::Other

@@ -28,6 +28,7 @@ pub(crate) struct Origin {
     /// The sender's domain.
     pub domain: Option<String>,
     pub is_verified_owner: bool,
+    pub has_failed_authentication: bool,
     standing: Standing,
     /// The subject of its message, which every version of the body is read under.
     subject: String,

@@ -32,6 +32,7 @@ pub(crate) fn check(
         .any(|name| message.header.all(name).count() > 1);
     let mut origin = Origin {
         domain,
+        has_failed_authentication: authentication.has_failed(),
         standing: Standing::default(),
         subject: crate::screen::subject(message),
         is_verified_owner: match authorship {
