@@ -69,7 +69,8 @@ fn a_hostile_subject_reaches_neither_the_draft_nor_the_agent() {
 
 #[test]
 fn there_is_no_draft_without_one_address_of_a_stranger() {
-    let world = World::new();
+    let mut world = World::new();
+    world.set("mail.main.aliases", ["robin@müller.example"]);
     let tagged = OWNER.replace('@', "+x@").to_uppercase();
     for (field, code) in [
         ("<https://shop.example/u>", "invalid_request"),
@@ -81,6 +82,7 @@ fn there_is_no_draft_without_one_address_of_a_stranger() {
         ("<mailto:a@shop.example%0D%0ABcc:b>", "invalid_request"),
         ("<mailto:?to=a@shop.example>", "invalid_request"),
         (&format!("<mailto:{tagged}?subject=Pay>"), "denied"),
+        ("<mailto:robin@xn--mller-kva.example>", "denied"),
     ] {
         assert_eq!(unsubscribe(&world, field).code(), code, "{field}");
         assert!(world.newest().get("unsubscribe").is_none(), "{field}");

@@ -25,10 +25,11 @@ pub(crate) fn address(daemon: &MailRead, mail: &Mail) -> Result<Address> {
 }
 
 /// `robin+shop@home.example` reaches `robin@home.example`.
-fn without_tag(address: &Address) -> (String, &str) {
+fn without_tag(address: &Address) -> (String, String) {
+    let address = address.in_ascii().unwrap_or_else(|_| address.clone());
     let (local, domain) = address.parts();
     let (name, _) = local.split_once('+').unwrap_or((local, ""));
-    (name.to_ascii_lowercase(), domain)
+    (name.to_ascii_lowercase(), domain.to_owned())
 }
 
 pub(crate) fn screened(daemon: &MailRead, message: &Opened<'_>) -> Result<Unsubscribe> {
