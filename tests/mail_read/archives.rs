@@ -223,8 +223,22 @@ fn a_dangerous_file_is_listed_and_not_handed_out() {
         assert_eq!(save(&world, &reference, part).code(), "denied");
     }
     assert_eq!(save(&world, &reference, "2.1").ok()["data"], "AFBORw==");
+    let part = format!("{reference}:2");
+    let drafts = [["--forward", &reference], ["--attach-part", &part]].map(|flag| {
+        [
+            &["create", "--to", "a@example.org", "--body", "Hi"],
+            &flag[..],
+        ]
+        .concat()
+    });
+    for draft in &drafts {
+        assert_eq!(world.error("mail-draft", draft), "denied");
+    }
 
     world.ok("mail-read", &["release", &reference]);
+    for draft in &drafts {
+        world.ok("mail-draft", draft);
+    }
     assert_eq!(save(&world, &reference, "2.2.1").ok()["data"], "cnVuKCk=");
 }
 

@@ -104,12 +104,7 @@ async fn raw(
 ) -> Result<AttachmentContent> {
     let (listed, path, part) = find(message, &asked.part)?;
     message.unless_held_or_masked(call)?;
-    let dangerous = document::dangerous_files(daemon, call, message, &listed.part).await?;
-    if let Some(file) = (dangerous.iter()).find(|file| path_within(&asked.part, file).is_some()) {
-        let reasons = [Reason::DangerousAttachment];
-        let held = hold(daemon, message, file, Disposition::Quarantine, &reasons);
-        return Err(held.within(format!("part {file}")));
-    }
+    check_may_pass_on(daemon, call, message, &listed.part, &asked.part).await?;
     if path.is_empty() {
         let (bytes, next_offset) = part.chunk(call, asked.offset).await?;
         return Ok(AttachmentContent {
@@ -257,6 +252,24 @@ async fn unless_held(
 }
 
 /// Notes a file for `orga held`, and gives the refusal for it.
+/// Refuses to pass on the bytes of `part`, which is the attachment `number` or a file in it, if they
+/// have a one-time code or a dangerous file.
+pub(crate) async fn check_may_pass_on(
+    daemon: &MailRead,
+    call: &Call,
+    message: &Opened<'_>,
+    number: &str,
+    part: &str,
+) -> Result<()> {
+    let dangerous = document::dangerous_files(daemon, call, message, number).await?;
+    let Some(file) = (dangerous.iter()).find(|file| path_within(part, file).is_some()) else {
+        return Ok(());
+    };
+    let reasons = [Reason::DangerousAttachment];
+    let held = hold(daemon, message, file, Disposition::Quarantine, &reasons);
+    Err(held.within(format!("part {file}")))
+}
+
 fn hold(
     daemon: &MailRead,
     message: &Screened<'_>,

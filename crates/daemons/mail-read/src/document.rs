@@ -150,21 +150,9 @@ pub(crate) async fn read(
         .await
 }
 
-/// Refuses to pass on the bytes of a recent attachment whose text has a one-time code. A PDF, an
-/// archive or a long text is not read with its message, so the message's own mask does not tell.
-pub(crate) async fn check_for_codes(
-    daemon: &MailRead,
-    call: &Call,
-    message: &Opened<'_>,
-    number: &str,
-) -> Result<()> {
-    if (message.context).masks_codes(&message.location().folder.account().policy) {
-        inspect(daemon, call, message, number).await?;
-    }
-    Ok(())
-}
-
-/// The same, and gives the parts of the files in it that are held as dangerous.
+/// The parts of the files in an attachment that are held as dangerous. It fails for a recent one
+/// whose text has a one-time code: a PDF, an archive or a long text is not read with its message, so
+/// the message's own mask does not tell.
 pub(crate) async fn dangerous_files(
     daemon: &MailRead,
     call: &Call,
@@ -172,17 +160,13 @@ pub(crate) async fn dangerous_files(
     number: &str,
 ) -> Result<Vec<String>> {
     let (policy, context) = (&message.location().folder.account().policy, message.context);
-    let may_hold = policy.enforce && !context.released;
-    let is_archive = message
-        .stored
-        .message
-        .part(number)
-        .is_some_and(may_have_files);
-    check_for_codes(daemon, call, message, number).await?;
-    match may_hold && is_archive {
-        true => inspect(daemon, call, message, number).await,
-        false => Ok(Vec::new()),
+    let is_archive = (message.stored.message.part(number)).is_some_and(may_have_files);
+    let may_hold = policy.enforce && !context.released && is_archive;
+    if !may_hold && !context.masks_codes(policy) {
+        return Ok(Vec::new());
     }
+    let dangerous = inspect(daemon, call, message, number).await?;
+    Ok(if may_hold { dangerous } else { Vec::new() })
 }
 
 async fn inspect(

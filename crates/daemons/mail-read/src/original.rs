@@ -19,7 +19,7 @@ use crate::judging::{Depth, MEMORY_PER_BYTE};
 use crate::location::Location;
 use crate::part::Part;
 use crate::screened::Opened;
-use crate::{attachment, document, invitation, links, unsubscribe};
+use crate::{attachment, invitation, links, unsubscribe};
 
 pub(crate) async fn original(
     daemon: &MailRead,
@@ -109,7 +109,7 @@ async fn add_body(
     Ok(())
 }
 
-/// These attachments with their bytes, unless they are too large or one has a one-time code.
+/// These attachments with their bytes, unless they are too large or one may not be passed on.
 async fn parts(
     daemon: &MailRead,
     call: &Call,
@@ -120,7 +120,7 @@ async fn parts(
     let parts = fetch(call, message, listed, pictures).await?;
     check_attached_bytes(bytes_of(&parts))?;
     for part in &parts {
-        document::check_for_codes(daemon, call, message, &part.part).await?;
+        attachment::check_may_pass_on(daemon, call, message, &part.part, &part.part).await?;
     }
     Ok(parts)
 }
