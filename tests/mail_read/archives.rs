@@ -210,6 +210,30 @@ fn a_held_file_holds_only_itself_until_it_is_released() {
 }
 
 #[test]
+fn the_owner_is_shown_every_held_file_that_a_release_would_free() {
+    let world = World::new();
+    let files = [("a.zip", "Okapi"), ("b.zip", "Tapir")];
+    let with_files = |message: Mail| {
+        let message = message.attach("c.zip", UNKNOWN, zip_of(&[("c.txt", "Quokka")]));
+        files.iter().fold(message, |message, (name, word)| {
+            let zip = zip_of(&[("a.txt", format!("{word}. {INJECTION}"))]);
+            message.attach(name, UNKNOWN, zip)
+        })
+    };
+    for message in [mail(), mail().body(INJECTION)] {
+        world.deliver([with_files(message)]);
+        let reference = world.newest_ref();
+        assert_eq!(read(&world, &reference, "4.1").code(), "denied");
+
+        let held = world.ok("mail-read", &["held", "--show", &reference]);
+
+        let shown = text(&held["messages"][0]["text"]);
+        let has = ["Okapi", "Tapir", "Quokka"].map(|word| shown.contains(word));
+        assert_eq!(has, [true, true, false], "{shown}");
+    }
+}
+
+#[test]
 fn a_dangerous_file_is_listed_and_not_handed_out() {
     let world = World::new();
     let inner = zip_of(&[("invoice.pdf.js", "run()")]);

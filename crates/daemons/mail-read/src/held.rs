@@ -1,19 +1,19 @@
 //! `held` and `release`, which only owners reach.
 
-use orga_api::Result;
 use orga_api::mail_read::{
     HeldForOwner, HeldList, ListHeld, Reference, Refs, Release, Released, Search,
 };
 use orga_api::value::{AccountName, cut};
+use orga_api::{Code, Result};
 use orga_daemon::Call;
 use orga_extract_protocol::Job;
 use orga_imap::{Fetch, Item, Section};
 use orga_mime::Message;
-use orga_screen::{Context, Disposition, Verdict};
+use orga_screen::{Context, Disposition, Document, Verdict};
 use orga_text::escape_invisible_in_lines;
 
 use crate::daemon::MailRead;
-use crate::document::{self, path_within};
+use crate::document::{self, Documents, path_within};
 use crate::fingerprint::Fingerprint;
 use crate::judging::Depth;
 use crate::location::{Location, fetch_each};
@@ -24,6 +24,8 @@ use crate::stored::{self, BATCH};
 
 /// The most of a message's text that an owner is shown. Their mail program has the rest.
 const MAX_CHARS: usize = 100_000;
+/// The most attachments of one message that are read to show it.
+const MAX_FILES: usize = 20;
 
 pub(crate) async fn held(daemon: &MailRead, call: &Call, asked: ListHeld) -> Result<HeldList> {
     if let Some(reference) = &asked.show {
@@ -89,15 +91,21 @@ async fn show(
     let mut text = call
         .compute(move || orga_screen::text_for_owner(&message, &policy))
         .await?;
-    if let Some(HeldAttachment { part, .. }) = &attachment {
-        let held = text_of_attachment(call, &one, part).await?;
-        text = format!("[The held attachment {part}]\n{held}\n\n[The message]\n{text}");
+    let mut files = String::new();
+    let reading = add_held_files(call, &one, attachment.as_ref(), &mut files);
+    let has_all_files = call.if_time_allows(reading).await.transpose()? == Some(true);
+    if !files.is_empty() {
+        // What was held comes first, since the end may be cut.
+        text = match one.mail() {
+            Some(_) => format!("{files}[The message]\n{text}"),
+            None => format!("{text}\n\n{}", files.trim_end()),
+        };
     }
     let (from, subject) = one.stored.message.for_owner();
     let shown = HeldForOwner {
         from,
         subject,
-        truncated: cut(&mut text, MAX_CHARS) || one.stored.has_unknown_parts,
+        truncated: cut(&mut text, MAX_CHARS) || one.stored.has_unknown_parts || !has_all_files,
         text: Some(escape_invisible_in_lines(&text)),
         ..describe(daemon, call, &one, attachment.as_ref())
     };
@@ -108,25 +116,66 @@ async fn show(
     })
 }
 
-/// What a release would show of it, after its name if it is in an archive.
-async fn text_of_attachment(call: &Call, one: &Opened<'_>, part: &str) -> Result<String> {
-    let mut leaves = one.stored.message.root.leaves().into_iter();
-    let found = leaves.find_map(|(number, _)| Some((path_within(&number, part)?, number)));
-    let Some((path, number)) = found else {
-        return Ok(String::new());
+/// A release frees every held attachment, also those that no agent has asked for yet. This adds
+/// each to `text`, and says whether it looked at all of them.
+async fn add_held_files(
+    call: &Call,
+    one: &Opened<'_>,
+    noted: Option<&HeldAttachment>,
+    text: &mut String,
+) -> Result<bool> {
+    let mut files = one.stored.message.root.leaves();
+    let is_noted =
+        |number: &str| noted.is_some_and(|held| path_within(number, &held.part).is_some());
+    files.retain(|(number, entity)| {
+        let is_file = entity.file_name().is_some() || document::needs_worker(entity);
+        is_noted(number) || is_file && document::may_have_text(entity)
+    });
+    files.sort_by_key(|(number, _)| !is_noted(number));
+    let read = async |number: &str, released| {
+        let context = Context {
+            released,
+            ..one.context
+        };
+        match document::read(call, &one.stored, number, Job::ReadAll, context).await {
+            // What cannot be read is not held either.
+            Err(error) if matches!(error.code, Code::Unsupported | Code::TooLarge) => {
+                Ok(Documents::default())
+            }
+            outcome => outcome,
+        }
     };
-    let as_if_released = Context {
-        released: true,
-        ..one.context
-    };
-    let documents = document::read(call, &one.stored, &number, Job::Read(path), as_if_released);
-    let mut documents = documents.await?;
-    let shown = documents.take(part).ok().and_then(Verdict::shown);
+    for (number, _) in files.iter().take(MAX_FILES) {
+        let judged = read(number, false).await?;
+        let held = judged
+            .verdicts()
+            .filter(|(_, verdict)| verdict.content().is_none());
+        let held = Vec::from_iter(held.map(|(part, _)| part));
+        if !held.is_empty() {
+            let released = read(number, true).await?;
+            let is_freed = |part: &str| held.iter().any(|held| path_within(held, part).is_some());
+            let freed = released.verdicts().filter(|(part, _)| is_freed(part));
+            text.extend(freed.map(|(part, verdict)| section(&released, part, verdict)));
+        }
+        if text.len() > 4 * MAX_CHARS {
+            return Ok(false);
+        }
+    }
+    Ok(files.len() <= MAX_FILES)
+}
+
+/// What a release would show of a file, after its name if it is in an archive.
+fn section(documents: &Documents, part: &str, verdict: &Verdict<Document>) -> String {
     let archives = documents.verdicts().filter_map(|(_, one)| one.content());
     let mut files = archives.flat_map(|archive| archive.parts.iter().flatten());
-    let name = files.find_map(|file| file.name.clone().filter(|_| file.part == part));
-    let lines = name.into_iter().chain(shown.map(|document| document.text));
-    Ok(Vec::from_iter(lines).join("\n"))
+    let name = files.find_map(|file| file.name.as_deref().filter(|_| file.part == part));
+    let lines = name
+        .into_iter()
+        .chain(verdict.content().map(|file| &*file.text));
+    format!(
+        "[The held attachment {part}]\n{}\n\n",
+        Vec::from_iter(lines).join("\n")
+    )
 }
 
 /// Without its sender and subject.
