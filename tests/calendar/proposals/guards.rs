@@ -141,9 +141,17 @@ fn a_repeat_is_the_same_proposal_and_only_so_many_wait() {
     );
 
     decide(&world, "approve", &with_key["proposal"]).ok();
-    assert_eq!(create(keyed).ok(), with(with_key, json!({"state": "done"})));
+    assert_eq!(
+        create(keyed.clone()).ok(),
+        with(with_key, json!({"state": "done"}))
+    );
     create(json!({"summary": "Other", "key": "more"})).ok();
-    assert_eq!(world.stored_events(PUBLIC).len(), 1);
+    let stored = world.stored_events(PUBLIC);
+    assert_eq!(stored.len(), 1);
+
+    let path = format!("{PUBLIC}/{}", stored.keys().next().unwrap());
+    world.calendar_app().delete(&path).unwrap();
+    assert_eq!(create(keyed).ok()["gone"], true);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! `create`, and the key that makes it safe to repeat.
 
 use jiff::{Timestamp, ZonedDateTime};
-use orga_api::calendar_write::{Create, Outcome};
+use orga_api::calendar_write::{Create, Outcome, ProposalState};
 use orga_api::value::{Key, hex};
 use orga_api::{Code, Result};
 use orga_caldav::Scheduling;
@@ -122,7 +122,13 @@ impl Keyed<'_> {
     ) -> Result<Outcome> {
         let calendar = self.calendar;
         if let Some(earlier) = calendar.proposals.find(calendar.call, &made.change)? {
-            return calendar.proposed(&earlier);
+            let outcome = calendar.proposed(&earlier)?;
+            let is_gone = outcome.state == Some(ProposalState::Done)
+                && calendar.find(&made.uid, None).await?.is_none();
+            return Ok(Outcome {
+                gone: is_gone.then_some(true),
+                ..outcome
+            });
         }
         let unstored = scopeguard::guard((), |()| self.forget());
         calendar.call.permit_write()?;
