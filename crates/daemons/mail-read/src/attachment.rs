@@ -251,7 +251,6 @@ async fn unless_held(
     .await
 }
 
-/// Notes a file for `orga held`, and gives the refusal for it.
 /// Refuses to pass on the bytes of `part`, which is the attachment `number` or a file in it, if they
 /// have a one-time code or a dangerous file.
 pub(crate) async fn check_may_pass_on(
@@ -270,6 +269,7 @@ pub(crate) async fn check_may_pass_on(
     Err(held.within(format!("part {file}")))
 }
 
+/// Notes a file for `orga held`, and gives the refusal for it.
 fn hold(
     daemon: &MailRead,
     message: &Screened<'_>,

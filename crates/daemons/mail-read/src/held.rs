@@ -1,10 +1,10 @@
 //! `held` and `release`, which only owners reach.
 
+use orga_api::Result;
 use orga_api::mail_read::{
     HeldForOwner, HeldList, ListHeld, Reference, Refs, Release, Released, Search,
 };
 use orga_api::value::{AccountName, cut};
-use orga_api::{Code, Result};
 use orga_daemon::Call;
 use orga_extract_protocol::Job;
 use orga_imap::{Fetch, Item, Section};
@@ -93,7 +93,7 @@ async fn show(
         .await?;
     let mut files = String::new();
     let reading = add_held_files(call, &one, attachment.as_ref(), &mut files);
-    let has_all_files = call.if_time_allows(reading).await.transpose()? == Some(true);
+    let has_all_files = call.if_time_allows(reading).await == Some(Ok(true));
     if !files.is_empty() {
         // What was held comes first, since the end may be cut.
         text = match one.mail() {
@@ -137,13 +137,7 @@ async fn add_held_files(
             released,
             ..one.context
         };
-        match document::read(call, &one.stored, number, Job::ReadAll, context).await {
-            // What cannot be read is not held either.
-            Err(error) if matches!(error.code, Code::Unsupported | Code::TooLarge) => {
-                Ok(Documents::default())
-            }
-            outcome => outcome,
-        }
+        document::read(call, &one.stored, number, Job::ReadAll, context).await
     };
     for (number, _) in files.iter().take(MAX_FILES) {
         let judged = read(number, false).await?;
