@@ -41,7 +41,8 @@ fn await_tickets(desk: &Desk, count: usize) -> Vec<Value> {
 #[test]
 fn the_owners_mail_ends_a_wait_on_the_server_and_is_answered_in_one_draft() {
     let policy = json!({"source": "mail", "actors": [OWNER], "to": ORDERS, "write_back": true});
-    let desk = Desk::new([policy], calling([]));
+    let result = "See [link: intranet] and [link: shop.example].";
+    let desk = Desk::new([policy], move |_| Move::Say(result.to_owned()));
     desk.start(&["mail-read", "mail-draft"]);
     eventually("mail-read waits", || {
         desk.world.imap().sent().contains("IDLE")
@@ -58,6 +59,11 @@ fn the_owners_mail_ends_a_wait_on_the_server_and_is_answered_in_one_draft() {
     let drafts = desk.world.drafts();
     assert_eq!(drafts.len(), 1);
     assert!(drafts[0].header("To").unwrap().contains(OWNER));
+    assert!(
+        drafts[0]
+            .text()
+            .contains("See (link: intranet) and [link: shop.example].")
+    );
 
     desk.world.restart("dispatch");
     desk.world.deliver([mail, order("Next")]);

@@ -50,6 +50,16 @@ pub(crate) fn has_placeholder(body: &str) -> bool {
     marks(body).any(|(_, word)| is_placeholder(word))
 }
 
+/// A text in which nothing names a link any more.
+pub(crate) fn defused(text: &str) -> String {
+    let mut defused = text.to_owned();
+    for (range, _) in marks(text).filter(|(_, word)| !is_placeholder(word)) {
+        defused.replace_range(range.start..=range.start, "(");
+        defused.replace_range(range.end - 1..range.end, ")");
+    }
+    defused
+}
+
 /// The links that a caller's body names, unless one of them is not as it must be.
 pub(crate) fn named_in(body: &str) -> Result<Vec<LinkId>> {
     let mut ids = Vec::new();

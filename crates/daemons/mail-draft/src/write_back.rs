@@ -9,6 +9,7 @@ use orga_daemon::Call;
 
 use crate::create::create;
 use crate::daemon::MailDraft;
+use crate::links;
 
 pub(crate) async fn write_back(
     daemon: &MailDraft,
@@ -32,7 +33,8 @@ pub(crate) async fn write_back(
     let draft = Create {
         to: Some(vec![account.senders.main.clone()].try_into()?),
         subject: Some(asked.subject.parse()?),
-        body: Some(asked.text.parse()?),
+        // The router may read no mail, so no link could be looked up for it.
+        body: Some(links::defused(&asked.text).parse()?),
         no_signature: true,
         key: Some(ticket.to_string().parse()?),
         account: Some(account.name.clone()),
