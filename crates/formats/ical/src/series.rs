@@ -12,7 +12,7 @@ use crate::document::Component;
 use crate::error::Warning;
 use crate::line::Line;
 use crate::rule::{Recurrence, Rule};
-use crate::time::{DAY, Frame, Length, Time};
+use crate::time::{Frame, Length, Time};
 use crate::timing::Timing;
 use crate::zone::{EASTERNMOST, Zones};
 
@@ -293,11 +293,7 @@ impl Series {
     /// The slot that a time of any type and zone names.
     pub(crate) fn slot(&self, time: &Time) -> Slot {
         match (&self.anchor.frame, &time.frame) {
-            // Some writers give a day as the local midnight in UTC.
-            (Frame::Date, _) if time.is_utc() => {
-                self.slot_at(time.wall.saturating_add(DAY / 2).start_of_day())
-            }
-            (Frame::Date, _) => self.slot_at(time.wall.start_of_day()),
+            (Frame::Date, _) => self.slot_at(time.as_day()),
             (_, Frame::Date) => self.slot_at(time.wall.date().to_datetime(self.anchor.wall.time())),
             (frame @ Frame::Zoned(_), Frame::Zoned(_)) => Slot {
                 key: time.key(),

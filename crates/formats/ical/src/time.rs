@@ -164,6 +164,18 @@ impl Time {
         self.frame == Frame::Zoned(TimeZone::UTC)
     }
 
+    /// The start of the day that it names, where a date belongs. Outlook gives a day as its local
+    /// midnight in UTC, which is up to 13 hours early.
+    pub(crate) fn as_day(&self) -> DateTime {
+        let may_be_midnight = self.wall.second() == 0 && self.wall.minute() % 15 == 0;
+        let early = if self.is_utc() && may_be_midnight {
+            13
+        } else {
+            0
+        };
+        (self.wall.saturating_add(SignedDuration::from_hours(early))).start_of_day()
+    }
+
     /// What the clock of `frame` shows at this time. Without two zones, it is the time as written.
     pub(crate) fn wall_in(&self, frame: &Frame) -> DateTime {
         if self.frame.is_zoned() && frame.is_zoned() && self.frame != *frame {

@@ -36,6 +36,7 @@ impl Recurrence {
         let last = match &rule.until {
             None => DateTime::MAX,
             Some(until) if until.is_date() => until.wall.date().to_datetime(civil::Time::MAX),
+            Some(until) if start.is_date() => until.as_day(),
             Some(until) => last_wall(until, start),
         };
         let mut recurrence = Self {
