@@ -53,6 +53,35 @@ fn the_logs_of_several_daemons_are_merged_and_filtered() {
 }
 
 #[test]
+fn a_log_is_read_however_it_was_saved_or_else_refused() {
+    let world = World::new();
+    world.ok("mail-read", &["folders"]);
+    let log = world.log("mail-read");
+    let record = log
+        .lines()
+        .find(|line| line.contains("orga::audit"))
+        .unwrap();
+    let marked = format!("\u{feff}{record}\r\n");
+    let utf16 = Vec::from_iter(marked.encode_utf16().flat_map(u16::to_le_bytes));
+    let read = |bytes: &[u8]| {
+        world.write("saved.log", bytes);
+        audit(&world, "--log saved.log")
+    };
+
+    for bytes in [marked.as_bytes(), &utf16] {
+        assert_eq!(each(&read(bytes).ok()["records"], "operation"), ["folders"]);
+    }
+    assert!(read(b"\x1f\x8b\x08\0").message().contains("not plain text"));
+    let collected = format!("orga-1  | {record}");
+    assert!(
+        read(collected.as_bytes())
+            .message()
+            .contains("not as a daemon writes")
+    );
+    assert_eq!(read(b"").ok()["records"], json!([]));
+}
+
+#[test]
 fn only_the_journals_own_fields_say_where_a_record_came_from() {
     let world = World::new();
     let entry = |unit: &str| {

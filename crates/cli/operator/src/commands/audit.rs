@@ -6,16 +6,17 @@ mod record;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::fs::File;
-use std::io::{self, BufRead, BufReader};
+use std::io::{self, Read};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use clap::builder::PossibleValuesParser;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use orga_api::value::{PastTime, format_time};
-use orga_api::{DAEMONS, Result};
+use orga_api::value::{PastTime, format_time, invalid};
+use orga_api::{DAEMONS, Result, text_file};
 use orga_config::{Config, User};
+use orga_daemon::AUDIT_TARGET;
 use orga_terminal::Style::{Faint, Literal, Plain, Warning};
 use orga_terminal::{Fit, Page, Table};
 use serde::Serialize;
@@ -127,10 +128,17 @@ impl<'a> Filter<'a> {
 fn latest_in(files: &[PathBuf], filter: &Filter, count: usize) -> Result<Vec<Record>> {
     let mut latest = BinaryHeap::new();
     for path in files {
-        let unreadable = |error| file_error("read", path, &error);
-        for line in open(path).map_err(unreadable)?.split(b'\n') {
-            let record = Record::from_log(&String::from_utf8_lossy(&line.map_err(unreadable)?));
-            latest.extend(record.filter(|record| filter.keeps(record)).map(Reverse));
+        let log = read(path)?;
+        let mut records = log.lines().filter_map(Record::from_log).peekable();
+        if records.peek().is_none() && log.contains(AUDIT_TARGET) {
+            return Err(invalid("its audit records are not as a daemon writes them")
+                .hint(
+                    "Each must begin with its time. Remove what a log collector has put before it.",
+                )
+                .within(path.display()));
+        }
+        for record in records.filter(|record| filter.keeps(record)) {
+            latest.push(Reverse(record));
             if latest.len() > count {
                 latest.pop();
             }
@@ -141,11 +149,14 @@ fn latest_in(files: &[PathBuf], filter: &Filter, count: usize) -> Result<Vec<Rec
     ))
 }
 
-fn open(path: &Path) -> io::Result<Box<dyn BufRead>> {
-    if path == "-" {
-        return Ok(Box::new(io::stdin().lock()));
-    }
-    Ok(Box::new(BufReader::new(File::open(path)?)))
+fn read(path: &Path) -> Result<String> {
+    let mut bytes = Vec::new();
+    let outcome = match path == "-" {
+        true => io::stdin().read_to_end(&mut bytes),
+        false => File::open(path).and_then(|mut file| file.read_to_end(&mut bytes)),
+    };
+    outcome.map_err(|error| file_error("read", path, &error))?;
+    text_file::decode(&bytes).map_err(|error| error.within(path.display()))
 }
 
 impl Report {
