@@ -172,7 +172,7 @@ fn an_agent_is_denied_all_of_the_outbox_and_what_other_daemons_keep_for_it() {
         (
             "mail-draft",
             "file_sent",
-            json!({"message_id": "<1@home.example>", "sent": 0, "message": "Subject: Hi\r\n\r\nHi\r\n"}),
+            json!({"message_id": "<1@home.example>", "sent": 0, "data": "Subject: Hi\r\n\r\nHi\r\n"}),
         ),
     ] {
         for user in [AGENT, owner] {

@@ -8,7 +8,7 @@ use crate::support::*;
 
 impl Office {
     /// Cuts short the pause of each waiting copy, and waits until all were tried.
-    fn file_copies(&self) {
+    pub(super) fn file_copies(&self) {
         let ledger = format!("{}/outbox.sqlite", self.state("outbox"));
         let ledger = rusqlite::Connection::open(ledger).unwrap();
         ledger.execute("UPDATE copies SET due = 0", []).unwrap();
@@ -88,4 +88,6 @@ fn a_copy_that_cannot_be_filed_waits_and_the_doctor_says_why() {
     office.file_copies();
     assert_eq!(office.filed("Message-ID"), office.sent("Message-ID"));
     assert_eq!(office.doctor_on_copies(), [Value::Null; 0]);
+    let ledger = std::fs::read(format!("{}/outbox.sqlite", office.state("outbox"))).unwrap();
+    assert!(!String::from_utf8_lossy(&ledger).contains("Ten suits me"));
 }

@@ -127,6 +127,8 @@ fn a_review_has_all_that_would_go_out_with_nothing_invisible() {
     ];
     assert_eq!(fields(message, "Delivered-To"), everyone);
     assert!(fields(message, "Bcc").is_empty() && body(message) == body(&stored));
+    office.file_copies();
+    assert!(body(&office.stored_mail("Sent")[0].text()) == body(&stored));
 }
 
 /// A mail whose HTML says more than its plain text, with an inline picture and an attachment.

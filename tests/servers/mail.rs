@@ -274,7 +274,7 @@ fn what_the_outbox_sent_is_filed_once_and_drafts_work_afterwards() {
         let asked = json!({
             "message_id": sent.message_id(),
             "sent": jiff::Timestamp::now().as_second(),
-            "message": String::from_utf8(sent.bytes()).unwrap(),
+            "data": String::from_utf8(sent.bytes()).unwrap(),
         });
         account.save("Sent", &[], &mail());
 

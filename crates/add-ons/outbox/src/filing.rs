@@ -3,7 +3,7 @@
 //! Some providers file a copy by themselves, a moment after they have taken the message. So a copy
 //! waits in the ledger, and is filed only if theirs has not come by then.
 
-use orga_api::outbox::neighbours::FileSent;
+use orga_api::outbox::neighbours::{FileSent, upload_time};
 use orga_api::{Code, Result};
 use orga_daemon::Call;
 
@@ -15,6 +15,8 @@ use crate::outgoing::Outgoing;
 const FIRST_PAUSE: i64 = 30;
 /// Seconds between two tries, at most.
 const LONGEST_PAUSE: i64 = 3600;
+/// A copy is in memory as a row, as JSON, as that JSON checked, and as a line of the wire.
+const MEMORY_PER_BYTE: usize = 4;
 
 /// Refuses a message of which no copy could be filed.
 pub(crate) fn check_size(mail: &Outgoing) -> Result<()> {
@@ -44,13 +46,16 @@ pub(crate) async fn file_next(daemon: &Outbox, call: &Call) -> Result<()> {
         return Ok(());
     }
     let now = call.now.timestamp().as_second();
-    let Some(copy) = daemon.ledger.due_copy(now)? else {
+    let Some((message_id, size)) = daemon.ledger.due_copy(now)? else {
         return Ok(());
     };
+    call.reserve(size * MEMORY_PER_BYTE).await;
+    call.extend(upload_time(size));
+    let copy = daemon.ledger.copy(message_id)?;
     let asked = FileSent {
         message_id: copy.message_id.parse()?,
         sent: copy.sent,
-        message: copy.message,
+        data: copy.message,
         account: Some(daemon.account.clone()),
     };
     match in_time(call, daemon.drafts.ask(&asked)).await {

@@ -87,6 +87,7 @@ impl Ledger {
                 )));
         }
         let state = State::open(path, &[VERSION_1, VERSION_2, VERSION_3])?;
+        state.leave_no_trace()?;
         fs::write(&marker, "").map_err(|error| {
             Code::Unavailable
                 .because(format!("{} cannot be written: {error}", marker.display()))

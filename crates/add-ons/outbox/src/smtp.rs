@@ -9,8 +9,9 @@ use lettre::transport::smtp::authentication::{Credentials, Mechanism};
 use lettre::transport::smtp::client::{AsyncSmtpConnection, Certificate, TlsParameters};
 use lettre::transport::smtp::commands::{Data, Mail, Rcpt};
 use lettre::transport::smtp::extension::ClientId;
+use orga_api::outbox::neighbours::upload_time;
 use orga_api::value::{Address, invalid};
-use orga_api::{Code, Error, KIB, Result, outbox};
+use orga_api::{Code, Error, Result, outbox};
 use orga_config::Tls;
 use orga_daemon::{Call, Credential, ExposeSecret, Secret, Setup, TokenMechanism};
 use tokio::time::timeout;
@@ -19,9 +20,6 @@ use crate::delivery::{Outcome, Refusal, Stage};
 use crate::diagnosis::Diagnosis;
 use crate::ledger::Claim;
 use crate::outgoing::Outgoing;
-
-/// A large message gets the time that it takes at this many bytes a second.
-const SLOWEST_UPLOAD: usize = 128 * KIB;
 
 /// The reply code with which an AUTH goes on.
 const CHALLENGE: u16 = 334;
@@ -153,8 +151,7 @@ impl Session {
     /// Sends a message. The claim proves that it is in the ledger. The request's time starts again,
     /// since a message that times out here is never retried.
     pub(crate) async fn deliver(&mut self, call: &Call, claim: &Claim, mail: &Outgoing) -> Outcome {
-        let upload = Duration::from_secs((mail.bytes.len() / SLOWEST_UPLOAD) as u64);
-        let time_limit = self.time_limit + upload;
+        let time_limit = self.time_limit + upload_time(mail.bytes.len());
         call.extend(time_limit);
         let transaction = self.transact(&call.now, claim, mail);
         match timeout(time_limit, transaction).await {

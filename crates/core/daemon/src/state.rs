@@ -73,6 +73,12 @@ impl State {
         Ok(state)
     }
 
+    /// From now on, what is deleted or replaced stays neither in a free page nor in the journal.
+    pub fn leave_no_trace(&self) -> Result<()> {
+        let settings = "PRAGMA secure_delete = ON; PRAGMA journal_mode = TRUNCATE;";
+        self.read(|db| db.execute_batch(settings))
+    }
+
     /// A second connection, which cannot write. A commit waits while it reads.
     pub fn reader(&self) -> Result<Self> {
         let reader = Self::connect(&self.path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, ToSpan};
-use orga_api::outbox::neighbours::{FileSent, Filed};
+use orga_api::outbox::neighbours::{FileSent, Filed, upload_time};
 use orga_api::value::invalid;
 use orga_api::{Code, Result};
 use orga_daemon::Call;
@@ -19,19 +19,24 @@ pub(crate) async fn file_sent(daemon: &MailDraft, call: &Call, asked: FileSent) 
     let account = daemon.accounts.for_write(call, asked.account.as_ref())?;
     let permit = call.permit_write()?;
     let sent = Timestamp::from_second(asked.sent).map_err(|_| invalid("sent: it is no time"))?;
-    let message = Rc::new(asked.message.into_bytes());
+    let message = Rc::new(asked.data.into_bytes());
+    call.extend(upload_time(message.len()));
 
-    // It looks before it appends, so it is safe to repeat.
-    let file = async |session: &mut Session| {
+    let look = async |session: &mut Session| {
         let folder = find_sent(session).await?;
-        let was_there = has(session, &folder, &asked.message_id, sent).await?;
-        if !was_there {
-            permit.begin(Code::OutcomeUnknown.because("the mail server's answer was lost"))?;
-            append(session, &folder, &message, sent).await?;
-        }
-        Ok(Filed { was_there })
+        Ok((
+            has(session, &folder, &asked.message_id, sent).await?,
+            folder,
+        ))
     };
-    account.pool.run(file).await
+    let (was_there, folder) = account.pool.run(look).await?;
+    if !was_there {
+        // An append whose answer is lost may still arrive, so only a later call tries again.
+        let mut lease = account.pool.lease().await?;
+        permit.begin(Code::OutcomeUnknown.because("the mail server's answer was lost"))?;
+        append(lease.session(), &folder, message, sent).await?;
+    }
+    Ok(Filed { was_there })
 }
 
 async fn find_sent(session: &mut Session) -> Result<FolderName> {
@@ -52,7 +57,7 @@ async fn has(
     sent: Timestamp,
 ) -> Result<bool> {
     // A day begins in a zone of the server's choosing.
-    let day = (sent.to_zoned(TimeZone::UTC).date()).saturating_sub(1.day());
+    let day = (TimeZone::UTC.to_datetime(sent).date()).saturating_sub(1.day());
     let search = Pipeline::new(folder).search(vec![Criterion::Since(day)]);
     let recent = session.run_pipeline(search).await?.hits;
     if recent.is_empty() {
@@ -68,7 +73,7 @@ async fn has(
 async fn append(
     session: &mut Session,
     folder: &FolderName,
-    message: &Rc<Vec<u8>>,
+    message: Rc<Vec<u8>>,
     sent: Timestamp,
 ) -> Result<()> {
     let command = |name| Command::new(name).string(folder.wire());
@@ -77,7 +82,7 @@ async fn append(
     let commands = [
         // Courier refuses APPEND while the folder is open read-only.
         command("SELECT"),
-        append.literal(message.clone()),
+        append.literal(message),
         // The connection goes back to the pool, where only Drafts may be open for writing.
         command("EXAMINE"),
     ];

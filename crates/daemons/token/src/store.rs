@@ -15,9 +15,6 @@ const MIGRATIONS: &[&str] = &["
     );
 "];
 
-/// A token that was replaced or forgotten stays neither in a free page nor in the journal.
-const LEAVE_NO_TRACE: &str = "PRAGMA secure_delete = ON; PRAGMA journal_mode = TRUNCATE;";
-
 pub(crate) struct Store(State);
 
 /// What a sign-in left. It has no `Debug`, so that it cannot be logged.
@@ -34,7 +31,7 @@ pub(crate) struct SignIn {
 impl Store {
     pub(crate) fn open(setup: &Setup) -> Result<Self> {
         let state = setup.state("grants.sqlite", MIGRATIONS)?;
-        state.read(|db| db.execute_batch(LEAVE_NO_TRACE))?;
+        state.leave_no_trace()?;
         Ok(Self(state))
     }
 

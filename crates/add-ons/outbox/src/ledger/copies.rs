@@ -1,7 +1,7 @@
 //! The copies that wait to be filed in Sent. Times are Unix times.
 
 use orga_api::{Error, Result};
-use rusqlite::{OptionalExtension, params};
+use rusqlite::{OptionalExtension, Row, params};
 
 use super::{Ledger, from_json, to_json};
 
@@ -19,18 +19,22 @@ impl Ledger {
         self.0.write(|db| db.execute(insert, values)).map(drop)
     }
 
-    pub(crate) fn due_copy(&self, now: i64) -> Result<Option<SentCopy>> {
-        let query = "SELECT message_id, sent, message FROM copies
-                     WHERE rowid = (SELECT rowid FROM copies WHERE due <= ? ORDER BY due LIMIT 1)";
-        self.0.read(|db| {
-            let found = db.query_one(query, [now], |row| {
-                Ok(SentCopy {
-                    message_id: row.get(0)?,
-                    sent: row.get(1)?,
-                    message: row.get(2)?,
-                })
-            });
-            found.optional()
+    /// The Message-ID and the size of the copy that has been due longest.
+    pub(crate) fn due_copy(&self, now: i64) -> Result<Option<(String, usize)>> {
+        let query = "SELECT message_id, octet_length(message) FROM copies
+                     WHERE due <= ? ORDER BY due LIMIT 1";
+        let found = |row: &Row<'_>| Ok((row.get(0)?, row.get::<_, u32>(1)? as usize));
+        (self.0).read(|db| db.query_one(query, [now], found).optional())
+    }
+
+    pub(crate) fn copy(&self, message_id: String) -> Result<SentCopy> {
+        let query = "SELECT sent, message FROM copies WHERE message_id = ?";
+        let found = |row: &Row<'_>| Ok((row.get(0)?, row.get(1)?));
+        let (sent, message) = (self.0).read(|db| db.query_one(query, [&message_id], found))?;
+        Ok(SentCopy {
+            message_id,
+            sent,
+            message,
         })
     }
 

@@ -1,12 +1,19 @@
 //! What the outbox's user, and no agent, may ask of mail-draft and mail-read.
 
+use std::time::Duration;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::USER;
 use crate::mail_draft::{Deleted, DraftId, MessageId};
 use crate::value::{AccountName, Bytes, Cursor, Term};
-use crate::{About, Effect, MIB, Operation};
+use crate::{About, Effect, KIB, MIB, Operation};
+
+/// The time that a message of this size may add to a request, which is that at 128 KiB a second.
+pub fn upload_time(bytes: usize) -> Duration {
+    Duration::from_secs((bytes / (128 * KIB)) as u64)
+}
 
 /// Give the exact bytes of a draft that the owner has not edited, a page at a time.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -59,8 +66,8 @@ pub struct FileSent {
     pub message_id: MessageId,
     /// The Unix time at which it was sent.
     pub sent: i64,
-    /// The whole message, with CRLF.
-    pub message: String,
+    /// The whole message, with CRLF. Only a field of this name may be so long on the wire.
+    pub data: String,
     /// The account, if there are several.
     pub account: Option<AccountName>,
 }
