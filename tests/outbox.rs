@@ -244,3 +244,22 @@ fn no_secret_address_or_content_reaches_its_log() {
         assert!(!log.contains(word), "{word} is in:\n{log}");
     }
 }
+
+#[test]
+fn nothing_is_sent_to_the_address_at_which_dispatch_takes_orders() {
+    let mut office = Office::new();
+    office.set("outbox.replies_only", false);
+    let older = office.reply(&["--cc", "orders@example.org"]);
+    let policy = json!({"source": "mail", "actors": [OWNER], "to": "orders@example.org"});
+    office.set("dispatch.policy", json!([policy]));
+    office.set("dispatch.model.url", "http://127.0.0.1:1/v1");
+    office.set("dispatch.model.name", "none");
+
+    let file = office.write("batch.json", batch("one", &["alex", "orders"]).to_string());
+    for reply in [
+        office.outbox(&["sequence", "approve", &file]),
+        office.send(&older),
+    ] {
+        assert!(reply.message().contains("gives orders"), "{}", reply.line);
+    }
+}

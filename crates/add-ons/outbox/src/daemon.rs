@@ -17,6 +17,7 @@ use crate::smtp;
 pub struct Outbox {
     pub(crate) settings: orga_config::Outbox,
     pub(crate) pace: Pace,
+    pub(crate) dispatch: Option<orga_config::Dispatch>,
     pub(crate) account: AccountName,
     /// The addresses that mail may be from.
     pub(crate) senders: Vec<Address>,
@@ -35,6 +36,11 @@ impl Outbox {
     /// Who gets a blind copy of everything.
     pub(crate) fn copy_to_self(&self) -> Option<&Address> {
         self.senders.first().filter(|_| self.settings.bcc_self)
+    }
+
+    /// What the outbox sends is the owner's own mail, which dispatch would take for an order.
+    pub(crate) fn check_gives_no_order(&self, recipients: &[String]) -> Result<()> {
+        (self.dispatch.iter()).try_for_each(|table| table.check_gives_no_order(recipients))
     }
 
     /// An `inbound` request for this account, with no criteria yet.

@@ -98,7 +98,7 @@ pub(crate) async fn send(daemon: &Outbox, call: &Call, asked: SendDraft) -> Resu
     };
     Ok(Sent {
         message_id: claim.message_id().to_owned(),
-        recipients: Vec::from_iter(mail.recipients().map(|one| one.email().to_owned())),
+        recipients: addresses(&mail),
         warning: warning.map(str::to_owned),
         id,
     })
@@ -153,6 +153,7 @@ async fn retire(daemon: &Outbox, id: &DraftId, revision: u32) -> Result<(), Code
 
 async fn check_allowed(daemon: &Outbox, mail: &Outgoing) -> Result<()> {
     filing::check_size(mail)?;
+    daemon.check_gives_no_order(&addresses(mail))?;
     if !daemon
         .senders
         .iter()
@@ -193,6 +194,10 @@ async fn check_allowed(daemon: &Outbox, mail: &Outgoing) -> Result<()> {
     } else {
         Ok(())
     }
+}
+
+fn addresses(mail: &Outgoing) -> Vec<String> {
+    Vec::from_iter(mail.recipients().map(|one| one.email().to_owned()))
 }
 
 /// The first of its recipients who has opted out.

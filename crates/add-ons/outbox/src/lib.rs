@@ -51,6 +51,7 @@ impl Service for Outbox {
             .chain(&table.aliases);
         Ok(Self {
             pace: settings.pace()?,
+            dispatch: setup.config.dispatch.clone(),
             senders: senders.map(Address::in_ascii).collect::<Result<_>>()?,
             server: smtp::Server::new(setup, &settings)?,
             ledger: Ledger::open(setup)?,

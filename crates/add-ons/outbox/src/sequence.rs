@@ -38,6 +38,9 @@ pub(crate) async fn approve(daemon: &Outbox, call: &Call, asked: Approve) -> Res
     let compose = move || (add_rows(&mut sequence, &batch, &from, max_steps), sequence);
     let (messages, sequence) = call.compute(compose).await?;
     let messages = messages?;
+    daemon.check_gives_no_order(&Vec::from_iter(
+        sequence.rows.iter().map(|row| row.to.clone()),
+    ))?;
 
     let add = |state: &mut SequenceState| {
         Ok(Approved {

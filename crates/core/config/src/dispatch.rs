@@ -192,7 +192,7 @@ impl Dispatch {
         match recipients.find(takes_orders) {
             Some(to) => Err(Code::Denied
                 .because(format!(
-                    "{} is where the owner gives orders, so no draft or invitation may go there",
+                    "{} is where the owner gives orders, so Orga writes nothing to it",
                     to.email()
                 ))
                 .hint("Leave that recipient out.")),
