@@ -62,7 +62,7 @@ fn the_owners_mail_ends_a_wait_on_the_server_and_is_answered_in_one_draft() {
     assert!(
         drafts[0]
             .text()
-            .contains("See (link: intranet) and [link: shop.example].")
+            .contains("See [link to: intranet] and [link to: shop.example].")
     );
 
     desk.world.restart("dispatch");

@@ -52,12 +52,10 @@ pub(crate) fn has_placeholder(body: &str) -> bool {
 
 /// A text in which nothing names a link any more.
 pub(crate) fn defused(text: &str) -> String {
-    let mut defused = text.to_owned();
-    for (range, _) in marks(text).filter(|(_, word)| !is_placeholder(word)) {
-        defused.replace_range(range.start..=range.start, "(");
-        defused.replace_range(range.end - 1..range.end, ")");
+    match marks(text).all(|(_, word)| is_placeholder(word)) {
+        true => text.to_owned(),
+        false => text.replace(START, "[link to:"),
     }
-    defused
 }
 
 /// The links that a caller's body names, unless one of them is not as it must be.
