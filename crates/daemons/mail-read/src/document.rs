@@ -6,7 +6,7 @@ use orga_api::Result;
 use orga_daemon::Call;
 use orga_extract_protocol::{Format, Job, Refusal};
 use orga_mime::Entity;
-use orga_screen::{Context, Document, Reason, Verdict};
+use orga_screen::{Attachment, Context, Document, Reason, Verdict};
 
 use crate::daemon::MailRead;
 use crate::extract;
@@ -63,6 +63,18 @@ impl Documents {
 
     pub(crate) fn verdicts(&self) -> impl Iterator<Item = (&String, &Verdict<Document>)> {
         (self.outcomes.iter()).filter_map(|(part, outcome)| Some((part, outcome.as_ref().ok()?)))
+    }
+
+    /// The files that its archives list.
+    pub(crate) fn listed_files(&self) -> impl Iterator<Item = &Attachment> {
+        let shown = self.verdicts().filter_map(|(_, one)| one.content());
+        shown.flat_map(|archive| archive.parts.iter().flatten())
+    }
+
+    /// Whether the worker got to all that it was given.
+    pub(crate) fn has_every_file(&self) -> bool {
+        // One outcome is that of the attachment itself.
+        self.outcomes.len() > self.listed_files().count()
     }
 
     /// A file that the worker did not get to has no outcome.

@@ -1,31 +1,29 @@
 //! `held` and `release`, which only owners reach.
 
+mod files;
+
 use orga_api::Result;
 use orga_api::mail_read::{
     HeldForOwner, HeldList, ListHeld, Reference, Refs, Release, Released, Search,
 };
 use orga_api::value::{AccountName, cut};
 use orga_daemon::Call;
-use orga_extract_protocol::Job;
 use orga_imap::{Fetch, Item, Section};
 use orga_mime::Message;
-use orga_screen::{Context, Disposition, Document, Verdict};
+use orga_screen::Disposition;
 use orga_text::escape_invisible_in_lines;
 
 use crate::daemon::MailRead;
-use crate::document::{self, Documents, path_within};
 use crate::fingerprint::Fingerprint;
 use crate::judging::Depth;
 use crate::location::{Location, fetch_each};
-use crate::screened::{Opened, Screened};
+use crate::screened::Screened;
 use crate::search::{self, Filter};
 use crate::store::HeldAttachment;
 use crate::stored::{self, BATCH};
 
 /// The most of a message's text that an owner is shown. Their mail program has the rest.
 const MAX_CHARS: usize = 100_000;
-/// The most attachments of one message that are read to show it.
-const MAX_FILES: usize = 20;
 
 pub(crate) async fn held(daemon: &MailRead, call: &Call, asked: ListHeld) -> Result<HeldList> {
     if let Some(reference) = &asked.show {
@@ -91,14 +89,14 @@ async fn show(
     let mut text = call
         .compute(move || orga_screen::text_for_owner(&message, &policy))
         .await?;
-    let mut files = String::new();
-    let reading = add_held_files(call, &one, attachment.as_ref(), &mut files);
+    let mut held_files = String::new();
+    let reading = files::add_held(call, &one, attachment.as_ref(), &mut held_files);
     let has_all_files = call.if_time_allows(reading).await == Some(Ok(true));
-    if !files.is_empty() {
+    if !held_files.is_empty() {
         // What was held comes first, since the end may be cut.
         text = match one.mail() {
-            Some(_) => format!("{files}[The message]\n{text}"),
-            None => format!("{text}\n\n{}", files.trim_end()),
+            Some(_) => format!("{held_files}[The message]\n{text}"),
+            None => format!("{text}\n\n{}", held_files.trim_end()),
         };
     }
     let (from, subject) = one.stored.message.for_owner();
@@ -114,62 +112,6 @@ async fn show(
         next_cursor: None,
         warning: None,
     })
-}
-
-/// A release frees every held attachment, also those that no agent has asked for yet. This adds
-/// each to `text`, and says whether it looked at all of them.
-async fn add_held_files(
-    call: &Call,
-    one: &Opened<'_>,
-    noted: Option<&HeldAttachment>,
-    text: &mut String,
-) -> Result<bool> {
-    let mut files = one.stored.message.root.leaves();
-    let is_noted =
-        |number: &str| noted.is_some_and(|held| path_within(number, &held.part).is_some());
-    files.retain(|(number, entity)| {
-        let is_file = entity.file_name().is_some() || document::needs_worker(entity);
-        is_noted(number) || is_file && document::may_have_text(entity)
-    });
-    files.sort_by_key(|(number, _)| !is_noted(number));
-    let read = async |number: &str, released| {
-        let context = Context {
-            released,
-            ..one.context
-        };
-        document::read(call, &one.stored, number, Job::ReadAll, context).await
-    };
-    for (number, _) in files.iter().take(MAX_FILES) {
-        let judged = read(number, false).await?;
-        let held = judged
-            .verdicts()
-            .filter(|(_, verdict)| verdict.content().is_none());
-        let held = Vec::from_iter(held.map(|(part, _)| part));
-        if !held.is_empty() {
-            let released = read(number, true).await?;
-            let is_freed = |part: &str| held.iter().any(|held| path_within(held, part).is_some());
-            let freed = released.verdicts().filter(|(part, _)| is_freed(part));
-            text.extend(freed.map(|(part, verdict)| section(&released, part, verdict)));
-        }
-        if text.len() > 4 * MAX_CHARS {
-            return Ok(false);
-        }
-    }
-    Ok(files.len() <= MAX_FILES)
-}
-
-/// What a release would show of a file, after its name if it is in an archive.
-fn section(documents: &Documents, part: &str, verdict: &Verdict<Document>) -> String {
-    let archives = documents.verdicts().filter_map(|(_, one)| one.content());
-    let mut files = archives.flat_map(|archive| archive.parts.iter().flatten());
-    let name = files.find_map(|file| file.name.as_deref().filter(|_| file.part == part));
-    let lines = name
-        .into_iter()
-        .chain(verdict.content().map(|file| &*file.text));
-    format!(
-        "[The held attachment {part}]\n{}\n\n",
-        Vec::from_iter(lines).join("\n")
-    )
 }
 
 /// Without its sender and subject.
