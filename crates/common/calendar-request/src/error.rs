@@ -21,6 +21,11 @@ pub fn explain(error: EditError) -> Error {
             "To move it from a later occurrence on, give that as --occurrence, with --following. \
              To move all of it, give the new start of its first occurrence.",
         ),
+        EditError::EndsAfterNext => (
+            Code::InvalidRequest,
+            "To make each occurrence longer, give --duration. To end the series, use `delete` with \
+             --occurrence and --following.",
+        ),
         EditError::NoChanges => (
             Code::InvalidRequest,
             "Give a field such as --start, or --clear.",

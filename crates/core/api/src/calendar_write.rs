@@ -122,7 +122,7 @@ pub struct Update {
     pub series: bool,
     /// The title.
     pub summary: Option<Title>,
-    /// Alone, it keeps the length.
+    /// Alone, it keeps the length. A plain date makes it all-day.
     pub start: Option<Time>,
     /// Exclusive.
     pub end: Option<Time>,

@@ -194,6 +194,11 @@ pub enum EditError {
     /// A series that has begun would start after its second occurrence.
     #[error("the start of a series is that of its first occurrence, so this would remove its past")]
     RemovesPast,
+    /// An end without a start would make each occurrence run into the next.
+    #[error(
+        "the end of a series is that of its first occurrence, and this is after the next one starts"
+    )]
+    EndsAfterNext,
     /// A rule was set or cleared with [`Scope::Occurrence`].
     #[error("one occurrence has no recurrence rule of its own to change")]
     RuleOnOccurrence,

@@ -20,6 +20,7 @@ impl Editor<'_> {
     ) -> Result<(), EditError> {
         let series = self.series;
         let new = self.series_timing(target, changes)?;
+        self.check_end_is_its_own(target, &new, changes)?;
         let moves = new.start != target.timing.start;
         let mut shift = moves.then(|| Move::new(target.timing.start.wall, &new.start));
         let start = shift.as_ref().map_or(series.anchor.clone(), |shift| {
@@ -58,6 +59,26 @@ impl Editor<'_> {
             if self.events.contains_key(&changed.event.position) {
                 self.retime(changed.event.position, &changed.event.timing, &timing);
             }
+        }
+        Ok(())
+    }
+
+    /// An end alone that lies past the second occurrence's start was meant for a later occurrence,
+    /// or for the whole series.
+    fn check_end_is_its_own(
+        &mut self,
+        target: &Target,
+        new: &Timing,
+        changes: &Changes,
+    ) -> Result<(), EditError> {
+        let is_alone = changes.start.is_none() && matches!(changes.end, Some(End::At(_)));
+        let is_longer = new.length.total() > target.timing.length.total();
+        if is_alone
+            && is_longer
+            && let Some(second) = self.series.second_slot(&mut self.budget)?
+            && new.start.wall.saturating_add(new.length.total()) > second.wall
+        {
+            return Err(EditError::EndsAfterNext);
         }
         Ok(())
     }

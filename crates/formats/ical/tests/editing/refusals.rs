@@ -160,3 +160,26 @@ fn following_from_the_first_occurrence_keeps_the_past_too() {
     let updated = update(source, "u", from_first, &changes, "v", &context());
     assert_eq!(updated.err(), Some(EditError::RemovesPast));
 }
+
+#[test]
+fn an_end_alone_does_not_stretch_each_occurrence_over_the_next() {
+    let timed = "DTSTART@:20260105T090000|DURATION:PT1H|RRULE:FREQ=WEEKLY";
+    let all_day = "DTSTART:20260105|RRULE:FREQ=WEEKLY";
+    let following = Scope::Following(moment("2026-03-02T09:00"));
+    for (event, scope, end, is_refused) in [
+        (timed, Scope::Series, "2026-01-05T10:30", false),
+        (timed, Scope::Series, "2026-03-02T10:30", true),
+        (timed, following, "2026-03-02T10:30", false),
+        (timed, following, "2026-03-09T10:30", true),
+        (all_day, Scope::Series, "2026-01-12", false),
+        (all_day, Scope::Series, "2026-03-31", true),
+    ] {
+        let changes = Changes {
+            end: Some(End::At(moment(end))),
+            ..Changes::default()
+        };
+        let updated = update(calendar(&[event]), "u", scope, &changes, "v", &context());
+        let expected = is_refused.then_some(EditError::EndsAfterNext);
+        assert_eq!(updated.err(), expected, "{event} {end}");
+    }
+}
