@@ -34,6 +34,15 @@ pub fn decode(bytes: &[u8], label: Option<&str>) -> String {
         {
             asian
         }
+        // So can Polish capitals or a Ukrainian word. Only a Western label is given carelessly.
+        (_, Some(regional))
+            if regional.is_single_byte()
+                && regional != WINDOWS_1252
+                && !bytes.is_ascii()
+                && (fits_only(regional, bytes) || is_utf8_by_chance(regional, bytes)) =>
+        {
+            regional
+        }
         _ if label.ends_with("utf-7") && bytes.is_ascii() => return utf7(&repair_utf8(bytes)),
         // Text in another charset is almost never valid UTF-8.
         _ if str::from_utf8(bytes).is_ok() || is_mostly_utf8(bytes) => return repair_utf8(bytes),
@@ -77,6 +86,14 @@ fn fits_only(encoding: &'static Encoding, bytes: &[u8]) -> bool {
         && encoding
             .decode_without_bom_handling_and_without_replacement(bytes)
             .is_some()
+}
+
+/// Whether UTF-8 finds only a few characters beyond ASCII, each of two bytes, that `encoding` lacks.
+fn is_utf8_by_chance(encoding: &'static Encoding, bytes: &[u8]) -> bool {
+    let characters = bytes.utf8_chunks().flat_map(|chunk| chunk.valid().chars());
+    let found = Vec::from_iter(characters.filter(|one| !one.is_ascii()).take(4));
+    let is_foreign = |one: &char| one.len_utf8() == 2 && encoding.encode(&one.to_string()).2;
+    found.len() < 4 && found.iter().all(is_foreign)
 }
 
 fn is_mostly_utf8(bytes: &[u8]) -> bool {

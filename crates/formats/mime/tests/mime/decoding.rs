@@ -44,6 +44,13 @@ fn older_national_charsets_are_decoded() {
         ("us-ascii", japanese, "日本"),
         ("gb2312", b"\xd0\xa1\xd0\xbb\xc3\xf7", "小谢明"),
         ("gb2312", "小明".as_bytes(), "小明"),
+        ("iso-8859-2", b"ABC SP\xd3\xa3KA", "ABC SPÓŁKA"),
+        ("iso-8859-2", b"CZ\xca\xa6\xc6 2", "CZĘŚĆ 2"),
+        ("iso-8859-2", "Spółka".as_bytes(), "Spółka"),
+        ("iso-8859-2", "5 €".as_bytes(), "5 €"),
+        ("windows-1250", b"T\xcc\x8a\xcdME SE", "TĚŠÍME SE"),
+        ("windows-1251", b"\xc2\xb3\xe4", "Від"),
+        ("windows-1251", "Від".as_bytes(), "Від"),
         ("koi8-r", b"\xf0\xd2\xc9\xd7\xc5\xd4", "Привет"),
         ("utf-7", b"Gr+APwA3w-e 1 +- 1", "Grüße 1 + 1"),
     ] {
