@@ -167,3 +167,22 @@ fn a_reply_reaches_a_ticket_systems_long_address() {
         json!([address])
     );
 }
+
+#[test]
+fn mail_through_a_list_is_answered_from_the_alias_that_it_was_delivered_to() {
+    let (mut world, alias) = (World::new(), "lists@home.example");
+    world.set("mail.main.aliases", [alias]);
+    for (to, field, sender) in [
+        ("all@lists.example", "X-Original-To", alias),
+        ("all@lists.example", "Delivered-To", alias),
+        (OWNER, "X-Original-To", OWNER),
+    ] {
+        let message = mail().to(to).header("Delivered-To", OWNER);
+        world.deliver([message.another_header(field, alias)]);
+        let id = create(&world, &["--reply", &world.newest_ref(), "--body", "Yes"]);
+        assert_eq!(
+            world.shown_draft(&id)["from"],
+            format!("Robin Keller <{sender}>")
+        );
+    }
+}

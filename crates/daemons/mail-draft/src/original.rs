@@ -106,9 +106,13 @@ fn alias<'s>(original: &Original, senders: &'s Senders) -> Option<&'s Address> {
         Some(sender) => vec![sender],
         None => [addresses(&original.to), addresses(&original.cc)].concat(),
     };
-    let was_used = |own: &Address| used.iter().any(|one| one.same_mailbox(own));
-    let alias = senders.aliases.iter().find(|own| was_used(own));
-    alias.filter(|_| !was_used(&senders.main))
+    let is_among = |all: &[Address], own: &Address| all.iter().any(|one| one.same_mailbox(own));
+    let among = |all: &[Address]| senders.aliases.iter().find(|own| is_among(all, own));
+    match is_among(&used, &senders.main) {
+        true => None,
+        // Mail through a list, or a blind copy, names its recipient only in fields of the delivery.
+        false => among(&used).or_else(|| among(&addresses(&original.delivered_to))),
+    }
 }
 
 /// Whom a reply goes to.

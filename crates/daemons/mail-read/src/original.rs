@@ -42,6 +42,10 @@ pub(crate) async fn original(
         cc: mail.cc.clone(),
         reply_to: mail.reply_to.clone(),
         followup_to: mail.followup_to.clone(),
+        delivered_to: (["delivered-to", "x-original-to"].into_iter())
+            .flat_map(|field| stored.message.mailboxes(field))
+            .map(|mailbox| mailbox.address)
+            .collect(),
         subject: match mail.codes.is_empty() {
             true => orga_screen::original_subject(&stored.message),
             false => mail.subject.clone(),

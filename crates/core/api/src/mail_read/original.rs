@@ -65,6 +65,8 @@ pub struct Original {
     pub cc: Vec<String>,
     pub reply_to: Vec<String>,
     pub followup_to: Vec<String>,
+    /// The bare addresses in Delivered-To and X-Original-To. They are not screened.
+    pub delivered_to: Vec<String>,
     pub subject: String,
     pub text: String,
     /// A fragment without scripts, forms or hidden text.
