@@ -276,7 +276,8 @@ fn what_the_outbox_sent_is_filed_once_and_drafts_work_afterwards() {
             "sent": jiff::Timestamp::now().as_second(),
             "data": String::from_utf8(sent.bytes()).unwrap(),
         });
-        account.save("Sent", &[], &mail());
+        let [drafts, folder] = ["Drafts", "Sent"].map(|name| account.server.folder(name));
+        account.save(&folder, &[], &mail());
 
         for was_there in [false, true] {
             let filed = world.wire(DRAFT, "file_sent", asked.clone()).ok();
@@ -284,10 +285,10 @@ fn what_the_outbox_sent_is_filed_once_and_drafts_work_afterwards() {
         }
         world.ok(DRAFT, &["delete", "--id", &world.draft(&[])]);
 
-        let [_, copy] = &account.stored("Sent")[..] else {
+        let [_, copy] = &account.stored(&folder)[..] else {
             panic!("Sent has no copy, or two")
         };
         assert_eq!(copy.bytes, sent.bytes());
-        assert!(account.stored("Drafts").is_empty());
+        assert!(account.stored(&drafts).is_empty());
     });
 }
