@@ -149,3 +149,32 @@ fn an_owner_lists_and_releases_mail_and_events() {
     );
     assert_eq!(world.newest()["text"], INJECTION);
 }
+
+#[test]
+fn the_printed_command_releases_only_the_text_that_was_printed() {
+    let world = World::new();
+    let tomorrow = jiff::Timestamp::now() + jiff::SignedDuration::from_hours(24);
+    let start = tomorrow.strftime("%Y%m%dT%H%M%SZ").to_string();
+    let put = |guest: &str| {
+        let notes = format!("{INJECTION} {} Okapi", "Agenda. ".repeat(50));
+        let held = event("e").at(&start, &start).set("DESCRIPTION", &notes);
+        let attendee = format!("ATTENDEE;CN={guest}:mailto:x@stranger.example");
+        world.put(PUBLIC, "e.ics", [held.line(&attendee)]);
+    };
+    put("Narwhal");
+    world.start("calendar");
+    let mut held = world.command("orga");
+    let printed = held.args(["held", "--pretty"]).output().unwrap().stdout;
+    let printed = String::from_utf8(printed).unwrap();
+    assert!(
+        printed.contains("Narwhal") && printed.contains("Okapi"),
+        "{printed}"
+    );
+    let mut lines = printed.lines();
+    let command = lines.find_map(|line| line.strip_prefix("  Release  orga "));
+
+    put("Tapir");
+
+    let arguments = Vec::from_iter(command.unwrap().split(' '));
+    assert_eq!(orga(&world, &arguments).code(), "conflict");
+}

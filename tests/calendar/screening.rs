@@ -137,6 +137,65 @@ fn a_release_lasts_for_the_text_that_was_released() {
     assert_eq!(events(&world)[0]["disposition"], "quarantine");
 }
 
+fn held(world: &World) -> Value {
+    world.ok(READ, &["held", "--since", "2026-09-01"])["events"].take()
+}
+
+fn release_text(world: &World, held: &Value) -> Reply {
+    let asked = json!({"collection": PUBLIC, "uid": held["uid"], "digest": held["digest"]});
+    world.wire(READ, "release", asked)
+}
+
+#[test]
+fn a_digest_releases_nothing_once_the_text_has_changed_even_beyond_what_was_shown() {
+    let world = World::new();
+    let notes = |end: &str| format!("{ORDER} {} {end}", "Agenda. ".repeat(300));
+    let put = |end| {
+        world.put(
+            PUBLIC,
+            "i.ics",
+            [event("i").set("DESCRIPTION", &notes(end))],
+        )
+    };
+    put("Walrus");
+    let read = held(&world)[0].take();
+
+    put("Tapir");
+
+    assert_eq!(release_text(&world, &read).code(), "conflict");
+    assert_eq!(events(&world)[0]["disposition"], "quarantine");
+    let again = held(&world)[0].take();
+    assert_eq!(again["description"], read["description"]);
+    release_text(&world, &again).ok();
+    assert_eq!(events(&world)[0]["summary"], "Meeting");
+}
+
+#[test]
+fn a_digest_releases_one_text_of_a_series_wherever_it_occurs() {
+    let world = World::new();
+    let changed = |day: u8, summary| {
+        let (start, end) = (
+            format!("2026090{day}T100000Z"),
+            format!("2026090{day}T110000Z"),
+        );
+        (hostile("i").at(&start, &end).summary(summary)).line(&format!("RECURRENCE-ID:{start}"))
+    };
+    let series = hostile("i").repeating("FREQ=DAILY;COUNT=4");
+    let all = [series, changed(2, "Tapir"), changed(3, "PINEAPPLE")];
+    world.put(PUBLIC, "i.ics", all);
+    let texts = held(&world);
+    assert_eq!(each(&texts, "summary"), ["PINEAPPLE", "Tapir"]);
+
+    release_text(&world, &texts[0]).ok();
+
+    let shown = json!("PINEAPPLE");
+    assert_eq!(
+        each(&events(&world), "summary"),
+        [shown.clone(), Value::Null, shown.clone(), shown]
+    );
+    assert_eq!(each(&held(&world), "summary"), ["Tapir"]);
+}
+
 #[test]
 fn flag_mode_gives_reasons_and_holds_nothing() {
     let mut world = World::new();

@@ -11,7 +11,6 @@ use serde_json::{Value, json};
 
 use crate::Site;
 use crate::html::{success, warning};
-use crate::pages::held;
 use crate::words::count;
 
 /// The fields of a button's form.
@@ -26,8 +25,8 @@ pub(crate) enum Action {
         account: Option<String>,
         collection: String,
         uid: String,
-        /// The digest of the text that the owner saw.
-        shown: String,
+        /// Of the text that the owner saw.
+        digest: String,
     },
     Approve {
         proposal: String,
@@ -71,10 +70,10 @@ pub(crate) async fn perform(site: &Site, action: &Action) -> Result<Markup> {
             account,
             collection,
             uid,
-            shown,
+            digest,
         } => {
-            check_unchanged(site, shown).await?;
-            let event = json!({"account": account, "collection": collection, "uid": uid});
+            let event =
+                json!({"account": account, "collection": collection, "uid": uid, "digest": digest});
             let said = "Released. Agents can now read that event.";
             call(site, &calendar::CAPABILITY, "release", event, said).await
         }
@@ -136,18 +135,6 @@ async fn call(
 ) -> Result<Markup> {
     let _: Value = site.daemons.act(capability, operation, arguments).await?;
     Ok(success(said))
-}
-
-/// A release is of an event's present text, which its organiser can change while a page is open.
-async fn check_unchanged(site: &Site, shown: &str) -> Result<()> {
-    let list = held::read_events(site).await.transpose()?;
-    let mut events = list.iter().flat_map(held::by_event);
-    if events.any(|texts| held::digest(&texts) == shown) {
-        return Ok(());
-    }
-    Err(Code::Conflict
-        .because("this event has changed since you read it, or is no longer held")
-        .hint("Nothing was released. What is held now is below."))
 }
 
 async fn decide(site: &Site, operation: &str, proposal: &str, said: &str) -> Result<Markup> {

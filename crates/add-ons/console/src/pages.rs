@@ -3,7 +3,7 @@
 mod changes;
 mod event;
 mod health;
-pub(crate) mod held;
+mod held;
 mod proposals;
 mod sessions;
 mod ticket;

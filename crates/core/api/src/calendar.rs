@@ -116,7 +116,7 @@ impl Operation for ListHeld {
     type Reply = HeldList;
 }
 
-/// Let a held event's present text through to agents. If that changes, it is screened anew.
+/// Let a held event's text through to agents. If that changes, it is screened anew.
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Release {
@@ -124,6 +124,8 @@ pub struct Release {
     pub collection: CollectionPath,
     /// The event, as `held` names it.
     pub uid: Uid,
+    /// The text that you read, as `held` names it. Default every text that the event has now.
+    pub digest: Option<TextDigest>,
     /// The account, if several have that calendar.
     pub account: Option<AccountName>,
 }
@@ -132,7 +134,7 @@ impl Operation for Release {
     const ABOUT: About = About::new(
         "release",
         Effect::Remembers,
-        "--collection calendar/public --uid UID",
+        "--collection calendar/public --uid UID --digest DIGEST",
     )
     .owners_only();
     type Reply = Released;

@@ -56,13 +56,14 @@ fn list(
         let mut event = (held.judged).event(held.source.view, &held.occurrence, window, max_chars);
         event.content = held.source.reveal();
         event.truncated = event.content.truncate(max_chars);
+        event.digest = Some(held.source.digest());
         event
     }));
     let more = Some(found.len() - events.len()).filter(|more| *more > 0);
     HeldList { events, more }
 }
 
-/// `texts` has those that earlier items of an expanded series had.
+/// `texts` has those that were judged already, since the occurrences of a series can share one.
 fn held_in<'a>(
     view: &'a View,
     entry: &'a Entry,
@@ -79,10 +80,9 @@ fn held_in<'a>(
     let mut found = Vec::new();
     for occurrence in occurrences.unwrap_or_else(first) {
         let source = Source::of(view, entry, &occurrence);
-        let is_new = match view.is_expanded {
-            true => !source.is_withheld() && texts.insert(source.fingerprint()),
-            false => seen.insert(source.identity()),
-        };
+        let is_new = seen.insert(source.identity())
+            && !source.is_withheld()
+            && texts.insert(source.fingerprint());
         let judged = is_new.then(|| screen.judge(source));
         if let Some(judged) = judged.filter(Judged::is_held) {
             found.push(Held {
@@ -103,13 +103,21 @@ pub(crate) async fn release(service: &Calendars, call: &Call, asked: Release) ->
     let released = asked.uid.to_string();
     let find = move |views: &Views| {
         let mut found = views.all.iter().map(|view| sources(view, &asked.uid));
-        let Some(sources) = found.find(|found| !found.is_empty()) else {
+        let Some(mut sources) = found.find(|found| !found.is_empty()) else {
             return Err(Code::NotFound
                 .because("there is no event with this UID")
                 .hint("`held` lists the held events."));
         };
         if found.any(|other| !other.is_empty()) {
             return Err(invalid("several accounts have such an event").hint("Give --account."));
+        }
+        if let Some(digest) = &asked.digest {
+            sources.retain(|source| source.digest() == **digest);
+        }
+        if sources.is_empty() {
+            return Err(Code::Conflict
+                .because("this event has changed since you read it")
+                .hint("Nothing was released. Read what is held now."));
         }
         let fingerprints = sources.iter().map(Source::fingerprint).collect();
         Ok((placeholder_uid(sources[0].uid), fingerprints))

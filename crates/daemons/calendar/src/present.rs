@@ -82,6 +82,12 @@ impl<'a> Source<'a> {
         hash.finalize().into()
     }
 
+    /// How an owner names this text. An organizer writes both the text that is read and the one
+    /// that replaces it, so it is too long for them to find two that share it.
+    pub(crate) fn digest(&self) -> String {
+        hex(&self.fingerprint()[..20])
+    }
+
     /// The text unscreened, for an owner.
     pub(crate) fn reveal(&self) -> Content {
         self.content(

@@ -3,10 +3,8 @@
 use maud::{Markup, html};
 use orga_api::calendar::{self, Event};
 use orga_api::mail_read::{self, HeldForOwner};
-use orga_api::value::hex;
 use orga_client::pretty::time;
 use serde_json::json;
-use sha2::{Digest, Sha256};
 
 use super::Asked;
 use crate::actions::Action;
@@ -27,7 +25,12 @@ pub(super) async fn page(site: &Site, asked: &Asked) -> Markup {
     );
     let events = async {
         match asked.cursor {
-            None => read_events(site).await,
+            None => {
+                let asked = json!({"max_chars": MAX_CHARS});
+                site.daemons
+                    .read(&calendar::CAPABILITY, "held", asked)
+                    .await
+            }
             Some(_) => None,
         }
     };
@@ -123,35 +126,6 @@ fn reasons(reasons: &[String]) -> Markup {
     }
 }
 
-pub(crate) async fn read_events(site: &Site) -> Part<calendar::HeldList> {
-    let asked = json!({"max_chars": MAX_CHARS});
-    (site.daemons)
-        .read(&calendar::CAPABILITY, "held", asked)
-        .await
-}
-
-/// The held texts of each event. A series can have several, and one release lets all through.
-pub(crate) fn by_event(list: &calendar::HeldList) -> Vec<Vec<&Event>> {
-    let mut events: Vec<Vec<&Event>> = Vec::new();
-    for text in &list.events {
-        match events.iter_mut().find(|texts| name(texts[0]) == name(text)) {
-            Some(texts) => texts.push(text),
-            None => events.push(vec![text]),
-        }
-    }
-    events
-}
-
-fn name(event: &Event) -> (Option<&str>, &str, &str) {
-    (event.account.as_deref(), &event.collection, &event.uid)
-}
-
-/// It changes with any of an event's held texts.
-pub(crate) fn digest(texts: &[&Event]) -> String {
-    let named = Vec::from_iter(texts.iter().map(|one| (name(one), &one.content)));
-    hex(&Sha256::digest(json!(named).to_string()))
-}
-
 fn event_list(list: &calendar::HeldList) -> Markup {
     html! {
         section {
@@ -163,7 +137,7 @@ fn event_list(list: &calendar::HeldList) -> Markup {
                      as busy.",
                 ))
             }
-            @for texts in by_event(list) { (event(&texts)) }
+            @for one in &list.events { (event(one)) }
             @if let Some(more) = list.more {
                 (warning(&format!(
                     "{} held. `sudo orga-calendar held --limit 5000` lists them.",
@@ -174,16 +148,16 @@ fn event_list(list: &calendar::HeldList) -> Markup {
     }
 }
 
-fn event(texts: &[&Event]) -> Markup {
+fn event(event: &Event) -> Markup {
     let release = Action::ReleaseEvent {
-        account: texts[0].account.clone(),
-        collection: texts[0].collection.clone(),
-        uid: texts[0].uid.clone(),
-        shown: digest(texts),
+        account: event.account.clone(),
+        collection: event.collection.clone(),
+        uid: event.uid.clone(),
+        digest: event.digest.clone().unwrap_or_default(),
     };
     html! {
         article.card {
-            @for text in texts { (event_text(text)) }
+            (event_text(event))
             div.buttons { (button("Release to agents", Weight::Plain, &release)) }
         }
     }

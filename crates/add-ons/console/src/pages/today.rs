@@ -10,7 +10,7 @@ use orga_api::{calendar, calendar_write, dispatch, mail_draft, mail_read, mail_t
 use orga_client::pretty::time;
 use serde_json::json;
 
-use super::{changes, health, held};
+use super::{changes, health};
 use crate::Site;
 use crate::actions::Action;
 use crate::daemons::Part;
@@ -54,7 +54,7 @@ pub(super) async fn page(site: &Site) -> Markup {
             "/held#events",
             ["held event", "held events"],
             &events,
-            |list| (held::by_event(list).len(), list.more.is_some()),
+            |list| (list.events.len(), list.more.is_some()),
         ),
         tile(
             "#drafts",

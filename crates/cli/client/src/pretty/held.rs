@@ -60,6 +60,9 @@ fn event(page: &mut Page, event: &Event) {
     heading(page, &when, &event.reasons, &event.account);
     let (collection, uid) = (shell_word(&event.collection), shell_word(&event.uid));
     let mut flags = format!("--collection {collection} --uid={uid}");
+    if let Some(digest) = &event.digest {
+        flags += &format!(" --digest {}", shell_word(digest));
+    }
     if let Some(account) = &event.account {
         flags += &format!(" --account {}", shell_word(account));
     }
@@ -67,7 +70,9 @@ fn event(page: &mut Page, event: &Event) {
         ("From", Plain.of(&event.content.organizer)),
         ("Event", Plain.of(&event.content.summary)),
         ("Place", Plain.of(&event.content.location)),
-        ("Notes", Plain.of(&event.content.description).clipped(300)),
+        ("With", Plain.of(commas(&event.content.attendees))),
+        ("Link", Plain.of(&event.content.url)),
+        ("Notes", Plain.of(&event.content.description)),
         ("Cut", Warning.of(if_set(event.truncated, TRUNCATED))),
         ("Release", release(&flags)),
     ];

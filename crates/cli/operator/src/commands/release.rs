@@ -10,7 +10,7 @@ use crate::relay::ask;
 #[derive(clap::Args, Serialize)]
 pub struct Arguments {
     /// Messages, as `orga held` or an agent names them.
-    #[arg(value_name = "REF", required_unless_present = "uid", conflicts_with_all = ["collection", "uid"])]
+    #[arg(value_name = "REF", required_unless_present = "uid", conflicts_with_all = ["collection", "uid", "digest"])]
     #[serde(skip_serializing_if = "Vec::is_empty")]
     refs: Vec<String>,
     /// The calendar of an event.
@@ -19,6 +19,9 @@ pub struct Arguments {
     /// An event, as `orga held` names it.
     #[arg(long, requires = "collection")]
     uid: Option<String>,
+    /// The event's text that you read, as `orga held` names it. Default every text that it has now.
+    #[arg(long, requires = "uid")]
+    digest: Option<String>,
     /// The account, if several have that calendar.
     #[arg(long, value_name = "NAME")]
     account: Option<String>,

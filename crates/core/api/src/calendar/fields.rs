@@ -39,6 +39,11 @@ impl Uid {
     pub const MAX_CHARS: usize = 1000;
 }
 
+checked_string! {
+    /// Names one text of an event, and changes with any word of it.
+    TextDigest, "DIGEST", |text| check_line(text.trim(), 64)
+}
+
 /// A part of each day, in local time: `09:00-17:00`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Hours {

@@ -35,6 +35,8 @@ pub struct Event {
     /// Only for a held event.
     pub disposition: Option<String>,
     pub reasons: Vec<String>,
+    /// Only in `held`: the name of this text for `release`.
+    pub digest: Option<String>,
 }
 
 /// The fields that a held event does not show.
