@@ -69,15 +69,21 @@ impl Owner {
         self.browser.evaluate(expression).unwrap()
     }
 
-    /// Waits for the words, and gives all that the page says. Nothing may stick out of it.
+    /// Waits for the words on a page that is whole, and gives all that it says.
     #[track_caller]
     fn sees(&mut self, words: &str) -> String {
+        self.sees_in("#content:not([aria-busy], :has([data-attempt]))", words)
+    }
+
+    /// Waits for the words on a page that matches the selector. Nothing may stick out of it.
+    #[track_caller]
+    fn sees_in(&mut self, page: &str, words: &str) -> String {
+        let shown = format!("document.querySelector('{page}') && document.body.innerText");
         let mut said = Value::Null;
         let waited = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
             eventually(words, || {
                 // This fails while the browser is between two pages.
-                let shown = "document.querySelector('#content:not([aria-busy])') && document.body.innerText";
-                said = self.browser.evaluate(shown).unwrap_or_default();
+                said = self.browser.evaluate(&shown).unwrap_or_default();
                 said.as_str().is_some_and(|said| said.contains(words))
             });
         }));

@@ -2,6 +2,9 @@
 
 use std::path::Path;
 
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
+
 use super::*;
 use crate::support::assistant::INJECTION;
 
@@ -193,6 +196,36 @@ fn a_daemon_that_is_down_fails_only_its_own_part() {
     world.kill("console");
     owner.presses("Stop all writes");
     owner.sees("The console does not answer");
+}
+
+#[test]
+fn a_daemon_that_hangs_holds_up_only_its_own_part_which_follows_by_itself() {
+    let world = started();
+    create(&world, "Narwhal", &[]);
+    world.deliver([mail().body(INJECTION)]);
+    let Some(mut owner) = Owner::signed_in(&world) else {
+        return;
+    };
+    let mail_read = Pid::from_raw(world.pid("mail-read").cast_signed());
+    owner.opens("/sessions", "Let in by");
+
+    kill(mail_read, Signal::SIGSTOP).unwrap();
+    owner.presses("Today");
+    let today = owner.sees_in("#content:has([data-attempt])", "added “Narwhal”");
+    kill(mail_read, Signal::SIGCONT).unwrap();
+
+    for words in [
+        "held mails are being counted",
+        "Still checking",
+        "Stop all writes",
+    ] {
+        assert!(today.contains(words), "{today}");
+    }
+    let whole = owner.sees("All is well");
+    assert!(
+        whole.contains("held mail") && !whole.contains("counted"),
+        "{whole}"
+    );
 }
 
 #[test]

@@ -9,6 +9,7 @@ const notice = /** @type {HTMLElement} */ (document.getElementById("notice"));
 const unreachable = /** @type {HTMLElement} */ (document.getElementById("unreachable"));
 let showing = new AbortController();
 let shownMarkup = "";
+let hasScrolled = false;
 
 /**
  * @param {string} path
@@ -57,28 +58,40 @@ function replaceContent(markup) {
 }
 
 /**
- * Shows the page of the present address.
- * @param {string} [after] Wait for news of tickets after this.
+ * Shows the page of the present address. While a part is late, it asks again and waits for longer.
+ * @param {{attempt?: string, after?: string}} how `after` waits for news of tickets after this.
  */
-async function show(after) {
+async function show(how = { attempt: "0" }) {
   showing.abort();
   showing = new AbortController();
   const { signal } = showing;
   const query = new URLSearchParams(location.search);
-  if (after) {
-    query.set("after", after);
+  for (const [name, value] of Object.entries(how)) {
+    query.set(name, value);
   }
   const { status, text } = await ask(`/view/${content.dataset.page}?${query}`, { signal });
   if (signal.aborted) {
     return;
   }
   replaceContent(text);
-  const news = content.querySelector("[data-news]")?.getAttribute("data-news");
+  scrollToTarget();
+  const marked = (/** @type {string} */ name) =>
+    content.querySelector(`[${name}]`)?.getAttribute(name);
+  const attempt = marked("data-attempt");
   // A page that was following goes on once the console answers again.
-  const next = news ?? (status === 0 ? after : undefined);
-  if (next) {
-    setTimeout(() => signal.aborted || show(next), FOLLOW_PAUSE_MS);
+  const after = marked("data-news") ?? (status === 0 ? how.after : undefined);
+  if (attempt) {
+    void show({ attempt });
+  } else if (after) {
+    setTimeout(() => signal.aborted || show({ after }), FOLLOW_PAUSE_MS);
   }
+}
+
+/** Goes once to what the address names, which may be in a part that comes late. */
+function scrollToTarget() {
+  const target = hasScrolled ? null : document.getElementById(location.hash.slice(1));
+  target?.scrollIntoView();
+  hasScrolled ||= target !== null;
 }
 
 /** @param {HTMLFormElement} form */
@@ -133,5 +146,4 @@ document.addEventListener("visibilitychange", () => {
 
 if (location.pathname !== "/sign-in" || (await signIn())) {
   await show();
-  document.getElementById(location.hash.slice(1))?.scrollIntoView();
 }

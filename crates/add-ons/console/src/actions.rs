@@ -1,5 +1,7 @@
 //! What the buttons do. Each says afterwards what happened.
 
+use std::time::Duration;
+
 use maud::{Markup, html};
 use orga_api::calendar_write::{Decided, Outcome, ProposalState};
 use orga_api::mail_triage::{SkipReason, Undone};
@@ -12,6 +14,9 @@ use serde_json::{Value, json};
 use crate::Site;
 use crate::html::{success, warning};
 use crate::words::count;
+
+/// For the daemons to confirm that they see the stop file, or no longer do.
+const CONFIRMING_TIME: Duration = Duration::from_secs(3);
 
 /// The fields of a button's form.
 #[derive(Serialize, Deserialize, strum::IntoStaticStr)]
@@ -224,7 +229,7 @@ async fn switch(site: &Site, stopped: bool) -> Result<Markup> {
     } else {
         "Agents can write again."
     });
-    for (daemon, status) in site.daemons.statuses().await {
+    for (daemon, status) in site.daemons.reader(CONFIRMING_TIME, true).statuses().await {
         let name = daemon.name();
         match status.map(|status| status.stopped) {
             _ if !daemon.writes_to_a_server() => {}

@@ -6,15 +6,11 @@ use futures_util::future::join_all;
 use orga_api::console::CALLS;
 use orga_api::status::StatusReply;
 use orga_api::wire::Request;
-use orga_api::{Capability, Code, Daemon, Protocol, Result};
+use orga_api::{Capability, Code, Daemon, Error, Protocol, Result};
 use orga_daemon::{Client, Setup};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use tokio::time::timeout;
-
-/// A daemon that hangs holds up a page for no longer.
-const READING_TIME: Duration = Duration::from_secs(12);
-const STATUS_TIME: Duration = Duration::from_secs(3);
+use tokio::time::{Instant, timeout_at};
 
 pub(crate) struct Daemons(Vec<Entry>);
 
@@ -24,8 +20,23 @@ struct Entry {
     is_configured: bool,
 }
 
+/// The questions behind one page. All of them have the same deadline.
+pub(crate) struct Reader<'a> {
+    daemons: &'a Daemons,
+    deadline: Instant,
+    /// Whether a daemon that misses the deadline has failed, or will be asked again.
+    is_last: bool,
+}
+
+/// Why a part of a page is missing.
+pub(crate) enum Missing {
+    /// The page will ask again.
+    Late,
+    Failed(Error),
+}
+
 /// What a daemon said, or `None` if this installation does not use it.
-pub(crate) type Part<T> = Option<Result<T>>;
+pub(crate) type Part<T> = Option<Result<T, Missing>>;
 
 impl Daemons {
     pub(crate) fn new(setup: &Setup) -> Self {
@@ -53,31 +64,19 @@ impl Daemons {
             .filter(|one| one.is_configured || one.daemon.is_opt_in && one.client.socket().exists())
     }
 
-    fn client(&self, capability: &Capability) -> Option<Client> {
+    fn client(&self, capability: &Capability) -> Option<&Client> {
         let found = self
             .in_use()
             .find(|one| one.daemon.name() == capability.name);
-        found.map(|one| one.client.clone())
+        found.map(|one| &one.client)
     }
 
-    pub(crate) async fn read<T: DeserializeOwned + Send + 'static>(
-        &self,
-        capability: &Capability,
-        operation: &str,
-        arguments: Value,
-    ) -> Part<T> {
-        let wait = Duration::from_secs(arguments["wait"].as_u64().unwrap_or(0));
-        let client = self.client(capability)?;
-        Some(
-            send_within(
-                READING_TIME + wait,
-                capability,
-                client,
-                operation,
-                arguments,
-            )
-            .await,
-        )
+    pub(crate) fn reader(&self, time: Duration, is_last: bool) -> Reader<'_> {
+        Reader {
+            daemons: self,
+            deadline: Instant::now() + time,
+            is_last,
+        }
     }
 
     /// It waits for as long as the daemon takes.
@@ -91,43 +90,52 @@ impl Daemons {
         let client = client.ok_or_else(|| {
             Code::Unsupported.because(format!("{} is not in use here", capability.name))
         })?;
-        send(&client, operation, arguments).await
-    }
-
-    pub(crate) async fn statuses(&self) -> Vec<(&'static Daemon, Result<StatusReply>)> {
-        let mut asking = Vec::new();
-        for Entry { daemon, client, .. } in self.in_use() {
-            let status = send_within(
-                STATUS_TIME,
-                daemon.capability,
-                client.clone(),
-                "status",
-                json!({}),
-            );
-            asking.push(async move { (*daemon, status.await) });
-        }
-        join_all(asking).await
+        send(client, operation, arguments).await
     }
 }
 
-/// To the client, a daemon that hangs looks like one that went away.
-async fn send_within<T: DeserializeOwned + Send + 'static>(
-    time: Duration,
-    capability: &Capability,
-    client: Client,
-    operation: &str,
-    arguments: Value,
-) -> Result<T> {
-    let client = client.with_timeout(2 * time);
-    let answer = timeout(time, send(&client, operation, arguments)).await;
-    answer.map_err(|_| {
-        let (name, seconds) = (capability.name, time.as_secs());
-        Code::Unavailable
-            .because(format!(
-                "the {name} daemon did not answer within {seconds} seconds"
-            ))
-            .hint("Load the page again. If this stays, `sudo orga doctor` says why.")
-    })?
+impl Reader<'_> {
+    pub(crate) async fn read<T: DeserializeOwned + Send + 'static>(
+        &self,
+        capability: &Capability,
+        operation: &str,
+        arguments: Value,
+    ) -> Part<T> {
+        let client = self.daemons.client(capability)?;
+        Some(self.ask(client, operation, arguments).await)
+    }
+
+    pub(crate) async fn statuses(&self) -> Vec<(&'static Daemon, Result<StatusReply, Missing>)> {
+        let mut asking = Vec::new();
+        for Entry { daemon, client, .. } in self.daemons.in_use() {
+            asking.push(async move { (*daemon, self.ask(client, "status", json!({})).await) });
+        }
+        join_all(asking).await
+    }
+
+    /// Whether a part may be [late](Missing::Late).
+    pub(crate) fn is_cut_short(&self) -> bool {
+        !self.is_last && Instant::now() >= self.deadline
+    }
+
+    async fn ask<T: DeserializeOwned + Send + 'static>(
+        &self,
+        client: &Client,
+        operation: &str,
+        arguments: Value,
+    ) -> Result<T, Missing> {
+        match timeout_at(self.deadline, send(client, operation, arguments)).await {
+            Ok(answer) => answer.map_err(Missing::Failed),
+            Err(_) if self.is_last => {
+                let name = client.capability().name;
+                let error = Code::Unavailable
+                    .because(format!("the {name} daemon did not answer in time"))
+                    .hint("Load the page again. If this stays, `sudo orga doctor` says why.");
+                Err(Missing::Failed(error))
+            }
+            Err(_) => Err(Missing::Late),
+        }
+    }
 }
 
 async fn send<T: DeserializeOwned + Send + 'static>(

@@ -8,7 +8,7 @@ use orga_client::pretty::time;
 use serde_json::{Value, json};
 
 use crate::actions::Action;
-use crate::daemons::Part;
+use crate::daemons::{Missing, Part};
 use crate::words::explanation;
 
 pub(crate) fn respond(status: StatusCode, markup: Markup) -> Response {
@@ -115,11 +115,15 @@ pub(crate) fn empty(heading: &str, advice: &str) -> Markup {
     }
 }
 
-/// What one daemon said. If it failed, only this part of the page does.
+/// What one daemon said. If it is slow or has failed, only this part of the page is missing.
 pub(crate) fn part<T>(what: &str, part: &Part<T>, show: impl FnOnce(&T) -> Markup) -> Markup {
     match part {
         Some(Ok(reply)) => show(reply),
-        Some(Err(error)) => failure(&format!("{what} cannot be shown"), error),
+        Some(Err(Missing::Late)) => empty(
+            &format!("{what} will follow"),
+            "A server or a daemon is slow. Orga keeps asking.",
+        ),
+        Some(Err(Missing::Failed(error))) => failure(&format!("{what} cannot be shown"), error),
         None => html! {},
     }
 }

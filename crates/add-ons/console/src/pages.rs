@@ -10,6 +10,8 @@ mod ticket;
 mod tickets;
 mod today;
 
+use std::time::Duration;
+
 use maud::{DOCTYPE, Markup, html};
 use serde::Deserialize;
 
@@ -17,6 +19,10 @@ use crate::Site;
 use crate::actions::Action;
 use crate::html::{Weight, button, empty, prose};
 use crate::sessions::Visitor;
+
+/// How long each attempt at a page waits for the daemons. The first soon shows what the quick ones
+/// said. The last outlasts a daemon's own default limit, and ends before a proxy commonly gives up.
+const ATTEMPT_SECONDS: [u64; 3] = [2, 10, 40];
 
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
@@ -40,6 +46,8 @@ pub(crate) struct Asked {
     mail_cursor: Option<String>,
     /// Answer only once tickets have news after this.
     after: Option<u64>,
+    /// Counted from 0. Without it, this is the last.
+    attempt: Option<usize>,
 }
 
 impl Page {
@@ -103,14 +111,9 @@ fn link(to: Page, current: Page) -> Markup {
     }
 }
 
-/// Stopping must not wait for a daemon that hangs.
 fn placeholder() -> Markup {
     html! {
         p.loading { "Asking Orga…" }
-        div.slow.split {
-            p.faint { "A daemon or its server is slow. The rest comes within seconds." }
-            (button("Stop all writes", Weight::Danger, &Action::Stop))
-        }
         noscript {
             div.note.bad { p { "The console needs JavaScript, which holds your session's key." } }
         }
@@ -129,14 +132,18 @@ fn no_answer() -> Markup {
 }
 
 pub(crate) async fn content(site: &Site, visitor: &Visitor, page: Page, asked: Asked) -> Markup {
+    let last = ATTEMPT_SECONDS.len() - 1;
+    let attempt = asked.attempt.unwrap_or(last).min(last);
+    let time = Duration::from_secs(ATTEMPT_SECONDS[attempt]);
+    let daemons = &site.daemons.reader(time, attempt == last);
     let content = match (page, &asked.id) {
-        (Page::Today, _) => today::page(site).await,
-        (Page::Held, None) => held::page(site, &asked).await,
-        (Page::Held, Some(reference)) => held::mail(site, reference).await,
-        (Page::Proposals, _) => proposals::page(site, &asked).await,
-        (Page::Changes, _) => changes::page(site, &asked).await,
-        (Page::Tickets, None) => tickets::page(site, &asked).await,
-        (Page::Tickets, Some(id)) => ticket::page(site, id, asked.after).await,
+        (Page::Today, _) => today::page(site, daemons).await,
+        (Page::Held, None) => held::page(daemons, &asked).await,
+        (Page::Held, Some(reference)) => held::mail(daemons, reference).await,
+        (Page::Proposals, _) => proposals::page(daemons, &asked).await,
+        (Page::Changes, _) => changes::page(daemons, &asked).await,
+        (Page::Tickets, None) => tickets::page(daemons, &asked).await,
+        (Page::Tickets, Some(id)) => ticket::page(site, daemons, id, asked.after).await,
         (Page::Sessions, _) => sessions::page(site, visitor),
     };
     html! {
@@ -151,6 +158,7 @@ pub(crate) async fn content(site: &Site, visitor: &Visitor, page: Page, asked: A
             }
         }
         (content)
+        @if daemons.is_cut_short() { div data-attempt=(attempt + 1) {} }
     }
 }
 

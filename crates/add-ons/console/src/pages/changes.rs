@@ -8,19 +8,19 @@ use orga_client::pretty::comparison::Unchanged;
 use serde_json::json;
 
 use super::{Asked, event};
-use crate::Site;
 use crate::actions::Action;
+use crate::daemons::Reader;
 use crate::html::{Weight, button, empty, heading, line, older, part, title, when};
 use crate::words::{caller, change_state, count};
 
-pub(super) async fn page(site: &Site, asked: &Asked) -> Markup {
+pub(super) async fn page(daemons: &Reader<'_>, asked: &Asked) -> Markup {
     let (events, mails) = tokio::join!(
-        site.daemons.read::<calendar_write::ChangeList>(
+        daemons.read::<calendar_write::ChangeList>(
             &calendar_write::CAPABILITY,
             "changes",
             json!({"cursor": asked.cursor})
         ),
-        site.daemons.read::<mail_triage::ChangeList>(
+        daemons.read::<mail_triage::ChangeList>(
             &mail_triage::CAPABILITY,
             "changes",
             json!({"cursor": asked.mail_cursor})

@@ -8,6 +8,7 @@ use orga_api::{Daemon, Error, Result};
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::daemons::Missing;
 use crate::html::prose;
 use crate::words::{explanation, sentence};
 
@@ -15,6 +16,8 @@ use crate::words::{explanation, sentence};
 #[strum(serialize_all = "lowercase")]
 enum Level {
     Good,
+    #[strum(to_string = "warn")]
+    Unknown,
     Warn,
     Bad,
 }
@@ -25,17 +28,20 @@ struct Finding {
     said: String,
 }
 
-/// `servers` has, for each daemon that has just asked its server, how that failed.
+/// `servers` has, for each daemon that has just asked its server, why there is no answer.
 pub(super) fn section(
-    statuses: &[(&Daemon, Result<StatusReply>)],
-    servers: &[(&str, Option<&Error>)],
+    statuses: &[(&Daemon, Result<StatusReply, Missing>)],
+    servers: &[(&str, Option<&Missing>)],
 ) -> Markup {
     let mut findings = Vec::new();
     for (daemon, status) in statuses {
         let asked = servers.iter().find(|(name, _)| *name == daemon.name());
         let topic = topic(daemon.name());
         match (status, asked) {
-            (Err(error), _) | (_, Some(&(_, Some(error)))) => findings.push(failed(topic, error)),
+            (Err(missing), _) | (_, Some(&(_, Some(missing)))) => findings.push(match missing {
+                Missing::Late => finding(Level::Unknown, topic, "No answer yet.".into()),
+                Missing::Failed(error) => failed(topic, error),
+            }),
             (Ok(_), Some(_)) => {
                 findings.push(finding(Level::Good, topic, "The server answers.".into()))
             }
@@ -49,10 +55,15 @@ pub(super) fn section(
             });
         }
     }
-    let is_well = findings.iter().all(|one| one.level != Level::Bad);
+    let has = |level| findings.iter().any(|one| one.level == level);
+    let verdict = match (has(Level::Bad), has(Level::Unknown)) {
+        (true, _) => "Something needs attention",
+        (false, true) => "Still checking",
+        (false, false) => "All is well",
+    };
     html! {
         section {
-            h2 { @if is_well { "All is well" } @else { "Something needs attention" } }
+            h2 { (verdict) }
             ul.card.rows {
                 @for finding in &findings { li { (row(finding)) } }
             }

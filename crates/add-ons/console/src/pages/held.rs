@@ -8,17 +8,17 @@ use serde_json::json;
 
 use super::Asked;
 use crate::actions::Action;
-use crate::daemons::Part;
+use crate::daemons::{Part, Reader};
 use crate::html::{
     Weight, address, button, empty, heading, line, older, part, passage, title, warning, when,
 };
-use crate::{Site, words};
+use crate::words;
 
 /// Of each text of an event. A release lets all of it through.
 const MAX_CHARS: usize = 20_000;
 
-pub(super) async fn page(site: &Site, asked: &Asked) -> Markup {
-    let mail = (site.daemons).read(
+pub(super) async fn page(daemons: &Reader<'_>, asked: &Asked) -> Markup {
+    let mail = daemons.read(
         &mail_read::CAPABILITY,
         "held",
         json!({"cursor": asked.cursor}),
@@ -27,9 +27,7 @@ pub(super) async fn page(site: &Site, asked: &Asked) -> Markup {
         match asked.cursor {
             None => {
                 let asked = json!({"max_chars": MAX_CHARS});
-                site.daemons
-                    .read(&calendar::CAPABILITY, "held", asked)
-                    .await
+                daemons.read(&calendar::CAPABILITY, "held", asked).await
             }
             Some(_) => None,
         }
@@ -42,8 +40,8 @@ pub(super) async fn page(site: &Site, asked: &Asked) -> Markup {
     }
 }
 
-pub(super) async fn mail(site: &Site, reference: &str) -> Markup {
-    let shown: Part<mail_read::HeldList> = (site.daemons)
+pub(super) async fn mail(daemons: &Reader<'_>, reference: &str) -> Markup {
+    let shown: Part<mail_read::HeldList> = daemons
         .read(&mail_read::CAPABILITY, "held", json!({"show": reference}))
         .await;
     html! {

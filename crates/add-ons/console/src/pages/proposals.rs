@@ -7,12 +7,12 @@ use serde_json::json;
 
 use super::{Asked, event};
 use crate::actions::Action;
+use crate::daemons::Reader;
 use crate::html::{Weight, button, empty, heading, line, older, part, passage, warning, when};
-use crate::{Site, words};
+use crate::words;
 
-pub(super) async fn page(site: &Site, asked: &Asked) -> Markup {
-    let list = site
-        .daemons
+pub(super) async fn page(daemons: &Reader<'_>, asked: &Asked) -> Markup {
+    let list = daemons
         .read::<ProposalList>(
             &calendar_write::CAPABILITY,
             "proposals",

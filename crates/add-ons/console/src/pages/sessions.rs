@@ -6,11 +6,13 @@ use orga_api::console::Session;
 
 use crate::Site;
 use crate::actions::Action;
+use crate::daemons::Missing;
 use crate::html::{Weight, button, heading, line, part, when};
 use crate::sessions::Visitor;
 
 pub(super) fn page(site: &Site, visitor: &Visitor) -> Markup {
-    let sessions = Some(site.sessions.list(Timestamp::now(), &site.zone));
+    let sessions = site.sessions.list(Timestamp::now(), &site.zone);
+    let sessions = Some(sessions.map_err(Missing::Failed));
     let purpose = "These browsers can act as you. `sudo orga-console revoke --all` signs all of \
                    them out.";
     html! {

@@ -8,13 +8,18 @@ use serde_json::json;
 
 use super::tickets;
 use crate::actions::Action;
+use crate::daemons::{Missing, Reader};
 use crate::html::{Weight, button, failure, line, part, passage, warning};
 use crate::{Site, words};
 
-pub(super) async fn page(site: &Site, id: &str, after: Option<u64>) -> Markup {
-    let news = tickets::await_news(site, Some(id), after).await;
-    let shown = site
-        .daemons
+pub(super) async fn page(
+    site: &Site,
+    daemons: &Reader<'_>,
+    id: &str,
+    after: Option<u64>,
+) -> Markup {
+    let news = tickets::await_news(daemons, Some(id), after).await;
+    let shown = daemons
         .read::<TicketShown>(&dispatch::CAPABILITY, "show", json!({"id": id}))
         .await;
     let may_change = shown.as_ref().is_some_and(|shown| match shown {
@@ -22,7 +27,8 @@ pub(super) async fn page(site: &Site, id: &str, after: Option<u64>) -> Markup {
             !ticket.summary.state.is_final()
                 || ticket.write_back.iter().any(|one| !one.state.is_final())
         }
-        Err(error) => error.code == orga_api::Code::Unavailable,
+        Err(Missing::Late) => true,
+        Err(Missing::Failed(error)) => error.code == orga_api::Code::Unavailable,
     });
     html! {
         p data-news=[may_change.then_some(news)] { a #back href="/tickets" { "← All tickets" } }

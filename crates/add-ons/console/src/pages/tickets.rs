@@ -5,21 +5,21 @@ use orga_api::dispatch::{self, State, TicketList, TicketSummary, Watched};
 use serde_json::json;
 
 use super::Asked;
+use crate::daemons::Reader;
 use crate::html::{address, empty, heading, line, older, part, title, when};
-use crate::{Site, words};
+use crate::words;
 
 const PAGE: usize = 50;
-/// Less than proxies commonly wait.
+/// It leaves time to read the page within its last attempt.
 const WAIT_SECONDS: u16 = 25;
 
 /// Waits for news after that cursor, and gives the cursor for what is read next.
-pub(super) async fn await_news(site: &Site, id: Option<&str>, after: Option<u64>) -> u64 {
+pub(super) async fn await_news(daemons: &Reader<'_>, id: Option<&str>, after: Option<u64>) -> u64 {
     let asked = after.map_or(
         json!({}),
         |cursor| json!({"id": id, "cursor": cursor, "wait": WAIT_SECONDS}),
     );
-    let watched = site
-        .daemons
+    let watched = daemons
         .read::<Watched>(&dispatch::CAPABILITY, "watch", asked)
         .await;
     watched
@@ -27,12 +27,9 @@ pub(super) async fn await_news(site: &Site, id: Option<&str>, after: Option<u64>
         .map_or(0, |watched| watched.cursor)
 }
 
-pub(super) async fn page(site: &Site, asked: &Asked) -> Markup {
-    let news = await_news(site, None, asked.after).await;
-    let list = |asked| {
-        site.daemons
-            .read::<TicketList>(&dispatch::CAPABILITY, "tickets", asked)
-    };
+pub(super) async fn page(daemons: &Reader<'_>, asked: &Asked) -> Markup {
+    let news = await_news(daemons, None, asked.after).await;
+    let list = |asked| daemons.read::<TicketList>(&dispatch::CAPABILITY, "tickets", asked);
     let (observed, all) = tokio::join!(
         list(json!({"state": State::Observed, "limit": PAGE})),
         list(json!({"limit": PAGE, "cursor": asked.cursor}))

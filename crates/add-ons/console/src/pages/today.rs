@@ -13,7 +13,7 @@ use serde_json::json;
 use super::{changes, health};
 use crate::Site;
 use crate::actions::Action;
-use crate::daemons::Part;
+use crate::daemons::{Missing, Part, Reader};
 use crate::html::{Weight, address, button, empty, heading, line, part, title};
 use crate::words::{self, count};
 
@@ -21,8 +21,7 @@ const MAX_COUNTED: usize = 50;
 const MAX_DEEDS: usize = 8;
 const RECENT: &str = "7d";
 
-pub(super) async fn page(site: &Site) -> Markup {
-    let daemons = &site.daemons;
+pub(super) async fn page(site: &Site, daemons: &Reader<'_>) -> Markup {
     let counted = || json!({"limit": MAX_COUNTED});
     let recent = || json!({"since": RECENT, "limit": MAX_DEEDS});
     let to_run = json!({"state": State::Observed, "limit": MAX_COUNTED});
@@ -70,9 +69,9 @@ pub(super) async fn page(site: &Site) -> Markup {
         ),
     ];
     let servers = [
-        ("mail-read", error_of(&mail)),
-        ("calendar", error_of(&events)),
-        ("mail-draft", error_of(&drafts)),
+        ("mail-read", missing(&mail)),
+        ("calendar", missing(&events)),
+        ("mail-draft", missing(&drafts)),
     ];
     let today = site
         .zone
@@ -97,7 +96,7 @@ pub(super) async fn page(site: &Site) -> Markup {
     }
 }
 
-fn error_of<T>(part: &Part<T>) -> Option<&orga_api::Error> {
+fn missing<T>(part: &Part<T>) -> Option<&Missing> {
     part.as_ref()?.as_ref().err()
 }
 
@@ -124,7 +123,10 @@ fn tile<T>(
 ) -> Option<Markup> {
     let (number, label) = match part.as_ref()?.as_ref().map(counted) {
         Ok((0, false)) => return None,
-        Ok((0, true)) | Err(_) => ("?".to_owned(), format!("{several} cannot be counted")),
+        Err(Missing::Late) => ("…".to_owned(), format!("{several} are being counted")),
+        Ok((0, true)) | Err(Missing::Failed(_)) => {
+            ("?".to_owned(), format!("{several} cannot be counted"))
+        }
         Ok((1, false)) => ("1".to_owned(), one.to_owned()),
         Ok((number, false)) => (number.to_string(), several.to_owned()),
         Ok((number, true)) => (format!("{number}+"), several.to_owned()),
@@ -169,9 +171,9 @@ fn deeds(
         ));
     }
     deeds.sort_by_key(|(when, ..)| Reverse(time::seconds(when)));
-    let is_whole = error_of(events)
-        .or(error_of(mails))
-        .or(error_of(tickets))
+    let is_whole = missing(events)
+        .or(missing(mails))
+        .or(missing(tickets))
         .is_none();
     html! {
         section {
