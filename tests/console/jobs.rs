@@ -275,10 +275,10 @@ fn an_approval_is_undone_by_way_of_a_proposal() {
         "every 2 weeks on Mon, Wed, until Sun 1 Mar 2037 09:00 UTC",
     );
     owner.presses("Approve");
+    let approved = owner.sees("Approved, and written");
     assert!(
-        owner
-            .sees("Approved, and written")
-            .contains("does not schedule")
+        approved.contains("does not schedule") && !approved.contains("--"),
+        "{approved}"
     );
 
     owner.opens("/changes", "approved adding “Narwhal”");

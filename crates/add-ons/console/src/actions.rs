@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 
 use crate::Site;
 use crate::html::{success, warning};
-use crate::words::count;
+use crate::words::{count, for_owner};
 
 /// For the daemons to confirm that they see the stop file, or no longer do.
 const CONFIRMING_TIME: Duration = Duration::from_secs(3);
@@ -158,7 +158,7 @@ async fn decide(site: &Site, operation: &str, proposal: &str, said: &str) -> Res
     Ok(html! {
         (success(said))
         @if is_written {
-            @for caution in &decided.entry.cautions { (warning(caution)) }
+            @for caution in &decided.entry.cautions { (warning(&for_owner(caution))) }
         }
     })
 }

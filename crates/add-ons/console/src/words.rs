@@ -1,7 +1,7 @@
 //! The daemons' terms, in an owner's words.
 
-use orga_api::Error;
 use orga_api::dispatch::{Reason, Source, State};
+use orga_api::{Code, Error};
 
 /// `1 mail`, `2 mails`.
 pub(crate) fn count(number: usize, one: &str, several: &str) -> String {
@@ -23,8 +23,21 @@ pub(crate) fn sentence(text: &str) -> String {
 
 /// What went wrong, and what helps.
 pub(crate) fn explanation(error: &Error) -> String {
-    let hint = error.hint.as_deref().unwrap_or_default();
+    let mut hint = for_owner(error.hint.as_deref().unwrap_or_default());
+    if hint.is_empty() && error.code == Code::OutcomeUnknown {
+        hint += "See how things stand before you try again.";
+    }
     format!("{} {hint}", sentence(&error.message))
+}
+
+/// Daemons word their advice for agents and scripts too. This leaves out the sentences that name a
+/// flag, a field or an operation, unless they say what to do on Orga's own machine.
+pub(crate) fn for_owner(advice: &str) -> String {
+    let fits = |sentence: &&str| {
+        let has_any = |marks: [&str; 3]| marks.iter().any(|mark| sentence.contains(mark));
+        !has_any(["`", " --", "Ask the owner"]) || has_any(["operator", "`sudo ", "`orga doctor`"])
+    };
+    advice.split_inclusive(". ").filter(fits).collect()
 }
 
 /// Who made a change.
@@ -103,15 +116,15 @@ pub(crate) fn ticket_failure(reason: Reason) -> (&'static str, &'static str) {
     match reason {
         Reason::MaxSteps => (
             "It ran out of steps",
-            "Give it a smaller task, or raise `steps` in its policy.",
+            "Give it a smaller task, or have an operator raise `steps` in its policy.",
         ),
         Reason::MaxTokens => (
             "It ran out of tokens",
-            "Give it a smaller task, or raise `tokens` or `tokens_per_day`.",
+            "Give it a smaller task, or have an operator raise `tokens` or `tokens_per_day`.",
         ),
         Reason::MaxTime => (
             "It ran out of time",
-            "Give it a smaller task, or raise `seconds` in its policy.",
+            "Give it a smaller task, or have an operator raise `seconds` in its policy.",
         ),
         Reason::MaxContext => ("It read too much", "Give it a smaller task."),
         Reason::DeadLoopDetected => (
@@ -126,5 +139,36 @@ pub(crate) fn ticket_failure(reason: Reason) -> (&'static str, &'static str) {
             "A part of Orga was down",
             "Look at what it did before you give the task again.",
         ),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn advice_for_a_client_is_left_out_and_that_for_an_operator_stays() {
+        let said = |code: Code, hint| explanation(&code.because("it failed").hint(hint));
+        for hint in [
+            "Try again later. An operator can check the account's `url`.",
+            "An owner must run `sudo orga login work`.",
+            "`orga doctor` says why.",
+        ] {
+            assert_eq!(said(Code::Unavailable, hint), format!("It failed. {hint}"));
+        }
+        assert_eq!(
+            said(
+                Code::Denied,
+                "Ask the owner. Give --account. Reading still works."
+            ),
+            "It failed. Reading still works."
+        );
+        assert_eq!(
+            said(
+                Code::OutcomeUnknown,
+                "Look with `events`, unless it had a --key."
+            ),
+            "It failed. See how things stand before you try again."
+        );
     }
 }

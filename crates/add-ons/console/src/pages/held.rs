@@ -138,7 +138,7 @@ fn event_list(list: &calendar::HeldList) -> Markup {
             @for one in &list.events { (event(one)) }
             @if let Some(more) = list.more {
                 (warning(&format!(
-                    "{} held. `sudo orga-calendar held --limit 5000` lists them.",
+                    "{} held, with later dates. Your calendar app has them.",
                     words::count(more, "more is", "more are"),
                 )))
             }

@@ -53,7 +53,7 @@ fn proposal(entry: &ProposalEntry) -> Markup {
             }
             (events(entry))
             (audience(entry))
-            @for caution in &entry.cautions { (warning(caution)) }
+            @for caution in &entry.cautions { (warning(&words::for_owner(caution))) }
             div.buttons {
                 (button("Approve", Weight::Main, &Action::Approve { proposal: id() }))
                 (button("Reject", Weight::Plain, &Action::Reject { proposal: id() }))

@@ -13,8 +13,7 @@ use crate::sessions::Visitor;
 pub(super) fn page(site: &Site, visitor: &Visitor) -> Markup {
     let sessions = site.sessions.list(Timestamp::now(), &site.zone);
     let sessions = Some(sessions.map_err(Missing::Failed));
-    let purpose = "These browsers can act as you. `sudo orga-console revoke --all` signs all of \
-                   them out.";
+    let purpose = "These browsers can act as you. Sign out any that you have lost or do not know.";
     html! {
         (heading("Sessions", purpose))
         (part("Sessions", &sessions, |sessions| html! {

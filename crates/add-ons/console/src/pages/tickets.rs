@@ -59,8 +59,8 @@ fn others(list: &TicketList, shown: &[TicketSummary]) -> Markup {
         @if list.tickets.is_empty() {
             (empty(
                 "There are no tickets",
-                "`sudo orga-dispatch submit 'Brief me on today.'` makes one. \
-                 `sudo orga-dispatch ignored` says which events were turned away.",
+                "A task that your mail, a schedule or a mention starts appears here. If one is \
+                 missing, an operator can see why with `sudo orga-dispatch ignored`.",
             ))
         }
         (section("The last 30 days", &Vec::from_iter(list.tickets.iter().filter(is_new))))
