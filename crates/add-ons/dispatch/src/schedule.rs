@@ -1,5 +1,6 @@
 //! Policies that are due at a time.
 
+use std::cell::Cell;
 use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
@@ -20,18 +21,25 @@ const GRACE: SignedDuration = SignedDuration::from_secs(60);
 /// A time that passed while the router was down is caught up for this long. Then it is stale.
 const CATCH_UP: SignedDuration = SignedDuration::from_hours(6);
 
+struct Schedule<'a> {
+    policy: &'a Policy,
+    name: String,
+    /// The last time at which it was due, once that is taken in or known to be stale.
+    settled: Cell<Option<Timestamp>>,
+}
+
 pub(crate) async fn follow(router: &Router, background: &Background<'_>) {
-    let policies = Vec::from_iter(
-        router
-            .table
-            .policy
-            .iter()
-            .filter(|policy| policy.when.is_some()),
-    );
-    if !policies.is_empty() {
+    let all = router.table.policy.iter();
+    let policies = Vec::from_iter(all.filter(|policy| policy.when.is_some()));
+    let schedules = Vec::from_iter(policies.iter().enumerate().map(|(at, policy)| Schedule {
+        policy,
+        name: name(policy, &policies[..at]),
+        settled: Cell::new(None),
+    }));
+    if !schedules.is_empty() {
         let check_all = async |call: &Call| {
-            for (at, policy) in policies.iter().enumerate() {
-                check(router, call, policy, &name(policy, &policies[..at])).await?;
+            for schedule in &schedules {
+                check(router, call, schedule).await?;
             }
             Ok(())
         };
@@ -52,34 +60,40 @@ fn name(policy: &Policy, earlier: &[&Policy]) -> String {
     format!("{}.{twins}", hex(&hash[..8]))
 }
 
-async fn check(router: &Router, call: &Call, policy: &Policy, schedule: &str) -> Result<()> {
+async fn check(router: &Router, call: &Call, schedule: &Schedule<'_>) -> Result<()> {
+    let Schedule {
+        policy,
+        name,
+        settled,
+    } = schedule;
     let (now, mode) = (call.now.timestamp(), router.table.mode_of(policy));
     let (Some(when), Some(task), false) = (&policy.when, &policy.task, mode == Mode::Off) else {
         return Ok(());
     };
-    let known_since = router.store.schedule_known_since(schedule, now)?;
-    let Some(due) = when
-        .last_due(now, call.zone())
-        .filter(|due| is_fresh(*due, known_since, now))
-    else {
+    let due = when.last_due(now, call.zone());
+    let Some(due) = due.filter(|due| settled.get() != Some(*due)) else {
         return Ok(());
     };
-    let admission = Admission {
-        mandate: policy.mandate(Scope::None, true),
-        mode,
-    };
-    let words = Words {
-        own: task.to_string(),
-        others: String::new(),
-    };
-    let key = format!("schedule:{schedule}:{}", due.as_second());
-    let arrival = Arrival {
-        source: Source::Schedule,
-        actor: when.to_string(),
-        scope: Scope::None,
-        is_mentioned: true,
-    };
-    intake::take(router, call, key, arrival, Ok(admission), words).await
+    if is_fresh(due, router.store.schedule_known_since(name, now)?, now) {
+        let admission = Admission {
+            mandate: policy.mandate(Scope::None, true),
+            mode,
+        };
+        let words = Words {
+            own: task.to_string(),
+            others: String::new(),
+        };
+        let key = format!("schedule:{name}:{}", due.as_second());
+        let arrival = Arrival {
+            source: Source::Schedule,
+            actor: when.to_string(),
+            scope: Scope::None,
+            is_mentioned: true,
+        };
+        intake::take(router, call, key, arrival, Ok(admission), words).await?;
+    }
+    settled.set(Some(due));
+    Ok(())
 }
 
 fn is_fresh(due: Timestamp, known_since: Timestamp, now: Timestamp) -> bool {
