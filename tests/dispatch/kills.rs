@@ -3,13 +3,15 @@
 use std::sync::Mutex;
 use std::{fs, thread};
 
+use strum::VariantArray;
+
 use super::driver::{folders, sh};
 use super::events::comment;
 use super::services::*;
 use super::*;
 use Step::*;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, VariantArray)]
 enum Step {
     BeforeTheEvent,
     Accepted,
@@ -21,22 +23,12 @@ enum Step {
     AfterWriteBack,
 }
 
-const STEPS: [Step; 8] = [
-    BeforeTheEvent,
-    Accepted,
-    InTheModelCall,
-    InTheTool,
-    BeforeWriteBack,
-    CommentOnItsWay,
-    CommentUnanswered,
-    AfterWriteBack,
-];
 /// Side by side, since they mostly wait.
 const DESKS: usize = 4;
 
 #[test]
 fn no_event_is_lost_no_ticket_runs_twice_and_nothing_is_written_back_twice() {
-    let seeds = Mutex::new(crate::chaos::seeds(0..STEPS.len() * DAEMONS.len()));
+    let seeds = Mutex::new(crate::chaos::seeds(0..Step::VARIANTS.len() * DAEMONS.len()));
     let next = || seeds.lock().unwrap().next();
     thread::scope(|scope| {
         for _ in 0..DESKS {
@@ -44,7 +36,7 @@ fn no_event_is_lost_no_ticket_runs_twice_and_nothing_is_written_back_twice() {
                 while let Some(seed) = next() {
                     let (daemon, step) = (
                         DAEMONS[seed % DAEMONS.len()],
-                        STEPS[seed / DAEMONS.len() % STEPS.len()],
+                        Step::VARIANTS[seed / DAEMONS.len() % Step::VARIANTS.len()],
                     );
                     withstands(
                         daemon,

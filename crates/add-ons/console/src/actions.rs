@@ -219,11 +219,19 @@ async fn undo_mail(site: &Site, change: &str) -> Result<Markup> {
 
 /// A stop that a daemon does not see has failed.
 async fn switch(site: &Site, stopped: bool) -> Result<Markup> {
-    if stopped {
-        site.stop_file.make()
-    } else {
-        site.stop_file.remove()
-    }?;
+    site.stop_file.set(stopped).map_err(|error| {
+        let (verb, command) = if stopped {
+            ("make", "stop")
+        } else {
+            ("remove", "resume")
+        };
+        let path = site.stop_file.path().display();
+        Code::Unavailable
+            .because(format!("the console cannot {verb} {path}: {error}"))
+            .hint(format!(
+                "Run `sudo orga {command}`. An operator must let the console write in that folder."
+            ))
+    })?;
     let mut said = String::from(if stopped {
         "Stopped."
     } else {

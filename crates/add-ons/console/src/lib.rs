@@ -10,23 +10,20 @@ mod pages;
 mod recurrence;
 mod routes;
 mod sessions;
-mod stop_file;
 mod words;
 
-use std::cell::Cell;
-use std::net::TcpListener;
 use std::sync::Arc;
 
 use jiff::tz::TimeZone;
 use orga_api::console::{self, Link, ListSessions, MakeLink, Revoke, Revoked, SessionList};
 use orga_api::value::invalid;
 use orga_api::{Capability, Code, Result};
-use orga_daemon::{Background, Call, Service, Setup, Table};
+use orga_daemon::{Background, Call, Service, Setup, StopFile, Table};
+use orga_http_server::Port;
 
 use daemons::Daemons;
 use guard::Origins;
 use sessions::Sessions;
-use stop_file::StopFile;
 
 /// Connections that have shown no session.
 const MAX_UNAUTHENTICATED: usize = 256;
@@ -34,7 +31,7 @@ const MAX_UNAUTHENTICATED: usize = 256;
 /// The daemon.
 pub struct Console {
     site: Arc<Site>,
-    listener: Cell<Option<TcpListener>>,
+    port: Port,
 }
 
 /// What all requests share.
@@ -66,12 +63,12 @@ impl Service for Console {
             origins: Origins::new(address, table.url.as_deref())?,
             sessions: Sessions::open(setup)?,
             daemons: Daemons::new(setup),
-            stop_file: StopFile::new(setup),
+            stop_file: setup.stop_file(),
             zone: setup.config.zone()?,
         };
         Ok(Self {
             site: Arc::new(site),
-            listener: Cell::new(Some(listener)),
+            port: Port::new(listener, MAX_UNAUTHENTICATED),
         })
     }
 
@@ -80,18 +77,7 @@ impl Service for Console {
     }
 
     async fn upkeep(&self, _: &Background<'_>) {
-        let Some(listener) = self.listener.take() else {
-            return;
-        };
-        let routes = routes::all(self.site.clone());
-        if let Err(error) = orga_http_server::serve(
-            routes,
-            listener,
-            MAX_UNAUTHENTICATED,
-            std::future::pending(),
-        )
-        .await
-        {
+        if let Err(error) = self.port.serve(routes::all(self.site.clone())).await {
             tracing::error!(%error, "the console cannot be served");
         }
     }

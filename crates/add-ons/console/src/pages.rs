@@ -147,7 +147,7 @@ pub(crate) async fn content(site: &Site, visitor: &Visitor, page: Page, asked: A
         (Page::Sessions, _) => sessions::page(site, visitor),
     };
     html! {
-        @if site.stop_file.exists() {
+        @if site.stop_file.is_set() {
             div.note.warn.split {
                 p {
                     strong { "Orga is stopped." }

@@ -1,6 +1,6 @@
 //! The daemons' terms, in an owner's words.
 
-use orga_api::dispatch::{Reason, Source, State};
+use orga_api::dispatch::{Reason, Source, State, Target};
 use orga_api::{Code, Error};
 
 /// `1 mail`, `2 mails`.
@@ -108,6 +108,14 @@ pub(crate) fn source(source: Source) -> &'static str {
         Source::Mail => "Your mail",
         Source::Schedule => "A schedule",
         Source::Owner => "An owner",
+    }
+}
+
+pub(crate) fn target(target: Target) -> &'static str {
+    match target {
+        Target::Thread => "its thread",
+        Target::Draft => "your Drafts",
+        Target::Webhook => "your webhook",
     }
 }
 

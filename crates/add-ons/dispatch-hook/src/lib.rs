@@ -7,7 +7,6 @@ mod queue;
 mod routes;
 
 use std::cell::Cell;
-use std::net::TcpListener;
 use std::sync::Arc;
 
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
@@ -16,6 +15,7 @@ use orga_api::dispatch::{self, intake};
 use orga_api::{Capability, Result};
 use orga_config::Dispatch;
 use orga_daemon::{Background, Call, Secrets, Service, Setup, Table};
+use orga_http_server::Port;
 use serde_json::Value;
 
 use queue::Courier;
@@ -27,8 +27,9 @@ const MAX_UNAUTHENTICATED: usize = 1024;
 /// The daemon.
 pub struct Hook {
     receiver: Arc<Receiver>,
+    port: Port,
     /// Until it begins to serve.
-    ends: Cell<Option<(TcpListener, Courier)>>,
+    courier: Cell<Option<Courier>>,
 }
 
 impl Service for Hook {
@@ -48,7 +49,8 @@ impl Service for Hook {
         let receiver = Receiver::new(table, Secrets::load(setup)?, queue);
         Ok(Self {
             receiver: Arc::new(receiver),
-            ends: Cell::new(Some((listener, courier))),
+            port: Port::new(listener, MAX_UNAUTHENTICATED),
+            courier: Cell::new(Some(courier)),
         })
     }
 
@@ -63,19 +65,10 @@ impl Service for Hook {
     }
 
     async fn upkeep(&self, _: &Background<'_>) {
-        let Some((listener, courier)) = self.ends.take() else {
-            return;
-        };
-        tokio::spawn(courier.run());
-        let routes = routes::all(self.receiver.clone());
-        if let Err(error) = orga_http_server::serve(
-            routes,
-            listener,
-            MAX_UNAUTHENTICATED,
-            std::future::pending(),
-        )
-        .await
-        {
+        if let Some(courier) = self.courier.take() {
+            tokio::spawn(courier.run());
+        }
+        if let Err(error) = self.port.serve(routes::all(self.receiver.clone())).await {
             tracing::error!(%error, "no webhook can be received");
         }
     }

@@ -10,7 +10,7 @@ mod provider;
 use std::time::Duration;
 
 use orga_api::check::CheckSecret;
-use orga_api::dispatch::model::{self, Complete, MAX_CONTEXT_CHARS, Progress, Turn};
+use orga_api::dispatch::model::{self, Complete, Progress, Turn};
 use orga_api::dispatch::{self, Reason, TicketId};
 use orga_api::{Capability, Result};
 use orga_config::Dispatch;
@@ -94,11 +94,7 @@ async fn complete(model: &Model, call: &Call, asked: Complete) -> Result<Turn> {
     let (binding, provider) = (call.binding()?, model.provider.as_ref());
     let provider = provider
         .ok_or_else(|| Reason::DispatchUnavailable.because("there is no [dispatch.model]"))?;
-    if asked.chars() > MAX_CONTEXT_CHARS {
-        return Err(Reason::MaxContext.because(format!(
-            "the conversation has more than {MAX_CONTEXT_CHARS} characters"
-        )));
-    }
+    asked.check_size()?;
     call.extend(CALL_TIME);
     let body = provider.body(&asked);
     let input = tokens_in(body.to_string().len());

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::io;
 
 use orga_api::dispatch::deliver::MAX_RESULT_CHARS;
-use orga_api::dispatch::model::{self, Complete, MAX_CONTEXT_CHARS, ToolCall, Turn};
+use orga_api::dispatch::model::{self, Complete, ToolCall, Turn};
 use orga_api::dispatch::work::{Job, MAX_CALLS_PER_STEP, Report};
 use orga_api::dispatch::{Reason, Scope, Step, StepCall};
 use orga_api::{Code, Result, wire};
@@ -37,11 +37,7 @@ pub(crate) fn hold(
     };
     let mut recent = VecDeque::new();
     loop {
-        if conversation.chars() > MAX_CONTEXT_CHARS {
-            return Err(Reason::MaxContext.because(format!(
-                "the conversation has more than {MAX_CONTEXT_CHARS} characters"
-            )));
-        }
+        conversation.check_size()?;
         let mut turn: Turn = daemons.ask(&model::CAPABILITY, &conversation)?;
         if turn.calls.is_empty() {
             return Ok(excerpt(turn.text.trim(), MAX_RESULT_CHARS));

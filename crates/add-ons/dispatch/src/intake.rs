@@ -80,7 +80,6 @@ async fn judge_webhook(router: &Router, call: &Call, event: Event) -> Result<Jud
         key: Some(key),
         arrival,
         verdict,
-        is_pushed: true,
     })
 }
 
@@ -110,7 +109,6 @@ pub(crate) async fn submit(router: &Router, call: &Call, asked: Submit) -> Resul
             key: None,
             arrival,
             verdict: Ok(new),
-            is_pushed: true,
         }],
     )?
     .pop();
@@ -135,7 +133,6 @@ pub(crate) async fn take(
             key: Some(key),
             arrival,
             verdict,
-            is_pushed: false,
         }],
     )
     .map(drop)

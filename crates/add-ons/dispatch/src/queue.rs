@@ -14,7 +14,7 @@ use tokio::time::{sleep, timeout};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use crate::store::Queued;
-use crate::{Router, news, worker, write_back};
+use crate::{Router, news, worker};
 
 /// How soon it is noticed that the stop file has gone.
 pub(crate) const PAUSE: Duration = Duration::from_millis(500);
@@ -88,9 +88,7 @@ async fn run(router: &Router, ticket: Queued) {
     let outcome = outcome.map(|result| excerpt(&orga_text::clean(&result), MAX_RESULT_CHARS));
     loop {
         let recorded = match &outcome {
-            Ok(result) => router
-                .store
-                .finish(id, result, &write_back::targets(&mandate)),
+            Ok(result) => router.store.finish(id, result, &mandate.targets()),
             Err(error) => router
                 .store
                 .fail(id, Reason::of(error), &excerpt(&error.message, 500)),

@@ -3,7 +3,7 @@
 
 use jiff::{SignedDuration, Timestamp};
 use orga_api::dispatch::deliver::{Delivered, DraftResult, WriteResult};
-use orga_api::dispatch::{Mandate, Scope, State, Target};
+use orga_api::dispatch::{State, Target};
 use orga_api::{Code, Result};
 use orga_daemon::Background;
 use tokio::time::timeout;
@@ -16,21 +16,6 @@ use crate::store::{Attempt, Delivery};
 const PAUSES: [i64; 7] = [2, 4, 8, 15, 60, 300, 900];
 /// After a refusal that is no failure: a rate limit, or the stop file.
 const WAIT_SECONDS: i64 = 5;
-
-/// Where the result of such a ticket goes.
-pub(crate) fn targets(mandate: &Mandate) -> Vec<Target> {
-    let own = match mandate.scope {
-        Scope::GitHub { .. } | Scope::Feishu { .. } => Target::Thread,
-        Scope::Mail { .. } | Scope::None => Target::Draft,
-    };
-    let webhook = mandate.webhook.as_ref().map(|_| Target::Webhook);
-    mandate
-        .write_back
-        .then_some(own)
-        .into_iter()
-        .chain(webhook)
-        .collect()
-}
 
 pub(crate) async fn work_off(router: &Router, background: &Background<'_>) {
     loop {

@@ -4,6 +4,7 @@
 //! Every user of the host can reach a port. So connections that have not authenticated are limited
 //! in time and number, and cannot keep out those that have.
 
+use std::cell::Cell;
 use std::collections::VecDeque;
 use std::io;
 use std::pin::pin;
@@ -49,6 +50,34 @@ impl Peer {
 
     fn is_unauthenticated(&self) -> bool {
         !self.is_authenticated.load(Ordering::Relaxed) && !self.closed.is_cancelled()
+    }
+}
+
+/// The port of a daemon, which opens it while it starts and can serve it only once it is confined.
+pub struct Port {
+    listener: Cell<Option<std::net::TcpListener>>,
+    max_unauthenticated: usize,
+}
+
+impl Port {
+    /// See [`serve`].
+    pub fn new(listener: std::net::TcpListener, max_unauthenticated: usize) -> Self {
+        Self {
+            listener: Cell::new(Some(listener)),
+            max_unauthenticated,
+        }
+    }
+
+    /// Serves until it is dropped, which closes the port for good.
+    pub async fn serve(&self, router: Router) -> io::Result<()> {
+        let listener = self.listener.take().ok_or(io::ErrorKind::NotConnected)?;
+        serve(
+            router,
+            listener,
+            self.max_unauthenticated,
+            std::future::pending(),
+        )
+        .await
     }
 }
 

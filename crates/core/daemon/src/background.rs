@@ -54,7 +54,7 @@ impl Background<'_> {
 
     /// Whether the stop file refuses writes.
     pub fn is_stopped(&self) -> bool {
-        self.rules.check_stop_file().is_err()
+        self.rules.stop_file.is_set()
     }
 
     /// Waits until no caller's request is running.

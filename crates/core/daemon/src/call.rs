@@ -184,7 +184,7 @@ impl Call {
 
     /// Whether the stop file refuses writes.
     pub fn is_stopped(&self) -> bool {
-        self.rules.check_stop_file().is_err()
+        self.rules.stop_file.is_set()
     }
 
     /// Asks to write to a server: refused while the stop file exists, and past the hourly limit.
@@ -200,7 +200,7 @@ impl Call {
     fn check_writes(&self) -> Result<()> {
         match self.permit.writes {
             Writes::Never => Err(Code::Internal.because("this operation declares no write")),
-            Writes::UnlessStopped => self.rules.check_stop_file(),
+            Writes::UnlessStopped => self.rules.stop_file.check(),
             Writes::EvenIfStopped => Ok(()),
         }
     }

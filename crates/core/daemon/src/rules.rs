@@ -2,7 +2,6 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
-use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use jiff::tz::TimeZone;
@@ -12,6 +11,8 @@ use orga_config::{Config, Limits};
 use orga_policy::{PrincipalId, RateLimit};
 use tokio_util::sync::CancellationToken;
 
+use crate::StopFile;
+
 pub(crate) struct Rules {
     pub(crate) zone: TimeZone,
     pub(crate) limits: Limits,
@@ -20,7 +21,7 @@ pub(crate) struct Rules {
     pub(crate) requests: Rates,
     pub(crate) writes: Rates,
     pub(crate) shutdown: CancellationToken,
-    stop_file: PathBuf,
+    pub(crate) stop_file: StopFile,
 }
 
 impl Rules {
@@ -34,21 +35,8 @@ impl Rules {
             requests: Rates::new(limits.requests_per_minute.get(), 60, "requests a minute"),
             writes: Rates::new(limits.writes_per_hour, 3600, "writes an hour"),
             shutdown: CancellationToken::new(),
-            stop_file: config.stop_file.clone(),
+            stop_file: StopFile::at(&config.stop_file),
         })
-    }
-
-    /// Only "no such file" lets a write through.
-    pub(crate) fn check_stop_file(&self) -> Result<()> {
-        match std::fs::symlink_metadata(&self.stop_file) {
-            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(()),
-            Err(error) => Err(Code::Denied
-                .because(format!("the stop file cannot be checked: {error}"))
-                .hint("An operator must let the daemon's user enter the folder of `stop_file`.")),
-            Ok(_) => Err(Code::Denied
-                .because("writes are stopped: the stop file exists")
-                .hint("Ask the owner. Reading still works.")),
-        }
     }
 }
 

@@ -13,7 +13,7 @@ use orga_credential::{Credential, SecretString, parse_secret};
 use orga_ipc::Client;
 use orga_sandbox::Needs;
 
-use crate::State;
+use crate::{State, StopFile};
 
 /// What a daemon has while it starts.
 pub struct Setup {
@@ -91,9 +91,10 @@ impl Setup {
             })
     }
 
-    /// Lets the daemon make and remove the stop file.
-    pub fn allow_stopping(&self) {
+    /// The stop file, which the daemon may then make and remove.
+    pub fn stop_file(&self) -> StopFile {
         self.needs.borrow_mut().flags = self.config.stop_file.parent().map(Path::to_owned);
+        StopFile::at(&self.config.stop_file)
     }
 
     /// A client of another daemon, whose socket is beside this one's.

@@ -66,11 +66,6 @@ impl Calendar {
             Backend::Graph(_) => None,
         }
     }
-
-    /// Whether each occurrence of a series is an item of its own.
-    pub(crate) fn is_expanded(&self) -> bool {
-        matches!(self.backend, Backend::Graph(_))
-    }
 }
 
 impl Account {

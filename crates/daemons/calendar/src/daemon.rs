@@ -103,7 +103,6 @@ impl Calendars {
                 label,
                 path: calendar.path.clone(),
                 is_shown: is_shown(calendar, &call.permit),
-                is_expanded: calendar.is_expanded(),
             })
         });
         views.buffered(AT_ONCE).try_collect().await.map(Views::new)

@@ -25,8 +25,6 @@ pub(crate) struct View {
     pub(crate) label: Option<String>,
     pub(crate) path: CollectionPath,
     pub(crate) is_shown: bool,
-    /// Whether each occurrence of a series is an item of its own.
-    pub(crate) is_expanded: bool,
     pub(crate) entries: Arc<Entries>,
     pub(crate) owner: Owner,
     pub(crate) show_private: bool,

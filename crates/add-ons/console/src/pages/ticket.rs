@@ -1,9 +1,7 @@
 //! One ticket: its task, its mandate, and its steps as they come.
 
 use maud::{Markup, html};
-use orga_api::dispatch::{
-    self, Scope, State, Step, StepCall, Target, Ticket, TicketShown, WriteBack,
-};
+use orga_api::dispatch::{self, State, Step, StepCall, Ticket, TicketShown, WriteBack};
 use serde_json::json;
 
 use super::tickets;
@@ -32,7 +30,7 @@ pub(super) async fn page(
     });
     html! {
         p data-news=[may_change.then_some(news)] { a #back href="/tickets" { "← All tickets" } }
-        (part("This ticket", &shown, |shown| ticket(&shown.ticket, site.stop_file.exists())))
+        (part("This ticket", &shown, |shown| ticket(&shown.ticket, site.stop_file.is_set())))
     }
 }
 
@@ -139,11 +137,7 @@ fn call(call: &StepCall) -> Markup {
 }
 
 fn write_back(one: &WriteBack) -> Markup {
-    let place = match one.target {
-        Target::Thread => "its thread",
-        Target::Draft => "your Drafts",
-        Target::Webhook => "your webhook",
-    };
+    let place = words::target(one.target);
     let error = one
         .error
         .as_deref()
@@ -158,26 +152,7 @@ fn write_back(one: &WriteBack) -> Markup {
 
 fn mandate(ticket: &Ticket) -> Markup {
     let mandate = &ticket.mandate;
-    let thread = match &mandate.scope {
-        Scope::GitHub {
-            repository, number, ..
-        } => format!("{repository}#{number}"),
-        Scope::Feishu { chat, .. } => chat.clone(),
-        Scope::Mail { to, .. } => to.clone(),
-        Scope::None => String::new(),
-    };
-    let own_target = if matches!(mandate.scope, Scope::Mail { .. } | Scope::None) {
-        "a draft to you"
-    } else {
-        "its thread"
-    };
-    let targets = Vec::from_iter(
-        mandate
-            .write_back
-            .then_some(own_target)
-            .into_iter()
-            .chain(mandate.webhook.as_ref().map(|_| "your webhook")),
-    );
+    let targets = Vec::from_iter(mandate.targets().into_iter().map(words::target));
     let places = [
         ("accounts", &mandate.accounts),
         ("folders", &mandate.folders),
@@ -194,7 +169,7 @@ fn mandate(ticket: &Ticket) -> Markup {
             @for (name, list) in places {
                 @if list[..] != ["*"] { dt { (name) } dd { (line(&list.join(", "))) } }
             }
-            @if !thread.is_empty() { dt { "came by" } dd { (line(&thread)) } }
+            @if let Some(thread) = mandate.scope.place() { dt { "came by" } dd { (line(&thread)) } }
             dt { "answers in" }
             dd { @if targets.is_empty() { "this page only" } (targets.join(" and ")) }
             dt { "writes" } dd { (ticket.writes) " of " (mandate.writes) }

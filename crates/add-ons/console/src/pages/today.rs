@@ -81,7 +81,7 @@ pub(super) async fn page(site: &Site, daemons: &Reader<'_>) -> Markup {
     html! {
         div.split {
             (heading("Today", &today))
-            @if !site.stop_file.exists() {
+            @if !site.stop_file.is_set() {
                 (button("Stop all writes", Weight::Danger, &Action::Stop))
             }
         }

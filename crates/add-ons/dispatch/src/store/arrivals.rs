@@ -1,7 +1,7 @@
 //! What the gate has judged, as new tickets and as lines of `ignored`.
 
 use jiff::Timestamp;
-use orga_api::dispatch::{Mandate, Scope, State, TicketId};
+use orga_api::dispatch::{Mandate, Source, State, TicketId};
 use orga_api::{Code, Result};
 use rusqlite::{Connection, params};
 
@@ -19,8 +19,6 @@ pub(crate) struct Judged {
     pub(crate) key: Option<String>,
     pub(crate) arrival: Arrival,
     pub(crate) verdict: Result<NewTicket, &'static str>,
-    /// A webhook's duplicate is listed as ignored. Mail and schedules are looked at again and again.
-    pub(crate) is_pushed: bool,
 }
 
 pub(crate) struct NewTicket {
@@ -57,13 +55,20 @@ impl Store {
                     Ok(new) if !is_known(db, one)? => {
                         made.extend(insert(db, time, one, new)?.map(|id| (id, new.state)))
                     }
-                    Ok(_) if one.is_pushed => ignore(db, time, one, "it is a duplicate")?,
+                    Ok(_) if is_pushed(one.arrival.source) => {
+                        ignore(db, time, one, "it is a duplicate")?
+                    }
                     Ok(_) => {}
                 }
             }
             Ok(made)
         })
     }
+}
+
+/// A webhook's duplicate is listed as ignored. Mail and schedules are looked at again and again.
+fn is_pushed(source: Source) -> bool {
+    matches!(source, Source::GitHub | Source::Feishu)
 }
 
 fn is_known(db: &Connection, judged: &Judged) -> rusqlite::Result<bool> {
@@ -96,13 +101,7 @@ fn ignore(
     Judged { key, arrival, .. }: &Judged,
     reason: &str,
 ) -> rusqlite::Result<()> {
-    let place = match &arrival.scope {
-        Scope::GitHub {
-            repository, number, ..
-        } => format!("{repository}#{number}"),
-        Scope::Feishu { chat: place, .. } | Scope::Mail { to: place, .. } => place.clone(),
-        Scope::None => String::new(),
-    };
+    let place = arrival.scope.place().unwrap_or_default();
     let line = |text: &str| orga_text::plain_line(orga_text::shorten(text, 200));
     db.execute(
         "INSERT OR IGNORE INTO ignored (event, time, source, actor, place, reason) VALUES (?, ?, ?, ?, ?, ?)",

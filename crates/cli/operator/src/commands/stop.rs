@@ -1,6 +1,6 @@
 //! `orga stop` and `orga resume`
 
-use std::fs::{self, File, Permissions};
+use std::fs::{self, Permissions};
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
@@ -9,6 +9,7 @@ use std::time::Duration;
 use orga_api::status::StatusReply;
 use orga_api::{Capability, Code, DAEMONS, Result, text_file};
 use orga_config::Config;
+use orga_daemon::StopFile;
 use orga_terminal::Page;
 use serde::Serialize;
 use serde_json::json;
@@ -28,24 +29,21 @@ struct Report {
 }
 
 pub fn stop(context: &Context) -> Result<()> {
-    switch(context, true, |path| match create(path) {
-        Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(false),
-        outcome => (outcome.map(|()| true)).map_err(|error| file_error("create", path, &error)),
-    })
+    switch(context, true)
 }
 
 pub fn resume(context: &Context) -> Result<()> {
-    switch(context, false, |path| match fs::remove_file(path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(false),
-        outcome => (outcome.map(|()| true)).map_err(|error| file_error("remove", path, &error)),
-    })
+    switch(context, false)
 }
 
-/// `change` says whether there was anything to do.
-fn switch(context: &Context, stopped: bool, change: fn(&Path) -> Result<bool>) -> Result<()> {
+fn switch(context: &Context, stopped: bool) -> Result<()> {
     let mut warnings = Vec::new();
     let path = stop_file(&context.config, &mut warnings)?;
-    let changed = change(&path)?;
+    let failed = |error| file_error(if stopped { "create" } else { "remove" }, &path, &error);
+    if stopped {
+        create_folder_of(&path).map_err(failed)?;
+    }
+    let changed = StopFile::at(&path).set(stopped).map_err(failed)?;
     for writer in DAEMONS.iter().filter(|daemon| daemon.writes_to_a_server()) {
         warnings.extend(confirm(writer.capability, stopped)?);
     }
@@ -88,7 +86,7 @@ fn salvage(text: &str) -> Result<PathBuf> {
     Ok(found.map_or_else(|| Config::parse(""), Ok)?.stop_file)
 }
 
-fn create(path: &Path) -> io::Result<()> {
+fn create_folder_of(path: &Path) -> io::Result<()> {
     if let Some(folder) = path.parent().filter(|folder| !folder.exists()) {
         fs::create_dir_all(folder).map_err(|error| match error.kind() {
             ErrorKind::AlreadyExists => ErrorKind::NotADirectory.into(),
@@ -97,7 +95,7 @@ fn create(path: &Path) -> io::Result<()> {
         // A daemon that cannot look into the folder would stay stopped after `resume`.
         fs::set_permissions(folder, Permissions::from_mode(0o755))?;
     }
-    File::create_new(path)?.sync_all()
+    Ok(())
 }
 
 /// Asks a writing daemon whether it sees what was just done. A stop that it does not see has failed.

@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::Target;
 use crate::value::invalid;
 use crate::{Error, Result, parsed_from_string};
 
@@ -136,6 +137,19 @@ pub enum Scope {
     None,
 }
 
+impl Scope {
+    /// The issue, the chat or the address, as an owner is told of it.
+    pub fn place(&self) -> Option<String> {
+        match self {
+            Self::GitHub {
+                repository, number, ..
+            } => Some(format!("{repository}#{number}")),
+            Self::Feishu { chat: place, .. } | Self::Mail { to: place, .. } => Some(place.clone()),
+            Self::None => None,
+        }
+    }
+}
+
 /// Whether the actor addressed Orga.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -175,6 +189,18 @@ impl Mandate {
             && [FILES, SHELL, PULL_REQUEST]
                 .iter()
                 .any(|tool| self.has(tool))
+    }
+
+    /// Where its result goes.
+    pub fn targets(&self) -> Vec<Target> {
+        let own = match self.scope {
+            Scope::GitHub { .. } | Scope::Feishu { .. } => Target::Thread,
+            Scope::Mail { .. } | Scope::None => Target::Draft,
+        };
+        let webhook = self.webhook.as_ref().map(|_| Target::Webhook);
+        (self.write_back.then_some(own).into_iter())
+            .chain(webhook)
+            .collect()
     }
 
     /// Whether it may learn what mail or events say, and so answers only to the owner.

@@ -4,10 +4,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Noted, TicketId};
+use super::{Noted, Reason, TicketId};
 use crate::check::CheckSecret;
 use crate::status::Status;
-use crate::{About, Capability, Definition, Effect, KIB, MIB, Operation};
+use crate::{About, Capability, Definition, Effect, KIB, MIB, Operation, Result};
 
 /// The system user of the daemon.
 pub const USER: &str = "orga-dispatch-model";
@@ -31,7 +31,7 @@ pub const CAPABILITY: Capability = Capability {
 };
 
 /// The most characters in a conversation.
-pub const MAX_CONTEXT_CHARS: usize = 400_000;
+const MAX_CONTEXT_CHARS: usize = 400_000;
 /// The most bytes of text and arguments in one answer: a whole file, with its escapes.
 pub const MAX_ANSWER_BYTES: usize = 2 * MIB + 64 * KIB;
 
@@ -84,8 +84,17 @@ pub struct Tool {
 }
 
 impl Complete {
-    /// Its size in characters.
-    pub fn chars(&self) -> usize {
+    /// Fails once the conversation is too long to go on with.
+    pub fn check_size(&self) -> Result<()> {
+        if self.chars() > MAX_CONTEXT_CHARS {
+            return Err(Reason::MaxContext.because(format!(
+                "the conversation has more than {MAX_CONTEXT_CHARS} characters"
+            )));
+        }
+        Ok(())
+    }
+
+    fn chars(&self) -> usize {
         let calls = self.turns.iter().flat_map(|turn| &turn.calls);
         let texts = [&self.system, &self.prompt]
             .into_iter()
