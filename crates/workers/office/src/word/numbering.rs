@@ -16,6 +16,8 @@ struct Level {
     pattern: String,
     /// All its numbers are in digits.
     is_legal: bool,
+    /// How many of the outermost levels make it start again, if not all those above it.
+    restarted_by: Option<usize>,
 }
 
 impl Level {
@@ -38,6 +40,7 @@ impl Level {
             },
             pattern: pattern.chars().take(MAX_PATTERN_CHARACTERS).collect(),
             is_legal: level.switch("isLgl") == Some(true),
+            restarted_by: (level.child("lvlRestart")).and_then(|restart| restart.number("val")),
         };
         Some((level.number("ilvl")?, own))
     }
@@ -102,7 +105,13 @@ impl Numbering {
         let counters = self.counters.entry(list.definition).or_default();
         let following = counters[depth].map(|number| number.saturating_add(1));
         counters[depth] = restart.or(following).or(Some(own.start));
-        counters[depth + 1..].fill(None);
+        for (deeper, counter) in counters.iter_mut().enumerate().skip(depth + 1) {
+            // Word ignores what a list's own levels say about this.
+            let restarted_by = definition.get(&deeper).and_then(|level| level.restarted_by);
+            if restarted_by.is_none_or(|levels| depth < levels) {
+                *counter = None;
+            }
+        }
         let mut label = own.pattern.clone();
         for (depth, level) in (0..=depth).filter_map(|depth| Some((depth, level(depth)?))) {
             let number = *counters[depth].get_or_insert(level.start);

@@ -153,6 +153,31 @@ fn list_items_have_their_labels() {
 }
 
 #[test]
+fn a_level_starts_again_only_where_it_says() {
+    for (restart, numbers) in [
+        ("", "1 2 1 1"),
+        ("<lvlRestart val='0'/>", "1 2 3 4"),
+        ("<lvlRestart val='1'/>", "1 2 3 1"),
+        ("<lvlRestart val='2'/>", "1 2 1 1"),
+        ("<lvlRestart val='7'/>", "1 2 1 1"),
+    ] {
+        let numbering = format!(
+            "<numbering><abstractNum abstractNumId='0'><lvl ilvl='0'/><lvl ilvl='1'/>\
+             <lvl ilvl='2'><start val='1'/>{restart}<lvlText val='§ %3'/></lvl></abstractNum>\
+             <num numId='1'><abstractNumId val='0'/></num></numbering>"
+        );
+        let items = [0, 1, 2, 2, 1, 2, 0, 2].map(|level| {
+            let place = format!("<numPr><ilvl val='{level}'/><numId val='1'/></numPr>");
+            format!("<p><pPr>{place}</pPr>{}</p>", run("", "x"))
+        });
+        let text = read(&docx(&items.concat(), &[("numbering", &numbering)])).unwrap();
+        let labels =
+            (text.shown.lines()).filter_map(|line| line.strip_prefix("    § ")?.strip_suffix(" x"));
+        assert_eq!(Vec::from_iter(labels).join(" "), numbers, "{restart}");
+    }
+}
+
+#[test]
 fn fields_show_their_results_and_links_their_targets() {
     let mark = |kind| format!("<r><fldChar fldCharType='{kind}'/></r>");
     let field = |instruction, result| {
