@@ -4,6 +4,7 @@
 //! truncated text.
 
 mod compound;
+mod equation;
 mod excel;
 mod look;
 mod number;

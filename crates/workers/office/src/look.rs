@@ -50,6 +50,8 @@ pub struct Look {
     pub is_hidden: Option<bool>,
     pub is_struck: Option<bool>,
     pub shift: Option<Shift>,
+    /// Its place in an equation, which no formatting changes.
+    pub script: Option<Shift>,
     pub points: Option<f32>,
     pub color: Option<Color>,
     pub background: Option<Color>,
@@ -63,6 +65,7 @@ impl Look {
             is_hidden: self.is_hidden.or(base.is_hidden),
             is_struck: self.is_struck.or(base.is_struck),
             shift: self.shift.or(base.shift),
+            script: self.script.or(base.script),
             points: self.points.or(base.points),
             color: self.color.or(base.color),
             background: self.background.or(base.background),

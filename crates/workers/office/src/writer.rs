@@ -132,12 +132,12 @@ impl Writer {
     }
 
     fn signs_for(&self, words: &str, look: Look) -> Signs {
-        let follows_digit = self.shown.ends_with(char::is_numeric);
-        let shift = match look.shift.unwrap_or_default() {
+        let is_slight = look.script.is_none() && !self.shown.ends_with(char::is_numeric);
+        let shift = match look.script.or(look.shift).unwrap_or_default() {
             // These look raised in any case.
             _ if words.trim_end().chars().all(|c| "®™℠©*†‡".contains(c)) => Shift::None,
             // `H2O` reads well as it is, but `101` with a lowered `2` is not `1012`.
-            Shift::Lowered if !follows_digit && self.signs.shift != Shift::Lowered => Shift::None,
+            Shift::Lowered if is_slight && self.signs.shift != Shift::Lowered => Shift::None,
             shift => shift,
         };
         let is_struck = look.is_struck == Some(true);

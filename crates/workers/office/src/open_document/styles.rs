@@ -161,6 +161,7 @@ fn look(style: &Element) -> Look {
             own if own.starts_with('0') => Shift::None,
             _ => Shift::Raised,
         }),
+        script: None,
         points: text("font-size").and_then(|size| size.strip_suffix("pt")?.parse().ok()),
         color: (is_automatic.then_some(Color::Unknown))
             .or(text("color").and_then(|hex| Color::from_hex(&hex))),

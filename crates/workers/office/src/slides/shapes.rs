@@ -2,6 +2,7 @@
 
 use super::Theme;
 use crate::Result;
+use crate::equation::{Piece, Structure};
 use crate::look::{Color, Look, Shift, symbol_font};
 use crate::package::Relations;
 use crate::writer::{Row, Writer, numeral};
@@ -101,16 +102,31 @@ impl Shapes<'_> {
         for linked in runs.chunk_by(|one, next| target(one) == target(next)) {
             let start = out.position();
             for run in linked {
-                let look = self.look(run.child("rPr"), look);
-                match run.name() {
-                    "br" => out.text("\n", look)?,
-                    _ => (run.outermost("t").iter())
-                        .try_for_each(|text| out.text(&text.text(), look))?,
-                }
+                self.inline(run, look, out)?;
             }
             self.link(linked[0].child("rPr"), start, out)?;
         }
         Ok(())
+    }
+
+    fn inline(&self, element: &Element, look: Look, out: &mut Writer) -> Result {
+        // In an equation, a run has two sets of properties.
+        let look = (element.all("rPr")).fold(look, |look, own| self.look(Some(own), look));
+        let Some(structure) = Structure::new(element, look) else {
+            return match element.name() {
+                "br" => out.text("\n", look),
+                "t" => out.text(&element.text(), look),
+                _ => (element.children()).try_for_each(|child| self.inline(child, look, out)),
+            };
+        };
+        let signs = self.look(structure.control.and_then(|own| own.child("rPr")), look);
+        structure
+            .pieces
+            .into_iter()
+            .try_for_each(|piece| match piece {
+                Piece::Sign(sign) => out.text(&sign, signs),
+                Piece::Argument(argument, look) => self.inline(argument, look, out),
+            })
     }
 
     fn look(&self, properties: Option<&Element>, outer: Look) -> Look {

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use super::fields::Field;
 use super::numbering::Numbering;
 use super::styles::{Style, Styles, shading};
+use crate::equation::{Piece, Structure};
 use crate::look::{Color, Look, Shift, symbol_font};
 use crate::package::Relations;
 use crate::writer::{Row, Writer, numeral};
@@ -106,54 +107,85 @@ impl<'a> Content<'a> {
         look: Look,
         drawings: &mut Drawings<'e>,
     ) -> Result {
-        for element in parent.children() {
-            let start = self.out.position();
-            match element.name() {
-                "pPr" | "rPr" | "sdtPr" => {}
-                "r" => self.inline(
-                    element,
-                    self.styles.run(element.child("rPr"), look),
-                    drawings,
-                )?,
-                "del" | "moveFrom" => self.inline(element, look.removed_if(true), drawings)?,
-                "drawing" | "pict" | "object" => drawings.push((element, look)),
-                "hyperlink" => {
-                    self.inline(element, look, drawings)?;
-                    self.out.hide(&element.string("tooltip"));
-                    if let Some(target) = self.relations.link(element) {
-                        let anchor = element.get("anchor").map(|anchor| format!("#{anchor}"));
-                        self.out
-                            .link(start, &[target, &anchor.unwrap_or_default()].concat())?;
-                    }
-                }
-                "fldSimple" => {
-                    self.inline(element, look, drawings)?;
-                    self.end_field(&element.string("instr"), start)?;
-                }
-                "fldChar" => self.field_mark(element, look)?,
-                "instrText" | "delInstrText" => match self.fields.last_mut() {
-                    Some(field) => field.instruction.push_str(&element.text()),
-                    None => self.out.hide(&element.text()),
-                },
-                "t" | "delText" => {
-                    self.text(&element.text(), look.removed_if(element.name() != "t"))?
-                }
-                "tab" | "ptab" => self.text("\t", look)?,
-                "br" | "cr" => self.text("\n", look)?,
-                "noBreakHyphen" => self.text("-", look)?,
-                "sym" => self.text(&symbol(element), look)?,
-                "footnoteReference" | "endnoteReference" => self.note_reference(element, look)?,
-                // The parts of a formula, and the reading above a word.
-                "sup" => self.inline(element, look.shifted(Shift::Raised), drawings)?,
-                "num" | "den" | "rt" => {
-                    self.text(if element.name() == "den" { "/(" } else { "(" }, look)?;
-                    self.inline(element, look, drawings)?;
-                    self.text(")", look)?;
-                }
-                _ => self.inline(element, look, drawings)?,
+        (parent.children()).try_for_each(|child| self.inline_element(child, look, drawings))
+    }
+
+    fn inline_element<'e>(
+        &mut self,
+        element: &'e Element,
+        look: Look,
+        drawings: &mut Drawings<'e>,
+    ) -> Result {
+        let start = self.out.position();
+        match element.name() {
+            "pPr" | "rPr" | "sdtPr" => {}
+            // In an equation, a run has two sets of properties.
+            "r" => {
+                let look =
+                    (element.all("rPr")).fold(look, |look, own| self.styles.run(Some(own), look));
+                self.inline(element, look, drawings)?
             }
+            "del" | "moveFrom" => self.inline(element, look.removed_if(true), drawings)?,
+            "drawing" | "pict" | "object" => drawings.push((element, look)),
+            "hyperlink" => {
+                self.inline(element, look, drawings)?;
+                self.out.hide(&element.string("tooltip"));
+                if let Some(target) = self.relations.link(element) {
+                    let anchor = element.get("anchor").map(|anchor| format!("#{anchor}"));
+                    self.out
+                        .link(start, &[target, &anchor.unwrap_or_default()].concat())?;
+                }
+            }
+            "fldSimple" => {
+                self.inline(element, look, drawings)?;
+                self.end_field(&element.string("instr"), start)?;
+            }
+            "fldChar" => self.field_mark(element, look)?,
+            "instrText" | "delInstrText" => match self.fields.last_mut() {
+                Some(field) => field.instruction.push_str(&element.text()),
+                None => self.out.hide(&element.text()),
+            },
+            "t" | "delText" => {
+                self.text(&element.text(), look.removed_if(element.name() != "t"))?
+            }
+            "tab" | "ptab" => self.text("\t", look)?,
+            "br" | "cr" => self.text("\n", look)?,
+            "noBreakHyphen" => self.text("-", look)?,
+            "sym" => self.text(&symbol(element), look)?,
+            "footnoteReference" | "endnoteReference" => self.note_reference(element, look)?,
+            // The reading above a word.
+            "rt" => {
+                self.text("(", look)?;
+                self.inline(element, look, drawings)?;
+                self.text(")", look)?;
+            }
+            _ => match Structure::new(element, look) {
+                Some(structure) => self.structure(structure, look, drawings)?,
+                None => self.inline(element, look, drawings)?,
+            },
         }
         Ok(())
+    }
+
+    fn structure<'e>(
+        &mut self,
+        structure: Structure<'e>,
+        look: Look,
+        drawings: &mut Drawings<'e>,
+    ) -> Result {
+        let signs = structure.control.map_or(look, |control| {
+            let is_deleted = control.find("del").is_some();
+            self.styles
+                .run(control.find("rPr"), look)
+                .removed_if(is_deleted)
+        });
+        structure
+            .pieces
+            .into_iter()
+            .try_for_each(|piece| match piece {
+                Piece::Sign(sign) => self.text(&sign, signs),
+                Piece::Argument(argument, look) => self.inline_element(argument, look, drawings),
+            })
     }
 
     pub fn text(&mut self, text: &str, look: Look) -> Result {

@@ -106,6 +106,7 @@ fn run_look(properties: &Element) -> Look {
         is_hidden: properties.switch("vanish"),
         is_struck: strikes[0].max(strikes[1]),
         shift: (properties.value("vertAlign")).map(|keyword| Shift::from_keyword(&keyword)),
+        script: None,
         points: properties.value("sz").and_then(|size| points(&size)),
         color: (properties.value("color"))
             .map(|hex| Color::from_hex(&hex).unwrap_or(Color::Unknown)),

@@ -98,7 +98,7 @@ fn a_cut_is_at_the_end_of_a_line() {
     }
 }
 
-const MARKUP: [&str; 4] = [
+const MARKUP: [&str; 5] = [
     "<p><r><fldChar fldCharType='begin'/><instrText>HYPERLINK a</instrText><fldChar fldCharType='separate'/>\
      <rPr><strike/></rPr><t>ä b </t></r></p><tbl><tr><tc><p><r><t>ö</t><fldChar fldCharType='end'/></r></p></tc><tc/></tr></tbl>",
     "<cols><col min='2' max='3' hidden='1'/></cols><sheetData><row r='1'><c r='B1'><v>-46082.5</v></c>\
@@ -106,6 +106,7 @@ const MARKUP: [&str; 4] = [
     "<table><table-column number-columns-repeated='2' visibility='collapse'/><table-row>\
      <table-cell value-type='date' date-value='2026-03-01'/><table-cell><list><list-item><p>ü</p></list-item></list></table-cell></table-row></table>",
     "<sp><txBody><p><pPr lvl='1'><buAutoNum startAt='2'/></pPr><r><rPr baseline='3'/><t>é</t></r></p></txBody></sp>",
+    "<p><oMath><d><dPr><begChr val='⟦'/></dPr><e><sSub><e/><sub><r><t>ß</t></r></sub></sSub></e></d></oMath></p>",
 ];
 const CODES: [&str; 2] = [
     r#"[>=1]#,##0.0#,\ "€"_);[$€-407]-.0%;;@"#,

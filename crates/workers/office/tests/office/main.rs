@@ -1,6 +1,7 @@
 //! Reads files that the tests write. Each text that a reader would not see has the word `secret`.
 #![cfg(test)]
 
+mod equations;
 mod excel;
 mod limits;
 mod open_document;
