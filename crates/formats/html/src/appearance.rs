@@ -1,5 +1,7 @@
 //! Whether and how an element's text is seen, given what it inherits and what it declares.
 
+use std::borrow::Cow;
+
 use crate::css::property::{
     Color, Display, Flag, FontSize, MEDIUM, Paint, Property, WhiteSpace, paint,
 };
@@ -13,12 +15,14 @@ use crate::tokens::Tag;
 const SMALLEST_LEGIBLE_PIXELS: f32 = 4.0;
 /// The least difference from the background, in any channel, at which text can be made out.
 const LEAST_CONTRAST: f32 = 24.0;
+/// A digit or a usual letter is at most this wide, as a part of its font's size.
+const CHARACTER_WIDTH: f32 = 0.6;
 const UNRENDERED: &[&str] = &[
     "template", "noscript", "datalist", "xml", "desc", "metadata", "rp", "video", "audio", "canvas",
 ];
 
 /// What an element passes on to its content.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(crate) struct Appearance {
     /// Hidden in a way that no descendant can undo.
     pub is_removed: bool,
@@ -28,10 +32,12 @@ pub(crate) struct Appearance {
     pub list_style: ListStyle,
     /// Its letters are forced to run from right to left.
     pub is_mirrored: bool,
-    /// This and the next three are not inherited.
+    /// This and the next four are not inherited.
     pub display: Option<Display>,
     /// There is a gap between it and the text beside it.
     pub is_set_apart: bool,
+    /// How many characters fit into it, if it is an inline block with a width.
+    pub room: Option<f32>,
     pub word_list_level: u8,
     /// It is a closed `details`, which shows only its `summary`.
     is_closed: bool,
@@ -56,6 +62,7 @@ impl Default for Appearance {
             is_mirrored: false,
             display: None,
             is_set_apart: false,
+            room: None,
             word_list_level: 0,
             is_closed: false,
             is_right_to_left: false,
@@ -120,11 +127,12 @@ impl Appearance {
             display: None,
             word_list_level: 0,
             is_closed: tag.name == "details" && tag.get("open").is_none(),
-            ..*self
+            ..self.clone()
         };
         let mut flags = Flags::default();
         let mut background = None;
-        for property in from_markup(tag).chain(properties.iter().copied()) {
+        let (mut width, mut min_width) = (None, None);
+        for property in from_markup(tag).chain(properties.iter().cloned()) {
             match property {
                 Property::Flag(flag, is_on) => flags.set(flag, is_on),
                 Property::Visible(is_visible) => child.is_visible = is_visible,
@@ -141,6 +149,8 @@ impl Appearance {
                 Property::Background(paint) => background = Some(paint),
                 Property::WhiteSpace(white_space) => child.white_space = white_space,
                 Property::Display(display) => child.display = Some(display),
+                Property::Width(pixels) => width = pixels,
+                Property::MinWidth(pixels) => min_width = pixels,
                 Property::Shift(shift) => child.decoration.shift = shift,
                 Property::Font(font) => child.symbol_font = font,
                 Property::ListStyle(style) => child.list_style = style,
@@ -158,6 +168,11 @@ impl Appearance {
         child.is_removed |= self.is_closed && tag.name != "summary";
         child.is_mirrored |= flags.any(&[Flag::BidiOverride]) && child.is_right_to_left;
         child.is_set_apart = flags.any(&[Flag::SetApart]);
+        child.room = (width.into_iter().chain(min_width).reduce(f32::max))
+            .filter(|_| child.display == Some(Display::InlineBlock))
+            .map(|width| {
+                width / (CHARACTER_WIDTH * child.font_pixels.max(SMALLEST_LEGIBLE_PIXELS))
+            });
         // The line is drawn through all that is inside, and no descendant can undo it.
         child.decoration.is_struck |= flags.any(&[Flag::Struck]);
         let is_inline = role(&tag.name) == Role::Inline
@@ -177,6 +192,19 @@ impl Appearance {
             child.decoration.shift = self.decoration.shift;
         }
         child
+    }
+
+    /// Whether the element with this appearance is a list item.
+    pub fn is_item(&self, tag: &Tag) -> bool {
+        (self.display).map_or(tag.name == "li", |own| own == Display::ListItem)
+    }
+
+    /// `text` as the font draws it.
+    pub fn drawn<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        match self.symbol_font {
+            Some(font) => text.chars().map(|c| font.glyph(c)).collect(),
+            None => Cow::Borrowed(text),
+        }
     }
 
     /// Whether a picture placed here would be seen.

@@ -38,7 +38,7 @@ pub struct Page {
     /// Where each marked link leads, one to a line.
     pub targets: String,
     /// Hidden elements, comments and descriptive attributes, not cleaned. Also the text as it is
-    /// written, where a font, a direction or one of our signs changes its words.
+    /// written, where a font, a direction, a gap or one of our signs changes its words.
     pub hidden: String,
     /// The pieces of text that lost characters to cleaning, as they were.
     pub invisible: String,

@@ -15,6 +15,7 @@ use crate::role::{Role, role};
 use crate::sanitize::{Fragment, Locations, Sanitizer};
 use crate::text::controls::{chosen_option, input_text};
 use crate::text::lines::PARAGRAPH;
+use crate::text::list::ListStyle;
 use crate::text::writer::Writer;
 use crate::tokens::{Tag, Token, tokens};
 use crate::tree::Tree;
@@ -23,6 +24,8 @@ use crate::tree::Tree;
 const MAX_COPIED_DEPTH: usize = 2048;
 /// A linked picture's description is shown as the link's text, if it is as short as a button's.
 pub(crate) const MAX_BUTTON_LABEL: usize = 60;
+/// In bytes. A longer label reaches out of the window, to the left of its item.
+const MAX_LIST_LABEL: usize = 60;
 
 /// An open element.
 struct Element {
@@ -153,7 +156,7 @@ impl Renderer<'_> {
     fn appearance(&self) -> Appearance {
         self.open
             .last()
-            .map(|element| element.appearance)
+            .map(|element| element.appearance.clone())
             .unwrap_or_default()
     }
 
@@ -169,10 +172,7 @@ impl Renderer<'_> {
             }
             return;
         }
-        let drawn = match appearance.symbol_font {
-            Some(font) => text.chars().map(|c| font.glyph(c)).collect(),
-            None => Cow::Borrowed(text),
-        };
+        let drawn = appearance.drawn(text);
         self.copy(|copy| copy.text(&drawn));
         self.write(&drawn, appearance);
         // A mail program that lacks the font, or ignores the direction, shows it as it is written.
@@ -190,11 +190,24 @@ impl Renderer<'_> {
         if self.writer.is_blank_line(text) {
             return self.writer.push(PARAGRAPH);
         }
-        let cleaned = clean(text);
-        if !text.is_ascii() && cleaned.chars().count() < text.chars().count() {
-            self.page.invisible.push_str(text);
-        }
+        let cleaned = self.page.clean(text);
         self.writer.text(&cleaned, appearance);
+    }
+
+    /// Judges the label that a sender gave an item, and gives the style to write it in. One that
+    /// cannot be read is hidden text, and the item gets a bullet.
+    fn own_label(&mut self, label: &str, appearance: &Appearance) -> ListStyle {
+        // All the items of a list can inherit it.
+        if !self.budget.spend_on_output(label.len()) {
+            return ListStyle::Bullet;
+        }
+        let has_words = self.page.clean(label).contains(char::is_alphanumeric);
+        if appearance.shows_text() && label.len() <= MAX_LIST_LABEL {
+            return ListStyle::Text(appearance.drawn(label).into());
+        }
+        self.page.has_hidden_words |= has_words;
+        self.page.hide(label);
+        ListStyle::Bullet
     }
 
     fn open(&mut self, tag: &Tag) {
@@ -213,6 +226,11 @@ impl Renderer<'_> {
                     self.chosen_option != Some(self.next_index) && tag.get("selected").is_none()
             }
             _ => {}
+        }
+        if appearance.is_item(tag)
+            && let ListStyle::Text(label) = &appearance.list_style
+        {
+            appearance.list_style = self.own_label(label, &appearance);
         }
         if self.open.len() >= MAX_COPIED_DEPTH {
             self.sanitizer = None;

@@ -7,8 +7,17 @@ use crate::tokens::{Tag, Token, tokens};
 const MAX_PARSED_COMMENT: usize = 1 << 20;
 
 impl Page {
-    fn hide(&mut self, text: &str) {
+    pub(crate) fn hide(&mut self, text: &str) {
         self.hidden.extend(["\n\n", text, "\n\n"]);
+    }
+
+    /// Cleans `text`, and notes it if that takes characters away.
+    pub(crate) fn clean(&mut self, text: &str) -> String {
+        let cleaned = orga_text::clean(text);
+        if !text.is_ascii() && cleaned.chars().count() < text.chars().count() {
+            self.invisible.push_str(text);
+        }
+        cleaned
     }
 
     /// Conditional comments hold whole tables, of which only the text is of interest.

@@ -1,6 +1,7 @@
 //! The CSS declarations that bear on whether text can be seen, and on what it means.
 
 use cssparser::color::{parse_hash_color, parse_named_color};
+use cssparser::{Parser, Token};
 
 use crate::text::decoration::Shift;
 use crate::text::list::ListStyle;
@@ -82,7 +83,7 @@ pub(crate) enum Flag {
     BidiOverride,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(crate) enum Property {
     Flag(Flag, bool),
     Visible(bool),
@@ -92,6 +93,9 @@ pub(crate) enum Property {
     Background(Paint),
     WhiteSpace(WhiteSpace),
     Display(Display),
+    /// In pixels. `None` leaves it to the content.
+    Width(Option<f32>),
+    MinWidth(Option<f32>),
     Shift(Shift),
     /// `None` for a font of letters.
     Font(Option<SymbolFont>),
@@ -155,17 +159,18 @@ fn push_escape(css: &mut String, c: char) {
     css.push_str(&format!("\\{:x} ", u32::from(c)));
 }
 
-/// The declarations that matter in a normalised, lower-case block.
+/// The declarations that matter in a normalised block.
 pub(crate) fn parse_block(block: &str) -> Vec<Declaration> {
     let mut declarations = Vec::new();
     for (name, value) in block
         .split(';')
         .filter_map(|declaration| declaration.split_once(':'))
     {
-        let (value, is_important) = value
-            .split_once('!')
-            .map_or((value, false), |pair| (pair.0, true));
-        let properties = parse(name.trim(), value.trim());
+        // A `!` in a string is text.
+        let last_quote = value.rfind(['"', '\'']).unwrap_or(0);
+        let mark = value.match_indices('!').find(|&(at, _)| at >= last_quote);
+        let (value, is_important) = mark.map_or((value, false), |(at, _)| (&value[..at], true));
+        let properties = parse(&name.trim().to_ascii_lowercase(), value.trim());
         declarations.extend(
             properties
                 .into_iter()
@@ -176,8 +181,9 @@ pub(crate) fn parse_block(block: &str) -> Vec<Declaration> {
     declarations
 }
 
-fn parse(name: &str, value: &str) -> [Option<Property>; 2] {
+fn parse(name: &str, written: &str) -> [Option<Property>; 2] {
     use Flag::*;
+    let value = &*written.to_ascii_lowercase();
     let flag = |flag, is_on| Some(Property::Flag(flag, is_on));
     let is_tiny = || pixels(value).is_some_and(|size| size <= 2.0);
     let set_apart = || flag(SetApart, true).filter(|_| has_side_gap(value));
@@ -203,10 +209,8 @@ fn parse(name: &str, value: &str) -> [Option<Property>; 2] {
         "font-size" => font_size(value).map(Property::FontSize),
         "font" => {
             let size = font_shorthand_size(value).map(Property::FontSize);
-            return [
-                size,
-                size.and(Some(Property::Font(SymbolFont::first_of(value)))),
-            ];
+            let font = (size.is_some()).then(|| Property::Font(SymbolFont::first_of(value)));
+            return [size, font];
         }
         "font-family" if value != "inherit" => Some(Property::Font(SymbolFont::first_of(value))),
         "text-decoration" | "text-decoration-line" => flag(Struck, value.contains("line-through")),
@@ -219,19 +223,19 @@ fn parse(name: &str, value: &str) -> [Option<Property>; 2] {
             let is_high = value.ends_with("top") || pixels(value).is_some_and(|rise| rise > 2.0);
             return [shift.map(Property::Shift), flag(AlignedTop, is_high)];
         }
-        "list-style" | "list-style-type" => {
-            // In `decimal none`, it is the picture that is none.
-            let styles = value.split(' ').filter_map(ListStyle::from_keyword);
-            styles
-                .min_by_key(|style| matches!(style, ListStyle::None))
-                .map(Property::ListStyle)
-        }
+        "list-style" | "list-style-type" => list_style(written).map(Property::ListStyle),
         "mso-list" => (value.split(' '))
             .find_map(|word| word.strip_prefix("level")?.parse().ok())
             .map(Property::WordListLevel),
         "direction" => Some(Property::RightToLeft(value == "rtl")),
         "unicode-bidi" => flag(BidiOverride, value.ends_with("override")),
-        "width" => flag(NoWidth, is_tiny()),
+        "width" => {
+            return [
+                flag(NoWidth, is_tiny()),
+                Some(Property::Width(width(value))),
+            ];
+        }
+        "min-width" => Some(Property::MinWidth(width(value))),
         "max-width" => flag(NoMaxWidth, is_tiny()),
         "height" => flag(NoHeight, is_tiny()),
         "max-height" => flag(NoMaxHeight, is_tiny()),
@@ -287,6 +291,23 @@ fn display(value: &str) -> [Option<Property>; 2] {
         Property::Display(display),
     ]
     .map(Some)
+}
+
+/// A string or a keyword. In `decimal none`, it is the picture that is none.
+fn list_style(value: &str) -> Option<ListStyle> {
+    let mut parser = Parser::new(value);
+    let tokens = std::iter::from_fn(|| parser.next().ok().cloned());
+    let styles = tokens.filter_map(|token| match token {
+        Token::QuotedString(label) => Some(ListStyle::Text(label.as_ref().into())),
+        Token::Ident(keyword) => ListStyle::from_keyword(&keyword.to_ascii_lowercase()),
+        _ => None,
+    });
+    styles.min_by_key(|style| matches!(style, ListStyle::None))
+}
+
+/// One that is calculated, as in `calc(100% - 80px)`, is taken to be wide.
+fn width(value: &str) -> Option<f32> {
+    pixels(value).or(value.starts_with("calc(").then_some(FAR))
 }
 
 /// The arguments of the first function in `value` whose name starts with `name`.

@@ -88,7 +88,7 @@ impl Block {
             .find(|pair| pair.0.trim().eq_ignore_ascii_case("content"));
         Self {
             content: content.map(|pair| pair.1.to_owned()),
-            declarations: property::parse_block(&css),
+            declarations: property::parse_block(source),
             variables: variables.collect(),
             source: source.to_owned(),
             uses_variables: css.contains("var("),
@@ -243,7 +243,12 @@ impl Sheet {
             let resolved = (block.uses_variables && budget.spend(block.source.len() / 4))
                 .then(|| Block::parse(&variables.resolve(&block.source, budget)));
             let block = resolved.as_ref().unwrap_or(block);
-            declarations.extend(block.declarations.iter().map(|&one| (one, is_certain)));
+            declarations.extend(
+                block
+                    .declarations
+                    .iter()
+                    .map(|one| (one.clone(), is_certain)),
+            );
             if is_certain
                 && self.keeps_every_rule
                 && budget.spend(block.source.len() / 4)
@@ -262,7 +267,7 @@ impl Sheet {
             let applied = declarations
                 .iter()
                 .filter(|(_, is_certain)| *is_certain || with_undecided);
-            Vec::from_iter(applied.map(|((property, _), _)| *property))
+            Vec::from_iter(applied.map(|((property, _), _)| property.clone()))
         };
         let has_undecided = declarations.iter().any(|(_, is_certain)| !is_certain);
         Style {

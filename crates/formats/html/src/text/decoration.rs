@@ -100,7 +100,7 @@ fn words(mut line: &str) -> impl Iterator<Item = &str> {
 }
 
 /// Whether a word has a scheme, or a host with more after it, or names a site in a link's text.
-fn may_be_link(word: &str) -> bool {
+pub(super) fn may_be_link(word: &str) -> bool {
     if !word.contains(['.', ':']) {
         return false;
     }

@@ -1,6 +1,7 @@
 //! Lays marked text out in lines.
 
 use super::decoration::{is_mark, is_opening_mark};
+use super::gaps::GAP;
 use crate::{LINK_END, LINK_START};
 
 /// The next text starts on a new line.
@@ -37,6 +38,7 @@ struct Lines {
     /// Line ends owed before the next text.
     breaks: usize,
     owes_space: bool,
+    owes_gap: bool,
     follows_label: bool,
     quote_depth: usize,
     /// The quote depth of the last text written.
@@ -56,9 +58,12 @@ impl Lines {
             self.write_quote_marks(self.quote_depth);
         } else if self.owes_space {
             self.text.push(' ');
+        } else if self.owes_gap {
+            self.text.push(GAP);
         }
         self.text.push(c);
-        (self.breaks, self.owes_space, self.follows_label) = (0, false, false);
+        (self.breaks, self.follows_label) = (0, false);
+        (self.owes_space, self.owes_gap) = (false, false);
         self.written_depth = self.quote_depth;
     }
 
@@ -68,7 +73,7 @@ impl Lines {
     }
 }
 
-/// Turns the marks into line ends and prefixes. The marks of links and decorations stay.
+/// Turns the marks into line ends and prefixes. The marks of links, gaps and decorations stay.
 pub(crate) fn finish(marked: &str) -> String {
     let mut lines = Lines::default();
     // A link around a block starts where the block's text starts.
@@ -76,6 +81,7 @@ pub(crate) fn finish(marked: &str) -> String {
     for c in marked.chars() {
         match c {
             ' ' => lines.owes_space = true,
+            GAP => lines.owes_gap = true,
             '\n' => lines.breaks += 1,
             ITEM_END => lines.follows_label = false,
             LINE => lines.breaks = lines.breaks.max(1),

@@ -1,5 +1,7 @@
 //! The labels of list items.
 
+use std::rc::Rc;
+
 use crate::budget::Budget;
 use crate::tokens::Tag;
 use crate::tree::Node;
@@ -7,7 +9,7 @@ use crate::tree::Node;
 const LATIN: &str = "abcdefghijklmnopqrstuvwxyz";
 const GREEK: &str = "αβγδεζηθικλμνξοπρστυφχψω";
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub enum ListStyle {
     None,
     Bullet,
@@ -21,6 +23,8 @@ pub enum ListStyle {
     Roman {
         is_upper: bool,
     },
+    /// The sender's own label, not cleaned.
+    Text(Rc<str>),
 }
 
 impl ListStyle {
@@ -43,7 +47,6 @@ impl ListStyle {
                 is_upper,
             },
             "lower-roman" | "upper-roman" => Self::Roman { is_upper },
-            _ if keyword.starts_with(['"', '\'']) => Self::Bullet,
             _ => return None,
         })
     }
@@ -60,10 +63,13 @@ impl ListStyle {
         })
     }
 
-    pub fn label(self, number: i32) -> Option<String> {
-        let (label, is_upper) = match self {
+    pub fn label(&self, number: i32) -> Option<String> {
+        let (label, is_upper) = match *self {
             Self::None => return None,
             Self::Bullet => return Some("-".to_owned()),
+            Self::Text(ref own) => {
+                return Some(orga_text::plain_line(own)).filter(|label| !label.is_empty());
+            }
             Self::Decimal { width } => (format!("{number:0width$}"), false),
             Self::Letters { alphabet, is_upper } if number > 0 => {
                 (letters(number as usize, alphabet), is_upper)

@@ -1,5 +1,7 @@
 //! Puts the cells of a row on one line and in their columns, unless they only arrange the page.
 
+use std::collections::HashMap;
+
 use super::decoration::{is_mark, is_opening_mark};
 use super::lines::{
     CELL_BORDER, FIXED_SPACE, ITEM_END, LABEL_END, QUOTE_END, QUOTE_START, is_break,
@@ -10,6 +12,8 @@ use crate::{LINK_END, LINK_START};
 
 /// A cell with several lines and more bytes than this is a column of a page, not a value.
 const MAX_VALUE_LENGTH: usize = 120;
+/// The same beside a value, in a row that is as wide as an earlier row of values.
+const MAX_DESCRIPTION_LENGTH: usize = 2000;
 /// A longer row that has a table inside it arranges the page, whatever its own table looks like.
 const MAX_NESTING_ROW: usize = 500;
 /// A row with more cells than any spreadsheet has gets a line for each.
@@ -29,7 +33,8 @@ pub(super) struct Table {
     is_layout: bool,
     /// It has borders or header cells.
     is_data: bool,
-    has_joined_row: bool,
+    /// For each width that a row of values has had, the columns that such rows have filled.
+    joined: HashMap<usize, Vec<usize>>,
     /// The number of the current row, and for each column that of the first row that it is free in.
     row: usize,
     free_from: Vec<usize>,
@@ -64,13 +69,10 @@ impl Table {
             return;
         }
         self.is_data |= tag.name == "th";
-        let ahead = self.free_from.iter().skip(self.next_column);
-        let covered = ahead.take_while(|&&row| row > self.row).count();
-        let column = self.next_column + covered;
+        let column = self.next_free_column(budget);
         let width = tag.integer("colspan").unwrap_or(1).clamp(1, MAX_COLSPAN) as usize;
         self.next_column = column + width;
         self.cells.push(Cell { column, start });
-        budget.spend(covered);
         let free_from = match tag.integer("rowspan") {
             Some(0) => usize::MAX,
             Some(height @ 2..) => self.row + height as usize,
@@ -81,6 +83,14 @@ impl Table {
             self.free_from.resize(self.free_from.len() + added, 0);
             self.free_from[column..self.next_column].fill(free_from);
         }
+    }
+
+    /// Skips the columns that cells of earlier rows reach into.
+    fn next_free_column(&self, budget: &mut Budget) -> usize {
+        let ahead = self.free_from.iter().skip(self.next_column);
+        let covered = ahead.take_while(|&&row| row > self.row).count();
+        budget.spend(covered);
+        self.next_column + covered
     }
 
     /// Rewrites the row at the end of `marked`, if it is one of values.
@@ -94,7 +104,10 @@ impl Table {
             return;
         };
         let is_data = self.is_data && !self.is_layout;
-        let may_nest = is_data && marked.len() - start <= MAX_NESTING_ROW;
+        let width = self.next_free_column(budget);
+        let earlier = self.joined.get(&width);
+        let goes_on = earlier.is_some();
+        let may_nest = (is_data || goes_on) && marked.len() - start <= MAX_NESTING_ROW;
         if cells.len() > MAX_COLUMNS || (self.row_has_table && !may_nest) {
             return;
         }
@@ -112,13 +125,27 @@ impl Table {
             })
             .filter(|(_, text)| !text.is_empty())
             .collect();
-        let is_value =
-            |text: &str| is_data || text.len() <= MAX_VALUE_LENGTH || !text.contains(is_break);
+        let mut used = earlier.cloned().unwrap_or_default();
+        budget.spend(used.len());
+        used.extend(filled.iter().map(|cell| cell.0));
+        used.sort();
+        used.dedup();
+        // In a layout, a column that no row has filled is only a spacer.
+        let place = |column| match self.is_layout && !self.is_data {
+            true => used.partition_point(|&other| other < column),
+            false => column,
+        };
+        let is_short = |text: &str| text.len() <= MAX_VALUE_LENGTH;
+        let longest = match goes_on && filled.iter().any(|cell| is_short(cell.1)) {
+            true => MAX_DESCRIPTION_LENGTH,
+            false => MAX_VALUE_LENGTH,
+        };
+        let is_value = |text: &str| is_data || text.len() <= longest || !text.contains(is_break);
         let needs_columns = match filled[..] {
             [] => false,
-            [_] if self.is_layout || self.row_has_table => false,
+            [_] if self.row_has_table || (self.is_layout && !goes_on) => false,
             [(column, text)] => {
-                column > 0 && (is_data || (self.has_joined_row && text.len() <= MAX_VALUE_LENGTH))
+                place(column) > 0 && (is_data || (!self.joined.is_empty() && is_short(text)))
             }
             _ => true,
         };
@@ -126,8 +153,8 @@ impl Table {
             return;
         }
         let (mut line, mut previous) = (String::new(), 0);
-        for (index, (column, text)) in filled.into_iter().enumerate() {
-            let column = if self.is_layout { index } else { column };
+        for (column, text) in filled {
+            let column = place(column);
             if !budget.spend_on_output((column - previous).saturating_sub(1)) {
                 return;
             }
@@ -136,7 +163,7 @@ impl Table {
             previous = column;
         }
         marked.replace_range(start.., &line);
-        self.has_joined_row = true;
+        self.joined.insert(width, used);
     }
 }
 

@@ -1,10 +1,11 @@
 //! Writes the elements and the text that are seen as marked text.
 
 use super::decoration::{self, Decoration, Shift};
+use super::gaps::{self, GAP, Gaps};
 use super::lines::{
     self, FIXED_SPACE, ITEM_END, LABEL_END, LINE, PARAGRAPH, QUOTE_END, QUOTE_START,
 };
-use super::list::Counter;
+use super::list::{Counter, ListStyle};
 use super::table::Table;
 use crate::appearance::Appearance;
 use crate::budget::Budget;
@@ -38,6 +39,7 @@ struct Element {
     /// The break or space on both sides of it.
     margin: Option<char>,
     is_set_apart: bool,
+    room: Option<f32>,
     /// Where its content starts in the marked text.
     start: usize,
     is_in_item: bool,
@@ -51,8 +53,7 @@ pub(crate) struct Writer {
     open: Vec<Element>,
     lists: Vec<Counter>,
     tables: Vec<Table>,
-    /// A style has put a gap after the last text.
-    has_gap: bool,
+    gaps: Gaps,
     pub is_in_link: bool,
     /// A word or a picture was seen since the last link's start.
     pub is_link_seen: bool,
@@ -63,6 +64,7 @@ impl Writer {
     pub fn finish(self, hidden: &mut String) -> (String, String) {
         let text = lines::finish(&self.marked);
         drop(self.marked);
+        let text = gaps::finish(text, hidden);
         (decoration::finish(text, hidden), self.targets)
     }
 
@@ -88,11 +90,10 @@ impl Writer {
         if text.trim().chars().all(|c| "®™℠©*†‡".contains(c)) {
             decoration.shift = Shift::None;
         }
-        if std::mem::take(&mut self.has_gap)
-            && decoration.shift == Shift::None
-            && self.would_run_into(text)
+        if !text.is_empty()
+            && std::mem::take(&mut self.gaps).parts(&self.marked, text, decoration.shift)
         {
-            self.marked.push(' ');
+            self.marked.push(GAP);
         }
         let (words, rest) = text.split_at(text.trim_end().len());
         let (indent, words) = words.split_at(words.len() - words.trim_start().len());
@@ -104,17 +105,6 @@ impl Writer {
         self.marked
             .extend(is_marked.then(|| Decoration::default().mark()));
         self.spaced(rest, appearance.white_space);
-    }
-
-    /// Whether `text` would read as more of the last word or number, and is not. A small letter after
-    /// a letter is the rest of a word, as after a drop cap.
-    fn would_run_into(&self, text: &str) -> bool {
-        let last = self.marked.chars().rfind(|&c| !decoration::is_mark(c));
-        last.zip(text.chars().next()).is_some_and(|(last, next)| {
-            last.is_alphanumeric()
-                && next.is_alphanumeric()
-                && (last.is_numeric() || next.is_numeric() || next.is_uppercase())
-        })
     }
 
     fn spaced(&mut self, text: &str, white_space: WhiteSpace) {
@@ -156,7 +146,7 @@ impl Writer {
             _ => Some(LINE),
         };
         self.marked.extend(margin);
-        self.has_gap |= appearance.is_set_apart;
+        self.gaps.open(appearance);
         let ending = match role {
             _ if tag.name == "a" && !self.is_in_link && tag.get("href").is_some() => {
                 self.start_link(tag)
@@ -169,6 +159,7 @@ impl Writer {
             ending,
             margin,
             is_set_apart: appearance.is_set_apart,
+            room: appearance.room,
             start: self.marked.len(),
             is_in_item: is_in_item || tag.name == "li",
             is_in_paragraph: is_in_paragraph || tag.name == "p",
@@ -217,11 +208,8 @@ impl Writer {
         appearance: &Appearance,
         budget: &mut Budget,
     ) -> Ending {
-        let is_item = appearance
-            .display
-            .map_or(tag.name == "li", |own| own == Display::ListItem);
         let (opening, ending) = match &*tag.name {
-            _ if is_item => return self.start_item(tag, appearance),
+            _ if appearance.is_item(tag) => return self.start_item(tag, appearance),
             "menu" | "ol" | "ul" => {
                 self.lists.push(Counter::new(tag, node, budget));
                 return Ending::List;
@@ -249,7 +237,11 @@ impl Writer {
         {
             self.indent(self.lists.len());
             self.marked.push_str(&label);
-            self.marked.push(LABEL_END);
+            // A sender's own label touches the text unless it ends in a blank.
+            match &appearance.list_style {
+                ListStyle::Text(own) if own.ends_with(char::is_alphanumeric) => self.gaps.force(),
+                _ => self.marked.push(LABEL_END),
+            }
         }
         Ending::Item
     }
@@ -271,8 +263,9 @@ impl Writer {
             return;
         };
         let mut mirrored = String::new();
-        for piece in content.split_inclusive(char::is_control) {
-            let (text, mark) = piece.split_at(piece.trim_end_matches(char::is_control).len());
+        let stays = |c: char| c.is_control() && c != GAP;
+        for piece in content.split_inclusive(stays) {
+            let (text, mark) = piece.split_at(piece.trim_end_matches(stays).len());
             match text.contains(|c| ('\u{590}'..='\u{8ff}').contains(&c)) {
                 true => mirrored.push_str(text),
                 false => mirrored.extend(text.chars().rev()),
@@ -287,6 +280,8 @@ impl Writer {
         let Some(element) = self.open.pop() else {
             return;
         };
+        let content = self.marked.get(element.start..).unwrap_or_default();
+        self.gaps.close(element.is_set_apart, element.room, content);
         match (element.ending, self.tables.last_mut()) {
             (Ending::Write(c), _) => self.marked.push(c),
             (Ending::Link, _) => {
@@ -326,7 +321,6 @@ impl Writer {
             _ => {}
         }
         self.marked.extend(element.margin);
-        self.has_gap |= element.is_set_apart;
     }
 }
 

@@ -81,6 +81,120 @@ fn lists_keep_their_labels() {
     ]);
 }
 
+fn item(style: &str, text: &str) -> String {
+    format!("<li style='{style}'>{text}</li>")
+}
+
+#[test]
+fn a_label_may_be_a_string() {
+    let labelled = |label, text| item(&format!("list-style-type:\"{label}\""), text);
+    let items = [("1) ", "one"), ("C) ", "<p>two"), ("", "three")];
+    let items = items.map(|(label, text)| labelled(label, text));
+    assert_shown(&[
+        (&format!("<ol>{}", items.concat()), "1) one\nC) two\nthree"),
+        (&labelled("Step 1", "Open"), "Step 1 Open"),
+        (&labelled("\\a7  1;\\a \\1 \\202e b: ", "a"), "§ 1; b: a"),
+        (
+            &item("LIST-STYLE:url(\"a\") \"no none! \" inside", "a"),
+            "no none! a",
+        ),
+        (&item("list-style:\"! \";list-style:DECIMAL", "a"), "1. a"),
+        (&item("list-style:\"ü\";font-family:Wingdings", "J"), "✓ ☺"),
+        (
+            "<style>ul{list-style:'→ '!important}</style><ul style=list-style:none><li>a<ol><li>b</ol><li>c",
+            "→ a\n  1. b\n→ c",
+        ),
+    ]);
+    let source = labelled("1) ", "one");
+    let quote = orga_html::sanitize(&source, 1000, Default::default()).unwrap();
+    assert_eq!(text(&quote.html), "1) one");
+}
+
+#[test]
+fn a_label_is_judged_like_other_text() {
+    let seen = "<b style='color:black;font-size:9pt'>a</b>";
+    for style in [
+        "list-style:\"ghost \";color:white".to_owned(),
+        "list-style:\"ghost \";font-size:0".to_owned(),
+        format!("list-style:\"{}\"", "ghost ".repeat(11)),
+    ] {
+        let page = render(&item(&style, seen));
+        assert_eq!(page.text, "- a");
+        assert!(page.has_hidden_words && page.hidden.contains("ghost"));
+    }
+    let page = render(&item("list-style:\"1\\e0041 ) \"", "a"));
+    assert_eq!((&*page.text, &*page.invisible), ("1) a", "1\u{e0041}) "));
+    let page = render(&item("list-style:\"Ig\"", "nore it"));
+    assert_eq!(
+        (&*page.text, page.hidden.trim()),
+        ("Ig nore it", "Ignore it")
+    );
+}
+
+#[test]
+fn a_layout_keeps_the_columns_that_hold_values() {
+    for (rows, shown) in [
+        (
+            "<tr><th>Item<th>Debit<th>Credit<tr><td>a<td>5<td><tr><td>b<td><td>7",
+            "Item | Debit | Credit\na | 5\nb | | 7",
+        ),
+        (
+            "<tr><th><th>In<th>Out<tr><td><td><td>7",
+            "| In | Out\n| | 7",
+        ),
+        (
+            "<tr><td><td>Item<td><td>In<td>Out<tr><td><td>b<td><td><td>7<tr><td colspan=4><td>9",
+            "Item | In | Out\nb | | 7\n| | 9",
+        ),
+        (
+            "<tr><td>a<td>b<td>c<td rowspan=2>d<tr><td>e<td><td>f",
+            "a | b | c | d\ne | | f",
+        ),
+        (
+            "<tr><td>Item<td>In<td>Out<tr><td><table><tr><td>b</table><td><td>7",
+            "Item | In | Out\nb | | 7",
+        ),
+        // These only arrange a page.
+        (
+            "<tr><td><td>a<td><td>b<tr><td><td>c<td><td>d<tr><td><td colspan=3>e<br>F",
+            "a | b\nc | d\ne\nF",
+        ),
+        ("<tr><td>a<td>b<tr><td><td>c<td>", "a | b\nc"),
+        ("<tr><th><img><th>a<tr><th><th>b", "a\nb"),
+    ] {
+        assert_eq!(text(&format!("<table role=presentation>{rows}")), shown);
+    }
+}
+
+#[test]
+fn a_long_description_leaves_its_amount_in_its_column() {
+    let (long, article) = ("word".repeat(40), "word".repeat(600));
+    for table in ["<table>", "<table role=presentation>"] {
+        let head = format!("{table}<tr><td>Item<td>Debit<td>Credit<tr>");
+        for (row, shown) in [
+            (
+                format!("<td><p>{long}<p>More<td><td>7"),
+                format!("{long}; More | | 7"),
+            ),
+            // These are the columns of a page.
+            (format!("<td>{long}<br>a<td>b"), format!("{long}\na\nb")),
+            (
+                format!("<td>{article}<br>a<td><td>b"),
+                format!("{article}\na\nb"),
+            ),
+            (
+                format!("<td>{long}<br>a<td><td>{long}"),
+                format!("{long}\na\n{long}"),
+            ),
+        ] {
+            assert_eq!(
+                text(&format!("{head}{row}")),
+                format!("Item | Debit | Credit\n{shown}")
+            );
+        }
+    }
+}
+
 #[test]
 fn tables_keep_their_columns() {
     for (rows, shown) in [
@@ -231,6 +345,11 @@ fn work_and_output_past_their_limits_are_too_complex() {
             "<b></b>".repeat(999)
         ),
         format!("<table>{}", "<tr><td colspan=999>a<td>b".repeat(999)),
+        format!(
+            "<ul style='list-style:\"{}\"'>{}",
+            "a".repeat(50),
+            "<li>".repeat(999)
+        ),
         format!("<select>{}", "<br>".repeat(500_001)),
     ] {
         assert!(render(&source).is_too_complex, "{}", &source[..40]);
@@ -259,6 +378,84 @@ fn numbers_that_a_style_parts_do_not_run_together() {
         (
             "$24<span style='display:inline-block;vertical-align:top;margin-left:4px;font-size:9px'>50",
             "$24^50^",
+        ),
+    ]);
+}
+
+/// Each piece between two `|` in an inline block.
+fn boxes(style: &str, pieces: &str) -> String {
+    let one = |piece| format!("<span style='display:inline-block;{style}'>{piece}</span>");
+    pieces.split('|').map(one).collect()
+}
+
+#[test]
+fn an_inline_block_with_a_width_stands_apart() {
+    for style in [
+        "width:80px",
+        "min-width:20%",
+        "width:calc(50% - 8px)",
+        "width:80px;vertical-align:top;font-size:12px",
+    ] {
+        for pieces in [
+            "Screws|2|15.00",
+            "Screws|blue|-2|€15|.50",
+            "A long name|12|1500",
+            "3|1",
+        ] {
+            assert_eq!(
+                text(&boxes(style, pieces)),
+                pieces.replace('|', " "),
+                "{style}"
+            );
+        }
+    }
+    let wide = |pieces| boxes("width:80px", pieces);
+    assert_shown(&[
+        (&format!("Sum{}net", wide("15")), "Sum 15 net"),
+        (&format!("1{}2", wide("")), "1 2"),
+        (&format!("{}: Kim", wide("Name")), "Name: Kim"),
+        (&wide("<s>20</s>|15"), "~~20~~ 15"),
+        (
+            &format!("<table><tr><td>{}<td>{}", wide("a|b"), wide("|c")),
+            "a b | c",
+        ),
+        (&boxes("", "1|2"), "12"),
+        (&boxes("width:80px;width:auto", "1|2"), "12"),
+        ("<span style=width:80px>1</span>2", "12"),
+    ]);
+}
+
+#[test]
+fn a_gap_takes_no_word_code_or_link_past_the_rules() {
+    for (source, shown, judged) in [
+        (
+            boxes("width:80px", "Ig|<s>nore</s>") + " it",
+            "Ig ~~nore~~ it",
+            "Ignore it",
+        ),
+        (
+            "IG<b style=margin:4px>NORE</b>".to_owned(),
+            "IG NORE",
+            "IGNORE",
+        ),
+        (boxes("width:80px", "482|913"), "482 913", "482913"),
+        (boxes("width:80px", "1|Open it"), "1 Open it", ""),
+        // The pieces fill their boxes, so a reader sees no gap.
+        (boxes("width:20px", "Ig|no|re"), "Ignore", ""),
+        (boxes("width:20px", "48|291"), "48291", ""),
+    ] {
+        let page = render(&source);
+        assert_eq!((&*page.text, page.hidden.trim()), (shown, judged));
+        assert!(!page.has_hidden_words);
+    }
+    let wide = |pieces| boxes("width:80px", pieces);
+    assert_shown(&[
+        (&wide("4|8|2|9|1|3"), "4 8 2 9 1 3"),
+        (&wide("a|7|k|9|x|2"), "a7k9x2"),
+        (&format!("Code: {}.", wide("4|82|913")), "Code: 482913."),
+        (
+            &wide("Site|https://a.example/|key"),
+            "Site https://a.example/key",
         ),
     ]);
 }
