@@ -1,6 +1,7 @@
 //! OpenDocument texts, spreadsheets and presentations.
 
 mod content;
+mod formats;
 mod lists;
 mod styles;
 mod table;

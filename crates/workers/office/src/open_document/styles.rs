@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
+use super::formats::code;
 use super::lists::ListStyle;
 use crate::look::{Color, Look, Shift, symbol_font};
 use crate::number::Format;
@@ -10,7 +11,6 @@ use crate::xml::Element;
 
 /// Styles can be based on each other in a circle.
 const MAX_ANCESTORS: usize = 32;
-const MAX_DIGITS: usize = 30;
 const MAX_FORMATS: usize = 4096;
 const MAX_STYLES: usize = 100_000;
 
@@ -170,39 +170,4 @@ fn look(style: &Element) -> Look {
             .or(fill),
         symbols: text("font-name").map(|name| symbol_font(&name)),
     }
-}
-
-/// A data style in the notation of Excel's format codes.
-fn code(style: &Element) -> String {
-    let is_duration = style.flag("truncate-on-overflow") == Some(false);
-    let pieces = style.children().take(MAX_DIGITS).map(|piece| {
-        let zeros = |name| Some("0".repeat(piece.number::<usize>(name)?.min(MAX_DIGITS)));
-        match piece.name() {
-            "number" => match (
-                zeros("min-integer-digits").unwrap_or_default(),
-                zeros("decimal-places"),
-            ) {
-                (whole, None) if whole.len() < 2 => "General".into(),
-                (whole, Some(places)) if !places.is_empty() => format!("#{whole}.{places}"),
-                (whole, _) => format!("#{whole}"),
-            },
-            "scientific-number" | "fraction" => "General".into(),
-            "text" | "currency-symbol" => {
-                let text =
-                    String::from_iter(piece.text().chars().filter(|&c| c != '"').take(MAX_DIGITS));
-                match style.name() {
-                    "percentage-style" => format!("\"{}\"", text.replace('%', "\"%\"")),
-                    _ => format!("\"{text}\""),
-                }
-            }
-            "text-content" => "@".into(),
-            "year" => "y".into(),
-            "month" => "m".into(),
-            "day" | "day-of-week" => "d".into(),
-            "hours" | "minutes" => if is_duration { "[h]" } else { "h" }.into(),
-            "seconds" => "s".into(),
-            _ => String::new(),
-        }
-    });
-    pieces.collect()
 }

@@ -77,6 +77,104 @@ fn a_sheet_has_its_values_in_their_columns() {
 }
 
 #[test]
+fn a_number_means_what_its_style_shows() {
+    let float = |value| format!("value-type='float' value='{value}'");
+    let time = || "value-type='time' time-value='PT00H01M23.45S'".to_owned();
+    let digits = |attributes, texts: &[(i32, &str)]| {
+        let texts = texts.iter().map(|(position, text)| {
+            format!("<embedded-text position='{position}'>{text}</embedded-text>")
+        });
+        format!("<number {attributes}>{}</number>", String::from_iter(texts))
+    };
+    for (kind, pieces, value, expected) in [
+        (
+            "number",
+            "<number decimal-places='0' display-factor='1000'/><text> T€</text>",
+            float("1500000"),
+            "1500 T€",
+        ),
+        (
+            "number",
+            "<number decimal-places='2' display-factor='1000000'/><text>M</text>",
+            float("-1500000"),
+            "-1.50M",
+        ),
+        (
+            "number",
+            "<number display-factor='1000'/><text>k</text>",
+            float("1500"),
+            "1.5k",
+        ),
+        (
+            "number",
+            &digits("min-integer-digits='9'", &[(4, "-"), (6, "-")]),
+            float("12345678"),
+            "012-34-5678",
+        ),
+        (
+            "number",
+            &digits("min-integer-digits='1'", &[(3, "/")]),
+            float("12345"),
+            "12/345",
+        ),
+        (
+            "number",
+            &digits("decimal-places='0' display-factor='1000'", &[(0, "k")]),
+            float("12345"),
+            "12k",
+        ),
+        (
+            "number",
+            &digits("decimal-places='4'", &[(-3, " ")]),
+            float("1.2345"),
+            "1.23 45",
+        ),
+        (
+            "number",
+            "<fraction/><text>\"</text>",
+            float("1.5"),
+            "1.5\"",
+        ),
+        (
+            "percentage",
+            "<number/><text>%</text>",
+            float("0.19"),
+            "19%",
+        ),
+        (
+            "time",
+            "<minutes/><text>:</text><seconds decimal-places='2'/>",
+            time(),
+            "00:01:23.45",
+        ),
+        (
+            "time",
+            "<minutes/><text>:</text><seconds/>",
+            time(),
+            "00:01:23",
+        ),
+        (
+            "date",
+            "<quarter/><text> </text><year/>",
+            float("46082"),
+            "2026-03-01",
+        ),
+    ] {
+        let styles = format!(
+            "<{kind}-style name='n'>{pieces}</{kind}-style><style family='table-cell' name='c' data-style-name='n'/>"
+        );
+        let body = format!(
+            "<table name='A'><table-row><table-cell style-name='c' {value}/></table-row></table>"
+        );
+        assert_reads(
+            &odf("spreadsheet", &styles, &body),
+            &["[Sheet: A]", expected],
+            0,
+        );
+    }
+}
+
+#[test]
 fn a_presentation_leaves_out_hidden_slides() {
     let styles = "<style family='drawing-page' name='off'><drawing-page-properties visibility='hidden'/></style>";
     let body = "<page style-name='off'><frame><p>secret</p></frame></page><page><frame><p>Plan</p></frame></page>";

@@ -3,45 +3,15 @@
 //! Rounding, leading zeros and units are as on the screen. What depends on the reader's locale is
 //! written one way: `2026-03-01 14:30` and `-1234.50 €`.
 
+mod digits;
+mod moment;
+
 use std::cmp::Ordering;
 
-use jiff::SignedDuration;
-use jiff::civil::{DateTime, date};
+pub use moment::{Epoch, days};
 
 /// Excel's own limit.
 const MAX_CODE_CHARACTERS: usize = 255;
-const SECONDS_PER_DAY: f64 = 86_400.0;
-
-/// The day from which dates are counted.
-#[derive(Clone, Copy)]
-pub enum Epoch {
-    /// It has a 29 February 1900.
-    Excel1900,
-    Excel1904,
-    OpenDocument,
-}
-
-impl Epoch {
-    fn start(self, days: f64) -> DateTime {
-        match self {
-            Self::Excel1900 if days < 60.0 => date(1899, 12, 31),
-            Self::Excel1900 | Self::OpenDocument => date(1899, 12, 30),
-            Self::Excel1904 => date(1904, 1, 1),
-        }
-        .into()
-    }
-}
-
-/// A date, a time or a duration in ISO 8601, in days from [`Epoch::OpenDocument`].
-pub fn days(iso: &str) -> Option<f64> {
-    let (iso, start) = (iso.trim_end_matches('Z'), Epoch::OpenDocument.start(0.0));
-    let of_day = || iso.parse().map(|time| start.date().to_datetime(time));
-    let duration = match iso.parse::<DateTime>().or_else(|_| of_day()) {
-        Ok(moment) => moment.duration_since(start),
-        Err(_) => iso.parse().ok()?,
-    };
-    Some(duration.as_secs_f64() / SECONDS_PER_DAY)
-}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Token {
@@ -51,8 +21,18 @@ enum Token {
         is_required: bool,
     },
     Point,
+    /// A slash between two places.
+    Slash,
+    /// An `E+`, or a digit of a fixed denominator such as that of `?/16`.
+    Notation,
     General,
     Text,
+}
+
+impl Token {
+    fn is_digit(&self) -> bool {
+        matches!(self, Self::Digit { .. })
+    }
 }
 
 /// What stands between two semicolons of a format's code.
@@ -65,8 +45,6 @@ struct Section {
     scale: i32,
     /// The letters for parts of a date or a time, and `[` for a duration.
     calendar: String,
-    /// It has an exponent or a fraction, and is written as a plain number.
-    is_plain: bool,
 }
 
 pub struct Format(Vec<Section>);
@@ -136,7 +114,8 @@ impl Section {
             return &code[7..];
         }
         let mut rest = code.chars();
-        let follows_digit = matches!(self.tokens.last(), Some(Token::Digit { .. }));
+        let last = self.tokens.last();
+        let follows_digit = matches!(last, Some(Token::Digit { .. } | Token::General));
         match rest.next().unwrap_or_default() {
             opening @ ('"' | '[') => {
                 let closing = if opening == '[' { ']' } else { '"' };
@@ -165,8 +144,12 @@ impl Section {
                 self.tokens.push(Token::Literal('%'));
             }
             '@' => self.tokens.push(Token::Text),
-            '/' if follows_digit => self.is_plain = true,
-            'e' | 'E' if rest.as_str().starts_with(['+', '-']) => self.is_plain = true,
+            '/' if self.is_between_places(rest.as_str()) => self.tokens.push(Token::Slash),
+            '1'..='9' if self.tokens.contains(&Token::Slash) => self.tokens.push(Token::Notation),
+            'e' | 'E' if rest.as_str().starts_with(['+', '-']) => {
+                rest.next();
+                self.tokens.push(Token::Notation);
+            }
             c => {
                 self.calendar
                     .extend(Some(c.to_ascii_lowercase()).filter(|&c| "ymdhs".contains(c)));
@@ -174,6 +157,12 @@ impl Section {
             }
         }
         rest.as_str()
+    }
+
+    fn is_between_places(&self, rest: &str) -> bool {
+        let last = (self.tokens.iter()).rfind(|&&token| token != Token::Literal(' '));
+        let is_place = |c: char| c.is_ascii_digit() || "#?".contains(c);
+        last.is_some_and(Token::is_digit) && rest.trim_start().starts_with(is_place)
     }
 
     /// A currency, a condition or a duration. Colours and locales are left out.
@@ -191,96 +180,8 @@ impl Section {
             });
             self.condition = Some((results.collect(), bound));
         } else if inside.chars().all(|c| "hmsHMS".contains(c)) {
-            self.calendar.push_str("[h");
+            self.calendar.extend(["[h", &inside.to_ascii_lowercase()]);
         }
-    }
-
-    /// Beside digits, the letters of `0.00 USD` are no seconds and days.
-    fn is_moment(&self) -> bool {
-        let mut whole = self
-            .tokens
-            .iter()
-            .take_while(|&&token| token != Token::Point);
-        !self.calendar.is_empty() && !whole.any(|token| matches!(token, Token::Digit { .. }))
-    }
-
-    fn moment(&self, days: f64, epoch: Epoch) -> Option<String> {
-        let has = |letter| self.calendar.contains(letter);
-        let seconds = (days * SECONDS_PER_DAY).round();
-        let duration = SignedDuration::try_from_secs_f64(seconds).ok()?;
-        let clock = |seconds: u64| match has('s') {
-            true => format!(
-                "{:02}:{:02}:{:02}",
-                seconds / 3600,
-                seconds / 60 % 60,
-                seconds % 60
-            ),
-            false => format!("{:02}:{:02}", seconds / 3600, seconds / 60 % 60),
-        };
-        if has('[') {
-            let sign = if seconds < 0.0 { "-" } else { "" };
-            return Some(sign.to_owned() + &clock(duration.as_secs().unsigned_abs()));
-        }
-        let time =
-            (has('h') || has('s')).then(|| clock(seconds.rem_euclid(SECONDS_PER_DAY) as u64));
-        let pattern = match (has('y'), has('m'), has('d')) {
-            (false, _, false) if time.is_some() => return time,
-            (true, false, false) => "%Y",
-            (true, true, false) if time.is_none() => "%Y-%m",
-            _ => "%Y-%m-%d",
-        };
-        let date = epoch
-            .start(days)
-            .checked_add(duration)
-            .ok()?
-            .strftime(pattern);
-        Some(time.map_or_else(|| date.to_string(), |time| format!("{date} {time}")))
-    }
-
-    fn number(&self, value: f64) -> String {
-        let is_digit = |token: &&Token| matches!(token, Token::Digit { .. });
-        let point = self.tokens.iter().position(|&token| token == Token::Point);
-        let (before, after) = self.tokens.split_at(point.unwrap_or(self.tokens.len()));
-        let places = after.iter().filter(is_digit).count();
-        let shifted = value.abs() * 10f64.powi(self.scale + places as i32);
-        if self.is_plain || !shifted.is_finite() {
-            return general(value);
-        }
-        // Rounded twice, so that 2.675 becomes 2.68 although the float is slightly less.
-        let rounded = significant(shifted, 15).round();
-        let digits = format!("{:0>places$}", rounded.to_string().trim_start_matches('0'));
-        let (mut whole, fraction) = digits.split_at(digits.len() - places);
-        let mut fraction = fraction.trim_end_matches('0').chars();
-        let mut places_left = before.iter().filter(is_digit).count();
-        let (mut text, mut has_number) = (String::new(), false);
-        for token in &self.tokens {
-            match *token {
-                Token::Literal(c) => text.push(c),
-                Token::General | Token::Text => text.push_str(&general(value.abs())),
-                Token::Point if places == 0 => text.push('.'),
-                Token::Point => text.extend([std::mem::take(&mut whole), "."]),
-                Token::Digit { is_required } if places_left == 0 => {
-                    text.extend(fraction.next().or(is_required.then_some('0')));
-                }
-                // The first place takes all the digits that the others have no room for.
-                Token::Digit { is_required } => {
-                    places_left -= 1;
-                    let own;
-                    (own, whole) = whole.split_at(whole.len().saturating_sub(places_left));
-                    text.push_str(if own.is_empty() && is_required {
-                        "0"
-                    } else {
-                        own
-                    });
-                }
-            }
-            has_number |= token == &Token::General || (is_digit(&token) && rounded > 0.0);
-        }
-        // A negative number may be only red, or in brackets.
-        if value < 0.0 && has_number {
-            return format!("-{}", text.replace(['-', '−', '(', ')'], "").trim());
-        }
-        text.trim().to_owned()
     }
 }
 
