@@ -7,6 +7,7 @@ mod compound;
 mod equation;
 mod excel;
 mod look;
+mod merges;
 mod number;
 mod open_document;
 mod package;

@@ -130,11 +130,13 @@ impl Part {
     }
 }
 
+#[derive(Clone)]
 pub enum Node {
     Element(Element),
     Text(String),
 }
 
+#[derive(Clone)]
 pub struct Element {
     tag: BytesStart<'static>,
     pub nodes: Vec<Node>,

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use crate::look::Color;
+use crate::merges::Position;
 use crate::writer::Writer;
 use crate::xml::{Element, Part};
 use crate::{Refusal, Result};
@@ -13,9 +14,6 @@ const MAX_RANGES: usize = 200_000;
 /// In characters for a column, and in points for a row.
 pub const LEAST_WIDTH: f32 = 0.2;
 pub const LEAST_HEIGHT: f32 = 2.0;
-
-/// A cell's row and column, from 0.
-pub type Position = (usize, usize);
 
 /// Reads a reference such as `B7`.
 pub fn position(reference: &str) -> Option<Position> {
@@ -39,10 +37,13 @@ fn corners(element: &Element) -> Option<(Position, Position)> {
 pub struct Layout {
     /// For each column up to the last hidden one.
     hidden: Vec<bool>,
+    /// For each of those columns, how many before it are hidden, and then all.
+    hidden_before: Vec<usize>,
+    pub hides_unlisted_rows: bool,
     /// The corners of merged cells that are still to come, the last first.
     merges: Vec<(Position, Position)>,
-    /// For each column, the first cell and the last row of the latest merged cell.
-    covers: Vec<Option<(Position, usize)>>,
+    /// For each column, the corners of the latest merged cell.
+    covers: Vec<Option<(Position, Position)>>,
     pub links: HashMap<Position, Element>,
     /// A table's style or a condition can paint a cell that has no fill.
     pub background: Option<Color>,
@@ -71,11 +72,17 @@ impl Layout {
             outcome => outcome?,
         }
         layout.merges.sort_by(|one, other| other.cmp(one));
+        let counts = layout.hidden.iter().scan(0, |count, &is_hidden| {
+            *count += usize::from(is_hidden);
+            Some(*count)
+        });
+        layout.hidden_before = [0].into_iter().chain(counts).collect();
         Ok(layout)
     }
 
     fn read(&mut self, part: &mut Part, out: &mut Writer) -> Result {
         let names = [
+            "sheetFormatPr",
             "col",
             "mergeCell",
             "hyperlink",
@@ -89,6 +96,9 @@ impl Layout {
                 return Err(Refusal::TooLarge);
             }
             match element.name() {
+                "sheetFormatPr" => {
+                    self.hides_unlisted_rows = element.flag("zeroHeight") == Some(true)
+                }
                 "col" => {
                     let is_narrow = element
                         .number("width")
@@ -104,20 +114,15 @@ impl Layout {
                     .links
                     .extend(corners(&element).map(|(first, _)| (first, element))),
                 "dataValidation" => out.hide(&element.string("prompt")),
-
                 _ => self.background = Some(Color::Unknown),
             }
         }
         Ok(())
     }
 
-    /// For each column up to the last hidden one, how many before it are hidden, and then all.
-    pub fn hidden_before(&self) -> Vec<usize> {
-        let counts = self.hidden.iter().scan(0, |count, &is_hidden| {
-            *count += usize::from(is_hidden);
-            Some(*count)
-        });
-        [0].into_iter().chain(counts).collect()
+    /// How many columns before this one are visible.
+    pub fn visible_before(&self, column: usize) -> usize {
+        column - self.hidden_before[column.min(self.hidden.len())]
     }
 
     pub fn start_row(&mut self, row: usize, out: &mut Writer) -> Result {
@@ -125,17 +130,19 @@ impl Layout {
             fill(
                 &mut self.covers,
                 first.1..last.1 + 1,
-                Some((first, last.0)),
+                Some((first, last)),
                 out,
             )?;
         }
         Ok(())
     }
 
-    /// Whether a cell of the current row is in a hidden column or under a merged cell.
-    pub fn hides(&self, cell: Position) -> bool {
+    /// The last row that a cell of the current row spans. `None` if it lies under a merged cell,
+    /// or if all its columns are hidden.
+    pub fn last_row(&self, cell: Position) -> Option<usize> {
         let cover = self.covers.get(cell.1).copied().flatten();
-        self.hidden.get(cell.1) == Some(&true)
-            || cover.is_some_and(|(first, last_row)| first != cell && cell.0 <= last_row)
+        let (first, last) = (cover.filter(|(_, last)| cell.0 <= last.0)).unwrap_or((cell, cell));
+        let has_width = self.visible_before(first.1) < self.visible_before(last.1 + 1);
+        (first == cell && has_width).then_some(last.0)
     }
 }

@@ -3,10 +3,13 @@
 mod layout;
 mod styles;
 
-use layout::{COLUMNS, LEAST_HEIGHT, Layout, Position, position};
+use std::borrow::Cow;
+
+use layout::{COLUMNS, LEAST_HEIGHT, Layout, position};
 use styles::{Runs, Styles, unescape};
 
 use crate::look::{Color, Look};
+use crate::merges::{Cell, Merges};
 use crate::number::{Epoch, days};
 use crate::package::{Package, Relations};
 use crate::slides::{Shapes, Theme};
@@ -68,7 +71,7 @@ struct Sheet<'a> {
     workbook: &'a Workbook,
     relations: Relations,
     layout: Layout,
-    hidden_before: Vec<usize>,
+    merges: Merges,
     next_row: usize,
 }
 
@@ -81,8 +84,8 @@ impl Workbook {
         let mut sheet = Sheet {
             workbook: self,
             relations,
-            hidden_before: layout.hidden_before(),
             layout,
+            merges: Merges::default(),
             next_row: 0,
         };
         let mut part = part.rewind();
@@ -92,6 +95,7 @@ impl Workbook {
             }
         }
         drop(part);
+        sheet.unlisted_row(look, out)?;
         for comment in package
             .tree(sheet.relations.first("comments"))?
             .outermost("text")
@@ -176,44 +180,62 @@ impl Sheet<'_> {
         let number = row
             .number::<u32>("r")
             .map_or(self.next_row, |number| (number as usize).saturating_sub(1));
-        if number > self.next_row && self.next_row > 0 && look.is_seen() {
-            out.blank_line();
+        if number > self.next_row && self.next_row > 0 && !self.layout.hides_unlisted_rows {
+            let start = out.position();
+            self.unlisted_row(look, out)?;
+            if look.is_seen() && (out.position() == start || number > self.next_row + 1) {
+                out.blank_line();
+            }
         }
         self.next_row = number + 1;
         self.layout.start_row(number, out)?;
         let is_low = row
             .number("ht")
             .is_some_and(|height: f32| height < LEAST_HEIGHT);
-        let look = look.removed_if(is_low || row.flag("hidden") == Some(true));
-        let (mut line, mut next_column) = (Row::default(), 0);
+        let is_hidden = is_low || row.flag("hidden") == Some(true);
+        let (mut cells, mut next_column) = (Vec::new(), 0);
         for cell in row.all("c") {
             let own = cell.get("r").and_then(|reference| position(&reference));
-            let column = own.map_or(next_column, |own| own.1).min(COLUMNS);
-            next_column = column + 1;
-            if !cell.nodes.is_empty() {
-                self.cell(cell, (number, column), look, &mut line, out)?;
+            let at = (number, own.map_or(next_column, |own| own.1).min(COLUMNS));
+            next_column = at.1 + 1;
+            match self.layout.last_row(at) {
+                _ if cell.nodes.is_empty() => {}
+                Some(last) if is_hidden && last > number => {
+                    cells.extend(self.merges.hold(cell, at, last)?)
+                }
+                last => cells.push(Cell {
+                    element: Cow::Borrowed(cell),
+                    at,
+                    is_hidden: last.is_none(),
+                }),
             }
+        }
+        if !is_hidden {
+            self.merges.release(number, &mut cells);
+        }
+        self.line(&cells, look.removed_if(is_hidden), out)
+    }
+
+    /// The file need not list a row that has only the lower parts of merged cells.
+    fn unlisted_row(&mut self, look: Look, out: &mut Writer) -> Result {
+        let mut cells = Vec::new();
+        self.merges.release(self.next_row, &mut cells);
+        let look = look.removed_if(self.layout.hides_unlisted_rows);
+        self.line(&cells, look, out)
+    }
+
+    fn line(&self, cells: &[Cell], look: Look, out: &mut Writer) -> Result {
+        let mut line = Row::default();
+        for cell in cells {
+            let (start, text_start) = (out.start_cell(), out.position());
+            (self.workbook).cell(&cell.element, look.removed_if(cell.is_hidden), out)?;
+            let link = self.layout.links.get(&cell.at);
+            if let Some(target) = link.and_then(|link| self.relations.link(link)) {
+                out.link(text_start, target)?;
+            }
+            out.end_cell(start, &mut line, self.layout.visible_before(cell.at.1))?;
         }
         out.end_line();
         Ok(())
-    }
-
-    fn cell(
-        &self,
-        cell: &Element,
-        at: Position,
-        look: Look,
-        line: &mut Row,
-        out: &mut Writer,
-    ) -> Result {
-        let (start, text_start) = (out.start_cell(), out.position());
-        self.workbook
-            .cell(cell, look.removed_if(self.layout.hides(at)), out)?;
-        let link = self.layout.links.get(&at);
-        if let Some(target) = link.and_then(|link| self.relations.link(link)) {
-            out.link(text_start, target)?;
-        }
-        let hidden = self.hidden_before[at.1.min(self.hidden_before.len() - 1)];
-        out.end_cell(start, line, at.1 - hidden)
     }
 }

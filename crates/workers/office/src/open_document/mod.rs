@@ -104,6 +104,7 @@ fn sheets(part: &mut Part, content: &mut Content) -> Result {
         while let Some(child) = part.next()? {
             table.add(&part.fill(child)?, look, content)?;
         }
+        table.finish(look, content)?;
     }
     Ok(())
 }

@@ -1,9 +1,12 @@
 //! The tables of an OpenDocument text, and the sheets of a spreadsheet.
 
+use std::borrow::Cow;
+
 use super::content::Content;
 use super::styles::Style;
 use crate::Result;
 use crate::look::Look;
+use crate::merges::{Cell, Merges};
 use crate::number::{Epoch, Format, days};
 use crate::writer::Row;
 use crate::xml::Element;
@@ -13,7 +16,6 @@ const MAX_COLUMNS: usize = 16_384;
 const WORK_PER_REPEAT: usize = 256;
 
 struct Column {
-    is_hidden: bool,
     hidden_before: usize,
     /// That of its cells which name none.
     style: Option<Style>,
@@ -23,6 +25,8 @@ struct Column {
 pub struct Table {
     columns: Vec<Column>,
     hidden_columns: usize,
+    next_row: usize,
+    merges: Merges,
     is_sheet: bool,
 }
 
@@ -57,20 +61,20 @@ impl Table {
                     .min(MAX_COLUMNS - self.columns.len());
                 content.out.spend(count * size_of::<Column>() / 8)?;
                 for _ in 0..count {
-                    let (is_hidden, hidden_before) = (look.is_removed, self.hidden_columns);
                     self.columns.push(Column {
-                        is_hidden,
-                        hidden_before,
+                        hidden_before: self.hidden_columns,
                         style: style.cloned(),
                     });
-                    self.hidden_columns += usize::from(is_hidden);
+                    self.hidden_columns += usize::from(look.is_removed);
                 }
             }
             "table-row" => {
-                let start = content.out.position();
-                for _ in 0..repeats(element, "number-rows-repeated") {
+                let first = self.next_row;
+                self.next_row += repeats(element, "number-rows-repeated");
+                for number in first..self.next_row {
+                    let start = content.out.position();
                     content.out.spend(element.size() + WORK_PER_REPEAT)?;
-                    self.row(element, look, content)?;
+                    self.row(element, number, look, content)?;
                     // A sheet ends with a million empty rows.
                     if content.out.position() == start {
                         if self.is_sheet && !look.is_removed {
@@ -88,48 +92,72 @@ impl Table {
         Ok(())
     }
 
-    fn row(&self, row: &Element, look: Look, content: &mut Content) -> Result {
+    /// Ends a sheet. A merged cell can reach below its last row.
+    pub fn finish(mut self, look: Look, content: &mut Content) -> Result {
+        let mut cells = Vec::new();
+        self.merges.release(self.next_row, &mut cells);
+        self.line(&cells, false, look, content)
+    }
+
+    /// How many columns before this one are visible.
+    fn visible_before(&self, index: usize) -> usize {
+        let column = self.columns.get(index);
+        index - column.map_or(self.hidden_columns, |column| column.hidden_before)
+    }
+
+    fn row(&mut self, row: &Element, number: usize, look: Look, content: &mut Content) -> Result {
         let look = content.styles.look("table-row", row, look);
-        // Such a row arranges the page.
-        let is_layout = !self.is_sheet && (self.columns.len() == 1 || row.find("table").is_some());
-        let (mut line, mut next) = (Row::default(), 0);
+        let (mut cells, mut next) = (Vec::new(), 0);
         for cell in row.children() {
             let first = next;
             next = (first + repeats(cell, "number-columns-repeated")).min(MAX_COLUMNS);
             if cell.nodes.is_empty() && cell.get("value-type").is_none() {
                 continue;
             }
-            let own = content
-                .styles
-                .named("table-cell", cell, "style-name")
-                .cloned();
+            let [height, width] = ["number-rows-spanned", "number-columns-spanned"]
+                .map(|name| repeats(cell, name).max(1));
             for index in first..next {
                 if index > first {
                     content.out.spend(cell.size() + WORK_PER_REPEAT)?;
                 }
-                let column = self.columns.get(index);
-                let style = own
-                    .as_ref()
-                    .or(column.and_then(|column| column.style.as_ref()));
-                let is_hidden =
-                    cell.name() != "table-cell" || column.is_some_and(|column| column.is_hidden);
-                let look = style
-                    .map_or(look, |style| style.look.over(look))
-                    .removed_if(is_hidden);
-                if is_layout {
-                    content.block(cell, look)?;
-                    continue;
+                let at = (number, index);
+                let is_hidden = cell.name() != "table-cell"
+                    || self.visible_before(index) == self.visible_before(index + width);
+                if self.is_sheet && look.is_removed && height > 1 && !is_hidden {
+                    cells.extend(self.merges.hold(cell, at, number + height - 1)?);
+                } else {
+                    let element = Cow::Borrowed(cell);
+                    cells.push(Cell {
+                        element,
+                        at,
+                        is_hidden,
+                    });
                 }
-                let start = content.out.start_cell();
-                self.cell(
-                    cell,
-                    style.and_then(|style| style.format.as_deref()),
-                    look,
-                    content,
-                )?;
-                let hidden = column.map_or(self.hidden_columns, |column| column.hidden_before);
-                content.out.end_cell(start, &mut line, index - hidden)?;
             }
+        }
+        if !look.is_removed {
+            self.merges.release(number, &mut cells);
+        }
+        // Such a row arranges the page.
+        let is_layout = !self.is_sheet && (self.columns.len() == 1 || row.find("table").is_some());
+        self.line(&cells, is_layout, look, content)
+    }
+
+    fn line(&self, cells: &[Cell], is_layout: bool, look: Look, content: &mut Content) -> Result {
+        let mut line = Row::default();
+        for cell in cells {
+            let (element, index) = (&*cell.element, cell.at.1);
+            let own = content.styles.named("table-cell", element, "style-name");
+            let style = own.or_else(|| self.columns.get(index)?.style.as_ref());
+            let style = style.cloned().unwrap_or_default();
+            let look = style.look.over(look).removed_if(cell.is_hidden);
+            if is_layout {
+                content.block(element, look)?;
+                continue;
+            }
+            let start = content.out.start_cell();
+            self.cell(element, style.format.as_deref(), look, content)?;
+            (content.out).end_cell(start, &mut line, self.visible_before(index))?;
         }
         content.out.end_line();
         Ok(())

@@ -197,6 +197,46 @@ fn what_a_sheet_does_not_show_is_hidden() {
 }
 
 #[test]
+fn a_merged_cell_is_seen_in_its_first_visible_row_and_column() {
+    let row = |attributes: &str, texts: &str| {
+        let cells = texts.split(',').map(|text| cell("", text));
+        format!("<row {attributes}>{}</row>", String::from_iter(cells))
+    };
+    let check = |before: &str, rows: &[String], ranges: &str, lines: &[&str], secrets| {
+        let merges = ranges
+            .split(' ')
+            .map(|own| format!("<mergeCell ref='{own}'/>"));
+        let (rows, merges) = (rows.concat(), String::from_iter(merges));
+        let file = xlsx(
+            &format!("{before}<sheetData>{rows}</sheetData>{merges}"),
+            "",
+            "",
+        );
+        assert_reads(&file, &[&["[Sheet: A]"], lines].concat(), secrets);
+    };
+    let (seen, hidden) = (|texts| row("", texts), |texts| row("hidden='1'", texts));
+    let rows = [hidden("South,secret"), seen("secret,4"), seen(",5")];
+    check("", &rows, "A1:A3", &["South | 4", "| 5"], 2);
+    let rows = [hidden(",secret"), hidden(""), hidden(",x"), seen("a,,b")];
+    check("", &rows, "B1:B2 B3:B4", &["a | x | b"], 1);
+    let rows = [hidden("secret"), hidden(""), seen("a")];
+    check("", &rows, "A1:A2", &["a"], 1);
+    check("", &rows[..2], "A1:A2", &[], 1);
+
+    let column = "<cols><col min='2' max='2' hidden='1'/></cols>";
+    check(column, &[seen("a,x,secret,b")], "B1:C1", &["a | x | b"], 1);
+    let rows = [hidden(",x"), seen("a,,,b")];
+    check(column, &rows, "B1:C2", &["a | x | b"], 0);
+    check(column, &[hidden(",secret"), seen("a")], "B1:B2", &["a"], 1);
+
+    let rows = [hidden("x"), row("r='3'", "a")];
+    check("", &rows, "A1:A2", &["x", "a"], 0);
+    check("", &rows[..1], "A1:A2", &["x"], 0);
+    let only_listed = "<sheetFormatPr zeroHeight='1'/>";
+    check(only_listed, &[hidden("secret")], "A1:A2", &[], 1);
+}
+
+#[test]
 fn hidden_sheets_and_comments_are_hidden() {
     let main = "<workbook><sheets><sheet name='secret' state='veryHidden' r:id='sheet1'/>\
         <sheet name='B' r:id='sheet2'/><sheet name='C' state='hidden' r:id='sheet1'/></sheets></workbook>";

@@ -175,6 +175,42 @@ fn a_number_means_what_its_style_shows() {
 }
 
 #[test]
+fn a_merged_cell_is_seen_in_its_first_visible_row_and_column() {
+    let merged = |rows: u8, columns: u8, text: &str| {
+        format!(
+            "<table-cell number-rows-spanned='{rows}' number-columns-spanned='{columns}'><p>{text}</p></table-cell>"
+        )
+    };
+    let check = |children: &[&str], lines: &[&str], secrets| {
+        let body = format!("<table name='A'>{}</table>", children.concat());
+        let file = odf("spreadsheet", "", &body);
+        assert_reads(&file, &[&["[Sheet: A]"], lines].concat(), secrets);
+    };
+    let seen = |cells: &[&str]| format!("<table-row>{}</table-row>", cells.concat());
+    let hidden = |cells: &[&str]| {
+        format!(
+            "<table-row visibility='filter'>{}</table-row>",
+            cells.concat()
+        )
+    };
+    let (a, covered) = (&merged(1, 1, "a"), "<covered-table-cell/>");
+    let two_hidden = "<table-row visibility='collapse' number-rows-repeated='2'/>";
+    let first = hidden(&[&merged(4, 1, "South"), &merged(3, 1, "secret")]);
+    let last = seen(&[covered, a]);
+    check(&[&first, two_hidden, &last], &["South | a"], 1);
+    check(&[&first, two_hidden], &["South"], 1);
+
+    let column = "<table-column/><table-column visibility='collapse'/>";
+    let wide = seen(&[a, &merged(1, 2, "x"), covered, a]);
+    check(&[column, &wide], &["a | x | a"], 0);
+    let last = seen(&[a, covered, covered, a]);
+    let first = hidden(&[covered, &merged(2, 2, "x")]);
+    check(&[column, &first, &last], &["a | x | a"], 0);
+    let first = hidden(&[covered, &merged(2, 1, "secret")]);
+    check(&[column, &first, &last], &["a | | a"], 1);
+}
+
+#[test]
 fn a_presentation_leaves_out_hidden_slides() {
     let styles = "<style family='drawing-page' name='off'><drawing-page-properties visibility='hidden'/></style>";
     let body = "<page style-name='off'><frame><p>secret</p></frame></page><page><frame><p>Plan</p></frame></page>";
