@@ -108,11 +108,8 @@ impl Workbook {
                 relations: &package.relations(path)?,
             };
             out.blank_line();
-            shapes.write(
-                &package.tree(Some(path))?,
-                look.on(Some(Color::Unknown)),
-                out,
-            )?;
+            let drawing = package.tree(Some(path))?;
+            shapes.write(package, &drawing, look.on(Some(Color::Unknown)), out)?;
         }
         Ok(())
     }

@@ -1,7 +1,7 @@
 //! What is painted on a slide, to tell which colour lies behind a shape's text.
 
 use super::Theme;
-use super::shapes::placeholder;
+use super::shapes::{is_hidden, placeholder};
 use crate::look::Color;
 use crate::xml::Element;
 
@@ -35,12 +35,19 @@ impl Area {
     }
 }
 
+#[derive(Clone, Copy)]
+struct Patch {
+    area: Option<Area>,
+    color: Color,
+    is_placeholder: bool,
+}
+
 #[derive(Clone)]
 pub struct Canvas {
     pub theme: Theme,
     background: Color,
     /// From the back to the front.
-    areas: Vec<(Option<Area>, Color)>,
+    patches: Vec<Patch>,
 }
 
 impl Canvas {
@@ -48,12 +55,19 @@ impl Canvas {
         Self {
             theme,
             background: Color::WHITE,
-            areas: Vec::new(),
+            patches: Vec::new(),
         }
     }
 
     /// Takes the colours and the background of a master, a layout or a slide.
     pub fn start(&mut self, page: &Element) {
+        if page.flag("showMasterSp") == Some(false) {
+            self.patches.retain(|patch| patch.is_placeholder);
+        }
+        // A placeholder of the page beneath is only painted if the slide uses it.
+        for patch in self.patches.iter_mut().filter(|patch| patch.is_placeholder) {
+            patch.color = Color::Unknown;
+        }
         if let Some(map) = page
             .child("clrMap")
             .or(page.at("clrMapOvr/overrideClrMapping"))
@@ -70,6 +84,7 @@ impl Canvas {
 
     pub fn paint(&mut self, shape: &Element) {
         let color = match shape.name() {
+            _ if is_hidden(shape) => None,
             "sp" if placeholder(shape).is_some_and(|own| own.is("type", "pic")) => {
                 Some(Color::Unknown)
             }
@@ -77,15 +92,22 @@ impl Canvas {
             "pic" | "grpSp" | "graphicFrame" | "AlternateContent" => Some(Color::Unknown),
             _ => None,
         };
-        if self.areas.len() == MAX_AREAS {
-            self.areas = vec![(None, Color::Unknown)];
+        if self.patches.len() == MAX_AREAS {
+            self.patches = vec![Patch {
+                area: None,
+                color: Color::Unknown,
+                is_placeholder: false,
+            }];
         }
-        self.areas
-            .extend(color.map(|color| (Area::of(shape), color)));
+        self.patches.extend(color.map(|color| Patch {
+            area: Area::of(shape),
+            color,
+            is_placeholder: placeholder(shape).is_some(),
+        }));
     }
 
     pub fn behind(&self, shape: Option<Area>) -> Color {
-        for &(area, color) in self.areas.iter().rev() {
+        for &Patch { area, color, .. } in self.patches.iter().rev() {
             match area.zip(shape) {
                 Some((area, shape)) if area.contains(shape) => return color,
                 Some((area, shape)) if !area.overlaps(shape) => {}

@@ -7,8 +7,8 @@ mod theme;
 use std::collections::HashMap;
 
 use canvas::{Area, Canvas};
-pub use shapes::Shapes;
 use shapes::placeholder;
+pub use shapes::{Shapes, write_diagram};
 pub use theme::Theme;
 
 use crate::look::{Color, Look};
@@ -55,14 +55,7 @@ pub fn write(package: &mut Package, path: &str, root: Element, out: &mut Writer)
                 theme: &canvas.theme,
                 relations: &relations,
             }
-            .write(shape, look, out)?;
-            let diagram = shape.at("graphic/graphicData/relIds");
-            if let Some(path) = diagram.and_then(|ids| relations.part_by_id(&ids.string("dm"))) {
-                write_diagram(package, path, look, out)?;
-            }
-            if shape.at("graphic/graphicData/chart").is_some() {
-                out.heading("Chart, not read", look)?;
-            }
+            .write(package, shape, look, out)?;
             canvas.paint(shape);
         }
         drop(slide);
@@ -91,12 +84,6 @@ fn layout_canvas(package: &mut Package, layout: &str) -> Result<Canvas> {
     Ok(canvas)
 }
 
-/// SmartArt has its text in a part of its own.
-pub fn write_diagram(package: &mut Package, path: &str, look: Look, out: &mut Writer) -> Result {
-    let data = package.tree(Some(path))?;
-    (data.outermost("t").iter()).try_for_each(|text| out.text(&text.text(), look))
-}
-
 /// The notes are shown, as they are under a slide in PowerPoint's usual view. Comments are not.
 fn notes(package: &mut Package, slide: &Relations, look: Look, out: &mut Writer) -> Result {
     for comment in package.tree(slide.first("comments"))?.children() {
@@ -114,10 +101,10 @@ fn notes(package: &mut Package, slide: &Relations, look: Look, out: &mut Writer)
         match kind.as_deref() {
             Some("body") if !shape.text().trim().is_empty() => {
                 out.heading("Notes", look)?;
-                shapes.write(shape, look.on(Some(Color::WHITE)), out)?;
+                shapes.write(package, shape, look.on(Some(Color::WHITE)), out)?;
             }
             Some("sldNum") => {}
-            _ => shapes.write(shape, look.removed_if(true), out)?,
+            _ => shapes.write(package, shape, look.removed_if(true), out)?,
         }
     }
     Ok(())

@@ -4,7 +4,7 @@ use super::Theme;
 use crate::Result;
 use crate::equation::{Piece, Structure};
 use crate::look::{Color, Look, Shift, symbol_font};
-use crate::package::Relations;
+use crate::package::{Package, Relations};
 use crate::writer::{Row, Writer, numeral};
 use crate::xml::Element;
 
@@ -22,12 +22,34 @@ pub fn placeholder(shape: &Element) -> Option<&Element> {
     shape.children().next()?.at("nvPr/ph")
 }
 
+fn names(shape: &Element) -> Option<&Element> {
+    shape.children().next()?.child("cNvPr")
+}
+
+pub fn is_hidden(shape: &Element) -> bool {
+    names(shape).and_then(|names| names.flag("hidden")) == Some(true)
+}
+
+/// SmartArt has its text in a part of its own.
+pub fn write_diagram(package: &mut Package, path: &str, look: Look, out: &mut Writer) -> Result {
+    let shapes = Shapes {
+        theme: &Theme::default(),
+        relations: &package.relations(path)?,
+    };
+    let look = look.on(Some(Color::Unknown));
+    let data = package.tree(Some(path))?;
+    (data.outermost("t").iter()).try_for_each(|body| shapes.body(body, false, look, out))
+}
+
 impl Shapes<'_> {
-    pub fn write(&self, shape: &Element, look: Look, out: &mut Writer) -> Result {
-        let names = shape
-            .children()
-            .next()
-            .and_then(|first| first.child("cNvPr"));
+    pub fn write(
+        &self,
+        package: &mut Package,
+        shape: &Element,
+        look: Look,
+        out: &mut Writer,
+    ) -> Result {
+        let names = names(shape);
         for description in names
             .iter()
             .flat_map(|names| ["title", "descr"].map(|name| names.get(name)))
@@ -35,10 +57,17 @@ impl Shapes<'_> {
         {
             out.hide(&description);
         }
-        let is_hidden = names.and_then(|names| names.flag("hidden")) == Some(true);
-        let look = look.removed_if(is_hidden).on(self.theme.paint(shape));
-        if shape.name() == "tbl" {
-            return self.table(shape, look, out);
+        let look = look
+            .removed_if(is_hidden(shape))
+            .on(self.theme.paint(shape));
+        match shape.name() {
+            "tbl" => return self.table(package, shape, look, out),
+            "chart" => return out.heading("Chart, not read", look),
+            "relIds" => {
+                let path = self.relations.part_by_id(&shape.string("dm"));
+                return path.map_or(Ok(()), |path| write_diagram(package, path, look, out));
+            }
+            _ => {}
         }
         if let Some(body) = shape.child("txBody") {
             // A layout's main placeholder has no type, and has bullets.
@@ -56,7 +85,7 @@ impl Shapes<'_> {
         let look = look.on(members.any(is_painted).then_some(Color::Unknown));
         shape
             .children()
-            .try_for_each(|child| self.write(child, look, out))
+            .try_for_each(|child| self.write(package, child, look, out))
     }
 
     fn link(&self, properties: Option<&Element>, start: usize, out: &mut Writer) -> Result {
@@ -115,8 +144,10 @@ impl Shapes<'_> {
         let Some(structure) = Structure::new(element, look) else {
             return match element.name() {
                 "br" => out.text("\n", look),
-                "t" => out.text(&element.text(), look),
-                _ => (element.children()).try_for_each(|child| self.inline(child, look, out)),
+                _ => element.children().try_for_each(|child| match child.name() {
+                    "t" => out.text(&with_symbols(&child.text(), element, look), look),
+                    _ => self.inline(child, look, out),
+                }),
             };
         };
         let signs = self.look(structure.control.and_then(|own| own.child("rPr")), look);
@@ -165,7 +196,13 @@ impl Shapes<'_> {
         own.over(outer)
     }
 
-    fn table(&self, table: &Element, look: Look, out: &mut Writer) -> Result {
+    fn table(
+        &self,
+        package: &mut Package,
+        table: &Element,
+        look: Look,
+        out: &mut Writer,
+    ) -> Result {
         let look = look.on(table.at("tblPr/tableStyleId").map(|_| Color::Unknown));
         out.blank_line();
         for row in table.all("tr") {
@@ -176,7 +213,7 @@ impl Shapes<'_> {
                     .child("tcPr")
                     .and_then(|properties| self.theme.fill(properties));
                 let start = out.start_cell();
-                self.write(cell, look.removed_if(is_covered).on(fill), out)?;
+                self.write(package, cell, look.removed_if(is_covered).on(fill), out)?;
                 out.end_cell(start, &mut line, column)?;
             }
             out.end_line();
@@ -184,6 +221,21 @@ impl Shapes<'_> {
         out.blank_line();
         Ok(())
     }
+}
+
+/// A run has a second font for the codes in the private use area, where inserted symbols are.
+fn with_symbols(text: &str, run: &Element, look: Look) -> String {
+    let font = run
+        .all("rPr")
+        .find_map(|properties| properties.child("sym"));
+    let font = font.and_then(|font| symbol_font(&font.string("typeface")));
+    String::from_iter(text.chars().map(|c| match c {
+        // If its first font has symbols, the writer draws them all.
+        '\u{f020}'..='\u{f0ff}' if look.symbols.flatten().is_none() => {
+            font.map_or(char::REPLACEMENT_CHARACTER, |font| font.glyph(c))
+        }
+        _ => c,
+    }))
 }
 
 /// The label of the `count`th item, in a scheme such as `romanLcParenR`.

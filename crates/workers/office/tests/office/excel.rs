@@ -237,6 +237,21 @@ fn a_merged_cell_is_seen_in_its_first_visible_row_and_column() {
 }
 
 #[test]
+fn a_sheet_has_its_smart_art_and_names_its_charts() {
+    let main = "<workbook><sheets><sheet name='A' r:id='sheet'/></sheets></workbook>";
+    let drawing = "<wsDr><graphicFrame><relIds r:dm='diagramData'/></graphicFrame>\
+        <graphicFrame><chart/></graphicFrame></wsDr>";
+    let data = "<dataModel><pt><t><p><r><t>Step</t></r></p></t></pt></dataModel>";
+    let parts = [
+        ("sheet", "<x/>"),
+        ("drawing", drawing),
+        ("diagramData", data),
+    ];
+    let lines = ["[Sheet: A]", "", "Step", "", "[Chart, not read]"];
+    assert_reads(&package(main, &parts), &lines, 0);
+}
+
+#[test]
 fn hidden_sheets_and_comments_are_hidden() {
     let main = "<workbook><sheets><sheet name='secret' state='veryHidden' r:id='sheet1'/>\
         <sheet name='B' r:id='sheet2'/><sheet name='C' state='hidden' r:id='sheet1'/></sheets></workbook>";

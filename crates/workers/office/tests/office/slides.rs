@@ -1,4 +1,4 @@
-use crate::{assert_reads, package};
+use crate::{assert_reads, package, read};
 
 const WHITE: &str = "<rPr><solidFill><srgbClr val='FFFFFF'/></solidFill></rPr>";
 
@@ -33,6 +33,100 @@ fn a_chart_is_said_to_be_left_out() {
     let file = pptx(&slide("", chart), &slide("", ""), &[]);
     let lines = ["[Slide 1]", "", "[Chart, not read]", "", "[Slide 2]"];
     assert_reads(&file, &lines, 0);
+}
+
+#[test]
+fn a_group_has_its_charts_and_smart_art() {
+    let frame = |data| {
+        format!("<graphicFrame><graphic><graphicData>{data}</graphicData></graphic></graphicFrame>")
+    };
+    let members = frame("<relIds r:dm='diagramData'/>") + &frame("<chart/>");
+    let seen = format!("<grpSp><grpSp>{members}</grpSp></grpSp>");
+    let hidden = format!("<grpSp><nvGrpSpPr><cNvPr hidden='1'/></nvGrpSpPr>{members}</grpSp>");
+    let data = format!(
+        "<dataModel><pt><t>{}</t></pt></dataModel>",
+        paragraph(WHITE, "Step")
+    );
+    let file = pptx(
+        &slide("", &seen),
+        &slide("", &hidden),
+        &[("diagramData", &data)],
+    );
+    let lines = [
+        "[Slide 1]",
+        "Step",
+        "",
+        "[Chart, not read]",
+        "",
+        "[Slide 2]",
+    ];
+    assert_reads(&file, &lines, 0);
+}
+
+#[test]
+fn an_inserted_symbol_is_its_glyph() {
+    for (fonts, text, expected) in [
+        (
+            "<sym typeface='Wingdings'/>",
+            "SSO \u{f0fc} für \u{f0fb}",
+            "SSO ✓ für ✗",
+        ),
+        (
+            "<latin typeface='Arial'/><sym typeface='Wingdings 2'/>",
+            "P \u{f050}",
+            "P ✓",
+        ),
+        (
+            "<latin typeface='Symbol'/><sym typeface='Symbol'/>",
+            "a\u{f0b4}b",
+            "α×β",
+        ),
+        ("<sym typeface='Icons'/>", "SSO \u{f0fc}", "SSO \u{fffd}"),
+    ] {
+        let text = paragraph(&format!("<rPr>{fonts}</rPr>"), text);
+        let diagram = "<graphicFrame><relIds r:dm='diagramData'/></graphicFrame>";
+        let data = format!("<dataModel><pt><t>{text}</t></pt></dataModel>");
+        let file = pptx(
+            &slide("", &shape(0, "", &text)),
+            &slide("", diagram),
+            &[("diagramData", &data)],
+        );
+        assert_reads(
+            &file,
+            &["[Slide 1]", expected, "", "[Slide 2]", expected],
+            0,
+        );
+    }
+}
+
+#[test]
+fn only_the_shapes_that_a_slide_shows_lie_behind_its_text() {
+    let (off, hidden) = ("showMasterSp='0'", "<cNvPr hidden='1'/>");
+    for (of_panel, of_layout, of_slide, is_seen) in [
+        ("", "", "", false),
+        ("", off, "", true),
+        ("", "", off, true),
+        (hidden, "", "", true),
+        ("<nvPr><ph type='body'/></nvPr>", "", "", true),
+    ] {
+        let panel = shape(0, "<solidFill><srgbClr val='FFFFFF'/></solidFill>", "");
+        let panel = panel.replace("<sp>", &format!("<sp><nvSpPr>{of_panel}</nvSpPr>"));
+        let layout = format!(
+            "<sldLayout {of_layout}><cSld><bg><bgPr><solidFill><srgbClr val='000050'/></solidFill></bgPr></bg></cSld></sldLayout>"
+        );
+        let first = slide(of_slide, &shape(0, "", &paragraph(WHITE, "Deadline")));
+        let others = [
+            ("slideMaster", &*slide("", &panel)),
+            ("slideLayout", &layout),
+        ];
+        let text = read(&pptx(&first, &slide("", ""), &others)).unwrap();
+        let found = [text.shown, text.hidden].map(|text| text.contains("Deadline"));
+        assert_eq!(
+            found,
+            [is_seen, !is_seen],
+            "{of_panel} {of_layout} {of_slide}"
+        );
+    }
 }
 
 #[test]
