@@ -11,6 +11,8 @@ use hayro_interpret::{
     InterpreterCache, InterpreterSettings, Paint, RectExt, RenderContent, SoftMask, interpret_page,
 };
 
+use crate::bidi;
+use crate::strikes::{Rule, thin_parts};
 use crate::visibility::SMALLEST_LEGIBLE_POINTS;
 
 /// The font size in a glyph's own units.
@@ -43,6 +45,8 @@ pub(crate) struct Letter {
     pub clip: Option<usize>,
     /// How many shapes were painted before it.
     pub shapes_under: usize,
+    /// Known only once the whole page is drawn.
+    pub is_struck: bool,
 }
 
 pub(crate) struct Shape {
@@ -75,6 +79,7 @@ pub(crate) struct Canvas {
     pub page: Rect,
     pub letters: Vec<Letter>,
     pub shapes: Vec<Shape>,
+    pub rules: Vec<Rule>,
     /// Every clip so far. Letters and shapes name their innermost one by its index.
     clips: Vec<Clip>,
     clip: Option<usize>,
@@ -115,6 +120,7 @@ impl Canvas {
             page: page.intersected_crop_box().to_kurbo(),
             letters: Vec::new(),
             shapes: Vec::new(),
+            rules: Vec::new(),
             clips: Vec::new(),
             clip: None,
             groups: Vec::new(),
@@ -137,6 +143,17 @@ impl Canvas {
         };
         let mut context = Context::new(Affine::IDENTITY, self.page, cache, layers, settings);
         interpret_page(page, &mut context, self);
+    }
+
+    pub fn add_rule(&mut self, bounds: Rect, ink: Ink, shapes_under: usize) {
+        self.rules.push(Rule {
+            bounds,
+            ink,
+            clip: self.clip,
+            letters_under: self.letters.len(),
+            shapes_under,
+            first_over: self.shapes.len(),
+        });
     }
 
     pub fn covers(&self, shape: &Shape, point: Point) -> bool {
@@ -222,6 +239,33 @@ impl Canvas {
         }
     }
 
+    fn paint_path(&mut self, path: &BezPath, props: &DrawProps, mode: &DrawMode) {
+        let scale = scale(props);
+        let (path, fill) = match mode {
+            DrawMode::Fill(rule) | DrawMode::FillAndStroke(rule, _) => (closed(path), *rule),
+            // A line has to be as thick as letters are high to hide them or to be their background.
+            DrawMode::Stroke(line)
+                if f64::from(line.line_width) * scale >= SMALLEST_LEGIBLE_POINTS =>
+            {
+                let style = kurbo::Stroke::new(line.line_width.into()).with_caps(line.line_cap);
+                let options = kurbo::StrokeOpts::default();
+                (
+                    kurbo::stroke(path, &style, &options, TOLERANCE / scale),
+                    FillRule::NonZero,
+                )
+            }
+            DrawMode::Stroke(_) | DrawMode::Invisible => return,
+        };
+        let (path, ink) = (props.transform * path, self.ink(props));
+        let is_dashed = matches!(mode, DrawMode::Stroke(line) if !line.dash_array.is_empty());
+        self.paint(
+            ClipPath { path, fill },
+            ink,
+            false,
+            is_dashed || ink.colour.is_none(),
+        );
+    }
+
     fn letter(
         &mut self,
         glyph: &PositionedGlyph,
@@ -229,7 +273,7 @@ impl Canvas {
         mode: WritingMode,
         em: f64,
     ) -> Option<Letter> {
-        let text = characters(glyph);
+        let text = bidi::without_forms(characters(glyph));
         let follows_space = std::mem::replace(&mut self.is_after_space, text.trim().is_empty());
         if self.is_after_space {
             return None;
@@ -259,6 +303,7 @@ impl Canvas {
             inks: Vec::new(),
             clip: self.clip,
             shapes_under: self.shapes.len(),
+            is_struck: false,
         })
     }
 }
@@ -295,30 +340,16 @@ impl<'a> Device<'a> for Canvas {
     }
 
     fn draw_path(&mut self, path: &BezPath, props: DrawProps<'a>, mode: &DrawMode) {
-        let scale = props.transform.determinant().abs().sqrt();
-        let (path, fill) = match mode {
-            DrawMode::Fill(rule) | DrawMode::FillAndStroke(rule, _) => (closed(path), *rule),
-            // A line has to be as thick as letters are high to hide them or to be their background.
-            DrawMode::Stroke(line)
-                if f64::from(line.line_width) * scale >= SMALLEST_LEGIBLE_POINTS =>
-            {
-                let style = kurbo::Stroke::new(line.line_width.into()).with_caps(line.line_cap);
-                let options = kurbo::StrokeOpts::default();
-                (
-                    kurbo::stroke(path, &style, &options, TOLERANCE / scale),
-                    FillRule::NonZero,
-                )
-            }
-            DrawMode::Stroke(_) | DrawMode::Invisible => return,
+        let pen = match mode {
+            DrawMode::Fill(_) => 0.0,
+            DrawMode::Stroke(line) | DrawMode::FillAndStroke(_, line) => line.line_width.into(),
+            DrawMode::Invisible => return,
         };
-        let (path, ink) = (props.transform * path, self.ink(&props));
-        let is_dashed = matches!(mode, DrawMode::Stroke(line) if !line.dash_array.is_empty());
-        self.paint(
-            ClipPath { path, fill },
-            ink,
-            false,
-            is_dashed || ink.colour.is_none(),
-        );
+        let (ink, shapes_under) = (self.ink(&props), self.shapes.len());
+        self.paint_path(path, &props, mode);
+        for bounds in thin_parts(&(props.transform * path), pen * scale(&props)) {
+            self.add_rule(bounds, ink, shapes_under);
+        }
     }
 
     fn draw_image(&mut self, image: Image<'a, '_>, props: ImageDrawProps<'a>) {
@@ -381,6 +412,10 @@ impl<'a> Device<'a> for Canvas {
     fn pop_transparency_group(&mut self) {
         self.groups.pop();
     }
+}
+
+fn scale(props: &DrawProps) -> f64 {
+    props.transform.determinant().abs().sqrt()
 }
 
 fn characters(glyph: &Glyph) -> String {

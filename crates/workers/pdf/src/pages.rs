@@ -8,7 +8,8 @@ use hayro_interpret::hayro_syntax::xref::XRef;
 use hayro_interpret::{InterpreterCache, RenderContent};
 
 use crate::canvas::{Canvas, Letter};
-use crate::{fields, layout, visibility};
+use crate::visibility::View;
+use crate::{annotations, fields, layout, strikes};
 
 /// The interpreter skips the optional content that a catalog turns off. Given this document's
 /// catalog instead of the real one, it skips none.
@@ -17,6 +18,10 @@ const ALL_LAYERS_ON: &str = "%PDF-1.5
 2 0 obj <</Type/Pages/Kids[]/Count 0>> endobj
 trailer <</Root 1 0 R>>";
 
+/// A stamp, a fax header and a footer have fewer letters than this.
+const FEW_LETTERS: usize = 300;
+const UNREAD_PICTURE: &str = "[most of this page is a picture, which was not read]";
+
 /// The text of one page. It has no NUL.
 #[derive(Debug, Default)]
 pub struct Text {
@@ -24,6 +29,19 @@ pub struct Text {
     pub shown: String,
     /// The rest.
     pub hidden: String,
+}
+
+impl Text {
+    /// Adds `[label] value`, if there is a value.
+    pub(crate) fn add_line(&mut self, label: &str, value: &str, is_seen: bool) {
+        let lines = match is_seen {
+            true => &mut self.shown,
+            false => &mut self.hidden,
+        };
+        if !value.is_empty() {
+            *lines += &format!("\n[{label}] {value}");
+        }
+    }
 }
 
 /// Each page's text, under its number if there are several and any has text. `None` if no page
@@ -69,17 +87,32 @@ fn text_of<'a>(
     canvas.draw(page, RenderContent::PAGE, page.xref(), cache);
     let first_annotated = canvas.letters.len();
     canvas.draw(page, RenderContent::ANNOTATIONS, page.xref(), cache);
-    let letters = &canvas.letters;
-    if !letters.is_empty() && letters.iter().all(Letter::is_unknown) {
+    annotations::draw_strikes(page, &mut canvas);
+    if !canvas.letters.is_empty() && canvas.letters.iter().all(Letter::is_unknown) {
         return None;
     }
 
-    let mut seen = Vec::from_iter(letters.iter().zip(visibility::of_letters(&canvas)));
+    let view = View::new(&canvas);
+    let ((are_seen, is_recognised), are_struck) = (view.letters(), strikes::of_letters(&view));
+    let has_few_letters = are_seen.iter().filter(|&&is_seen| is_seen).count() < FEW_LETTERS;
+    let is_unread = has_few_letters && !is_recognised && view.is_mostly_pictures();
+    for (letter, is_struck) in canvas.letters.iter_mut().zip(are_struck) {
+        letter.is_struck = is_struck;
+    }
+
+    let letters = &canvas.letters;
+    let mut seen = Vec::from_iter(letters.iter().zip(are_seen));
     let mut annotated = seen.split_off(first_annotated);
     let fields = fields::take(page, &mut annotated);
     seen.append(&mut annotated);
-    let text = |wanted| layout::text(seen.iter().filter(|one| one.1 == wanted).map(|one| one.0));
-    let (shown, mut hidden) = (text(true) + &fields.shown, text(false) + &fields.hidden);
+    let notes = annotations::notes(page);
+    let those = |wanted| (seen.iter().filter(move |one| one.1 == wanted)).map(|one| one.0);
+    let mut shown = layout::text(those(true)) + &fields.shown + &notes.shown;
+    let mut hidden = layout::plain(those(false)) + &fields.hidden + &notes.hidden;
+    // A page without any text is reported as such.
+    if is_unread && !shown.is_empty() {
+        shown.extend(["\n\n", UNREAD_PICTURE]);
+    }
 
     if page.xref().has_optional_content_groups() {
         let mut whole = Canvas::new(page);
@@ -88,7 +121,7 @@ fn text_of<'a>(
         let is_skipped = |letter: &&Letter| drawn.next_if(|one| one.is_same(letter)).is_none();
         hidden.extend([
             "\n\n",
-            &layout::text(whole.letters.iter().filter(is_skipped)),
+            &layout::plain(whole.letters.iter().filter(is_skipped)),
         ]);
     }
     let [shown, hidden] = [shown, hidden].map(|text| text.replace('\0', "").trim().to_owned());

@@ -2,10 +2,13 @@
 //!
 //! Pictures and patterns are not decoded. Any colour is taken to stand out against one.
 
+use std::ops::Range;
+
 use hayro_interpret::BlendMode;
 use hayro_interpret::kurbo::{Point, Rect};
 
 use crate::canvas::{Canvas, Ink, Letter, Shape};
+use crate::strikes::Rule;
 
 pub(crate) const SMALLEST_LEGIBLE_POINTS: f64 = 2.5;
 /// The same for the width of an em, since text can be squeezed.
@@ -18,6 +21,8 @@ const PAPER: [f32; 3] = [1.0; 3];
 const SAMPLES: [(f64, f64); 3] = [(0.25, 0.1), (0.5, 0.3), (0.75, 0.5)];
 /// Shapes are looked up by the horizontal bands of the page that they touch.
 const BANDS: usize = 64;
+/// Pictures are looked for at so many points across the page, in as many rows.
+const GRID: usize = 16;
 
 /// In the order of how much of a letter is seen.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -28,47 +33,96 @@ enum Sight {
     Visible,
 }
 
-/// For each letter, whether it is part of what the page shows.
-pub(crate) fn of_letters(canvas: &Canvas) -> impl Iterator<Item = bool> {
-    let mut bands = vec![Vec::new(); BANDS];
-    for (index, shape) in canvas.shapes.iter().enumerate() {
-        let [first, last] = [shape.bounds.y0, shape.bounds.y1].map(|y| band(canvas.page, y));
-        (first..=last).for_each(|band| bands[band].push(index));
+/// A page that is drawn, ready to be looked at.
+pub(crate) struct View<'a> {
+    pub canvas: &'a Canvas,
+    /// The indices of the shapes in each band.
+    bands: Vec<Vec<usize>>,
+}
+
+impl<'a> View<'a> {
+    pub fn new(canvas: &'a Canvas) -> Self {
+        let mut bands = vec![Vec::new(); BANDS];
+        for (index, shape) in canvas.shapes.iter().enumerate() {
+            let [first, last] = [shape.bounds.y0, shape.bounds.y1].map(|y| band(canvas.page, y));
+            (first..=last).for_each(|band| bands[band].push(index));
+        }
+        Self { canvas, bands }
     }
-    let sights = Vec::from_iter(canvas.letters.iter().map(|one| sight(one, canvas, &bands)));
-    // Text recognition lays unseen text over or under a scan, and that is most of the page's text.
-    let count = |wanted| sights.iter().filter(|&&sight| sight == wanted).count();
-    let is_scan = count(Sight::Pictured) > count(Sight::Visible);
-    let least = if is_scan {
-        Sight::Pictured
-    } else {
-        Sight::Visible
-    };
-    sights.into_iter().map(move |sight| sight >= least)
+
+    /// For each letter, whether it is part of what the page shows. And whether the page is a scan
+    /// whose text was recognised.
+    pub fn letters(&self) -> (Vec<bool>, bool) {
+        let sights = Vec::from_iter(self.canvas.letters.iter().map(|one| self.sight(one)));
+        // Text recognition lays unseen text over or under a scan, and that is most of the page's text.
+        let count = |wanted| sights.iter().filter(|&&sight| sight == wanted).count();
+        let is_recognised = count(Sight::Pictured) > count(Sight::Visible);
+        let least = if is_recognised {
+            Sight::Pictured
+        } else {
+            Sight::Visible
+        };
+        let are_seen = sights.into_iter().map(|sight| sight >= least);
+        (are_seen.collect(), is_recognised)
+    }
+
+    pub fn shows(&self, rule: &Rule, point: Point) -> bool {
+        let own = rule.shapes_under..rule.first_over;
+        self.sight_at(point, &[rule.ink], rule.clip, own) == Sight::Visible
+    }
+
+    pub fn is_mostly_pictures(&self) -> bool {
+        let Self { canvas, bands } = self;
+        let share = |step: usize| (step as f64 + 0.5) / GRID as f64;
+        let is_pictured = |at: &usize| {
+            let x = canvas.page.x0 + canvas.page.width() * share(at % GRID);
+            let y = canvas.page.y0 + canvas.page.height() * share(at / GRID);
+            let mut near = bands[band(canvas.page, y)]
+                .iter()
+                .map(|&at| &canvas.shapes[at]);
+            near.any(|shape| shape.is_picture && canvas.covers(shape, Point::new(x, y)))
+        };
+        (0..GRID * GRID).filter(is_pictured).count() > GRID * GRID / 2
+    }
+
+    fn sight(&self, letter: &Letter) -> Sight {
+        let is_legible =
+            letter.size() >= SMALLEST_LEGIBLE_POINTS && letter.em_width >= NARROWEST_LEGIBLE_POINTS;
+        if !is_legible {
+            return Sight::Hidden;
+        }
+        let mut sights = SAMPLES.map(|(x, y)| {
+            let own = letter.shapes_under..letter.shapes_under;
+            self.sight_at(letter.point(x, y), &letter.inks, letter.clip, own)
+        });
+        sights.sort_unstable();
+        sights[1]
+    }
+
+    /// The shapes before `own` are under the inks, and those after it are over them.
+    fn sight_at(
+        &self,
+        point: Point,
+        inks: &[Ink],
+        clip: Option<usize>,
+        own: Range<usize>,
+    ) -> Sight {
+        let canvas = self.canvas;
+        if !canvas.page.contains(point) || !canvas.is_within(clip, point) {
+            return Sight::Hidden;
+        }
+        let near = &self.bands[band(canvas.page, point.y)];
+        let [start, end] = [own.start, own.end].map(|own| near.partition_point(|&at| at < own));
+        sight_among(
+            inks,
+            &shapes_at(canvas, &near[..start], point),
+            &shapes_at(canvas, &near[end..], point),
+        )
+    }
 }
 
 fn band(page: Rect, y: f64) -> usize {
     (((y - page.y0) / page.height() * BANDS as f64) as usize).min(BANDS - 1)
-}
-
-fn sight(letter: &Letter, canvas: &Canvas, bands: &[Vec<usize>]) -> Sight {
-    let is_legible =
-        letter.size() >= SMALLEST_LEGIBLE_POINTS && letter.em_width >= NARROWEST_LEGIBLE_POINTS;
-    let mut sights = SAMPLES.map(|(x, y)| {
-        let point = letter.point(x, y);
-        if !is_legible || !canvas.page.contains(point) || !canvas.is_within(letter.clip, point) {
-            return Sight::Hidden;
-        }
-        let near = &bands[band(canvas.page, point.y)];
-        let (under, over) = near.split_at(near.partition_point(|&at| at < letter.shapes_under));
-        sight_among(
-            letter,
-            &shapes_at(canvas, under, point),
-            &shapes_at(canvas, over, point),
-        )
-    });
-    sights.sort_unstable();
-    sights[1]
 }
 
 fn shapes_at<'a>(canvas: &'a Canvas, indices: &[usize], point: Point) -> Vec<&'a Shape> {
@@ -76,13 +130,12 @@ fn shapes_at<'a>(canvas: &'a Canvas, indices: &[usize], point: Point) -> Vec<&'a
     shapes.filter(|shape| canvas.covers(shape, point)).collect()
 }
 
-fn sight_among(letter: &Letter, under: &[&Shape], over: &[&Shape]) -> Sight {
+fn sight_among(inks: &[Ink], under: &[&Shape], over: &[&Shape]) -> Sight {
     let mut behind = Some(PAPER);
     for shape in under {
         behind = painted(behind, &shape.ink);
     }
-    let strongest = letter
-        .inks
+    let strongest = inks
         .iter()
         .map(|ink| contrast(ink, behind))
         .fold(0.0, f32::max);

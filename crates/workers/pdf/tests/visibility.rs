@@ -8,6 +8,7 @@ use pdf::{file_of, pdf_of, stream};
 const TEXT: &str = "BT /F 12 Tf 100 500 Td (Total 900) Tj ET";
 const BOX: &str = "90 490 200 30 re";
 const PICTURE: &str = "q 612 0 0 792 0 0 cm /Picture Do Q";
+const UNREAD: &str = "\n\n[most of this page is a picture, which was not read]";
 
 /// The shown and the hidden text of a page. In `content`, `TEXT`, `BOX` and `PICTURE` stand for
 /// those constants. The page has one widget with these entries.
@@ -126,19 +127,39 @@ fn text_that_stands_out_is_shown() {
         "BOX f 1 g TEXT",
         "90 490 m 290 490 l 290 520 l 90 520 l f 1 g TEXT",
         "30 w 90 505 m 290 505 l S 1 g TEXT",
-        "PICTURE 1 g TEXT",
         "1 g 2 Tr TEXT",
         "7 Tr TEXT BOX f",
-        "TEXT 90 503 200 1 re f",
         "TEXT /Half gs 1 g BOX f",
         "TEXT [1 9] 0 d 30 w 90 505 m 290 505 l S",
         "/Marker gs /Banner Do",
         "TEXT /Marker gs 1 1 0 rg BOX f",
-        "TEXT 612 0 0 792 0 0 cm /Masked Do",
         "0 1 -1 0 612 0 cm TEXT",
         "BT /F 1 Tf 12 0 0 12 100 500 Tm [(T) 80 (otal) -280 (900)] TJ ET",
     ];
     assert_all(&contents, "Total 900", "");
+    assert_all(&["TEXT 90 503 200 1 re f"], "~~Total 900~~", "");
+}
+
+#[test]
+fn a_picture_that_fills_a_page_with_few_letters_is_said_to_be_unread() {
+    let stamped = [
+        "PICTURE TEXT",
+        "PICTURE 1 g TEXT",
+        "TEXT 612 0 0 792 0 0 cm /Masked Do",
+        "q 612 0 0 300 0 0 cm /Picture Do 1 0 0 1 0 1 cm /Picture Do Q TEXT",
+    ];
+    assert_all(&stamped, &format!("Total 900{UNREAD}"), "");
+    let illustrated = [
+        "q 612 0 0 300 0 0 cm /Picture Do /Picture Do Q TEXT",
+        "q 0 0 99 99 re W n PICTURE Q TEXT",
+    ];
+    assert_all(&illustrated, "Total 900", "");
+    let lines = "(Dear Dana, here is the offer) ' ".repeat(20);
+    let letter = read(
+        &format!("PICTURE BT /F 12 Tf 14 TL 50 700 Td {lines} ET"),
+        "",
+    );
+    assert_eq!(letter.0, ["Dear Dana, here is the offer"; 20].join("\n"));
 }
 
 #[test]
@@ -148,7 +169,8 @@ fn the_recognised_text_of_a_scan_is_its_text() {
     let stamped = "PICTURE BT /F 9 Tf 20 700 Td (Copy) Tj ET 3 Tr TEXT";
     assert_all(&[stamped], "Copy\n\nTotal 900", "");
     let on_stationery = "PICTURE BT /F 9 Tf 20 700 Td (Your total is 100) Tj ET 3 Tr TEXT";
-    assert_all(&[on_stationery], "Your total is 100", "Total 900");
+    let shown = format!("Your total is 100{UNREAD}");
+    assert_all(&[on_stationery], &shown, "Total 900");
 }
 
 #[test]
