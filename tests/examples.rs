@@ -7,6 +7,7 @@ use std::process::{Child, Command, Stdio};
 use serde_json::Value;
 
 use crate::manual::{blocks, pages};
+use crate::support::assistant::INJECTION;
 use crate::support::*;
 
 /// How the commands begin that cannot run inside the demo, and why.
@@ -105,6 +106,13 @@ impl Demo {
             ))["draft"]["id"]
                 .take()
         });
+        let held = LazyCell::new(|| {
+            self.run(&format!("orga-calendar-write create --collection {PUBLIC} --summary '{INJECTION}' --start tomorrow"));
+            let mut events = self.json("orga-calendar held")["events"].take();
+            let events = events.as_array_mut().unwrap();
+            events.retain(|event| event["collection"] == PUBLIC);
+            events.remove(0)
+        });
         let words = example.split(' ').map(|word| {
             let value = match word {
                 "REF" => flagged(),
@@ -120,6 +128,8 @@ impl Demo {
                     }
                     id
                 }
+                "UID" if example.contains("DIGEST") => held["uid"].clone(),
+                "DIGEST" => held["digest"].clone(),
                 "UID" => event()["uid"].take(),
                 "CHANGE" if is_triage => self.json(&format!("orga-mail-triage mark {} --flag", flagged()))["change"].take(),
                 "CHANGE" => event()["change"].take(),

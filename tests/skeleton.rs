@@ -53,7 +53,9 @@ fn an_agent_never_reaches_an_account_that_it_was_not_given() {
 
 #[test]
 fn status_contacts_no_server() {
-    let world = World::new();
+    let mut world = World::new();
+    // The index would fill by itself.
+    world.set("mail.main.index", false);
     let status = world.ok("mail-read", &["status"]);
 
     assert_eq!(status["accounts"][0]["folders"], json!(["*"]));
