@@ -114,6 +114,11 @@ pub(super) fn for_each_sentence(
         .lines()
         .map(|line| line.trim_start_matches(['>', ' ', '\t']))
     {
+        // A sentence that wraps in a PDF's table goes on behind empty cells.
+        let in_cell = Some(line.trim_start_matches(['|', ' ']));
+        let line = in_cell
+            .filter(|rest| rest.starts_with(char::is_lowercase))
+            .unwrap_or(line);
         let starts_afresh = !line.starts_with(char::is_lowercase);
         if line.is_empty() || (follows_short_line && starts_afresh) {
             splitter.end_sentence();
