@@ -12,7 +12,7 @@ use crate::{LINK_END, LINK_START};
 
 /// A cell with several lines and more bytes than this is a column of a page, not a value.
 const MAX_VALUE_LENGTH: usize = 120;
-/// The same beside a value, in a row that is as wide as an earlier row of values.
+/// The same beside a number, in a row that is as wide as an earlier row of values.
 const MAX_DESCRIPTION_LENGTH: usize = 2000;
 /// A longer row that has a table inside it arranges the page, whatever its own table looks like.
 const MAX_NESTING_ROW: usize = 500;
@@ -106,8 +106,15 @@ impl Table {
         let is_data = self.is_data && !self.is_layout;
         let width = self.next_free_column(budget);
         let earlier = self.joined.get(&width);
-        let goes_on = earlier.is_some();
-        let may_nest = (is_data || goes_on) && marked.len() - start <= MAX_NESTING_ROW;
+        let follows_values = earlier.is_some();
+        // The rows of an inner table would lose their own columns on one line.
+        let has_inner_row = || {
+            marked
+                .get(start..)
+                .is_some_and(|row| row.contains(CELL_BORDER))
+        };
+        let may_nest = marked.len() - start <= MAX_NESTING_ROW
+            && (is_data || (follows_values && !has_inner_row()));
         if cells.len() > MAX_COLUMNS || (self.row_has_table && !may_nest) {
             return;
         }
@@ -136,14 +143,15 @@ impl Table {
             false => column,
         };
         let is_short = |text: &str| text.len() <= MAX_VALUE_LENGTH;
-        let longest = match goes_on && filled.iter().any(|cell| is_short(cell.1)) {
+        let is_amount = |text: &str| is_short(text) && text.contains(char::is_numeric);
+        let longest = match follows_values && filled.iter().any(|cell| is_amount(cell.1)) {
             true => MAX_DESCRIPTION_LENGTH,
             false => MAX_VALUE_LENGTH,
         };
         let is_value = |text: &str| is_data || text.len() <= longest || !text.contains(is_break);
         let needs_columns = match filled[..] {
             [] => false,
-            [_] if self.row_has_table || (self.is_layout && !goes_on) => false,
+            [_] if self.row_has_table || (self.is_layout && !follows_values) => false,
             [(column, text)] => {
                 place(column) > 0 && (is_data || (!self.joined.is_empty() && is_short(text)))
             }

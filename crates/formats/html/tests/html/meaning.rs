@@ -160,6 +160,10 @@ fn a_layout_keeps_the_columns_that_hold_values() {
             "a | b\nc | d\ne\nF",
         ),
         ("<tr><td>a<td>b<tr><td><td>c<td>", "a | b\nc"),
+        (
+            "<tr><td>Order<td>114<tr><td>Paid<td><table><tr><td>Tax<td>$5<tr><td>Total<td>$15</table>",
+            "Order | 114\nPaid\nTax | $5\nTotal | $15",
+        ),
         ("<tr><th><img><th>a<tr><th><th>b", "a\nb"),
     ] {
         assert_eq!(text(&format!("<table role=presentation>{rows}")), shown);
@@ -177,6 +181,10 @@ fn a_long_description_leaves_its_amount_in_its_column() {
                 format!("{long}; More | | 7"),
             ),
             // These are the columns of a page.
+            (
+                format!("<td>{long}<br>a<td><td>Read on"),
+                format!("{long}\na\nRead on"),
+            ),
             (format!("<td>{long}<br>a<td>b"), format!("{long}\na\nb")),
             (
                 format!("<td>{article}<br>a<td><td>b"),
