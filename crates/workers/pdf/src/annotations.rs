@@ -38,6 +38,11 @@ pub(crate) fn is_displayed(annotation: &Dict, page: &Page) -> bool {
         && on_page.size().min_side() >= SMALLEST_LEGIBLE_POINTS
 }
 
+/// Only the interpreter knows which layers are on, and it does not draw these annotations.
+fn is_surely_displayed(annotation: &Dict, page: &Page) -> bool {
+    is_displayed(annotation, page) && !annotation.contains_key("OC")
+}
+
 /// A line for each note.
 pub(crate) fn notes(page: &Page) -> Text {
     let mut text = Text::default();
@@ -47,7 +52,8 @@ pub(crate) fn notes(page: &Page) -> Text {
         if WITH_COMMENT.contains(&&*kind) || (kind == "FreeText" && !annotation.contains_key("AP"))
         {
             let note = Vec::from_iter(string(&annotation, "Contents").split_whitespace()).join(" ");
-            let is_seen = is_displayed(&annotation, page) && opacity(&annotation) >= FAINTEST;
+            let is_seen =
+                is_surely_displayed(&annotation, page) && opacity(&annotation) >= FAINTEST;
             text.add_line("note", &note, is_seen);
         }
     }
@@ -57,7 +63,7 @@ pub(crate) fn notes(page: &Page) -> Text {
 /// Draws the strikes that have no appearance of their own, as a viewer does.
 pub(crate) fn draw_strikes(page: &Page, canvas: &mut Canvas) {
     let is_strike = |one: &Dict| string(one, "Subtype") == "StrikeOut" && !one.contains_key("AP");
-    for strike in all(page).filter(|one| is_strike(one) && is_displayed(one, page)) {
+    for strike in all(page).filter(|one| is_strike(one) && is_surely_displayed(one, page)) {
         let ink = Ink {
             colour: Some(strike.get("C").unwrap_or_default()),
             alpha: opacity(&strike),

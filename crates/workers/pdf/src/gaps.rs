@@ -94,13 +94,16 @@ fn is_row(pieces: &[Cell], near: &[Span], is_in_paragraph: bool) -> bool {
     // In justified and in letter-spaced text, all spaces are stretched alike.
     let is_even = gaps.iter().all(|gap| (gap - gaps[0]).abs() <= EVEN)
         && pieces.iter().all(|piece| piece.words().nth(1).is_none());
-    if is_even && is_in_paragraph && !pieces.iter().any(Cell::has_digit) {
+    let is_narrow = gaps.iter().all(|&gap| gap < AFTER_SENTENCE);
+    // Prose comes first, since its words line up with others by chance.
+    if (is_even || is_narrow) && is_in_paragraph && !pieces.iter().any(Cell::has_digit) {
         return false;
     }
     let is_aligned = |piece: &Cell| near.iter().any(|other| other.is_aligned(piece.span));
     if pieces[1..].iter().all(is_aligned) {
         return true;
     }
+    // No other row confirms it, so it needs a wide gap that has no other cause.
     let parts_code = pieces.windows(2).any(|pair| {
         let around = [pair[0].words().next_back(), pair[1].words().next()];
         may_be_code(around.into_iter().flatten()) && !is_aligned(&pair[1])

@@ -16,7 +16,7 @@ const LONGEST_SHIFTED: usize = 24;
 /// The same after a space, where they may be the caption of a large number.
 const LONGEST_APART: usize = 3;
 /// These mean the same on the line, and are searched for without signs.
-const ORDINALS: [&str; 4] = ["st", "nd", "rd", "th"];
+const ORDINALS: [&str; 7] = ["st", "nd", "rd", "th", "er", "re", "ème"];
 const ALWAYS_RAISED: &str = "®™℠©*∗†‡°′";
 const SPACE: &str = " ";
 

@@ -10,11 +10,14 @@ use crate::visibility::View;
 /// Where a line crosses a letter: above an underline, and below the top of a small letter.
 const MIDDLE: [f64; 2] = [0.15, 0.5];
 const THICKEST: f64 = 0.2;
+const THINNEST: f64 = 0.02;
 /// By how much a line may be longer than from the middle of its first letter to that of its last.
 const OVERHANG: f64 = 3.0;
 /// So many lines at a letter's height are looked at, and so many of those that cross it.
 const MAX_AT_HEIGHT: usize = 256;
 const MAX_CROSSING: usize = 4;
+/// Larger letters may be a stamp behind the page.
+const WATERMARK_POINTS: f64 = 36.0;
 
 /// A line along or across the page.
 #[derive(Clone, Copy)]
@@ -22,6 +25,7 @@ pub(crate) struct Rule {
     pub bounds: Rect,
     pub ink: Ink,
     pub clip: Option<usize>,
+    /// How many letters and shapes were painted before it.
     pub letters_under: usize,
     pub shapes_under: usize,
     /// The first shape that is painted after it. It may be a shape itself.
@@ -78,6 +82,12 @@ fn crossing<'a>(
         .take_while(|rule| height(rule.bounds.center()) <= most)
         .filter(|rule| rule.bounds.overlaps(middle))
         .filter(|rule| rule.bounds.size().min_side() <= THICKEST * letter.size())
+        .filter(|rule| !is_over_watermark(rule, letter))
         .take(MAX_CROSSING)
         .find(|rule| view.shows(rule, rule.bounds.intersect(middle).center()))
+}
+
+/// A table's rules cross a watermark, and are too thin to strike it.
+fn is_over_watermark(rule: &Rule, letter: &Letter) -> bool {
+    letter.size() > WATERMARK_POINTS && rule.bounds.size().min_side() < THINNEST * letter.size()
 }

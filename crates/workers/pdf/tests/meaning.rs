@@ -127,6 +127,9 @@ fn a_line_that_is_seen_through_letters_strikes_them() {
     assert_eq!(read("RENT 100 703 m 142 703 l S"), "~~Rent 12~~00 950");
     let price = line("($19) Tj /F 7 Tf 4 Ts (99) Tj") + "100 703 m 125 703 l S";
     assert_eq!(shown(&price), "~~$19^99^~~");
+    let stamp = line("/F 90 Tf (PAID) Tj") + "50 730 m 500 730 l ";
+    assert_eq!(shown(&format!("{stamp} S")), "PAID");
+    assert_eq!(shown(&format!("5 w {stamp} S")), "~~PAID~~");
 }
 
 #[test]
@@ -144,6 +147,7 @@ fn an_annotation_strikes_what_it_covers() {
         ("/C[1 1 1]", "Rent 1200 950"),
         ("/CA 0", "Rent 1200 950"),
         ("/F 2", "Rent 1200 950"),
+        ("/OC 6 0 R", "Rent 1200 950"),
     ] {
         let strike = format!("<</Subtype/StrikeOut/Rect[100 698 154 709]{entries}>>");
         let read = page(&at(100, 700, "Rent 1200 950"), &strike, "");
@@ -349,6 +353,7 @@ fn a_note_is_shown_if_it_is_displayed() {
         ("/Subtype/FreeText/AP<</N 7 0 R>>", "France", ""),
         ("/Subtype/Text/F 2", "", note),
         ("/Subtype/Text/CA 0", "", note),
+        ("/Subtype/Text/OC 6 0 R", "", note),
         ("/Subtype/Popup", "", ""),
     ] {
         let annotation = format!("<</Rect[0 0 90 20]/Contents(Do not\\rsign){entries}>>");
