@@ -255,6 +255,31 @@ fn what_cannot_be_placed_exactly_is_busy_wherever_it_might_be() {
 }
 
 #[test]
+fn the_last_day_of_an_all_day_series_from_outlook_is_not_free() {
+    let weekly = |until: &str| {
+        let first = event("e").all_day("20260825", "20260826");
+        first.repeating(&format!("FREQ=WEEKLY;UNTIL={until}"))
+    };
+    // Midnight of 1 September in Auckland's summer, Kolkata and London, and then earlier ends.
+    for (event, is_busy) in [
+        (weekly("20260831T110000Z"), true),
+        (weekly("20260831T183000Z"), true),
+        (weekly("20260831T230000Z"), true),
+        (
+            weekly("20260831T230000Z").line("EXDATE;VALUE=DATE:20260901"),
+            false,
+        ),
+        (weekly("20260831T235959Z"), false),
+        (weekly("20260830T230000Z"), false),
+    ] {
+        let world = serving(&[Some(ics([&event]))]);
+        assert_eq!(gaps(&world).is_empty(), is_busy, "{event}");
+        let warns = free(&world).line.contains("show it on 2026-09-01");
+        assert_eq!(warns, is_busy, "{event}");
+    }
+}
+
+#[test]
 fn an_item_that_could_be_at_any_time_leaves_no_free_time_to_tell() {
     let cut_short = ics([event("e")]).replace("END:VEVENT\r\nEND:VCALENDAR", "");
     let timeless = ics([event("e").set("DTEND", "PINEAPPLE")]);

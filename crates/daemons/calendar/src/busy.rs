@@ -43,7 +43,8 @@ pub(crate) fn ranges(
         exact => exact.timestamp(&window.zone),
     };
 
-    let known = occurrences.unwrap_or_default().iter();
+    let disputed = item.disputed(&window.zone);
+    let known = occurrences.unwrap_or_default().iter().chain(&disputed);
     let mut ranges: Vec<_> = (known.filter(|one| is_busy(one.details, owner)))
         .map(|one| place(one.start, EASTERNMOST)..place(one.end, WESTERNMOST))
         .collect();

@@ -64,6 +64,15 @@ impl<'a> Expander<'a> {
         };
         let warnings = item.warnings().iter().filter(matters);
         faults.extend(warnings.map(ToString::to_string));
+        let Window { range, zone } = self.window;
+        for one in item.disputed(zone) {
+            if one.start.timestamp(zone) < range.end && range.start < one.end.timestamp(zone) {
+                let day = self.window.format(one.start);
+                faults.push(format!(
+                    "its end is unclear: Outlook would also show it on {day}"
+                ));
+            }
+        }
         if !faults.is_empty() {
             self.warn(view, entry, faults.join("; "));
         }

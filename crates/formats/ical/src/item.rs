@@ -13,6 +13,7 @@ use crate::error::{ExpandError, ReadError, Warning};
 use crate::expand::Occurrence;
 use crate::series::{Override, Reader, Series, group};
 use crate::time::Moment;
+use crate::timing::Timing;
 
 /// An item should hold one. Each has zones of its own to work out, so their number is bounded.
 const MAX_CALENDARS: usize = 8;
@@ -108,6 +109,24 @@ impl Item {
     /// The same for each of its events, since an item may have several that are no one series.
     pub fn overviews<'a>(&'a self, zone: &TimeZone) -> impl Iterator<Item = Overview<'a>> {
         (self.series.iter()).filter_map(move |series| Self::overview_of(series, zone))
+    }
+
+    /// The last days of all-day series that some calendar programs show and others do not. They are
+    /// not among its [`occurrences`](Self::occurrences).
+    pub fn disputed(&self, zone: &TimeZone) -> Vec<Occurrence<'_>> {
+        let days = self.series.iter().filter_map(|series| {
+            let (master, slot) = (
+                series.master.as_ref()?,
+                series.slot_at(series.disputed_day?),
+            );
+            let timing = Timing {
+                start: series.anchor.frame.at(slot.wall),
+                length: master.timing.length,
+            };
+            let is_plain = !series.is_excluded(slot) && series.override_at(slot.key).is_none();
+            is_plain.then(|| series.occurrence(slot, &timing, master, zone))
+        });
+        days.collect()
     }
 
     fn overview_of<'a>(series: &'a Series, zone: &TimeZone) -> Option<Overview<'a>> {

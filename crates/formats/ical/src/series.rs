@@ -66,6 +66,8 @@ pub(crate) struct Series {
     /// Sorted by key, one for each.
     pub(crate) overrides: Vec<Override>,
     pub(crate) recurring: bool,
+    /// See [`Recurrence::disputed_day`].
+    pub(crate) disputed_day: Option<DateTime>,
 }
 
 /// Reads the series of one calendar, and gathers what it could not read.
@@ -198,6 +200,9 @@ impl<'a> Reader<'a> {
                 // That zone's clock may be ahead of UTC, and its last occurrence must not be lost.
                 recurrence.last = recurrence.last.saturating_add(EASTERNMOST);
             }
+            if ends_in_utc && series.anchor.is_date() {
+                series.disputed_day = recurrence.disputed_day(self.budget)?;
+            }
             series.rules.push(recurrence);
         }
         if master.line("EXRULE").is_some() {
@@ -280,6 +285,7 @@ impl Series {
             excluded_days: BTreeSet::new(),
             overrides: Vec::new(),
             recurring,
+            disputed_day: None,
         }
     }
 

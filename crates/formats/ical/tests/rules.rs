@@ -23,19 +23,14 @@ fn until_is_inclusive_in_every_form() {
         let source = series("@:20260302T090000", &format!("FREQ=DAILY;UNTIL={until}"));
         assert_eq!(starts(source), "03-02T09:00 03-03T09:00", "{until}");
     }
-    // The last day's midnight in Auckland, Kolkata, Berlin, London and Chicago, and then its end.
-    for until in [
-        "02T110000",
-        "02T183000",
-        "02T230000",
-        "03T000000",
-        "03T060000",
-        "03T225959",
-        "03T235900",
-    ] {
+    for until in ["03T000000", "03T060000", "03T225959", "03T235900"] {
         let source = series(":20260302", &format!("FREQ=DAILY;UNTIL=202603{until}Z"));
         assert_eq!(starts(source), "03-02 03-03", "{until}");
     }
+    assert_eq!(
+        starts(series(":20260302", "FREQ=YEARLY;UNTIL=20260301T230000Z")),
+        "03-02"
+    );
     let into_fold = series("@:20261024T024500", "FREQ=DAILY;UNTIL=20261025T011500Z");
     assert_eq!(starts(into_fold), "10-24T02:45 10-25T02:45");
 }

@@ -36,7 +36,8 @@ impl Recurrence {
         let last = match &rule.until {
             None => DateTime::MAX,
             Some(until) if until.is_date() => until.wall.date().to_datetime(civil::Time::MAX),
-            Some(until) if start.is_date() => until.as_day(),
+            // Outlook's series of one day would otherwise end before it starts.
+            Some(until) if start.is_date() && until.as_day() == start.wall => start.wall,
             Some(until) => last_wall(until, start),
         };
         let mut recurrence = Self {
@@ -48,6 +49,20 @@ impl Recurrence {
             recurrence.last = recurrence.nth(count, budget)?.unwrap_or(last);
         }
         Ok(recurrence)
+    }
+
+    /// The day after an all-day series' end, if Outlook would still give it. An `UNTIL` with a time
+    /// is not valid there, and other programs take Outlook's as it is written.
+    pub(crate) fn disputed_day(&self, budget: &mut Budget) -> Result<Option<DateTime>, Exhausted> {
+        let meant = self.rule.until.as_ref().map(Time::as_day);
+        let Some(day) = meant.filter(|day| *day > self.last && self.rule.count.is_none()) else {
+            return Ok(None);
+        };
+        let longer = Self {
+            last: day,
+            ..self.clone()
+        };
+        Ok(longer.gives(day, budget)?.then_some(day))
     }
 
     /// The time with this number, counted from 1.
