@@ -107,7 +107,9 @@ fn waiting_callers_hold_up_nobody_and_take_nothing_once_they_have_hung_up() {
     // This is served while all of them wait.
     assert_eq!(world.ok(MAILBOX, &["unread", "--as", &night])["count"], 0);
 
-    drop(waiting);
+    for connection in waiting {
+        connection.hang_up();
+    }
     let message = json!({"to": night, "as": day, "subject": "Kept"});
     world.wire(MAILBOX, "send", message).ok();
 

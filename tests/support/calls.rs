@@ -260,6 +260,12 @@ impl Connection {
         Reply::parse(line)
     }
 
+    /// Dropping it is not enough, since a child that another test has just forked keeps it open.
+    #[cfg(feature = "mailbox")]
+    pub fn hang_up(self) {
+        self.0.get_ref().shutdown(std::net::Shutdown::Both).unwrap();
+    }
+
     /// Waits for the daemon to say more or to hang up, and tells whether it hung up.
     pub fn is_closed(&mut self) -> bool {
         match self.0.fill_buf() {
