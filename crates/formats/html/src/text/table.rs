@@ -27,6 +27,12 @@ struct Cell {
     start: usize,
 }
 
+/// A cell that has text.
+struct Filled<'a> {
+    column: usize,
+    text: &'a str,
+}
+
 #[derive(Default)]
 pub(super) struct Table {
     /// It has `role=presentation`.
@@ -96,83 +102,98 @@ impl Table {
     /// Rewrites the row at the end of `marked`, if it is one of values.
     pub fn end_row(&mut self, marked: &mut String, budget: &mut Budget) {
         let cells = std::mem::take(&mut self.cells);
-        let Some(start) = cells
-            .first()
-            .map(|cell| cell.start)
-            .filter(|&start| start <= marked.len())
+        let Some((start, row)) =
+            (cells.first()).and_then(|cell| Some((cell.start, marked.get(cell.start..)?)))
         else {
             return;
         };
-        let is_data = self.is_data && !self.is_layout;
         let width = self.next_free_column(budget);
-        let earlier = self.joined.get(&width);
-        let follows_values = earlier.is_some();
-        // The rows of an inner table would lose their own columns on one line.
-        let has_inner_row = || {
-            marked
-                .get(start..)
-                .is_some_and(|row| row.contains(CELL_BORDER))
-        };
-        let may_nest = marked.len() - start <= MAX_NESTING_ROW
-            && (is_data || (follows_values && !has_inner_row()));
-        if cells.len() > MAX_COLUMNS || (self.row_has_table && !may_nest) {
+        let follows_values = self.joined.contains_key(&width);
+        if cells.len() > MAX_COLUMNS || (self.row_has_table && !self.may_nest(row, follows_values))
+        {
             return;
         }
-        let ends = cells
-            .iter()
-            .skip(1)
-            .map(|cell| cell.start)
-            .chain([marked.len()]);
-        let filled: Vec<(usize, &str)> = (cells.iter().zip(ends))
-            .filter_map(|(cell, end)| {
-                Some((
-                    cell.column,
-                    marked.get(cell.start..end)?.trim_matches(is_blank),
-                ))
-            })
-            .filter(|(_, text)| !text.is_empty())
-            .collect();
-        let mut used = earlier.cloned().unwrap_or_default();
+        let mut filled = filled_cells(&cells, marked);
+        let mut used = self.joined.get(&width).cloned().unwrap_or_default();
         budget.spend(used.len());
-        used.extend(filled.iter().map(|cell| cell.0));
+        used.extend(filled.iter().map(|cell| cell.column));
         used.sort();
         used.dedup();
         // In a layout, a column that no row has filled is only a spacer.
-        let place = |column| match self.is_layout && !self.is_data {
-            true => used.partition_point(|&other| other < column),
-            false => column,
-        };
-        let is_short = |text: &str| text.len() <= MAX_VALUE_LENGTH;
-        let is_amount = |text: &str| is_short(text) && text.contains(char::is_numeric);
-        let longest = match follows_values && filled.iter().any(|cell| is_amount(cell.1)) {
-            true => MAX_DESCRIPTION_LENGTH,
-            false => MAX_VALUE_LENGTH,
-        };
-        let is_value = |text: &str| is_data || text.len() <= longest || !text.contains(is_break);
-        let needs_columns = match filled[..] {
+        if self.is_layout && !self.is_data {
+            for cell in &mut filled {
+                cell.column = used.partition_point(|&other| other < cell.column);
+            }
+        }
+        if self.needs_columns(&filled, follows_values)
+            && (self.is_surely_data() || are_values(&filled, follows_values))
+            && let Some(line) = on_one_line(&filled, budget)
+        {
+            marked.replace_range(start.., &line);
+            self.joined.insert(width, used);
+        }
+    }
+
+    fn is_surely_data(&self) -> bool {
+        self.is_data && !self.is_layout
+    }
+
+    /// Whether a row with a table inside it can be one of values.
+    fn may_nest(&self, row: &str, follows_values: bool) -> bool {
+        // The rows of an inner table would lose their own columns on one line.
+        row.len() <= MAX_NESTING_ROW
+            && (self.is_surely_data() || (follows_values && !row.contains(CELL_BORDER)))
+    }
+
+    /// A cell that is alone in its row needs them only if it could be taken for the first.
+    fn needs_columns(&self, cells: &[Filled], follows_values: bool) -> bool {
+        match cells {
             [] => false,
             [_] if self.row_has_table || (self.is_layout && !follows_values) => false,
-            [(column, text)] => {
-                place(column) > 0 && (is_data || (!self.joined.is_empty() && is_short(text)))
+            [only] => {
+                let is_value = !self.joined.is_empty() && only.text.len() <= MAX_VALUE_LENGTH;
+                only.column > 0 && (self.is_surely_data() || is_value)
             }
             _ => true,
-        };
-        if !needs_columns || !filled.iter().all(|cell| is_value(cell.1)) {
-            return;
         }
-        let (mut line, mut previous) = (String::new(), 0);
-        for (column, text) in filled {
-            let column = place(column);
-            if !budget.spend_on_output((column - previous).saturating_sub(1)) {
-                return;
-            }
-            line.extend(std::iter::repeat_n([' ', CELL_BORDER, ' '], column - previous).flatten());
-            push_on_one_line(&mut line, text);
-            previous = column;
-        }
-        marked.replace_range(start.., &line);
-        self.joined.insert(width, used);
     }
+}
+
+fn filled_cells<'a>(cells: &[Cell], marked: &'a str) -> Vec<Filled<'a>> {
+    let ends = (cells.iter().skip(1).map(|cell| cell.start)).chain([marked.len()]);
+    let all = cells.iter().zip(ends).filter_map(|(cell, end)| {
+        Some(Filled {
+            column: cell.column,
+            text: marked.get(cell.start..end)?.trim_matches(is_blank),
+        })
+    });
+    all.filter(|cell| !cell.text.is_empty()).collect()
+}
+
+/// Whether no cell is a column of a page.
+fn are_values(cells: &[Filled], follows_values: bool) -> bool {
+    let is_amount =
+        |cell: &Filled| cell.text.len() <= MAX_VALUE_LENGTH && cell.text.contains(char::is_numeric);
+    let longest = match follows_values && cells.iter().any(is_amount) {
+        true => MAX_DESCRIPTION_LENGTH,
+        false => MAX_VALUE_LENGTH,
+    };
+    (cells.iter()).all(|cell| cell.text.len() <= longest || !cell.text.contains(is_break))
+}
+
+/// `None` if the budget has no room for its empty cells.
+fn on_one_line(cells: &[Filled], budget: &mut Budget) -> Option<String> {
+    let (mut line, mut previous) = (String::new(), 0);
+    for cell in cells {
+        let borders = cell.column - previous;
+        if !budget.spend_on_output(borders.saturating_sub(1)) {
+            return None;
+        }
+        line.extend(std::iter::repeat_n([' ', CELL_BORDER, ' '], borders).flatten());
+        push_on_one_line(&mut line, cell.text);
+        previous = cell.column;
+    }
+    Some(line)
 }
 
 fn is_blank(c: char) -> bool {
