@@ -3,6 +3,7 @@
 mod fold;
 mod invisible;
 mod lines;
+mod link;
 mod smuggling;
 
 pub use fold::{fold, fold_into};
@@ -10,4 +11,5 @@ pub use invisible::{
     NON_JOINER, as_read, clean, clean_keeping_nbsp, escape_invisible, escape_invisible_in_lines,
 };
 pub use lines::{plain_line, shorten, tidy};
+pub use link::may_be_link;
 pub use smuggling::{mirrored, overridden, smuggled};

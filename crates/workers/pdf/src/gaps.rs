@@ -64,7 +64,7 @@ fn may_part(one: &Cell, next: &Cell) -> bool {
         true => AFTER_SENTENCE,
         false => NARROWEST,
     };
-    one.gap_to(next) >= narrowest && !(last_word.ends_with(':') && may_be_code(next.words()))
+    one.gap_to(next) >= narrowest
 }
 
 fn is_list_item(pieces: &[Cell]) -> bool {
@@ -94,31 +94,12 @@ fn is_row(pieces: &[Cell], near: &[Span], is_in_paragraph: bool) -> bool {
     // In justified and in letter-spaced text, all spaces are stretched alike.
     let is_even = gaps.iter().all(|gap| (gap - gaps[0]).abs() <= EVEN)
         && pieces.iter().all(|piece| piece.words().nth(1).is_none());
-    let is_narrow = gaps.iter().all(|&gap| gap < AFTER_SENTENCE);
-    // Prose comes first, since its words line up with others by chance.
-    if (is_even || is_narrow) && is_in_paragraph && !pieces.iter().any(Cell::has_digit) {
-        return false;
-    }
-    let is_aligned = |piece: &Cell| near.iter().any(|other| other.is_aligned(piece.span));
-    if pieces[1..].iter().all(is_aligned) {
-        return true;
-    }
-    // No other row confirms it, so it needs a wide gap that has no other cause.
-    let parts_code = pieces.windows(2).any(|pair| {
-        let around = [pair[0].words().next_back(), pair[1].words().next()];
-        may_be_code(around.into_iter().flatten()) && !is_aligned(&pair[1])
-    });
     let is_stretched = is_even && gaps.len() > 1;
-    gaps.iter().any(|&gap| gap >= WIDE) && !is_stretched && !parts_code
-}
+    let is_narrow = gaps.iter().all(|&gap| gap < AFTER_SENTENCE);
+    let has_wide_gap = gaps.iter().any(|&gap| gap >= WIDE);
+    let is_aligned = |piece: &Cell| near.iter().any(|other| other.is_aligned(piece.span));
 
-/// Whether these are even groups such as `482 913` or `K7Q 2MX`. The screen does not look for a
-/// one-time code of that form across the border of a cell.
-pub(crate) fn may_be_code(words: impl Iterator<Item = String>) -> bool {
-    let words = Vec::from_iter(words);
-    let is_group = |word: &String| {
-        word.len() == words[0].len()
-            && (word.bytes()).all(|byte| byte.is_ascii_digit() || byte.is_ascii_uppercase())
-    };
-    words.len() > 1 && (2..=5).contains(&words[0].len()) && words.iter().all(is_group)
+    // The words of prose can line up with others by chance.
+    let is_prose = is_in_paragraph && (is_even || is_narrow) && !pieces.iter().any(Cell::has_digit);
+    !is_prose && (pieces[1..].iter().all(is_aligned) || (has_wide_gap && !is_stretched))
 }

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use orga_text::may_be_link;
+
 use crate::bidi;
 use crate::canvas::Letter;
 use crate::line::{is_spaced, step};
@@ -140,16 +142,10 @@ fn shift(run: &[&Letter], base: &Letter, is_apart: bool) -> &'static str {
     }
 }
 
-/// A sign would end a link, and the screen would show the rest of it. It is struck if its start is.
+/// A link has no sign inside it. It is struck if its start is.
 fn keep_link_whole(word: &mut [Character]) {
-    if word.iter().all(|one| one.signs == Signs::default()) {
-        return;
-    }
-    let text = String::from_iter(word.iter().map(|one| &*one.text)).to_lowercase();
-    let host = text.rsplit_once(['/', '?', '#']).map_or("", |pair| pair.0);
-    let has_suffix = (host.split('.').skip(1)).any(|label| label.starts_with(char::is_alphabetic));
-    let is_address = host.matches('.').count() > 2;
-    if text.contains("://") || text.contains("www.") || has_suffix || is_address {
+    let has_signs = word.iter().any(|one| one.signs != Signs::default());
+    if has_signs && may_be_link(&String::from_iter(word.iter().map(|one| &*one.text))) {
         let is_struck = word[0].signs.is_struck;
         let shift = "";
         (word.iter_mut()).for_each(|one| one.signs = Signs { is_struck, shift });

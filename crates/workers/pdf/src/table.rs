@@ -2,7 +2,6 @@
 
 use std::cmp::Reverse;
 
-use crate::gaps::may_be_code;
 use crate::line::{Cell, Line, Span};
 
 /// A table with more keeps no empty cells, which would make a small file a long text.
@@ -167,8 +166,7 @@ fn is_in_column(line: &Cell, columns: &[Column]) -> bool {
         return false;
     };
     let column = columns[first].span;
-    (column.is_aligned(line.span) || column.union(line.span).is_same(column))
-        && !may_be_code(line.words())
+    column.is_aligned(line.span) || column.union(line.span).is_same(column)
 }
 
 /// A line's cells, with a `|` for each column that they move on by.
@@ -178,9 +176,8 @@ pub(crate) fn row(line: &Line, text_of: impl Fn(&Cell) -> String) -> String {
     }
     let (mut row, mut column) = (String::new(), 0);
     for (at, cell) in line.cells.iter().enumerate() {
-        // Two values may share a column, and must not read as one. Single characters may spell one.
-        let is_spelled = at > 0 && line.cells[at - 1].letters.len() + cell.letters.len() == 2;
-        if cell.column <= column && row.ends_with(char::is_alphanumeric) && !is_spelled {
+        // Two values may share a column, and must not read as one.
+        if cell.column <= column && row.ends_with(char::is_alphanumeric) {
             row.push(';');
         }
         row.extend((at > 0).then_some(' '));

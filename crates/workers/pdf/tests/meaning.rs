@@ -238,7 +238,7 @@ fn each_table_has_its_own_columns() {
 }
 
 #[test]
-fn the_gaps_of_prose_and_of_codes_are_spaces() {
+fn the_gaps_of_prose_are_spaces() {
     for lines in [
         &[
             "The tenant pays for all",
@@ -255,9 +255,6 @@ fn the_gaps_of_prose_and_of_codes_are_spaces() {
         ],
         &["It is late.  We go home", "It is cold.  We stay in"],
         &["I    N    V    O    I    C    E"],
-        &["Your code is", "482      913"],
-        &["Your code is      482    913"],
-        &["Name:   Dana Miller", "Code:   K7Q 2MX"],
     ] {
         let spaced = |line: &&str| Vec::from_iter(line.split_whitespace()).join(" ");
         let text = Vec::from_iter(lines.iter().map(spaced)).join("\n");

@@ -99,27 +99,9 @@ fn words(mut line: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-/// Whether a word has a scheme, or a host with more after it, or names a site in a link's text.
+/// A host alone counts too if it ends a link's text, where it names a site.
 pub(super) fn may_be_link(word: &str) -> bool {
-    if !word.contains(['.', ':']) {
-        return false;
-    }
-    let word = word.replace(is_mark, "").to_lowercase();
-    let is_address = word.matches('.').count() > 2;
-    let after_host = word
-        .split_once('.')
-        .map(|pair| pair.1)
-        .filter(|rest| is_address || rest.contains(char::is_alphabetic));
-    let has_suffix = word
-        .split('.')
-        .skip(1)
-        .any(|label| label.starts_with(char::is_alphabetic));
-    word.contains("://")
-        || word.contains("www.")
-        || after_host.is_some_and(|rest| {
-            (is_address || has_suffix)
-                && (rest.contains(['/', '?', ':', '#']) || rest.ends_with(LINK_END))
-        })
+    orga_text::may_be_link(&word.replace(is_mark, "").replace(LINK_END, "/"))
 }
 
 impl Signs {

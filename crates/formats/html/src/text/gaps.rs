@@ -11,9 +11,6 @@ pub(super) const GAP: char = '\u{18}';
 const MAX_PIECE: usize = 32;
 /// A box with less room left than this, in characters, shows no gap.
 const LEAST_SPARE_ROOM: f32 = 0.25;
-/// The fewest characters in a code that has small letters, and the digits in most codes.
-const SHORTEST_CODE: usize = 5;
-const USUAL_CODE: usize = 6;
 
 /// What has come since the last text. A box is an inline block with a width.
 #[derive(Default)]
@@ -95,7 +92,7 @@ pub(super) fn finish(marked: String, hidden: &mut String) -> String {
             hidden.extend(line.split(|c| c == GAP || is_mark(c)));
         }
         for run in line.split_inclusive([' ', LINK_END]) {
-            let (spaced, whole) = run.split_at(start_of_whole(run));
+            let (spaced, whole) = run.split_at(start_of_link(run));
             text.extend(spaced.chars().map(|c| if c == GAP { ' ' } else { c }));
             text.extend(whole.split(GAP));
         }
@@ -114,27 +111,8 @@ fn may_split_word(line: &str) -> bool {
     })
 }
 
-/// From where on a run of pieces gets no spaces, so that a code or a link in it is found.
-fn start_of_whole(run: &str) -> usize {
-    if !run.contains(GAP) {
-        run.len()
-    } else if would_lose_code(run) {
-        0
-    } else {
-        let inside_link = run.find(['.', ':']);
-        (inside_link.filter(|_| may_be_link(&run.replace(GAP, "")))).unwrap_or(run.len())
-    }
-}
-
-/// A code is found across spaces only if it has even groups of digits and capitals.
-fn would_lose_code(run: &str) -> bool {
-    let core = run.trim_matches(|c: char| !c.is_alphanumeric());
-    let pieces = || core.split(GAP);
-    let singles = || pieces().filter(|piece| piece.len() == 1);
-    let is_spelled = singles().count() >= SHORTEST_CODE
-        && singles().any(|single| single.contains(char::is_lowercase));
-    let is_usual = pieces().flat_map(str::chars).all(|c| c.is_ascii_digit())
-        && pieces().map(str::len).sum::<usize>() == USUAL_CODE;
-    let is_even = pieces().map(str::len).min() == pieces().map(str::len).max();
-    is_spelled || (is_usual && !is_even)
+/// From where on a run of pieces gets no spaces, so that a link in it is found.
+fn start_of_link(run: &str) -> usize {
+    let is_link = run.contains(GAP) && may_be_link(&run.replace(GAP, ""));
+    (run.find(['.', ':']).filter(|_| is_link)).unwrap_or(run.len())
 }

@@ -434,7 +434,7 @@ fn an_inline_block_with_a_width_stands_apart() {
 }
 
 #[test]
-fn a_gap_takes_no_word_code_or_link_past_the_rules() {
+fn a_gap_takes_no_word_or_link_past_the_rules() {
     for (source, shown, judged) in [
         (
             boxes("width:80px", "Ig|<s>nore</s>") + " it",
@@ -459,8 +459,6 @@ fn a_gap_takes_no_word_code_or_link_past_the_rules() {
     let wide = |pieces| boxes("width:80px", pieces);
     assert_shown(&[
         (&wide("4|8|2|9|1|3"), "4 8 2 9 1 3"),
-        (&wide("a|7|k|9|x|2"), "a7k9x2"),
-        (&format!("Code: {}.", wide("4|82|913")), "Code: 482913."),
         (
             &wide("Site|https://a.example/|key"),
             "Site https://a.example/key",

@@ -7,8 +7,8 @@ use super::context::{Closeness, Context};
 use super::keywords::{self, Meaning};
 use super::setting::Setting;
 use super::shape::Shape;
-use super::ties;
 use super::tokens::{self, Form, Token};
+use super::{pieces, ties};
 
 /// A token with this many points is a code.
 const THRESHOLD: i32 = 7;
@@ -30,6 +30,8 @@ pub(super) struct Candidate {
     setting: Setting,
     /// What keywords are measured from: the token, with a `No.` before it.
     place: Range<usize>,
+    /// Other numbers are often written in its way, so it is a code only if keywords say so.
+    needs_name: bool,
 }
 
 impl Candidate {
@@ -45,16 +47,22 @@ impl Candidate {
             Form::Glued => token.range.clone(),
             _ => extent,
         };
+        let is_usual_form = match token.form {
+            Form::Plain => true,
+            Form::InPieces => {
+                (shape, setting) == (Shape::Digits(6), Setting::Alone)
+                    && !pieces::is_among_rows(text, &place)
+            }
+            Form::Dotted | Form::Glued | Form::WithSymbols => false,
+        };
+        let needs_name = !is_usual_form || setting == Setting::Attached || place != token.range;
         (!is_prose).then_some(Self {
             token,
             shape,
             setting,
             place,
+            needs_name,
         })
-    }
-
-    fn is_tied(&self) -> bool {
-        self.token.form != Form::Plain || self.place != self.token.range
     }
 
     fn has_digit(&self) -> bool {
@@ -72,9 +80,15 @@ pub(super) fn codes(text: &str, source: Source, mut found: impl FnMut(String)) {
     let lower = keywords::lower_case(text);
     let mut context = Context::new(&lower, subject_end);
     let mut last_code: Option<Token> = None;
-    let tokens = tokens::split(text)
+    let tokens = pieces::split_and_join(text)
         .flat_map(|token| ties::with_symbols(text, &token).into_iter().chain([token]));
     for candidate in tokens.filter_map(|token| Candidate::of(text, token)) {
+        // In "4829 10 minutes" or "4829^1^", the code is the first piece alone.
+        if candidate.token.form == Form::InPieces
+            && (last_code.as_ref()).is_some_and(|last| candidate.token.range.start < last.range.end)
+        {
+            continue;
+        }
         context.move_to(&candidate.place, candidate.setting);
         // A code that its sentence says is for signing in is one, however long the text.
         let is_explained = [Meaning::Code, Meaning::SignIn]
@@ -104,11 +118,7 @@ pub(super) fn candidates(text: &str) -> impl Iterator<Item = Candidate> {
 fn brevity_points(text: &str) -> i32 {
     let mut numbers = BTreeSet::new();
     for candidate in candidates(text) {
-        if candidate.has_digit()
-            && candidate.shape != Shape::Round
-            && candidate.setting != Setting::Attached
-            && !candidate.is_tied()
-        {
+        if candidate.has_digit() && candidate.shape != Shape::Round && !candidate.needs_name {
             numbers.insert(candidate.token.key());
         }
         if numbers.len() == MANY_NUMBERS {
@@ -139,6 +149,10 @@ fn is_named_as_code(candidate: &Candidate, code: Closeness, context: &Context) -
     let is_in_sign_in_sentence = context.closeness(Meaning::SignIn) >= Closeness::Sentence;
     match (code, context.mentions(Meaning::SignIn)) {
         (Closeness::Adjacent, true) => true,
+        // In a table's row, every value is apart.
+        (Closeness::Adjacent, false) if candidate.token.form == Form::InPieces => {
+            is_usual || shape == Shape::Random
+        }
         (Closeness::Adjacent, false) => is_usual || setting >= Setting::Apart,
         (_, false) => false,
         (Closeness::Sentence, true) if is_usual => true,
@@ -172,9 +186,8 @@ fn points(candidate: &Candidate, context: &Context) -> Option<i32> {
         Closeness::Near | Closeness::Absent => false,
     };
     let for_topic = i32::from(is_about_sign_in) + i32::from(context.has_in_subject(Meaning::Code));
-    let needs_name = setting == Setting::Attached || candidate.is_tied();
     if is_named_otherwise
-        || (needs_name && !is_named_as_code(candidate, code, context))
+        || (candidate.needs_name && !is_named_as_code(candidate, code, context))
         || context.is_keyword()
         || context.has_unit()
         || (context.mentions(Meaning::OtherPurpose) && !is_about_sign_in)

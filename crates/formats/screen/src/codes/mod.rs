@@ -1,11 +1,12 @@
 //! Finds what may be a one-time code, by its shape and its setting, and masks it.
 //!
-//! A text is split into `tokens`. Each is weighed (`find`) by its `shape`, its `setting` and the
-//! `keywords` in its `context`. A code is then masked in all its `spellings`.
+//! A text is split into `tokens`, and `pieces` are joined. Each is weighed (`find`) by its `shape`,
+//! its `setting` and the `keywords` in its `context`. A code is then masked in all its `spellings`.
 
 mod context;
 mod find;
 mod keywords;
+mod pieces;
 mod setting;
 mod shape;
 mod spellings;

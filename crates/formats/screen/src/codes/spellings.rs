@@ -16,7 +16,7 @@ pub(super) fn find(text: &str, codes: &BTreeSet<String>) -> impl Iterator<Item =
     let (mut recent, mut offsets) = (String::new(), Vec::new());
     text.char_indices().filter_map(move |(offset, c)| {
         let Some(ascii) = to_ascii(c) else {
-            if !(c.is_whitespace() || is_dash(c) || is_symbol(c) || matches!(c, '|' | '·')) {
+            if !(c.is_whitespace() || is_dash(c) || is_symbol(c) || matches!(c, '|' | ';' | '·')) {
                 recent.clear();
                 offsets.clear();
             }

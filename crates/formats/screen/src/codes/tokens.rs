@@ -19,13 +19,14 @@ pub(super) struct Token {
     pub form: Form,
 }
 
-/// How a token is written. `ties` finds all but the plain ones.
+/// How a token is written. `ties` and `pieces` find all but the plain ones.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Form {
     Plain,
     Dotted,
     Glued,
     WithSymbols,
+    InPieces,
 }
 
 impl Token {
@@ -99,8 +100,13 @@ fn append(token: &mut Token, group: &Token) {
     token.ascii.extend(["-", &group.ascii]);
 }
 
-fn is_number(group: &str) -> bool {
+pub(super) fn is_number(group: &str) -> bool {
     group.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// Whether a word could be one of the groups that a code is written in.
+pub(super) fn is_group(word: &str) -> bool {
+    word.len() <= 5 && (word.bytes()).all(|b| b.is_ascii_digit() || b.is_ascii_uppercase())
 }
 
 fn with_dashed_groups(text: &str, start: usize) -> Token {
@@ -126,9 +132,6 @@ fn with_dashed_groups(text: &str, start: usize) -> Token {
 fn with_spaced_groups(text: &str, mut token: Token) -> Token {
     let size = token.ascii.len();
     let is_numeric = is_number(&token.ascii);
-    let is_group = |group: &str| {
-        group.len() <= 5 && (group.bytes()).all(|b| b.is_ascii_digit() || b.is_ascii_uppercase())
-    };
     if !is_group(&token.ascii) || (size == 2 && !is_numeric) {
         return token;
     }
@@ -139,7 +142,8 @@ fn with_spaced_groups(text: &str, mut token: Token) -> Token {
     };
     // Capitals in a sentence are words, so groups with letters have to start a line or a value.
     let before = text[..token.range.start].trim_end_matches([' ', '*']);
-    let may_have_letters = size == 1 || before.is_empty() || before.ends_with(['\n', ':', '：']);
+    let may_have_letters =
+        size == 1 || before.is_empty() || before.ends_with(['\n', ':', '：', '|']);
     let is_label = size > 1 && token.ascii.bytes().all(|b| b.is_ascii_alphabetic());
     let longest = if size == 1 { " | - | ".len() } else { MAX_GAP };
     let mut is_in_row = false;
@@ -157,11 +161,18 @@ fn with_spaced_groups(text: &str, mut token: Token) -> Token {
             _ if is_number(&group.ascii) => is_numeric || (may_have_letters && !is_label),
             _ => may_have_letters,
         };
-        // A capital may be the start of a word that goes on with other letters.
-        if !fits || text[group.range.end..].starts_with(has_case) {
+        // A capital may start a word that goes on with other letters, and a digit the next sentence.
+        let after = &text[group.range.end..];
+        let starts_sentence = gap.contains('\n') && is_before_word(after);
+        if !fits || after.starts_with(has_case) || starts_sentence {
             break;
         }
         append(&mut token, &group);
     }
     token
+}
+
+fn is_before_word(text: &str) -> bool {
+    let next = text.strip_prefix(' ').unwrap_or_default().chars().take(2);
+    next.filter(|c| c.is_alphabetic()).count() == 2
 }

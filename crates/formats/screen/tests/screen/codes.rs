@@ -129,6 +129,58 @@ fn a_code_with_one_digit_to_a_cell_is_masked() {
 }
 
 #[test]
+fn a_code_that_a_layout_cuts_into_pieces_is_masked() {
+    assert_masked(
+        &[
+            "Twój kod: {}",
+            "Konto | Dana\nKod | {}\nWażny | dziś",
+            "Kod logowania\n\n| | {}\n\n5 minut",
+            "Kod logowania to {} na dziś.",
+        ],
+        &[
+            "482 | 913",
+            "48 | 29 | 13",
+            "482 | | 913",
+            "482\t913",
+            "482; 913",
+            "4; 8; 2; 9; 1; 3",
+            "4 82 913",
+            "4 8 2 9 1 3",
+            "482~~913",
+            "48^29^13",
+            "K7Q 2MX",
+            "K7Q | 2MX",
+            "x7~~kq~~2m",
+            "x 7 k q 2 m",
+        ],
+    );
+    assert_masked(&["Vel ombra\n\n{}\n\nSarn."], &["482 | 913", "4 82 913"]);
+    assert_masked(&["Kod logowania: {} | 10 minut", "PIN | {} | OK"], &["4829"]);
+    assert_masked(&["PIN | {} | OK"], &["482 | 913"]);
+    let boxes = ["4", "82", "913"]
+        .map(|piece| format!("<span style=display:inline-block;width:80px>{piece}</span>"));
+    assert_eq!(
+        text(&html(&format!("Kod: {}", boxes.concat()))),
+        "Kod: [code]"
+    );
+    assert_eq!(text(&html("Kod: 48<s>29</s>13")), "Kod: [code]");
+}
+
+#[test]
+fn the_numbers_in_a_row_are_not_joined_to_a_code() {
+    for body in [
+        "Qty | Price\n120 | 450",
+        "Seen this week:\n\n120 | 450\n\n130 | 470",
+        "120 4500\n13 4700",
+        "Item code | Qty | Price\nLamp | 120 | 450",
+        "Code | 12 | 450",
+        "code;482;913",
+    ] {
+        assert_eq!(text(&plain(body)), body);
+    }
+}
+
+#[test]
 fn another_name_nearby_does_not_excuse_a_code() {
     assert_masked(
         &[
