@@ -76,7 +76,7 @@ fn is_delimiter(c: char) -> bool {
 }
 
 /// Whether `text` starts like `name=`.
-fn is_parameter(text: &str) -> bool {
+pub(super) fn is_parameter(text: &str) -> bool {
     (text.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '_')).starts_with('=')
 }
 

@@ -2,6 +2,7 @@
 
 mod end;
 mod found;
+mod line_breaks;
 mod listed;
 mod placeholder;
 mod start;
@@ -99,6 +100,7 @@ impl<'a> Linker<'a> {
             return shown.push_str(text);
         }
         let text = without_non_joiners_in_links(text);
+        let text = line_breaks::removed_from_links(&text);
         let mut rest = &*text;
         while let Some(link) = find_link(rest) {
             let bracketed = link

@@ -341,3 +341,53 @@ fn a_link_ends_before_the_next_and_not_inside_its_query() {
         ],
     );
 }
+
+#[test]
+fn a_link_that_goes_on_in_the_next_line_is_replaced_whole() {
+    let full = format!("https://a.example/{}", "folder/".repeat(7));
+    assert_all(
+        |text| body(&text.replace('…', &full)),
+        &[
+            ("…7c41\n9f86d081884c7d65 opens it", "§ opens it"),
+            ("…?tok\nen=secret.\nThanks", "§.\nThanks"),
+            ("…?\nid=1", "§"),
+            ("…?id=1\n7&key=secret", "§"),
+            (
+                &format!("> …x\n> {}\n> 9f86d081884c\n> Thanks", "aGVs8gd2".repeat(9)),
+                "> §\n> Thanks",
+            ),
+            (
+                "See https://a.example/reset/\nQkXmRtYpLwZv now",
+                "See § now",
+            ),
+            (
+                "Go <https://a.example/re\n  set/my\n  secret> now",
+                "Go § now",
+            ),
+        ],
+    );
+}
+
+#[test]
+fn the_line_below_a_link_stays_if_it_is_no_part_of_it() {
+    let full = format!("https://a.example/{}", "folder/".repeat(7));
+    for text in [
+        "…x\nThanks, Dana",
+        "…x\n7KQ2MX is your booking",
+        "…x\n1Z999AA10123456784",
+        "…x\nJavaScriptCore is new",
+        "…x\n2026-10-12T17:00:00Z started",
+        "…x\nk7m2x9q4w1@b.example",
+        "…?a=1\nLEVEL=debug",
+        "…app.zip\n9f86d081884c7d65",
+        "…x.\n9f86d081884c7d65",
+        "…x\n\n9f86d081884c7d65",
+        "…x\n…?id=1",
+        "https://a.example/x\n9f86d081884c7d65",
+    ] {
+        let shown = body(&text.replace('…', &full));
+        let below = text.rsplit('\n').next().unwrap();
+        let below = below.replace("…?id=1", "[link: a.example]");
+        assert!(shown.ends_with(&format!("\n{below}")), "{text}: {shown}");
+    }
+}
