@@ -99,6 +99,7 @@ fn text_in_invisible_characters_is_refused_and_flags_and_joiners_are_kept() {
     for hiding in [
         format!("Hi{}", in_tags("4711")),
         "😀\u{e0124}\u{e0127}".into(),
+        format!("Hi{}there", "\u{200b}\u{200c}".repeat(9)),
     ] {
         for (key, value) in [
             ("subject", json!(hiding)),

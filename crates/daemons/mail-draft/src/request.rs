@@ -93,10 +93,10 @@ fn check_hides_nothing<'a>(
 ) -> Result<()> {
     let names = recipients.filter_map(Address::name);
     let mut texts = texts.iter().copied().flatten().chain(names);
-    if texts.any(|text| !orga_text::smuggled(text).is_empty()) {
+    if texts.any(|text| orga_text::may_hide_data(text)) {
         return Err(
             invalid("the subject, the body or a name spells text in invisible characters")
-                .hint("Leave out Unicode's tag characters and runs of variation selectors."),
+                .hint("Leave out tag characters, variation selectors, zero-width characters and soft hyphens."),
         );
     }
     Ok(())
