@@ -143,7 +143,7 @@ fn a_draft_names_the_recipients_whom_the_owner_never_wrote_to() {
     world.deliver_to("Sent", [own("Hi").to(KIM), forged("cc@other.example")]);
     world.indexed();
     let first = create(&world, "Kim <KIM@other.example>");
-    assert_eq!(first["new_recipients"], Value::Null);
+    assert_eq!(first["new_recipients"], json!([]));
 
     world.imap().reset();
     assert_eq!(create(&world, NEW)["new_recipients"], json!([NEW]));

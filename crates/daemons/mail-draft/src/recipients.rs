@@ -11,18 +11,18 @@ use crate::daemon::MailDraft;
 /// A draft is saved whether or not mail-read answers.
 const PATIENCE: Duration = Duration::from_millis(500);
 
-/// `None` if there are none, or the caller may not know, or mail-read cannot tell.
+/// `None` if the caller may not know, or mail-read cannot tell.
 pub(crate) async fn new_among(
     daemon: &MailDraft,
     call: &Call,
     recipients: Vec<String>,
 ) -> Option<Vec<String>> {
-    if recipients.is_empty() || !call.is_granted(&mail_read::CAPABILITY) {
+    if !call.is_granted(&mail_read::CAPABILITY) {
         return None;
     }
     let asked = NewRecipients { recipients };
     let reply = tokio::time::timeout(PATIENCE, call.delegate(&daemon.mail_read, &asked));
-    Some(reply.await.ok()?.ok()?.new_recipients).filter(|new| !new.is_empty())
+    reply.await.ok()?.ok()?.new_recipients
 }
 
 pub(crate) fn check_gives_no_order(daemon: &MailDraft, recipients: &[String]) -> Result<()> {

@@ -70,19 +70,19 @@ pub(crate) async fn new_recipients(
     let mut new = Vec::from_iter(asked.recipients.iter().map(|one| address_key(one)));
     let mut seen = HashSet::new();
     new.retain(|address| seen.insert(address.clone()));
+    let mut has_all_of_sent = true;
     for account in daemon.accounts.for_read(call, None)? {
         // The answer tells whom the owner has written to.
-        if call.principal_id().is_ticket()
-            && !(AllowedFolder::sent(account).await?).is_some_and(|sent| sent.is_permitted(call))
-        {
-            new.clear();
+        let may_tell = !call.principal_id().is_ticket()
+            || (AllowedFolder::sent(account).await?).is_some_and(|sent| sent.is_permitted(call));
+        if may_tell && let Some(rest) = never_written_to(call, account, new.clone()).await {
+            new = rest;
+        } else {
+            has_all_of_sent = false;
         }
-        new = never_written_to(call, account, new)
-            .await
-            .unwrap_or_default();
     }
     Ok(NewRecipientList {
-        new_recipients: new,
+        new_recipients: (has_all_of_sent || new.is_empty()).then_some(new),
     })
 }
 

@@ -23,7 +23,7 @@ pub struct Saved {
     pub account: Option<String>,
     /// For a reply or an unsubscription: whom it goes to, since a stranger may have chosen them.
     pub recipients: Option<Vec<String>>,
-    /// The recipients whom the owner has never written to, as far as the index can tell.
+    /// The recipients whom the owner has never written to. `None` if the index cannot tell.
     pub new_recipients: Option<Vec<String>>,
     /// For a repeated key: the draft has since been sent or deleted.
     pub gone: Option<bool>,

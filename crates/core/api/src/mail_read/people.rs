@@ -68,8 +68,8 @@ impl Operation for NewRecipients {
 /// The reply to [`NewRecipients`].
 #[derive(Debug, Serialize, Deserialize)]
 pub struct NewRecipientList {
-    /// Bare addresses. Empty also while the index cannot tell.
-    pub new_recipients: Vec<String>,
+    /// Bare addresses. `None` while the index cannot tell.
+    pub new_recipients: Option<Vec<String>>,
 }
 
 /// How far an account's index is, as `status` gives it.
