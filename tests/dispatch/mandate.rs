@@ -326,6 +326,36 @@ fn mail_outside_the_mandates_accounts_and_folders_shows_by_no_way() {
 }
 
 #[test]
+fn a_ticket_with_only_some_folders_reaches_only_its_own_drafts() {
+    let made = |reply: Reply| reply.ok()["draft"]["id"].take();
+    for (folders, reaches_others) in [(json!(["*"]), true), (json!(["*", "!Work"]), false)] {
+        let desk = desk(json!({"allow": ["mail-draft"], "folders": folders}));
+        let agents = made(desk.world.wire("mail-draft", "create", new_draft()));
+        let mut earlier = Worker::of(&desk, &["mail-draft"]);
+        let earlier_tickets = made(earlier.call("mail-draft", "create", new_draft()));
+        earlier.finish();
+        let mut worker = Worker::of(&desk, &["mail-draft"]);
+        let own = made(worker.call("mail-draft", "create", new_draft()));
+
+        let listed = worker.call("mail-draft", "list", json!({})).ok();
+        let expected = if reaches_others { 3 } else { 1 };
+        assert_eq!(list(&listed["drafts"]).len(), expected);
+        for id in [&own, &agents, &earlier_tickets] {
+            for (operation, arguments) in [
+                ("show", json!({"id": id})),
+                ("update", json!({"id": id, "revision": 1, "body": "Bye"})),
+                ("delete", json!({"id": id, "revision": 2})),
+            ] {
+                match reaches_others || *id == own {
+                    true => drop(worker.call("mail-draft", operation, arguments).ok()),
+                    false => worker.is_denied("mail-draft", operation, arguments),
+                }
+            }
+        }
+    }
+}
+
+#[test]
 fn a_narrow_mandate_does_not_spoil_the_recovery_of_anothers_change() {
     let daemons = ["mail-read", "mail-triage"];
     let desk = desk(json!({"allow": daemons, "folders": ["INBOX"]}));

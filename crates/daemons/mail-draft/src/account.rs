@@ -127,11 +127,7 @@ impl Account {
     }
 
     async fn find_drafts(&self, session: &mut Session) -> Result<FolderName> {
-        let folders = session.folders().await?;
-        let found = folders
-            .into_iter()
-            .find(|folder| folder.role == Some(Role::Drafts));
-        let name = found.map(|folder| folder.name);
+        let name = folder_with(Role::Drafts, session).await?;
         self.drafts.replace(name.clone());
         name.ok_or_else(|| {
             Code::Unsupported
@@ -139,4 +135,10 @@ impl Account {
                 .hint("The owner must make one called Drafts, or save a draft in their mail app.")
         })
     }
+}
+
+pub(crate) async fn folder_with(role: Role, session: &mut Session) -> Result<Option<FolderName>> {
+    let mut folders = session.folders().await?.into_iter();
+    let found = folders.find(|folder| folder.role == Some(role));
+    Ok(found.map(|folder| folder.name))
 }

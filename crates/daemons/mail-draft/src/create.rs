@@ -90,6 +90,7 @@ async fn save<'a>(
     from_original.new_recipients = recipients::new_among(daemon, call, all).await;
 
     let id = DraftId::from_number(uuid::Uuid::new_v4().as_u128());
+    daemon.reach.add(call, &id);
     if let Some(keyed) = keyed {
         return keyed
             .save(account, permit, id, composed, from_original)

@@ -6,11 +6,13 @@ use orga_daemon::{Accounts, Client, Keys};
 use orga_screen::Policy;
 
 use crate::account::Account;
+use crate::reach::Reach;
 
 /// The daemon's state.
 pub struct MailDraft {
     pub(crate) accounts: Accounts<Account>,
     pub(crate) keys: Keys,
+    pub(crate) reach: Reach,
     /// Its policies say which results become drafts, and which addresses no draft may have.
     pub(crate) dispatch: Option<orga_config::Dispatch>,
     pub(crate) mail_read: Client,

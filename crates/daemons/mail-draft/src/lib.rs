@@ -29,6 +29,7 @@ mod original;
 mod plan;
 mod prepare;
 mod quote;
+mod reach;
 mod read;
 mod recipients;
 mod replace;
@@ -46,6 +47,7 @@ use orga_daemon::{Accounts, Call, Keys, Service, Setup, Table};
 
 use account::Account;
 pub use daemon::MailDraft;
+use reach::Reach;
 
 impl Service for MailDraft {
     const CAPABILITY: &'static Capability = &orga_api::mail_draft::CAPABILITY;
@@ -58,6 +60,7 @@ impl Service for MailDraft {
             })?,
             dispatch: setup.config.dispatch.clone(),
             keys: Keys::open(setup)?,
+            reach: Reach::default(),
             mail_read: setup.client(&mail_read::CAPABILITY),
             policy: Arc::new(orga_screening::policy(&setup.config.screening, None)),
         })

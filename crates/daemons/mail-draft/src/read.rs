@@ -20,6 +20,7 @@ use crate::plan::{self, Copy, Ownership};
 
 pub(crate) async fn show(daemon: &MailDraft, call: &Call, asked: Show) -> Result<Shown> {
     call.touch(&asked.id);
+    daemon.reach.check(call, &asked.id)?;
     for account in daemon.accounts.for_read(call, asked.account.as_ref())? {
         let label = daemon.accounts.label(call, account);
         // So that an update does not remove the copy between the look and the read.
@@ -51,7 +52,9 @@ pub(crate) async fn list(daemon: &MailDraft, call: &Call, asked: ListDrafts) -> 
     for account in daemon.accounts.for_read(call, asked.account.as_ref())? {
         let label = daemon.accounts.label(call, account);
         for (id, copies) in copies_by_id(call, account).await? {
-            dated.extend(line(daemon, call, id, &copies, label.clone()));
+            if daemon.reach.has(call, &id) {
+                dated.extend(line(daemon, call, id, &copies, label.clone()));
+            }
         }
     }
     dated.sort_by_key(|(saved, _)| std::cmp::Reverse(*saved));
@@ -60,6 +63,7 @@ pub(crate) async fn list(daemon: &MailDraft, call: &Call, asked: ListDrafts) -> 
     })
 }
 
+/// It gives only ids, so a ticket may learn of any draft here, and need not answer a mail twice.
 pub(crate) async fn replies(daemon: &MailDraft, call: &Call, _: ListReplies) -> Result<Replies> {
     let mut replies = BTreeMap::new();
     for account in daemon.accounts.for_read(call, None)? {

@@ -16,6 +16,7 @@ use crate::{excerpts, links, original, plan, recipients};
 pub(crate) async fn update(daemon: &MailDraft, call: &Call, asked: Update) -> Result<Saved> {
     let account = daemon.accounts.for_write(call, asked.account.as_ref())?;
     call.touch(&asked.id);
+    daemon.reach.check(call, &asked.id)?;
     check_update(&asked)?;
     let permit = call.permit_write()?;
     let _lock = call.lock(account.lock.lock()).await;
@@ -71,6 +72,7 @@ pub(crate) async fn update(daemon: &MailDraft, call: &Call, asked: Update) -> Re
 pub(crate) async fn delete(daemon: &MailDraft, call: &Call, asked: Delete) -> Result<Deleted> {
     let account = daemon.accounts.for_write(call, asked.account.as_ref())?;
     call.touch(&asked.id);
+    daemon.reach.check(call, &asked.id)?;
     let permit = call.permit_write()?;
     let _lock = call.lock(account.lock.lock()).await;
     let uid_plus = account.uid_plus().await?;

@@ -10,6 +10,7 @@ use orga_api::{Code, Result};
 use orga_daemon::Call;
 use orga_imap::{Command, Criterion, Fetch, FolderName, Item, Pipeline, Role, Session};
 
+use crate::account::folder_with;
 use crate::daemon::MailDraft;
 
 /// Microsoft may give a message a new id, and then keeps the first one in a field of its own.
@@ -40,9 +41,7 @@ pub(crate) async fn file_sent(daemon: &MailDraft, call: &Call, asked: FileSent) 
 }
 
 async fn find_sent(session: &mut Session) -> Result<FolderName> {
-    let mut folders = session.folders().await?.into_iter();
-    let found = folders.find(|folder| folder.role == Some(Role::Sent));
-    found.map(|folder| folder.name).ok_or_else(|| {
+    folder_with(Role::Sent, session).await?.ok_or_else(|| {
         Code::Unsupported
             .because("the account has no Sent folder")
             .hint("The owner must make one called Sent.")
