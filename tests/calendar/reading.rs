@@ -280,6 +280,24 @@ fn the_last_day_of_an_all_day_series_from_outlook_is_not_free() {
 }
 
 #[test]
+fn the_last_day_of_an_all_day_series_from_outlook_is_listed_and_can_be_deleted() {
+    let world = World::new();
+    let first = event("bins").all_day("20260825", "20260826");
+    let weekly = first.repeating("FREQ=WEEKLY;UNTIL=20260831T220000Z");
+    world.put(PUBLIC, "bins.ics", [weekly]);
+    let window = json!({"start": "2026-08-01", "end": "2026-10-01"});
+    let events = || world.wire(READ, "events", window.clone()).ok();
+    assert_eq!(
+        each(&events()["events"], "start"),
+        ["2026-08-25", "2026-09-01"]
+    );
+
+    let last = json!({"collection": PUBLIC, "uid": "bins", "occurrence": "2026-09-01"});
+    world.wire("calendar-write", "delete", last).ok();
+    assert_eq!(each(&events()["events"], "start"), ["2026-08-25"]);
+}
+
+#[test]
 fn an_item_that_could_be_at_any_time_leaves_no_free_time_to_tell() {
     let cut_short = ics([event("e")]).replace("END:VEVENT\r\nEND:VCALENDAR", "");
     let timeless = ics([event("e").set("DTEND", "PINEAPPLE")]);

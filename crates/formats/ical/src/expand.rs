@@ -181,7 +181,7 @@ impl Series {
         budget: &mut Budget,
         found: &mut Vec<Occurrence<'a>>,
     ) -> Result<(), ExpandError> {
-        let mut seen = HashSet::new();
+        let (mut seen, disputed) = (HashSet::new(), self.disputed_day(viewer));
         let mut offer = |slot: Slot, timing: &Timing, event: &'a Event| {
             let occurrence = self.occurrence(slot, timing, event, viewer);
             if !self.is_excluded(slot)
@@ -213,8 +213,8 @@ impl Series {
                 let walls = segment.wall_range(self, window, viewer);
                 stop_on(
                     rule.visit(walls, budget, |wall| match self.slot_from_rule(wall) {
-                        Some(slot) => offer(slot, None),
-                        None => ControlFlow::Continue(()),
+                        Some(slot) if Some(wall) != disputed => offer(slot, None),
+                        _ => ControlFlow::Continue(()),
                     })?,
                 )?;
             }

@@ -111,13 +111,13 @@ impl Item {
         (self.series.iter()).filter_map(move |series| Self::overview_of(series, zone))
     }
 
-    /// The last days of all-day series that some calendar programs show and others do not. They are
-    /// not among its [`occurrences`](Self::occurrences).
+    /// The last days of all-day series that Outlook shows, but that begin after their `UNTIL` in
+    /// `zone`. They are not among its [`occurrences`](Self::occurrences).
     pub fn disputed(&self, zone: &TimeZone) -> Vec<Occurrence<'_>> {
         let days = self.series.iter().filter_map(|series| {
             let (master, slot) = (
                 series.master.as_ref()?,
-                series.slot_at(series.disputed_day?),
+                series.slot_at(series.disputed_day(zone)?),
             );
             let timing = Timing {
                 start: series.anchor.frame.at(slot.wall),

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use jiff::Timestamp;
 use jiff::civil::{Date, DateTime};
+use jiff::tz::TimeZone;
 
 use crate::budget::{Budget, Exhausted};
 use crate::details::Details;
@@ -12,7 +13,7 @@ use crate::document::Component;
 use crate::error::Warning;
 use crate::line::Line;
 use crate::rule::{Recurrence, Rule};
-use crate::time::{Frame, Length, Time};
+use crate::time::{Frame, Length, Moment, Time};
 use crate::timing::Timing;
 use crate::zone::{EASTERNMOST, Zones};
 
@@ -66,8 +67,8 @@ pub(crate) struct Series {
     /// Sorted by key, one for each.
     pub(crate) overrides: Vec<Override>,
     pub(crate) recurring: bool,
-    /// See [`Recurrence::disputed_day`].
-    pub(crate) disputed_day: Option<DateTime>,
+    /// See [`Recurrence::day_after_until`].
+    day_after_until: Option<(Date, Timestamp)>,
 }
 
 /// Reads the series of one calendar, and gathers what it could not read.
@@ -201,7 +202,7 @@ impl<'a> Reader<'a> {
                 recurrence.last = recurrence.last.saturating_add(EASTERNMOST);
             }
             if ends_in_utc && series.anchor.is_date() {
-                series.disputed_day = recurrence.disputed_day(self.budget)?;
+                series.day_after_until = recurrence.day_after_until(self.budget)?;
             }
             series.rules.push(recurrence);
         }
@@ -285,8 +286,15 @@ impl Series {
             excluded_days: BTreeSet::new(),
             overrides: Vec::new(),
             recurring,
-            disputed_day: None,
+            day_after_until: None,
         }
+    }
+
+    /// The last day, if it begins after the series' `UNTIL` for this viewer. It does not in the zone
+    /// that Outlook wrote it for.
+    pub(crate) fn disputed_day(&self, viewer: &TimeZone) -> Option<DateTime> {
+        let (day, until) = self.day_after_until?;
+        (Moment::Date(day).timestamp(viewer) > until).then(|| day.into())
     }
 
     pub(crate) fn slot_at(&self, wall: DateTime) -> Slot {

@@ -36,6 +36,25 @@ fn until_is_inclusive_in_every_form() {
 }
 
 #[test]
+fn outlooks_last_day_counts_in_the_zone_that_it_was_written_for() {
+    // 3 March begins at these times in Auckland, Kolkata and Berlin.
+    for (until, zone) in [
+        ("02T110000", "Pacific/Auckland"),
+        ("02T183000", "Asia/Kolkata"),
+        ("02T230000", "Europe/Berlin"),
+    ] {
+        let source = series(":20260302", &format!("FREQ=DAILY;UNTIL=202603{until}Z"));
+        let item = Item::parse(source).unwrap();
+        let counts = |zone: TimeZone| {
+            let listed = item.occurrences(year(), &zone).unwrap();
+            (listed.len(), item.disputed(&zone).len())
+        };
+        assert_eq!(counts(TimeZone::get(zone).unwrap()), (2, 0), "{zone}");
+        assert_eq!(counts(TimeZone::UTC), (1, 1), "{zone}");
+    }
+}
+
+#[test]
 fn odd_rules_are_read_as_their_writers_meant() {
     for (rule, expected) in [
         ("FREQ=WEEKLY;BYDAY=WE;COUNT=2", "03-02 03-04 03-11"),

@@ -2,8 +2,8 @@
 
 use std::ops::{ControlFlow, RangeInclusive};
 
-use jiff::SignedDuration;
 use jiff::civil::{self, Date, DateTime, date};
+use jiff::{SignedDuration, Timestamp};
 
 use super::Rule;
 use super::days::{Days, Walked};
@@ -36,8 +36,7 @@ impl Recurrence {
         let last = match &rule.until {
             None => DateTime::MAX,
             Some(until) if until.is_date() => until.wall.date().to_datetime(civil::Time::MAX),
-            // Outlook's series of one day would otherwise end before it starts.
-            Some(until) if start.is_date() && until.as_day() == start.wall => start.wall,
+            Some(until) if start.is_date() => until.as_day().max(until.wall),
             Some(until) => last_wall(until, start),
         };
         let mut recurrence = Self {
@@ -51,18 +50,17 @@ impl Recurrence {
         Ok(recurrence)
     }
 
-    /// The day after an all-day series' end, if Outlook would still give it. An `UNTIL` with a time
-    /// is not valid there, and other programs take Outlook's as it is written.
-    pub(crate) fn disputed_day(&self, budget: &mut Budget) -> Result<Option<DateTime>, Exhausted> {
-        let meant = self.rule.until.as_ref().map(Time::as_day);
-        let Some(day) = meant.filter(|day| *day > self.last && self.rule.count.is_none()) else {
+    /// An all-day series' last day and its `UNTIL`, if that is on the day before in UTC. Outlook
+    /// writes the last day's midnight so, though an `UNTIL` with a time is not valid there.
+    pub(crate) fn day_after_until(
+        &self,
+        budget: &mut Budget,
+    ) -> Result<Option<(Date, Timestamp)>, Exhausted> {
+        let Some(until) = &self.rule.until else {
             return Ok(None);
         };
-        let longer = Self {
-            last: day,
-            ..self.clone()
-        };
-        Ok(longer.gives(day, budget)?.then_some(day))
+        let is_after = self.rule.count.is_none() && self.last > until.wall.max(self.start);
+        Ok((is_after && self.gives(self.last, budget)?).then(|| (self.last.date(), until.key())))
     }
 
     /// The time with this number, counted from 1.
