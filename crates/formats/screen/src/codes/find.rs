@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::context::{Closeness, Context};
 use super::keywords::{self, Meaning};
+use super::pieces::{CELL_BORDERS, Neighbours};
 use super::setting::Setting;
 use super::shape::Shape;
 use super::tokens::{self, Form, Token};
@@ -50,8 +51,14 @@ impl Candidate {
         let is_usual_form = match token.form {
             Form::Plain => true,
             Form::InPieces => {
-                (shape, setting) == (Shape::Digits(6), Setting::Alone)
-                    && !pieces::is_among_rows(text, &place)
+                let neighbours = Neighbours::of(text, &place);
+                if neighbours.have_numbers_in_cells() {
+                    return None;
+                }
+                let is_one_value = !text[place.clone()].contains(CELL_BORDERS);
+                let stands_out =
+                    setting == Setting::Alone || (setting == Setting::Apart && is_one_value);
+                shape == Shape::Digits(6) && stands_out && !neighbours.may_be_rows()
             }
             Form::Dotted | Form::Glued | Form::WithSymbols => false,
         };
@@ -146,13 +153,13 @@ fn is_next_in_list(text: &str, last: &Token, next: &Candidate) -> bool {
 fn is_named_as_code(candidate: &Candidate, code: Closeness, context: &Context) -> bool {
     let &Candidate { shape, setting, .. } = candidate;
     let is_usual = shape == Shape::Digits(6);
+    let is_in_row = candidate.token.form == Form::InPieces && setting != Setting::Alone;
     let is_in_sign_in_sentence = context.closeness(Meaning::SignIn) >= Closeness::Sentence;
     match (code, context.mentions(Meaning::SignIn)) {
         (Closeness::Adjacent, true) => true,
-        // In a table's row, every value is apart.
-        (Closeness::Adjacent, false) if candidate.token.form == Form::InPieces => {
-            is_usual || shape == Shape::Random
-        }
+        // In a table's row every value is apart, and a heading or a footer is near.
+        (Closeness::Adjacent, false) if is_in_row => is_usual || shape == Shape::Random,
+        (Closeness::Near | Closeness::Absent, _) if is_in_row => false,
         (Closeness::Adjacent, false) => is_usual || setting >= Setting::Apart,
         (_, false) => false,
         (Closeness::Sentence, true) if is_usual => true,

@@ -1,7 +1,7 @@
 //! Codes that a layout has cut into pieces: by the borders of cells, by uneven gaps, or by the
 //! signs for struck and raised text.
 //!
-//! The numbers in a table's row look the same, so these need a keyword, unless they stand alone.
+//! The numbers in a table's row look the same, so the lines around them count too.
 
 use std::iter;
 use std::ops::Range;
@@ -12,9 +12,12 @@ use super::tokens::{self, Form, Token, is_group, is_number};
 const LONGEST: usize = 12;
 /// The most bytes between two pieces, which is enough for a few empty cells.
 const MAX_GAP: usize = 8;
+/// So many bytes before and after them are looked at for other rows.
+const NEAR: usize = 300;
 const SIGNS: [char; 2] = ['~', '^'];
+pub(super) const CELL_BORDERS: [char; 2] = ['|', '\t'];
 /// A semicolon parts the lines of one cell.
-const BORDERS: [char; 4] = [' ', '\t', '|', ';'];
+const BLANKS_AND_BORDERS: [char; 4] = [' ', '\t', '|', ';'];
 
 /// The tokens of a text. Each run of pieces is followed by the token that they make together.
 pub(super) fn split_and_join(text: &str) -> impl Iterator<Item = Token> {
@@ -47,7 +50,8 @@ fn are_pieces(text: &str, first: &Token, second: &Token) -> bool {
     let Some(gap) = text.get(first.range.end..second.range.start) else {
         return false;
     };
-    let is_gap = gap.len() <= MAX_GAP && gap.trim_matches(is_separator).is_empty();
+    // The dash between two groups may have a cell of its own.
+    let is_gap = gap.len() <= MAX_GAP && matches!(gap.trim_matches(is_separator), "" | "-");
     if !is_gap || first.form != Form::Plain || second.form != Form::Plain {
         return false;
     }
@@ -55,7 +59,7 @@ fn are_pieces(text: &str, first: &Token, second: &Token) -> bool {
     let after = second.ascii.split('-').next().unwrap_or_default();
     match (before.len(), after.len()) {
         (1, 1) => true,
-        _ if !gap.contains(BORDERS) => true,
+        _ if !gap.contains(BLANKS_AND_BORDERS) => true,
         // A CSV file has no blank after its semicolons.
         _ if gap == ";" || !is_group(before) || !is_group(after) => false,
         _ if is_number(before) && is_number(after) => true,
@@ -66,18 +70,35 @@ fn are_pieces(text: &str, first: &Token, second: &Token) -> bool {
 }
 
 fn is_separator(c: char) -> bool {
-    SIGNS.contains(&c) || BORDERS.contains(&c)
+    SIGNS.contains(&c) || BLANKS_AND_BORDERS.contains(&c)
 }
 
-/// Whether the line of text before `range` or the one after it may be a row of the same table.
-pub(super) fn is_among_rows(text: &str, range: &Range<usize>) -> bool {
-    let above = text[..range.start].trim_end_matches(|c: char| !c.is_alphanumeric());
-    let below = text[range.end..].trim_start_matches(|c: char| !c.is_alphanumeric());
-    let is_row = |line: &str| line.contains(['|', '\t']) || !line.contains(char::is_alphabetic);
-    let mut lines = above
-        .lines()
-        .next_back()
-        .into_iter()
-        .chain(below.lines().next());
-    lines.any(is_row)
+/// The lines of text above and below a joined token.
+pub(super) struct Neighbours<'a>([Option<&'a str>; 2]);
+
+impl<'a> Neighbours<'a> {
+    pub fn of(text: &'a str, token: &Range<usize>) -> Self {
+        let start = text.floor_char_boundary(token.start.saturating_sub(NEAR));
+        let end = text.floor_char_boundary(token.end + NEAR);
+        let has_text = |line: &&str| line.contains(char::is_alphanumeric);
+        Self([
+            text[start..token.start].rsplit('\n').skip(1).find(has_text),
+            text[token.end..end].split('\n').skip(1).find(has_text),
+        ])
+    }
+
+    /// Whether one of them has numbers in two cells side by side, as a table of data does.
+    pub fn have_numbers_in_cells(&self) -> bool {
+        self.0.iter().flatten().any(|line| {
+            let cells = Vec::from_iter(line.split(CELL_BORDERS).map(str::trim));
+            let is_figure = |cell: &&str| !cell.is_empty() && is_number(cell);
+            cells.windows(2).any(|pair| pair.iter().all(is_figure))
+        })
+    }
+
+    /// Whether the one above may have headings, or one has only numbers.
+    pub fn may_be_rows(&self) -> bool {
+        self.0[0].is_some_and(|above| above.contains(CELL_BORDERS))
+            || (self.0.iter().flatten()).any(|line| !line.contains(char::is_alphabetic))
+    }
 }

@@ -141,6 +141,7 @@ fn a_code_that_a_layout_cuts_into_pieces_is_masked() {
             "482 | 913",
             "48 | 29 | 13",
             "482 | | 913",
+            "482 | - | 913",
             "482\t913",
             "482; 913",
             "4; 8; 2; 9; 1; 3",
@@ -154,8 +155,15 @@ fn a_code_that_a_layout_cuts_into_pieces_is_masked() {
             "x 7 k q 2 m",
         ],
     );
-    assert_masked(&["Vel ombra\n\n{}\n\nSarn."], &["482 | 913", "4 82 913"]);
-    assert_masked(&["Kod logowania: {} | 10 minut", "PIN | {} | OK"], &["4829"]);
+    assert_masked(
+        &["Vel ombra\n\n{}\n\nSarn | Tish"],
+        &["482 | 913", "4 82 913"],
+    );
+    assert_masked(&["Vel ombra: {}"], &["48 2913"]);
+    assert_masked(
+        &["Kod logowania: {} | 10 minut", "PIN | {} | OK"],
+        &["4829"],
+    );
     assert_masked(&["PIN | {} | OK"], &["482 | 913"]);
     let boxes = ["4", "82", "913"]
         .map(|piece| format!("<span style=display:inline-block;width:80px>{piece}</span>"));
@@ -175,6 +183,9 @@ fn the_numbers_in_a_row_are_not_joined_to_a_code() {
         "Item code | Qty | Price\nLamp | 120 | 450",
         "Code | 12 | 450",
         "code;482;913",
+        "Code review | 120 | 135\nMeetings | 40 | 35",
+        "Item | Tax code | Qty | Price\nBolt | 10 | 25 | 40\n\nLog in to see more.",
+        "Logins | 120 | 135\n\nLog in to see more.",
     ] {
         assert_eq!(text(&plain(body)), body);
     }
