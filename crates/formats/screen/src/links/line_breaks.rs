@@ -1,6 +1,6 @@
-//! Joins a link that goes on in the next line, as in a PDF or in mail that was wrapped.
+//! Joins a link that goes on in the next lines, as in a PDF or in mail that was wrapped.
 //!
-//! Its rest may be a secret. But a line that is joined by mistake is lost to the reader, so the
+//! Its rest may be a secret. But a word that is joined by mistake is lost to the reader, so the
 //! rest has to look like a query or a token.
 
 use std::borrow::Cow;
@@ -11,35 +11,27 @@ use super::start::find_link;
 
 /// A line with so many bytes may have been broken because it was full.
 const FULL_LINE: RangeInclusive<usize> = 60..=132;
-/// A typesetter also breaks a shorter line after one of these.
-const BREAKS: [char; 7] = ['/', '?', '&', '=', '#', '-', '_'];
-/// A token is longer than a booking's code.
-const SHORTEST_TOKEN: usize = 10;
+/// Mail programs wrap at this width, or soon after it.
+const USUAL_WIDTH: usize = 72;
+/// A shorter line may be broken after one of these, if what follows does not fit.
+const BREAKS: [char; 5] = ['/', '?', '&', '=', '#'];
+/// After a path, a shorter word may be a commit's hash or a product's name.
+const SHORTEST_IN_PATH: usize = 16;
+/// How often a random text goes from digits or small letters to something else, at least.
+const FEWEST_CHANGES: usize = 5;
 
 /// `text` with each link on one line.
 pub(super) fn removed_from_links(text: &str) -> Cow<'_, str> {
-    let (mut joined, mut copied) = (String::new(), 0);
-    let (mut line_start, mut above) = (0, "");
-    // Whether the line above is all the middle of a link, and if so, whether a `<` opened that.
-    let mut open_link = None;
-    for line in text.split('\n') {
-        let unquoted = line.trim_start_matches(['>', ' ']);
-        let rest = unquoted
-            .split(char::is_whitespace)
-            .next()
-            .unwrap_or_default();
-        let is_whole_line = rest == unquoted.trim_end();
-        let is_bracketed = open_link.or_else(|| ends_in_link(above));
-        let is_joined = is_bracketed.is_some_and(|is_bracketed| {
-            let is_enclosed = is_bracketed && (is_whole_line || rest.contains('>'));
-            is_link_text(rest) && (is_enclosed || goes_on(above.trim_end(), rest))
-        });
-        if is_joined {
-            joined.push_str(text[copied..line_start].trim_end());
-            copied = line_start + line.len() - unquoted.len();
+    let mut lines = text.split_inclusive('\n');
+    let (mut joined, mut copied, mut end) = (String::new(), 0, 0);
+    while let Some(line) = lines.next() {
+        end += line.len();
+        let count = count_further_lines(line.trim_end(), lines.clone());
+        for next in lines.by_ref().take(count) {
+            joined.push_str(text[copied..end].trim_end());
+            end += next.len();
+            copied = end - unquoted(next).len();
         }
-        open_link = is_bracketed.filter(|_| is_joined && is_whole_line && !rest.contains('>'));
-        (line_start, above) = (line_start + line.len() + 1, line);
     }
     match copied {
         0 => text.into(),
@@ -47,48 +39,83 @@ pub(super) fn removed_from_links(text: &str) -> Cow<'_, str> {
     }
 }
 
-/// If a link runs to the end of `line`, whether a `<` opened it.
-fn ends_in_link(line: &str) -> Option<bool> {
-    let link = find_link(line.split_whitespace().next_back()?)?;
-    matches!(link.after, "" | "?").then(|| link.before.ends_with('<'))
+/// In how many of the lines `below` it a link at the end of `line` goes on.
+fn count_further_lines<'a>(line: &'a str, below: impl Iterator<Item = &'a str>) -> usize {
+    let link = line.split_whitespace().next_back().and_then(find_link);
+    let Some(link) = link.filter(|link| matches!(link.after, "" | "?" | ".")) else {
+        return 0;
+    };
+    let is_bracketed = link.before.ends_with('<');
+    let mut has_query = link.text.contains(['?', '#']) || link.after == "?";
+    // More letters would make it another host.
+    if !is_bracketed && !has_query && link.text.matches('/').count() < 3 {
+        return 0;
+    }
+    let (mut above, mut count) = (line, 0);
+    for next in below.map(str::trim_end) {
+        let rest = (unquoted(next).split_whitespace().next()).unwrap_or_default();
+        if !may_be_rest(rest) || !(is_bracketed || goes_on(above, rest, has_query)) {
+            break;
+        }
+        (above, count) = (next, count + 1);
+        has_query |= rest.contains('?');
+        if rest.contains('>') {
+            return count;
+        } else if rest != unquoted(next) {
+            break;
+        }
+    }
+    // A bracket that never closes says nothing.
+    if is_bracketed { 0 } else { count }
 }
 
-/// Whether a word could be the rest of a link, and is neither an address nor a link of its own.
-fn is_link_text(word: &str) -> bool {
+fn unquoted(line: &str) -> &str {
+    line.trim_start_matches(['>', ' ', '\t'])
+}
+
+/// Whether a word has only a link's characters, and starts no link of its own.
+fn may_be_rest(word: &str) -> bool {
     !word.is_empty()
         && word.is_ascii()
-        && !word.contains(['@', '<', '"', '[', '|'])
+        && !word.contains(['<', '"', '[', '|'])
         && find_link(word).is_none_or(|link| !link.before.is_empty())
 }
 
 /// Whether the link at the end of `line` goes on with `rest`.
-fn goes_on(line: &str, rest: &str) -> bool {
-    let before_name = line.trim_end_matches(is_in_token);
-    let has_parameter = rest.split(['?', '&']).skip(1).any(is_parameter)
-        || (before_name.ends_with(['?', '&']) && is_parameter(rest));
-    // A checksum often stands below the link to its file.
-    let ends_in_extension = before_name.ends_with('.') && line.len() - before_name.len() <= 4;
-    (FULL_LINE.contains(&line.len()) || line.ends_with(BREAKS))
-        && (has_parameter || (starts_with_token(rest) && !ends_in_extension))
+fn goes_on(line: &str, rest: &str, has_query: bool) -> bool {
+    let is_at_break = line.ends_with(BREAKS);
+    let is_full = FULL_LINE.contains(&line.len())
+        || (is_at_break && line.len() < USUAL_WIDTH && line.len() + rest.len() > USUAL_WIDTH);
+    let may_be_broken = is_full || is_at_break;
+    let has_parameter = |sign: char| rest.split(sign).skip(1).any(is_parameter);
+    let before_word = line.trim_end_matches(is_in_word);
+    // The commas of a row, or the `@` of an address, are in no token.
+    let token = rest.trim_end_matches(['.', ',', ')']);
+    let is_token = |signs: &str| token.chars().all(|c| is_in_word(c) || signs.contains(c));
+    if has_query {
+        let is_in_name = before_word.ends_with(['?', '&']) && is_parameter(rest);
+        let is_in_value = is_token("./+=") && (is_random(token) || token.contains('%'));
+        may_be_broken && (has_parameter('&') || is_in_name || is_in_value)
+    } else {
+        // A checksum often stands below the link to its file, or a hash after a sentence.
+        let is_finished = before_word.ends_with('.') && line.len() - before_word.len() <= 4;
+        let is_in_path = token.len() >= SHORTEST_IN_PATH && is_token("/") && is_random(token);
+        (may_be_broken && has_parameter('?')) || (is_full && is_in_path && !is_finished)
+    }
 }
 
-fn is_in_token(c: char) -> bool {
+fn is_in_word(c: char) -> bool {
     c.is_ascii_alphanumeric() || "-_%".contains(c)
 }
 
-/// Names and parcels' numbers do not mix small letters and digits as a token does.
-fn starts_with_token(text: &str) -> bool {
-    let text = text.trim_start_matches(BREAKS);
-    let token = text.split(|c| !is_in_token(c)).next().unwrap_or_default();
-    let changes = |property: fn(&u8) -> bool| {
-        let pairs = token.as_bytes().windows(2);
-        pairs
-            .filter(|pair| pair.iter().all(u8::is_ascii_alphanumeric))
-            .filter(|pair| property(&pair[0]) != property(&pair[1]))
-            .count()
+/// Names and parcels' numbers do not mix digits, capitals and small letters as a token does.
+fn is_random(token: &str) -> bool {
+    let is_change = |pair: &&[u8]| {
+        let (one, next) = (pair[0], pair[1]);
+        (one.is_ascii_digit() && next.is_ascii_alphabetic())
+            || (one.is_ascii_alphabetic() && next.is_ascii_digit())
+            || (one.is_ascii_lowercase() && next.is_ascii_uppercase())
     };
-    token.len() >= SHORTEST_TOKEN
-        && token.contains(char::is_lowercase)
-        && (changes(u8::is_ascii_digit) >= 3
-            || changes(u8::is_ascii_uppercase) * 5 > token.len() * 2)
+    let changes = token.as_bytes().windows(2).filter(is_change).count();
+    changes >= FEWEST_CHANGES.max(token.len() / 6)
 }

@@ -342,22 +342,34 @@ fn a_link_ends_before_the_next_and_not_inside_its_query() {
     );
 }
 
+/// `…` stands for a link that nearly fills its line.
+fn with_long_link(text: &str) -> String {
+    body(&text.replace('…', &format!("https://a.example/{}", "folder/".repeat(7))))
+}
+
 #[test]
 fn a_link_that_goes_on_in_the_next_line_is_replaced_whole() {
-    let full = format!("https://a.example/{}", "folder/".repeat(7));
+    let middle = "aGVs8gd2".repeat(9);
     assert_all(
-        |text| body(&text.replace('…', &full)),
+        with_long_link,
         &[
             ("…7c41\n9f86d081884c7d65 opens it", "§ opens it"),
+            ("…?t=7C41\n9F86D081884C7D", "§"),
+            ("…?t=eyJhbGciOiJ9.\neyJzdWIiOiIx.Sf+lKx/wRJ=", "§"),
             ("…?tok\nen=secret.\nThanks", "§.\nThanks"),
-            ("…?\nid=1", "§"),
+            ("…?\n\tid=1", "§"),
+            ("…?q=a\nb%20c", "§"),
+            (
+                "All of it is at https://a.example/dana/notes/\n17f4a4c4303ed3e004e2234a5904f0de",
+                "All of it is at §",
+            ),
             ("…?id=1\n7&key=secret", "§"),
             (
-                &format!("> …x\n> {}\n> 9f86d081884c\n> Thanks", "aGVs8gd2".repeat(9)),
+                &format!("> …x\n> {middle}\n> 9f86d081884c7d65\n> Thanks"),
                 "> §\n> Thanks",
             ),
             (
-                "See https://a.example/reset/\nQkXmRtYpLwZv now",
+                "See https://a.example/\nview?to=k@b.example&t=x now",
                 "See § now",
             ),
             (
@@ -370,24 +382,32 @@ fn a_link_that_goes_on_in_the_next_line_is_replaced_whole() {
 
 #[test]
 fn the_line_below_a_link_stays_if_it_is_no_part_of_it() {
-    let full = format!("https://a.example/{}", "folder/".repeat(7));
     for text in [
-        "…x\nThanks, Dana",
-        "…x\n7KQ2MX is your booking",
-        "…x\n1Z999AA10123456784",
-        "…x\nJavaScriptCore is new",
-        "…x\n2026-10-12T17:00:00Z started",
-        "…x\nk7m2x9q4w1@b.example",
+        "…?a=1\nThanks, Dana",
+        "…?a=1\n7KQ2MX is your booking",
+        "…?a=1\n1Z999AA10123456784",
+        "…?a=1\niPhone15ProMax is new",
+        "…?a=1\n2026-10-12T17:00:00Z started",
+        "…?a=1\nk7m2x9q4w1@b.example",
         "…?a=1\nLEVEL=debug",
+        "…?a=1\n550e8400-e29b-41d4-a716-446655440000,Kim,12",
+        "…\na3f9c2e1b7d4 Fix the parser",
+        "…\nIMG_2024a1b2c3d4e5.jpg",
+        "…\nQ&A=Friday",
         "…app.zip\n9f86d081884c7d65",
         "…x.\n9f86d081884c7d65",
         "…x\n\n9f86d081884c7d65",
         "…x\n…?id=1",
-        "https://a.example/x\n9f86d081884c7d65",
+        "https://a.example/\n9f86d081884c7d65",
+        "The code is at the usual place, which is now https://a.example\n9f86d081884c7d65",
+        "<https://a.example/x\nThanks\nKim",
     ] {
-        let shown = body(&text.replace('…', &full));
-        let below = text.rsplit('\n').next().unwrap();
-        let below = below.replace("…?id=1", "[link: a.example]");
-        assert!(shown.ends_with(&format!("\n{below}")), "{text}: {shown}");
+        let (link, below) = text.split_once('\n').unwrap();
+        let apart = [link, below].map(with_long_link);
+        assert!(with_long_link(text).starts_with(&apart[0]), "{text}");
+        assert!(
+            with_long_link(text).ends_with(&format!("\n{}", apart[1])),
+            "{text}"
+        );
     }
 }
