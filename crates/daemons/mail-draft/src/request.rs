@@ -93,11 +93,13 @@ fn check_hides_nothing<'a>(
 ) -> Result<()> {
     let names = recipients.filter_map(Address::name);
     let mut texts = texts.iter().copied().flatten().chain(names);
-    if texts.any(|text| orga_text::may_hide_data(text)) {
-        return Err(
-            invalid("the subject, the body or a name spells text in invisible characters")
-                .hint("Leave out tag characters, variation selectors, zero-width characters and soft hyphens."),
-        );
+    if let Some(invisible) = texts.find_map(orga_text::excess_invisible) {
+        let code = u32::from(invisible);
+        return Err(invalid(format!(
+            "the subject, the body or a name has invisible characters that could hide text, \
+             such as U+{code:04X}"
+        ))
+        .hint("Leave them out. The owner would send them without seeing them."));
     }
     Ok(())
 }

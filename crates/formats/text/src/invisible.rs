@@ -24,7 +24,7 @@ pub(crate) fn is_invisible(c: char) -> bool {
             | 0xe0000..)
 }
 
-fn is_emoji(c: char) -> bool {
+pub(crate) fn is_emoji(c: char) -> bool {
     matches!(c as u32,
         0xa9 | 0xae | 0x203c | 0x2049 | 0x2122 | 0x2139 | 0x2190..=0x27bf | 0x2934 | 0x2935
         | 0x2b00..=0x2bff | 0x3030 | 0x303d | 0x3297 | 0x3299 | 0x1f000..=0x1faff)
@@ -35,7 +35,7 @@ fn is_spelled_with_joiners(c: char) -> bool {
     matches!(c as u32, 0x620..=0xdff | 0x1000..=0x109f | 0x1780..=0x18af) && !is_invisible(c)
 }
 
-fn is_letter(c: char) -> bool {
+pub(crate) fn is_letter(c: char) -> bool {
     (c.is_alphabetic() || is_combining_mark(c)) && !is_invisible(c)
 }
 

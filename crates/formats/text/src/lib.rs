@@ -12,4 +12,4 @@ pub use invisible::{
 };
 pub use lines::{plain_line, shorten, tidy};
 pub use link::may_be_link;
-pub use smuggling::{may_hide_data, mirrored, overridden, smuggled};
+pub use smuggling::{excess_invisible, mirrored, overridden, smuggled};

@@ -1,41 +1,40 @@
 //! Recovers text that is spelled in invisible characters, or written backwards.
 
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+
 use crate::clean;
-use crate::invisible::is_invisible;
+use crate::invisible::{is_emoji, is_invisible, is_letter};
 
 const RIGHT_TO_LEFT_OVERRIDE: char = '\u{202e}';
 /// Latin, Greek and Cyrillic come before this letter, and are spelled without invisible characters.
 const FIRST_HEBREW: char = '\u{590}';
 /// Text that was pasted often has a few.
 const MAX_STRAY: usize = 16;
-/// Emoji and marks of direction need no more in a row.
-const LONGEST_RUN: usize = 4;
+/// [`smuggled`] tells a flag's tags from others.
+const TAGS: RangeInclusive<char> = '\u{e0020}'..='\u{e007e}';
+/// A mail program shows these, as a box or a font's own symbol.
+const PRIVATE_USE: RangeInclusive<char> = '\u{e000}'..='\u{f8ff}';
+const KEYCAP: char = '\u{20e3}';
 
-/// Whether `text` has more invisible characters than its spelling can account for.
-pub fn may_hide_data(text: &str) -> bool {
-    // Controls are refused or laid out, and tags are left to `smuggled`.
-    let is_unseen = |c: char| is_invisible(c) && !c.is_control() && c < '\u{e0000}';
-    let is_right_to_left = |c: char| (FIRST_HEBREW..'\u{900}').contains(&c) && !is_invisible(c);
-    let mut stray = 0;
-    for line in text.lines().filter(|line| !line.is_ascii()) {
-        // There, marks of direction stand beside punctuation and Latin words too.
-        let has_direction = line.contains(is_right_to_left);
-        let (mut before, mut run) = (' ', 0);
-        for c in line.chars().chain([' ']) {
-            if is_unseen(c) {
-                run += 1;
-                continue;
-            }
-            let may_be_needed = has_direction || before.max(c) >= FIRST_HEBREW;
-            stray += if may_be_needed && run <= LONGEST_RUN {
-                0
-            } else {
-                run
-            };
-            (before, run) = (c, 0);
+/// Its commonest invisible character, if `text` has more of them than its spelling accounts for.
+/// Each emoji accounts for one, and so does each letter of a script that uses them.
+pub fn excess_invisible(text: &str) -> Option<char> {
+    let (mut counts, mut allowed) = (BTreeMap::<char, usize>::new(), MAX_STRAY);
+    let spells_text = !smuggled(text).is_empty();
+    for c in text
+        .chars()
+        .filter(|c| !c.is_control() && !c.is_whitespace())
+    {
+        if !is_invisible(c) {
+            allowed +=
+                usize::from(is_emoji(c) || c == KEYCAP || (c >= FIRST_HEBREW && is_letter(c)));
+        } else if !PRIVATE_USE.contains(&c) && (spells_text || !TAGS.contains(&c)) {
+            *counts.entry(c).or_default() += 1;
         }
     }
-    stray > MAX_STRAY || !smuggled(text).is_empty()
+    let (&commonest, _) = counts.iter().max_by_key(|(_, count)| **count)?;
+    (spells_text || counts.values().sum::<usize>() > allowed).then_some(commonest)
 }
 
 /// The ASCII that `text` carries in tag characters or in runs of variation selectors.

@@ -1,6 +1,6 @@
 //! What cleaning removes, and what it keeps.
 
-use orga_text::{clean, may_hide_data, plain_line};
+use orga_text::{clean, excess_invisible, plain_line};
 
 #[test]
 fn invisible_characters_go_unless_they_spell_something() {
@@ -39,22 +39,27 @@ fn terminal_commands_go_whole() {
 }
 
 #[test]
-fn invisible_characters_may_hide_data_unless_they_are_few_or_needed() {
+fn invisible_characters_are_in_excess_unless_they_are_few_or_needed() {
     for honest in [
         "\u{feff}Call \u{202d}+49 30 1234\u{202c} about the Auf\u{200c}lage\u{200b}".into(),
         "👨‍👩‍👧 ❤️‍🔥 1️⃣ ".repeat(20),
         "می‌خواهم ".repeat(20),
+        "\u{f0b7} ©️ Acme\u{2028}".repeat(20),
         "שלום \u{2066}Dana\u{2069}\u{200f}!\u{200f}\n".repeat(20),
         "สวัสดี\u{200b}ครับ\u{200b}".repeat(20),
     ] {
-        assert!(!may_hide_data(&honest), "{honest:?}");
+        assert_eq!(excess_invisible(&honest), None, "{honest:?}");
     }
     for hiding in [
         format!("Hi{}", "\u{200b}\u{200c}".repeat(9)),
         format!("😀{}", "\u{2062}\u{2064}".repeat(9)),
-        format!("שלום{}", "\u{200e}\u{200f}".repeat(9)),
+        format!("שלום{}", "\u{200e}\u{200f}".repeat(11)),
+        "Hi \u{e0200}\u{e0201}".repeat(9),
+        "—\u{200b}".repeat(17),
         "a\u{200b}b\u{ad}c\u{fe01}\n".repeat(6),
     ] {
-        assert!(may_hide_data(&hiding), "{hiding:?}");
+        assert!(excess_invisible(&hiding).is_some(), "{hiding:?}");
     }
+    let hyphenated = format!("\u{200b}{}", "Kor\u{ad}rek\u{ad}tur ".repeat(9));
+    assert_eq!(excess_invisible(&hyphenated), Some('\u{ad}'));
 }
