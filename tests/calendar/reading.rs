@@ -292,6 +292,9 @@ fn the_last_day_of_an_all_day_series_from_outlook_is_listed_and_can_be_deleted()
         ["2026-08-25", "2026-09-01"]
     );
 
+    let rule = &events()["events"][0]["rrule"];
+    let same = json!({"collection": PUBLIC, "uid": "bins", "series": true, "rrule": rule});
+    world.wire("calendar-write", "update", same).ok();
     let last = json!({"collection": PUBLIC, "uid": "bins", "occurrence": "2026-09-01"});
     world.wire("calendar-write", "delete", last).ok();
     assert_eq!(each(&events()["events"], "start"), ["2026-08-25"]);

@@ -27,6 +27,10 @@ pub(super) fn for_start(
             _ if until.is_utc() && !start.is_date() => {
                 start.frame.zone(&context.zone).to_datetime(until.key())
             }
+            // Outlook writes an all-day series' last day as its local midnight.
+            _ if until.is_utc() && until.as_day() <= context.zone.to_datetime(until.key()) => {
+                until.as_day().max(until.wall)
+            }
             _ => until.wall,
         };
         if last < start.wall {
