@@ -19,7 +19,7 @@ const REMEMBERED: SignedDuration = SignedDuration::from_hours(24);
 pub(crate) struct Reach(RefCell<BTreeMap<DraftId, (PrincipalId, Timestamp)>>);
 
 impl Reach {
-    /// Notes a draft that the caller is about to make.
+    /// Notes a draft before it is saved, so that it can be looked for after `outcome_unknown`.
     pub(crate) fn add(&self, call: &Call, id: &DraftId) {
         if !has_all_folders(call) {
             let (mut makers, now) = (self.0.borrow_mut(), call.now.timestamp());
