@@ -73,12 +73,12 @@ fn unquoted(line: &str) -> &str {
     line.trim_start_matches(['>', ' ', '\t'])
 }
 
-/// Whether a word has only a link's characters, and starts no link of its own.
+/// Whether a word has only a link's characters, and no link of its own but as a parameter's value.
 fn may_be_rest(word: &str) -> bool {
     !word.is_empty()
         && word.is_ascii()
         && !word.contains(['<', '"', '[', '|'])
-        && find_link(word).is_none_or(|link| !link.before.is_empty())
+        && find_link(word).is_none_or(|link| link.before.ends_with('='))
 }
 
 /// Whether the link at the end of `line` goes on with `rest`.

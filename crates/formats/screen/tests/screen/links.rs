@@ -398,6 +398,7 @@ fn the_line_below_a_link_stays_if_it_is_no_part_of_it() {
         "…x.\n9f86d081884c7d65",
         "…x\n\n9f86d081884c7d65",
         "…x\n…?id=1",
+        "https://zoom.us/j/1?a=\n(https://a.example/?id=1&key=secret)",
         "https://a.example/\n9f86d081884c7d65",
         "The code is at the usual place, which is now https://a.example\n9f86d081884c7d65",
         "<https://a.example/x\nThanks\nKim",
