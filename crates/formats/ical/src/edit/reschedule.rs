@@ -31,7 +31,8 @@ impl Editor<'_> {
             self.set_rule(master, &rule);
             self.remove_orphaned_overrides(rule, &start, shift.as_ref())?;
         } else if let Some(shift) = &mut shift
-            && let Some(rule) = shift.adapt(series, &mut self.budget)?
+            && let Some(rule) =
+                shift.adapt(series, &self.time_writer.context.zone, &mut self.budget)?
         {
             self.set_rule(master, &rule);
         }

@@ -1,6 +1,7 @@
 //! A rule that fits its start, and where each occurrence goes when the start moves.
 
 use jiff::civil::{self, DateTime};
+use jiff::tz::TimeZone;
 
 use super::{Context, EditError};
 use crate::budget::Budget;
@@ -88,10 +89,11 @@ impl<'a> Move<'a> {
         Ok(self.step(wall))
     }
 
-    /// The series' rule for its new start, with as many occurrences as before.
+    /// The series' rule for its new start, with as many occurrences as `zone` listed before.
     pub(super) fn adapt(
         &mut self,
         series: &'a Series,
+        zone: &TimeZone,
         budget: &mut Budget,
     ) -> Result<Option<Rule>, EditError> {
         let old = match &series.rules[..] {
@@ -111,7 +113,8 @@ impl<'a> Move<'a> {
             return Err(EditError::StartOffRule);
         }
         if let Some(until) = rule.until.clone() {
-            let count = old.count(DateTime::MIN..=HORIZON, budget)?;
+            let unlisted = u64::from(series.disputed_day(zone).is_some());
+            let count = (old.count(DateTime::MIN..=HORIZON, budget)?).saturating_sub(unlisted);
             let kept = Recurrence::new(rule.clone(), &start, budget)?;
             let same_form =
                 until.is_date() == start.is_date() && until.is_utc() == start.frame.is_zoned();

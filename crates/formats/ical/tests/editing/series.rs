@@ -37,6 +37,18 @@ fn a_new_length_reaches_overrides_that_had_the_old_one() {
 }
 
 #[test]
+fn an_all_day_series_that_ends_in_utc_moves_with_the_days_that_were_listed() {
+    // Noon, and then the next midnight in Berlin.
+    for (until, expected) in [("120000", "03-20 03-21"), ("230000", "03-20 03-21 03-22")] {
+        let event = format!("DTSTART:20260310|RRULE:FREQ=DAILY;UNTIL=20260311T{until}Z");
+        for scope in [Scope::Series, from("2026-03-10")] {
+            let moved = updated(calendar(&[&event]), scope, &starting("2026-03-20"));
+            assert_eq!(starts(moved), expected, "{until}");
+        }
+    }
+}
+
+#[test]
 fn a_rule_moves_with_its_start() {
     for (rule, start, expected) in [
         (
