@@ -17,6 +17,7 @@ mod queue;
 mod running;
 mod services;
 mod shell;
+mod stand_in;
 mod write_back;
 
 use orga_testbed::{Conversation, Move, Port, ScriptedModel};
