@@ -5,11 +5,11 @@ use std::ops::Range;
 
 use super::context::{Closeness, Context};
 use super::keywords::{self, Meaning};
-use super::pieces::{CELL_BORDERS, Neighbours};
+use super::pieces::{self, Neighbours};
 use super::setting::Setting;
 use super::shape::Shape;
-use super::tokens::{self, Form, Token};
-use super::{pieces, ties};
+use super::ties;
+use super::tokens::{self, CELL_BORDERS, Form, Token};
 
 /// A token with this many points is a code.
 const THRESHOLD: i32 = 7;
@@ -90,7 +90,7 @@ pub(super) fn codes(text: &str, source: Source, mut found: impl FnMut(String)) {
     let tokens = pieces::split_and_join(text)
         .flat_map(|token| ties::with_symbols(text, &token).into_iter().chain([token]));
     for candidate in tokens.filter_map(|token| Candidate::of(text, token)) {
-        // In "4829 10 minutes" or "4829^1^", the code is the first piece alone.
+        // In "4829 | 10 minutes" or "4829^1^", the code is the first piece alone.
         if candidate.token.form == Form::InPieces
             && (last_code.as_ref()).is_some_and(|last| candidate.token.range.start < last.range.end)
         {

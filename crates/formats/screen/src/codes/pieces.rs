@@ -6,7 +6,7 @@
 use std::iter;
 use std::ops::Range;
 
-use super::tokens::{self, Form, Token, is_group, is_number};
+use super::tokens::{self, CELL_BORDERS, Form, Token, is_group, is_number};
 
 /// The most letters and digits in such a code.
 const LONGEST: usize = 12;
@@ -15,7 +15,6 @@ const MAX_GAP: usize = 8;
 /// So many bytes before and after them are looked at for other rows.
 const NEAR: usize = 300;
 const SIGNS: [char; 2] = ['~', '^'];
-pub(super) const CELL_BORDERS: [char; 2] = ['|', '\t'];
 /// A semicolon parts the lines of one cell.
 const BLANKS_AND_BORDERS: [char; 4] = [' ', '\t', '|', ';'];
 

@@ -10,6 +10,7 @@ use super::ties;
 
 /// The most separators between two groups of a code.
 const MAX_GAP: usize = 3;
+pub(super) const CELL_BORDERS: [char; 2] = ['|', '\t'];
 
 /// Latin letters and digits of any script, in one or more groups.
 pub(super) struct Token {
@@ -150,7 +151,7 @@ fn with_spaced_groups(text: &str, mut token: Token) -> Token {
     while let Some(next) = next_start(text, token.range.end, longest, is_separator) {
         // A code fills one row of a table at most.
         let gap = &text[token.range.end..next];
-        is_in_row |= gap.contains(['|', '\t']);
+        is_in_row |= gap.contains(CELL_BORDERS);
         if is_in_row && gap.contains('\n') {
             break;
         }
